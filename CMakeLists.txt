@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(Dojo VERSION 0.1.0 LANGUAGES C CXX)
+
+option(DOJO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(DOJO_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(cmake/Components.cmake)
+
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
+
+# Each component may use only those on earlier lines.
+dojo_component(support USES fmt::fmt-header-only)
+dojo_component(ir USES dojo_support)
+dojo_component(target USES dojo_support)
+dojo_component(analysis USES dojo_ir PkgConfig::isl)
+dojo_component(interpreter USES dojo_ir)
+dojo_component(notation USES dojo_analysis)
+dojo_component(moves USES dojo_analysis)
+dojo_component(lower USES dojo_analysis dojo_target)
+dojo_component(emit USES dojo_lower)
+dojo_component(run USES dojo_emit dojo_interpreter ${CMAKE_DL_LIBS})
+dojo_component(expert USES dojo_moves dojo_target)
+dojo_component(driver USES dojo_notation dojo_expert dojo_run)
+
+if(DOJO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

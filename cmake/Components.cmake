@@ -1,0 +1,20 @@
+function(dojo_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                                           $<$<BOOL:${DOJO_WERROR}>:-Werror>)
+endfunction()
+
+# Makes the static library dojo_NAME from the sources under src/NAME.
+function(dojo_component name)
+  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  if(NOT sources)
+    add_library(dojo_${name} INTERFACE)
+    target_link_libraries(dojo_${name} INTERFACE ${arg_USES})
+    return()
+  endif()
+  add_library(dojo_${name} STATIC ${sources})
+  target_include_directories(dojo_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
+                                                 ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(dojo_${name} PUBLIC ${arg_USES})
+  dojo_warnings(dojo_${name})
+endfunction()

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "lower/code.h"
+#include "target/target.h"
+
+namespace dojo {
+
+/// NAME.h and NAME.c.
+struct CSource {
+  std::string header;
+  std::string source;
+};
+
+/// Prints a function as a standalone C library whose exports start with `name`. Fails if C cannot
+/// take that name.
+///
+/// Compiled with -DDOJO_PACKED_CALL, the source also exports one signature for every kernel:
+///
+///     int    NAME_packed(void *const *arguments, const int64_t *sizes, void *workspace);
+///     size_t NAME_packed_workspace_bytes(const int64_t *sizes);
+///
+/// `arguments` points at each parameter and result that is not a size, scalars too, in order;
+/// `sizes` follows Program::all_sizes(); a null workspace is allocated and freed by the call.
+CSource emit_c(const code::Function& function, const Target& target, const std::string& name);
+
+}  // namespace dojo

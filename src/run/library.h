@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "interpreter/arguments.h"
+#include "ir/program.h"
+
+namespace dojo {
+
+/// A compiled kernel, loaded into this process for good: OpenMP's threads outlive any call.
+class Library {
+ public:
+  /// `program` gives the signature, and `name` the prefix of the exports.
+  Library(const std::filesystem::path& file, const std::string& name, Program program);
+
+  const Program& program() const { return program_; }
+  /// Returns the kernel's code, 0 for success. A null workspace is allocated by the call.
+  int call(const Arguments& arguments, void* workspace = nullptr) const;
+  /// The same with arguments laid out as emit_c() describes.
+  int call_packed(void* const* arguments, const std::int64_t* sizes, void* workspace) const {
+    return packed_(arguments, sizes, workspace);
+  }
+  std::size_t workspace_bytes(const Sizes& sizes) const;
+  std::size_t workspace_bytes_packed(const std::int64_t* sizes) const {
+    return workspace_bytes_(sizes);
+  }
+  std::string error_string(int code) const { return error_string_(code); }
+
+ private:
+  Program program_;
+  int (*packed_)(void* const*, const std::int64_t*, void*) = nullptr;
+  std::size_t (*workspace_bytes_)(const std::int64_t*) = nullptr;
+  const char* (*error_string_)(int) = nullptr;
+};
+
+}  // namespace dojo

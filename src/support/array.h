@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "support/type.h"
+
+namespace dojo {
+
+/// A dense row-major array in memory. Copies share their elements; clone() does not.
+class Array {
+ public:
+  Array() = default;
+  /// Allocates uninitialised elements on a cache line's boundary. Fails if memory is short.
+  Array(Type type, std::vector<std::int64_t> shape);
+  /// Uses memory that `storage` keeps alive.
+  Array(Type type, std::vector<std::int64_t> shape, std::shared_ptr<std::byte> storage);
+
+  Type type() const { return type_; }
+  const std::vector<std::int64_t>& shape() const { return shape_; }
+  std::int64_t count() const;
+  std::size_t bytes() const;
+  std::byte* data() const { return storage_.get(); }
+  Array clone() const;
+
+  /// Element access by flat position. Stores round floats to nearest and wrap integers.
+  double real(std::int64_t position) const;
+  std::int64_t integer(std::int64_t position) const;
+  void set_real(std::int64_t position, double value) const;
+  void set_integer(std::int64_t position, std::int64_t value) const;
+
+ private:
+  Type type_ = Type::F32;
+  std::vector<std::int64_t> shape_;
+  std::shared_ptr<std::byte> storage_;
+};
+
+}  // namespace dojo

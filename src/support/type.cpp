@@ -1,0 +1,69 @@
+#include "support/type.h"
+
+#include <array>
+#include <limits>
+
+namespace dojo {
+namespace {
+
+struct Traits {
+  Type type;
+  std::string_view name;
+  int bytes;
+  Type computed_as;
+};
+
+constexpr std::array<Traits, 12> kTraits{{
+    {Type::Bool, "bool", 1, Type::Bool},
+    {Type::I8, "i8", 1, Type::I32},
+    {Type::U8, "u8", 1, Type::I32},
+    {Type::I16, "i16", 2, Type::I32},
+    {Type::U16, "u16", 2, Type::I32},
+    {Type::I32, "i32", 4, Type::I32},
+    {Type::U32, "u32", 4, Type::U32},
+    {Type::I64, "i64", 8, Type::I64},
+    {Type::F16, "f16", 2, Type::F32},
+    {Type::BF16, "bf16", 2, Type::F32},
+    {Type::F32, "f32", 4, Type::F32},
+    {Type::F64, "f64", 8, Type::F64},
+}};
+
+const Traits& traits(Type type) { return kTraits[static_cast<std::size_t>(type)]; }
+
+bool is_unsigned(Type type) { return type == Type::U8 || type == Type::U16 || type == Type::U32; }
+
+}  // namespace
+
+std::string_view type_name(Type type) { return traits(type).name; }
+
+std::optional<Type> type_named(std::string_view name) {
+  for (const Traits& entry : kTraits) {
+    if (entry.name == name) return entry.type;
+  }
+  return std::nullopt;
+}
+
+int byte_size(Type type) { return traits(type).bytes; }
+bool is_float(Type type) { return type >= Type::F16; }
+bool is_integer(Type type) { return type != Type::Bool && !is_float(type); }
+Type compute_type(Type type) { return traits(type).computed_as; }
+
+std::int64_t lowest_integer(Type type) {
+  return type == Type::Bool || is_unsigned(type) ? 0 : -highest_integer(type) - 1;
+}
+
+std::int64_t highest_integer(Type type) {
+  if (type == Type::Bool) return 1;
+  if (type == Type::I64) return std::numeric_limits<std::int64_t>::max();
+  const int value_bits = (8 * byte_size(type)) - (is_unsigned(type) ? 0 : 1);
+  return (std::int64_t{1} << value_bits) - 1;
+}
+
+std::int64_t wrap_integer(std::int64_t value, Type type) {
+  if (type == Type::I64) return value;
+  const std::int64_t modulus = std::int64_t{1} << (8 * byte_size(type));
+  const std::int64_t low_bits = value & (modulus - 1);
+  return low_bits > highest_integer(type) ? low_bits - modulus : low_bits;
+}
+
+}  // namespace dojo

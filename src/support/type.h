@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace dojo {
+
+/// The type of an array's elements.
+enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, F16, BF16, F32, F64 };
+
+std::string_view type_name(Type type);
+std::optional<Type> type_named(std::string_view name);
+int byte_size(Type type);
+bool is_float(Type type);
+/// False for Bool.
+bool is_integer(Type type);
+
+/// The type that an element has once loaded: Bool, I32, U32, I64, F32 or F64.
+Type compute_type(Type type);
+
+/// The least and greatest value of an integer type or of Bool.
+std::int64_t lowest_integer(Type type);
+std::int64_t highest_integer(Type type);
+/// The value of the integer type that equals `value` modulo the type's range.
+std::int64_t wrap_integer(std::int64_t value, Type type);
+
+}  // namespace dojo
