@@ -9,6 +9,9 @@
 
 namespace dojo {
 
+/// Converts as a cast does: truncates, saturates and takes NaN to 0. To Bool, it tests for 0.
+std::int64_t saturate_integer(double value, Type type);
+
 /// A dense row-major array in memory. Copies share their elements; clone() does not.
 class Array {
  public:

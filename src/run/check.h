@@ -1,0 +1,56 @@
+// Runs built code against the source program, since no proof covers the emitter or the compiler.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "interpreter/arguments.h"
+#include "ir/program.h"
+#include "run/library.h"
+
+namespace dojo {
+
+struct CheckOptions {
+  /// Values of open sizes to try, beside those that the check picks. Some may be missing.
+  Sizes typical;
+  std::uint64_t seed = 0;
+};
+
+/// What a check that passed has shown.
+struct CheckReport {
+  /// Calls of the kernel, each on other sizes or inputs.
+  std::int64_t calls = 0;
+  /// Output elements of those calls, and how many of them were compared with the reference.
+  std::int64_t elements = 0;
+  std::int64_t compared = 0;
+  /// What could not be checked, and why: sentences that the user should see.
+  std::vector<std::string> caveats;
+
+  /// One line for the user, without the caveats.
+  std::string summary() const;
+};
+
+/// The code under test, with the meanings that Library gives these names.
+struct Candidate {
+  std::function<int(const Arguments&, void* workspace)> call;
+  /// These two may be left empty.
+  std::function<std::size_t(const Sizes&)> workspace_bytes;
+  std::function<std::string(int)> error_string;
+};
+
+/// `source` is the program as it was read, with the library's sizes fixed and no move played.
+/// Throws an Error that names the element, both values, the tolerance and the sizes if the library
+/// is wrong. The library runs in a child process, so a crash is such an Error too.
+CheckReport check_library(const Program& source, const Library& library,
+                          const CheckOptions& options = {});
+CheckReport check_candidate(const Program& source, const Candidate& candidate,
+                            const CheckOptions& options = {});
+
+/// Random inputs that suit the program (valid indices, positive where a logarithm needs it), and
+/// uninitialised results. `sizes` has a value for each of Program::all_sizes().
+Arguments make_arguments(const Program& source, const Sizes& sizes, std::uint64_t seed = 0);
+
+}  // namespace dojo
