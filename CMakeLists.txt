@@ -19,9 +19,10 @@ include(cmake/Components.cmake)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Each component may use only those on earlier lines.
-dojo_component(support USES fmt::fmt-header-only)
+dojo_component(support USES fmt::fmt-header-only PkgConfig::xxhash)
 dojo_component(ir USES dojo_support)
 dojo_component(target USES dojo_support)
 dojo_component(analysis USES dojo_ir PkgConfig::isl)
