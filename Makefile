@@ -1,0 +1,65 @@
+# Short names for the usual jobs. CMake does the real build.
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 60
+# The Python environment of the benchmarks' peers, made on first use unless it exists.
+PEERS ?= build-bench/peers
+BENCH_FLAGS ?=
+
+export PYTHON
+
+launcher := $(if $(shell command -v ccache),ccache)
+configure := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
+race := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python" -m race
+
+.PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers bench \
+        bench-wider clean
+# The steps share apt and the build folder. Each is parallel within itself.
+.NOTPARALLEL:
+
+all: configure
+	cmake --build build -j $(JOBS)
+
+deps:
+	@scripts/deps.sh build test
+
+deps-build:
+	@scripts/deps.sh build
+
+deps-lint:
+	@scripts/deps.sh build lint
+
+configure: deps-build
+	$(configure) -B build -DCMAKE_BUILD_TYPE=Release -DDOJO_PYTHON=ON \
+	  -DPython_EXECUTABLE="$(CURDIR)/.venv/bin/python" $(CMAKE_FLAGS)
+
+command: configure
+	cmake --build build -j $(JOBS) --target dojo_cli
+
+test: deps all
+	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
+
+lint: deps-lint configure
+	@scripts/lint.sh $(JOBS)
+
+fuzz: deps
+	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
+	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
+	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer
+
+demo: command
+	@scripts/demo.sh
+
+peers: deps-build
+	@scripts/peers.sh "$(PEERS)"
+
+bench: command peers
+	$(race) suite $(BENCH_FLAGS)
+
+bench-wider: command peers
+	$(race) wider --resume $(BENCH_FLAGS)
+
+clean:
+	rm -rf build build-fuzz

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Runs every linter, even after one has failed. Needs a configured build/ and .venv.
+# usage: scripts/lint.sh JOBS
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+jobs=$1
+failed=()
+
+sources() {
+  find include src python examples tests -name "$1" -print0
+}
+
+clang_format() {
+  { sources '*.h' && sources '*.cpp'; } | xargs -0 -P "$jobs" -n 32 clang-format-19 --dry-run --Werror
+}
+
+# Headers are checked through the files that include them. The filter drops the count of
+# warnings that were suppressed in system headers.
+clang_tidy() {
+  sources '*.cpp' |
+    xargs -0 -P "$jobs" -n 1 clang-tidy-19 -p build --quiet \
+      --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+run() {
+  echo "== $1"
+  "${@:2}" || failed+=("$1")
+}
+
+run clang-format clang_format
+run ruff-check .venv/bin/ruff check --quiet .
+run ruff-format .venv/bin/ruff format --quiet --diff .
+run mypy-python .venv/bin/mypy --strict python
+run mypy-bench .venv/bin/mypy --config-file bench/mypy.ini bench/race
+run clang-tidy clang_tidy
+
+if ((${#failed[@]} > 0)); then
+  echo "error: these linters failed: ${failed[*]}" >&2
+  exit 1
+fi

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Makes a Python environment with the benchmarks' peers. One made by other means is left alone.
+# usage: scripts/peers.sh DIRECTORY
+set -euo pipefail
+
+prefix=$(realpath --canonicalize-missing --no-symlinks "$1")
+unfinished=$prefix.unfinished
+torch='>=2.10,<3'
+wheels=('onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4')
+
+if [[ -e $unfinished ]]; then
+  rm -rf "$prefix"
+elif [[ -x $prefix/bin/python ]]; then
+  exit 0
+elif [[ -e $prefix ]]; then
+  echo "error: $prefix exists, but has no bin/python" >&2
+  exit 1
+fi
+mkdir -p "$(dirname "$prefix")"
+touch "$unfinished"
+
+# PyPI's torch brings gigabytes of CUDA with it, so conda-forge's CPU build comes first.
+if conda=$(command -v micromamba || command -v mamba || command -v conda); then
+  echo "Installing with $conda into $prefix: python pytorch-cpu"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    python=3.12 "pytorch-cpu$torch" pip
+else
+  "${PYTHON:-python3}" -m venv "$prefix"
+  wheels+=("torch$torch")
+fi
+echo "Installing with pip into $prefix: ${wheels[*]}"
+"$prefix/bin/python" -m pip install --quiet "${wheels[@]}"
+rm "$unfinished"
