@@ -1,0 +1,102 @@
+"""Turns a problem into calls, in each contender's own way."""
+
+import ctypes
+import functools
+import string
+from collections.abc import Callable
+from pathlib import Path
+
+import onnx.parser
+import onnxruntime
+import torch
+from torch import Tensor
+
+from .build import EXPORT
+from .problem import Problem
+from .worker import UnfairRaceError
+
+Call = Callable[[], Tensor]
+
+_ONNX_TYPES = {torch.float32: "float", torch.float64: "double", torch.int64: "int64"}
+_ONNX_MODEL = string.Template("""
+<ir_version: 11, opset_import: ["" : 23, "com.microsoft" : 1]>
+raced ($inputs) => ($output) <int64[1] axis0 = {0}, int64[1] axis1 = {1}> {
+$body
+}""")
+
+
+def dojo_call(problem: Problem, library: Path) -> Call:
+    loaded = ctypes.CDLL(str(library))
+    kernel = loaded[EXPORT]
+    error_string = loaded[f"{EXPORT}_error_string"]
+    error_string.restype = ctypes.c_char_p
+    out = problem.out
+    pointers = [ctypes.c_void_p(array.data_ptr()) for array in (*problem.inputs.values(), out)]
+
+    def call() -> Tensor:
+        if code := kernel(*pointers):
+            raise RuntimeError(error_string(code).decode())
+        return out
+
+    return call
+
+
+def eager_forms(problem: Problem) -> list[Callable[..., Tensor]]:
+    others = [functools.partial(form, out=problem.out) for form in problem.forms.eager]
+    return [problem.forms.function, *others]
+
+
+def eager_call(problem: Problem, form: Callable[..., Tensor]) -> Call:
+    return functools.partial(form, *problem.inputs.values())
+
+
+def compiled_call(problem: Problem) -> Call:
+    _confirm_vectorising()
+    torch.compiler.reset()  # Or a kernel's second case would also test the first one's guards.
+    function = problem.forms.function
+    compiled = torch.compile(lambda *inputs: function(*inputs), fullgraph=True, dynamic=False)
+    return functools.partial(compiled, *problem.inputs.values())
+
+
+@functools.cache
+def _confirm_vectorising() -> None:
+    """torch.compile falls back to scalar code in silence, so read what it writes for `exp`."""
+    from torch._inductor.utils import run_and_get_code
+
+    _, sources = run_and_get_code(torch.compile(lambda x: x.exp()), torch.zeros(1024))
+    if not any("at::vec::Vectorized" in source for source in sources):
+        raise UnfairRaceError(
+            "torch.compile writes scalar code here; it needs a working C++ compiler and libsleef"
+        )
+
+
+def onnx_call(problem: Problem, body: str, threads: int) -> Call:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3  # errors only
+    model = _onnx_model(problem, body)
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    out = problem.out
+    binding = session.io_binding()
+    for name, array in problem.inputs.items():
+        binding.bind_cpu_input(name, array.numpy())
+    binding.bind_output("y", "cpu", 0, out.numpy().dtype, list(out.shape), out.data_ptr())
+
+    def call() -> Tensor:
+        session.run_with_iobinding(binding)
+        return out
+
+    return call
+
+
+def _onnx_model(problem: Problem, body: str) -> bytes:
+    def declare(name: str, array: Tensor) -> str:
+        return f"{_ONNX_TYPES[array.dtype]}{list(array.shape) or ''} {name}"
+
+    text = _ONNX_MODEL.substitute(
+        inputs=", ".join(declare(name, array) for name, array in problem.inputs.items()),
+        output=declare("y", problem.out),
+        body=string.Template(body).substitute(problem.case.sizes),
+    )
+    return bytes(onnx.parser.parse_model(text).SerializeToString())

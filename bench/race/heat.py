@@ -1,0 +1,87 @@
+"""One case at one thread count: check every contender, pick its best form, and time them all."""
+
+import statistics
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+
+from . import forms_suite, forms_wider
+from .contenders import Call, compiled_call, dojo_call, eager_call, eager_forms, onnx_call
+from .problem import Problem
+from .results import Timing
+from .timing import Turn, interleave
+from .worker import Job, Outcome, UnfairRaceError
+
+_FORMS = forms_suite.FORMS | forms_wider.FORMS
+_AUDITION_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class _Entry:
+    form: int
+    call: Call
+    error: float
+
+
+def run_heat(job: Job) -> Outcome:
+    torch.set_num_threads(job.threads)
+    entries: dict[str, _Entry] = {}
+    failures: dict[str, str] = {}
+    with torch.inference_mode():
+        problem = Problem(job.case, _FORMS[job.case.kernel])
+        for contender in job.contenders:
+            right, reasons = _check_forms(problem, _forms_of(contender, problem, job))
+            if not right:
+                failures[contender] = "; ".join(reasons)
+                continue
+            for reason in reasons:
+                print(f"{job.case.name}: {contender} races without {reason}", file=sys.stderr)
+            entries[contender] = _fastest(right)
+        turns = interleave({name: entry.call for name, entry in entries.items()}, job.rounds)
+    return {name: _timing(entry, turns[name]) for name, entry in entries.items()}, failures
+
+
+def _forms_of(contender: str, problem: Problem, job: Job) -> list[Callable[[], Call]]:
+    """Each form is prepared only when called, so that one's failure spares the others."""
+    match contender:
+        case "dojo" if job.library:
+            return [partial(dojo_call, problem, job.library)]
+        case "eager":
+            return [partial(eager_call, problem, form) for form in eager_forms(problem)]
+        case "compile":
+            return [partial(compiled_call, problem)]
+        case "ort":
+            return [partial(onnx_call, problem, body, job.threads) for body in problem.forms.onnx]
+    raise ValueError(f"{contender} cannot race")
+
+
+def _check_forms(
+    problem: Problem, forms: list[Callable[[], Call]]
+) -> tuple[list[_Entry], list[str]]:
+    """Returns the forms that are right, and what went wrong with the rest."""
+    right, reasons = [], []
+    for index, prepare in enumerate(forms):
+        try:
+            call = prepare()
+            right.append(_Entry(index, call, problem.check(call)))
+        except UnfairRaceError:
+            raise
+        except Exception as error:  # The peers' exceptions have no other common base.
+            reasons.append(f"form {index}: {error}")
+    return right, reasons
+
+
+def _fastest(entries: list[_Entry]) -> _Entry:
+    if len(entries) == 1:
+        return entries[0]
+    turns = interleave({entry.form: entry.call for entry in entries}, _AUDITION_ROUNDS)
+    return min(entries, key=lambda entry: min(turn.seconds for turn in turns[entry.form]))
+
+
+def _timing(entry: _Entry, turns: list[Turn]) -> Timing:
+    seconds = [turn.seconds for turn in turns]
+    faults = statistics.median(turn.page_faults_per_call for turn in turns)
+    return Timing(statistics.median(seconds), seconds, faults, entry.form, entry.error)

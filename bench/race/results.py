@@ -1,0 +1,102 @@
+"""What a race measured, and the JSON file that keeps it."""
+
+import json
+import statistics
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+DOJO = "dojo"
+PEERS = {"eager": "PyTorch", "compile": "torch.compile", "ort": "ONNX Runtime"}
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float  # per call: the median of `turns`
+    turns: list[float]
+    page_faults_per_call: float
+    form: int  # which of the contender's ways to write the kernel was fastest
+    error: float
+
+
+@dataclass
+class Result:
+    """One case at one thread count. Timings and failures are keyed by contender."""
+
+    case: str
+    threads: int
+    sizes: dict[str, int]
+    source_sha256: str
+    build_seconds: float | None = None
+    timings: dict[str, Timing] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def best_peer(self) -> str | None:
+        peers = [name for name in self.timings if name != DOJO]
+        return min(peers, key=lambda name: self.timings[name].seconds, default=None)
+
+    def speedup(self, contender: str = DOJO) -> float | None:
+        """How many times as fast as the best peer the contender was."""
+        best = self.best_peer()
+        if best is None or contender not in self.timings:
+            return None
+        return self.timings[best].seconds / self.timings[contender].seconds
+
+
+@dataclass(frozen=True)
+class Summary:
+    threads: int
+    cases: int
+    geometric_mean: float
+    worst: float
+    worst_case: str
+
+
+@dataclass
+class Report:
+    machine: dict[str, str]
+    versions: dict[str, str]
+    contenders: list[str]
+    rounds: int
+    results: list[Result] = field(default_factory=list)
+
+    def by_threads(self) -> dict[int, list[Result]]:
+        counts = sorted({result.threads for result in self.results})
+        return {n: [result for result in self.results if result.threads == n] for n in counts}
+
+    def summary(self, threads: int) -> Summary | None:
+        speedups = {r.case: s for r in self.by_threads()[threads] if (s := r.speedup())}
+        if not speedups:
+            return None
+        worst = min(speedups, key=speedups.__getitem__)
+        mean = statistics.geometric_mean(speedups.values())
+        return Summary(threads, len(speedups), mean, speedups[worst], worst)
+
+    def to_json(self) -> str:
+        summaries = [asdict(s) for n in self.by_threads() if (s := self.summary(n))]
+        document = {"format": FORMAT_VERSION, "summaries": summaries, **asdict(self)}
+        return json.dumps(document, indent=1) + "\n"
+
+
+def resumable_results(path: Path, report: Report) -> list[Result]:
+    """The complete results in `path`, if they were measured just as `report` will be."""
+    if not path.exists():
+        return []
+    stored = json.loads(path.read_text())
+    conditions = {**asdict(report), "format": FORMAT_VERSION}
+    del conditions["results"]
+    if any(stored.get(key) != value for key, value in conditions.items()):
+        return []
+    return [_read_result(entry) for entry in stored["results"] if not entry["failures"]]
+
+
+def _read_result(entry: dict[str, Any]) -> Result:
+    timings = {name: Timing(**timing) for name, timing in entry["timings"].items()}
+    return Result(**{**entry, "timings": timings})
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.with_name(path.name + ".partial")
+    partial.write_bytes(content)
+    partial.replace(path)
