@@ -146,6 +146,7 @@ bool is_constant(const Expr& value, double number);
 
 int arity(Op op);
 bool is_comparison(Op op);
+bool is_arg_reduction(Reduction reduction);
 /// A lower-case word: the function's name in the notation where it has one.
 std::string_view op_name(Op op);
 std::string_view reduction_name(Reduction reduction);

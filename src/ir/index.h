@@ -81,8 +81,21 @@ Index max(const Index& a, const Index& b);
 std::int64_t floor_div(std::int64_t a, std::int64_t b);
 std::int64_t floor_mod(std::int64_t a, std::int64_t b);
 
+/// An index seen as the least or greatest of some values: `1 - min(a, b)` is `max(1 - a, 1 - b)`.
+struct Cases {
+  AtomKind kind = AtomKind::Min;
+  std::vector<Index> values;
+  /// The index has no other `min` or `max` among its terms.
+  bool alone = true;
+  /// The least or greatest of the mapped values.
+  Index map(const std::function<Index(const Index&)>& monotonic) const;
+};
+std::optional<Cases> cases_of(const Index& index);
+
 /// The same operation as `atom`, which is neither a Variable nor Data, on other operands.
 Index with_operands(const Atom& atom, const std::vector<Index>& operands);
+/// The same on the atom's mapped operands.
+Index map_operands(const Atom& atom, const std::function<Index(const Index&)>& replace);
 /// Replaces each of the polynomial's own atoms, without looking inside them.
 Index map_atoms(const Index& index, const std::function<Index(const Atom&)>& replace);
 /// Visits every atom, outer ones first. It does not look inside Data.

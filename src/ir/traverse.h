@@ -15,6 +15,12 @@ using ExprMap = std::function<Expr(const Expr&)>;
 using IndexMap = std::function<Index(const Index&)>;
 using AccessMap = std::function<Access(const Access&)>;
 
+/// Visits one node's own operands and indices.
+void for_each_child(const Expr& expr, const ExprVisitor& on_expr,
+                    const std::function<void(const Index&)>& on_index);
+/// Visits the whole expressions and indices of a statement and of those inside it.
+void for_each_part(const Stmt& stmt, const ExprVisitor& on_expr,
+                   const std::function<void(const Index&)>& on_index);
 /// Visits an expression and all within it, outer first, those in subscripts and bounds too.
 void for_each_expr(const Expr& expr, const ExprVisitor& visit);
 void for_each_expr(const Index& index, const ExprVisitor& visit);
@@ -24,6 +30,9 @@ bool any_expr(const Expr& expr, const std::function<bool(const Expr&)>& test);
 
 /// Visits every statement, outer first.
 void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit);
+bool any_stmt(const Block& block, const std::function<bool(const Stmt&)>& test);
+
+void append(Block& block, const Block& more);
 
 /// Rebuilds one node from its mapped operands and indices.
 Expr map_children(const Expr& expr, const ExprMap& on_expr, const IndexMap& on_index);
@@ -51,12 +60,24 @@ Access substitute(const Access& access, const Substitution& values);
 Names variables_of(const Expr& expr);
 bool depends_on(const Expr& expr, const std::string& variable);
 bool depends_on(const Stmt& stmt, const std::string& variable);
+bool depends_on(const Range& range, const std::string& variable);
+bool depends_on(const Access& access, const std::string& variable);
 Names buffers_read(const Expr& expr);
+Names buffers_read(const Range& range);
 Names buffers_read(const Index& index);
 /// Accumulating into a buffer reads it.
 Names buffers_read(const Block& block);
 Names buffers_written(const Block& block);
 Names buffers_declared(const Block& block);
+/// Read, written or prefetched.
+Names buffers_mentioned(const Block& block);
+
+/// Every name that the program declares, of whatever kind.
+Names names_of(const Program& program);
+Names names_of(const std::vector<Range>& ranges);
+/// Adds to `taken` and returns the first of `wanted`, `wanted_2`, ... that it lacks.
+std::string claim_name(const std::string& wanted, Names& taken);
+bool intersects(const Names& a, const Names& b);
 
 /// Parameters, results and temporaries by name.
 using Buffers = std::map<std::string, Buffer>;
