@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "interpreter/arguments.h"
 #include "ir/program.h"
+#include "run/shared_object.h"
 
 namespace dojo {
 
@@ -15,6 +17,7 @@ class Library {
  public:
   /// `program` gives the signature, and `name` the prefix of the exports.
   Library(const std::filesystem::path& file, const std::string& name, Program program);
+  Library(const SharedObject& object, const std::string& name, Program program);
 
   const Program& program() const { return program_; }
   /// Returns the kernel's code, 0 for success. A null workspace is allocated by the call.
@@ -34,6 +37,21 @@ class Library {
   int (*packed_)(void* const*, const std::int64_t*, void*) = nullptr;
   std::size_t (*workspace_bytes_)(const std::int64_t*) = nullptr;
   const char* (*error_string_)(int) = nullptr;
+};
+
+/// A call with its arguments packed and its workspace paged in, so that repeating it costs only
+/// the kernel's time. The library and the arrays must outlive it.
+class BoundCall {
+ public:
+  BoundCall(const Library& library, const Arguments& arguments);
+  /// Fails if the kernel returns an error.
+  void operator()() const;
+
+ private:
+  const Library& library_;
+  std::vector<void*> arrays_;
+  std::vector<std::int64_t> sizes_;
+  Array workspace_;
 };
 
 }  // namespace dojo

@@ -4,10 +4,9 @@
 #include <optional>
 #include <string_view>
 
-namespace dojo {
+#include "dojo/type.h"
 
-/// The type of an array's elements.
-enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, F16, BF16, F32, F64 };
+namespace dojo {
 
 std::string_view type_name(Type type);
 std::optional<Type> type_named(std::string_view name);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace dojo {
+
+/// How to build a kernel. Each field has the meaning of the command's flag of that name.
+struct Options {
+  /// Which of the source's kernels; by default the last.
+  std::string kernel;
+  /// Sizes fixed for good.
+  std::map<std::string, std::int64_t> sizes;
+  /// Likely values of open sizes, which guide the optimiser.
+  std::map<std::string, std::int64_t> typical;
+  std::string target = "host";
+  /// The most threads that a call may use. 0 means the cores that this process may use.
+  int threads = 0;
+  /// The prefix of every export; by default the kernel's name.
+  std::string name;
+  /// Forbids reordering, contracting or replacing any float operation.
+  bool strict = false;
+  /// Picks the inputs of the check.
+  std::uint64_t seed = 0;
+};
+
+}  // namespace dojo

@@ -1,0 +1,38 @@
+// From C to machine code, with the system's compiler.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "emit/emit.h"
+#include "run/library.h"
+#include "target/target.h"
+
+namespace dojo {
+
+struct Compiler {
+  /// The program's absolute path, and any arguments that came with it.
+  std::vector<std::string> command;
+  /// Changes when the compiler does. Finding it runs no process.
+  std::string identity;
+};
+
+/// $CC, split at spaces, or else the first of cc, gcc and clang. Fails if there is none.
+Compiler find_compiler();
+
+struct Binary {
+  /// The content of libNAME.so.
+  std::string bytes;
+  /// The target has threads but the compiler has no OpenMP, so the code runs on one.
+  bool lacks_openmp = false;
+};
+
+/// Compiles NAME.c, with NAME.h beside it. `extra_flags` come last, so they win.
+Binary compile_c(const Compiler& compiler, const CSource& source, const std::string& name,
+                 const Target& target, const std::vector<std::string>& extra_flags = {});
+
+/// Lowers, emits, compiles and loads an opened program, with no check and no cache.
+Library compile_program(const Program& program, const Target& target,
+                        const std::vector<std::string>& extra_flags = {});
+
+}  // namespace dojo
