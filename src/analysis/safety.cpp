@@ -1,0 +1,79 @@
+#include "analysis/safety.h"
+
+#include <set>
+#include <tuple>
+
+#include "analysis/safety/bounds.h"
+#include "analysis/safety/definedness.h"
+#include "ir/print.h"
+#include "ir/traverse.h"
+
+namespace dojo {
+namespace {
+
+/// Tells the accesses of a text apart. Those that it confuses are all checked if one has to be.
+using AccessKey = std::tuple<int, int, Access>;
+
+AccessKey key_of(const Access& access) {
+  return {access.location.line, access.location.column, access};
+}
+
+/// Memory is set aside before the kernel starts, when only the sizes are known.
+void require_bounded(const safety::Temporary& temporary, const Facts& facts) {
+  for (const Index& dimension : temporary.buffer.shape) {
+    if (facts.upper_bound(dimension, facts.range_names())) continue;
+    fail_at(temporary.location,
+            "the dimension {} of {} has no upper bound in terms of the sizes; give it one with min",
+            to_text(dimension), temporary.buffer.name);
+  }
+}
+
+Block with_checks(Block body, const safety::Sites& sites, const std::set<AccessKey>& checked) {
+  Names affected;
+  for (const safety::Site& site : sites.accesses) {
+    const Access& access = site.use.access;
+    if (access.checked != checked.contains(key_of(access))) affected.insert(access.buffer);
+  }
+  for (const std::string& buffer : affected) {
+    body = rewrite_accesses(body, buffer, [&](Access access) {
+      access.checked = checked.contains(key_of(access));
+      return access;
+    });
+  }
+  return body;
+}
+
+}  // namespace
+
+Program make_safe(const Program& program) {
+  const safety::Sites sites = safety::sites_of(program);
+  const Buffers buffers = buffers_of(program);
+  const Names changing = buffers_written(program.body);
+  const Facts on_entry(program);
+  for (const safety::Temporary& temporary : sites.temporaries) {
+    const safety::Place& place = temporary.place;
+    require_bounded(temporary, safety::facts_under(on_entry, place.ranges, place.guards, {}));
+  }
+
+  safety::Translator translator(program);
+  safety::Requirements requirements(program, translator);
+  std::set<AccessKey> checked;
+  for (const safety::Site& site : sites.accesses) {
+    const Use& use = site.use;
+    if (use.access.subscripts.empty()) continue;
+    const Facts facts = safety::facts_under(on_entry, use.ranges, use.guards, changing);
+    if (!safety::confine(use, buffers.at(use.access.buffer), facts, translator, requirements)) {
+      checked.insert(key_of(use.access));
+    }
+  }
+  safety::require_defined(program, sites, translator, requirements);
+
+  Program safe = program;
+  safe.body = with_checks(program.body, sites, checked);
+  for (const Expr& requirement : requirements.added()) {
+    safe.requirements.push_back(requirement);
+  }
+  return safe;
+}
+
+}  // namespace dojo
