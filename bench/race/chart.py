@@ -41,8 +41,11 @@ def _speedups(cases: list[str], results: list[Result], contender: str) -> dict[i
 def _draw_dojo(panel: Axes, cases: list[str], results: list[Result]) -> None:
     if speedups := _speedups(cases, results, DOJO):
         lengths = [speedup - 1 for speedup in speedups.values()]
-        bars = panel.barh(list(speedups), lengths, left=1, color=_COLOURS[DOJO], label=TITLES[DOJO])
-        panel.bar_label(bars, [f"{s:.2f}" for s in speedups.values()], padding=3, fontsize=8)
+        panel.barh(list(speedups), lengths, left=1, color=_COLOURS[DOJO], label=TITLES[DOJO])
+    # A label is always right of the axis, where no peer's marker can be.
+    style = {"textcoords": "offset points", "va": "center", "fontsize": 8}
+    for row, speedup in speedups.items():
+        panel.annotate(f"{speedup:.2f}", (max(speedup, 1), row), (5, 0), **style)
 
 
 def _draw_peers(panel: Axes, cases: list[str], results: list[Result]) -> None:

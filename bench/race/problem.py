@@ -52,7 +52,9 @@ class Problem:
         if not result.is_contiguous():
             raise ValueError("the result is not row-major")
         error = float((result - self._expected).abs_().max()) / self._scale
-        if not error <= _TOLERANCES[self.out.dtype]:
+        if math.isnan(error):
+            raise ValueError("the result holds NaN, or was not all written")
+        if error > _TOLERANCES[self.out.dtype]:
             raise ValueError(f"the result is wrong by {error:.2g} of its largest element")
         return error
 

@@ -77,10 +77,10 @@ def _environment(threads: int) -> dict[str, str]:
         "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
         # Otherwise whoever reuses the memory of a NumPy array gets huge pages by luck.
         "NUMPY_MADVISE_HUGEPAGE": "0",
-        # What torch.compile builds is tied to its environment's paths, so it is kept there.
-        "TORCHINDUCTOR_CACHE_DIR": str(Path(sys.prefix) / "torch-compile-cache"),
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
     }
+    # What torch.compile builds is tied to its environment's paths, so it is kept there.
+    environment.setdefault("TORCHINDUCTOR_CACHE_DIR", str(Path(sys.prefix) / "torch-compile-cache"))
     # Without this, conda-forge's torch.compile cannot load vector code and settles for scalar.
     sleef = Path(sys.prefix) / "lib" / "libsleef.so"
     if sleef.exists():
