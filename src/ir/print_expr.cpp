@@ -164,14 +164,6 @@ std::vector<Term> in_reading_order(const Index& value) {
 
 }  // namespace
 
-std::string comma_separated(const std::vector<std::string>& items) {
-  std::string text;
-  for (const std::string& item : items) {
-    text += text.empty() ? item : ", " + item;
-  }
-  return text;
-}
-
 Wording ExprPrinter::expr(const Expr& value) const {
   if (const auto* node = value.as<Apply>()) return apply(*node);
   if (const auto* node = value.as<Constant>()) return constant(*node, value.type());

@@ -52,6 +52,4 @@ class ExprPrinter {
   Buffers buffers_;
 };
 
-std::string comma_separated(const std::vector<std::string>& items);
-
 }  // namespace dojo

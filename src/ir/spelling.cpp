@@ -50,6 +50,14 @@ bool takes_floats_only(Op op) { return op == Op::Div || op >= Op::Exp; }
 
 std::string fill_index(std::size_t dimension) { return "i" + std::to_string(dimension); }
 
+std::string comma_separated(const std::vector<std::string>& items) {
+  std::string text;
+  for (const std::string& item : items) {
+    text += text.empty() ? item : ", " + item;
+  }
+  return text;
+}
+
 std::string NamePool::next(const std::string& wanted) {
   if (!taken_.contains(wanted)) return wanted;
   int& suffix = suffixes_.try_emplace(wanted, 2).first->second;

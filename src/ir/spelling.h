@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/expr.h"
 
@@ -37,6 +38,8 @@ bool takes_floats_only(Op op);
 
 /// The index that `t: f32[N, M] = 0` gives to one dimension.
 std::string fill_index(std::size_t dimension);
+
+std::string comma_separated(const std::vector<std::string>& items);
 
 /// Makes names unique: `c`, then `c_2`, `c_3` and so on.
 class NamePool {
