@@ -57,7 +57,9 @@ make_venv() {
 packages=()
 for group; do
   [[ -v groups[$group] ]] || fail "no group '$group'; the groups are: ${!groups[*]}"
-  mapfile -t -O ${#packages[@]} packages < <(xargs -n 1 <<<"${groups[$group]}")
+  for package in ${groups[$group]}; do
+    packages+=("$package")
+  done
 done
 install_packages "${packages[@]}"
 make_venv
