@@ -3,6 +3,7 @@ project(Dojo VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DOJO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DOJO_WERROR "Treat warnings as errors" OFF)
+option(DOJO_FUZZ "Build the fuzzers, and everything with sanitisers (needs Clang)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,9 +15,16 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+if(DOJO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
+endif()
+
 include(cmake/Components.cmake)
 
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
@@ -34,6 +42,19 @@ dojo_component(emit USES dojo_lower)
 dojo_component(run USES dojo_emit dojo_interpreter ${CMAKE_DL_LIBS})
 dojo_component(expert USES dojo_moves dojo_target)
 dojo_component(driver USES dojo_notation dojo_expert dojo_run)
+dojo_add_fingerprint(dojo_driver)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(dojo_cli ${cli_sources})
+target_link_libraries(dojo_cli PRIVATE dojo_driver CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(dojo_cli PROPERTIES OUTPUT_NAME dojo)
+dojo_warnings(dojo_cli)
+# These two are slow to optimise, and do nothing that takes time.
+set_source_files_properties(src/cli/main.cpp src/cli/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(DOJO_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(DOJO_TESTS)
   enable_testing()

@@ -18,3 +18,17 @@ function(dojo_component name)
   target_link_libraries(dojo_${name} PUBLIC ${arg_USES})
   dojo_warnings(dojo_${name})
 endfunction()
+
+# Defines driver/version.h in `target`, again whenever a source changes.
+function(dojo_add_fingerprint target)
+  set(root ${PROJECT_SOURCE_DIR})
+  set(output ${PROJECT_BINARY_DIR}/version.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.h ${root}/src/*.cpp ${root}/include/*.h)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${output}
+            -P ${root}/cmake/Fingerprint.cmake
+    DEPENDS ${sources} ${root}/CMakeLists.txt ${root}/cmake/Fingerprint.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,12 @@
+# A script that writes OUTPUT, which defines driver/version.h from VERSION and the sources in ROOT.
+file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/src/*.h ${ROOT}/src/*.cpp ${ROOT}/include/*.h)
+set(hashes "")
+foreach(source IN LISTS sources)
+  file(SHA256 ${ROOT}/${source} hash)
+  string(APPEND hashes "${source} ${hash}\n")
+endforeach()
+string(SHA256 fingerprint "${VERSION} ${hashes}")
+file(WRITE ${OUTPUT} "#include \"driver/version.h\"
+const char* dojo::version() { return \"${VERSION}\"; }
+const char* dojo::source_fingerprint() { return \"${fingerprint}\"; }
+")

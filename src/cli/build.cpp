@@ -1,0 +1,19 @@
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/report.h"
+
+namespace dojo::cli {
+
+void build_command(const Invocation& invocation) {
+  const Build built = build_and_tell(read_source(invocation.files.front()), invocation.options);
+  const std::vector<std::filesystem::path> files = write_library(built, invocation.directory);
+  if (invocation.json) {
+    print_build_json(built, files);
+    return;
+  }
+  for (const std::filesystem::path& file : files) {
+    fmt::print("{}\n", file.string());
+  }
+}
+
+}  // namespace dojo::cli

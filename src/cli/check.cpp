@@ -1,0 +1,29 @@
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "driver/signature.h"
+#include "ir/print.h"
+#include "notation/read.h"
+
+namespace dojo::cli {
+
+void check_command(const Invocation& invocation) {
+  const Source source = read_source(invocation.files.front());
+  const Module module = read_module(source.text, source.file);
+  const Program& chosen = choose_kernel(module, invocation.options.kernel);
+  std::vector<Program> kernels;
+  for (const Program& kernel : module.kernels) {
+    kernels.push_back(&kernel == &chosen ? specialise(kernel, invocation.options, source) : kernel);
+  }
+  if (invocation.json) {
+    print_check_json(source.file, kernels);
+    return;
+  }
+  for (const Program& kernel : kernels) {
+    fmt::print("{}\n", signature_text(kernel));
+    for (const Expr& requirement : kernel.requirements) {
+      fmt::print("    requires {}\n", to_text(requirement));
+    }
+  }
+}
+
+}  // namespace dojo::cli

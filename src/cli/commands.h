@@ -1,0 +1,35 @@
+// The commands. Each prints its result on standard output and throws what goes wrong.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "dojo/options.h"
+
+namespace dojo::cli {
+
+/// A parsed command line.
+struct Invocation {
+  /// Only `bench` takes more than one.
+  std::vector<std::string> files;
+  Options options;
+  bool json = false;
+  /// Of `run`: a path or a number for each name, and a path for each name.
+  std::map<std::string, std::string> inputs;
+  std::map<std::string, std::string> outputs;
+  /// Of `build`.
+  std::string directory;
+  /// Of `bench`.
+  bool skip_plain_loops = false;
+};
+
+void check_command(const Invocation& invocation);
+void run_command(const Invocation& invocation);
+void build_command(const Invocation& invocation);
+void bench_command(const Invocation& invocation);
+
+/// What --json prints for a command that failed.
+void print_error_json(const std::string& message);
+
+}  // namespace dojo::cli

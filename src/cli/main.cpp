@@ -1,0 +1,196 @@
+// The command line. CLI11 is slow to compile, so no other file sees it.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "cli/commands.h"
+#include "cli/numbers.h"
+#include "dojo/error.h"
+#include "driver/version.h"
+#include "target/target.h"
+
+namespace dojo::cli {
+namespace {
+
+constexpr int kBadInput = 1;
+constexpr int kBadUsage = 2;
+
+using Words = std::vector<std::string>;
+
+/// Adds a flag that may be repeated, each time with one `NAME=VALUE`, to fill `values`.
+template <class Value, class Convert>
+CLI::Option* add_pairs(CLI::App& command, const std::string& flag, const std::string& form,
+                       std::map<std::string, Value>& values, Convert convert) {
+  const auto take = [flag, form, convert, &values](const Words& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::size_t equals = pair.find('=');
+      const bool has_both = equals != std::string::npos && equals > 0 && equals + 1 < pair.size();
+      const std::optional<Value> value = has_both ? convert(pair.substr(equals + 1)) : std::nullopt;
+      if (!value)
+        throw CLI::ValidationError(fmt::format("{} takes {}, not '{}'", flag, form, pair));
+      if (!values.emplace(pair.substr(0, equals), *value).second) {
+        throw CLI::ValidationError(fmt::format("{} gives {} twice", flag, pair.substr(0, equals)));
+      }
+    }
+  };
+  return command.add_option_function<Words>(flag, take)->allow_extra_args(false)->type_name(form);
+}
+
+/// Adds a flag for a decimal number. CLI11 would read 010 as 8, and -1 as a large seed.
+template <class Number>
+CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& value, Number least) {
+  const auto take = [flag, least, &value](const std::string& text) {
+    const std::optional<Number> number = parse_number<Number>(text);
+    if (!number || *number < least) {
+      throw CLI::ValidationError(
+          fmt::format("{} takes a whole number of at least {}, not '{}'", flag, least, text));
+    }
+    value = *number;
+  };
+  return command.add_option_function<std::string>(flag, take)->type_name("N");
+}
+
+std::optional<std::int64_t> as_size(const std::string& text) {
+  const auto value = parse_number<std::int64_t>(text);
+  return value && *value >= 0 ? value : std::nullopt;
+}
+
+std::optional<std::string> as_text(const std::string& text) { return text; }
+
+std::string target_mistake(const std::string& name) {
+  try {
+    target_named(name);
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+void add_common_flags(CLI::App& command, Invocation& invocation) {
+  Options& options = invocation.options;
+  add_pairs(command, "--size", "NAME=COUNT", options.sizes, as_size)->description("Fix a size");
+  add_pairs(command, "--typical", "NAME=COUNT", options.typical, as_size)
+      ->description("Leave a size open, and optimise for this value");
+  command
+      .add_option("--target", options.target,
+                  "host (the default), x86-64, avx2, avx512 or portable")
+      ->type_name("NAME")
+      ->check(target_mistake);
+  add_number(command, "--threads", options.threads, 1)
+      ->description("The most threads for a call; by default the usable cores");
+  command
+      .add_option("--kernel", options.kernel, "Which of the file's kernels; by default the last")
+      ->type_name("NAME");
+  command.add_option("--name", options.name, "The prefix of every export; by default the kernel's")
+      ->type_name("NAME");
+  command.add_flag("--strict", options.strict, "Never reorder or replace a float operation");
+  add_number(command, "--seed", options.seed, std::uint64_t{0})
+      ->description("Picks the inputs for checking and timing");
+  command.add_flag("--json", invocation.json, "Print one JSON document on standard output");
+}
+
+using Command = void (*)(const Invocation&);
+
+/// The command line's grammar, and what parsing it leaves.
+struct Parser {
+  Parser() {
+    app.set_version_flag("--version", fmt::format("dojo {}", version()));
+    app.require_subcommand(1);
+    add_command("check", "Parse and type-check a file", check_command);
+
+    CLI::App& run = add_command("run", "Run a kernel on .npy files", run_command);
+    add_pairs(run, "--input", "NAME=VALUE", invocation.inputs, as_text)
+        ->description("A .npy file for an array, or a number for a scalar or size");
+    add_pairs(run, "--output", "NAME=FILE", invocation.outputs, as_text)
+        ->description("Where to save a result or an inout array");
+
+    add_command("build", "Write a checked C library", build_command)
+        .add_option("-o", invocation.directory, "Where to write it")
+        ->type_name("DIR")
+        ->required();
+
+    add_command("bench", "Time kernels against their plain loops and the machine's limit",
+                bench_command, /*takes_many_files=*/true)
+        .add_flag("--no-plain", invocation.skip_plain_loops, "Do not time the plain loops");
+  }
+
+  CLI::App& add_command(const std::string& name, const std::string& purpose, Command action,
+                        bool takes_many_files = false) {
+    CLI::App& command = *app.add_subcommand(name, purpose);
+    CLI::Option* files =
+        takes_many_files
+            ? command.add_option("FILE", invocation.files, "One or more .dojo files")
+            : command.add_option_function<std::string>(
+                  "FILE", [this](const std::string& file) { invocation.files = {file}; },
+                  "A .dojo file");
+    files->type_name("")->required();
+    add_common_flags(command, invocation);
+    return *command.callback([this, action] { chosen = action; });
+  }
+
+  CLI::App app{"Dojo compiles tensor programs into fast, checked C libraries.", "dojo"};
+  Invocation invocation;
+  Command chosen = nullptr;
+};
+
+int report(const std::string& message, bool json, int status) {
+  // An error in a file starts with its place.
+  const bool has_heading = message.find(": error: ") < message.find('\n');
+  std::fputs(fmt::format("{}{}\n", has_heading ? "" : "dojo: error: ", message).c_str(), stderr);
+  if (json) print_error_json(message);
+  return status;
+}
+
+int report_usage(const Parser& parser, const CLI::ParseError& error, const Words& words) {
+  const bool json = std::ranges::count(words, "--json") > 0;
+  const std::vector<CLI::App*> commands = parser.app.get_subcommands();
+  if (commands.empty()) {
+    const std::string mistake = words.empty() || words.front().starts_with('-')
+                                    ? "a command must come first"
+                                    : fmt::format("there is no command '{}'", words.front());
+    return report(mistake + "; this version has check, run, build and bench (see dojo --help)",
+                  json, kBadUsage);
+  }
+  const CLI::App& command = *commands.front();
+  const Words extras = command.remaining();
+  const std::string mistake = extras.empty() ? error.what()
+                                             : fmt::format("dojo {} does not take '{}'",
+                                                           command.get_name(), extras.front());
+  return report(fmt::format("{} (see dojo {} --help)", mistake, command.get_name()), json,
+                kBadUsage);
+}
+
+int run(int argc, char** argv) {
+  Parser parser;
+  try {
+    parser.app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return parser.app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return report_usage(parser, error, {argv + 1, argv + argc});
+  }
+  const bool json = parser.invocation.json;
+  try {
+    parser.chosen(parser.invocation);
+  } catch (const std::bad_alloc&) {
+    return report("not enough memory", json, kBadInput);
+  } catch (const std::exception& error) {
+    return report(error.what(), json, kBadInput);
+  }
+  if (std::fflush(stdout) == 0) return 0;
+  return report("cannot write to standard output: " + std::generic_category().message(errno), false,
+                kBadInput);
+}
+
+}  // namespace
+}  // namespace dojo::cli
+
+int main(int argc, char** argv) {
+  // A limit on file size then fails the write, which is reported, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return dojo::cli::run(argc, argv);
+}

@@ -1,0 +1,50 @@
+// How fast a built kernel is, against its plain loops and against the machine.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/work.h"
+#include "driver/build.h"
+#include "run/timing.h"
+
+namespace dojo {
+
+struct BenchOptions {
+  /// A value for every open size.
+  Sizes sizes;
+  std::uint64_t seed = 0;
+  bool time_plain_loops = true;
+};
+
+/// The two sides of the roofline.
+struct Limits {
+  double operations_per_second = 0;
+  double bytes_per_second = 0;
+};
+
+struct Benchmark {
+  Timing timing;
+  Work work;
+  Limits limits;
+  /// Of the program as it was written, on one thread.
+  std::optional<double> plain_seconds;
+  std::vector<std::string> warnings;
+
+  double compute_seconds() const { return work.operations / limits.operations_per_second; }
+  double bytes() const { return work.bytes_read + work.bytes_written; }
+  double memory_seconds() const { return bytes() / limits.bytes_per_second; }
+  const char* limited_by() const {
+    return compute_seconds() > memory_seconds() ? "compute" : "memory";
+  }
+  /// The least time that the limits allow, over the time taken.
+  double share_of_limit() const;
+};
+
+/// `given`, and for each other open size one common value that makes a run of moderate length.
+Sizes complete_sizes(const Program& program, const Sizes& given);
+
+Benchmark bench(const Build& built, const BenchOptions& options);
+
+}  // namespace dojo

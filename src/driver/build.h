@@ -1,0 +1,60 @@
+// The whole pipeline: read, optimise, lower, emit, compile, check, cache.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/source.h"
+#include "emit/emit.h"
+#include "run/library.h"
+#include "target/target.h"
+
+namespace dojo {
+
+/// What a build makes, and the cache keeps.
+struct Artifacts {
+  CSource c;
+  /// The content of libNAME.so.
+  std::string binary;
+  /// The optimised program, in the notation.
+  std::string optimised;
+  /// The expert's moves.
+  std::vector<std::string> moves;
+  /// One line on what the check showed; empty if this processor cannot run the target.
+  std::string check;
+  /// What the user should know.
+  std::vector<std::string> warnings;
+};
+
+struct Phase {
+  std::string name;
+  double seconds = 0;
+};
+
+struct Build {
+  std::string name;
+  Source source;
+  /// As it was read, with its sizes fixed and no move played.
+  Program program;
+  Target target;
+  Artifacts artifacts;
+  bool cached = false;
+  std::vector<Phase> phases;
+};
+
+/// Writes nothing but the cache. Fails if the library does not pass its check.
+Build build(const Source& source, const Options& options);
+
+/// Both fail if this processor cannot run the target.
+void require_runnable(const Build& built);
+Library load(const Build& built);
+
+/// Writes NAME.h, NAME.c, libNAME.so and the optimised program, all or none, and returns their
+/// paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the source
+/// or any file that Dojo did not write.
+std::vector<std::filesystem::path> write_library(const Build& built,
+                                                 const std::filesystem::path& directory);
+
+}  // namespace dojo

@@ -1,0 +1,94 @@
+#include "driver/cache.h"
+
+#include <charconv>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/hash.h"
+#include "support/process.h"
+
+namespace dojo {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An entry is this line, a line with the hash of its key and body, and the body.
+constexpr std::string_view kFormat = "dojo cache 1\n";
+
+std::optional<fs::path> cache_root() {
+  if (const auto chosen = environment_variable("DOJO_CACHE")) return *chosen;
+  if (const auto shared = environment_variable("XDG_CACHE_HOME")) return fs::path(*shared) / "dojo";
+  if (const auto home = environment_variable("HOME")) return fs::path(*home) / ".cache" / "dojo";
+  return std::nullopt;
+}
+
+/// Each field is its length, a newline and its bytes.
+std::string encode(const Record& record) {
+  std::string body;
+  for (const std::string& field : record) {
+    body += fmt::format("{}\n{}", field.size(), field);
+  }
+  return body;
+}
+
+std::optional<Record> decode(std::string_view body) {
+  Record record;
+  while (!body.empty()) {
+    std::size_t length = 0;
+    const auto [end, error] = std::from_chars(body.data(), body.data() + body.size(), length);
+    body.remove_prefix(static_cast<std::size_t>(end - body.data()));
+    if (error != std::errc() || length >= body.size()) return std::nullopt;
+    record.emplace_back(body.substr(1, length));
+    body.remove_prefix(1 + length);
+  }
+  return record;
+}
+
+std::string preamble(const std::string& name, std::string_view body) {
+  return fmt::format("{}{}\n", kFormat, content_hash(name + content_hash(body)));
+}
+
+}  // namespace
+
+std::string target_identity(const Target& target) {
+  std::string identity = fmt::format(
+      "{} {} {} {} {} {} {} {} {} {} {} {}", target.name, static_cast<int>(target.instructions),
+      target.vector_bytes, target.vector_registers, target.has_fma, target.has_cheap_masks,
+      target.has_streaming_stores, target.cache_line_bytes, target.l1_bytes, target.l2_bytes,
+      target.l3_bytes, target.threads);
+  return identity + '\n' + encode(target.compiler_flags);
+}
+
+Cache::Cache(std::string_view section) {
+  if (const auto root = cache_root()) directory_ = *root / section;
+}
+
+std::optional<Record> Cache::load(const Record& key) const {
+  if (!directory_) return std::nullopt;
+  const std::string name = content_hash(encode(key));
+  std::string entry;
+  try {
+    entry = read_file(*directory_ / name);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  const std::size_t start = std::min(preamble(name, "").size(), entry.size());
+  const std::string_view body = std::string_view(entry).substr(start);
+  if (!entry.starts_with(preamble(name, body))) return std::nullopt;
+  return decode(body);
+}
+
+std::optional<std::string> Cache::store(const Record& key, const Record& value) const {
+  if (!directory_) return "nothing was cached: none of DOJO_CACHE, XDG_CACHE_HOME and HOME is set";
+  const std::string name = content_hash(encode(key));
+  const std::string body = encode(value);
+  try {
+    make_directories(*directory_);
+    write_file(*directory_ / name, preamble(name, body) + body);
+  } catch (const Error& error) {
+    return fmt::format("nothing was cached: {}", error.what());
+  }
+  return std::nullopt;
+}
+
+}  // namespace dojo

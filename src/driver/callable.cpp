@@ -1,0 +1,52 @@
+#include "driver/callable.h"
+
+#include <utility>
+
+namespace dojo {
+
+WorkspacePool::~WorkspacePool() {
+  for (const std::atomic<Array*>& place : idle_) {
+    delete place.load();
+  }
+}
+
+std::unique_ptr<Array> WorkspacePool::take(std::size_t bytes) {
+  for (std::atomic<Array*>& place : idle_) {
+    if (place.load(std::memory_order_relaxed) == nullptr) continue;
+    std::unique_ptr<Array> workspace(place.exchange(nullptr));
+    if (workspace == nullptr) continue;
+    if (workspace->bytes() >= bytes) return workspace;
+    break;  // Too small: a larger one takes its place.
+  }
+  if (bytes > static_cast<std::size_t>(highest_integer(Type::I64))) {
+    fail("not enough memory: the kernel's workspace is too large at these sizes");
+  }
+  return std::make_unique<Array>(Type::U8, std::vector{static_cast<std::int64_t>(bytes)});
+}
+
+void WorkspacePool::give_back(std::unique_ptr<Array> workspace) {
+  Array* const offered = workspace.release();
+  for (std::atomic<Array*>& place : idle_) {
+    Array* vacant = nullptr;
+    if (place.compare_exchange_strong(vacant, offered)) return;
+  }
+  delete offered;
+}
+
+Callable::Callable(Build built) : built_(std::move(built)), signature_(built_.program) {
+  if (runs_on_host(built_.target)) library_ = load(built_);
+}
+
+void Callable::call(void* const* arrays, Shape sizes) const {
+  if (!library_) require_runnable(built_);
+  const std::size_t bytes = library_->workspace_bytes_packed(sizes.data());
+  std::unique_ptr<Array> workspace = bytes == 0 ? nullptr : workspaces_.take(bytes);
+  const int code =
+      library_->call_packed(arrays, sizes.data(), workspace ? workspace->data() : nullptr);
+  if (workspace) workspaces_.give_back(std::move(workspace));
+  if (code == 0) return;
+  fail("{}: {}{}", signature_.name(), library_->error_string(code),
+       sizes.empty() ? "" : " (at " + signature_.describe_sizes(sizes) + ")");
+}
+
+}  // namespace dojo

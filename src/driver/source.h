@@ -1,0 +1,34 @@
+// From what the user named to the Program that is to be built.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "dojo/options.h"
+#include "ir/program.h"
+
+namespace dojo {
+
+struct Source {
+  std::string text;
+  /// What messages call it.
+  std::string file = "<text>";
+  /// Absolute; empty if the text came from no file.
+  std::filesystem::path path;
+};
+
+Source read_source(const std::filesystem::path& path);
+
+/// The error with its file, line and caret.
+Error located(const SourceError& error, const Source& source);
+
+/// The kernel named `name`, or the last if that is empty.
+const Program& choose_kernel(const Module& module, const std::string& name);
+
+/// Applies the options' sizes and strictness, and checks that its typical sizes make sense.
+Program specialise(const Program& kernel, const Options& options, const Source& source);
+
+/// Reads, chooses and specialises.
+Program read_kernel(const Source& source, const Options& options);
+
+}  // namespace dojo
