@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/solver.h"
 #include "ir/program.h"
 
 namespace dojo {
@@ -27,6 +28,11 @@ class Facts {
   bool proves_equal(const Index& a, const Index& b) const;
   bool proves(const Expr& condition, bool truth = true) const;
   bool proves_in_bounds(const Access& access, const Buffer& buffer) const;
+  /// Nearly free, where proves_nonnegative() may call the solver.
+  bool is_plainly_nonnegative(const Index& index) const;
+  /// False only if the facts rule out that all these indices are non-negative.
+  bool allows(const std::vector<Index>& nonnegative) const;
+  Solution solve_with(const std::vector<Index>& nonnegative) const;
   /// False only if the facts contradict each other, so that the place is never reached.
   bool is_possible() const;
   /// Values of the variables that satisfy the facts, for an error message.
@@ -47,6 +53,11 @@ class Facts {
   Names range_names() const;
 
  private:
+  void add(const Index& index);
+  bool is_stated(const Index& index) const;
+  std::optional<std::int64_t> stated_limit(const Index& index) const;
+  Index simplify(const Atom& atom) const;
+
   std::vector<Range> ranges_;
   std::vector<Index> nonnegative_;
 };

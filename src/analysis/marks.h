@@ -1,10 +1,24 @@
+// When a loop may carry its marks.
 #pragma once
 
+#include "analysis/dependence.h"
 #include "ir/program.h"
 
 namespace dojo {
 
+/// The most that `vector`, and `interleave` or `unroll`, may ask for.
+inline constexpr int kMostLanes = 512;
+inline constexpr int kMostCopies = 64;
+
+bool has_marks(const Block& block);
+
 /// Throws a SourceError, naming the conflict, if a mark could change the program's result.
 void verify_marks(const Program& program);
+
+/// The same for those of its top-level statements that `verified` does not share with it.
+void verify_changed_marks(const Program& program, const Program& verified);
+
+/// Whether the loop's iterations only meet in reductions, which lanes can carry.
+Conflict vector_conflict(const Setting& setting, const Loop& loop);
 
 }  // namespace dojo

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "ir/program.h"
+#include "analysis/facts.h"
+#include "ir/traverse.h"
 
 namespace dojo {
 
@@ -28,5 +29,12 @@ struct Use {
 
 /// In the order of the text, except that a statement's reads precede its write.
 std::vector<Use> uses_in(const Block& block);
+std::vector<Use> uses_of(const std::string& buffer, const Block& block);
+
+/// What is known where the use runs, given what is known where its block stands.
+Facts facts_at(const Use& use, const Facts& outside);
+
+/// Whether `value` can be computed wherever `facts` hold with no subscript out of bounds.
+bool can_speculate(const Expr& value, const Facts& facts, const Buffers& buffers);
 
 }  // namespace dojo

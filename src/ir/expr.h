@@ -147,6 +147,8 @@ bool is_constant(const Expr& value, double number);
 int arity(Op op);
 bool is_comparison(Op op);
 bool is_arg_reduction(Reduction reduction);
+/// For a lazy operand: the value that the first operand has wherever this one is evaluated.
+std::optional<bool> guard_of_operand(Op op, std::size_t position);
 /// A lower-case word: the function's name in the notation where it has one.
 std::string_view op_name(Op op);
 std::string_view reduction_name(Reduction reduction);

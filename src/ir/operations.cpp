@@ -39,6 +39,13 @@ bool is_arg_reduction(Reduction reduction) {
   return reduction == Reduction::ArgMax || reduction == Reduction::ArgMin;
 }
 
+std::optional<bool> guard_of_operand(Op op, std::size_t position) {
+  if (position == 0) return std::nullopt;
+  if (op == Op::Select) return position == 1;
+  if (op == Op::And || op == Op::Or) return op == Op::And;
+  return std::nullopt;
+}
+
 std::string_view reduction_name(Reduction reduction) {
   return kReductionNames[static_cast<std::size_t>(reduction)];
 }

@@ -116,6 +116,16 @@ bool any_stmt(const Block& block, const std::function<bool(const Stmt&)>& test) 
   return found;
 }
 
+bool holds_array_code(const Block& block) {
+  bool found = any_stmt(block, [](const Stmt& stmt) {
+    return stmt.as<Assign>() && !stmt.as<Assign>()->ranges.empty();
+  });
+  for (const Stmt& stmt : block) {
+    for_each_expr(stmt, [&](const Expr& expr) { found = found || expr.as<Reduce>(); });
+  }
+  return found;
+}
+
 Expr map_children(const Expr& expr, const ExprMap& on_expr, const IndexMap& on_index) {
   if (const auto* value = expr.as<IndexValue>()) return index_value(on_index(value->index));
   if (const auto* read = expr.as<Load>()) {

@@ -32,6 +32,9 @@ bool any_expr(const Expr& expr, const std::function<bool(const Expr&)>& test);
 void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit);
 bool any_stmt(const Block& block, const std::function<bool(const Stmt&)>& test);
 
+/// Whether the block has an array statement or a reduction that has not been opened into loops.
+bool holds_array_code(const Block& block);
+
 void append(Block& block, const Block& more);
 
 /// Rebuilds one node from its mapped operands and indices.

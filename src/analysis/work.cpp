@@ -1,0 +1,157 @@
+#include "analysis/work.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/facts.h"
+#include "analysis/uses.h"
+
+namespace dojo {
+namespace {
+
+/// An index on which inner bounds or conditions depend is tried at this many values.
+constexpr std::int64_t kSamples = 32;
+/// Past this many tries in all, each further index is tried once.
+constexpr double kMostTries = 20'000;
+
+using Counts = std::map<Type, double>;
+
+Names shaping_variables(const Block& block) {
+  Names names;
+  for (const Use& use : uses_in(block)) {
+    for (const Range& range : use.ranges) {
+      names.merge(variables_of(range.stop - range.start));
+    }
+    for (const Guard& guard : use.guards) {
+      names.merge(variables_of(guard.condition));
+    }
+  }
+  return names;
+}
+
+class Counter {
+ public:
+  Counter(const Program& program, Sizes sizes)
+      : values_(std::move(sizes)), shaping_(shaping_variables(program.body)) {
+    count(program.body, 1);
+  }
+
+  const Counts& operations() const { return operations_; }
+  double reads(const std::string& buffer) { return reads_[buffer]; }
+  double writes(const std::string& buffer) { return writes_[buffer]; }
+
+ private:
+  void count(const Block& block, double times) {
+    for (const Stmt& stmt : block) {
+      if (const auto* assign = stmt.as<Assign>()) {
+        over(assign->ranges, 0, times, [&](double runs) { count(*assign, runs); });
+      } else if (const auto* loop = stmt.as<Loop>()) {
+        over({loop->range}, 0, times, [&](double runs) { count(loop->body, runs); });
+      } else if (const auto* branch = stmt.as<If>()) {
+        const double chance = likelihood(branch->condition);
+        count(branch->condition, times);
+        count(branch->then_block, times * chance);
+        count(branch->else_block, times * (1 - chance));
+      }
+    }
+  }
+
+  void count(const Assign& assign, double times) {
+    count(assign.value, times);
+    writes_[assign.target.buffer] += times;
+    if (assign.accumulate) operations_[assign.value.type()] += times;
+  }
+
+  void count(const Expr& expr, double times) {
+    if (const auto* read = expr.as<Load>()) {
+      reads_[read->access.buffer] += times;
+      for (const Index& subscript : read->access.subscripts) {
+        for (const std::string& buffer : buffers_read(subscript)) {
+          reads_[buffer] += times;
+        }
+      }
+    } else if (const auto* conversion = expr.as<Cast>()) {
+      count(conversion->operand, times);
+    } else if (const auto* reduction = expr.as<Reduce>()) {
+      over(reduction->ranges, 0, times, [&](double runs) {
+        count(reduction->body, runs);
+        operations_[reduction->body.type()] += runs;
+      });
+    } else if (const auto* apply = expr.as<Apply>()) {
+      for (std::size_t position = 0; position < apply->operands.size(); ++position) {
+        const auto truth = guard_of_operand(apply->op, position);
+        const double chance = truth ? likelihood(apply->operands[0]) : 1;
+        count(apply->operands[position], times * (truth == false ? 1 - chance : chance));
+      }
+      if (!buffers_read(expr).empty()) operations_[apply->operands.back().type()] += times;
+    }
+  }
+
+  double likelihood(const Expr& condition) const {
+    const auto verdict = holds(condition, values_);
+    if (!verdict) return 0.5;
+    return *verdict ? 1 : 0;
+  }
+
+  void over(const std::vector<Range>& ranges, std::size_t level, double times,
+            const std::function<void(double)>& count_body) {
+    if (level == ranges.size()) {
+      count_body(times);
+      return;
+    }
+    const Range& range = ranges[level];
+    const std::int64_t extent = evaluate(range.extent(), values_).value_or(1);
+    if (extent <= 0 || times == 0) return;
+    const bool is_sampled = shaping_.contains(range.name) && tries_ * kSamples <= kMostTries;
+    const std::int64_t samples = is_sampled ? std::min(extent, kSamples) : 1;
+    const double share = static_cast<double>(extent) / static_cast<double>(samples);
+    const std::int64_t start = evaluate(range.start, values_).value_or(0);
+    tries_ *= static_cast<double>(samples);
+    for (std::int64_t sample = 0; sample < samples; ++sample) {
+      const auto position = static_cast<std::int64_t>((static_cast<double>(sample) + 0.5) * share);
+      values_[range.name] = start + (position * range.step);
+      over(ranges, level + 1, times * share, count_body);
+    }
+    tries_ /= static_cast<double>(samples);
+  }
+
+  Sizes values_;
+  Names shaping_;
+  double tries_ = 1;
+  Counts operations_;
+  std::map<std::string, double> reads_;
+  std::map<std::string, double> writes_;
+};
+
+double element_count(const Buffer& buffer, const Sizes& sizes) {
+  double count = 1;
+  for (const Index& dimension : buffer.shape) {
+    count *= static_cast<double>(evaluate(dimension, sizes).value_or(1));
+  }
+  return count;
+}
+
+}  // namespace
+
+Work count_work(const Program& program, const Sizes& sizes) {
+  Counter counter(program, sizes);
+  Work work;
+  double most = 0;
+  for (const auto& [type, count] : counter.operations()) {
+    work.operations += count;
+    if (count > most) work.type = type;
+    most = std::max(most, count);
+  }
+  for (const Parameter& parameter : program.parameters) {
+    const Buffer& buffer = parameter.buffer;
+    const double elements = element_count(buffer, sizes);
+    if (parameter.role != Role::Result) {
+      work.bytes_read += byte_size(buffer.type) * std::min(elements, counter.reads(buffer.name));
+    }
+    work.bytes_written += byte_size(buffer.type) * std::min(elements, counter.writes(buffer.name));
+  }
+  return work;
+}
+
+}  // namespace dojo
