@@ -1,0 +1,31 @@
+#include "emit/emit.h"
+
+#include "emit/exports.h"
+#include "emit/header.h"
+#include "emit/plan.h"
+#include "emit/prelude.h"
+#include "emit/statements.h"
+#include "emit/unit.h"
+
+namespace dojo {
+
+CSource emit_c(const code::Function& function, const Target& target, const std::string& name) {
+  emit::check_library_name(name);
+  emit::Unit unit(function, target, name);
+
+  // The functions come first, because they decide which helpers and error codes there are.
+  const std::string plan = unit.identifiers.own(name + "_plan");
+  const std::string body = unit.identifiers.own(name + "_body");
+  std::string functions = emit::print_plan(plan, unit) + "\n";
+  functions += emit::print_body(body, unit) + "\n";
+  functions += emit::print_exports(plan, body, unit);
+
+  const std::string support = emit::print_prelude(unit) + unit.helpers.text();
+  if (name.starts_with("dojo_") && support.find(" " + name + "(") != std::string::npos) {
+    emit::refuse_library_name(name, "the generated code uses that name");
+  }
+  return {.header = emit::print_header(unit),
+          .source = support + functions + emit::print_postlude(unit)};
+}
+
+}  // namespace dojo

@@ -1,0 +1,133 @@
+#include "emit/header.h"
+
+#include <algorithm>
+
+#include "emit/exports.h"
+#include "emit/plan.h"
+#include "emit/text.h"
+#include "ir/print.h"
+
+namespace dojo::emit {
+namespace {
+
+constexpr std::string_view kHeader =
+    R"(/* {name}: made by Dojo for the target {target}{needs}, on {threads}. */
+#ifndef DOJO_{name}_H
+#define DOJO_{name}_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* What a call returns. Nothing is written after any error but a bad subscript, after which the
+ * results are unspecified. */
+enum {{
+{codes}}};
+
+/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
+ * may not overlap another argument. Calls are re-entrant.
+{arguments} */
+{plain}
+/* The bytes of workspace that a call needs, or 0 if the sizes are not valid. */
+{workspace_bytes}
+/* The same as {name}(), but it never allocates. The workspace needs no alignment and no initial
+ * content, and serves one call at a time. */
+{with_workspace}
+/* What a code means, as a static string. */
+{error_string}
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)";
+
+std::string_view instructions_needed(InstructionSet instructions) {
+  switch (instructions) {
+    case InstructionSet::Avx2: return " (AVX2, FMA, F16C)";
+    case InstructionSet::Avx512: return " (AVX-512 F, VL, BW, DQ)";
+    default: return "";
+  }
+}
+
+std::string_view role_text(Role role) {
+  switch (role) {
+    case Role::Input: return "input";
+    case Role::InOut: return "updated in place";
+    case Role::Result: return "result";
+    case Role::Size: return "not negative";
+  }
+  internal_error("unknown role");
+}
+
+std::string type_text(const Parameter& parameter) {
+  if (parameter.role == Role::Size) return "size";
+  std::vector<std::string> extents;
+  extents.reserve(parameter.buffer.shape.size());
+  for (const Index& extent : parameter.buffer.shape) {
+    extents.push_back(to_text(extent));
+  }
+  const std::string element(type_name(parameter.buffer.type));
+  return extents.empty() ? element : fmt::format("{}[{}]", element, joined(extents));
+}
+
+std::string describe_arguments(const Program& program) {
+  const std::vector<Parameter> arguments = arguments_of(program);
+  std::vector<std::string> declarations;
+  std::size_t width = 0;
+  for (const Parameter& parameter : arguments) {
+    declarations.push_back(comment_text(parameter.buffer.name + ": " + type_text(parameter)));
+    width = std::max(width, declarations.back().size());
+  }
+  std::string text = " *\n";
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    text +=
+        fmt::format(" *   {:{}}   {}\n", declarations[at], width, role_text(arguments[at].role));
+  }
+  const std::vector<std::string> requirements = requirement_texts(program);
+  if (!requirements.empty()) text += " *\n * The sizes must meet these requirements:\n *\n";
+  for (const std::string& requirement : requirements) {
+    text += fmt::format(" *   {}\n", comment_text(requirement));
+  }
+  return text;
+}
+
+std::string list_codes(const ErrorCodes& errors) {
+  std::string text;
+  int value = 0;
+  for (const ErrorCodes::Code& code : errors.all()) {
+    const bool is_last = &code == &errors.all().back();
+    text += fmt::format("  {} = {}{} /* {} */\n", code.constant, value++, is_last ? "" : ",",
+                        comment_text(code.message));
+  }
+  return text;
+}
+
+std::string declaration(const std::string& prototype) {
+  Writer out;
+  out.line("{};", prototype);
+  return out.text();
+}
+
+}  // namespace
+
+std::string print_header(Unit& unit) {
+  const Prototypes prototypes = prototypes_of(unit);
+  const std::string threads =
+      unit.uses_threads ? fmt::format("at most {} threads", unit.target.threads) : "one thread";
+  return fmt::format(fmt::runtime(kHeader), fmt::arg("name", unit.name),
+                     fmt::arg("target", comment_text(unit.target.name)),
+                     fmt::arg("needs", instructions_needed(unit.target.instructions)),
+                     fmt::arg("threads", threads), fmt::arg("codes", list_codes(unit.errors)),
+                     fmt::arg("arguments", describe_arguments(unit.function.program)),
+                     fmt::arg("plain", declaration(prototypes.plain)),
+                     fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
+                     fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
+                     fmt::arg("error_string", declaration(prototypes.error_string)));
+}
+
+}  // namespace dojo::emit

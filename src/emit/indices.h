@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "emit/expression.h"
+#include "emit/unit.h"
+
+namespace dojo::emit {
+
+/// Checked arithmetic wraps, and then sets the local that `unit.identifiers.own("overflow")` names.
+enum class Overflow : std::uint8_t { Impossible, Checked };
+
+Expression print_index(const Index& index, Unit& unit, Overflow overflow = Overflow::Impossible);
+
+}  // namespace dojo::emit

@@ -1,0 +1,130 @@
+#include "emit/prelude.h"
+
+namespace dojo::emit {
+namespace {
+
+constexpr std::string_view kOpening = R"(/* {0}: made by Dojo. {0}.h says how to call it. */
+#include "{0}.h"
+
+#include <stdlib.h>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
+    defined(__ASSOCIATIVE_MATH__)
+#error "this code needs IEEE arithmetic: build it without -ffast-math and -ffinite-math-only"
+#endif
+
+#define DOJO_THREADS {1}
+#define DOJO_LINE {2}
+)";
+
+constexpr std::string_view kThreads = R"(
+#ifdef _OPENMP
+#include <omp.h>
+
+static int dojo_workers(void) {
+  const int allowed = omp_get_max_threads() < DOJO_THREADS ? omp_get_max_threads() : DOJO_THREADS;
+  const int cores = allowed > 1 ? omp_get_num_procs() : 1;
+  return cores < allowed ? cores : allowed;
+}
+
+/* After fork, GNU OpenMP would wait for threads that the child lacks, so they are ended first. */
+#if defined(__unix__) && !defined(KMP_VERSION_MAJOR)
+#include <pthread.h>
+
+static void dojo_end_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+
+__attribute__((constructor)) static void dojo_watch_forks(void) {
+  pthread_atfork(dojo_end_threads, NULL, NULL);
+}
+#endif
+#endif
+)";
+
+constexpr std::string_view kInstructions = R"(
+/* Define DOJO_PORTABLE to do without x86 instructions. */
+#if defined(__x86_64__) && !defined(DOJO_PORTABLE)
+#define DOJO_NATIVE 1
+#else
+#define DOJO_NATIVE 0
+#endif
+)";
+
+constexpr std::string_view kFeatures = R"(
+#if DOJO_NATIVE && defined(__clang__)
+#pragma clang attribute push(__attribute__((target("{0}"))), apply_to = function)
+#elif DOJO_NATIVE
+#pragma GCC target("{0}")
+#endif
+)";
+
+constexpr std::string_view kFeaturesEnd = R"(
+#if DOJO_NATIVE && defined(__clang__)
+#pragma clang attribute pop
+#endif
+)";
+
+constexpr std::string_view kCommon = R"(
+/* Only the FMAs that are written out may be made. */
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#else
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+/* A kernel need not use all that it names, and compilers cannot see which lanes and tails run. */
+#pragma GCC diagnostic ignored "-Wpragmas"
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#pragma clang diagnostic ignored "-Wself-assign"
+#else
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
+#endif
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+#define DOJO_INLINE static inline __attribute__((always_inline))
+#define DOJO_SEPARATE static __attribute__((noinline))
+/* p + offset, which may lie outside the array. */
+#define DOJO_AT(p, offset) ((__typeof__(&*(p)))((uintptr_t)(p) + (uintptr_t)(offset) * sizeof *(p)))
+/* The memory at p as an unaligned vector, and as an array. */
+#define DOJO_VECTOR(type, p) (((struct __attribute__((packed, may_alias)) { type v; } *)(p))->v)
+#define DOJO_SPAN(type, p, count) (*(type(*)[count])(p))
+/* Runs a statement for each bit that is set, from the lowest. */
+#define DOJO_FOR_LANES(lane, bits) \
+  for (uint32_t rest = (bits), lane; rest && (lane = __builtin_ctz(rest), true); rest &= rest - 1)
+
+)";
+
+/// The target's features beyond those of every x86-64.
+std::string_view features_of(const Target& target) {
+  switch (target.instructions) {
+    case InstructionSet::Avx2: return "avx2,fma,f16c";
+    case InstructionSet::Avx512: return "avx2,fma,f16c,avx512f,avx512vl,avx512bw,avx512dq";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+std::string print_prelude(const Unit& unit) {
+  std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes);
+  if (unit.uses_threads) text += kThreads;
+  if (unit.target.instructions != InstructionSet::Portable) text += kInstructions;
+  const std::string_view features = features_of(unit.target);
+  if (!features.empty()) text += fmt::format(kFeatures, features);
+  return text.append(kCommon);
+}
+
+std::string print_postlude(const Unit& unit) {
+  return std::string(features_of(unit.target).empty() ? "" : kFeaturesEnd);
+}
+
+}  // namespace dojo::emit

@@ -1,0 +1,16 @@
+// The fixed text around a source file's definitions: includes, pragmas and macros.
+#pragma once
+
+#include <string>
+
+#include "emit/unit.h"
+
+namespace dojo::emit {
+
+/// It depends on whether the body uses threads, so that must have been printed.
+std::string print_prelude(const Unit& unit);
+
+/// Ends the pragmas that the prelude starts.
+std::string print_postlude(const Unit& unit);
+
+}  // namespace dojo::emit

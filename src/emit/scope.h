@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace dojo::emit {
+
+/// What one of the program's names stands for in C.
+struct Binding {
+  enum class Kind : std::uint8_t { Scalar, Vector, Array, ReadOnlyArray };
+  std::string identifier;
+  /// The C type of the value, or of the array's elements.
+  std::string type;
+  Kind kind = Kind::Scalar;
+  bool is_mutable = false;
+  /// For an array of which each thread has a copy: the variable that holds their distance.
+  std::string stride;
+
+  /// The declaration of a parameter that takes this scalar or array.
+  std::string parameter() const;
+};
+
+/// The names that have been declared so far. The latest declaration of a name is the one in scope.
+class Scope {
+ public:
+  void declare(const std::string& name, const Binding& binding);
+  const Binding& use(const std::string& name);
+
+  /// What follows goes into a function of its own, until end_function().
+  void begin_function();
+  /// Notes that this function needs something from its caller.
+  void capture(const Binding& binding);
+  /// Returns what the function needs from its caller, in order of first use.
+  std::vector<Binding> end_function();
+
+ private:
+  std::map<std::string, Binding> bindings_;
+  std::map<std::string, Binding> callers_bindings_;
+  std::vector<Binding> captured_;
+};
+
+}  // namespace dojo::emit

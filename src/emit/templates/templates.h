@@ -1,0 +1,45 @@
+// The C text of every type and helper that emitted code may use, by topic.
+//
+//     @helper add(+) sub(-)              the operations, each with its $1, $2, ...
+//     $T $name($T a, $T b)               a comment and a signature; without one, the text is raw
+//     @when avx512 float !half           the first case whose conditions all hold is taken
+//       ...
+//     @else
+//       ...
+//
+// A helper is made for a Shape or two, and named dojo_OPERATION_SHAPE[_SHAPE]. Any such name in its
+// text, and any shape's name, brings in that definition too. shape.h lists the variables and the
+// conditions that describe the first shape; `from:CONDITION`, $S, $SE and so on describe the second,
+// and `same` holds if the two are equal. `a|b` holds if either does.
+//
+// A case that names an instruction set (sse2, avx2, avx512, avx for the last two, x86 for all) is
+// compiled only if DOJO_NATIVE, and the next case that holds and names none is its fallback.
+// A helper is always inlined, unless its signature starts with `static`.
+//
+//     $word(...)             calls the helper `word` of the same shape
+//     $each(TEXT)            TEXT for each lane, with # as its number, joined by commas
+//     $indices(SUM)          likewise, evaluated: integers joined by + - * / %, without brackets
+//     $half_indices(SUM)     likewise, for half as many lanes
+//     $horner(p, x, ...);    declares p, a polynomial in x with these coefficients, highest first
+//     $either(A, B)          A for f32 and B for f64
+#pragma once
+
+#include <string_view>
+
+namespace dojo::emit::templates {
+
+std::string_view lanes();
+std::string_view masks();
+std::string_view arithmetic();
+std::string_view conversions();
+std::string_view memory();
+std::string_view strides();
+std::string_view exponentials();
+std::string_view sigmoids();
+std::string_view trigonometry();
+std::string_view runtime();
+
+/// Helpers for vectors that fill two registers. These cases come before all others.
+std::string_view wide();
+
+}  // namespace dojo::emit::templates
