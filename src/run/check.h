@@ -17,6 +17,10 @@ struct CheckOptions {
   /// Values of open sizes to try, beside those that the check picks. Some may be missing.
   Sizes typical;
   std::uint64_t seed = 0;
+  /// Scales the work that the reference may do, and with it the samples of large outputs.
+  double effort = 1;
+  /// A call counts as hung after this long, and longer if it has much to do.
+  double patience_seconds = 60;
 };
 
 /// What a check that passed has shown.

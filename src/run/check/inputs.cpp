@@ -1,0 +1,160 @@
+#include "run/check/inputs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <optional>
+
+#include "run/check/random.h"
+
+namespace dojo::check {
+namespace {
+
+constexpr int kMostCaution = 4;
+/// Larger arrays repeat, as copying is far quicker. A prime shares no period with any tiling.
+constexpr std::int64_t kPeriod = 1048573;
+/// For an array in a bound that no dimension limits.
+constexpr std::int64_t kDefaultLimit = 16;
+
+/// Calls `draw` with the positions of one period, and copies those to the rest.
+template <class Draw>
+void fill_periodic(const Array& array, Draw draw) {
+  const std::int64_t drawn = std::min(array.count(), kPeriod);
+  for (std::int64_t position = 0; position < drawn; ++position) {
+    draw(position);
+  }
+  const std::size_t period = kPeriod * byte_size(array.type());
+  for (std::size_t offset = period; offset < array.bytes(); offset += period) {
+    std::memcpy(array.data() + offset, array.data(), std::min(period, array.bytes() - offset));
+  }
+}
+
+double draw_real(Spread spread, Random& random) {
+  switch (spread) {
+    case Spread::Wide:
+      return std::ldexp(random.between(-1, 1), static_cast<int>(random.below(15)) - 6);
+    case Spread::Positive: return random.between(1.0 / 64, 63.0 / 64);
+    case Spread::AboveOne: return random.between(1.25, 2);
+    default: return random.between(-1, 1);
+  }
+}
+
+void fill_reals(const Array& array, Spread spread, bool positive, bool has_pivots, Random& random) {
+  const std::vector<std::int64_t>& shape = array.shape();
+  const std::int64_t columns = shape.size() >= 2 ? shape.back() : 0;
+  const std::int64_t rows = shape.size() >= 2 ? shape[shape.size() - 2] : 0;
+  const bool dominant =
+      columns > 0 && (has_pivots || (spread == Spread::Dominant && rows == columns));
+  if (dominant) spread = Spread::Small;
+  const double scale = spread == Spread::Small
+                           ? 1 / static_cast<double>(std::max({rows, columns, std::int64_t{4}}))
+                           : 1;
+
+  fill_periodic(array, [&](std::int64_t position) {
+    const double value = scale * draw_real(spread, random);
+    array.set_real(position, positive ? std::abs(value) : value);
+  });
+  for (std::int64_t row = 0; dominant && row < array.count() / columns; ++row) {
+    if (row % rows < columns) array.set_real((row * columns) + (row % rows), random.between(1, 2));
+  }
+}
+
+void fill_integers(const Array& array, Spread spread, bool positive, Random& random) {
+  const Type type = array.type();
+  const int width = 8 * byte_size(type);
+  fill_periodic(array, [&](std::int64_t position) {
+    std::int64_t value = wrap_integer(static_cast<std::int64_t>(random.bits()), type);
+    // Half of the values are of any length, or else none would be small enough to meet another.
+    if (random.below(2) == 0) value >>= random.below(width);
+    if (positive) value &= highest_integer(type);
+    if (spread >= Spread::Positive) value = 1 + random.below(4);
+    array.set_integer(position, type == Type::Bool ? random.below(2) : value);
+  });
+}
+
+struct IndexRange {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+IndexRange range_of(const IndexNeed& need, Type type, const Sizes& sizes, int caution) {
+  std::optional<std::int64_t> least;
+  for (const Index& limit : need.limits) {
+    if (const auto value = evaluate(limit, sizes)) least = std::min(least.value_or(*value), *value);
+  }
+  const std::int64_t limit = std::max<std::int64_t>(least.value_or(kDefaultLimit), 0);
+  IndexRange range{0, limit};
+  // Where the program guards the subscript itself, both sides of the guard should run.
+  if (!need.can_fail && !need.sorted) range = {-1 - (limit / 4), limit + 1 + (limit / 4)};
+  // A subscript may add to its data, or scale it.
+  if (caution == 1) range = {limit / 4, limit / 2};
+  if (caution == 2) range = {1, std::max<std::int64_t>(limit / 8, 1)};
+  if (caution == 3) range = {0, limit / 64};
+  if (caution == kMostCaution) range = {0, 0};
+  range.high = std::min(range.high, highest_integer(type));
+  range.low = std::clamp(range.low, lowest_integer(type), range.high);
+  return range;
+}
+
+void fill_indices(const Array& array, const IndexRange& range, bool sorted, Random& random) {
+  const auto draw = [&] { return range.low + random.below(range.high - range.low + 1); };
+  if (!sorted) {
+    fill_periodic(array, [&](std::int64_t position) { array.set_integer(position, draw()); });
+    return;
+  }
+  std::vector<std::int64_t> values(array.count());
+  std::ranges::generate(values, draw);
+  if (values.size() >= 2) {
+    values.front() = range.low;
+    values.back() = range.high;
+  }
+  std::ranges::sort(values);
+  for (std::int64_t position = 0; position < std::ssize(values); ++position) {
+    array.set_integer(position, values[position]);
+  }
+}
+
+}  // namespace
+
+bool Distribution::advance(const Needs& needs, bool failed) {
+  if (failed && !needs.indices.empty() && caution < kMostCaution) {
+    ++caution;
+    return true;
+  }
+  if (spread == Spread::AboveOne) return false;
+  spread = static_cast<Spread>(static_cast<int>(spread) + 1);
+  if (failed) caution = 0;
+  return true;
+}
+
+std::vector<std::int64_t> shape_at(const Buffer& buffer, const Sizes& sizes) {
+  std::vector<std::int64_t> shape;
+  for (const Index& dimension : buffer.shape) {
+    const std::optional<std::int64_t> extent = evaluate(dimension, sizes);
+    if (!extent) fail("the sizes do not give the shape of {}", buffer.name);
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+void fill_inputs(const Program& program, const Needs& needs, const Distribution& distribution,
+                 std::uint64_t seed, const Arguments& arguments) {
+  Random random(seed);
+  for (const Parameter& parameter : program.parameters) {
+    if (parameter.role != Role::Input && parameter.role != Role::InOut) continue;
+    const std::string& name = parameter.buffer.name;
+    const Array& array = arguments.arrays.at(name);
+    const bool positive = needs.positive.contains(name);
+    if (is_float(array.type())) {
+      fill_reals(array, distribution.spread, positive, needs.pivots.contains(name), random);
+    } else if (const auto need = needs.indices.find(name); need != needs.indices.end()) {
+      const IndexRange range =
+          range_of(need->second, array.type(), arguments.sizes, distribution.caution);
+      fill_indices(array, range, need->second.sorted, random);
+    } else {
+      fill_integers(array, distribution.spread, positive, random);
+    }
+  }
+}
+
+}  // namespace dojo::check

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "interpreter/arguments.h"
+#include "ir/program.h"
+#include "run/check/needs.h"
+
+namespace dojo::check {
+
+/// How values are drawn, in the order in which the ways are tried.
+enum class Spread : std::uint8_t {
+  Wide,      ///< Magnitudes from 1/64 to 256, to reach clamps and saturation.
+  Unit,      ///< From -1 to 1.
+  Dominant,  ///< Square matrices have a dominant diagonal, so they are well conditioned.
+  Positive,  ///< From 0 to 1; integers are small from here on.
+  Small,     ///< A product with a matrix shrinks, so recurrences are stable.
+  AboveOne,
+};
+
+struct Distribution {
+  Spread spread = Spread::Unit;
+  /// How far indices keep from their limits: 0 not at all, and at the most they are all 0.
+  int caution = 0;
+
+  /// Moves on, after the program failed or else its values were loose. False if none is left.
+  bool advance(const Needs& needs, bool failed);
+};
+
+std::vector<std::int64_t> shape_at(const Buffer& buffer, const Sizes& sizes);
+
+/// Fills the arrays of the program's inputs, those that it updates too.
+void fill_inputs(const Program& program, const Needs& needs, const Distribution& distribution,
+                 std::uint64_t seed, const Arguments& arguments);
+
+}  // namespace dojo::check

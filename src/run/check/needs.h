@@ -1,0 +1,34 @@
+// What a program seems to expect of its inputs. These are guesses: the reference has the last word.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+
+namespace dojo::check {
+
+/// Of an integer array whose values become subscripts or bounds.
+struct IndexNeed {
+  /// No value may exceed any of these.
+  std::vector<Index> limits;
+  /// It gives both ends of a range, as the row pointers of a sparse matrix do.
+  bool sorted = false;
+  /// Some subscript is tested as it is used. If none is, values past the limits are safe.
+  bool can_fail = false;
+};
+
+struct Needs {
+  /// Arrays whose sign reaches a logarithm, a root or a fractional power.
+  Names positive;
+  /// Matrices by whose diagonal something is divided.
+  Names pivots;
+  std::map<std::string, IndexNeed> indices;
+  /// Some subscript is tested as it is used, so a right library may return an error.
+  bool can_fail = false;
+};
+
+Needs needs_of(const Program& program);
+
+}  // namespace dojo::check

@@ -1,0 +1,54 @@
+// Chooses the values of open sizes at which a library is tried.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/uses.h"
+#include "ir/program.h"
+#include "run/check/random.h"
+
+namespace dojo::check {
+
+/// Roughly what one call takes.
+struct Cost {
+  /// Reads and writes of elements.
+  double accesses = 0;
+  /// Of the parameters and results.
+  double bytes = 0;
+};
+
+class SizeChooser {
+ public:
+  SizeChooser(const Program& program, std::uint64_t seed);
+
+  /// Valid sizes as near to `typical` as may be, with moderate values for those that it lacks.
+  std::optional<Sizes> main_sizes(const Sizes& typical);
+  /// Distinct valid sizes that are cheap to run: empty, tiny, awkward, and long in each direction.
+  std::vector<Sizes> other_sizes();
+  Cost cost(const Sizes& sizes) const;
+
+ private:
+  /// How many requirements the sizes break, and how many dimensions they make negative.
+  int faults(const Sizes& sizes) const;
+  bool repair(Sizes& sizes) const;
+  bool repair_one(Sizes& sizes, const std::string& name) const;
+  bool is_cheap(const Sizes& sizes) const;
+  void shrink(Sizes& sizes, const Names& kept) const;
+  template <class Values>
+  Sizes draw(const Values& values);
+
+  const Program& program_;
+  std::vector<Use> uses_;
+  /// Sizes that only count the trips of a loop, and the rest.
+  std::vector<std::string> step_counts_;
+  std::vector<std::string> extents_;
+  Random random_;
+};
+
+/// ` at N=3, M=5`, or nothing if no size is open.
+std::string at_sizes(const Program& program, const Sizes& sizes);
+
+}  // namespace dojo::check

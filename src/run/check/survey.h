@@ -1,0 +1,47 @@
+// Reads as much of a program's outputs from the reference as a budget allows.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "interpreter/reference/reference.h"
+
+namespace dojo::check {
+
+/// In the reference's units of work, which are roughly nanoseconds.
+struct Effort {
+  /// For reading elements, beside large parts that they share, such as a batch's statistics.
+  std::int64_t sample = 0;
+  /// For everything.
+  std::int64_t limit = 0;
+};
+
+struct Tally {
+  std::int64_t elements = 0;
+  std::int64_t sampled = 0;
+  /// Of the sampled: those with any bound, and those whose bound would show a wrong value.
+  std::int64_t known = 0;
+  std::int64_t tight = 0;
+
+  bool is_convincing() const { return elements == 0 || (tight > 0 && 4 * tight >= 3 * sampled); }
+};
+
+/// Flat positions in each output.
+using Positions = std::map<std::string, std::vector<std::int64_t>>;
+
+/// Takes an output's name, the array, a flat position and what should be there.
+using ElementVisitor =
+    std::function<void(const std::string&, const Array&, std::int64_t, const reference::Estimate&)>;
+
+/// The parameters that a program writes.
+std::vector<std::string> outputs_of(const Program& program);
+
+/// Visits the elements that are known among the `suspects` and a sample of the outputs.
+Tally survey(const Program& program, const Arguments& arguments, reference::Reference& reference,
+             const Effort& effort, std::uint64_t seed, const Positions& suspects = {},
+             const ElementVisitor& visit = {});
+
+}  // namespace dojo::check
