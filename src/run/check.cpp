@@ -40,7 +40,7 @@ std::string shortfall(const Outcome& outcome) {
   if (!outcome.inputs_suit) {
     return "no value was compared, as no inputs were found that keep every subscript in bounds";
   }
-  const bool too_slow = outcome.cut_short || tally.sampled == 0;
+  const bool too_slow = outcome.cut_short || tally.starved;
   return fmt::format("{} of {} outputs were compared closely, as {}", tally.tight, tally.elements,
                      too_slow
                          ? "the reference would take too long"
@@ -160,19 +160,19 @@ CheckReport from_lines(const std::string& text) {
   return report;
 }
 
-enum class Verdict : std::uint8_t { Suits, Loose, Fails };
+enum class Fit : std::uint8_t { Suits, Loose, Fails };
 
-Verdict probe(const Program& source, const check::Needs& needs, const Arguments& arguments) {
+Fit probe(const Program& source, const check::Needs& needs, const Arguments& arguments) {
   using reference::Reference;
   try {
     // A sample might miss the one subscript that is out of bounds.
     const auto mode = needs.can_fail ? Reference::Mode::Whole : Reference::Mode::OnDemand;
     Reference reference(source, arguments, kProbeEffort.limit, mode);
-    if (reference.was_cut_short()) return Verdict::Suits;
+    if (reference.was_cut_short()) return Fit::Suits;
     const Tally tally = check::survey(source, arguments, reference, kProbeEffort, 0);
-    return tally.sampled == 0 || tally.is_convincing() ? Verdict::Suits : Verdict::Loose;
+    return tally.starved || tally.is_convincing() ? Fit::Suits : Fit::Loose;
   } catch (const reference::UnsuitableInputs&) {
-    return Verdict::Fails;
+    return Fit::Fails;
   }
 }
 
@@ -216,10 +216,10 @@ Arguments make_arguments(const Program& source, const Sizes& sizes, std::uint64_
   Distribution distribution;
   for (bool more = true; more;) {
     check::fill_inputs(source, needs, distribution, seed, arguments);
-    const Verdict verdict = probe(source, needs, arguments);
-    if (verdict == Verdict::Suits) return arguments;
-    if (verdict == Verdict::Loose && !fallback) fallback = distribution;
-    more = distribution.advance(needs, verdict == Verdict::Fails);
+    const Fit fit = probe(source, needs, arguments);
+    if (fit == Fit::Suits) return arguments;
+    if (fit == Fit::Loose && !fallback) fallback = distribution;
+    more = distribution.advance(needs, fit == Fit::Fails);
   }
   check::fill_inputs(source, needs, fallback.value_or(Distribution{}), seed, arguments);
   return arguments;

@@ -129,7 +129,7 @@ bool SizeChooser::repair_one(Sizes& sizes, const std::string& name) const {
 bool SizeChooser::repair(Sizes& sizes) const {
   // The smallest size is changed first, so that a long one is kept if it can be.
   std::vector<std::string> names = program_.all_sizes();
-  std::ranges::stable_sort(names, {}, [&](const std::string& name) { return sizes.at(name); });
+  std::ranges::sort(names, {}, [&](const std::string& name) { return sizes.at(name); });
   while (faults(sizes) > 0) {
     const auto helps = [&](const std::string& name) { return repair_one(sizes, name); };
     if (std::ranges::none_of(names, helps)) return false;

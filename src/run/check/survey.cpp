@@ -50,10 +50,14 @@ struct Surveyor {
               std::uint64_t seed) {
     Sampler sampler(array.shape(), seed);
     std::int64_t spent = 0;
-    while (spent < effort.sample) {
+    for (std::int64_t segments = 0; spent <= effort.sample; ++segments) {
       const std::optional<Segment> segment = sampler.next();
+      if (!segment) return;
       const std::int64_t before = reference.work();
-      if (!segment || !read(name, array, *segment, effort.limit)) return;
+      if (!read(name, array, *segment, effort.limit)) {
+        tally.starved = tally.starved || segments < kLeastSegments / 4;
+        return;
+      }
       const std::int64_t cost = reference.work() - before + (kVisitCost * segment->count);
       spent += std::min(cost, (effort.sample / kLeastSegments) + 1);
     }

@@ -25,8 +25,10 @@ struct Tally {
   /// Of the sampled: those with any bound, and those whose bound would show a wrong value.
   std::int64_t known = 0;
   std::int64_t tight = 0;
+  /// The limit on work left some output with too small a sample.
+  bool starved = false;
 
-  bool is_convincing() const { return elements == 0 || (tight > 0 && 4 * tight >= 3 * sampled); }
+  bool is_convincing() const { return !starved && 4 * tight >= 3 * sampled; }
 };
 
 /// Flat positions in each output.
