@@ -130,7 +130,7 @@ struct Operands {
 Operands agree(Op op, std::span<const Expr> operands, const std::vector<Wording>& wordings) {
   const Type type = operands[0].type();
   const bool needs_strong = needs_strong_operand(op, operands);
-  const bool type_is_implied = type == Type::F64 && takes_floats_only(op) && !needs_strong;
+  const bool type_is_implied = type == Type::F64 && makes_integers_real(op) && !needs_strong;
   const std::size_t anchor = anchor_of(operands, wordings);
   Operands result;
   for (std::size_t i = 0; i < operands.size(); ++i) {

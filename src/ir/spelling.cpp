@@ -46,7 +46,9 @@ const Operator* operator_for(Op op) {
   return nullptr;
 }
 
-bool takes_floats_only(Op op) { return op == Op::Div || op >= Op::Exp; }
+bool makes_integers_real(Op op) {
+  return op == Op::Div || op == Op::IsNan || (op >= Op::Exp && op <= Op::Atan2);
+}
 
 std::string fill_index(std::size_t dimension) { return "i" + std::to_string(dimension); }
 

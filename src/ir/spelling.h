@@ -33,8 +33,8 @@ std::span<const Operator> operators();
 /// Null if the operation has no symbol.
 const Operator* operator_for(Op op);
 
-/// Whether integer operands become `f64` first.
-bool takes_floats_only(Op op);
+/// Whether integer operands become `f64` first. Rounding leaves them as they are.
+bool makes_integers_real(Op op);
 
 /// The index that `t: f32[N, M] = 0` gives to one dimension.
 std::string fill_index(std::size_t dimension);

@@ -70,7 +70,7 @@ Index implied_dimension(const Context& context, const std::vector<Range>& ranges
     varies = varies || depends_on(end, own.name);
   }
   if (!varies) return end;
-  const std::optional<Index> bound;
+  const std::optional<Index> bound = Facts().inside(all).upper_bound(end, varying);
   if (!bound) {
     fail_at(subscript.location,
             "'{}' runs to {}, which the sizes do not bound; declare the array's shape first",

@@ -258,8 +258,8 @@ bool is_kernel_call(const Context& context, const Assignment& assignment) {
   if (callee != nullptr && is_plain && !means_function(context, value, callee->program)) {
     return true;
   }
-  if (assignment.targets.size() == 1) return false;
   if (is_call && !is_built_in(value.name)) unknown_function(context, value);
+  if (assignment.targets.size() == 1) return false;
   fail_at(value.location, "only a call of a kernel can have {}",
           assignment.targets.empty() ? "nothing to assign to" : "several targets");
 }

@@ -23,15 +23,21 @@ struct Sighting {
   Location location;
 };
 
+using Sightings = std::map<std::string, Sighting>;
+
 /// The extent that each of `wanted` has wherever it is sighted under `uses`.
-std::map<std::string, Sighting> sightings(const Context& context, const Names& wanted,
-                                          const Nodes& uses) {
-  std::map<std::string, Sighting> found;
-  for_each_reference(uses, [&](const NodePtr& element, const std::vector<std::string>& bound) {
+Sightings sight(Context& context, const Names& wanted, const Nodes& uses, bool in_ranges_too) {
+  Sightings found;
+  if (wanted.empty()) return found;
+  for (const NodePtr& use : uses) {
+    context.budget.count_operations(use->size, use->location);
+  }
+  for_each_reference(uses, [&](const NodePtr& element, const Surroundings& around) {
+    if (around.is_in_range && !in_ranges_too) return;
     for (std::size_t i = 0; i < element->operands.size(); ++i) {
       const Node& subscript = *element->operands[i];
       if (!is_bare_name(subscript) || !wanted.contains(subscript.name)) continue;
-      if (std::ranges::count(bound, subscript.name) != 0) continue;
+      if (around.binds(subscript.name)) continue;
       const Sighting here{subscripted_view(context, *element).shape[i], element->name,
                           subscript.location};
       const Sighting& first = found.try_emplace(subscript.name, here).first->second;
@@ -43,6 +49,23 @@ std::map<std::string, Sighting> sightings(const Context& context, const Names& w
               place(first.location));
     }
   });
+  return found;
+}
+
+/// Subscripts within ranges count only for an index that has no others, so that
+/// `y[i] = sum[p in ptr[i]..ptr[i + 1]](...)` runs over `y` although `ptr` is longer.
+Sightings sightings(Context& context, const std::vector<Binder>& binders, Nodes uses) {
+  Names wanted;
+  for (const Binder& binder : binders) {
+    if (!binder.stop) wanted.insert(binder.name);
+  }
+  Sightings found = sight(context, wanted, uses, /*in_ranges_too=*/false);
+  for (const Binder& binder : binders) {
+    if (found.contains(binder.name)) wanted.erase(binder.name);
+    const Nodes parts = parts_of(binder);
+    uses.insert(uses.end(), parts.begin(), parts.end());
+  }
+  found.merge(sight(context, wanted, uses, /*in_ranges_too=*/true));
   return found;
 }
 
@@ -91,20 +114,10 @@ std::vector<Binder> statement_binders(const Context& context, const Assignment& 
   return in_order_of_use(binders);
 }
 
-std::vector<Range> bind_indices(Context& context, const std::vector<Binder>& binders, Nodes uses) {
+std::vector<Range> bind_indices(Context& context, const std::vector<Binder>& binders,
+                                const Nodes& uses) {
   demand_few(binders);
-  Names wanted;
-  for (const Binder& binder : binders) {
-    if (!binder.stop) wanted.insert(binder.name);
-    const Nodes parts = parts_of(binder);
-    if (!wanted.empty()) uses.insert(uses.end(), parts.begin(), parts.end());
-  }
-  if (wanted.empty()) uses.clear();
-  for (const NodePtr& use : uses) {
-    context.budget.count_operations(use->size, use->location);
-  }
-  const std::map<std::string, Sighting> sighted = sightings(context, wanted, uses);
-
+  const Sightings sighted = sightings(context, binders, uses);
   std::vector<Range> ranges;
   for (const Binder& binder : binders) {
     Range range;

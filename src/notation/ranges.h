@@ -11,8 +11,9 @@ namespace dojo::notation {
 std::vector<Binder> statement_binders(const Context& context, const Assignment& assignment);
 
 /// Binds the indices in the scope's current block. One without a range takes it from the
-/// dimensions that it subscripts alone in `uses` and in the others' bounds.
-std::vector<Range> bind_indices(Context& context, const std::vector<Binder>& binders, Nodes uses);
+/// dimensions that it subscripts alone in `uses`, or failing that in the others' bounds.
+std::vector<Range> bind_indices(Context& context, const std::vector<Binder>& binders,
+                                const Nodes& uses);
 
 /// The range that was written, without its name.
 Range read_range(Context& context, const Binder& binder);

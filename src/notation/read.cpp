@@ -1,5 +1,7 @@
 #include "notation/read.h"
 
+#include "analysis/marks.h"
+#include "analysis/safety.h"
 #include "notation/elaborate.h"
 #include "notation/source.h"
 
@@ -8,9 +10,16 @@ namespace dojo {
 Module read_module(std::string_view text, const std::string& file) {
   const std::string source = notation::clean_source(text, file);
   try {
-    return notation::elaborate(source, file);
+    Module module = notation::elaborate(source, file);
+    for (Program& program : module.kernels) {
+      program = make_safe(program);
+      verify_marks(program);
+    }
+    return module;
   } catch (const SourceError& error) {
     throw Error(notation::render_error(error, source, file));
+  } catch (const Error& error) {
+    fail("{}: error: {}", file, error.what());
   }
 }
 

@@ -1,26 +1,32 @@
 #include "notation/syntax.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dojo::notation {
 namespace {
 
-void walk(const NodePtr& node, std::vector<std::string>& bound, const ReferenceVisitor& visit) {
-  const std::size_t outer = bound.size();
-  if (node->kind == NodeKind::Reference) visit(node, bound);
+void walk(const NodePtr& node, Surroundings& around, const ReferenceVisitor& visit) {
+  if (node->kind == NodeKind::Reference) visit(node, around);
+  const bool was_in_range = std::exchange(around.is_in_range, true);
   for (const Binder& binder : node->binders) {
     for (const NodePtr& part : parts_of(binder)) {
-      walk(part, bound, visit);
+      walk(part, around, visit);
     }
-    bound.push_back(binder.name);
+    around.bound_names.push_back(binder.name);
   }
+  around.is_in_range = was_in_range;
   for (const NodePtr& operand : node->operands) {
-    walk(operand, bound, visit);
+    walk(operand, around, visit);
   }
-  bound.resize(outer);
+  around.bound_names.resize(around.bound_names.size() - node->binders.size());
 }
 
 }  // namespace
+
+bool Surroundings::binds(const std::string& name) const {
+  return std::ranges::find(bound_names, name) != bound_names.end();
+}
 
 bool is_bare_name(const Node& node) {
   return node.kind == NodeKind::Reference && node.operands.empty();
@@ -33,17 +39,17 @@ Nodes parts_of(const Binder& binder) {
 }
 
 void for_each_reference(const Nodes& roots, const ReferenceVisitor& visit) {
-  std::vector<std::string> bound;
+  Surroundings around;
   for (const NodePtr& root : roots) {
-    walk(root, bound, visit);
+    walk(root, around, visit);
   }
 }
 
 Nodes free_names(const Nodes& roots) {
   Nodes names;
   Names seen;
-  for_each_reference(roots, [&](const NodePtr& node, const std::vector<std::string>& bound) {
-    if (!is_bare_name(*node) || std::ranges::count(bound, node->name) != 0) return;
+  for_each_reference(roots, [&](const NodePtr& node, const Surroundings& around) {
+    if (!is_bare_name(*node) || around.binds(node->name)) return;
     if (seen.insert(node->name).second) names.push_back(node);
   });
   return names;

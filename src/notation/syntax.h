@@ -127,8 +127,15 @@ bool is_bare_name(const Node& node);
 /// The bounds and step that were written.
 Nodes parts_of(const Binder& binder);
 
-/// Takes a reference, and the names that the reductions around it bind.
-using ReferenceVisitor = std::function<void(const NodePtr&, const std::vector<std::string>&)>;
+/// Where a reference stands among the reductions of an expression.
+struct Surroundings {
+  std::vector<std::string> bound_names;
+  bool is_in_range = false;
+
+  bool binds(const std::string& name) const;
+};
+
+using ReferenceVisitor = std::function<void(const NodePtr&, const Surroundings&)>;
 void for_each_reference(const Nodes& roots, const ReferenceVisitor& visit);
 /// The first mention of each bare name that no reduction under `roots` binds.
 Nodes free_names(const Nodes& roots);

@@ -79,7 +79,7 @@ Type operand_type(Op op, std::span<const Value> operands, Location location) {
     if (!is_bitwise(op)) return type;
     fail_at(location, "'{}' takes integers, not {}", spelling_of(op), type_name(type));
   }
-  if (takes_floats_only(op) || is_weak_reciprocal(op, operands)) return Type::F64;
+  if (makes_integers_real(op) || is_weak_reciprocal(op, operands)) return Type::F64;
   const std::optional<std::int64_t> too_wide = misfit(operands, type);
   if (!too_wide || is_modular(op)) return type;
   if (is_comparison(op)) return Type::I64;
