@@ -1,0 +1,4 @@
+add_executable(notation_fuzzer notation_fuzzer.cpp)
+target_link_libraries(notation_fuzzer PRIVATE dojo_notation)
+target_link_options(notation_fuzzer PRIVATE -fsanitize=fuzzer)
+dojo_warnings(notation_fuzzer)
