@@ -19,7 +19,11 @@ AccessKey key_of(const Access& access) {
 }
 
 /// Memory is set aside before the kernel starts, when only the sizes are known.
-void require_bounded(const safety::Temporary& temporary, const Facts& facts) {
+void require_bounded(const safety::Temporary& temporary, const Facts& on_entry) {
+  Facts facts = on_entry.inside(temporary.place.ranges);
+  for (const Guard& guard : temporary.place.guards) {
+    facts = facts.given(guard.condition, guard.truth);
+  }
   for (const Index& dimension : temporary.buffer.shape) {
     if (facts.upper_bound(dimension, facts.range_names())) continue;
     fail_at(temporary.location,
@@ -48,11 +52,9 @@ Block with_checks(Block body, const safety::Sites& sites, const std::set<AccessK
 Program make_safe(const Program& program) {
   const safety::Sites sites = safety::sites_of(program);
   const Buffers buffers = buffers_of(program);
-  const Names changing = buffers_written(program.body);
   const Facts on_entry(program);
   for (const safety::Temporary& temporary : sites.temporaries) {
-    const safety::Place& place = temporary.place;
-    require_bounded(temporary, safety::facts_under(on_entry, place.ranges, place.guards, {}));
+    require_bounded(temporary, on_entry);
   }
 
   safety::Translator translator(program);
@@ -61,7 +63,7 @@ Program make_safe(const Program& program) {
   for (const safety::Site& site : sites.accesses) {
     const Use& use = site.use;
     if (use.access.subscripts.empty()) continue;
-    const Facts facts = safety::facts_under(on_entry, use.ranges, use.guards, changing);
+    const Facts facts = facts_at(use, on_entry);
     if (!safety::confine(use, buffers.at(use.access.buffer), facts, translator, requirements)) {
       checked.insert(key_of(use.access));
     }

@@ -79,6 +79,8 @@ TEST(Definedness, EveryBranchMustWrite) {
 }
 
 TEST(Definedness, WhatTheDataMayMakeRightIsAccepted) {
+  EXPECT_EQ(outcome("(n: i32) -> y: f32", {"if n > 0:", "    y = 1", "elif n <= 0:", "    y = 2"}),
+            "safe");
   EXPECT_EQ(outcome("(c: bool) -> y: f32", {"if c:", "    y = 1", "if not c:", "    y = 2"}),
             "safe");
   EXPECT_EQ(outcome("(c: bool) -> y: f32", {"t: f32", "if c:", "    t = 1", "y = t if c else 0"}),

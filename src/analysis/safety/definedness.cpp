@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/facts.h"
 #include "analysis/safety/wording.h"
 #include "analysis/safety/writes.h"
 #include "ir/print.h"
@@ -34,6 +35,23 @@ bool has_one_chance(const Site& site, std::size_t depth) {
                      [&](const Loop* loop) { return used.contains(loop->range.name); });
 }
 
+/// A condition with a variable in place of each other integer or Bool in it, so that Facts can see
+/// that `k > 0` and `k <= 0` leave no third way.
+Expr with_data_as_variables(const Expr& condition) {
+  const auto variable_for = [](const Expr& value) {
+    const auto* constant = value.as<Constant>();
+    return index_value(constant != nullptr ? constant->integer : Index::variable(to_text(value)));
+  };
+  const auto* apply = condition.as<Apply>();
+  if (apply != nullptr && (apply->op == Op::Not || apply->op == Op::And || apply->op == Op::Or)) {
+    return map_children(condition, with_data_as_variables, std::identity());
+  }
+  if (apply != nullptr && is_comparison(apply->op) && is_integer(apply->operands[0].type())) {
+    return operate(apply->op, {variable_for(apply->operands[0]), variable_for(apply->operands[1])});
+  }
+  return operate(Op::Greater, {variable_for(condition), index_value(0)});
+}
+
 /// For each condition on data around a write: the way to it, and then the other way.
 std::set<Scenario> scenarios_that_skip_writes(const Subject& subject) {
   std::set<Scenario> scenarios;
@@ -43,8 +61,9 @@ std::set<Scenario> scenarios_that_skip_writes(const Subject& subject) {
     Scenario way;
     Facts facts;
     for (std::size_t i = 0; i < site->branches.size(); ++i) {
-      const auto& [condition, truth] = use.guards[i];
-      if (buffers_read(condition).empty()) continue;
+      if (buffers_read(use.guards[i].condition).empty()) continue;
+      const Expr condition = with_data_as_variables(use.guards[i].condition);
+      const bool truth = use.guards[i].truth;
       way[site->branches[i]] = !truth;
       if (facts.given(condition, !truth).is_possible()) scenarios.insert(way);
       way[site->branches[i]] = truth;

@@ -1,7 +1,5 @@
 #include "analysis/safety/sites.h"
 
-#include <algorithm>
-
 #include "ir/traverse.h"
 
 namespace dojo::safety {
@@ -38,46 +36,12 @@ void add_block(const Block& block, const Place& place, Sites& sites) {
   }
 }
 
-bool reads_any(const Index& index, const Names& buffers) {
-  return std::ranges::any_of(buffers_read(index),
-                             [&](const std::string& name) { return buffers.contains(name); });
-}
-
-/// Replaces each value read from `changing` by a variable of which nothing is known.
-Index forget(const Index& index, const Names& changing, int& count) {
-  return map_atoms(index, [&](const Atom& atom) {
-    if (!reads_any(Index(atom), changing)) return Index(atom);
-    if (atom->kind == AtomKind::Data) return Index::variable(fmt::format("?{}", count++));
-    std::vector<Index> operands = atom->operands;
-    for (Index& operand : operands) {
-      operand = forget(operand, changing, count);
-    }
-    return with_operands(atom, operands);
-  });
-}
-
 }  // namespace
 
 Sites sites_of(const Program& program) {
   Sites sites;
   add_block(program.body, {}, sites);
   return sites;
-}
-
-Facts facts_under(Facts facts, const std::vector<Range>& ranges, const std::vector<Guard>& guards,
-                  const Names& changing) {
-  int count = 0;
-  for (Range range : ranges) {
-    range.start = forget(range.start, changing, count);
-    range.stop = forget(range.stop, changing, count);
-    facts = facts.inside(range);
-  }
-  for (const Guard& guard : guards) {
-    for (const Index& index : constraints_of(guard.condition, guard.truth).nonnegative) {
-      if (!reads_any(index, changing)) facts = facts.given_nonnegative(index);
-    }
-  }
-  return facts;
 }
 
 }  // namespace dojo::safety

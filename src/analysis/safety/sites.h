@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "analysis/facts.h"
 #include "analysis/uses.h"
 
 namespace dojo::safety {
@@ -36,10 +35,5 @@ struct Sites {
 };
 
 Sites sites_of(const Program& program);
-
-/// What is known under some ranges and guards. Nothing is concluded from the elements of `changing`
-/// buffers, which may have been overwritten since they were tested.
-Facts facts_under(Facts facts, const std::vector<Range>& ranges, const std::vector<Guard>& guards,
-                  const Names& changing);
 
 }  // namespace dojo::safety
