@@ -42,7 +42,7 @@ bool $name($T mask)
 /* A mask as lanes of 0 or -1. */
 $T $name($M mask)
 @when avx512
-  return $select(mask, $splat(-1), $splat(0));
+  return __builtin_ia32_cvtmask2$p$VL(mask);
 @else
   return __builtin_convertvector(mask, $T);
 
