@@ -48,6 +48,9 @@ fuzz: deps
 	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
 	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer
+	mkdir -p build-fuzz/corpus
+	build-fuzz/tests/fuzz/notation_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
+	  -artifact_prefix=build-fuzz/ build-fuzz/corpus tests/fuzz/seeds bench/suite bench/wider
 
 demo: command
 	@scripts/demo.sh

@@ -32,8 +32,7 @@ run() {
 run clang-format clang_format
 run ruff-check .venv/bin/ruff check --quiet .
 run ruff-format .venv/bin/ruff format --quiet --diff .
-run mypy-python .venv/bin/mypy --strict python
-run mypy-bench .venv/bin/mypy --config-file bench/mypy.ini bench/race
+run mypy .venv/bin/mypy
 run clang-tidy clang_tidy
 
 if ((${#failed[@]} > 0)); then
