@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -29,6 +31,13 @@ def report():
 def test_every_case_has_a_source_and_the_sizes_of_its_inputs(set_name):
     for case in load_cases(set_name).values():
         assert case.parameters(), case.name
+
+
+@pytest.mark.parametrize("set_name", SETS)
+def test_dojo_accepts_every_source(set_name):
+    for source in {case.source for case in load_cases(set_name).values()}:
+        done = subprocess.run([os.environ["DOJO"], "check", source], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
 
 def test_shapes_come_from_the_signature():
