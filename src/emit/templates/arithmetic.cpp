@@ -136,14 +136,14 @@ $T $name($T a, $T b)
   if (b == 0) return 0;
   if (b == -1) return $neg(a);
   return a / b - (a % b != 0 && (a ^ b) < 0);
+@when scalar f32
+  return (f32)dojo_floor_div_f64(a, b);
 @when scalar
   /* As in NumPy, this agrees with the remainder, which floor(a / b) need not. */
   if (b == 0) return a / b;
-  const $T rest = __builtin_fmod$f(a, b);
-  const $T near = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
-  if (near == 0) return __builtin_copysign$f(0, a / b);
-  const $T whole = __builtin_floor$f(near);
-  return near - whole > 0.5$f ? whole + 1 : whole;
+  const f64 rest = __builtin_fmod(a, b);
+  const f64 whole = __builtin_round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
+  return whole == 0 ? __builtin_copysign(0, a / b) : whole;
 @else
   return dojo_floor_div_by_lanes_$T(a, b);
 

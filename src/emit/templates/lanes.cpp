@@ -27,7 +27,7 @@ $T $name($E a)
 @when avx512 bool
   return ($T)-a;
 @when bool
-  return ($T){0} - a;
+  return ($T){0} - (int)a;
 @else
   return ($T){$each(a)};
 
