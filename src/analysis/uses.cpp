@@ -102,6 +102,10 @@ std::vector<Use> uses_of(const std::string& buffer, const Block& block) {
   return uses;
 }
 
+bool has_checked_use(const std::vector<Use>& uses) {
+  return std::ranges::any_of(uses, [](const Use& use) { return use.access.checked; });
+}
+
 Facts facts_at(const Use& use, const Facts& outside) {
   Facts facts = outside.inside(use.ranges);
   for (const Guard& guard : use.guards) {

@@ -31,6 +31,8 @@ struct Use {
 std::vector<Use> uses_in(const Block& block);
 std::vector<Use> uses_of(const std::string& buffer, const Block& block);
 
+bool has_checked_use(const std::vector<Use>& uses);
+
 /// What is known where the use runs, given what is known where its block stands.
 Facts facts_at(const Use& use, const Facts& outside);
 

@@ -116,6 +116,10 @@ bool any_stmt(const Block& block, const std::function<bool(const Stmt&)>& test) 
   return found;
 }
 
+bool has_reduction(const Expr& expr) {
+  return any_expr(expr, [](const Expr& part) { return part.as<Reduce>() != nullptr; });
+}
+
 bool holds_array_code(const Block& block) {
   bool found = any_stmt(block, [](const Stmt& stmt) {
     return stmt.as<Assign>() && !stmt.as<Assign>()->ranges.empty();
@@ -194,13 +198,17 @@ Expr rewrite(const Expr& expr, const ExprMap& replace) {
       [&](const Index& index) { return rewrite(index, replace); }));
 }
 
-Index rewrite(const Index& index, const ExprMap& replace) {
+Index map_data(const Index& index, const ExprMap& on_data) {
   if (!reads_data(index)) return index;
   return map_atoms(index, [&](const Atom& atom) {
     if (atom->kind == AtomKind::Variable) return Index(atom);
-    if (atom->kind == AtomKind::Data) return to_index(rewrite(*atom->data, replace));
-    return map_operands(atom, [&](const Index& operand) { return rewrite(operand, replace); });
+    if (atom->kind == AtomKind::Data) return to_index(on_data(*atom->data));
+    return map_operands(atom, [&](const Index& operand) { return map_data(operand, on_data); });
   });
+}
+
+Index rewrite(const Index& index, const ExprMap& replace) {
+  return map_data(index, [&](const Expr& data) { return rewrite(data, replace); });
 }
 
 Block rewrite(const Block& block, const ExprMap& replace) {

@@ -32,6 +32,7 @@ bool any_expr(const Expr& expr, const std::function<bool(const Expr&)>& test);
 void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit);
 bool any_stmt(const Block& block, const std::function<bool(const Stmt&)>& test);
 
+bool has_reduction(const Expr& expr);
 /// Whether the block has an array statement or a reduction that has not been opened into loops.
 bool holds_array_code(const Block& block);
 
@@ -39,6 +40,8 @@ void append(Block& block, const Block& more);
 
 /// Rebuilds one node from its mapped operands and indices.
 Expr map_children(const Expr& expr, const ExprMap& on_expr, const IndexMap& on_index);
+/// Rebuilds an index from the mapped values that it reads.
+Index map_data(const Index& index, const ExprMap& on_data);
 /// Rebuilds a statement, and those inside it, from their mapped whole expressions and indices.
 Stmt map_parts(const Stmt& stmt, const ExprMap& on_expr, const IndexMap& on_index);
 /// Rebuilds a loop or condition from its mapped blocks; returns any other statement as it is.

@@ -1,0 +1,51 @@
+// Every kind of move. The files under kinds/ define and describe them.
+#pragma once
+
+#include <array>
+
+#include "moves/turn.h"
+
+namespace dojo {
+
+extern const MoveKind kBorder;
+extern const MoveKind kBranch;
+extern const MoveKind kComputeAt;
+extern const MoveKind kDetach;
+extern const MoveKind kFission;
+extern const MoveKind kFuse;
+extern const MoveKind kHoist;
+extern const MoveKind kInline;
+extern const MoveKind kInterchange;
+extern const MoveKind kInterleave;
+extern const MoveKind kLift;
+extern const MoveKind kMask;
+extern const MoveKind kMerge;
+extern const MoveKind kNarrow;
+extern const MoveKind kOpen;
+extern const MoveKind kPack;
+extern const MoveKind kPad;
+extern const MoveKind kParallel;
+extern const MoveKind kPrecompute;
+extern const MoveKind kPrefetch;
+extern const MoveKind kRebase;
+extern const MoveKind kReciprocal;
+extern const MoveKind kReorder;
+extern const MoveKind kShrink;
+extern const MoveKind kSplit;
+extern const MoveKind kSplitArgmax;
+extern const MoveKind kSplitReduction;
+extern const MoveKind kStage;
+extern const MoveKind kStream;
+extern const MoveKind kTranspose;
+extern const MoveKind kUnroll;
+extern const MoveKind kVectorise;
+
+inline constexpr std::array kMoveKinds{
+    &kBorder,     &kBranch,      &kComputeAt,      &kDetach,     &kFission, &kFuse,
+    &kHoist,      &kInline,      &kInterchange,    &kInterleave, &kLift,    &kMask,
+    &kMerge,      &kNarrow,      &kOpen,           &kPack,       &kPad,     &kParallel,
+    &kPrecompute, &kPrefetch,    &kRebase,         &kReciprocal, &kReorder, &kShrink,
+    &kSplit,      &kSplitArgmax, &kSplitReduction, &kStage,      &kStream,  &kTranspose,
+    &kUnroll,     &kVectorise};
+
+}  // namespace dojo

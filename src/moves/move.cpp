@@ -1,0 +1,93 @@
+#include "moves/move.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "analysis/marks.h"
+#include "moves/kinds.h"
+
+namespace dojo {
+namespace {
+
+const MoveKind& kind_of(const Move& move) {
+  std::vector<std::string_view> known;
+  for (const MoveKind* kind : kMoveKinds) {
+    if (kind->name == move.kind) return *kind;
+    known.push_back(kind->name);
+  }
+  throw Refusal(
+      fmt::format("there is no move {}; the moves are {}", move.kind, fmt::join(known, ", ")));
+}
+
+bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
+  const auto most = std::ranges::count(kind.usage, ' ') + 1;
+  return !kind.usage.ends_with("...") && std::ssize(move.arguments) > most;
+}
+
+bool sets_a_mark(const MoveKind& kind) {
+  return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave || &kind == &kUnroll;
+}
+
+}  // namespace
+
+Played play(const Program& program, const Move& move) {
+  const MoveKind& kind = kind_of(move);
+  Turn turn(program, move);
+  if (has_too_many_arguments(kind, move)) turn.refuse("it takes {}", kind.usage);
+  try {
+    Program result = kind.play(turn);
+    verify_changed_marks(result, program);
+    return {std::move(result), turn.new_names()};
+  } catch (const Refusal&) {
+    throw;
+  } catch (const SourceError& broken_mark) {
+    if (sets_a_mark(kind)) throw Refusal(broken_mark.what());
+    turn.refuse("afterwards one {}", broken_mark.what());
+  } catch (const Error& overflow) {
+    turn.refuse("{}", overflow.what());
+  }
+}
+
+Program replay(const Program& program, const Schedule& schedule) {
+  Program result = program;
+  for (const Move& move : schedule) {
+    result = play(result, move).program;
+  }
+  return result;
+}
+
+std::vector<Move> candidate_moves(const Program& program) {
+  std::vector<Move> moves;
+  for_each_stmt(program.body, [&](const Stmt& stmt) {
+    const auto site = find_site(program.body, [&](const Stmt& other) { return &other == &stmt; });
+    for (const MoveKind* kind : kMoveKinds) {
+      for (auto& arguments : kind->offer(*site)) {
+        moves.push_back({std::string(kind->name), std::move(arguments)});
+      }
+    }
+  });
+  return moves;
+}
+
+Program open_all(const Program& program) {
+  return holds_array_code(program.body) ? play(program, {"open"}).program : program;
+}
+
+std::string to_text(const Move& move) {
+  if (move.arguments.empty()) return move.kind;
+  return fmt::format("{} {}", move.kind, fmt::join(move.arguments, " "));
+}
+
+Move parse_move(std::string_view line) {
+  std::istringstream words{std::string(line)};
+  Move move;
+  if (!(words >> move.kind)) throw Refusal("a move cannot be empty");
+  for (std::string word; words >> word;) {
+    move.arguments.push_back(word);
+  }
+  return move;
+}
+
+}  // namespace dojo
