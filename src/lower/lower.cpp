@@ -1,0 +1,40 @@
+#include "lower/lower.h"
+
+#include "lower/expand.h"
+#include "lower/prune.h"
+#include "lower/statements.h"
+#include "lower/values.h"
+
+namespace dojo {
+namespace {
+
+lowering::Context context_for(const Program& program, const Target& target) {
+  lowering::Context context{program, target, buffers_of(program), names_of(program)};
+  for (const auto& [buffer, role, location] : program.parameters) {
+    lowering::Storage& storage = context.storage[buffer.name] = {buffer.type, {}, buffer.shape};
+    if (role == Role::Input && buffer.shape.empty()) storage.variables = {buffer.name};
+  }
+  context.streams = target.has_streaming_stores && any_stmt(program.body, [](const Stmt& stmt) {
+                      return stmt.as<Assign>() && stmt.as<Assign>()->stream;
+                    });
+  return context;
+}
+
+}  // namespace
+
+code::Function lower(const Program& program, const Target& target) {
+  const Program expanded = expand_copies(program);
+  lowering::Context context = context_for(expanded, target);
+  lowering::Frame frame(context);
+  lowering::lower_block(expanded.body, {&frame, Facts(expanded)});
+  if (context.streams) frame.add(code::effect(code::Primitive::Fence));
+
+  code::Function function{program, {}, context.workspace, frame.take()};
+  lowering::prune(function.body);
+  for (const Expr& requirement : program.requirements) {
+    function.requirements.push_back(lowering::size_value(requirement));
+  }
+  return function;
+}
+
+}  // namespace dojo

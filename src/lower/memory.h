@@ -1,0 +1,45 @@
+// Lowering loads, stores and declarations.
+#pragma once
+
+#include "lower/scope.h"
+
+namespace dojo::lowering {
+
+/// Where the lanes of one register find their elements.
+struct Place {
+  code::Address address;
+  /// The step from lane to lane, unless there is a vector of `offsets` from the address.
+  Index stride;
+  code::Value offsets;
+
+  code::Value pointer(const Index& further = 0) const;
+};
+
+/// The element's position in its buffer's memory.
+Index offset_of(const Access& access, const Scope& scope);
+Place place_of(const Access& access, const Scope& scope);
+bool varies(const Access& access, const Scope& scope);
+
+code::Value load_value(const Expr& read, const Scope& scope);
+/// Stores a value that has all the scope's lanes. The access is taken to be in bounds.
+void store_value(const Access& target, const code::Value& value, bool stream, const Scope& scope);
+
+Expr in_bounds(const Access& access, const Context& context);
+/// Notes an error if the access is out of bounds in a lane that runs.
+void report_bad_subscripts(const Access& access, const Scope& scope);
+
+/// Holds a temporary's memory until it is destroyed.
+class Allocation {
+ public:
+  Allocation(const Buffer& buffer, bool per_thread, const Scope& scope);
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation();
+
+ private:
+  Context& context_;
+  std::optional<int> region_;
+  std::int64_t stack_bytes_ = 0;
+};
+
+}  // namespace dojo::lowering

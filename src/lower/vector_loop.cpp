@@ -1,0 +1,164 @@
+// A vector loop as whole groups of registers and the tails that can be reached.
+#include <algorithm>
+
+#include "analysis/lanes.h"
+#include "analysis/uses.h"
+#include "lower/memory.h"
+#include "lower/statements.h"
+#include "lower/tails.h"
+#include "lower/values.h"
+
+namespace dojo::lowering {
+namespace {
+
+using code::Value;
+
+/// The outer scalars that the body only accumulates into, and how.
+std::map<std::string, Reduction> carried_reductions(const Block& body) {
+  std::map<std::string, Reduction> reductions;
+  Names others = buffers_declared(body);
+  for (const Use& use : uses_in(body)) {
+    const std::string& name = use.access.buffer;
+    if (!use.accumulate || !use.access.subscripts.empty() ||
+        reductions.emplace(name, *use.accumulate).first->second != use.accumulate) {
+      others.insert(name);
+    }
+  }
+  std::erase_if(reductions, [&](const auto& entry) { return others.contains(entry.first); });
+  return reductions;
+}
+
+class VectorLoop {
+ public:
+  VectorLoop(const Loop& loop, const Setting& setting)
+      : loop_(loop),
+        setting_(setting),
+        context_(setting.frame->context()),
+        lanes_(context_.target.vector_bytes / lane_bytes(loop.body)),
+        size_(loop.marks.vector),
+        tails_(tails_of(loop.range, size_, setting.facts)),
+        reductions_(carried_reductions(loop.body)) {}
+
+  void lower() {
+    const Scope scope = setting_.scope(0);
+    Index start = resolve(loop_.range.start, scope);
+    const Index stop = resolve(loop_.range.stop, scope);
+    Index tail_length = resolve(tails_.length, scope);
+    const std::map<std::string, Storage> outer = start_reductions();
+    if (const auto head = unaligned_head(start, stop)) {
+      add_any_length(start, start + *head);
+      start = start + *head;
+      tail_length = floor_mod(max(stop - start, 0), size_);
+      tails_.has_tail = true;
+      tails_.fixed_length = 0;
+    }
+    if (tails_.has_whole_groups) add_groups(start, stop, size_, loop_.marks.parallel);
+    if (tails_.fixed_length > 0) {
+      add_groups(stop - tail_length, stop, tails_.fixed_length, false);
+    } else if (tails_.has_tail) {
+      add_any_length(stop - tail_length, stop);
+    }
+    finish_reductions(outer);
+  }
+
+ private:
+  int registers_for(std::int64_t count) const {
+    return static_cast<int>((count + lanes_ - 1) / lanes_);
+  }
+
+  /// Gives each lane a partial result of its own, and returns what they stand in for.
+  std::map<std::string, Storage> start_reductions() {
+    const int registers = registers_for(
+        tails_.has_whole_groups ? size_ : std::max<std::int64_t>(tails_.fixed_length, 1));
+    std::map<std::string, Storage> outer;
+    for (const auto& [name, reduction] : reductions_) {
+      Storage& storage = context_.storage.at(name);
+      outer[name] = std::exchange(storage, {storage.type, {}, {}, true, true});
+      const Value neutral = size_value(identity(reduction, compute_type(storage.type)));
+      for (int number = 0; number < registers; ++number) {
+        storage.variables.push_back(setting_.frame->let(name, code::splat(neutral, lanes_), true));
+      }
+    }
+    return outer;
+  }
+
+  void finish_reductions(const std::map<std::string, Storage>& outer) {
+    for (const auto& [name, reduction] : reductions_) {
+      const Storage lanes = std::exchange(context_.storage.at(name), outer.at(name));
+      std::vector<Value> partials;
+      partials.reserve(lanes.variables.size());
+      for (const std::string& variable : lanes.variables) {
+        partials.push_back(code::variable(variable, {compute_type(lanes.type), lanes_}));
+      }
+      accumulate_scalar({name}, reduction, join_lanes(partials, reduction), setting_.scope(0));
+    }
+  }
+
+  /// How many iterations come before a streamed array reaches a cache line. A reduction is never
+  /// cut there, since its rounding would then depend on an address.
+  std::optional<Index> unaligned_head(const Index& start, const Index& stop) {
+    const auto is_streamed = [](const Stmt& stmt) {
+      return stmt.as<Assign>() && stmt.as<Assign>()->stream;
+    };
+    const auto streamed = std::ranges::find_if(loop_.body, is_streamed);
+    const auto accumulates = [](const Use& use) { return use.accumulate.has_value(); };
+    if (!context_.streams || streamed == loop_.body.end() ||
+        std::ranges::any_of(uses_in(loop_.body), accumulates) ||
+        !setting_.facts.allows({loop_.range.extent() - (2 * size_)})) {
+      return std::nullopt;
+    }
+    const Access& target = streamed->as<Assign>()->target;
+    if (buffers_declared(loop_.body).contains(target.buffer)) return std::nullopt;
+    const Index offset = offset_of(target, setting_.scope(0));
+    if (reads_data(offset) || stride_of(offset, loop_.range.name) != 1) return std::nullopt;
+
+    const Place first{{target.buffer, context_.storage.at(target.buffer).type,
+                       substitute(offset, {{loop_.range.name, start}})}};
+    const Value gap = code::call(code::Primitive::ToAlignment, {Type::I64}, {first.pointer()},
+                                 {context_.target.cache_line_bytes});
+    const Value head = code::compute(Op::Min, {gap, code::index(max(stop - start, 0))});
+    return Index::variable(setting_.frame->let("head", head));
+  }
+
+  /// As many whole groups of `count` iterations as fit.
+  void add_groups(const Index& start, const Index& stop, std::int64_t count, bool parallel) {
+    std::vector<std::optional<Index>> counts(static_cast<std::size_t>(registers_for(count)));
+    if (count % lanes_ != 0) counts.back() = count % lanes_;
+    add({loop_.range.name, start, stop - count + 1, count}, counts, parallel);
+  }
+
+  /// One masked register at a time.
+  void add_any_length(const Index& start, const Index& stop) {
+    const Index left = stop - Index::variable(loop_.range.name);
+    add({loop_.range.name, start, stop, lanes_}, {left}, false);
+  }
+
+  void add(const Range& range, const std::vector<std::optional<Index>>& counts, bool parallel) {
+    add_loop(loop_, range, parallel, setting_, [&](Setting inside) {
+      Group group{range.name, inside.frame->let("first", code::index(Index::variable(range.name))),
+                  lanes_, std::int64_t{registers_for(size_)} * lanes_, counts};
+      for (const auto& count : counts) {
+        group.masks.push_back(count ? inside.frame->bind(code::first_lanes(*count, lanes_))
+                                    : nullptr);
+      }
+      inside.group = &group;
+      lower_block(loop_.body, inside);
+    });
+  }
+
+  const Loop& loop_;
+  const Setting& setting_;
+  Context& context_;
+  int lanes_;
+  std::int64_t size_;
+  Tails tails_;
+  std::map<std::string, Reduction> reductions_;
+};
+
+}  // namespace
+
+void lower_vector_loop(const Loop& loop, const Setting& setting) {
+  VectorLoop(loop, setting).lower();
+}
+
+}  // namespace dojo::lowering
