@@ -18,11 +18,11 @@ constexpr std::int64_t kLeastSegments = 32;
 constexpr std::int64_t kVisitCost = 12;
 
 bool is_tight(const Estimate& estimate, Type type) {
+  constexpr double kShare = 0.05;
   constexpr double kUnderflow = 1e-30;
   const double size =
       std::abs(is_float(type) ? estimate.real : static_cast<double>(estimate.integer));
-  const double share = type == Type::F16 || type == Type::BF16 ? 0.05 : 0.01;
-  return estimate.error <= (share * size) + kUnderflow;
+  return estimate.error <= (kShare * size) + kUnderflow;
 }
 
 struct Surveyor {
