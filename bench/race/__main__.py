@@ -13,7 +13,6 @@ from .results import DOJO, PEERS, Report, Result, resumable_results, write_atomi
 from .worker import Job, UnfairRaceError, Worker
 
 
-
 def _positive(text: str) -> int:
     if (value := int(text)) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
