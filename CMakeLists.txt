@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Dojo VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DOJO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(DOJO_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
 option(DOJO_WERROR "Treat warnings as errors" OFF)
 option(DOJO_FUZZ "Build the fuzzers, and everything with sanitisers (needs Clang)" OFF)
 
@@ -51,6 +52,15 @@ set_target_properties(dojo_cli PROPERTIES OUTPUT_NAME dojo)
 dojo_warnings(dojo_cli)
 # These two are slow to optimise, and do nothing that takes time.
 set_source_files_properties(src/cli/main.cpp src/cli/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(NOT SKBUILD)
+  include(cmake/Package.cmake)
+endif()
+
+if(DOJO_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+  add_subdirectory(python)
+endif()
 
 if(DOJO_FUZZ)
   add_subdirectory(tests/fuzz)

@@ -28,3 +28,23 @@ dojo_tests(run dojo_run dojo_notation dojo_moves)
 dojo_tests(expert dojo_driver)
 dojo_tests(driver dojo_driver)
 dojo_tests(property dojo_driver)
+dojo_tests(api Dojo::dojo)
+
+set(cache DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+add_test(NAME package
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
+                 -DEXAMPLES=${PROJECT_SOURCE_DIR}/examples -DGENERATOR=${CMAKE_GENERATOR}
+                 -DCC=${CMAKE_C_COMPILER} -DCXX=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/package/consume.cmake)
+set_tests_properties(package PROPERTIES ENVIRONMENT ${cache})
+
+if(DOJO_PYTHON)
+  set(environment ${cache} DOJO=$<TARGET_FILE:dojo_cli>
+                  PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
+  foreach(suite bench cli python)
+    add_test(NAME ${suite} COMMAND ${Python_EXECUTABLE} -m pytest -q
+                                   ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+    set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
+  endforeach()
+endif()

@@ -1,0 +1,23 @@
+# The public C++ API as a shared library, and its installation with the command.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+file(GLOB api_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/*.cpp)
+add_library(dojo SHARED ${api_sources})
+add_library(Dojo::dojo ALIAS dojo)
+target_link_libraries(dojo PRIVATE dojo_driver)
+target_link_options(dojo PRIVATE LINKER:--exclude-libs,ALL)
+target_include_directories(dojo PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(dojo PUBLIC cxx_std_17)
+set_target_properties(dojo PROPERTIES VERSION ${PROJECT_VERSION}
+                                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+dojo_warnings(dojo)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Dojo)
+install(TARGETS dojo EXPORT Dojo)
+install(TARGETS dojo_cli)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dojo TYPE INCLUDE)
+install(EXPORT Dojo NAMESPACE Dojo:: FILE DojoConfig.cmake DESTINATION ${package_directory})
+write_basic_package_version_file(DojoConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/DojoConfigVersion.cmake DESTINATION ${package_directory})

@@ -1,0 +1,275 @@
+#include "binding/kernel.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "binding/layout.h"
+#include "binding/ndarrays.h"
+#include "binding/tensors.h"
+
+namespace dojo::python {
+namespace {
+
+using Slot = Signature::Slot;
+
+/// What a call holds for one slot.
+struct Argument {
+  /// What the caller passed; null for a result that the call allocates.
+  nb::handle given;
+  /// That object's memory, unless it is a number.
+  std::optional<Operand> callers;
+  /// Memory that the call allocates: a result, or a stand-in for the caller's.
+  std::optional<Operand> own;
+  /// The bytes of a number.
+  std::int64_t number = 0;
+
+  void* data() {
+    if (own) return own->data;
+    return callers ? static_cast<void*>(callers->data) : &number;
+  }
+};
+
+const char* class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+/// Nothing unless the object is an integer that 64 bits can hold.
+std::optional<std::int64_t> as_integer(nb::handle object) {
+  const nb::object integer = nb::steal(PyNumber_Index(object.ptr()));
+  const std::int64_t value = integer.is_valid() ? PyLong_AsLongLong(integer.ptr()) : -1;
+  if (value != -1 || PyErr_Occurred() == nullptr) return value;
+  PyErr_Clear();
+  return std::nullopt;
+}
+
+void store_number(const Slot& slot, nb::handle number, void* place) {
+  if (PyFloat_Check(number.ptr())) {
+    store_scalar(slot, PyFloat_AS_DOUBLE(number.ptr()), place);
+  } else if (const std::optional<std::int64_t> integer = as_integer(number)) {
+    store_scalar(slot, *integer, place);
+  } else if (double real = 0; is_float(slot.type) && nb::try_cast(number, real)) {
+    store_scalar(slot, real, place);
+  } else {
+    fail("{} is {}, which cannot hold so large a number", slot.name, type_name(slot.type));
+  }
+}
+
+}  // namespace
+
+/// One call, from Python's arguments to its result.
+class PythonKernel::Call {
+ public:
+  explicit Call(const PythonKernel& kernel)
+      : kernel_(kernel),
+        signature_(kernel.callable_.signature()),
+        slots_(signature_.slots()),
+        arguments_(slots_.size()),
+        sizes_(signature_.sizes().size(), Signature::kUnknown) {}
+
+  nb::object run(const nb::args& positional, const nb::kwargs& keywords) {
+    bind(positional, keywords);
+    solve_sizes();
+    std::vector<void*> pointers(slots_.size());
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      prepare(slot);
+      pointers[slot] = arguments_[slot].data();
+    }
+    {
+      const nb::gil_scoped_release unlocked;
+      kernel_.callable_.call(pointers.data(), sizes_);
+    }
+    write_back();
+    return results();
+  }
+
+ private:
+  template <class... Args>
+  [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) const {
+    fail("{}: {}", signature_.name(), fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  std::string usage() const { return signature_text(kernel_.callable_.built().program); }
+  std::size_t first_result() const { return slots_.size() - kernel_.result_count_; }
+
+  void bind(const nb::args& positional, const nb::kwargs& keywords) {
+    if (positional.size() > kernel_.parameter_count_) {
+      fail("{} was given {} positional arguments, and takes {}", usage(), positional.size(),
+           kernel_.parameter_count_);
+    }
+    const Entry* next = kernel_.entries_.data();
+    for (const nb::handle value : positional) {
+      bind(*next++, value);
+    }
+    for (const auto [key, value] : keywords) {
+      const char* const text = nb::borrow<nb::str>(key).c_str();
+      if (text == nullptr) nb::raise_python_error();
+      const std::string_view name = text;
+      const auto entry = std::ranges::find(kernel_.entries_, name, &Entry::name);
+      if (entry != kernel_.entries_.end()) {
+        bind(*entry, value);
+      } else if (name == "out") {
+        bind_results(value);
+      } else {
+        fail("{} has no parameter or open size {}", usage(), name);
+      }
+    }
+  }
+
+  void bind(const Entry& entry, nb::handle value) {
+    const bool repeated = entry.is_size ? sizes_[entry.position] != Signature::kUnknown
+                                        : arguments_[entry.position].given.is_valid();
+    if (repeated) refuse("{} was given twice", entry.name);
+    if (!entry.is_size) {
+      arguments_[entry.position].given = value;
+      return;
+    }
+    sizes_[entry.position] = as_integer(value).value_or(-1);
+    if (sizes_[entry.position] < 0) {
+      refuse("the size {} must be a whole number, and is {}", entry.name, nb::repr(value).c_str());
+    }
+  }
+
+  void bind_results(nb::handle out) {
+    if (out.is_none()) return;
+    const bool is_tuple = PyTuple_Check(out.ptr());
+    const std::size_t count = is_tuple ? nb::len(out) : 1;
+    if (count != kernel_.result_count_) {
+      refuse("out must hold {} arrays, one for each result, and holds {}", kernel_.result_count_,
+             count);
+    }
+    for (std::size_t result = 0; result < count; ++result) {
+      const nb::handle array = is_tuple ? PyTuple_GET_ITEM(out.ptr(), result) : out;
+      if (!array.is_none()) arguments_[first_result() + result].given = array;
+    }
+  }
+
+  void solve_sizes() {
+    std::vector<std::optional<Shape>> shapes(slots_.size());
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      Argument& argument = arguments_[slot];
+      if (argument.given.is_valid()) {
+        read(slots_[slot], argument);
+      } else if (slots_[slot].role != Role::Result) {
+        fail("{} was not given {}", usage(), slots_[slot].name);
+      }
+      if (argument.callers) shapes[slot] = argument.callers->shape;
+    }
+    signature_.solve(shapes, sizes_);
+  }
+
+  void read(const Slot& slot, Argument& argument) {
+    const bool takes_number = slot.is_scalar() && !slot.is_written();
+    if (takes_number) {
+      const nb::object number = from_numpy_scalar(argument.given);
+      if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr())) {
+        store_number(slot, number, &argument.number);
+        return;
+      }
+    }
+    argument.callers = read_ndarray(argument.given, slot.name);
+    if (!argument.callers) argument.callers = read_tensor(argument.given, slot.name);
+    if (!argument.callers) {
+      refuse("{} must be {} ({}), but its class is {}", slot.name,
+             takes_number ? "a number" : "a NumPy array or a PyTorch tensor", slot.type_text(),
+             class_name(argument.given));
+    }
+    check_operand(slot, *argument.callers);
+    returns_tensors_ = returns_tensors_ || argument.callers->is_tensor;
+  }
+
+  void check_operand(const Slot& slot, const Operand& operand) const {
+    if (operand.type != slot.type) {
+      refuse(
+          "{} must be {}, but its dtype is {}{}", slot.name, slot.type_text(),
+          nb::str(operand.owner.attr("dtype")).c_str(),
+          slot.type == Type::BF16 && !operand.is_tensor ? "; pass bf16 as a PyTorch tensor" : "");
+    }
+    if (!slot.is_written()) return;
+    if (!operand.is_writable) refuse("{} is written, but is read-only", slot.name);
+    if (repeats_elements(operand)) {
+      refuse("{} is written, but several of its elements share one place in memory", slot.name);
+    }
+  }
+
+  bool overlaps_another(const Argument& argument) const {
+    return std::ranges::any_of(arguments_, [&](const Argument& other) {
+      return &other != &argument && other.callers && may_overlap(*argument.callers, *other.callers);
+    });
+  }
+
+  /// Finds memory that the kernel can use. One that is written and overlaps another gets a
+  /// stand-in, so every argument is read as it was before the call.
+  void prepare(std::size_t position) {
+    const Slot& slot = slots_[position];
+    Argument& argument = arguments_[position];
+    if (!argument.given.is_valid()) {
+      std::vector<std::int64_t> shape(slot.dimensions.size());
+      signature_.shape_of(slot, sizes_, shape);
+      argument.own = allocate_ndarray(slot.type, shape);
+      return;
+    }
+    if (!argument.callers) return;
+    const Operand& callers = *argument.callers;
+    if (is_usable_in_place(callers) && !(slot.is_written() && overlaps_another(argument))) return;
+    argument.own = allocate_ndarray(slot.type, callers.shape);
+    if (slot.role != Role::Result) copy_elements(callers, *argument.own);
+  }
+
+  void write_back() const {
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      const Argument& argument = arguments_[slot];
+      if (!slots_[slot].is_written() || !argument.callers) continue;
+      if (argument.own) copy_elements(*argument.own, *argument.callers);
+      if (argument.callers->is_tensor) mark_written(*argument.callers);
+    }
+  }
+
+  nb::object result(std::size_t slot) const {
+    const Argument& argument = arguments_[slot];
+    if (argument.callers) return argument.callers->owner;
+    const Operand& array = *argument.own;
+    if (returns_tensors_ || array.type == Type::BF16) return to_tensor(array);
+    return array.shape.empty() ? to_numpy_scalar(array) : array.owner;
+  }
+
+  nb::object results() const {
+    if (kernel_.result_count_ == 0) return nb::none();
+    if (kernel_.result_count_ == 1) return result(first_result());
+    nb::list list;
+    for (std::size_t slot = first_result(); slot < slots_.size(); ++slot) {
+      list.append(result(slot));
+    }
+    return nb::tuple(list);
+  }
+
+  const PythonKernel& kernel_;
+  const Signature& signature_;
+  const std::vector<Slot>& slots_;
+  std::vector<Argument> arguments_;
+  std::vector<std::int64_t> sizes_;
+  bool returns_tensors_ = false;
+};
+
+PythonKernel::PythonKernel(Build built) : callable_(std::move(built)) {
+  const Signature& signature = callable_.signature();
+  const Program& program = callable_.built().program;
+  for (const Parameter& parameter : program.parameters) {
+    const std::string& name = parameter.buffer.name;
+    if (parameter.role == Role::Result) {
+      ++result_count_;
+    } else if (parameter.role == Role::Size) {
+      entries_.push_back({name, true, *signature.find_size(name)});
+    } else {
+      entries_.push_back({name, false, *signature.find_slot(name)});
+    }
+  }
+  parameter_count_ = entries_.size();
+  for (const std::string& name : program.sizes) {
+    entries_.push_back({name, true, *signature.find_size(name)});
+  }
+}
+
+nb::object PythonKernel::call(const nb::args& positional, const nb::kwargs& keywords) const {
+  return Call(*this).run(positional, keywords);
+}
+
+}  // namespace dojo::python

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <vector>
+
+#include "driver/callable.h"
+
+namespace dojo::python {
+
+/// A built kernel, with Python's way of passing arguments to it.
+class PythonKernel {
+ public:
+  /// What one argument of a Python call gives: a slot or a size of the Signature.
+  struct Entry {
+    std::string name;
+    bool is_size = false;
+    std::size_t position = 0;
+  };
+
+  explicit PythonKernel(Build built);
+
+  const Callable& callable() const { return callable_; }
+  nanobind::object call(const nanobind::args& positional, const nanobind::kwargs& keywords) const;
+
+ private:
+  class Call;
+
+  Callable callable_;
+  /// The parameters in order, and then the other open sizes, which are passed only by keyword.
+  std::vector<Entry> entries_;
+  std::size_t parameter_count_ = 0;
+  std::size_t result_count_ = 0;
+};
+
+}  // namespace dojo::python

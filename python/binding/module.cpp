@@ -1,0 +1,101 @@
+// tensordojo._core. The package checks its users' arguments before they reach this module.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+
+#include "binding/kernel.h"
+#include "binding/ndarrays.h"
+#include "driver/version.h"
+
+namespace dojo::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+void translate_error(const std::exception_ptr& thrown, void* error_class) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // A path in the message need not be UTF-8.
+    const auto length = static_cast<Py_ssize_t>(std::strlen(error.what()));
+    const nb::object message = nb::steal(PyUnicode_DecodeUTF8(error.what(), length, "replace"));
+    PyErr_SetObject(static_cast<PyObject*>(error_class), message.ptr());
+  }
+}
+
+void define_error(nb::module_& module) {
+  PyObject* const error_class = PyErr_NewExceptionWithDoc(
+      "tensordojo.Error", "Bad input, a failed check or a failing system call.", nullptr, nullptr);
+  if (error_class == nullptr) nb::raise_python_error();
+  module.attr("Error") = nb::handle(error_class);
+  nb::register_exception_translator(translate_error, error_class);
+}
+
+void define_options(nb::module_& module) {
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("kernel", &Options::kernel)
+      .def_rw("sizes", &Options::sizes)
+      .def_rw("typical", &Options::typical)
+      .def_rw("target", &Options::target)
+      .def_rw("threads", &Options::threads)
+      .def_rw("name", &Options::name)
+      .def_rw("strict", &Options::strict)
+      .def_rw("seed", &Options::seed);
+}
+
+std::vector<fs::path> export_library(const PythonKernel& kernel, nb::handle directory) {
+  fs::path path;
+  if (!nb::try_cast(directory, path)) {
+    fail("export takes a directory's path, not {}", nb::repr(directory).c_str());
+  }
+  const nb::gil_scoped_release unlocked;
+  return write_library(kernel.callable().built(), path);
+}
+
+std::string describe(const PythonKernel& kernel) {
+  return fmt::format("<tensordojo.Kernel {}>", signature_text(kernel.callable().built().program));
+}
+
+void define_kernel(nb::module_& module) {
+  nb::class_<PythonKernel>(module, "Kernel", "A built and checked kernel: see compile().",
+                           nb::is_weak_referenceable())
+      .def("__call__", &PythonKernel::call)
+      .def("__repr__", describe)
+      .def("export", export_library, nb::arg("directory").none(),
+           "Write the C library as `dojo build` does, and return the files' paths.")
+      .def_prop_ro("_warnings", [](const PythonKernel& kernel) {
+        return kernel.callable().built().artifacts.warnings;
+      });
+}
+
+std::unique_ptr<PythonKernel> compile_file(const fs::path& path, const Options& options) {
+  return std::make_unique<PythonKernel>(build(read_source(path), options));
+}
+
+std::unique_ptr<PythonKernel> compile_text(const nb::bytes& text, const Options& options) {
+  const Source source{{text.c_str(), text.size()}};
+  const nb::gil_scoped_release unlocked;
+  return std::make_unique<PythonKernel>(build(source, options));
+}
+
+}  // namespace
+}  // namespace dojo::python
+
+NB_MODULE(_core, module) {
+  using namespace dojo::python;
+  // A kernel that a daemon thread still holds at exit is no fault of the user's.
+  nb::set_leak_warnings(false);
+  import_numpy();
+  define_error(module);
+  define_options(module);
+  define_kernel(module);
+  module.def("compile_file", compile_file, nb::call_guard<nb::gil_scoped_release>());
+  module.def("compile_text", compile_text);
+  module.attr("__version__") = dojo::version();
+}

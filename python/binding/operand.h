@@ -1,0 +1,30 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "support/type.h"
+
+namespace dojo::python {
+
+namespace nb = nanobind;
+
+/// The memory of a NumPy array or a PyTorch tensor.
+struct Operand {
+  /// Keeps the memory alive.
+  nb::object owner;
+  /// Nothing for a dtype that Dojo lacks.
+  std::optional<Type> type;
+  std::byte* data = nullptr;
+  std::vector<std::int64_t> shape;
+  /// In bytes. Empty if the elements are dense and row-major.
+  std::vector<std::int64_t> strides;
+  bool is_writable = true;
+  bool is_tensor = false;
+};
+
+}  // namespace dojo::python

@@ -1,0 +1,137 @@
+#include "binding/tensors.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/error.h"
+
+namespace dojo::python {
+namespace {
+
+nb::object interned(const char* text) { return nb::steal(PyUnicode_InternFromString(text)); }
+
+/// What a call needs of PyTorch, looked up once.
+struct Torch {
+  explicit Torch(nb::handle torch)
+      : tensor_class(torch.attr("Tensor")),
+        from_numpy(torch.attr("from_numpy")),
+        is_grad_enabled(torch.attr("is_grad_enabled")),
+        increment_version(
+            nb::getattr(torch.attr("autograd").attr("graph"), "increment_version", nb::none())),
+        bfloat16(torch.attr("bfloat16")) {
+    for (const auto& [name, type] :
+         std::initializer_list<std::pair<const char*, Type>>{{"float32", Type::F32},
+                                                             {"float64", Type::F64},
+                                                             {"float16", Type::F16},
+                                                             {"bfloat16", Type::BF16},
+                                                             {"int64", Type::I64},
+                                                             {"int32", Type::I32},
+                                                             {"uint32", Type::U32},
+                                                             {"int16", Type::I16},
+                                                             {"uint16", Type::U16},
+                                                             {"int8", Type::I8},
+                                                             {"uint8", Type::U8},
+                                                             {"bool", Type::Bool}}) {
+      if (nb::hasattr(torch, name)) dtypes.emplace_back(torch.attr(name), type);
+    }
+  }
+
+  nb::object tensor_class;
+  nb::object from_numpy;
+  nb::object is_grad_enabled;
+  nb::object increment_version;
+  nb::object bfloat16;
+  std::vector<std::pair<nb::object, Type>> dtypes;
+
+  nb::object data_ptr = interned("data_ptr");
+  nb::object dtype = interned("dtype");
+  nb::object is_contiguous = interned("is_contiguous");
+  nb::object is_cpu = interned("is_cpu");
+  nb::object is_neg = interned("is_neg");
+  nb::object requires_grad = interned("requires_grad");
+  nb::object shape = interned("shape");
+};
+
+/// Null unless the program has imported PyTorch. The GIL guards it, and it is never freed, since
+/// the interpreter is gone by the time that statics are.
+const Torch* loaded_torch() {
+  static const Torch* torch = nullptr;
+  if (torch != nullptr) return torch;
+  const nb::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), "torch");
+  if (module.is_valid() && nb::hasattr(module, "autograd")) torch = new Torch(module);
+  return torch;
+}
+
+bool is_true(const nb::object& value) { return value.ptr() == Py_True; }
+
+std::vector<std::int64_t> integers_of(const nb::object& sequence, std::int64_t scale = 1) {
+  const auto tuple = nb::borrow<nb::tuple>(sequence);
+  std::vector<std::int64_t> values;
+  values.reserve(tuple.size());
+  for (const nb::handle value : tuple) {
+    values.push_back(nb::cast<std::int64_t>(value) * scale);
+  }
+  return values;
+}
+
+Operand describe(const Torch& torch, nb::handle tensor) {
+  Operand operand{.owner = nb::borrow(tensor), .is_tensor = true};
+  const nb::object dtype = tensor.attr(torch.dtype);
+  for (const auto& [candidate, type] : torch.dtypes) {
+    if (candidate.is(dtype)) operand.type = type;
+  }
+  if (!operand.type) return operand;
+  const nb::object address = tensor.attr(torch.data_ptr)();
+  operand.data = static_cast<std::byte*>(PyLong_AsVoidPtr(address.ptr()));
+  operand.shape = integers_of(tensor.attr(torch.shape));
+  if (!is_true(tensor.attr(torch.is_contiguous)())) {
+    operand.strides = integers_of(tensor.attr("stride")(), byte_size(*operand.type));
+  }
+  return operand;
+}
+
+}  // namespace
+
+std::optional<Operand> read_tensor(nb::handle object, const std::string& name) {
+  const Torch* const torch = loaded_torch();
+  if (torch == nullptr) return std::nullopt;
+  auto* const tensor_class = reinterpret_cast<PyTypeObject*>(torch->tensor_class.ptr());
+  if (!PyObject_TypeCheck(object.ptr(), tensor_class)) return std::nullopt;
+
+  if (!is_true(object.attr(torch->is_cpu))) {
+    fail("{} is on the device {}; move it to the CPU", name,
+         nb::str(object.attr("device")).c_str());
+  }
+  if (is_true(object.attr(torch->requires_grad)) && is_true(torch->is_grad_enabled())) {
+    fail(
+        "{0} requires a gradient, which the kernel would lose; pass {0}.detach(), or call it "
+        "under torch.no_grad()",
+        name);
+  }
+  if (is_true(object.attr(torch->is_neg)())) {
+    fail("{0} is a negated view; pass {0}.resolve_neg()", name);
+  }
+  try {
+    Operand operand = describe(*torch, object);
+    const bool is_empty = std::ranges::count(operand.shape, 0) > 0;
+    if (!operand.type || operand.data != nullptr || is_empty) return operand;
+  } catch (const nb::python_error& error) {
+    // PyTorch's way of saying that a sparse or nested tensor has no address or shape.
+    if (!error.matches(PyExc_RuntimeError)) throw;
+  }
+  fail("{} is not an ordinary dense tensor", name);
+}
+
+nb::object to_tensor(const Operand& array) {
+  const Torch* const torch = loaded_torch();
+  if (torch == nullptr) fail("NumPy has no bf16, so a bf16 result needs PyTorch; import torch");
+  nb::object tensor = torch->from_numpy(array.owner);
+  return array.type == Type::BF16 ? tensor.attr("view")(torch->bfloat16) : tensor;
+}
+
+void mark_written(const Operand& tensor) {
+  const nb::object& increment_version = loaded_torch()->increment_version;
+  if (!increment_version.is_none()) increment_version(tensor.owner);
+}
+
+}  // namespace dojo::python

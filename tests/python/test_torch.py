@@ -1,0 +1,90 @@
+"""Calls on PyTorch tensors. These are skipped where PyTorch is not installed."""
+
+import importlib.util
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tensordojo as td
+
+torch = pytest.importorskip("torch")
+
+
+def ramp(*shape):
+    return torch.arange(np.prod(shape), dtype=torch.float32).reshape(shape)
+
+
+@pytest.mark.parametrize("shape", [(3, 17), (0, 5)])
+def test_tensors_give_tensors(axpy, shape):
+    x = ramp(*shape)
+    z = axpy(torch.tensor(2.0), x, x.numpy())
+    assert z.data_ptr() % 64 == 0 or z.numel() == 0
+    assert torch.equal(z, 3 * x)
+
+
+def test_a_scalar_result_is_a_tensor(stats):
+    assert torch.equal(stats(ramp(4))[0], torch.tensor(6.0))
+
+
+def test_layouts_and_overlap(axpy, stats):
+    x, out = ramp(5, 3).T, torch.empty(5, 3).T
+    assert axpy(2, x, torch.ones(1).expand(3, 5), out=out) is out
+    assert torch.equal(out, 2 * x + 1)
+    x = ramp(100)
+    stats(x.numpy(), out=(None, x))
+    assert torch.equal(x, ramp(100).flip(0))
+
+
+def test_bf16():
+    kernel = td.compile("kernel f(x: bf16[N]) -> y: bf16[N]:\n    y[i] = 2 * x[i]")
+    x = ramp(40).bfloat16()[::2]
+    assert kernel(x).dtype == torch.bfloat16 and torch.equal(kernel(x), 2 * x)
+    with pytest.raises(td.Error, match="pass bf16 as a PyTorch tensor"):
+        kernel(np.zeros(3, np.uint16))
+
+
+def test_gradients_are_never_silently_wrong(stats, add_backwards):
+    weights = ramp(3).requires_grad_()
+    with pytest.raises(td.Error, match="requires a gradient"):
+        stats(weights)
+    with torch.no_grad():
+        assert stats(weights)[0] == 3
+
+    saved = ramp(3)
+    loss = (weights * saved).sum()
+    add_backwards(saved, ramp(3), 1)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: ramp(3).double(), "its dtype is torch.float64"),
+        (lambda: ramp(3).cfloat(), "its dtype is torch.complex64"),
+        (lambda: ramp(3).to("meta"), "on the device meta"),
+        (lambda: ramp(3).to_sparse(), "not an ordinary dense tensor"),
+        (lambda: ramp(3).cfloat().conj().imag, "negated view"),
+        (lambda: ramp(1).expand(3), "share one place"),
+    ],
+)
+def test_mistakes_raise_error(add_backwards, make, message):
+    with pytest.raises(td.Error, match=message):
+        add_backwards(make(), ramp(3), 1)
+
+
+PEERS = [name for name in ["torch", "onnxruntime"] if importlib.util.find_spec(name)]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["tensordojo", *PEERS])), ids=str)
+def test_loads_beside_its_peers_in_any_order(order):
+    call = (
+        "tensordojo.compile('kernel f(x: f32[N]) -> y: f32[N]:\\n y[i] = exp(x[i])', threads=2)"
+        "(numpy.zeros(1 << 20, 'f4')).min() == 1"
+    )
+    uses = {"tensordojo": call, "torch": "torch.zeros(1 << 20).exp().min() == 1"}
+    steps = [f"import {name}; assert {uses.get(name, name)}" for name in order * 2]
+    subprocess.run([sys.executable, "-c", "\n".join(["import numpy", *steps])], check=True)
