@@ -28,6 +28,8 @@ struct Form {
   /// 0 stands for kOpenStride, which the compiler does not see.
   std::int64_t stride = 1;
   std::optional<Type> offsets;
+  /// The compiler sees the mask, which leaves out the last lane.
+  bool is_fixed = false;
 
   bool is_load() const { return primitive <= Primitive::Gather; }
 
@@ -56,6 +58,8 @@ std::vector<Form> forms_of(Type stored, const Toolchain& toolchain) {
   std::vector<Form> forms{{Primitive::Load, stored, 1}, {Primitive::Store, stored, 1}};
   for (const int lanes : toolchain.vector_lanes()) {
     forms.push_back({Primitive::Stream, stored, lanes});
+    forms.push_back({Primitive::Load, stored, lanes, true, 1, std::nullopt, true});
+    forms.push_back({Primitive::Store, stored, lanes, true, 1, std::nullopt, true});
     for (const bool masked : {false, true}) {
       forms.push_back({Primitive::Load, stored, lanes, masked});
       forms.push_back({Primitive::Store, stored, lanes, masked});
@@ -64,6 +68,17 @@ std::vector<Form> forms_of(Type stored, const Toolchain& toolchain) {
     }
   }
   return forms;
+}
+
+Value mask_for(const Form& form) {
+  if (!form.is_fixed) return load(at("mask", Type::Bool), form.lanes);
+  return call(Primitive::FirstLanes, {Type::Bool, form.lanes}, {index(form.lanes - 1)});
+}
+
+std::vector<unsigned> masks_to_try(const Form& form) {
+  if (!form.is_masked) return {0xffff};
+  if (form.is_fixed) return {(1U << (form.lanes - 1)) - 1};
+  return {0xffff, 0, 1, 0x7, 0x1ff, 0xfffe, 0xfe00, 0x4a56};
 }
 
 /// Moves values between `memory` and `values`, which has the compute type.
@@ -75,7 +90,7 @@ Statement statement_for(const Form& form) {
     operands.push_back(load(at(name("offsets", *form.offsets), *form.offsets), form.lanes));
   if (form.stride != 1) operands.push_back(index(form.stride == 0 ? var("stride") : form.stride));
   if (!form.is_load()) operands.push_back(load(values, form.lanes));
-  if (form.is_masked) operands.push_back(load(at("mask", Type::Bool), form.lanes));
+  if (form.is_masked) operands.push_back(mask_for(form));
   if (!form.is_load()) return effect(form.primitive, operands);
   return store(values, call(form.primitive, {computed, form.lanes}, operands));
 }
@@ -189,8 +204,7 @@ TEST_P(Memory, AccessesTouchOnlyTheirActiveLanes) {
     const Array memory = guarded_page(forms.front().stored);
     fill(memory, 0);
     for (const Form& form : forms) {
-      for (const unsigned active : {0xffffU, 0U, 1U, 0x7U, 0x1ffU, 0xfffeU, 0xfe00U, 0x4a56U}) {
-        if (active != 0xffff && !form.is_masked) continue;
+      for (const unsigned active : masks_to_try(form)) {
         check(kernel, choice, form, memory, active, false);
         check(kernel, choice, form, memory, active, true);
       }
