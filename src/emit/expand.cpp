@@ -112,7 +112,6 @@ class Expander {
     const Shape& shape = instance_.shapes.at(0);
     if (word == "each") return joined(for_each_lane(inside, shape.lanes()));
     if (word == "indices") return indices(inside, shape.lanes());
-    if (word == "half_indices") return indices(inside, shape.lanes() / 2);
     if (word == "horner") return horner(split(inside, ','), shape);
     if (word == "either") return split(inside, ',').at(shape.is("f32", target_) ? 0 : 1);
     return fmt::format("dojo_{}_{}({})", word, shape.name(), inside);

@@ -59,7 +59,7 @@ Expression infix(const Expression& left, std::string_view symbol, const Expressi
 Expression conditional(const Expression& condition, const Expression& then_value,
                        const Expression& else_value) {
   return {fmt::format("{} ? {} : {}", condition.within(Precedence::And),
-                      then_value.within(Precedence::And), else_value.within(Precedence::And)),
+                      then_value.within(Precedence::And), else_value.text),
           Precedence::Other};
 }
 

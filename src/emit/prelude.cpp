@@ -21,10 +21,12 @@ constexpr std::string_view kThreads = R"(
 #ifdef _OPENMP
 #include <omp.h>
 
-static int dojo_workers(void) {
+/* Counting the cores takes a system call, so the answer is kept in *workers, which starts at 0. */
+static int dojo_count_workers(int *workers) {
+  if (*workers > 0) return *workers;
   const int allowed = omp_get_max_threads() < DOJO_THREADS ? omp_get_max_threads() : DOJO_THREADS;
   const int cores = allowed > 1 ? omp_get_num_procs() : 1;
-  return cores < allowed ? cores : allowed;
+  return *workers = cores < allowed ? cores : allowed;
 }
 
 /* After fork, GNU OpenMP would wait for threads that the child lacks, so they are ended first. */
@@ -64,11 +66,11 @@ constexpr std::string_view kFeaturesEnd = R"(
 )";
 
 constexpr std::string_view kCommon = R"(
-/* Only the FMAs that are written out may be made. */
+/* The compiler is to add no FMAs of its own, nor turn loops into calls of memcpy. */
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #else
-#pragma GCC optimize("fp-contract=off")
+#pragma GCC optimize("fp-contract=off", "no-tree-loop-distribute-patterns")
 #endif
 
 /* A kernel need not use all that it names, and compilers cannot see which lanes and tails run. */
@@ -97,6 +99,13 @@ constexpr std::string_view kCommon = R"(
 /* The memory at p as an unaligned vector, and as an array. */
 #define DOJO_VECTOR(type, p) (((struct __attribute__((packed, may_alias)) { type v; } *)(p))->v)
 #define DOJO_SPAN(type, p, count) (*(type(*)[count])(p))
+/* Lanes of a followed by b, chosen by number. */
+#if __has_builtin(__builtin_shufflevector)
+#define DOJO_SHUFFLE __builtin_shufflevector
+#else
+#define DOJO_LANE_NUMBERS(a) __typeof__(((a) < (a))[0]) __attribute__((vector_size(sizeof(a))))
+#define DOJO_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (DOJO_LANE_NUMBERS(a)){__VA_ARGS__})
+#endif
 /* Runs a statement for each bit that is set, from the lowest. */
 #define DOJO_FOR_LANES(lane, bits) \
   for (uint32_t rest = (bits), lane; rest && (lane = __builtin_ctz(rest), true); rest &= rest - 1)

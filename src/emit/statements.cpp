@@ -165,7 +165,7 @@ class StatementPrinter {
     *callees_ += define_threaded(threaded, unit_);
     const std::string run = call_threaded(threaded, print_index(loop.range.start, unit_),
                                           print_index(loop.range.stop, unit_),
-                                          print_value(threading.worthwhile, unit_));
+                                          print_value(threading.worthwhile, unit_), unit_);
     if (threaded.reports) {
       raise_status(run);
     } else {
@@ -209,6 +209,7 @@ std::string print_body(const std::string& name, Unit& unit) {
   Writer out;
   out.open("DOJO_SEPARATE int {}({})", name, parameter_list(body_parameters(unit)));
   if (!reported.empty()) out.line("int {} = {};", status, unit.errors.ok());
+  if (unit.uses_threads) out.line("int {} = 0;", unit.identifiers.own("workers"));
   out.paste(printer.text());
   out.line("return {};", reported.empty() ? unit.errors.ok() : status);
   out.close();

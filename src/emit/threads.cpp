@@ -37,15 +37,14 @@ class ThreadPrinter {
   }
 
   void print_sharing_function() {
-    out_.open("DOJO_SEPARATE {} {}({}i64 {}, i64 {}, bool {})", result_type(), loop_.name,
-              parameters(true), start_, stop_, own("worthwhile"));
+    out_.open("DOJO_SEPARATE {} {}({}i64 {}, i64 {}, bool {}, int *{})", result_type(), loop_.name,
+              parameters(true), start_, stop_, own("worthwhile"), own("workers"));
     declare_status();
     out_.line("#ifdef _OPENMP");
     out_.line("const i64 {} = {}({}, {}, {});", count_, helper("iterations"), start_, stop_,
               literal(loop_.step).text);
-    out_.line("const int {} = {} && {} > 1 ? dojo_workers() : 1;", own("workers"),
-              own("worthwhile"), count_);
-    out_.open("if ({} > 1)", own("workers"));
+    out_.open("if ({} && {} > 1 && dojo_count_workers({}) > 1)", own("worthwhile"), count_,
+              own("workers"));
     print_parallel_region();
     out_.line("return{};", loop_.reports ? " " + status_ : "");
     out_.close();
@@ -56,7 +55,7 @@ class ThreadPrinter {
   }
 
   void print_parallel_region() {
-    out_.line("#pragma omp parallel num_threads({}){}", own("workers"),
+    out_.line("#pragma omp parallel num_threads(*{}){}", own("workers"),
               loop_.reports ? fmt::format(" reduction(max : {})", status_) : "");
     out_.line("{{");
     out_.line("const int {} = omp_get_thread_num();", worker_);
@@ -155,13 +154,14 @@ std::string define_threaded(const ThreadedLoop& loop, Unit& unit) {
 }
 
 std::string call_threaded(const ThreadedLoop& loop, const Expression& start, const Expression& stop,
-                          const Expression& worthwhile) {
+                          const Expression& worthwhile, Unit& unit) {
   std::vector<Expression> arguments;
   for (const Binding& binding : loop.captured) {
     arguments.push_back({(binding.kind == Binding::Kind::Vector ? "&" : "") + binding.identifier});
     if (!binding.stride.empty()) arguments.push_back({binding.stride});
   }
-  arguments.insert(arguments.end(), {start, stop, worthwhile});
+  arguments.insert(arguments.end(),
+                   {start, stop, worthwhile, {"&" + unit.identifiers.own("workers")}});
   return call(loop.name, arguments).text;
 }
 

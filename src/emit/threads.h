@@ -26,7 +26,8 @@ struct ThreadedLoop {
 
 std::string define_threaded(const ThreadedLoop& loop, Unit& unit);
 
+/// The caller declares the emitter's own `workers`, an int that starts at 0.
 std::string call_threaded(const ThreadedLoop& loop, const Expression& start, const Expression& stop,
-                          const Expression& worthwhile);
+                          const Expression& worthwhile, Unit& unit);
 
 }  // namespace dojo::emit

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace dojo::emit {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 using code::Primitive;
 using code::Value;
 using code::ValueType;
+
+/// Clang refuses parentheses that nest 256 deep.
+constexpr int kDeepestNesting = 64;
 
 /// How C writes an operation. Where `symbol` is empty or will not do, it calls `helper`.
 struct Spelling {
@@ -109,12 +113,38 @@ class ValuePrinter {
  public:
   ValuePrinter(Unit& unit, Overflow overflow) : unit_(unit), overflow_(overflow) {}
 
+  /// A value that is not always evaluated with the expression around it.
+  Expression print_alone(const Value& value) {
+    ValuePrinter printer(unit_, overflow_);
+    const Expression result = printer.print(value);
+    if (printer.parts_.empty()) return result;
+    return {fmt::format("({{ {}{}; }})", printer.parts_, result.text)};
+  }
+
+ private:
   Expression print(const Value& value) {
+    if (depth_ == kDeepestNesting) return print_as_part(value);
+    ++depth_;
+    const Expression result = print_node(value);
+    --depth_;
+    return result;
+  }
+
+  Expression print_as_part(const Value& value) {
+    if (std::holds_alternative<code::Address>(value->value)) return print_node(value);
+    const int depth = std::exchange(depth_, 0);
+    const std::string text = print(value).text;
+    depth_ = depth;
+    const std::string name = unit_.identifiers.fresh("part");
+    parts_ += fmt::format("const {} {} = {}; ", unit_.helpers.type(value->type), name, text);
+    return {name};
+  }
+
+  Expression print_node(const Value& value) {
     return std::visit([&](const auto& node) { return this->print(node, value->type); },
                       value->value);
   }
 
- private:
   Expression print(const Constant& constant, ValueType type) {
     const Expression scalar = literal(constant, type.element);
     return type.lanes == 1 ? scalar : helper("splat", {type}, {scalar});
@@ -149,8 +179,12 @@ class ValuePrinter {
     const Op op = compute.op;
     const ValueType type = compute.operands.back()->type;
     if (const auto cheaper = with_constant_operand(compute, type)) return *cheaper;
-    const std::vector<Expression> operands = print_all(compute.operands);
     const bool is_scalar = type.lanes == 1;
+    std::vector<Expression> operands;
+    for (const Value& operand : compute.operands) {
+      const bool is_lazy = is_scalar && guard_of_operand(op, operands.size()).has_value();
+      operands.push_back(is_lazy ? print_alone(operand) : print(operand));
+    }
     if (op == Op::And) return infix(operands[0], is_scalar ? "&&" : "&", operands[1]);
     if (op == Op::Or) return infix(operands[0], is_scalar ? "||" : "|", operands[1]);
     if (op == Op::Not) return prefix(is_scalar ? "!" : "~", operands[0]);
@@ -250,8 +284,7 @@ class ValuePrinter {
     for (const int lane : node.constants) {
       arguments.push_back(literal(lane));
     }
-    return is_wide ? helper("shuffle", {type}, arguments)
-                   : call("__builtin_shufflevector", arguments);
+    return is_wide ? helper("shuffle", {type}, arguments) : call("DOJO_SHUFFLE", arguments);
   }
 
   static const code::Address& address_of(const code::Call& node) {
@@ -279,12 +312,15 @@ class ValuePrinter {
 
   Unit& unit_;
   Overflow overflow_;
+  int depth_ = 0;
+  /// Declarations of the parts that nest too deeply to be written in place.
+  std::string parts_;
 };
 
 }  // namespace
 
 Expression print_value(const Value& value, Unit& unit, Overflow overflow) {
-  return ValuePrinter(unit, overflow).print(value);
+  return ValuePrinter(unit, overflow).print_alone(value);
 }
 
 }  // namespace dojo::emit

@@ -246,6 +246,23 @@ TEST(Library, IndicesRoundDownAndHave64Bits) {
   munmap(x, kCount);
 }
 
+TEST(Library, TakesDeepExpressions) {
+  code::Function function;
+  function.program.parameters = {parameter("x", Role::InOut, Type::I32)};
+  const Value x = load(at("x", Type::I32));
+  Value sum = x;
+  Value fault = load(at("x", Type::I32, std::int64_t{1} << 50));
+  for (int count = 1; count < 1000; ++count) {
+    sum = compute(Op::Add, {sum, x});
+    fault = compute(Op::Add, {fault, x});
+  }
+  function.body = {
+      store(at("x", Type::I32), compute(Op::Select, {convert(Type::Bool, x), sum, fault}))};
+  std::int32_t value = 3;
+  Kernel(function, {"", target_named("host"), {find_program("clang") ? "clang" : "cc"}})({&value});
+  EXPECT_EQ(value, 3000);
+}
+
 /// Adds 1 to every third element going up, and 10 to every second going down.
 const Kernel& counting_kernel() {
   static const Kernel kKernel = [] {

@@ -48,23 +48,27 @@ $H $name($T a)
 @when avx512 bool
   return ($H)(a >> $1);
 @when bool
-  return ($H)__builtin_shufflevector(a, a, $indices($1 + # / 2));
+  return ($H)DOJO_SHUFFLE(a, a, $indices($1 + # / 2));
 @else
-  return __builtin_shufflevector(a, a, $half_indices($1 + #));
+  return (union { $T whole; struct { $H low, high; }; }){a}.$op;
 
 @helper join
 $T $name($H low, $H high)
 @when avx512 bool
   return __builtin_ia32_kunpckhi(high, low);
 @when bool
-  return __builtin_shufflevector(($T)low, ($T)high, $indices(2 * #));
+  return DOJO_SHUFFLE(($T)low, ($T)high, $indices(2 * #));
 @else
+#if __has_builtin(__builtin_shufflevector)
   return __builtin_shufflevector(low, high, $each(#));
+#else
+  return (union { $H halves[2]; $T whole; }){{low, high}}.whole;
+#endif
 
 @helper reverse
 $T $name($T a)
 @else
-  return __builtin_shufflevector(a, a, $indices($N - 1 - #));
+  return DOJO_SHUFFLE(a, a, $indices($N - 1 - #));
 
 @helper bits
 $U $name($T a)
@@ -96,7 +100,7 @@ $E $name($T a)
 @when lanes2
   return dojo_$1_$E(dojo_lane_$T(a, 0), dojo_lane_$T(a, 1));
 @when lanes4 bytes4
-  a = dojo_$1_$T(a, __builtin_shufflevector(a, a, 2, 3, 2, 3));
+  a = dojo_$1_$T(a, DOJO_SHUFFLE(a, a, 2, 3, 2, 3));
   return dojo_$1_$E(a[0], a[1]);
 @else
   return dojo_$op_$H(dojo_$1_$H($low(a), $high(a)));

@@ -19,7 +19,7 @@ $C $name(const $E *p)
 @else
   /* The second load ends at the last element wanted. */
   const $C head = $load(p), tail = $load(p + ($N - 1));
-  return __builtin_shufflevector(head, tail, $indices(2 * # + # / $n));
+  return DOJO_SHUFFLE(head, tail, $indices(2 * # + # / $n));
 
 @helper load_every3(3) load_every4(4)
 $C $name(const $E *p)
@@ -30,10 +30,10 @@ $C $name(const $E *p)
 @else
   /* Two loads start at the first element wanted, and two end at the last. */
   const $E *end = p + ($N - 1) * $1 + 1;
-  const $C head = __builtin_shufflevector($load(p), $load(p + $N), $indices(# % $n * $1));
-  const $C tail = __builtin_shufflevector($load(end - 2 * $N), $load(end - $N),
-                                          $indices(2 * $N - 1 - $n * $1 + $1 + # % $n * $1));
-  return __builtin_shufflevector(head, tail, $indices(# + # / $n * $n));
+  const $C head = DOJO_SHUFFLE($load(p), $load(p + $N), $indices(# % $n * $1));
+  const $C tail = DOJO_SHUFFLE($load(end - 2 * $N), $load(end - $N),
+                               $indices(2 * $N - 1 - $n * $1 + $1 + # % $n * $1));
+  return DOJO_SHUFFLE(head, tail, $indices(# + # / $n * $n));
 
 @helper load_reversed_masked
 $C $name(const $E *p, $M mask)
@@ -51,11 +51,11 @@ $C $name(const $E *p, $M mask)
   return $decode(dojo_$op_$U((const u$w *)p, mask));
 @when avx
   const $J chosen = dojo_spread_$J(mask), none = {0};
-  const $J first = __builtin_shufflevector(chosen, none, $indices(# / 2 + # % 2 * $N));
-  const $J second = __builtin_shufflevector(chosen, none, $indices($n + # / 2 + # % 2 * $N));
+  const $J first = DOJO_SHUFFLE(chosen, none, $indices(# / 2 + # % 2 * $N));
+  const $J second = DOJO_SHUFFLE(chosen, none, $indices($n + # / 2 + # % 2 * $N));
   const $C head = $load_masked(p, dojo_less_$J(first, none));
   const $C tail = $load_masked(DOJO_AT(p, $N), dojo_less_$J(second, none));
-  return __builtin_shufflevector(head, tail, $indices(2 * #));
+  return DOJO_SHUFFLE(head, tail, $indices(2 * #));
 @else
   return $load_chosen(p, 2, mask);
 

@@ -19,7 +19,6 @@
 //     $word(...)             calls the helper `word` of the same shape
 //     $each(TEXT)            TEXT for each lane, with # as its number, joined by commas
 //     $indices(SUM)          likewise, evaluated: integers joined by + - * / %, without brackets
-//     $half_indices(SUM)     likewise, for half as many lanes
 //     $horner(p, x, ...);    declares p, a polynomial in x with these coefficients, highest first
 //     $either(A, B)          A for f32 and B for f64
 #pragma once

@@ -81,6 +81,11 @@ $T $name($M mask, $T a, $T b)
 
 @helper cast
 $T $name($S a)
+@when sse2 wide f64 from:f32
+  $T result;
+  __asm__("cvtps2pd %1, %0" : "=x"(result.low) : "x"(a));
+  __asm__("cvtps2pd %1, %0" : "=x"(result.high) : "x"(DOJO_SHUFFLE(a, a, 2, 3, 2, 3)));
+  return result;
 @when wide|from:wide
   return $join(dojo_cast_$H_$SH(dojo_low_$S(a)), dojo_cast_$H_$SH(dojo_high_$S(a)));
 
