@@ -199,11 +199,9 @@ Wording ExprPrinter::reduction(const Reduce& node) const {
     heads.push_back(is_implied(rest, node.body, nullptr) ? rest[0].name : range(rest[0]));
   }
   const Wording body = expr(node.body);
-  const bool gives_index =
-      node.reduction == Reduction::ArgMax || node.reduction == Reduction::ArgMin;
   return {{fmt::format("{}[{}]({})", reduction_name(node.reduction), comma_separated(heads),
                        body.exact.text)},
-          body.weak && !gives_index};
+          body.weak && !is_arg_reduction(node.reduction)};
 }
 
 bool ExprPrinter::is_implied(std::span<const Range> ranges, const Expr& body,

@@ -105,8 +105,7 @@ Value read_reduction(Context& context, const Node& node) {
     fail_at(node.location, "unknown reduction '{}'{}", node.name,
             suggestion.empty() ? "; there are " + comma_separated(reduction_names()) : suggestion);
   }
-  const bool gives_index = reduction == Reduction::ArgMax || reduction == Reduction::ArgMin;
-  if (gives_index && node.binders.size() > 1) {
+  if (is_arg_reduction(*reduction) && node.binders.size() > 1) {
     fail_at(node.binders[1].location, "'{}' takes one index", node.name);
   }
   const Scope::Nested nested(context.scope);

@@ -121,9 +121,8 @@ Value operate_on(Op op, const std::vector<Value>& operands, Location location) {
 }
 
 Value reduce_over(Reduction reduction, std::vector<Range> ranges, const Value& body) {
-  const bool gives_index = reduction == Reduction::ArgMax || reduction == Reduction::ArgMin;
   return {reduce(reduction, std::move(ranges), convert(body, as_number(body))),
-          body.weak && !gives_index};
+          body.weak && !is_arg_reduction(reduction)};
 }
 
 Expr assigned(const Value& value, Type stored, const std::string& name, Location location) {

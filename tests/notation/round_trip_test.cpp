@@ -28,6 +28,22 @@ TEST(RoundTrip, EveryKernelOfTheSuite) {
   EXPECT_GT(kernels, 0);
 }
 
+TEST(RoundTrip, EveryExampleInTheManual) {
+  std::ifstream manual(DOJO_SOURCE_DIR "/docs/notation.md");
+  int examples = 0;
+  for (std::string line; std::getline(manual, line);) {
+    if (line != "```") continue;
+    std::string text;
+    while (std::getline(manual, line) && line != "```") {
+      text += line + "\n";
+    }
+    const Program program = read_program(text);
+    EXPECT_TRUE(read_program(to_text(program)) == program) << to_text(program);
+    ++examples;
+  }
+  EXPECT_GT(examples, 0);
+}
+
 TEST(RoundTrip, RandomPrograms) {
   const char* wanted = std::getenv("DOJO_ROUND_TRIPS");
   const std::uint64_t count = wanted != nullptr ? std::stoull(wanted) : 2000;
