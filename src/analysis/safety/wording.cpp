@@ -79,7 +79,7 @@ Expr at_least_zero(const Index& index) {
   }
   if (less == 0) {
     return constant == -1 ? comparison(more, Op::Greater, 0)
-                          : comparison(more, Op::GreaterEqual, -constant);
+                          : comparison(more, Op::GreaterEqual, -Index(constant));
   }
   if (constant == -1) return comparison(less, Op::Less, more);
   if (constant < 0) return comparison(less - constant, Op::LessEqual, more);
