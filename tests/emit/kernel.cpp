@@ -39,7 +39,7 @@ std::vector<Toolchain> toolchains() {
   if (find_program("clang")) checked.front() = "clang";
   all.push_back(toolchain_for("host", checked));
   checked[1] = "-O0";
-  checked.emplace_back("-DDOJO_PORTABLE");
+  checked.insert(checked.end(), {"-DDOJO_PORTABLE", "-Wno-psabi"});
   all.push_back(toolchain_for("host", checked));
   all.back().label = "host_fallback";
   return all;
