@@ -9,8 +9,8 @@
 //
 // A helper is made for a Shape or two, and named dojo_OPERATION_SHAPE[_SHAPE]. Any such name in its
 // text, and any shape's name, brings in that definition too. shape.h lists the variables and the
-// conditions that describe the first shape; `from:CONDITION`, $S, $SE and so on describe the second,
-// and `same` holds if the two are equal. `a|b` holds if either does.
+// conditions that describe the first shape; `from:CONDITION`, $S, $SE and so on describe the
+// second, and `same` holds if the two are equal. `a|b` holds if either does.
 //
 // A case that names an instruction set (sse2, avx2, avx512, avx for the last two, x86 for all) is
 // compiled only if DOJO_NATIVE, and the next case that holds and names none is its fallback.
