@@ -16,7 +16,7 @@ using check::Outcome;
 using check::Tally;
 
 constexpr std::int64_t kMillisecond = 1'000'000;
-constexpr Effort kMainEffort{300 * kMillisecond, 1500 * kMillisecond};
+constexpr Effort kMainEffort{200 * kMillisecond, 1500 * kMillisecond};
 constexpr Effort kOtherEffort{8 * kMillisecond, 60 * kMillisecond};
 constexpr Effort kProbeEffort{4 * kMillisecond, 300 * kMillisecond};
 /// The main sizes are tried on other inputs and placements as long as that costs less than this.

@@ -25,7 +25,7 @@ struct Call {
   float* x;
   float* y;
   std::int64_t n;
-  float* workspace;
+  void* workspace;
 
   void run(std::int64_t begin, std::int64_t end) const {
     for (std::int64_t i = begin; i < end; ++i) {
@@ -38,8 +38,7 @@ Candidate doubler(const std::function<void(const Call&)>& body) {
   const auto call = [body](const Arguments& arguments, void* workspace) {
     const Array& x = arguments.arrays.at("x");
     body({reinterpret_cast<float*>(x.data()),
-          reinterpret_cast<float*>(arguments.arrays.at("y").data()), x.count(),
-          static_cast<float*>(workspace)});
+          reinterpret_cast<float*>(arguments.arrays.at("y").data()), x.count(), workspace});
     return 0;
   };
   return {call, [](const Sizes& /*sizes*/) { return 64; }};
@@ -106,9 +105,9 @@ TEST(CheckCalls, AnIntegerMayEqualThePoison) {
 
 TEST(CheckCalls, PoisonsTheWorkspace) {
   const auto mischief = [](const Call& call) {
-    if (call.n > 0 && call.workspace != nullptr) call.y[0] += call.workspace[3];
+    if (call.n > 0 && call.workspace != nullptr) std::memcpy(call.y, call.workspace, sizeof(float));
   };
-  EXPECT_THAT(verdict_after(mischief), HasSubstr("y[0]"));
+  EXPECT_THAT(verdict_after(mischief), HasSubstr("y[0] is -nan"));
 }
 
 TEST(CheckCalls, FindsStrayAccesses) {

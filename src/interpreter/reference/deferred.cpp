@@ -8,11 +8,20 @@ namespace dojo::reference {
 namespace {
 
 constexpr int kLineCost = 60;
-/// Mostly the page faults of memory that is touched for the first time.
+/// These two are mostly the page faults of memory that is touched for the first time.
 constexpr int kMemoCost = 12;
+constexpr int kFreshPlaceCost = 4000;
+constexpr std::int64_t kLeastSparse = 4096;
 
 std::int64_t coordinate(const Store& store, std::int64_t position, std::size_t axis) {
   return position / store.strides()[axis] % store.shape()[axis];
+}
+
+/// Whether keeping `count` elements from `first` on is likely to touch new pages.
+bool is_fresh_place(const Store& store, std::int64_t first, int count) {
+  const std::int64_t before = std::max<std::int64_t>(first - 1, 0);
+  const std::int64_t after = std::min(first + count, store.count() - 1);
+  return store.count() >= kLeastSparse && !store.holds(before) && !store.holds(after);
 }
 
 /// Elements that differ only along one axis, by `step` each.
@@ -97,6 +106,8 @@ bool Evaluator::compute_line(Store& store, std::int64_t first, std::size_t axis,
   const Step& step = *deferred.step;
   Frame& frame = deferred.frame;
   budget.charge(kLineCost + ((deferred.memoised ? kMemoCost : 2) * lanes.count));
+  if (deferred.memoised && is_fresh_place(store, first, lanes.count))
+    budget.charge(kFreshPlaceCost);
   for (std::size_t each = 0; each < store.shape().size(); ++each) {
     const Coordinate& target = (*step.inverse)[each];
     const std::int64_t index =

@@ -10,7 +10,7 @@ namespace {
 // Costs, in the budget's units.
 constexpr int kDispatchCost = 12;
 constexpr int kStridedLoadCost = 4;
-constexpr int kFetchCost = 4;
+constexpr int kFetchCost = 5;
 constexpr int kCastCost = 12;
 
 std::int64_t first_value(const Node& linear, const Frame& frame) {
@@ -217,7 +217,7 @@ void Evaluator::load(const Node& node, Frame& frame, const Lanes& lanes, Run& ou
 }
 
 void Evaluator::fetch(Store& store, const Run& positions, int count, Run& out) {
-  budget.charge(kDispatchCost + (kFetchCost * count));
+  budget.charge((3 * kDispatchCost) + (kFetchCost * count));
   const Scratch missing(*this);
   const auto any_missing = [&] {
     const auto* const begin = missing->integer.begin();

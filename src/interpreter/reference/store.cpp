@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -93,20 +91,6 @@ Estimate Store::read_input(std::int64_t position) const {
 void Store::allocate() {
   cells_ = allocate_zeroed<Cell>(count_);
   states_ = allocate_zeroed<State>(count_);
-}
-
-Estimate Store::get(std::int64_t position) const {
-  if (states_.get()[position] == State::Unknown) return Estimate::unknown();
-  const Cell& cell = cells_.get()[position];
-  if (is_real_) return {.real = std::bit_cast<double>(cell.bits), .error = cell.error};
-  return {.integer = cell.bits, .error = cell.error};
-}
-
-void Store::set(std::int64_t position, const Estimate& value) {
-  if (!states_) allocate();
-  const std::int64_t bits = is_real_ ? std::bit_cast<std::int64_t>(value.real) : value.integer;
-  cells_.get()[position] = {bits, value.error};
-  states_.get()[position] = State::Known;
 }
 
 void Store::forget(std::int64_t first, std::int64_t count) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -83,5 +84,19 @@ class Store {
   std::shared_ptr<State> states_;
   std::shared_ptr<Cell> cells_;
 };
+
+inline Estimate Store::get(std::int64_t position) const {
+  if (states_.get()[position] == State::Unknown) return Estimate::unknown();
+  const Cell& cell = cells_.get()[position];
+  if (is_real_) return {.real = std::bit_cast<double>(cell.bits), .error = cell.error};
+  return {.integer = cell.bits, .error = cell.error};
+}
+
+inline void Store::set(std::int64_t position, const Estimate& value) {
+  if (!states_) allocate();
+  const std::int64_t bits = is_real_ ? std::bit_cast<std::int64_t>(value.real) : value.integer;
+  cells_.get()[position] = {bits, value.error};
+  states_.get()[position] = State::Known;
+}
 
 }  // namespace dojo::reference

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <thread>
 
 #include "support/error.h"
 
@@ -13,6 +14,24 @@ namespace {
 
 /// A NaN in every float type, so that a value read from a margin shows in the result.
 constexpr std::byte kMargin{0xFF};
+
+/// Faulting in a large array can take longer than the rest of a check, so threads share it.
+void fault_in(std::byte* pages, std::size_t bytes, std::size_t page) {
+  constexpr std::size_t kLeastShare = std::size_t{16} << 20U;
+  const std::size_t threads =
+      std::min<std::size_t>(std::thread::hardware_concurrency(), bytes / kLeastShare);
+  if (threads < 2) return;
+  const std::size_t count = bytes / page;
+  std::vector<std::jthread> workers;
+  workers.reserve(threads);
+  for (std::size_t thread = 0; thread < threads; ++thread) {
+    workers.emplace_back([=] {
+      for (std::size_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
+        pages[i * page] = kMargin;
+      }
+    });
+  }
+}
 
 }  // namespace
 
@@ -31,6 +50,7 @@ GuardedArray::GuardedArray(Type type, const std::vector<std::int64_t>& shape, Pl
     fail("not enough memory to check with an array of {} bytes", bytes);
   }
   madvise(pages_, page_bytes_, MADV_HUGEPAGE);
+  fault_in(pages_, page_bytes_, page);
 
   std::byte* const start = pages_ + (placement == Placement::AtEnd ? page_bytes_ - bytes : shift);
   std::fill(pages_, start, kMargin);

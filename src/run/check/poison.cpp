@@ -57,6 +57,10 @@ void fill_with(Poison poison, const Array& array) {
   std::memset(array.data(), byte_of(poison, array.type()), array.bytes());
 }
 
+void fill_with_nan(const Array& array) {
+  std::memset(array.data(), byte_of(Poison::First, Type::F32), array.bytes());
+}
+
 void for_each_holding(Poison poison, const Array& array, const PositionVisitor& visit) {
   constexpr std::uint64_t kEveryByte = 0x0101010101010101;
   for_each_match(array, ~std::uint64_t{0}, kEveryByte * byte_of(poison, array.type()), visit);

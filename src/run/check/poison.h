@@ -16,6 +16,8 @@ enum class Poison : std::uint8_t {
 };
 
 void fill_with(Poison poison, const Array& array);
+/// With bytes that are a NaN in any float type, whatever the type of the array.
+void fill_with_nan(const Array& array);
 void for_each_holding(Poison poison, const Array& array,
                       const std::function<void(std::int64_t)>& visit);
 /// A few positions, from the first to the last, that hold a NaN or an infinity.

@@ -100,10 +100,9 @@ class TrialRun {
     const auto& bytes_at = subject_.candidate.workspace_bytes;
     const bool allocates_its_own = trial_.variant % 4 == 3;
     if (!bytes_at || allocates_its_own) return;
-    // Whole f64s, so that the poison is NaN and the start is aligned as any element needs.
-    const auto words = static_cast<std::int64_t>((bytes_at(trial_.sizes) + 7) / 8);
+    const auto bytes = static_cast<std::int64_t>(bytes_at(trial_.sizes));
     const auto placement = static_cast<Placement>(trial_.variant % kPlacements);
-    const GuardedArray guarded(Type::F64, {words}, placement);
+    const GuardedArray guarded(Type::U8, {bytes}, placement);
     workspace_ = guarded.array();
     guarded_.emplace(kWorkspace, guarded);
   }
@@ -120,7 +119,7 @@ class TrialRun {
                     array.bytes());
       }
     }
-    if (workspace_) fill_with(poison, *workspace_);
+    if (workspace_) fill_with_nan(*workspace_);
 
     std::vector<std::pair<std::string, Array>> regions;
     for (const auto& [name, guarded] : guarded_) {
