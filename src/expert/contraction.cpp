@@ -1,0 +1,291 @@
+#include "expert/contraction.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "expert/knob.h"
+#include "expert/loops.h"
+#include "expert/order.h"
+#include "moves/turn.h"
+
+namespace dojo::expert {
+namespace {
+
+/// The loops of a contraction, by the part that they play.
+struct Roles {
+  /// Free loops that move the panels, then those that do not.
+  std::vector<const Nest*> outer;
+  std::vector<const Nest*> reusing;
+  const Nest* vector = nullptr;
+  /// The loops over blocks of the sum, then those within a block.
+  std::vector<const Nest*> blocks;
+  std::vector<const Nest*> terms;
+  /// What the panels hold for one term in one lane.
+  double panel_bytes = 0;
+  bool panels_are_windows = true;
+};
+
+Roles roles_of(const Nest& nest, const Shape& shape) {
+  Roles roles{free_loops(nest), reusing_loops(nest, shape.vector)};
+  roles.vector = *std::ranges::find(roles.outer, shape.vector, &Nest::name);
+  const std::vector<const Nest*> spine = spine_of(nest);
+  roles.terms.assign(spine.begin() + std::ssize(roles.outer), spine.end());
+  std::erase_if(roles.outer, [&](const Nest* loop) {
+    return loop == roles.vector || std::ranges::count(roles.reusing, loop) > 0;
+  });
+  const auto gathers = [](const Nest* loop) { return loop->accumulators > 0; };
+  const auto last_block = std::find_if(roles.terms.begin(), roles.terms.end() - 1, gathers);
+  if (last_block != roles.terms.end() - 1) {
+    roles.blocks.assign(roles.terms.begin(), last_block + 1);
+    roles.terms.erase(roles.terms.begin(), last_block + 1);
+  }
+  for (const Operand& operand : spine.back()->operands) {
+    if (!is_panel(operand, *spine.back(), shape.vector)) continue;
+    roles.panel_bytes += shape.packs ? std::max(operand.element_bytes, 4) : operand.element_bytes;
+    roles.panels_are_windows &= operand.is_window;
+  }
+  return roles;
+}
+
+/// The size of equal tiles, in whole `unit`s and at most about `most`, that cover an extent in a
+/// number that `multiple` divides.
+std::int64_t even_tile(double extent, double most, std::int64_t unit, int multiple = 1) {
+  const double units = std::ceil(extent / static_cast<double>(unit));
+  const double units_per_tile = std::max(1.0, std::floor(most / static_cast<double>(unit)));
+  const double tiles = std::ceil(units / units_per_tile / multiple) * multiple;
+  return unit * static_cast<std::int64_t>(std::ceil(units / tiles));
+}
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+class Scheduler {
+ public:
+  Scheduler(Player& player, const Nest& nest, const Shape& shape)
+      : player_(player),
+        shape_(shape),
+        roles_(roles_of(nest, shape)),
+        innermost_(*spine_of(nest).back()),
+        present_(names_of(free_loops(nest))),
+        outside_(names_of(roles_.outer)),
+        inside_(names_of(roles_.reusing)) {
+    const auto is_interleaved = [&](const std::string& loop) { return shape_.copies_of(loop) > 1; };
+    sort_by(outside_, is_interleaved);
+    sort_by(inside_, is_interleaved);
+    // A tile's own loops go inside everything else.
+    if (!outside_.empty() && is_interleaved(outside_.back())) {
+      inside_.push_back(outside_.back());
+      outside_.pop_back();
+    }
+  }
+
+  void run(const std::string& shared) {
+    const double block_bytes =
+        roles_.panel_bytes * roles_.vector->extent * trips(roles_.terms) * trips(roles_.blocks);
+    const bool packs_once = shape_.packs && !shared.empty() && outside_.empty() &&
+                            block_bytes <= panel_budget(player_.target());
+    const bool sinks =
+        !roles_.blocks.empty() && !packs_once && !inside_is_empty_and_small(block_bytes);
+    if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks);
+    if (sinks) tile_rows();
+    Words wanted = outside_;
+    append(wanted, inside_);
+    wanted.push_back(shape_.vector);
+    reorder_loops(player_, present_, wanted);
+    if (shape_.packs) {
+      const Words panels = player_.play("split", shape_.vector, shape_.width());
+      inside_.push_back(panels[0]);
+      shape_.vector = panels[1];
+    }
+    const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
+    const Words fills =
+        shape_.packs ? pack(packs_once ? shared : inside_.front(), !sinks) : Words{};
+    mark_shape(player_, shape_);
+    for (const std::string& loop : finishing) {
+      schedule_nest(player_, loop);
+    }
+    for (const std::string& loop : fills) {
+      schedule_nest(player_, loop);
+    }
+  }
+
+ private:
+  bool inside_is_empty_and_small(double block_bytes) const {
+    return !shape_.packs && block_bytes <= panel_budget(player_.target());
+  }
+
+  Words split(const std::string& loop, std::int64_t size) {
+    Words parts = player_.play("split", loop, size);
+    const auto place = std::ranges::find(present_, loop);
+    *place = parts[1];
+    present_.insert(place, parts[0]);
+    outside_.push_back(parts[0]);
+    return parts;
+  }
+
+  /// As many panels at a time as stay in the second-level cache, or, unpacked, as have totals that
+  /// do.
+  void tile_columns(bool has_totals) {
+    const Target& target = player_.target();
+    double most = panel_budget(target) / (roles_.panel_bytes * trips(roles_.terms));
+    if (!shape_.packs) most = static_cast<double>(knob("TB", 131072)) / (4 * trips(roles_.reusing));
+    if (shape_.packs && has_totals) most = std::min(most, static_cast<double>(knob("NC", 512)));
+    most = std::min(most, static_cast<double>(knob("NCMAX", 1 << 20)));
+    const bool feeds_threads =
+        trips(roles_.outer) < 4.0 * target.threads && (shape_.packs || trips(roles_.reusing) > 1);
+    const std::int64_t size =
+        even_tile(roles_.vector->extent, most, shape_.width(), feeds_threads ? target.threads : 1);
+    const Index extent = player_.loop(shape_.vector).range.extent();
+    if (extent.as_constant() && *extent.as_constant() <= size) return;
+    const std::int64_t roomy = even_tile(most, most, shape_.width());
+    shape_.vector = split(shape_.vector, roles_.vector->is_open ? roomy : size)[1];
+  }
+
+  /// Every row of a tile has totals in memory until the last block, so their number is limited.
+  void tile_rows() {
+    double room = static_cast<double>(knob("MC", 1024));
+    const Words loops = std::exchange(inside_, {});
+    Words unsplit;
+    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+      const Range range = player_.loop(*loop).range;
+      const Facts facts = player_.facts_at(*loop);
+      const double extent = player_.likely_extent(range, facts.ranges());
+      const auto limit = facts.constant_upper_bound(range.extent());
+      if (limit && static_cast<double>(*limit) <= room) {
+        inside_.insert(inside_.begin(), *loop);
+        room /= std::max<double>(static_cast<double>(*limit), 1);
+      } else if (room >= 2) {
+        const int copies = shape_.copies_of(*loop);
+        const bool is_guess = player_.is_guess(range.extent());
+        const std::string inner =
+            split(*loop, even_tile(is_guess ? room : extent, room, copies))[1];
+        if (copies > 1) shape_.interleaved.front().loop = inner;
+        inside_.insert(inside_.begin(), inner);
+        room = 1;
+      } else {
+        outside_.insert(outside_.begin(), *loop);
+      }
+    }
+  }
+
+  /// Moves the loops over blocks out past the tile's loops. Returns the nests that are left to
+  /// clear the totals and to finish them off.
+  Words sink_tile_below_blocks() {
+    Words loops = inside_;
+    loops.push_back(shape_.vector);
+    const Words blocks = names_of(roles_.blocks);
+    Words totals;
+    for (const Stmt& stmt : player_.loop(loops.back()).body) {
+      if (const auto* declaration = stmt.as<Declare>()) totals.push_back(declaration->buffer.name);
+    }
+    Words others;
+    std::map<std::string, std::string> renamed;
+    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+      for (const std::string& total : totals) {
+        player_.play("lift", total);
+      }
+      const Block body = player_.loop(*loop).body;
+      const auto finish = handle_of(body.back());
+      const std::string finishing = player_.play("fission", *loop, finish.value_or("")).front();
+      const std::string summing = player_.play("fission", *loop, blocks.front()).front();
+      for (std::size_t count = 0; count < blocks.size(); ++count) {
+        player_.play("interchange", summing);
+      }
+      renamed[*loop] = summing;
+      others = {*loop, finishing};
+    }
+    for (std::string& loop : inside_) {
+      loop = renamed.at(loop);
+    }
+    shape_.vector = renamed.at(shape_.vector);
+    for (Interleaving& interleaving : shape_.interleaved) {
+      interleaving.loop = renamed.at(interleaving.loop);
+    }
+    return others;
+  }
+
+  /// Returns the nests that fill the panels.
+  Words pack(const std::string& place, bool holds_all_blocks) {
+    Words dimensions{inside_.back()};
+    if (holds_all_blocks) append(dimensions, names_of(roles_.blocks));
+    append(dimensions, names_of(roles_.terms));
+    dimensions.push_back(shape_.vector);
+    Words statements;
+    for (const Stmt& stmt : player_.loop(innermost_.name).body) {
+      if (const auto* assign = stmt.as<Assign>()) statements.push_back(assign->name);
+    }
+    Words fills;
+    for (const std::string& statement : statements) {
+      Words made;
+      player_.attempt_all([&] { made = player_.play("pack", statement, place, dimensions); });
+      for (std::size_t first = 0; first < made.size(); first += 2 + dimensions.size()) {
+        const std::int64_t length =
+            buffers_of(player_.program()).at(made[first]).shape.back().as_constant().value_or(0);
+        const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
+        if (short_by > 0) player_.play("pad", made[first], std::ssize(dimensions) - 1, short_by);
+        fills.push_back(made[first + 2]);
+      }
+    }
+    return fills;
+  }
+
+  Player& player_;
+  Shape shape_;
+  Roles roles_;
+  const Nest& innermost_;
+  /// The free loops as they stand; those that go outside a block of panels; those that go inside.
+  Words present_;
+  Words outside_;
+  Words inside_;
+};
+
+}  // namespace
+
+double panel_budget(const Target& target) {
+  return static_cast<double>(target.l2_bytes) * static_cast<double>(knob("PB", 50)) / 100;
+}
+
+double all_panel_bytes(const Nest& nest, const Shape& shape) {
+  const Roles roles = roles_of(nest, shape);
+  return roles.panel_bytes * roles.vector->extent * trips(roles.terms) * trips(roles.blocks);
+}
+
+bool is_contraction(const Nest& nest, const Shape& shape) {
+  const std::vector<const Nest*> loops = free_loops(nest);
+  const Nest& innermost = *spine_of(nest).back();
+  const auto is_a_panel = [&](const Operand& operand) {
+    return is_panel(operand, innermost, shape.vector);
+  };
+  return std::ranges::find(loops, shape.vector, &Nest::name) != loops.end() &&
+         innermost.inner.empty() && &innermost != loops.back() &&
+         std::ranges::any_of(innermost.operands, is_a_panel);
+}
+
+std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape,
+                                            const Target& target) {
+  if (!is_contraction(nest, shape)) return std::nullopt;
+  const Roles roles = roles_of(nest, shape);
+  const double terms = trips(roles.blocks) * trips(roles.terms);
+  const bool is_long = !roles.blocks.empty();
+  if (shape.packs) {
+    const double panel = roles.panel_bytes * shape.width() * terms;
+    if (!is_long && panel <= panel_budget(target) * static_cast<double>(knob("PF", 100)) / 100)
+      return std::nullopt;
+    const double most = static_cast<double>(knob("KC", 1024)) * 4 / roles.panel_bytes;
+    return roles.terms.front()->is_open ? static_cast<std::int64_t>(most)
+                                        : even_tile(terms, most, 16);
+  }
+  const bool is_wide = roles.vector->extent > 2.0 * shape.width();
+  const bool is_large = roles.panel_bytes * roles.vector->extent * terms > panel_budget(target);
+  if (!roles.panels_are_windows && is_wide && is_large)
+    return knob("ROWS", trips(roles.reusing) > 1 ? 16 : 8);
+  return is_long ? std::optional<std::int64_t>(256) : std::nullopt;
+}
+
+void schedule_contraction(Player& player, const Nest& nest, const Shape& shape,
+                          const std::string& shared) {
+  Scheduler(player, nest, shape).run(shared);
+}
+
+}  // namespace dojo::expert

@@ -1,0 +1,227 @@
+#include "expert/groups.h"
+
+#include <algorithm>
+
+#include "expert/contraction.h"
+#include "expert/order.h"
+#include "expert/simplify.h"
+#include "expert/stage.h"
+#include "moves/build.h"
+#include "moves/turn.h"
+#include "expert/knob.h"
+
+namespace dojo::expert {
+namespace {
+
+/// Every usual height of a register tile divides this.
+constexpr std::int64_t kRowsPerTile = 48;
+constexpr std::size_t kLargestGroup = 12;
+
+/// One loop that a group could share: the index that stands for it in each stage.
+using Axis = Words;
+
+struct Group {
+  std::vector<Stage> stages;
+  std::vector<Axis> axes;
+};
+
+std::vector<Use> uses_by(const Stage& stage) { return uses_in({Stmt::make(stage.statement)}); }
+
+/// Whether `index` subscripts, in `next`, just the dimensions that the axis does in the group:
+/// always for what the group writes, and at least once in all.
+bool continues(const Group& group, const Axis& axis, const Stage& next, const std::string& index) {
+  bool is_linked = false;
+  for (std::size_t member = 0; member < group.stages.size(); ++member) {
+    for (const Use& earlier : uses_by(group.stages[member])) {
+      const auto& subscripts = earlier.access.subscripts;
+      const auto place = std::ranges::find(subscripts, Index::variable(axis[member]));
+      for (const Use& later : uses_by(next)) {
+        if (later.access.buffer != earlier.access.buffer) continue;
+        const bool agrees = place != subscripts.end() &&
+                            later.access.subscripts[place - subscripts.begin()] == Index::variable(index);
+        if (!agrees && (earlier.writes || later.writes)) return false;
+        is_linked = is_linked || agrees;
+      }
+    }
+  }
+  return is_linked;
+}
+
+bool has_same_bounds(const Range& a, const Range& b) {
+  return a.start == b.start && a.stop == b.stop && a.step == b.step;
+}
+
+/// Whether a stage can give up an index, or tiles of it, to a shared loop without losing speed.
+bool can_share(const Stage& stage, const std::string& index, const Target& target) {
+  if (stage.vector_indices.contains(index)) return false;
+  return !stage.reusing_indices.contains(index) || stage.panel_bytes <= panel_budget(target);
+}
+
+std::vector<Axis> axes_with(const Group& group, const Stage& next, const Target& target) {
+  const std::vector<Range>& ranges = group.stages.front().statement.ranges;
+  std::vector<Axis> axes;
+  Names taken;
+  for (Axis axis : group.axes) {
+    const Range& shared = *std::ranges::find(ranges, axis.front(), &Range::name);
+    for (const Range& range : next.statement.ranges) {
+      if (has_same_bounds(range, shared) && can_share(next, range.name, target) &&
+          continues(group, axis, next, range.name) && taken.insert(range.name).second) {
+        axis.push_back(range.name);
+        axes.push_back(axis);
+        break;
+      }
+    }
+  }
+  return axes;
+}
+
+Group group_of(const Stage& stage, const Target& target) {
+  Group group{{stage}};
+  for (const Range& range : stage.statement.ranges) {
+    if (can_share(stage, range.name, target)) group.axes.push_back({range.name});
+  }
+  return group;
+}
+
+bool are_neighbours(const Program& program, const std::string& first, const std::string& second) {
+  for (const Stmt& stmt : find_assign(program.body, first)->after()) {
+    if (!stmt.as<Declare>()) return stmt.as<Assign>() && stmt.as<Assign>()->name == second;
+  }
+  return false;
+}
+
+class Fuser {
+ public:
+  Fuser(Player& player, Group group) : player_(player), group_(std::move(group)) {
+    // Only the last shared loop may be tiled, and only if a contraction needs its rows together.
+    const auto tiled = std::ranges::find_if(group_.axes, [&](const Axis& axis) { return is_reused(axis); });
+    tiles_last_axis_ = tiled != group_.axes.end();
+    if (tiles_last_axis_) group_.axes.erase(tiled + 1, group_.axes.end());
+  }
+
+  void run() {
+    std::vector<Words> shared;
+    for (std::size_t member = 0; member < group_.stages.size(); ++member) {
+      shared.push_back(open_with_shared_loops_first(member));
+    }
+    for (std::size_t level = 0; level < group_.axes.size(); ++level) {
+      for (std::size_t member = 1; member < shared.size(); ++member) {
+        player_.play("fuse", shared.front()[level], shared[member][level]);
+      }
+    }
+    if (tiles_last_axis_) fuse_rows_within_tile(shared);
+    for (const Stage& stage : group_.stages) {
+      player_.attempt("shrink", stage.statement.target.buffer);
+    }
+  }
+
+ private:
+  bool is_reused(const Axis& axis) const {
+    for (std::size_t member = 0; member < axis.size(); ++member) {
+      if (group_.stages[member].reusing_indices.contains(axis[member])) return true;
+    }
+    return false;
+  }
+
+  /// Returns the shared loops, and after them the one within a tile.
+  Words open_with_shared_loops_first(std::size_t member) {
+    Stage stage = group_.stages[member];
+    if (tiles_last_axis_) stage.blocking.clear();
+    const Words loops = open_stage(player_, stage);
+    const std::vector<Range>& ranges = stage.statement.ranges;
+    Words shared;
+    for (const Axis& axis : group_.axes) {
+      shared.push_back(loops[std::ranges::find(ranges, axis[member], &Range::name) - ranges.begin()]);
+    }
+    reorder_loops(player_, loops, shared);
+    if (tiles_last_axis_) {
+      const Words parts = player_.play("split", shared.back(), knob("RT", kRowsPerTile));
+      shared.back() = parts[0];
+      shared.push_back(parts[1]);
+    }
+    return shared;
+  }
+
+  void fuse_rows_within_tile(const std::vector<Words>& shared) {
+    std::optional<std::string> rows;
+    for (std::size_t member = 0; member < shared.size(); ++member) {
+      const std::string& loop = shared[member].back();
+      if (!group_.stages[member].reusing_indices.empty()) {
+        rows.reset();
+      } else if (!rows || !player_.attempt("fuse", *rows, loop)) {
+        rows = loop;
+      }
+    }
+  }
+
+  Player& player_;
+  Group group_;
+  bool tiles_last_axis_ = false;
+};
+
+void open_group(Player& player, const Group& group) {
+  if (group.stages.size() > 1 && player.attempt_all([&] { Fuser(player, group).run(); })) return;
+  for (const Stage& stage : group.stages) {
+    open_stage(player, stage);
+  }
+}
+
+/// Lets a reduction take its terms in the loop that has just computed them.
+bool fuse_one_reduction(Player& player) {
+  const Program program = player.program();
+  return any_stmt(program.body, [&](const Stmt& stmt) {
+    const auto* producer = stmt.as<Loop>();
+    if (!producer || !Player::loops_in(producer->body).empty()) return false;
+    const auto site = find_loop(program.body, producer->range.name);
+    Words starts;
+    for (const Stmt& next : site->after()) {
+      const auto* start = next.as<Assign>();
+      if (start && start->value.as<Constant>()) starts.push_back(start->name);
+      if (next.as<Declare>() || (start && start->value.as<Constant>())) continue;
+      const auto* consumer = next.as<Loop>();
+      if (!consumer || starts.empty() || !Player::loops_in(consumer->body).empty() ||
+          !intersects(buffers_written(producer->body), buffers_read(consumer->body))) {
+        return false;
+      }
+      return player.attempt_all([&] {
+        for (const std::string& name : starts) {
+          player.play("reorder", name, producer->range.name);
+        }
+        player.play("fuse", producer->range.name, consumer->range.name);
+      });
+    }
+    return false;
+  });
+}
+
+}  // namespace
+
+void open_in_groups(Player& player) {
+  std::vector<Group> groups;
+  for (const std::string& statement : array_statements(player.program())) {
+    merge_contiguous_reductions(player, statement);
+    const Stage stage = plan_stage(player, statement);
+    std::vector<Axis> axes;
+    if (!groups.empty() && groups.back().stages.size() < kLargestGroup &&
+        are_neighbours(player.program(), groups.back().stages.back().statement.name, statement)) {
+      axes = axes_with(groups.back(), stage, player.target());
+    }
+    if (axes.empty()) {
+      groups.push_back(group_of(stage, player.target()));
+    } else {
+      groups.back().stages.push_back(stage);
+      groups.back().axes = axes;
+    }
+  }
+  for (const Group& group : groups) {
+    open_group(player, group);
+  }
+  player.attempt("open");
+  while (fuse_one_reduction(player)) {
+  }
+  for (const std::string& temporary : buffers_declared(player.program().body)) {
+    if (!buffers_of(player.program()).at(temporary).shape.empty()) player.attempt("shrink", temporary);
+  }
+}
+
+}  // namespace dojo::expert

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "expert/player.h"
+
+namespace dojo::expert {
+
+/// Opens every array statement. Neighbours that pass rows or planes to each other come to share
+/// the loops over those, so that what they pass stays in cache.
+void open_in_groups(Player& player);
+
+}  // namespace dojo::expert

@@ -1,0 +1,113 @@
+#include "expert/loops.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/marks.h"
+#include "expert/contraction.h"
+#include "expert/knob.h"
+#include "expert/order.h"
+
+namespace dojo::expert {
+namespace {
+
+constexpr std::int64_t kLongestUnrolled = 7;
+
+/// How far a step of the loop jumps through memory, over all the operands.
+double jump_of(const Nest& loop, const Nest& top) {
+  double jump = 0;
+  for (const Nest* level : spine_of(top)) {
+    for (const Operand& operand : level->operands) {
+      const double stride = std::abs(operand.stride(loop.name));
+      if (!std::isnan(stride)) jump += stride * (operand.is_store ? 2 : 1);
+    }
+  }
+  return jump;
+}
+
+/// The free loops by falling stride, then the interleaved ones, then the vector one.
+Words streaming_order(const Nest& nest, const Shape& shape) {
+  std::vector<const Nest*> loops = free_loops(nest);
+  sort_by(loops, [&](const Nest* loop) { return -jump_of(*loop, nest); });
+  const auto rank = [&](const Nest* loop) {
+    if (loop->name == shape.vector) return 2;
+    return shape.copies_of(loop->name) > 1 ? 1 : 0;
+  };
+  sort_by(loops, rank);
+  return names_of(loops);
+}
+
+/// A transposition goes tile by tile, so that both sides use whole cache lines and few pages.
+void tile_transposition(Player& player, const Nest& nest, Shape& shape) {
+  const std::int64_t side = knob("TT", 64);
+  const std::int64_t side2 = knob("TU", 256);
+  const auto loops = free_loops(nest);
+  const auto vector = std::ranges::find(loops, shape.vector, &Nest::name);
+  if (vector == loops.end() || (*vector)->extent < 2.0 * static_cast<double>(side)) return;
+  std::string& across = shape.interleaved.front().loop;
+  const Words columns = player.play("split", shape.vector, side);
+  shape.vector = columns[1];
+  const Words rows = player.play("split", across, side2);
+  across = rows[1];
+  player.play("interchange", across);
+}
+
+void unroll_short_loops(Player& player, const Block& block) {
+  for (const std::string& name : Player::loops_in(block)) {
+    const Loop loop = player.loop(name);
+    const std::int64_t extent = loop.range.extent().as_constant().value_or(0);
+    if (!Player::loops_in(loop.body).empty()) {
+      unroll_short_loops(player, loop.body);
+    } else if (extent > 1 && extent <= kLongestUnrolled && loop.marks == Marks{}) {
+      player.attempt("unroll", name, extent);
+    }
+  }
+}
+
+void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
+  const Words present = names_of(free_loops(nest));
+  player.attempt_all([&] { reorder_loops(player, present, streaming_order(nest, shape)); });
+  if (!shape.interleaved.empty() && spine_of(nest).back()->accumulators == 0) {
+    Shape tiled = shape;
+    if (player.attempt_all([&] { tile_transposition(player, nest, tiled); })) shape = tiled;
+  }
+  mark_shape(player, shape);
+}
+
+void count_upward(Player& player, const std::string& top) {
+  for_each_stmt({Stmt::make(player.loop(top))}, [&](const Stmt& stmt) {
+    const auto* loop = stmt.as<Loop>();
+    if (loop && loop->range.step != 1) player.attempt("rebase", loop->range.name);
+  });
+}
+
+}  // namespace
+
+void mark_shape(Player& player, const Shape& shape) {
+  player.attempt("reciprocal", shape.vector);
+  player.attempt("hoist", shape.vector);
+  player.play("vectorise", shape.vector, shape.width());
+  for (const Interleaving& interleaving : shape.interleaved) {
+    player.attempt("interleave", interleaving.loop, interleaving.copies);
+  }
+  unroll_short_loops(player, player.loop(shape.vector).body);
+}
+
+void schedule_nest(Player& player, const std::string& top, const std::string& shared) {
+  count_upward(player, top);
+  const std::string name = merge_contiguous_loops(player, top);
+  const Nest nest = describe(player, name);
+  const Shape shape = best_shape(nest, lanes_of(player, name), player.target());
+  if (!shape.vector.empty()) {
+    if (is_contraction(nest, shape) &&
+        player.attempt_all([&] { schedule_contraction(player, nest, shape, shared); })) {
+      return;
+    }
+    if (player.attempt_all([&] { schedule_streaming(player, nest, shape); })) return;
+  }
+  for (const Nest& inner : nest.inner) {
+    schedule_nest(player, inner.name, nest.inner.size() > 1 && nest.is_free ? name : std::string());
+  }
+}
+
+}  // namespace dojo::expert

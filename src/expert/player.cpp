@@ -1,0 +1,121 @@
+#include "expert/player.h"
+
+#include <algorithm>
+
+namespace dojo::expert {
+namespace {
+
+constexpr std::int64_t kLikelySize = 256;
+constexpr std::int64_t kLikelyWindow = 3;
+/// For a range whose bounds are read from data.
+constexpr std::int64_t kLikelyRun = 32;
+
+/// Sizes that are taken off a dimension, as a filter's width is.
+Names window_sizes(const Program& program) {
+  Names windows;
+  for (const Parameter& parameter : program.parameters) {
+    for (const Index& dimension : parameter.buffer.shape) {
+      const auto note = [&](const Index& sum) {
+        for (const Term& term : sum.terms()) {
+          if (term.coefficient < 0) windows.merge(variables_of(Index(term)));
+        }
+      };
+      note(dimension);
+      for_each_atom(dimension, [&](const Atom& atom) { std::ranges::for_each(atom->operands, note); });
+    }
+  }
+  return windows;
+}
+
+Site site_of(const Program& program, const std::string& name) {
+  if (auto site = find_loop(program.body, name)) return *site;
+  if (auto site = find_assign(program.body, name)) return *site;
+  internal_error("the expert lost track of " + name);
+}
+
+}  // namespace
+
+Player::Player(const Program& program, const Target& target, const Sizes& typical)
+    : state_{program}, target_(&target), sizes_(typical) {
+  const Names windows = window_sizes(program);
+  for (const std::string& size : program.all_sizes()) {
+    if (sizes_.emplace(size, windows.contains(size) ? kLikelyWindow : kLikelySize).second) {
+      guessed_.insert(size);
+    }
+  }
+}
+
+Words Player::play_move(const Move& move) {
+  Played played = dojo::play(state_.program, move);
+  state_.program = std::move(played.program);
+  state_.schedule.push_back(move);
+  return std::move(played.names);
+}
+
+bool Player::attempt_all(const std::function<void()>& moves) {
+  Program before = state_.program;
+  const std::size_t played = state_.schedule.size();
+  try {
+    moves();
+    return true;
+  } catch (const Refusal&) {
+    state_.program = std::move(before);
+    state_.schedule.resize(played);
+    return false;
+  }
+}
+
+Loop Player::loop(const std::string& name) const {
+  const auto site = find_loop(program().body, name);
+  if (!site) internal_error("the expert lost track of loop " + name);
+  return *site->stmt().as<Loop>();
+}
+
+Assign Player::assign(const std::string& name) const {
+  const auto site = find_assign(program().body, name);
+  if (!site) internal_error("the expert lost track of statement " + name);
+  return *site->stmt().as<Assign>();
+}
+
+Facts Player::facts_at(const std::string& name) const {
+  return site_of(program(), name).facts(program());
+}
+
+Words Player::loops_in(const Block& block) {
+  Words names;
+  for (const Stmt& stmt : block) {
+    if (const auto* loop = stmt.as<Loop>()) names.push_back(loop->range.name);
+    if (const auto* branch = stmt.as<If>()) {
+      std::ranges::copy(loops_in(branch->then_block), std::back_inserter(names));
+      std::ranges::copy(loops_in(branch->else_block), std::back_inserter(names));
+    }
+  }
+  return names;
+}
+
+double Player::likely(const Index& index, const std::vector<Range>& enclosing) const {
+  Sizes values = sizes_;
+  for (const Range& range : enclosing) {
+    const std::int64_t extent = evaluate(range.extent(), values).value_or(kLikelyRun);
+    const std::int64_t middle = std::max<std::int64_t>(extent - 1, 0) / 2;
+    values[range.name] = evaluate(range.start, values).value_or(0) + (middle * range.step);
+  }
+  return static_cast<double>(evaluate(index, values).value_or(kLikelyRun));
+}
+
+double Player::likely_extent(const Range& range, const std::vector<Range>& enclosing) const {
+  return std::max(likely(range.extent(), enclosing), 1.0);
+}
+
+double Player::likely_bytes(const std::string& buffer) const {
+  const Buffer found = buffers_of(program()).at(buffer);
+  double bytes = byte_size(found.type);
+  for (const Index& dimension : found.shape) {
+    bytes *= std::max(likely(dimension), 1.0);
+  }
+  return bytes;
+}
+
+bool Player::is_guess(const Index& index) const { return intersects(variables_of(index), guessed_); }
+
+}  // namespace dojo::expert

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "expert/expert.h"
+#include "moves/site.h"
+
+namespace dojo::expert {
+
+using Words = std::vector<std::string>;
+
+/// The expert's side of the game: the program so far, and what guides its choices.
+class Player {
+ public:
+  Player(const Program& program, const Target& target, const Sizes& typical);
+
+  const Program& program() const { return state_.program; }
+  const Optimised& state() const { return state_; }
+  const Target& target() const { return *target_; }
+
+  /// Plays a move and returns the names that it made. Throws a Refusal.
+  template <class... Arguments>
+  Words play(const std::string& kind, const Arguments&... arguments) {
+    Move move{kind};
+    (add_argument(move, arguments), ...);
+    return play_move(move);
+  }
+
+  /// Plays a move if it is legal.
+  template <class... Arguments>
+  bool attempt(const std::string& kind, const Arguments&... arguments) {
+    return attempt_all([&] { play(kind, arguments...); });
+  }
+
+  /// Plays some moves, and takes them all back if one is refused.
+  bool attempt_all(const std::function<void()>& moves);
+
+  // These copy, since every move makes a new program.
+  Loop loop(const std::string& name) const;
+  Assign assign(const std::string& name) const;
+  /// What is known just before a loop or assignment.
+  Facts facts_at(const std::string& name) const;
+  /// The loops that stand directly in a block, or in its conditions.
+  static Words loops_in(const Block& block);
+
+  /// The likely value of an index, with the enclosing loops halfway through their ranges.
+  double likely(const Index& index, const std::vector<Range>& enclosing = {}) const;
+  double likely_extent(const Range& range, const std::vector<Range>& enclosing) const;
+  double likely_bytes(const std::string& buffer) const;
+  /// Whether the index depends on a size for which no typical value was given.
+  bool is_guess(const Index& index) const;
+
+ private:
+  static void add_argument(Move& move, const std::string& word) { move.arguments.push_back(word); }
+  static void add_argument(Move& move, std::int64_t number) { add_argument(move, std::to_string(number)); }
+  static void add_argument(Move& move, const Words& words) {
+    move.arguments.insert(move.arguments.end(), words.begin(), words.end());
+  }
+  Words play_move(const Move& move);
+
+  Optimised state_;
+  const Target* target_;
+  Sizes sizes_;
+  Names guessed_;
+};
+
+}  // namespace dojo::expert

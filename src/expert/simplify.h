@@ -1,0 +1,14 @@
+#pragma once
+
+#include "expert/player.h"
+
+namespace dojo::expert {
+
+/// Takes work out of the array statements while they are still whole: skips what is masked,
+/// inlines what is cheaper to compute than to store, and stores what is not.
+void simplify_statements(Player& player);
+
+/// The assignments that have indices or reductions, in order.
+Words array_statements(const Program& program);
+
+}  // namespace dojo::expert

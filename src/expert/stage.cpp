@@ -1,0 +1,84 @@
+#include "expert/stage.h"
+
+#include <algorithm>
+
+#include "expert/contraction.h"
+#include "expert/order.h"
+#include "moves/sums.h"
+
+namespace dojo::expert {
+namespace {
+
+/// The outermost index of the statement's sum along which blocks of about `terms` can be cut.
+Words blocking_for(const Player& player, const Assign& statement, std::int64_t terms) {
+  std::vector<Range> ranges;
+  for_each_expr(statement.value, [&](const Expr& part) {
+    if (ranges.empty() && part.as<Reduce>()) ranges = part.as<Reduce>()->ranges;
+  });
+  Facts facts = player.facts_at(statement.name).inside(statement.ranges);
+  for (auto range = ranges.begin(); range != ranges.end(); ++range) {
+    facts = facts.inside(*range);
+    const auto most_inside = short_count({range + 1, ranges.end()}, facts);
+    double likely_inside = 1;
+    for (auto inner = range + 1; inner != ranges.end(); ++inner) {
+      likely_inside *= player.likely_extent(*inner, facts.ranges());
+    }
+    const auto size = static_cast<std::int64_t>(static_cast<double>(terms) / likely_inside);
+    if (most_inside && size >= 1) {
+      return {range->name, std::to_string(std::min(size, kLongestShortSum / *most_inside))};
+    }
+  }
+  return {};
+}
+
+/// The statement's indices whose loops were merged into, or are, the loop `name`.
+Names indices_in(const Player& player, const std::string& name, const Stage& stage) {
+  Names indices;
+  const Assign store = player.assign(stage.statement.name);
+  for (std::size_t dimension = 0; dimension < store.target.subscripts.size(); ++dimension) {
+    if (depends_on(store.target.subscripts[dimension], name)) {
+      indices.merge(variables_of(stage.statement.target.subscripts[dimension]));
+    }
+  }
+  return indices;
+}
+
+}  // namespace
+
+Stage plan_stage(const Player& player, const std::string& statement) {
+  Stage stage{player.assign(statement)};
+  Player trial = player;
+  const Words loops = open_stage(trial, stage);
+  if (loops.empty() || !find_loop(trial.program().body, loops.front())) return stage;
+  const std::string top = merge_contiguous_loops(trial, loops.front());
+  const Nest nest = describe(trial, top);
+  const Shape shape = best_shape(nest, lanes_of(trial, top), trial.target());
+  const Words free = names_of(free_loops(nest));
+  const Nest& innermost = *spine_of(nest).back();
+  if (std::ranges::count(free, shape.vector) > 0 && innermost.accumulators > 0) {
+    stage.vector_indices = indices_in(trial, shape.vector, stage);
+  }
+  const std::vector<const Nest*> reusing = reusing_loops(nest, shape.vector);
+  if (is_contraction(nest, shape) && !reusing.empty()) {
+    for (const Nest* loop : reusing) {
+      stage.reusing_indices.merge(indices_in(trial, loop->name, stage));
+    }
+    stage.panel_bytes = all_panel_bytes(nest, shape);
+  }
+  if (const auto terms = terms_per_block(nest, shape, trial.target())) {
+    stage.blocking = blocking_for(player, stage.statement, *terms);
+  }
+  return stage;
+}
+
+Words open_stage(Player& player, const Stage& stage) {
+  const std::string& name = stage.statement.name;
+  Words made;
+  if (!player.attempt_all([&] { made = player.play("open", name, stage.blocking); })) {
+    made = player.play("open", name);
+  }
+  made.resize(stage.statement.ranges.size());
+  return made;
+}
+
+}  // namespace dojo::expert
