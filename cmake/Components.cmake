@@ -1,17 +1,16 @@
 function(dojo_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${DOJO_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees an overlapping copy that is not there in `"text" + std::string`.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # Makes the static library dojo_NAME from the sources under src/NAME.
 function(dojo_component name)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
-  if(NOT sources)
-    add_library(dojo_${name} INTERFACE)
-    target_link_libraries(dojo_${name} INTERFACE ${arg_USES})
-    return()
-  endif()
   add_library(dojo_${name} STATIC ${sources})
   target_include_directories(dojo_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                  ${PROJECT_SOURCE_DIR}/include)
