@@ -1,8 +1,6 @@
 // Each part of the program becomes a closure, so that names are looked up only once.
 #include "interpreter/interpret.h"
 
-#include <fmt/ranges.h>
-
 #include <cmath>
 #include <deque>
 #include <functional>
@@ -93,7 +91,7 @@ class Interpreter {
     const std::vector<std::int64_t> shape = compile(buffer.shape, sizes_)();
     if (array.type() != buffer.type || array.shape() != shape) {
       fail("{} must be {}[{}], not {}[{}]", buffer.name, type_name(buffer.type),
-           fmt::join(shape, ", "), type_name(array.type()), fmt::join(array.shape(), ", "));
+           comma_separated(shape), type_name(array.type()), comma_separated(array.shape()));
     }
     buffers_[buffer.name] = Memory(buffer.name, array, parameter.role != Role::Result);
   }

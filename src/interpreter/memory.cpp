@@ -1,7 +1,5 @@
 #include "interpreter/memory.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -18,7 +16,7 @@ std::vector<std::int64_t> subscripts_of(std::int64_t position,
 }
 
 std::string element_name(const std::string& buffer, const std::vector<std::int64_t>& subscripts) {
-  return subscripts.empty() ? buffer : fmt::format("{}[{}]", buffer, fmt::join(subscripts, ", "));
+  return subscripts.empty() ? buffer : fmt::format("{}[{}]", buffer, comma_separated(subscripts));
 }
 
 Memory::Memory(std::string name, Array array, bool written)
@@ -31,7 +29,7 @@ std::int64_t Memory::position(const std::vector<std::int64_t>& subscripts,
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (subscripts[axis] < 0 || subscripts[axis] >= shape[axis]) {
       fail_at(location, "{} is out of bounds: {} has shape [{}]", element_name(name_, subscripts),
-              name_, fmt::join(shape, ", "));
+              name_, comma_separated(shape));
     }
     flat = (flat * shape[axis]) + subscripts[axis];
   }

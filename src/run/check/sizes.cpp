@@ -105,9 +105,18 @@ int SizeChooser::faults(const Sizes& sizes) const {
   for (const Expr& requirement : program_.requirements) {
     if (!holds(requirement, sizes).value_or(false)) ++count;
   }
+  return count + dimensions_below(0, sizes);
+}
+
+int SizeChooser::flaws(const Sizes& sizes) const {
+  return faults(sizes) + dimensions_below(1, sizes);
+}
+
+int SizeChooser::dimensions_below(std::int64_t least, const Sizes& sizes) const {
+  int count = 0;
   for (const Parameter& parameter : program_.parameters) {
     for (const Index& dimension : parameter.buffer.shape) {
-      if (evaluate(dimension, sizes).value_or(-1) < 0) ++count;
+      if (evaluate(dimension, sizes).value_or(-1) < least) ++count;
     }
   }
   return count;
@@ -158,7 +167,7 @@ void SizeChooser::shrink(Sizes& sizes, const Names& kept) const {
       if (sizes.at(name) <= 3) smaller[name] = sizes.at(name) - 1;
       // Among sizes that save alike, the larger goes first.
       const double saving = (weight(sizes) - weight(smaller)) * static_cast<double>(sizes.at(name));
-      if (saving <= best_saving || faults(smaller) > faults(sizes)) continue;
+      if (saving <= best_saving || flaws(smaller) > flaws(sizes)) continue;
       best = smaller;
       best_saving = saving;
     }
@@ -167,32 +176,38 @@ void SizeChooser::shrink(Sizes& sizes, const Names& kept) const {
   }
 }
 
-template <class Values>
-Sizes SizeChooser::draw(const Values& values) {
-  Sizes sizes;
-  for (const std::string& name : extents_) {
-    sizes[name] = random_.one_of(values);
+Sizes SizeChooser::draw(std::span<const std::int64_t> values, const Sizes& given) {
+  constexpr int kTries = 12;
+  Sizes best;
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    Sizes sizes = given;
+    for (const std::string& name : extents_) {
+      sizes.emplace(name, random_.one_of(values));
+    }
+    for (const std::string& name : step_counts_) {
+      sizes.emplace(name, random_.one_of(kStepCounts));
+    }
+    if (attempt == 0 || flaws(sizes) < flaws(best)) best = sizes;
+    if (flaws(best) == 0) break;
   }
-  for (const std::string& name : step_counts_) {
-    sizes[name] = random_.one_of(kStepCounts);
-  }
-  return sizes;
+  return best;
 }
 
 std::optional<Sizes> SizeChooser::main_sizes(const Sizes& typical) {
-  Sizes sizes = draw(kModerate);
-  Names given;
-  for (auto& [name, value] : sizes) {
+  Sizes given;
+  Names kept;
+  for (const std::string& name : program_.all_sizes()) {
     if (!typical.contains(name)) continue;
     const bool is_step_count = std::ranges::count(step_counts_, name) > 0;
-    value = is_step_count ? std::min(typical.at(name), kMostSteps) : typical.at(name);
-    given.insert(name);
+    given[name] = is_step_count ? std::min(typical.at(name), kMostSteps) : typical.at(name);
+    kept.insert(name);
   }
+  Sizes sizes = draw(kModerate, given);
   // Sizes that were not given make way for those that were.
   for (const std::string& name : extents_) {
-    if (!given.contains(name) && faults(sizes) > 0) repair_one(sizes, name);
+    if (!kept.contains(name) && faults(sizes) > 0) repair_one(sizes, name);
   }
-  shrink(sizes, given);
+  shrink(sizes, kept);
   return repair(sizes) ? std::optional(sizes) : std::nullopt;
 }
 
@@ -201,27 +216,25 @@ std::vector<Sizes> SizeChooser::other_sizes() {
   const auto offer = [&](Sizes sizes, const Names& kept = {}) {
     if (sizes.empty() || !repair(sizes)) return;
     shrink(sizes, kept);
+    shrink(sizes, {});
     if (is_cheap(sizes) && std::ranges::count(chosen, sizes) == 0) chosen.push_back(sizes);
-  };
-  const auto with = [](Sizes sizes, const std::string& name, std::int64_t value) {
-    sizes[name] = value;
-    return sizes;
   };
 
   // The smallest come first, as they make the clearest report of a fault.
-  offer(draw(std::array<std::int64_t, 1>{0}));
-  offer(draw(std::array<std::int64_t, 1>{1}));
+  offer(draw(Values{0}));
+  offer(draw(Values{1}));
   for (const std::string& name : program_.all_sizes()) {
-    offer(with(draw(kAwkward), name, 0), {name});
+    offer(draw(kAwkward, {{name, 0}}), {name});
   }
   for (int i = 0; i < kAwkwardDraws; ++i) {
     offer(draw(kAwkward));
   }
   offer(draw(kRound));
   offer(draw(kModerate));
+  offer(draw(Values{kModerate.back()}));
   for (const std::int64_t length : kLong) {
     for (const std::string& name : extents_) {
-      offer(with(draw(kModerate), name, length), {name});
+      offer(draw(kModerate, {{name, length}}), {name});
     }
   }
   return chosen;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,12 +34,15 @@ class SizeChooser {
  private:
   /// How many requirements the sizes break, and how many dimensions they make negative.
   int faults(const Sizes& sizes) const;
+  /// The same, with empty dimensions counted too.
+  int flaws(const Sizes& sizes) const;
+  int dimensions_below(std::int64_t least, const Sizes& sizes) const;
   bool repair(Sizes& sizes) const;
   bool repair_one(Sizes& sizes, const std::string& name) const;
   bool is_cheap(const Sizes& sizes) const;
   void shrink(Sizes& sizes, const Names& kept) const;
-  template <class Values>
-  Sizes draw(const Values& values);
+  /// Gives the sizes that `given` lacks some of `values`, with as few flaws as a few tries find.
+  Sizes draw(std::span<const std::int64_t> values, const Sizes& given = {});
 
   const Program& program_;
   std::vector<Use> uses_;
