@@ -10,6 +10,7 @@
 #include "interpreter/scalar.h"
 #include "ir/print.h"
 #include "support/half.h"
+#include "support/text.h"
 
 namespace dojo {
 namespace {
@@ -90,8 +91,8 @@ class Interpreter {
     const Array& array = given->second;
     const std::vector<std::int64_t> shape = compile(buffer.shape, sizes_)();
     if (array.type() != buffer.type || array.shape() != shape) {
-      fail("{} must be {}[{}], not {}[{}]", buffer.name, type_name(buffer.type),
-           comma_separated(shape), type_name(array.type()), comma_separated(array.shape()));
+      fail("{} must be {}{}, not {}{}", buffer.name, type_name(buffer.type), bracketed(shape),
+           type_name(array.type()), bracketed(array.shape()));
     }
     buffers_[buffer.name] = Memory(buffer.name, array, parameter.role != Role::Result);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/text.h"
+
 namespace dojo {
 
 std::vector<std::int64_t> subscripts_of(std::int64_t position,
@@ -16,7 +18,7 @@ std::vector<std::int64_t> subscripts_of(std::int64_t position,
 }
 
 std::string element_name(const std::string& buffer, const std::vector<std::int64_t>& subscripts) {
-  return subscripts.empty() ? buffer : fmt::format("{}[{}]", buffer, comma_separated(subscripts));
+  return subscripts.empty() ? buffer : buffer + bracketed(subscripts);
 }
 
 Memory::Memory(std::string name, Array array, bool written)
@@ -28,8 +30,8 @@ std::int64_t Memory::position(const std::vector<std::int64_t>& subscripts,
   std::int64_t flat = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (subscripts[axis] < 0 || subscripts[axis] >= shape[axis]) {
-      fail_at(location, "{} is out of bounds: {} has shape [{}]", element_name(name_, subscripts),
-              name_, comma_separated(shape));
+      fail_at(location, "{} is out of bounds: {} has shape {}", element_name(name_, subscripts),
+              name_, bracketed(shape));
     }
     flat = (flat * shape[axis]) + subscripts[axis];
   }

@@ -9,6 +9,7 @@
 
 #include "support/error.h"
 #include "support/half.h"
+#include "support/text.h"
 
 namespace dojo {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kHugePage = std::size_t{2} << 20U;
 
 [[noreturn]] void fail_to_allocate(Type type, const std::vector<std::int64_t>& shape) {
-  fail("not enough memory for an array {}[{}]", type_name(type), comma_separated(shape));
+  fail("not enough memory for an array {}{}", type_name(type), bracketed(shape));
 }
 
 std::size_t checked_bytes(Type type, const std::vector<std::int64_t>& shape) {
@@ -25,7 +26,7 @@ std::size_t checked_bytes(Type type, const std::vector<std::int64_t>& shape) {
   bool overflows = false;
   bool empty = false;
   for (const std::int64_t dimension : shape) {
-    if (dimension < 0) fail("the shape [{}] has a negative dimension", comma_separated(shape));
+    if (dimension < 0) fail("the shape {} has a negative dimension", bracketed(shape));
     overflows = __builtin_mul_overflow(bytes, dimension, &bytes) || overflows;
     empty = empty || dimension == 0;
   }
@@ -46,14 +47,6 @@ void write(std::byte* data, std::int64_t position, T value) {
 }
 
 }  // namespace
-
-std::string comma_separated(const std::vector<std::int64_t>& numbers) {
-  std::string text;
-  for (const std::int64_t number : numbers) {
-    text += (text.empty() ? "" : ", ") + std::to_string(number);
-  }
-  return text;
-}
 
 std::int64_t saturate_integer(double value, Type type) {
   if (type == Type::Bool) return value != 0 ? 1 : 0;

@@ -3,15 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "support/type.h"
 
 namespace dojo {
-
-/// A shape or subscripts as text: `2, 5`.
-std::string comma_separated(const std::vector<std::int64_t>& numbers);
 
 /// Converts as a cast does: truncates, saturates and takes NaN to 0. To Bool, it tests for 0.
 std::int64_t saturate_integer(double value, Type type);
