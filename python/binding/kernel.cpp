@@ -180,7 +180,7 @@ class PythonKernel::Call {
     if (operand.type != slot.type) {
       refuse(
           "{} must be {}, but its dtype is {}{}", slot.name, slot.type_text(),
-          nb::str(operand.owner.attr("dtype")).c_str(),
+          attribute_text(operand.owner, "dtype"),
           slot.type == Type::BF16 && !operand.is_tensor ? "; pass bf16 as a PyTorch tensor" : "");
     }
     if (!slot.is_written()) return;

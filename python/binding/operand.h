@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "support/type.h"
@@ -26,5 +27,11 @@ struct Operand {
   bool is_writable = true;
   bool is_tensor = false;
 };
+
+/// Python's `str(object.name)`.
+inline std::string attribute_text(nb::handle object, const char* name) {
+  const nb::object attribute = object.attr(name);
+  return nb::str(nb::handle(attribute)).c_str();
+}
 
 }  // namespace dojo::python

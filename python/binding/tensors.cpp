@@ -99,8 +99,7 @@ std::optional<Operand> read_tensor(nb::handle object, const std::string& name) {
   if (!PyObject_TypeCheck(object.ptr(), tensor_class)) return std::nullopt;
 
   if (!is_true(object.attr(torch->is_cpu))) {
-    fail("{} is on the device {}; move it to the CPU", name,
-         nb::str(object.attr("device")).c_str());
+    fail("{} is on the device {}; move it to the CPU", name, attribute_text(object, "device"));
   }
   if (is_true(object.attr(torch->requires_grad)) && is_true(torch->is_grad_enabled())) {
     fail(
