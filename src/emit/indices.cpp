@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
 
 namespace dojo::emit {
@@ -12,10 +13,9 @@ class IndexPrinter {
   IndexPrinter(Unit& unit, Overflow overflow) : unit_(unit), overflow_(overflow) {}
 
   Expression print(const Index& index) {
-    std::vector<Term> terms = index.terms();
+    std::vector<Term> terms = outermost_first(index.terms());
     if (index.constant_term() != 0 || terms.empty()) terms.push_back({{}, index.constant_term()});
-    const auto lead = std::ranges::find_if(terms, [](const Term& t) { return t.coefficient > 0; });
-    if (lead != terms.end()) std::rotate(terms.begin(), lead, lead + 1);
+    if (terms.size() > 1 && terms[0].coefficient < 0) std::swap(terms[0], terms[1]);
     Expression sum = product(terms.front().factors, terms.front().coefficient);
     for (std::size_t at = 1; at < terms.size(); ++at) {
       const Term& term = terms[at];
@@ -28,8 +28,27 @@ class IndexPrinter {
   }
 
  private:
-  Expression product(const std::vector<Atom>& factors, std::int64_t coefficient) {
-    if (factors.empty()) return literal(coefficient);
+  /// GCC does not regroup signed arithmetic, so it hoists only a leading part out of a loop.
+  template <class Part>
+  std::vector<Part> outermost_first(const std::vector<Part>& parts) {
+    std::multimap<int, Part> by_depth;
+    for (const Part& part : parts) {
+      int depth = 0;
+      for (const std::string& name : variables_of(Index(part))) {
+        depth = std::max(depth, unit_.scope.use(name).number);
+      }
+      by_depth.emplace(depth, part);
+    }
+    std::vector<Part> sorted;
+    for (const auto& [depth, part] : by_depth) {
+      sorted.push_back(part);
+    }
+    return sorted;
+  }
+
+  Expression product(const std::vector<Atom>& unsorted, std::int64_t coefficient) {
+    if (unsorted.empty()) return literal(coefficient);
+    const std::vector<Atom> factors = outermost_first(unsorted);
     Expression result = atom(factors.front());
     if (coefficient == -1 && overflow_ == Overflow::Impossible) {
       result = prefix("-", result);

@@ -12,8 +12,9 @@ std::string Binding::parameter() const {
   return fmt::format("{}{} *restrict {}", kind == Kind::Array ? "" : "const ", type, identifier);
 }
 
-void Scope::declare(const std::string& name, const Binding& binding) {
-  bindings_.insert_or_assign(name, binding);
+void Scope::declare(const std::string& name, Binding binding) {
+  binding.number = ++declarations_;
+  bindings_.insert_or_assign(name, std::move(binding));
 }
 
 const Binding& Scope::use(const std::string& name) {

@@ -17,6 +17,8 @@ struct Binding {
   bool is_mutable = false;
   /// For an array of which each thread has a copy: the variable that holds their distance.
   std::string stride;
+  /// Counts declarations from 1, so what is declared further in has a greater number.
+  int number = 0;
 
   /// The declaration of a parameter that takes this scalar or array.
   std::string parameter() const;
@@ -25,7 +27,7 @@ struct Binding {
 /// The names that have been declared so far. The latest declaration of a name is the one in scope.
 class Scope {
  public:
-  void declare(const std::string& name, const Binding& binding);
+  void declare(const std::string& name, Binding binding);
   const Binding& use(const std::string& name);
 
   /// What follows goes into a function of its own, until end_function().
@@ -39,6 +41,7 @@ class Scope {
   std::map<std::string, Binding> bindings_;
   std::map<std::string, Binding> callers_bindings_;
   std::vector<Binding> captured_;
+  int declarations_ = 0;
 };
 
 }  // namespace dojo::emit

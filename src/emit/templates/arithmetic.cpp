@@ -128,14 +128,22 @@ $T $name($T a, $E divisor)
   if ((divisor & (divisor - 1)) == 0) return a & (divisor - 1);
   return ($T)(($U)a - ($U)$quotient(a, divisor) * (u$w)divisor);
 
+@helper safe_divisor
+/* 1 in place of 0 and -1, which could trap. Division has no branches, since one in a subscript
+   keeps GCC from seeing how the address moves with a loop. */
+$T $name($T b)
+@else
+  return b ^ ((b ^ 1) & -($T)(($U)b + 1 <= 1));
+
 @helper floor_div
 $T $name($T a, $T b)
 @when scalar unsigned
   return b == 0 ? 0 : a / b;
 @when scalar signed
-  if (b == 0) return 0;
-  if (b == -1) return $neg(a);
-  return a / b - (a % b != 0 && (a ^ b) < 0);
+  const $T divisor = $safe_divisor(b);
+  const $T quotient = a / divisor - ((a % divisor != 0) & ((a ^ b) < 0));
+  /* The factor is b if that was replaced, and otherwise 1. */
+  return $mul(quotient, b ^ divisor ^ 1);
 @when scalar f32
   return (f32)dojo_floor_div_f64(a, b);
 @when scalar
@@ -152,8 +160,8 @@ $T $name($T a, $T b)
 @when scalar unsigned
   return b == 0 ? 0 : a % b;
 @when scalar signed
-  if (b == 0 || b == -1) return 0;
-  return a % b != 0 && (a ^ b) < 0 ? a % b + b : a % b;
+  const $T rest = a % $safe_divisor(b);
+  return rest + (b & -($T)((rest != 0) & ((a ^ b) < 0)));
 @when scalar
   const $T rest = __builtin_fmod$f(a, b);
   if (rest == 0) return __builtin_copysign$f(0, b);
