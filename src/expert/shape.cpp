@@ -152,7 +152,8 @@ class Chooser {
 
   Shape choose() {
     best_.lanes = lanes_;
-    best_.cycles = descending_cycles();
+    // Seen whole, a nest can also be reordered and tiled, so descending loses a tie.
+    best_.cycles = descending_cycles() * 1.03;
     // Later loops come first, so that a tie goes to the order that the user wrote.
     for (auto loop = spine_.rbegin(); loop != spine_.rend(); ++loop) {
       const bool is_free = std::ranges::find(free_, *loop) != free_.end();
