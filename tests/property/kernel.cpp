@@ -1,0 +1,336 @@
+// Statements and whole kernels.
+#include "property/kernel.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "property/expressions.h"
+
+namespace dojo::property {
+namespace {
+
+/// Beyond this an inexact value could overflow f16 on one side only.
+constexpr double kLargestStored = 1e4;
+
+std::string trailing(const std::string& ranges) { return ranges.empty() ? "" : " for " + ranges; }
+
+class Generator {
+ public:
+  explicit Generator(std::uint64_t seed)
+      : draft_(seed), random_(draft_.random), expressions_(draft_) {}
+
+  Kernel run() {
+    for (int left = random_.pick({1, 1, 1, 2, 2, 2, 3, 3, 4}); left > 0; --left) {
+      is_last_ = left == 1;
+      statement();
+    }
+    return draft_.finish();
+  }
+
+ private:
+  void statement() {
+    const int roll = random_.below(100);
+    if (roll < 25) return map({});
+    if (roll < 40) return reduce();
+    if (roll < 54) return contract();
+    if (roll < 59) return convolve();
+    if (roll < 66) return softmax();
+    if (roll < 72) return accumulate();
+    if (roll < 78) return scatter();
+    if (roll < 87) return recur();
+    add_state();
+    block({}, 2);
+  }
+
+  /// New axes, often over the shape of the latest tensor.
+  Axes target_axes(const Axes& outer) {
+    if (outer.empty() && !draft_.readable.empty() && random_.percent(60)) {
+      std::vector<Extent> shape = draft_.readable.back().shape;
+      if (random_.percent(20)) random_.shuffle(shape);
+      if (!shape.empty() && shape.size() <= 3) return draft_.axes_over(shape);
+    }
+    return draft_.new_axes(random_.pick({0, 1, 1, 1, 2, 2, 2, 2, 2, 3}), outer);
+  }
+
+  /// Makes a tensor a result or else, if it needs that, declares it.
+  void introduce(const Tensor& tensor, bool needs_declaration, bool may_be_result = true) {
+    if (may_be_result && !draft_.is_in_block() && (is_last_ || random_.percent(20))) {
+      draft_.add_result(tensor);
+    } else if (needs_declaration || random_.percent(15)) {
+      draft_.line(declaration(tensor));
+    }
+  }
+
+  Tensor define(const Axes& axes, Value value, Type type, bool may_be_result = true) {
+    if (type == Type::F16 && !value.estimate.is_exact()) {
+      value = expressions_.tamed(value, kLargestStored);
+    }
+    const Tensor tensor{draft_.fresh("t"), type, shape_of(axes), stored(value.estimate, type)};
+    introduce(tensor, type != value.type, may_be_result);
+    assign(subscripted(tensor.name, axes) + " = " + value.text, axes);
+    if (may_be_result) draft_.readable.push_back(tensor);
+    return tensor;
+  }
+
+  void assign(const std::string& text, const Axes& axes) {
+    draft_.line(text + trailing(whole_ranges(axes)));
+  }
+
+  void map(const Axes& outer) {
+    const Axes axes = target_axes(outer);
+    if (random_.percent(5)) {
+      define(axes, {expressions_.condition(outer + axes, 2), Type::Bool, {1}}, Type::Bool);
+      return;
+    }
+    const Type type = draft_.number_type();
+    const Wanted wanted{outer + axes, compute_type(type), random_.pick({0, 1, 2, 2, 3})};
+    const Value value = expressions_.any(wanted);
+    define(axes, random_.percent(12) ? expressions_.masked(value, wanted.scope) : value, type);
+  }
+
+  void reduce() {
+    Axes axes = target_axes({});
+    if (!axes.empty()) axes.erase(axes.begin() + random_.below(axes.size()));
+    const Type type = draft_.number_type();
+    const Wanted wanted{axes, compute_type(type), random_.pick({1, 1, 2, 3})};
+    define(axes, with_epilogue(expressions_.reduction(wanted), axes), type);
+  }
+
+  void contract() {
+    const Axes axes = draft_.new_axes(random_.pick({1, 2, 2, 2, 2, 3}), {});
+    const Type type = draft_.number_type();
+    define(axes, with_epilogue(expressions_.contraction({axes, compute_type(type)}), axes), type);
+  }
+
+  void convolve() {
+    const Axes axes = draft_.new_axes(2, {});
+    const Axes inner = draft_.new_axes(1, axes) + draft_.axes_over({draft_.constant(3)});
+    const Type type = draft_.float_type();
+    const Extent stride = draft_.constant(random_.pick({1, 1, 2}));
+    const bool is_padded = random_.percent(50);
+    const Extent width =
+        is_padded ? stride * axes[1].extent : stride * axes[1].extent + draft_.constant(2);
+    const Tensor image = draft_.add_input(type, {inner[0].extent, width});
+    const Tensor filter = draft_.add_input(type, shape_of(Axes{axes[0]} + inner), is_padded);
+    const std::string pixel = fmt::format(
+        fmt::runtime(is_padded ? "({0}[{1}, {2} - 1] if 1 <= {2} <= {3} else 0)" : "{0}[{1}, {2}]"),
+        image.name, inner[0].name,
+        fmt::format("{} * {} + {}", stride.text, axes[1].name, inner[1].name), width.text);
+    const std::string text = fmt::format("sum[{}]({} * {})", whole_ranges(inner), pixel,
+                                         subscripted(filter.name, Axes{axes[0]} + inner));
+    const Estimate product = multiplied(image.estimate, filter.estimate, Type::F32);
+    const Value value{text, compute_type(type), summed(product, volume(inner), Type::F32)};
+    define(axes, with_epilogue(value, axes), type);
+  }
+
+  Value with_epilogue(const Value& value, const Axes& axes) {
+    if (random_.percent(60)) return value;
+    return expressions_.combine(value, expressions_.any({axes, value.type, 1}));
+  }
+
+  /// Along either axis, perhaps masked, and perhaps as the weights of attention.
+  void softmax() {
+    const Type type = compute_type(draft_.float_type());
+    Axes axes = draft_.new_axes(2, {});
+    const Axes row{axes[0]};
+    const Axes along{axes[1]};
+    const Wanted wanted{axes, type, 1, true};
+    Value score = random_.percent(40) ? expressions_.contraction(wanted) : expressions_.any(wanted);
+    score = expressions_.tamed(score, 200);
+    if (random_.percent(50)) {
+      score.text = fmt::format("{} if {} <= {} else -inf", score.text, axes[1].name, axes[0].name);
+    }
+    if (random_.percent(20)) std::swap(axes[0], axes[1]);
+    const auto step = [&](const Axes& over, const std::string& text) {
+      return subscripted(define(over, {text, type}, type, false).name, over);
+    };
+    const std::string s = step(axes, score.text);
+    const std::string top = step(row, fmt::format("max[{}]({})", whole_ranges(along), s));
+    const std::string e = step(axes, fmt::format("exp({} - {})", s, top));
+    const std::string total = step(row, fmt::format("sum[{}]({})", whole_ranges(along), e));
+    // Each term may be rescaled once for each later one, as the online form does.
+    const double error = rounding(type) * 16 * static_cast<double>(volume(along) + 2);
+    if (random_.percent(50)) {
+      define(axes, {e + " / " + total, type, {1, error, false}}, type);
+      return;
+    }
+    const Axes width = draft_.new_axes(1, axes);
+    const Tensor values = draft_.add_input(type, shape_of(along + width), true);
+    const std::string text = fmt::format("sum[{}]({} * {}) / {}", whole_ranges(along), e,
+                                         subscripted(values.name, along + width), total);
+    define(row + width, {text, type, {Contents::kSmall, error * Contents::kSmall, false}}, type);
+  }
+
+  /// Fills a tensor, then adds to it from loops or from an array statement with more indices.
+  void accumulate() {
+    const Type type = compute_type(draft_.number_type());
+    const Axes axes = draft_.new_axes(random_.pick({0, 1, 1, 2, 2}), {});
+    Axes all = axes + draft_.new_axes(1, axes);
+    const Value first = expressions_.tamed(expressions_.any({axes, type, 0, true}), 100);
+    const Value term = expressions_.tamed(expressions_.any({all, type, 2}), 100);
+    const Estimate total = summed(either(first.estimate, term.estimate), volume(all) + 1, type);
+    const Tensor tensor = define(axes, {first.text, type, total}, type);
+    random_.shuffle(all);
+    const char* operation = random_.pick({" += ", " += ", " += ", " max= ", " min= "});
+    in_loops(all, subscripted(tensor.name, axes) + operation + term.text);
+  }
+
+  /// Runs a statement over parts of the axes, the first few of them as explicit loops.
+  void in_loops(const Axes& axes, const std::string& text, Axes outer = {}) {
+    const std::size_t loops = random_.percent(50) ? random_.below(axes.size() + 1) : 0;
+    std::vector<std::string> ranges;
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      const std::string range = expressions_.range(axes[i], outer);
+      outer.push_back(axes[i]);
+      if (i < loops) {
+        draft_.begin_block("for " + range);
+      } else {
+        ranges.push_back(range);
+      }
+    }
+    const bool is_tested = loops > 0 && ranges.empty() && random_.percent(50);
+    if (is_tested) draft_.begin_block("if " + expressions_.index_condition(outer));
+    draft_.line(text + trailing(fmt::format("{}", fmt::join(ranges, ", "))));
+    if (is_tested) draft_.end_block();
+    for (std::size_t i = 0; i < loops; ++i) {
+      draft_.end_block();
+    }
+  }
+
+  /// Several elements may land on one: the last wins, or they add up.
+  void scatter() {
+    const Type type = compute_type(draft_.number_type());
+    const Axes from = draft_.new_axes(1, {});
+    const Axes kept = draft_.new_axes(random_.below(2), from);
+    const Extent last = draft_.extent_within(kept);
+    const Value term = expressions_.tamed(expressions_.any({from + kept, type, 1}), 100);
+    const Axes bins = draft_.axes_over({last + draft_.constant(1)}) + kept;
+    const Value zero{fmt::format("{}(0)", type_name(type)), type,
+                     summed(term.estimate, volume(from), type)};
+    const Tensor tensor = define(bins, zero, type);
+    Axes target = bins;
+    target[0].name = random_.percent(75)
+                         ? subscripted(draft_.add_indices(shape_of(from), last), from)
+                         : fmt::format("min({} // 2, {})", from[0].name, last.text);
+    const char* operation = random_.percent(65) ? " += " : " = ";
+    in_loops(from + kept, subscripted(tensor.name, target) + operation + term.text);
+  }
+
+  /// Each row follows from the one before, or from all before it, in either direction.
+  void recur() {
+    const Type type = compute_type(draft_.number_type());
+    Axes axes = draft_.new_axes(random_.pick({1, 1, 2}), {});
+    const int position = random_.below(axes.size());
+    const Axis time = axes[position];
+    const bool descends = random_.percent(35);
+    const Tensor tensor{draft_.fresh("t"), type, shape_of(axes), {kTame, 0, !is_float(type)}};
+    introduce(tensor, true);
+    const auto text = [&](const char* upward, const char* downward) {
+      return fmt::format(fmt::runtime(descends ? downward : upward), time.name, time.extent.text);
+    };
+    draft_.begin_block(text("for {0} in 0..{1}", "for {0} in {1} - 1..-1 step -1"));
+    Axes earlier = axes;
+    Value past{"", type, tensor.estimate};
+    if (random_.percent(60)) {
+      earlier[position].name = text("{0} - 1", "{0} + 1");
+      past.text = fmt::format("({} if {} else 1)", subscripted(tensor.name, earlier),
+                              text("{0} > 0", "{0} < {1} - 1"));
+    } else {
+      earlier[position].name = draft_.fresh("i");
+      past.text = fmt::format("sum[{} in {}]({})", earlier[position].name,
+                              text("0..{0}", "{0} + 1..{1}"), subscripted(tensor.name, earlier));
+      past.estimate = summed(past.estimate, time.extent.largest(), type);
+    }
+    const Value next = expressions_.combine(past, expressions_.any({axes, type, 1, true}));
+    const std::string target = subscripted(tensor.name, axes);
+    axes.erase(axes.begin() + position);
+    assign(target + " = " + expressions_.tamed(next).text, axes);
+    draft_.end_block();
+    draft_.readable.push_back(tensor);
+  }
+
+  void add_state() {
+    for (int count = random_.pick({1, 1, 2}); count > 0; --count) {
+      const Axes axes = draft_.new_axes(random_.pick({0, 1, 1, 2, 2}), {});
+      draft_.add_inout(draft_.number_type(), shape_of(axes));
+    }
+  }
+
+  /// Loops and conditions around updates in place, with temporaries of their own.
+  void block(const Axes& outer, int depth) {
+    for (int count = random_.pick({1, 1, 2}); count > 0; --count) {
+      if (draft_.is_in_block() && random_.percent(30)) map(outer);
+      const int roll = depth > 0 ? random_.below(100) : 0;
+      if (roll < 45) {
+        update(outer);
+      } else if (roll < 80) {
+        const Axes axes = draft_.new_axes(1, outer + Axes{{"", largest_state()}});
+        nested("for " + expressions_.range(axes[0], outer), outer + axes, depth);
+      } else {
+        nested("if " + expressions_.condition(outer, 1), outer, depth);
+        if (roll < 90) nested("else", outer, depth);
+      }
+    }
+  }
+
+  void nested(const std::string& head, const Axes& outer, int depth) {
+    draft_.begin_block(head);
+    block(outer, depth - 1);
+    draft_.end_block();
+  }
+
+  std::vector<Tensor> states() const {
+    std::vector<Tensor> found = draft_.readable;
+    std::erase_if(found, [](const Tensor& tensor) { return !tensor.is_state; });
+    return found;
+  }
+
+  /// Stands for the work of one update.
+  Extent largest_state() {
+    std::int64_t most = 1;
+    for (const Tensor& state : states()) {
+      most = std::max(most, volume(draft_.axes_over(state.shape)));
+    }
+    return draft_.constant(std::max<std::int64_t>(most / 8, 1));
+  }
+
+  void update(const Axes& outer) {
+    const Tensor state = random_.pick(states());
+    Axes target;
+    Axes own;
+    for (const Extent& extent : state.shape) {
+      const auto found = std::ranges::find(outer, extent, &Axis::extent);
+      const bool is_fixed = found != outer.end() && random_.percent(75);
+      target.push_back(is_fixed ? *found : Axis{draft_.fresh("i"), extent});
+      if (!is_fixed) own.push_back(target.back());
+    }
+    if (!target.empty() && random_.percent(10)) {
+      Axis& scattered = target[random_.below(target.size())];
+      scattered.name = expressions_.data_index(outer + own) + " % " + scattered.extent.text;
+    }
+    const Wanted wanted{outer + own, compute_type(state.type), random_.pick({0, 1, 2}), true};
+    if (random_.percent(25)) {
+      // Narrow integers may wrap and extremes stay tame, but a sum of floats would grow.
+      const bool wraps = state.estimate.bound > kTame;
+      const char* operation =
+          wraps ? random_.pick({" += ", " *= "}) : random_.pick({" max= ", " min= "});
+      const Value term = expressions_.tamed(expressions_.any(wanted));
+      return in_loops(own, subscripted(state.name, target) + operation + term.text, outer);
+    }
+    const Value old = expressions_.load(state, wanted);
+    const Value next = expressions_.combine(old, expressions_.any(wanted));
+    in_loops(own, subscripted(state.name, target) + " = " + expressions_.tamed(next).text, outer);
+  }
+
+  Draft draft_;
+  Random& random_;
+  Expressions expressions_;
+  bool is_last_ = false;
+};
+
+}  // namespace
+
+Kernel random_kernel(std::uint64_t seed) { return Generator(seed).run(); }
+
+}  // namespace dojo::property

@@ -1,0 +1,124 @@
+#include "property/schedule.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "ir/traverse.h"
+
+namespace dojo::property {
+namespace {
+
+constexpr std::size_t kTriesForEachKind = 4;
+/// Beyond this, one case would cost the C compiler as much as a hundred others.
+constexpr std::int64_t kLargestCode = 700;
+
+using KindTest = std::function<bool(std::string_view kind)>;
+
+bool is_mark(std::string_view kind) {
+  return kind == "vectorise" || kind == "parallel" || kind == "unroll" || kind == "interleave" ||
+         kind == "stream";
+}
+
+/// Roughly how many operations there are once marks are expanded, tails and all.
+std::int64_t code_size(const Block& block) {
+  std::int64_t size = 0;
+  for (const Stmt& stmt : block) {
+    if (const auto* loop = stmt.as<Loop>()) {
+      const Marks& marks = loop->marks;
+      const int copies = std::max({marks.interleave, marks.unroll, (marks.vector + 7) / 4});
+      size += code_size(loop->body) * (marks == Marks{} ? 1 : copies + 1);
+    } else if (const auto* branch = stmt.as<If>()) {
+      size += code_size(branch->then_block) + code_size(branch->else_block);
+    } else {
+      for_each_expr(stmt, [&](const Expr&) { ++size; });
+    }
+  }
+  return size;
+}
+
+class Player {
+ public:
+  Player(Program program, Random& random, Schedule& schedule)
+      : program_(std::move(program)),
+        candidates_(candidate_moves(program_)),
+        random_(random),
+        schedule_(schedule) {}
+
+  /// Picks the kind first, so that one with few sites is played as often as one with many.
+  bool play_one(const KindTest& is_wanted) {
+    std::map<std::string, std::vector<Move>> by_kind;
+    for (const Move& move : candidates_) {
+      if (is_wanted(move.kind)) by_kind[move.kind].push_back(move);
+    }
+    std::vector<std::vector<Move>> kinds;
+    kinds.reserve(by_kind.size());
+    for (auto& [kind, moves] : by_kind) {
+      kinds.push_back(std::move(moves));
+    }
+    random_.shuffle(kinds);
+    for (std::vector<Move>& moves : kinds) {
+      random_.shuffle(moves);
+      moves.resize(std::min(moves.size(), kTriesForEachKind));
+      if (std::ranges::any_of(moves, [&](const Move& move) { return try_move(move); })) return true;
+    }
+    return false;
+  }
+
+  bool try_move(const Move& move) {
+    schedule_.push_back(move);
+    const std::optional<Program> result = result_of(move);
+    if (!result || code_size(result->body) > kLargestCode) {
+      schedule_.pop_back();
+      return false;
+    }
+    program_ = *result;
+    candidates_ = candidate_moves(program_);
+    return true;
+  }
+
+ private:
+  std::optional<Program> result_of(const Move& move) const {
+    try {
+      return play(program_, move).program;
+    } catch (const Refusal&) {
+      return std::nullopt;
+    }
+  }
+
+  Program program_;
+  std::vector<Move> candidates_;
+  Random& random_;
+  Schedule& schedule_;
+};
+
+}  // namespace
+
+void play_randomly(const Program& program, Random& random, Schedule& schedule) {
+  Player player(program, random, schedule);
+  const auto play_some = [&](std::int64_t count, const KindTest& is_wanted) {
+    while (count > 0 && player.play_one(is_wanted)) {
+      --count;
+    }
+  };
+  const auto play_each_often = [&](std::initializer_list<std::string_view> kinds) {
+    for (const std::string_view kind : kinds) {
+      if (random.percent(60))
+        player.play_one([&](std::string_view other) { return other == kind; });
+    }
+  };
+  const auto is_rewrite = [](std::string_view kind) { return !is_mark(kind); };
+
+  // Few programs allow these, and some need array statements, so they get the first chance.
+  play_each_often({"border", "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
+  play_some(random.between(0, 2), is_rewrite);
+  if (random.percent(90)) player.try_move({"open"});
+  play_each_often({"narrow", "fuse", "reciprocal"});
+  play_some(random.between(0, 7), is_rewrite);
+  // Marks come late, as they stand in the way of other moves.
+  play_some(random.between(0, 3), [](std::string_view kind) { return kind == "vectorise"; });
+  play_some(random.between(0, 3), is_mark);
+  play_some(random.between(0, 2), [](std::string_view) { return true; });
+}
+
+}  // namespace dojo::property
