@@ -30,6 +30,27 @@ bool sets_a_mark(const MoveKind& kind) {
   return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave || &kind == &kUnroll;
 }
 
+/// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.
+/// The prefetches are only hints, and are dropped.
+Program without_stray_data(const Turn& turn, Program program) {
+  const auto is_stray = [](const Stmt& stmt) {
+    if (const auto* declaration = stmt.as<Declare>()) {
+      return std::ranges::any_of(declaration->buffer.shape, reads_data);
+    }
+    return stmt.as<Prefetch>() &&
+           std::ranges::any_of(stmt.as<Prefetch>()->access.subscripts, reads_data);
+  };
+  if (!any_stmt(program.body, is_stray)) return program;
+  program.body = rewrite_stmts(program.body, [&](const Stmt& stmt) {
+    if (!is_stray(stmt)) return Block{stmt};
+    if (const auto* declaration = stmt.as<Declare>()) {
+      turn.refuse("the shape of {} would be read from data", declaration->buffer.name);
+    }
+    return Block();
+  });
+  return program;
+}
+
 }  // namespace
 
 Played play(const Program& program, const Move& move) {
@@ -37,7 +58,7 @@ Played play(const Program& program, const Move& move) {
   Turn turn(program, move);
   if (has_too_many_arguments(kind, move)) turn.refuse("it takes {}", kind.usage);
   try {
-    Program result = kind.play(turn);
+    Program result = without_stray_data(turn, kind.play(turn));
     verify_changed_marks(result, program);
     return {std::move(result), turn.new_names()};
   } catch (const Refusal&) {
