@@ -68,7 +68,8 @@ Program make_safe(const Program& program) {
       checked.insert(key_of(use.access));
     }
   }
-  safety::require_defined(program, sites, translator, requirements);
+  safety::require_defined(program, sites, safety::Demand::ReadsAndResults, translator,
+                          requirements);
 
   Program safe = program;
   safe.body = with_checks(program.body, sites, checked);
@@ -76,6 +77,24 @@ Program make_safe(const Program& program) {
     safe.requirements.push_back(requirement);
   }
   return safe;
+}
+
+std::optional<std::string> unwritten_read(const Program& program, const Names& assignments) {
+  safety::Sites sites = safety::sites_of(program);
+  std::erase_if(sites.accesses, [&](const safety::Site& site) {
+    const Use& use = site.use;
+    if (use.writes) return use.accumulate.has_value();
+    return !use.stmt.as<Assign>() || !assignments.contains(use.stmt.as<Assign>()->name);
+  });
+  safety::Translator translator(program);
+  safety::Requirements requirements(program, translator);
+  try {
+    safety::require_defined(program, sites, safety::Demand::ReadsAtAllSizes, translator,
+                            requirements);
+  } catch (const SourceError& fault) {
+    return fault.what();
+  }
+  return std::nullopt;
 }
 
 }  // namespace dojo

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "ir/program.h"
 
 namespace dojo {
@@ -11,5 +14,9 @@ namespace dojo {
 /// element that was never written, a result left partly unwritten, and a temporary whose size
 /// has no bound in terms of the sizes.
 Program make_safe(const Program& program);
+
+/// How one of the named assignments reads an element that was never written, if at any size it
+/// does. Code that computes a value early must not, even if nothing then uses the value.
+std::optional<std::string> unwritten_read(const Program& program, const Names& assignments);
 
 }  // namespace dojo

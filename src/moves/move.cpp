@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "analysis/marks.h"
+#include "analysis/safety.h"
 #include "moves/kinds.h"
 
 namespace dojo {
@@ -28,6 +29,12 @@ bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
 
 bool sets_a_mark(const MoveKind& kind) {
   return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave || &kind == &kUnroll;
+}
+
+/// Whether the new statements of a move may read elements that the old code would have skipped.
+bool reads_early(const MoveKind& kind) {
+  return &kind == &kBorder || &kind == &kHoist || &kind == &kPack || &kind == &kPrecompute ||
+         &kind == &kStage;
 }
 
 /// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.
@@ -60,6 +67,10 @@ Played play(const Program& program, const Move& move) {
   try {
     Program result = without_stray_data(turn, kind.play(turn));
     verify_changed_marks(result, program);
+    if (reads_early(kind)) {
+      const std::vector<std::string>& names = turn.new_names();
+      turn.refuse_if(unwritten_read(result, {names.begin(), names.end()}));
+    }
     return {std::move(result), turn.new_names()};
   } catch (const Refusal&) {
     throw;

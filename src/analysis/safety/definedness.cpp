@@ -76,9 +76,10 @@ std::set<Scenario> scenarios_that_skip_writes(const Subject& subject) {
 class DefinednessCheck {
  public:
   /// With a scenario, it looks for what some data would leave unwritten.
-  DefinednessCheck(const Subject& subject, const Scenario& scenario, Translator& translator,
-                   Requirements& requirements)
+  DefinednessCheck(const Subject& subject, const Scenario& scenario, Demand demand,
+                   Translator& translator, Requirements& requirements)
       : subject_(subject),
+        demand_(demand),
         depends_on_data_(!scenario.empty()),
         translator_(translator),
         requirements_(requirements),
@@ -89,7 +90,7 @@ class DefinednessCheck {
       const Use& use = subject_.sites[position]->use;
       if (!use.writes || use.accumulate) check_read(position);
     }
-    if (subject_.is_result) check_result();
+    if (subject_.is_result && demand_ == Demand::ReadsAndResults) check_result();
   }
 
  private:
@@ -125,7 +126,7 @@ class DefinednessCheck {
   /// A requirement may tie sizes together (`M == N`) or rule out small ones. One that stops a loop
   /// from growing would hide a mistake: a matrix's diagonal is all of it only if `N <= 1`.
   bool can_be_required_away(const Set& faults, const Set& wanted) const {
-    if (depends_on_data_) return false;
+    if (depends_on_data_ || demand_ == Demand::ReadsAtAllSizes) return false;
     Set sizes = translator_.sizes_of(wanted);
     for (const std::string& size : sizes_of_loops()) {
       const Set large = sizes & translator_.nonnegative(Index::variable(size) - kLargeSize).set;
@@ -173,6 +174,7 @@ class DefinednessCheck {
   }
 
   const Subject& subject_;
+  Demand demand_;
   bool depends_on_data_;
   Translator& translator_;
   Requirements& requirements_;
@@ -197,14 +199,14 @@ std::vector<Subject> subjects_of(const Program& program, const Sites& sites) {
 
 }  // namespace
 
-void require_defined(const Program& program, const Sites& sites, Translator& translator,
-                     Requirements& requirements) {
+void require_defined(const Program& program, const Sites& sites, Demand demand,
+                     Translator& translator, Requirements& requirements) {
   for (const Subject& subject : subjects_of(program, sites)) {
     translator.renew_allowance();
     try {
-      DefinednessCheck(subject, {}, translator, requirements).run();
+      DefinednessCheck(subject, {}, demand, translator, requirements).run();
       for (const Scenario& scenario : scenarios_that_skip_writes(subject)) {
-        DefinednessCheck(subject, scenario, translator, requirements).run();
+        DefinednessCheck(subject, scenario, demand, translator, requirements).run();
       }
     } catch (const TooHard&) {  // NOLINT(bugprone-empty-catch): never refuse a right program.
     }

@@ -5,10 +5,16 @@
 
 namespace dojo::safety {
 
-/// Throws a SourceError if an element of a temporary or result is read before it is written, or an
-/// element of a result is never written. A fault that only a mismatch of sizes causes forbids those
-/// sizes instead. What cannot be decided is accepted.
-void require_defined(const Program& program, const Sites& sites, Translator& translator,
-                     Requirements& requirements);
+enum class Demand : std::uint8_t {
+  /// Each element of a temporary or result is written before it is read, at every size.
+  ReadsAtAllSizes,
+  /// Results are written whole too, but a fault that only a mismatch of sizes causes is mended by
+  /// forbidding those sizes.
+  ReadsAndResults,
+};
+
+/// Throws a SourceError if the demand is not met. What cannot be decided is accepted.
+void require_defined(const Program& program, const Sites& sites, Demand demand,
+                     Translator& translator, Requirements& requirements);
 
 }  // namespace dojo::safety
