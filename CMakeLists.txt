@@ -16,6 +16,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# Most of Dojo gains nothing from -O3, which takes far longer to compile.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 if(DOJO_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=undefined)
   add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
@@ -44,6 +47,9 @@ dojo_component(run USES dojo_emit dojo_interpreter ${CMAKE_DL_LIBS})
 dojo_component(expert USES dojo_moves dojo_target)
 dojo_component(driver USES dojo_notation dojo_expert dojo_run)
 dojo_add_fingerprint(dojo_driver)
+# The check works on long runs of elements, and relies on -O3 to vectorise them.
+target_compile_options(dojo_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(dojo_run PRIVATE $<$<CONFIG:Release>:-O3>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(dojo_cli ${cli_sources})

@@ -11,13 +11,13 @@ namespace dojo {
 namespace {
 
 using Dimension = Signature::Dimension;
-using Use = Signature::Use;
+using SizeUse = Signature::Use;
 
 Dimension make_dimension(const Index& index, const std::vector<std::string>& sizes) {
   Dimension dimension{Formula(index, sizes), to_text(index), {}, index.as_variable() != nullptr};
   for (std::size_t size = 0; size < sizes.size(); ++size) {
     if (!depends_on(index, sizes[size])) continue;
-    Use& use = dimension.uses.emplace_back(Use{size});
+    SizeUse& use = dimension.uses.emplace_back(SizeUse{size});
     if (const auto stride = stride_of(index, sizes[size])) use.coefficient.emplace(*stride, sizes);
   }
   return dimension;
@@ -83,7 +83,7 @@ class Signature::Solver {
   }
 
   bool any_unknown() const { return std::ranges::count(sizes_, kUnknown) > 0; }
-  bool is_unknown(const Use& use) const { return sizes_[use.size] == kUnknown; }
+  bool is_unknown(const SizeUse& use) const { return sizes_[use.size] == kUnknown; }
 
   void check_ranks() const {
     for (std::size_t position = 0; position < shapes_.size(); ++position) {
@@ -99,10 +99,10 @@ class Signature::Solver {
 
   /// Whether the dimension had exactly one unknown size, and told its value.
   bool solve_one(const Given& given) {
-    const std::vector<Use>& uses = given.dimension.uses;
-    const auto unknown = [&](const Use& use) { return is_unknown(use); };
+    const std::vector<SizeUse>& uses = given.dimension.uses;
+    const auto unknown = [&](const SizeUse& use) { return is_unknown(use); };
     if (std::ranges::count_if(uses, unknown) != 1) return false;
-    const Use& use = *std::ranges::find_if(uses, unknown);
+    const SizeUse& use = *std::ranges::find_if(uses, unknown);
     if (use.coefficient) {
       sizes_[use.size] = solve_linear(given, use);
     } else if (given.dimension.formula.is_rising()) {
@@ -111,12 +111,13 @@ class Signature::Solver {
     return !is_unknown(use);
   }
 
-  std::optional<std::int64_t> extent_at(const Given& given, const Use& use, std::int64_t value) {
+  std::optional<std::int64_t> extent_at(const Given& given, const SizeUse& use,
+                                        std::int64_t value) {
     sizes_[use.size] = value;
     return given.dimension.formula.evaluate(sizes_);
   }
 
-  std::int64_t solve_linear(const Given& given, const Use& use) {
+  std::int64_t solve_linear(const Given& given, const SizeUse& use) {
     const std::optional<std::int64_t> rest = extent_at(given, use, 0);
     const std::int64_t coefficient = use.coefficient->evaluate(sizes_).value_or(0);
     std::int64_t multiple = 0;
@@ -128,7 +129,7 @@ class Signature::Solver {
   }
 
   /// Bisects. Where several values fit, as for `N // 2`, the size stays unknown.
-  std::int64_t solve_rising(const Given& given, const Use& use) {
+  std::int64_t solve_rising(const Given& given, const SizeUse& use) {
     std::int64_t low = 0;
     std::int64_t high = std::int64_t{1} << 48;
     while (low < high) {
@@ -146,7 +147,7 @@ class Signature::Solver {
 
   void verify(const Given& given) const {
     const Dimension& dimension = given.dimension;
-    if (std::ranges::any_of(dimension.uses, [&](const Use& use) { return is_unknown(use); }))
+    if (std::ranges::any_of(dimension.uses, [&](const SizeUse& use) { return is_unknown(use); }))
       return;
     const std::optional<std::int64_t> expected = dimension.formula.evaluate(sizes_);
     if (expected == given.extent) return;
@@ -164,7 +165,7 @@ class Signature::Solver {
   /// Where the sizes in a dimension got their values.
   std::string origins(const Dimension& dimension) const {
     std::vector<std::string> clauses;
-    for (const Use& use : dimension.uses) {
+    for (const SizeUse& use : dimension.uses) {
       if (is_unknown(use)) continue;
       std::string origin;
       for_each_given([&](const Given& other) {
@@ -181,7 +182,7 @@ class Signature::Solver {
     return clauses.empty() ? "" : " (" + listed(clauses) + ")";
   }
 
-  [[noreturn]] void fail_for_no_value(const Given& given, const Use& use) const {
+  [[noreturn]] void fail_for_no_value(const Given& given, const SizeUse& use) const {
     sizes_[use.size] = kUnknown;
     fail("{} is {}, and no value of {} makes that {}{}", heading(given), given.dimension.text,
          signature_.sizes_[use.size], given.extent, origins(given.dimension));

@@ -10,7 +10,7 @@ namespace dojo::reference {
 namespace {
 
 /// Reading through a chain of deferred statements recurses, so the stack limits its length.
-constexpr int kLongestChain = 128;
+constexpr int kDeepestDemand = 128;
 /// A statement in a loop that writes fewer elements is not worth a version of its own.
 constexpr std::int64_t kLeastDeferredInLoop = 4096;
 /// A cheap statement that writes more elements is computed again rather than kept.
@@ -180,14 +180,14 @@ bool Reference::defer(const Step& step) {
   std::shared_ptr<Store>& target = frame_.stores[step.target.buffer];
   const double elements = elements_written(step, *target);
   if (loop_depth_ > 0 && elements < kLeastDeferredInLoop) return false;
-  if (target->depth() >= kLongestChain) return false;
+  if (target->depth() >= kDeepestDemand) return false;
 
   Deferred deferred{.step = &step, .frame = {frame_.variables, {}}};
   deferred.frame.stores.resize(frame_.stores.size());
   deferred.memoised = step.reduces || elements <= kMostAlwaysMemoised || loop_depth_ > 0;
   for (const int buffer : step.reads) {
     Store& read = *frame_.stores[buffer];
-    if (read.depth() >= kLongestChain) return false;
+    if (read.depth() >= kDeepestDemand) return false;
     deferred.frame.stores[buffer] = frame_.stores[buffer];
     // A chain of statements that were all computed again could take exponential time.
     if (read.deferred() != nullptr && !read.deferred()->memoised) deferred.memoised = true;

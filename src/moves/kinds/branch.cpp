@@ -26,7 +26,7 @@ Program branch(Turn& turn) {
   return replace(turn.program(), site, {at(site, If{is_small, {site.stmt()}, {at(site, large)}})});
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_branch(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
   if (!statement) return {};
   Names sizes;
@@ -44,6 +44,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kBranch{"branch", "STATEMENT SIZE LIMIT", branch, offer};
+const MoveKind kBranch{"branch", "STATEMENT SIZE LIMIT", branch, offers_to_branch};
 
 }  // namespace dojo

@@ -116,7 +116,7 @@ Program compute_at(Turn& turn) {
   return replace_block(result, moved, block);
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_compute_at(const Site& site) {
   const auto* loop = site.stmt().as<Loop>();
   if (!loop) return {};
   Offers offers;
@@ -131,6 +131,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kComputeAt{"compute_at", "TEMPORARY LOOP", compute_at, offer};
+const MoveKind kComputeAt{"compute_at", "TEMPORARY LOOP", compute_at, offers_to_compute_at};
 
 }  // namespace dojo

@@ -44,7 +44,7 @@ Program fission(Turn& turn) {
       {at(site, Loop{loop.range, loop.marks, first}), at(site, Loop{range, loop.marks, second})});
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_fission(const Site& site) {
   const auto parent = site.parent();
   if (!parent || !parent->stmt().as<Loop>() || site.position() == 0) return {};
   const auto handle = handle_of(site.stmt());
@@ -53,6 +53,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kFission{"fission", "LOOP AT", fission, offer};
+const MoveKind kFission{"fission", "LOOP AT", fission, offers_to_fission};
 
 }  // namespace dojo

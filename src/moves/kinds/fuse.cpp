@@ -51,7 +51,7 @@ Program fuse(Turn& turn) {
   return replace_block(turn.program(), site, block);
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_fuse(const Site& site) {
   const auto* first = site.stmt().as<Loop>();
   if (!first) return {};
   for (const Stmt& next : site.after()) {
@@ -63,6 +63,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kFuse{"fuse", "FIRST SECOND", fuse, offer};
+const MoveKind kFuse{"fuse", "FIRST SECOND", fuse, offers_to_fuse};
 
 }  // namespace dojo

@@ -47,10 +47,10 @@ Program hoist(Turn& turn) {
   return replace(turn.program(), site, block);
 }
 
-Offers offer(const Site& site) { return offer_loop(site); }
+Offers offers_to_hoist(const Site& site) { return offer_loop(site); }
 
 }  // namespace
 
-const MoveKind kHoist{"hoist", "LOOP", hoist, offer};
+const MoveKind kHoist{"hoist", "LOOP", hoist, offers_to_hoist};
 
 }  // namespace dojo

@@ -47,13 +47,13 @@ Program interchange(Turn& turn) {
   return replace(turn.program(), site, {at(site, swapped)});
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_interchange(const Site& site) {
   const auto* loop = site.stmt().as<Loop>();
   return loop && only_loop(loop->body) ? offer_loop(site) : Offers{};
 }
 
 }  // namespace
 
-const MoveKind kInterchange{"interchange", "LOOP", interchange, offer};
+const MoveKind kInterchange{"interchange", "LOOP", interchange, offers_to_interchange};
 
 }  // namespace dojo

@@ -94,7 +94,7 @@ Program merge(Turn& turn) {
   return turn.argument_count() > 1 ? merge_indices(turn) : merge_loops(turn);
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_merge(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
   if (!statement) return offer_loop(site);
   Offers offers;
@@ -112,6 +112,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kMerge{"merge", "LOOP|STATEMENT [INDEX]", merge, offer};
+const MoveKind kMerge{"merge", "LOOP|STATEMENT [INDEX]", merge, offers_to_merge};
 
 }  // namespace dojo

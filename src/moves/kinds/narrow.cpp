@@ -70,12 +70,12 @@ Program narrow(Turn& turn) {
   return replace(turn.program(), site, {at(site, statement)});
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_narrow(const Site& site) {
   return site.stmt().as<Loop>() ? offer_loop(site) : offer_assign(site);
 }
 
 }  // namespace
 
-const MoveKind kNarrow{"narrow", "LOOP|STATEMENT", narrow, offer};
+const MoveKind kNarrow{"narrow", "LOOP|STATEMENT", narrow, offers_to_narrow};
 
 }  // namespace dojo

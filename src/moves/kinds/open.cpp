@@ -33,7 +33,7 @@ Program open(Turn& turn) {
   return replace(turn.program(), site, loops);
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_open(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
   if (!statement || !holds_array_code({site.stmt()})) return {};
   Offers offers{{statement->name}};
@@ -49,6 +49,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kOpen{"open", "[STATEMENT] [INDEX SIZE]", open, offer};
+const MoveKind kOpen{"open", "[STATEMENT] [INDEX SIZE]", open, offers_to_open};
 
 }  // namespace dojo

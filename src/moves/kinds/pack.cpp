@@ -127,7 +127,7 @@ Program pack(Turn& turn) {
 }
 
 /// For each loop around the statement: it and the loops inside, with all but one listed.
-Offers offer(const Site& site) {
+Offers offers_to_pack(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
   if (!statement) return {};
   Offers offers;
@@ -147,6 +147,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPack{"pack", "STATEMENT LOOP DIMENSION...", pack, offer};
+const MoveKind kPack{"pack", "STATEMENT LOOP DIMENSION...", pack, offers_to_pack};
 
 }  // namespace dojo

@@ -34,7 +34,7 @@ Program prefetch(Turn& turn) {
   turn.refuse("the statement does not walk through {} with that loop", buffer.name);
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_prefetch(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
   if (!statement) return {};
   Offers offers;
@@ -50,6 +50,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPrefetch{"prefetch", "STATEMENT ARRAY LOOP DISTANCE", prefetch, offer};
+const MoveKind kPrefetch{"prefetch", "STATEMENT ARRAY LOOP DISTANCE", prefetch, offers_to_prefetch};
 
 }  // namespace dojo

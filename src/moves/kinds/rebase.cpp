@@ -20,10 +20,10 @@ Program rebase(Turn& turn) {
   return replace(turn.program(), site, {at(site, rebased)});
 }
 
-Offers offer(const Site& site) { return offer_loop(site); }
+Offers offers_to_rebase(const Site& site) { return offer_loop(site); }
 
 }  // namespace
 
-const MoveKind kRebase{"rebase", "LOOP", rebase, offer};
+const MoveKind kRebase{"rebase", "LOOP", rebase, offers_to_rebase};
 
 }  // namespace dojo

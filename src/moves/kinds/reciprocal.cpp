@@ -48,10 +48,10 @@ Program reciprocal(Turn& turn) {
   return replace(turn.program(), site, {changed});
 }
 
-Offers offer(const Site& site) { return offer_loop(site); }
+Offers offers_to_reciprocal(const Site& site) { return offer_loop(site); }
 
 }  // namespace
 
-const MoveKind kReciprocal{"reciprocal", "LOOP", reciprocal, offer};
+const MoveKind kReciprocal{"reciprocal", "LOOP", reciprocal, offers_to_reciprocal};
 
 }  // namespace dojo

@@ -26,10 +26,10 @@ Program split(Turn& turn) {
   return replace(turn.program(), site, {at(site, outer)});
 }
 
-Offers offer(const Site& site) { return offer_loop(site, {2, 3, 4, 16, 64}); }
+Offers offers_to_split(const Site& site) { return offer_loop(site, {2, 3, 4, 16, 64}); }
 
 }  // namespace
 
-const MoveKind kSplit{"split", "LOOP SIZE", split, offer};
+const MoveKind kSplit{"split", "LOOP SIZE", split, offers_to_split};
 
 }  // namespace dojo

@@ -63,7 +63,7 @@ Program split_reduction(Turn& turn) {
                  {declare(partial, location), at(site, loop), at(site, Loop{joining, {}, {join}})});
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_split_reduction(const Site& site) {
   const auto* loop = site.stmt().as<Loop>();
   if (!loop) return {};
   Offers offers;
@@ -75,6 +75,7 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSplitReduction{"split_reduction", "ARRAY LOOP", split_reduction, offer};
+const MoveKind kSplitReduction{"split_reduction", "ARRAY LOOP", split_reduction,
+                               offers_to_split_reduction};
 
 }  // namespace dojo

@@ -126,7 +126,7 @@ Program stage(Turn& turn) {
   return replace(turn.program(), site, block);
 }
 
-Offers offer(const Site& site) {
+Offers offers_to_stage(const Site& site) {
   const auto* loop = site.stmt().as<Loop>();
   if (!loop) return {};
   Offers offers;
@@ -138,6 +138,6 @@ Offers offer(const Site& site) {
 
 }  // namespace
 
-const MoveKind kStage{"stage", "ARRAY LOOP", stage, offer};
+const MoveKind kStage{"stage", "ARRAY LOOP", stage, offers_to_stage};
 
 }  // namespace dojo

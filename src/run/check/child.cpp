@@ -21,7 +21,6 @@
 #include "support/error.h"
 
 namespace dojo::check {
-namespace {
 
 /// Text that can live in shared memory. What does not fit is cut off.
 template <std::size_t kCapacity>
@@ -35,13 +34,11 @@ class FixedText {
   std::size_t length_ = 0;
 };
 
-struct Region {
+struct NamedRegion {
   FixedText<128> name;
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
 };
-
-}  // namespace
 
 /// Memory that parent and child share. Unlike a pipe, it cannot be held open by some other child
 /// that another thread forks meanwhile.
@@ -52,7 +49,7 @@ struct Mailbox {
   FixedText<8192> result;
   FixedText<1024> where;
   unsigned seconds = 0;
-  std::array<Region, 64> regions;
+  std::array<NamedRegion, 64> regions;
   std::size_t region_count = 0;
   volatile std::uintptr_t fault_address = 0;
 };
@@ -121,7 +118,7 @@ std::string explain_fault(const Mailbox& mailbox) {
   std::string explanation = "crashes (segmentation fault)";
   std::uintptr_t nearest = kGuardBytes;
   for (std::size_t i = 0; i < std::min(mailbox.region_count, mailbox.regions.size()); ++i) {
-    const Region& region = mailbox.regions[i];
+    const NamedRegion& region = mailbox.regions[i];
     if (address >= region.begin && address < region.end) {
       return fmt::format("writes to its input {}", region.name.get());
     }
@@ -159,7 +156,7 @@ int Watch::call(const std::function<int()>& library, const std::string& where,
   mailbox_.region_count = std::min(arrays.size(), mailbox_.regions.size());
   for (std::size_t i = 0; i < mailbox_.region_count; ++i) {
     const auto& [name, array] = arrays[i];
-    Region& region = mailbox_.regions[i];
+    NamedRegion& region = mailbox_.regions[i];
     region.name.set(name);
     region.begin = reinterpret_cast<std::uintptr_t>(array.data());
     region.end = region.begin + array.bytes();
