@@ -141,7 +141,7 @@ int report(const std::string& message, bool json, int status) {
   // An error in a file starts with its place.
   const bool has_heading = message.find(": error: ") < message.find('\n');
   std::fputs(fmt::format("{}{}\n", has_heading ? "" : "dojo: error: ", message).c_str(), stderr);
-  if (json) print_error_json(message);
+  if (json && std::ferror(stdout) == 0) print_error_json(message);
   return status;
 }
 
@@ -192,5 +192,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A limit on file size then fails the write, which is reported, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  // A parent that ignores this signal passes that on, and the compiler's status would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
   return dojo::cli::run(argc, argv);
 }

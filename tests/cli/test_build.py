@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -128,6 +129,12 @@ def test_a_compiler_without_openmp_builds_for_one_thread(dojo, wrap_compiler):
     report = dojo.json("build twice.dojo -o out --threads 2", env=env)
     assert report["checked"]
     assert "has no OpenMP" in report["warnings"][0]
+
+
+def test_builds_under_a_parent_that_ignores_its_children(dojo, fresh_cache):
+    dojo(
+        "build twice.dojo -o out", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    )
 
 
 def test_a_hit_runs_no_compiler(dojo, fresh_cache, wrap_compiler):

@@ -80,7 +80,8 @@ PEERS = [name for name in ["torch", "onnxruntime"] if importlib.util.find_spec(n
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["tensordojo", *PEERS])), ids=str)
-def test_loads_beside_its_peers_in_any_order(order):
+def test_loads_beside_its_peers_in_any_order(order, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOJO_CACHE", str(tmp_path))  # The check must run beside them too.
     call = (
         "tensordojo.compile('kernel f(x: f32[N]) -> y: f32[N]:\\n y[i] = exp(x[i])', threads=2)"
         "(numpy.zeros(1 << 20, 'f4')).min() == 1"
