@@ -21,6 +21,12 @@ Value applied(const std::string& pattern, const Value& a, const Value& b,
   return {fmt::format(fmt::runtime(pattern), a.text, b.text), a.type, estimate};
 }
 
+Value chosen(const std::string& test, const Value& a, const Value& b) {
+  Estimate estimate = either(a.estimate, b.estimate);
+  estimate.masked = true;
+  return {fmt::format("({} if {} else {})", a.text, test, b.text), a.type, estimate};
+}
+
 Estimate any_value_of(Type type) { return stored({0x1p64}, type); }
 
 }  // namespace
@@ -31,7 +37,8 @@ Value Expressions::tamed(const Value& value, double limit) {
   if (!estimate.is_exact()) return applied("tanh({})", value, smoothed(estimate, 1, value.type));
   const bool clamps = value.type != Type::U32 && random_.percent(30);
   static_assert(kTame == 7);
-  return applied(clamps ? "min(max({}, -7), 7)" : "({} % 7)", value, {kTame, 0, estimate.finite});
+  return applied(clamps ? "min(max({}, -7), 7)" : "({} % 7)", value,
+                 {kTame, 0, estimate.finite, estimate.masked});
 }
 
 Value Expressions::converted(Value value, Type type) {
@@ -132,15 +139,14 @@ Value Expressions::choice(const Wanted& wanted) {
   } else if (random_.percent(60)) {
     b = any(wanted.deeper());
   }
-  return applied("({} if " + test + " else {})", a, b, either(a.estimate, b.estimate));
+  return chosen(test, a, b);
 }
 
 Value Expressions::masked(const Value& value, const Axes& scope) {
   const std::string test = index_condition(scope);
   Value other{random_.pick({"0", "0", "1"}), value.type, {1}};
   if (is_float(value.type) && random_.percent(25)) other = {"-inf", value.type, {0, 0, false}};
-  return applied("({} if " + test + " else {})", value, other,
-                 either(value.estimate, other.estimate));
+  return chosen(test, value, other);
 }
 
 std::string Expressions::condition(const Axes& scope, int depth) {
@@ -255,6 +261,9 @@ Value Expressions::contraction(const Wanted& wanted) {
   const Wanted factor{wanted.scope + summed_axes, wanted.type, 0, true};
   const Value a = tamed(load_over(left, factor), kLargestFactor);
   const Value b = tamed(load_over(right, factor), kLargestFactor);
+  if (!can_multiply(a.estimate, b.estimate)) {
+    return sum(whole_ranges(summed_axes), summed_axes, combine(a, b));
+  }
   const Value product = applied("({} * {})", a, b, multiplied(a.estimate, b.estimate, a.type));
   return sum(whole_ranges(summed_axes), summed_axes, product);
 }

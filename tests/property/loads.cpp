@@ -37,6 +37,7 @@ Value Expressions::loaded(const Tensor& tensor, const Subscripts& subscripts, Ty
   value = converted(value, type);
   if (subscripts.guards.empty()) return value;
   value.text = fmt::format("({} if {} else 0)", value.text, fmt::join(subscripts.guards, " and "));
+  value.estimate.masked = true;
   return value;
 }
 
@@ -78,7 +79,8 @@ Value Expressions::leaf(const Wanted& wanted) {
     // Mostly the latest tensors, so that statements feed each other. A load may add to the list.
     for (auto tensor = draft_.readable.rbegin(); tensor != draft_.readable.rend(); ++tensor) {
       const bool fits = matching_axes(tensor->shape, wanted.scope, true).has_value();
-      if (fits && suits(*tensor, wanted) && random_.percent(60)) return load(Tensor(*tensor), wanted);
+      if (fits && suits(*tensor, wanted) && random_.percent(60))
+        return load(Tensor(*tensor), wanted);
     }
   }
   return load_new_input(wanted);

@@ -13,7 +13,7 @@
 namespace dojo::property {
 namespace {
 
-constexpr std::uint64_t kQuickSlice = 500;
+constexpr std::uint64_t kQuickSlice = 400;
 constexpr std::size_t kBatchSize = 40;
 constexpr int kMostFailures = 10;
 

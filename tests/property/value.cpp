@@ -30,25 +30,28 @@ double rounding(Type type) {
 }
 
 Estimate either(const Estimate& a, const Estimate& b) {
-  return {std::max(a.bound, b.bound), std::max(a.error, b.error), a.finite && b.finite};
+  return {std::max(a.bound, b.bound), std::max(a.error, b.error), a.finite && b.finite,
+          a.masked || b.masked};
 }
 
 Estimate added(const Estimate& a, const Estimate& b, Type type) {
-  return rounded({a.bound + b.bound, a.error + b.error, a.finite && b.finite}, 1, type);
+  return rounded({a.bound + b.bound, a.error + b.error, a.finite && b.finite, a.masked || b.masked},
+                 1, type);
 }
 
 bool can_multiply(const Estimate& a, const Estimate& b) {
-  return (a.finite || b.is_exact()) && (b.finite || a.is_exact());
+  const auto is_firm = [](const Estimate& factor) { return factor.is_exact() && !factor.masked; };
+  return (a.finite || is_firm(b)) && (b.finite || is_firm(a));
 }
 
 Estimate multiplied(const Estimate& a, const Estimate& b, Type type) {
   const double error = a.error * b.bound + b.error * a.bound + a.error * b.error;
-  return rounded({a.bound * b.bound, error, a.finite && b.finite}, 1, type);
+  return rounded({a.bound * b.bound, error, a.finite && b.finite, a.masked || b.masked}, 1, type);
 }
 
 Estimate divided(const Estimate& a, const Estimate& b, Type type) {
   const double error = a.error + a.bound * b.error + 2 * rounding(type) * (a.bound + 1);
-  return {a.bound, error, a.finite && b.finite};
+  return {a.bound, error, a.finite && b.finite, a.masked || b.masked};
 }
 
 Estimate summed(const Estimate& term, std::int64_t count, Type type) {
@@ -58,14 +61,14 @@ Estimate summed(const Estimate& term, std::int64_t count, Type type) {
 
 Estimate smoothed(const Estimate& a, double bound, Type type) {
   constexpr double kUnitsInLastPlace = 6;
-  return {bound, 2 * a.error + kUnitsInLastPlace * rounding(type) * bound, a.finite};
+  return {bound, 2 * a.error + kUnitsInLastPlace * rounding(type) * bound, a.finite, a.masked};
 }
 
 Estimate stored(const Estimate& a, Type type) {
   if (!is_float(type)) {
     // A negative value wraps to a large one in an unsigned type.
     const double range = static_cast<double>(highest_integer(type)) + 1;
-    return {lowest_integer(type) == 0 ? range : std::min(a.bound, range)};
+    return {lowest_integer(type) == 0 ? range : std::min(a.bound, range), 0, true, a.masked};
   }
   Estimate result = a;
   // A whole number rounds to a whole number, and always to the same one.

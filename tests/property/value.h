@@ -18,6 +18,8 @@ struct Estimate {
   double error = 0;
   /// Never NaN or infinite.
   bool finite = true;
+  /// It may be a constant under some condition, and a move may drop a product with such a zero.
+  bool masked = false;
 
   bool is_exact() const { return error == 0; }
 };
@@ -38,7 +40,7 @@ double rounding(Type type);
 /// Covers both.
 Estimate either(const Estimate& a, const Estimate& b);
 Estimate added(const Estimate& a, const Estimate& b, Type type);
-/// An infinity must not meet an inexact value, whose sign may be in doubt.
+/// An infinity must not meet an inexact value, whose sign may be in doubt, nor a masked one.
 bool can_multiply(const Estimate& a, const Estimate& b);
 Estimate multiplied(const Estimate& a, const Estimate& b, Type type);
 /// The divisor is at least 1.
