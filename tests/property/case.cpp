@@ -37,8 +37,9 @@ Command random_compiler(Random& random, const Target& target) {
   const bool is_clang = roll < 6;
   const bool sanitizes = roll < 3 || roll >= 96;
   const bool optimises = roll >= 3 && roll < 10;
-  // Clang's OpenMP runtime is a package of its own, so Clang tests the code without threads.
-  Command command = is_clang ? Command{"clang-19"} : Command{"gcc", "-fopenmp"};
+  Command command{is_clang ? "clang-19" : "gcc"};
+  // The same source must also work without OpenMP.
+  if (!is_clang || sanitizes) command.emplace_back("-fopenmp");
   command.insert(command.end(), {"-std=c11", optimises ? "-O2" : "-O0", "-ffp-contract=off",
                                  "-fno-math-errno", "-Wall", "-Werror"});
   // Forced inlining only makes unoptimised code slow to compile.
