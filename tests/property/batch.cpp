@@ -50,7 +50,9 @@ std::string input_of(const Job& job, const std::vector<Arguments>& calls) {
 
 Fault run_job(const std::filesystem::path& directory, std::size_t number, const Job& job) {
   const std::vector<Arguments> calls = job.oracle->calls();
-  write_file(directory / "input", input_of(job, calls));
+  std::vector<Arguments> all_calls = calls;
+  if (const auto& bad_call = job.oracle->bad_call()) all_calls.push_back(*bad_call);
+  write_file(directory / "input", input_of(job, all_calls));
   const ProcessResult result =
       run_process({(directory / "harness").string(), std::to_string(number), "input", "output"},
                   {.time_limit = std::chrono::minutes(1),
@@ -60,6 +62,9 @@ Fault run_job(const std::filesystem::path& directory, std::size_t number, const 
   if (!result.succeeded()) return failure_text("the kernel", result);
   InputFile output(directory / "output");
   for (const Arguments& call : calls) {
+    int code = -1;
+    output.read(&code, sizeof code);
+    if (code != 0) return fmt::format("a call returned the error code {}", code);
     for (const Array& array : arrays_in_order(*job.program, call)) {
       if (output.read(array.data(), array.bytes()) != array.bytes())
         return "the output is cut short";

@@ -3,8 +3,8 @@
  *     harness KERNEL INPUT OUTPUT
  *
  * INPUT holds 64-bit counts and raw bytes: the first turn (which picks the layout in memory), the
- * number of calls, and for each call the number of sizes, the sizes, the number
- * of arrays, and each array's length and bytes. OUTPUT gets each array's bytes after each call. */
+ * number of calls, and for each call the number of sizes, the sizes, the number of arrays, and each
+ * array's length and bytes. After each call OUTPUT gets its int result and each array's bytes. */
 #define _DEFAULT_SOURCE
 #include <stdint.h>
 #include <stdio.h>
@@ -64,7 +64,7 @@ static int64_t read_count(FILE* input) {
   return count;
 }
 
-static int call(const struct Kernel* kernel, int turn, FILE* input, FILE* output) {
+static void call(const struct Kernel* kernel, int turn, FILE* input, FILE* output) {
   int64_t sizes[kMostArguments];
   size_t lengths[kMostArguments];
   void* arrays[kMostArguments];
@@ -88,11 +88,11 @@ static int call(const struct Kernel* kernel, int turn, FILE* input, FILE* output
   const int code = kernel->call(arrays, sizes, workspace);
   release(workspace);
 
+  require(fwrite(&code, sizeof code, 1, output) == 1, "write a code");
   for (int i = 0; i < array_count; ++i) {
     require(fwrite(arrays[i], 1, lengths[i], output) == lengths[i], "write an array");
     release(arrays[i]);
   }
-  return code;
 }
 
 int main(int argc, char** argv) {
@@ -104,10 +104,7 @@ int main(int argc, char** argv) {
   const int64_t first_turn = read_count(input);
   const int64_t calls = read_count(input);
   for (int i = 0; i < calls; ++i) {
-    const int code = call(&kernels[number], (int)first_turn + i, input, output);
-    if (code == 0) continue;
-    fprintf(stderr, "call %d returned the error code %d\n", i, code);
-    return 1;
+    call(&kernels[number], (int)first_turn + i, input, output);
   }
   fclose(input);
   require(fclose(output) == 0, "write its output");

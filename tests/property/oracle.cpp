@@ -73,6 +73,22 @@ Arguments random_arguments(const Kernel& kernel, const Program& program, std::si
   return arguments;
 }
 
+std::optional<Arguments> with_bad_indices(const Kernel& kernel, const Program& program,
+                                          Random& random) {
+  const Arguments arguments = random_arguments(kernel, program, 0, random);
+  bool has_indices = false;
+  for (const auto& [name, contents] : kernel.inputs) {
+    const Array& array = arguments.arrays.at(name);
+    if (contents.limits.empty() || array.count() == 0) continue;
+    has_indices = true;
+    const std::int64_t below = lowest_integer(array.type()) < 0 ? -1 : 255;
+    for (const std::int64_t index : {contents.limits.front() + 1, below, below * 20}) {
+      array.set_integer(random.below(array.count()), index);
+    }
+  }
+  return has_indices ? std::optional(arguments) : std::nullopt;
+}
+
 bool agree(const Array& expected, const Array& actual, std::int64_t i, double tolerance) {
   const int size = byte_size(expected.type());
   if (std::memcmp(expected.data() + i * size, actual.data() + i * size, size) == 0) return true;
@@ -102,6 +118,7 @@ Oracle::Oracle(const Kernel& kernel, const Program& program, std::uint64_t seed)
   for (std::size_t trial = 0; trial < kernel.trials.size(); ++trial) {
     before_.push_back(random_arguments(kernel, program, trial, random));
   }
+  bad_call_ = with_bad_indices(kernel, program, random);
   after_ = calls();
   for (const Arguments& arguments : after_) {
     interpret(program, arguments);

@@ -20,7 +20,10 @@ class Oracle {
 
   /// Fresh copies, with the results poisoned.
   std::vector<Arguments> calls() const;
-  /// Compares every array after those calls, the inputs too.
+  /// One more call, if the kernel takes indices, with some of them out of range. Its outputs are
+  /// unspecified, but it must stay inside its arrays.
+  const std::optional<Arguments>& bad_call() const { return bad_call_; }
+  /// Compares every array after calls(), the inputs too.
   Fault judge(const std::vector<Arguments>& outcomes) const;
   /// Judges what the interpreter makes of another program.
   Fault judge(const Program& program) const;
@@ -29,6 +32,7 @@ class Oracle {
   std::map<std::string, double> tolerances_;
   std::vector<Arguments> before_;
   std::vector<Arguments> after_;
+  std::optional<Arguments> bad_call_;
 };
 
 }  // namespace dojo::property
