@@ -222,7 +222,8 @@ Index min(const Index& a, const Index& b) { return extreme(AtomKind::Min, {a, b}
 Index max(const Index& a, const Index& b) { return extreme(AtomKind::Max, {a, b}); }
 
 Index with_operands(const Atom& atom, const std::vector<Index>& operands) {
-  if (operands == atom->operands) return Index(atom);
+  // Equal operands that read data may still differ in which of their accesses are checked.
+  if (operands == atom->operands && !reads_data(Index(atom))) return Index(atom);
   if (atom->kind == AtomKind::Quotient) return floor_div(operands[0], operands[1]);
   if (atom->kind == AtomKind::Remainder) return floor_mod(operands[0], operands[1]);
   return extreme(atom->kind, operands);

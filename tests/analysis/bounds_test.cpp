@@ -91,6 +91,12 @@ TEST(Bounds, WhatDataDecidesIsChecked) {
             "check x[j]");
 }
 
+TEST(Bounds, AGatherInsideASafeSubscriptOrBoundIsStillChecked) {
+  const std::string signature = "(x: f32[4], n: i64[M], at: i32[N]) -> y: f32[N]";
+  EXPECT_EQ(outcome(signature, {"y[i] = x[n[at[i]] % 4]"}), "check n[at[i]]");
+  EXPECT_EQ(outcome(signature, {"y[i] = sum[j in 0..min(n[at[i]], 4)](x[j])"}), "check n[at[i]]");
+}
+
 TEST(Bounds, DataDoesNotHideAPlainFault) {
   EXPECT_THAT(outcome(kSame, {"y[i] = x[N] if x[i] > 0 else 0"}), HasSubstr("out of bounds"));
   EXPECT_THAT(outcome("(x: f32[M, N], at: i32[N]) -> y: f32[N]", {"y[i] = x[at[i], i + 1]"}),

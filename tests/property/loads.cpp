@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "property/expressions.h"
 
@@ -77,10 +78,9 @@ Value Expressions::leaf(const Wanted& wanted) {
   }
   if (!draft_.has_room_for_input() || random_.percent(75)) {
     // Mostly the latest tensors, so that statements feed each other. A load may add to the list.
-    for (auto tensor = draft_.readable.rbegin(); tensor != draft_.readable.rend(); ++tensor) {
-      const bool fits = matching_axes(tensor->shape, wanted.scope, true).has_value();
-      if (fits && suits(*tensor, wanted) && random_.percent(60))
-        return load(Tensor(*tensor), wanted);
+    for (const Tensor& tensor : draft_.readable | std::views::reverse) {
+      const bool fits = matching_axes(tensor.shape, wanted.scope, true).has_value();
+      if (fits && suits(tensor, wanted) && random_.percent(60)) return load(Tensor(tensor), wanted);
     }
   }
   return load_new_input(wanted);
@@ -99,11 +99,11 @@ Value Expressions::load(const Tensor& tensor, const Wanted& wanted) {
 }
 
 Value Expressions::load_over(const Axes& axes, const Wanted& wanted) {
-  for (auto tensor = draft_.readable.rbegin(); tensor != draft_.readable.rend(); ++tensor) {
-    const bool fits = tensor->shape.size() == axes.size() &&
-                      matching_axes(tensor->shape, axes, false).has_value();
-    if (fits && suits(*tensor, wanted) && random_.percent(80)) {
-      return load(Tensor(*tensor), {axes, wanted.type});
+  for (const Tensor& tensor : draft_.readable | std::views::reverse) {
+    const bool fits =
+        tensor.shape.size() == axes.size() && matching_axes(tensor.shape, axes, false).has_value();
+    if (fits && suits(tensor, wanted) && random_.percent(80)) {
+      return load(Tensor(tensor), {axes, wanted.type});
     }
   }
   return load_new_input({axes, wanted.type, 1});

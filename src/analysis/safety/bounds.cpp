@@ -1,6 +1,7 @@
 #include "analysis/safety/bounds.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/safety/wording.h"
 #include "ir/print.h"
@@ -66,15 +67,15 @@ class BoundsCheck {
   Region negative(Index margin) {
     if (facts_.proves_nonnegative(margin)) return {translator_.nothing()};
     Region corner{translator_.everything()};
-    for (auto range = use_.ranges.rbegin(); range != use_.ranges.rend(); ++range) {
-      const auto stride = stride_of(margin, range->name);
-      if (!stride || stride->as_constant() || !runs_freely(use_, range->name)) continue;
-      const Index growth = *stride * range->step;
+    for (const Range& range : use_.ranges | std::views::reverse) {
+      const auto stride = stride_of(margin, range.name);
+      if (!stride || stride->as_constant() || !runs_freely(use_, range.name)) continue;
+      const Index growth = *stride * range.step;
       const bool grows = facts_.proves_nonnegative(growth);
       if (!grows && !facts_.proves_nonnegative(-growth)) continue;
-      const Index end = grows ? range->start : range->start + (range->extent() - 1) * range->step;
-      margin = substitute(margin, {{range->name, end}});
-      corner = corner & translator_.equal(Index::variable(range->name), end);
+      const Index end = grows ? range.start : range.start + (range.extent() - 1) * range.step;
+      margin = substitute(margin, {{range.name, end}});
+      corner = corner & translator_.equal(Index::variable(range.name), end);
     }
     if (facts_.proves_nonnegative(margin)) return {translator_.nothing()};
     return corner & translator_.nonnegative(-margin - 1);
