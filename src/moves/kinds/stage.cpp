@@ -15,7 +15,7 @@ namespace {
 
 /// Whether the use touches every element of the box that spans it, whenever there is one.
 bool fills(const Use& use, const std::vector<Span>& box, const Facts& facts) {
-  if (!use.guards.empty()) return false;
+  if (!use.guards.empty() || std::ranges::any_of(use.access.subscripts, reads_data)) return false;
   Names walked;
   for (std::size_t dimension = 0; dimension < box.size(); ++dimension) {
     const auto span = span_of({use}, dimension, facts);
