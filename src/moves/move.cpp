@@ -8,6 +8,7 @@
 #include "analysis/marks.h"
 #include "analysis/safety.h"
 #include "moves/kinds.h"
+#include "moves/rename.h"
 
 namespace dojo {
 namespace {
@@ -29,6 +30,11 @@ bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
 
 bool sets_a_mark(const MoveKind& kind) {
   return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave || &kind == &kUnroll;
+}
+
+/// Whether a move may bring a temporary into scope where an index has its name.
+bool widens_scopes(const MoveKind& kind) {
+  return &kind == &kComputeAt || &kind == &kFuse || &kind == &kLift || &kind == &kReorder;
 }
 
 /// Whether the new statements of a move may read elements that the old code would have skipped.
@@ -66,6 +72,9 @@ Played play(const Program& program, const Move& move) {
   if (has_too_many_arguments(kind, move)) turn.refuse("it takes {}", kind.usage);
   try {
     Program result = without_stray_data(turn, kind.play(turn));
+    if (widens_scopes(kind)) {
+      result.body = with_indices_renamed(result.body, buffers_declared(result.body), result);
+    }
     verify_changed_marks(result, program);
     if (reads_early(kind)) {
       const std::vector<std::string>& names = turn.new_names();

@@ -8,6 +8,7 @@
 #include "ir/print.h"
 #include "moves/build.h"
 #include "moves/kinds.h"
+#include "moves/rename.h"
 
 namespace dojo {
 namespace {
@@ -41,7 +42,9 @@ Program fuse(Turn& turn) {
   const Setting setting = turn.setting(site);
   turn.require_steady_bounds(first);
   require_same_range(turn, first.range, second.range, setting.facts);
-  const Block second_body = substitute(second.body, {{second.range.name, index_of(first.range)}});
+  const Block second_body =
+      substitute(with_indices_renamed(second.body, {first.range.name}, turn.program()),
+                 {{second.range.name, index_of(first.range)}});
   turn.refuse_if(backward_conflict(setting, first.range, first.body, second_body));
 
   Loop fused = first;
