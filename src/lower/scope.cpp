@@ -66,6 +66,12 @@ code::Value Scope::mask() const {
   return group->masks[static_cast<std::size_t>(register_number)];
 }
 
+Facts Scope::facts_given(const Expr& condition, bool truth) const {
+  // Where no lane runs, a test that reads an array may be skipped, and then its side says nothing.
+  if (guard && !buffers_read(condition).empty()) return *facts;
+  return facts->given(condition, truth);
+}
+
 bool Scope::reads_lanes(const Names& buffers) const {
   return std::ranges::any_of(
       buffers, [&](const std::string& name) { return context().storage.at(name).per_lane; });

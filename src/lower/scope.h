@@ -111,6 +111,9 @@ struct Scope {
   Scope unguarded() const { return {frame, facts, group, register_number}; }
   Scope in(Frame& other) const { return {&other, facts, group, register_number, guard}; }
 
+  /// The facts on one side of a test on which all lanes agree.
+  Facts facts_given(const Expr& condition, bool truth) const;
+
   bool varies(const Expr& expr) const;
   bool varies(const Index& index) const;
   bool reads_lanes(const Names& buffers) const;

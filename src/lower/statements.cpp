@@ -57,7 +57,7 @@ void lower_if(const If& branch, const Setting& setting) {
   }
   const auto side = [&](const Block& block, bool truth) {
     Setting inside = setting;
-    inside.facts = setting.facts.given(branch.condition, truth);
+    inside.facts = setting.scope(0).facts_given(branch.condition, truth);
     return nested_block(block, inside);
   };
   const Value test = value(branch.condition, setting.shared_scope());

@@ -48,7 +48,7 @@ Value choice(const Expr& condition, const Expr& a, const Expr& b, int lanes, con
   }
   const Value test = value(condition, scope);
   const auto side = [&](const Expr& expr, Frame& frame, bool truth) {
-    const Facts facts = scope.facts->given(condition, truth);
+    const Facts facts = scope.facts_given(condition, truth);
     Scope inside = scope.in(frame);
     inside.facts = &facts;
     return in_lanes(expr, lanes, inside);

@@ -133,6 +133,19 @@ kernel k(x: f32[N], w: f32[M], ends: i32[2], inout y: f32[N], inout total: f32[3
 )"));
 }
 
+TEST(Lanes, LearnNothingFromATestThatNoLaneNeeded) {
+  EXPECT_TRUE(agrees_when_open(R"(
+kernel k(w: f32[M], v: f32[K], inout y: f32[2, 9]):
+    for i in 0..9 vector(16):
+        if i < M:
+            if K == 0 or w[M - 1] > 0:
+                y[0, i] = 1
+            else:
+                y[0, i] = v[0]
+            y[1, i] = i if K == 0 or w[M - 1] > 0 else v[K - 1]
+)"));
+}
+
 TEST(Lanes, HoldInterleavedAndUnrolledLoops) {
   EXPECT_TRUE(agrees_when_open(R"(
 kernel k(x: f32[N, M], inout y: f32[N, M], inout z: f64[N]):
