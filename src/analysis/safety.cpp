@@ -83,7 +83,7 @@ std::optional<std::string> unwritten_read(const Program& program, const Names& a
   safety::Sites sites = safety::sites_of(program);
   std::erase_if(sites.accesses, [&](const safety::Site& site) {
     const Use& use = site.use;
-    if (use.writes) return use.accumulate.has_value();
+    if (use.writes && !use.accumulate) return false;
     return !use.stmt.as<Assign>() || !assignments.contains(use.stmt.as<Assign>()->name);
   });
   safety::Translator translator(program);

@@ -40,7 +40,7 @@ bool widens_scopes(const MoveKind& kind) {
 /// Whether the new statements of a move may read elements that the old code would have skipped.
 bool reads_early(const MoveKind& kind) {
   return &kind == &kBorder || &kind == &kHoist || &kind == &kPack || &kind == &kPrecompute ||
-         &kind == &kStage;
+         &kind == &kSplitReduction || &kind == &kStage;
 }
 
 /// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.

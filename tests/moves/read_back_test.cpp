@@ -56,6 +56,20 @@ kernel k(x: f32[N]) -> y: f32[N]:
   EXPECT_THAT(after(source, {"hoist i"}), HasSubstr("t is read before it is written"));
 }
 
+TEST(ReadBack, PartialResultsAreNotJoinedToAnUnwrittenTotal) {
+  const std::string source = R"(
+kernel k(x: f32[N]) -> y: f32:
+    t: f32
+    if N > 4:
+        t = 0
+    for i in 0..N:
+        if i > 3:
+            t += x[i]
+    y = t if N > 4 else 0
+)";
+  EXPECT_THAT(after(source, {"split_reduction t i"}), HasSubstr("t is read before it is written"));
+}
+
 TEST(ReadBack, AnUnwrittenElementIsNotPacked) {
   const std::string source = R"(
 kernel k(x: f32[N], inout y: f32[N, N]):
