@@ -80,11 +80,11 @@ class Scheduler {
     }
   }
 
-  void run(const std::string& shared) {
+  void run(const Nest& nest) {
     const double block_bytes =
         roles_.panel_bytes * roles_.vector->extent * trips(roles_.terms) * trips(roles_.blocks);
-    const bool packs_once = shape_.packs && !shared.empty() && outside_.empty() &&
-                            block_bytes <= panel_budget(player_.target());
+    const bool packs_once = shape_.packs && shares_panels(nest, shape_.vector) &&
+                            outside_.empty() && block_bytes <= panel_budget(player_.target());
     const bool sinks =
         !roles_.blocks.empty() && !packs_once && !inside_is_empty_and_small(block_bytes);
     if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks);
@@ -100,7 +100,7 @@ class Scheduler {
     }
     const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
     const Words fills =
-        shape_.packs ? pack(packs_once ? shared : inside_.front(), !sinks) : Words{};
+        shape_.packs ? pack(packs_once ? nest.shared : inside_.front(), !sinks) : Words{};
     mark_shape(player_, shape_);
     for (const std::string& loop : finishing) {
       schedule_nest(player_, loop);
@@ -278,14 +278,14 @@ std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape
   }
   const bool is_wide = roles.vector->extent > 2.0 * shape.width();
   const bool is_large = roles.panel_bytes * roles.vector->extent * terms > panel_budget(target);
-  if (!roles.panels_are_windows && is_wide && is_large)
+  const bool is_thin = trips(roles.reusing) <= 16;
+  if (!roles.panels_are_windows && is_wide && is_large && is_thin)
     return knob("ROWS", trips(roles.reusing) > 1 ? 16 : 8);
   return is_long ? std::optional<std::int64_t>(256) : std::nullopt;
 }
 
-void schedule_contraction(Player& player, const Nest& nest, const Shape& shape,
-                          const std::string& shared) {
-  Scheduler(player, nest, shape).run(shared);
+void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {
+  Scheduler(player, nest, shape).run(nest);
 }
 
 }  // namespace dojo::expert

@@ -12,6 +12,8 @@ namespace dojo::expert {
 namespace {
 
 constexpr std::int64_t kLongestUnrolled = 7;
+constexpr std::int64_t kTileWidth = 64;
+constexpr std::int64_t kTileHeight = 256;
 
 /// How far a step of the loop jumps through memory, over all the operands.
 double jump_of(const Nest& loop, const Nest& top) {
@@ -39,16 +41,13 @@ Words streaming_order(const Nest& nest, const Shape& shape) {
 
 /// A transposition goes tile by tile, so that both sides use whole cache lines and few pages.
 void tile_transposition(Player& player, const Nest& nest, Shape& shape) {
-  const std::int64_t side = knob("TT", 64);
-  const std::int64_t side2 = knob("TU", 256);
   const auto loops = free_loops(nest);
   const auto vector = std::ranges::find(loops, shape.vector, &Nest::name);
-  if (vector == loops.end() || (*vector)->extent < 2.0 * static_cast<double>(side)) return;
   std::string& across = shape.interleaved.front().loop;
-  const Words columns = player.play("split", shape.vector, side);
-  shape.vector = columns[1];
-  const Words rows = player.play("split", across, side2);
-  across = rows[1];
+  const double rows = (*std::ranges::find(loops, across, &Nest::name))->extent;
+  if (vector == loops.end() || (*vector)->extent < 2 * kTileWidth || rows <= kTileWidth) return;
+  shape.vector = player.play("split", shape.vector, kTileWidth)[1];
+  if (rows >= 2 * kTileHeight) across = player.play("split", across, kTileHeight)[1];
   player.play("interchange", across);
 }
 
@@ -74,6 +73,17 @@ void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
   mark_shape(player, shape);
 }
 
+/// The passes over a short row wait on each other, so several rows go through them together.
+void overlap_short_rows(Player& player, const Nest& rows, int lanes) {
+  const auto is_short = [&](const Nest& pass) {
+    return pass.inner.empty() && !pass.is_open &&
+           pass.extent <= static_cast<double>(knob("SR", 4)) * lanes;
+  };
+  if (rows.inner.size() > 1 && std::ranges::all_of(rows.inner, is_short)) {
+    player.attempt("interleave", rows.name, knob("RI", 4));
+  }
+}
+
 void count_upward(Player& player, const std::string& top) {
   for_each_stmt({Stmt::make(player.loop(top))}, [&](const Stmt& stmt) {
     const auto* loop = stmt.as<Loop>();
@@ -96,11 +106,11 @@ void mark_shape(Player& player, const Shape& shape) {
 void schedule_nest(Player& player, const std::string& top, const std::string& shared) {
   count_upward(player, top);
   const std::string name = merge_contiguous_loops(player, top);
-  const Nest nest = describe(player, name);
+  const Nest nest = describe(player, name, shared);
   const Shape shape = best_shape(nest, lanes_of(player, name), player.target());
   if (!shape.vector.empty()) {
     if (is_contraction(nest, shape) &&
-        player.attempt_all([&] { schedule_contraction(player, nest, shape, shared); })) {
+        player.attempt_all([&] { schedule_contraction(player, nest, shape); })) {
       return;
     }
     if (player.attempt_all([&] { schedule_streaming(player, nest, shape); })) return;
@@ -108,6 +118,7 @@ void schedule_nest(Player& player, const std::string& top, const std::string& sh
   for (const Nest& inner : nest.inner) {
     schedule_nest(player, inner.name, nest.inner.size() > 1 && nest.is_free ? name : std::string());
   }
+  if (nest.is_free) overlap_short_rows(player, nest, shape.lanes);
 }
 
 }  // namespace dojo::expert

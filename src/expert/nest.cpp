@@ -14,7 +14,9 @@ double instructions_of(const Apply& apply) {
   switch (apply.op) {
     case Op::Add:
     case Op::Sub: {
-      const auto is_product = [](const Expr& term) { return as_op(term, Op::Mul) || as_op(term, Op::Pow); };
+      const auto is_product = [](const Expr& term) {
+        return as_op(term, Op::Mul) || as_op(term, Op::Pow);
+      };
       return std::ranges::any_of(apply.operands, is_product) ? 0 : 1;
     }
     case Op::Max:
@@ -54,7 +56,9 @@ void collect_direct(const Block& block, Block& direct, std::vector<const Loop*>&
 class Describer {
  public:
   Describer(const Player& player, const Loop& top)
-      : player_(player), buffers_(buffers_of(player.program())), written_(buffers_written(top.body)) {}
+      : player_(player),
+        buffers_(buffers_of(player.program())),
+        written_(buffers_written(top.body)) {}
 
   Nest describe(const Loop& loop, const Facts& outside) {
     Nest nest{loop.range.name, player_.likely_extent(loop.range, outside.ranges())};
@@ -103,6 +107,7 @@ class Describer {
     const Buffer& buffer = buffers_.at(access.buffer);
     Operand operand{access.buffer, {}, byte_size(buffer.type), use.writes};
     operand.is_steady = !access.checked && !written_.contains(access.buffer);
+    operand.bytes = player_.likely_bytes(buffer);
     operand.private_to = private_to_[access.buffer];
     const Index offset = flat_offset(access.subscripts, buffer.shape);
     for (const Range& range : facts.ranges()) {
@@ -129,9 +134,15 @@ class Describer {
 
 }  // namespace
 
-Nest describe(const Player& player, const std::string& loop) {
+Nest describe(const Player& player, const std::string& loop, const std::string& shared) {
   const Loop top = player.loop(loop);
-  return Describer(player, top).describe(top, player.facts_at(loop));
+  Nest nest = Describer(player, top).describe(top, player.facts_at(loop));
+  if (!shared.empty()) {
+    nest.shared = shared;
+    nest.shared_extent =
+        player.likely_extent(player.loop(shared).range, player.facts_at(shared).ranges());
+  }
+  return nest;
 }
 
 std::vector<const Nest*> spine_of(const Nest& nest) {

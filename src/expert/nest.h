@@ -20,6 +20,8 @@ struct Operand {
   bool is_window = false;
   /// Nothing in the nest writes it and it is always in bounds, so it can be packed.
   bool is_steady = false;
+  /// The likely size of its whole buffer.
+  double bytes = 0;
   /// The loops inside which its buffer is declared: in their lanes it is always contiguous.
   Names private_to;
 
@@ -44,9 +46,12 @@ struct Nest {
   int accumulators = 0;
   std::string accumulating;
   std::vector<Nest> inner;
+  /// For the top loop of a nest: the free loop around it and its neighbours, if there is one.
+  std::string shared;
+  double shared_extent = 1;
 };
 
-Nest describe(const Player& player, const std::string& loop);
+Nest describe(const Player& player, const std::string& loop, const std::string& shared = {});
 
 /// The loop, then its only inner loop, and so on.
 std::vector<const Nest*> spine_of(const Nest& nest);

@@ -21,7 +21,8 @@ Names window_sizes(const Program& program) {
         }
       };
       note(dimension);
-      for_each_atom(dimension, [&](const Atom& atom) { std::ranges::for_each(atom->operands, note); });
+      for_each_atom(dimension,
+                    [&](const Atom& atom) { std::ranges::for_each(atom->operands, note); });
     }
   }
   return windows;
@@ -107,15 +108,16 @@ double Player::likely_extent(const Range& range, const std::vector<Range>& enclo
   return std::max(likely(range.extent(), enclosing), 1.0);
 }
 
-double Player::likely_bytes(const std::string& buffer) const {
-  const Buffer found = buffers_of(program()).at(buffer);
-  double bytes = byte_size(found.type);
-  for (const Index& dimension : found.shape) {
+double Player::likely_bytes(const Buffer& buffer) const {
+  double bytes = byte_size(buffer.type);
+  for (const Index& dimension : buffer.shape) {
     bytes *= std::max(likely(dimension), 1.0);
   }
   return bytes;
 }
 
-bool Player::is_guess(const Index& index) const { return intersects(variables_of(index), guessed_); }
+bool Player::is_guess(const Index& index) const {
+  return intersects(variables_of(index), guessed_);
+}
 
 }  // namespace dojo::expert

@@ -48,13 +48,15 @@ class Player {
   /// The likely value of an index, with the enclosing loops halfway through their ranges.
   double likely(const Index& index, const std::vector<Range>& enclosing = {}) const;
   double likely_extent(const Range& range, const std::vector<Range>& enclosing) const;
-  double likely_bytes(const std::string& buffer) const;
+  double likely_bytes(const Buffer& buffer) const;
   /// Whether the index depends on a size for which no typical value was given.
   bool is_guess(const Index& index) const;
 
  private:
   static void add_argument(Move& move, const std::string& word) { move.arguments.push_back(word); }
-  static void add_argument(Move& move, std::int64_t number) { add_argument(move, std::to_string(number)); }
+  static void add_argument(Move& move, std::int64_t number) {
+    add_argument(move, std::to_string(number));
+  }
   static void add_argument(Move& move, const Words& words) {
     move.arguments.insert(move.arguments.end(), words.begin(), words.end());
   }

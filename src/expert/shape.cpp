@@ -1,4 +1,5 @@
 #include "expert/shape.h"
+#include "expert/knob.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,8 +16,12 @@ constexpr double kLatency = 4;
 constexpr double kLoopStep = 0.5;
 constexpr double kLoopExit = 3;
 constexpr double kJoiningLanes = 8;
-/// What a vector costs when it comes from beyond the first cache, as panels do.
-constexpr double kPanelLoad = 1.25;
+constexpr double kBroadcast = 0.75;
+/// What a cache line costs from the second cache, and from beyond it.
+constexpr double kNearLine = 1.25;
+constexpr double kDistantLine = 5;
+/// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
+constexpr int kBestStreams = 4;
 constexpr double kTransposedVector = 3;
 /// Loads and arithmetic never overlap perfectly.
 constexpr double kImperfectOverlap = 0.15;
@@ -47,6 +52,12 @@ class Model {
   Model(const Nest& nest, const Shape& shape, const Target& target)
       : shape_(shape), target_(target), innermost_(*spine_of(nest).back()) {
     reuse_ = trips(reusing_loops(nest, shape.vector));
+    if (shares_panels(nest, shape.vector)) reuse_ *= nest.shared_extent;
+    const std::vector<const Nest*> free = free_loops(nest);
+    panel_elements_ = trips(spine_of(nest)) / trips(free);
+    for (const Nest* loop : free) {
+      if (loop->name == shape.vector) panel_elements_ *= loop->extent;
+    }
   }
 
   double cycles(const Nest& loop, InStep step) const {
@@ -114,17 +125,46 @@ class Model {
 
   double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
     const double plain = operand.is_store ? kStore : kLoad;
-    if (!is_in_lanes(operand, step) || operand.private_to.contains(shape_.vector)) return plain;
+    if (step.registers > 0 && !is_in_lanes(operand, step)) {
+      return distinct(operand, step) > 2 * kBestStreams ? 1.5 * kBroadcast : kBroadcast;
+    }
+    if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
     const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
-    if (panel && shape_.packs) return kPanelLoad + (packing_cycles(operand) * step.all_copies() / reuse_);
-    if (operand.stride(shape_.vector) == 1) return panel ? kPanelLoad * 1.2 : plain;
+    if (panel && shape_.packs)
+      return near_load() + (packing_cycles(operand) * step.all_copies() / reuse_);
+    if (operand.stride(shape_.vector) == 1) {
+      if (loop.name == shape_.vector && loop.accumulators > 0) return row_cycles(operand, step);
+      return panel ? unpacked_cycles(operand) : plain;
+    }
     for (const auto& [name, copies] : step.copies) {
       if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
           std::abs(operand.stride(shape_.vector)) > 4) {
-        return kTransposedVector * std::ceil(static_cast<double>(copies) / shape_.lanes) * shape_.lanes / copies;
+        return kTransposedVector * std::ceil(static_cast<double>(copies) / shape_.lanes) *
+               shape_.lanes / copies;
       }
     }
     return scattered_cycles(operand);
+  }
+
+  double near_load() const { return std::max(kLoad, kNearLine * line_share()); }
+  double distant_load() const { return kDistantLine * line_share(); }
+  double line_share() const {
+    return static_cast<double>(target_.vector_bytes) / target_.cache_line_bytes;
+  }
+
+  /// A row that the innermost loop of a reduction runs along.
+  double row_cycles(const Operand& operand, const InStep& step) const {
+    const int rows = distinct(operand, step) / step.registers;
+    if (operand.bytes <= static_cast<double>(target_.l2_bytes)) return near_load();
+    if (rows > kBestStreams) return distant_load() * 1.2;
+    return distant_load() * (rows == kBestStreams ? 0.9 : 1);
+  }
+
+  /// Rows of a panel that are read in place are far apart, and may be split across cache lines.
+  double unpacked_cycles(const Operand& operand) const {
+    const double bytes = panel_elements_ * operand.element_bytes;
+    if (operand.is_window || bytes <= static_cast<double>(target_.l1_bytes) / 2) return near_load();
+    return bytes <= static_cast<double>(target_.l2_bytes) / 2 ? 2.5 * near_load() : distant_load();
   }
 
   double scattered_cycles(const Operand& operand) const {
@@ -143,17 +183,26 @@ class Model {
   const Target& target_;
   const Nest& innermost_;
   double reuse_ = 1;
+  /// What one panel operand has for all the lanes of the vector loop.
+  double panel_elements_ = 1;
 };
 
 class Chooser {
  public:
   Chooser(const Nest& nest, int lanes, const Target& target)
-      : nest_(nest), lanes_(lanes), target_(target), free_(free_loops(nest)), spine_(spine_of(nest)) {}
+      : nest_(nest),
+        lanes_(lanes),
+        target_(target),
+        free_(free_loops(nest)),
+        spine_(spine_of(nest)) {}
 
   Shape choose() {
     best_.lanes = lanes_;
     // Seen whole, a nest can also be reordered and tiled, so descending loses a tie.
     best_.cycles = descending_cycles() * 1.03;
+    if (spine_.back()->accumulators > 0 && spine_.back()->inner.empty() &&
+        (knob("R", 0) || knob("C", 0)))
+      best_.cycles *= 100;
     // Later loops come first, so that a tie goes to the order that the user wrote.
     for (auto loop = spine_.rbegin(); loop != spine_.rend(); ++loop) {
       const bool is_free = std::ranges::find(free_, *loop) != free_.end();
@@ -207,7 +256,8 @@ class Chooser {
       const auto crosses = [&](const Operand& operand) {
         return operand.stride(loop.name) == 1 && std::abs(operand.stride(shape.vector)) > 4;
       };
-      const bool transposes = shape.registers == 1 && std::ranges::any_of(spine_.back()->operands, crosses);
+      const bool transposes =
+          shape.registers == 1 && std::ranges::any_of(spine_.back()->operands, crosses);
       return transposes && extent > 1 ? std::vector{std::min(extent, lanes_)} : std::vector<int>{};
     }
     std::vector<int> counts;
@@ -225,10 +275,18 @@ class Chooser {
                           std::ranges::all_of(spine_.back()->operands, is_packable);
     for (const bool packs : {false, true}) {
       if (packs && !may_pack) continue;
+      if (spine_.back()->accumulators > 0) {
+        if (knob("R", 0) && shape.registers != knob("R", 0)) continue;
+        if (knob("C", 0) &&
+            (shape.interleaved.empty() ? 1 : shape.interleaved[0].copies) != knob("C", 0))
+          continue;
+        if (may_pack && knob("P", packs) != packs) continue;
+        if (getenv("V") && shape.vector.find(getenv("V")) == std::string::npos) continue;
+      }
       shape.packs = packs;
       shape.cycles = Model(nest_, shape, target_).cycles(nest_, {});
       // A larger tile is more code, so it has to win by something.
-      if (shape.cycles < best_.cycles * 0.99) best_ = shape;
+      if (shape.cycles < best_.cycles * 0.98) best_ = shape;
     }
   }
 
@@ -252,8 +310,16 @@ Shape best_shape(const Nest& nest, int lanes, const Target& target) {
 }
 
 bool is_panel(const Operand& operand, const Nest& innermost, const std::string& vector) {
-  return innermost.accumulators > 0 && !operand.is_store && operand.uses(vector) &&
-         operand.uses(innermost.name);
+  return innermost.accumulators > 0 && innermost.name != vector && !operand.is_store &&
+         operand.uses(vector) && operand.uses(innermost.name);
+}
+
+bool shares_panels(const Nest& nest, const std::string& vector) {
+  const Nest& innermost = *spine_of(nest).back();
+  return !nest.shared.empty() &&
+         std::ranges::none_of(innermost.operands, [&](const Operand& operand) {
+           return is_panel(operand, innermost, vector) && operand.uses(nest.shared);
+         });
 }
 
 std::vector<const Nest*> reusing_loops(const Nest& nest, const std::string& vector) {

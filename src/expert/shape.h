@@ -33,6 +33,8 @@ Shape best_shape(const Nest& nest, int lanes, const Target& target);
 
 /// Whether the innermost loop reads the operand a vector at a time, afresh in each iteration.
 bool is_panel(const Operand& operand, const Nest& innermost, const std::string& vector);
+/// Whether every panel is also the same in each iteration of the nest's shared loop.
+bool shares_panels(const Nest& nest, const std::string& vector);
 /// The free loops, other than the vector one, along which every panel stays the same.
 std::vector<const Nest*> reusing_loops(const Nest& nest, const std::string& vector);
 
