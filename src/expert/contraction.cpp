@@ -85,8 +85,7 @@ class Scheduler {
         roles_.panel_bytes * roles_.vector->extent * trips(roles_.terms) * trips(roles_.blocks);
     const bool packs_once = shape_.packs && shares_panels(nest, shape_.vector) &&
                             outside_.empty() && block_bytes <= panel_budget(player_.target());
-    const bool sinks =
-        !roles_.blocks.empty() && !packs_once && !inside_is_empty_and_small(block_bytes);
+    const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
     if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks);
     if (sinks) tile_rows();
     Words wanted = outside_;
@@ -101,7 +100,8 @@ class Scheduler {
     const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
     const Words fills =
         shape_.packs ? pack(packs_once ? nest.shared : inside_.front(), !sinks) : Words{};
-    mark_shape(player_, shape_);
+    
+ mark_shape(player_, shape_);
     for (const std::string& loop : finishing) {
       schedule_nest(player_, loop);
     }
@@ -111,8 +111,12 @@ class Scheduler {
   }
 
  private:
-  bool inside_is_empty_and_small(double block_bytes) const {
-    return !shape_.packs && block_bytes <= panel_budget(player_.target());
+  /// A sum that is blocked only because it might be long needs no totals in memory.
+  bool keeps_blocks_inside(double block_bytes) const {
+    if (!shape_.packs) return block_bytes <= panel_budget(player_.target()) || roles_.panels_are_windows;
+    const double panel_bytes = block_bytes / roles_.vector->extent * shape_.width();
+    const bool may_grow = roles_.blocks.back()->is_open && roles_.terms.size() == 1;
+    return !may_grow && panel_bytes <= panel_budget(player_.target());
   }
 
   Words split(const std::string& loop, std::int64_t size) {
@@ -128,7 +132,8 @@ class Scheduler {
   /// do.
   void tile_columns(bool has_totals) {
     const Target& target = player_.target();
-    double most = panel_budget(target) / (roles_.panel_bytes * trips(roles_.terms));
+    const double terms = trips(roles_.terms) * (has_totals ? 1 : trips(roles_.blocks));
+ double most = panel_budget(target) / (roles_.panel_bytes * terms);
     if (!shape_.packs) most = static_cast<double>(knob("TB", 131072)) / (4 * trips(roles_.reusing));
     if (shape_.packs && has_totals) most = std::min(most, static_cast<double>(knob("NC", 512)));
     most = std::min(most, static_cast<double>(knob("NCMAX", 1 << 20)));
@@ -277,10 +282,10 @@ std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape
                                         : even_tile(terms, most, 16);
   }
   const bool is_wide = roles.vector->extent > 2.0 * shape.width();
-  const bool is_large = roles.panel_bytes * roles.vector->extent * terms > panel_budget(target);
+  const bool is_large = roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
   const bool is_thin = trips(roles.reusing) <= 16;
   if (!roles.panels_are_windows && is_wide && is_large && is_thin)
-    return knob("ROWS", trips(roles.reusing) > 1 ? 16 : 8);
+    return trips(roles.reusing) > 1 ? 16 : knob("ROWS", 4);
   return is_long ? std::optional<std::int64_t>(256) : std::nullopt;
 }
 

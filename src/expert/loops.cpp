@@ -77,10 +77,10 @@ void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
 void overlap_short_rows(Player& player, const Nest& rows, int lanes) {
   const auto is_short = [&](const Nest& pass) {
     return pass.inner.empty() && !pass.is_open &&
-           pass.extent <= static_cast<double>(knob("SR", 4)) * lanes;
+           pass.extent <= 4.0 * lanes;
   };
   if (rows.inner.size() > 1 && std::ranges::all_of(rows.inner, is_short)) {
-    player.attempt("interleave", rows.name, knob("RI", 4));
+    player.attempt("interleave", rows.name, rows.inner.front().extent <= lanes ? 8 : 4);
   }
 }
 

@@ -63,7 +63,8 @@ class Describer {
   Nest describe(const Loop& loop, const Facts& outside) {
     Nest nest{loop.range.name, player_.likely_extent(loop.range, outside.ranges())};
     nest.is_open = player_.is_guess(loop.range.extent()) || reads_data(loop.range.extent());
-    const Setting setting{player_.program(), outside};
+    nest.is_likely = player_.is_likely(outside);
+ const Setting setting{player_.program(), outside};
     const bool is_plain = loop.marks == Marks{} && loop.range.step == 1;
     nest.is_free = is_plain && !carried_conflict(setting, loop);
     nest.can_vectorise = is_plain && !has_marks(loop.body) && !vector_conflict(setting, loop);

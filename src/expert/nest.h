@@ -35,6 +35,8 @@ struct Nest {
   double extent = 1;
   /// The extent is known only when the kernel is called, or changes as it runs.
   bool is_open = false;
+  /// It runs at the likely sizes. One that does not is kept small.
+  bool is_likely = true;
   /// Its iterations are independent.
   bool is_free = false;
   bool can_vectorise = false;

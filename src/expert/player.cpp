@@ -50,6 +50,7 @@ Words Player::play_move(const Move& move) {
   Played played = dojo::play(state_.program, move);
   state_.program = std::move(played.program);
   state_.schedule.push_back(move);
+if (move.kind == "branch") branched_.insert(move.arguments[1]);
   return std::move(played.names);
 }
 
@@ -114,6 +115,15 @@ double Player::likely_bytes(const Buffer& buffer) const {
     bytes *= std::max(likely(dimension), 1.0);
   }
   return bytes;
+}
+
+bool Player::is_likely(const Facts& facts) const {
+  std::vector<Index> equalities;
+  for (const std::string& size : branched_) {
+    const Index error = Index::variable(size) - sizes_.at(size);
+    equalities.insert(equalities.end(), {error, -error});
+  }
+  return equalities.empty() || facts.allows(equalities);
 }
 
 bool Player::is_guess(const Index& index) const {

@@ -79,7 +79,7 @@ class Model {
 
  private:
   double iteration(const Nest& loop, const InStep& step) const {
-    if (registers_needed(loop, step) > target_.vector_registers) return kNever;
+    if (registers_needed(loop, step) > target_.vector_registers || is_idly_large(loop, step)) return kNever;
     double memory = 0;
     for (const Operand& operand : loop.operands) {
       memory += access_cycles(operand, loop, step) * distinct(operand, step);
@@ -106,6 +106,15 @@ class Model {
       if (operand.uses(loop) || operand.private_to.contains(loop)) count *= copies;
     }
     return count;
+  }
+
+  /// Once it hides the latency, a tile gains only by sharing vectors among its copies.
+  bool is_idly_large(const Nest& loop, const InStep& step) const {
+    const auto is_shared = [&](const Operand& operand) {
+      return is_in_lanes(operand, step) && distinct(operand, step) < step.tile();
+    };
+    return loop.accumulators > 0 && loop.inner.empty() && step.tile() > kLatency / kOperation &&
+           std::ranges::none_of(loop.operands, is_shared);
   }
 
   /// The accumulators, the operands that copies share, and room to work in.
@@ -136,8 +145,14 @@ class Model {
       if (loop.name == shape_.vector && loop.accumulators > 0) return row_cycles(operand, step);
       return panel ? unpacked_cycles(operand) : plain;
     }
-    for (const auto& [name, copies] : step.copies) {
-      if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
+    // A sum that walks across the rows of a large array gets no help from the prefetchers.
+    const bool is_far = loop.accumulators > 0 && operand.bytes > static_cast<double>(target_.l2_bytes) &&
+                        std::abs(operand.stride(shape_.vector)) > shape_.lanes;
+    return crossing_cycles(operand, step) + (is_far ? 2 * distant_load() : 0);
+  }
+
+  double crossing_cycles(const Operand& operand, const InStep& step) const {
+    for (const auto& [name, copies] : step.copies) { if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
           std::abs(operand.stride(shape_.vector)) > 4) {
         return kTransposedVector * std::ceil(static_cast<double>(copies) / shape_.lanes) *
                shape_.lanes / copies;
@@ -208,7 +223,7 @@ class Chooser {
       const bool is_free = std::ranges::find(free_, *loop) != free_.end();
       if (!(*loop)->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
       const int needed = static_cast<int>(std::ceil((*loop)->extent / lanes_));
-      for (int registers = 1; registers <= std::min(needed, kMostRegistersAcross); ++registers) {
+      for (int registers = std::min(needed, nest_.is_likely ? kMostRegistersAcross : 1); registers > 0; --registers) {
         try_interleavings({(*loop)->name, registers, lanes_}, is_free);
       }
     }
@@ -228,7 +243,8 @@ class Chooser {
 
   void try_interleavings(Shape shape, bool vector_is_free) {
     consider(shape, vector_is_free);
-    const bool accumulates = spine_.back()->accumulators > 0 && spine_.back()->inner.empty();
+if (!nest_.is_likely) return;
+const bool accumulates = spine_.back()->accumulators > 0 && spine_.back()->inner.empty();
     for (auto first = free_.rbegin(); first != free_.rend(); ++first) {
       if ((*first)->name == shape.vector) continue;
       for (const int copies : copy_counts(**first, accumulates, shape)) {
@@ -271,7 +287,7 @@ class Chooser {
     const auto is_packable = [&](const Operand& operand) {
       return !is_panel(operand, *spine_.back(), shape.vector) || operand.is_steady;
     };
-    const bool may_pack = vector_is_free && !reusing_loops(nest_, shape.vector).empty() &&
+    const bool may_pack = vector_is_free && nest_.is_likely && !reusing_loops(nest_, shape.vector).empty() &&
                           std::ranges::all_of(spine_.back()->operands, is_packable);
     for (const bool packs : {false, true}) {
       if (packs && !may_pack) continue;
@@ -286,7 +302,7 @@ class Chooser {
       shape.packs = packs;
       shape.cycles = Model(nest_, shape, target_).cycles(nest_, {});
       // A larger tile is more code, so it has to win by something.
-      if (shape.cycles < best_.cycles * 0.98) best_ = shape;
+      if (shape.cycles < best_.cycles * 0.995) best_ = shape;
     }
   }
 

@@ -131,18 +131,24 @@ void lower_copies(std::span<const Stmt> copies, const Setting& setting) {
   }
 }
 
-/// Asks once for each cache line that the lanes will need.
-void lower_prefetch(const Access& access, const Setting& setting) {
+/// Asks once for each cache line that neighbouring hints, in all their lanes, will need.
+void lower_prefetches(std::span<const Stmt> hints, const Setting& setting) {
   const Context& context = setting.frame->context();
-  if (!context.storage.at(access.buffer).variables.empty()) return;
-  std::optional<Index> last;
-  for (int number = 0; number < setting.registers(); ++number) {
-    const Place place = place_of(access, setting.scope(number));
-    const auto gap = last ? (place.address.offset - *last).as_constant() : std::nullopt;
-    const int line = context.target.cache_line_bytes / byte_size(place.address.stored);
-    if (place.offsets || (gap && std::abs(*gap) < line)) continue;
-    setting.frame->add(code::effect(Primitive::Prefetch, {place.pointer()}));
-    last = place.address.offset;
+  std::vector<code::Address> asked;
+  for (const Stmt& hint : hints) {
+    const Access& access = hint.as<Prefetch>()->access;
+    if (!context.storage.at(access.buffer).variables.empty()) continue;
+    for (int number = 0; number < setting.registers(); ++number) {
+      const Place place = place_of(access, setting.scope(number));
+      const int line = context.target.cache_line_bytes / byte_size(place.address.stored);
+      const auto shares_line = [&](const code::Address& other) {
+        const auto gap = (place.address.offset - other.offset).as_constant();
+        return other.buffer == access.buffer && gap && std::abs(*gap) < line;
+      };
+      if (place.offsets || std::ranges::any_of(asked, shares_line)) continue;
+      setting.frame->add(code::effect(Primitive::Prefetch, {place.pointer()}));
+      asked.push_back(place.address);
+    }
   }
 }
 
@@ -237,7 +243,8 @@ void lower_block(const Block& block, const Setting& setting) {
     } else if (const auto* branch = stmt->as<If>()) {
       lower_if(*branch, setting);
     } else {
-      lower_prefetch(stmt->as<Prefetch>()->access, setting);
+      next = std::find_if(stmt, block.end(), [](const Stmt& other) { return !other.as<Prefetch>(); });
+ lower_prefetches({stmt, next}, setting);
     }
     stmt = next;
   }

@@ -69,7 +69,7 @@ class VectorLoop {
   /// Gives each lane a partial result of its own, and returns what they stand in for.
   std::map<std::string, Storage> start_reductions() {
     const int registers = registers_for(
-        tails_.has_whole_groups ? size_ : std::max<std::int64_t>(tails_.fixed_length, 1));
+        tails_.has_whole_groups || tails_.fixed_length == 0 ? size_ : tails_.fixed_length);
     std::map<std::string, Storage> outer;
     for (const auto& [name, reduction] : reductions_) {
       Storage& storage = context_.storage.at(name);
@@ -127,10 +127,15 @@ class VectorLoop {
     add({loop_.range.name, start, stop - count + 1, count}, counts, parallel);
   }
 
-  /// One masked register at a time.
+  /// One masked register at a time, or two where an inner loop needs them to hide its latency.
   void add_any_length(const Index& start, const Index& stop) {
     const Index left = stop - Index::variable(loop_.range.name);
-    add({loop_.range.name, start, stop, lanes_}, {left}, false);
+    const auto is_loop = [](const Stmt& stmt) { return stmt.as<Loop>() != nullptr; };
+    if (registers_for(size_) > 2 && any_stmt(loop_.body, is_loop)) {
+      add({loop_.range.name, start, stop, std::int64_t{2} * lanes_}, {left, left - lanes_}, false);
+    } else {
+      add({loop_.range.name, start, stop, lanes_}, {left}, false);
+    }
   }
 
   void add(const Range& range, const std::vector<std::optional<Index>>& counts, bool parallel) {

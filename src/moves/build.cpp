@@ -48,6 +48,8 @@ Tiling tile(const Range& range, std::int64_t size, std::string outer_name, std::
 }
 
 std::optional<Index> room_for(const Index& extent, const Facts& facts, const Names& varying) {
+  const bool is_of_sizes = !reads_data(extent) && !intersects(variables_of(extent), facts.range_names());
+  if (is_of_sizes && !extent.as_constant() && !cases_of(extent)) return extent;
   if (const auto constant = facts.constant_upper_bound(extent)) {
     return Index(std::max<std::int64_t>(*constant, 0));
   }

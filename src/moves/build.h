@@ -33,7 +33,7 @@ struct Tiling {
 Tiling tile(const Range& range, std::int64_t size, std::string outer_name, std::string inner_name,
             const Facts& facts);
 
-/// A dimension that holds `extent` elements: a constant if there is one, and in any case free of
+/// A dimension that holds `extent` elements: a constant if it is a tile's, and in any case free of
 /// the indices `varying`. Nothing if the sizes alone set no limit to it.
 std::optional<Index> room_for(const Index& extent, const Facts& facts, const Names& varying);
 
