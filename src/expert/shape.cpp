@@ -23,7 +23,7 @@ constexpr double kDistantLine = 5;
 /// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
 constexpr int kBestStreams = 4;
 constexpr double kTransposedVector = 3;
-/// Loads and arithmetic never overlap perfectly.
+/// Even in the loop of a register tile, loads and arithmetic do not overlap perfectly.
 constexpr double kImperfectOverlap = 0.15;
 constexpr int kMostRegistersAcross = 4;
 constexpr int kMostCopies = 14;
@@ -79,15 +79,17 @@ class Model {
 
  private:
   double iteration(const Nest& loop, const InStep& step) const {
-    if (registers_needed(loop, step) > target_.vector_registers || is_idly_large(loop, step)) return kNever;
+    if (registers_needed(loop, step) > target_.vector_registers || is_idly_large(loop, step))
+      return kNever;
     double memory = 0;
     for (const Operand& operand : loop.operands) {
       memory += access_cycles(operand, loop, step) * distinct(operand, step);
     }
     const double arithmetic = loop.operations * step.tile() * (target_.has_fma ? kOperation : 1);
     const double latency = loop.accumulators > 0 ? kLatency : 0;
+    const double overhang = loop.accumulators > 0 ? kImperfectOverlap : 1;
     double total = kLoopStep + std::max({memory, arithmetic, latency}) +
-                   (kImperfectOverlap * std::min(memory, arithmetic));
+                   (overhang * std::min(memory, arithmetic));
     for (const Nest& inner : loop.inner) {
       total += cycles(inner, step);
     }
@@ -146,13 +148,15 @@ class Model {
       return panel ? unpacked_cycles(operand) : plain;
     }
     // A sum that walks across the rows of a large array gets no help from the prefetchers.
-    const bool is_far = loop.accumulators > 0 && operand.bytes > static_cast<double>(target_.l2_bytes) &&
+    const bool is_far = loop.accumulators > 0 &&
+                        operand.bytes > static_cast<double>(target_.l2_bytes) &&
                         std::abs(operand.stride(shape_.vector)) > shape_.lanes;
     return crossing_cycles(operand, step) + (is_far ? 2 * distant_load() : 0);
   }
 
   double crossing_cycles(const Operand& operand, const InStep& step) const {
-    for (const auto& [name, copies] : step.copies) { if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
+    for (const auto& [name, copies] : step.copies) {
+      if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
           std::abs(operand.stride(shape_.vector)) > 4) {
         return kTransposedVector * std::ceil(static_cast<double>(copies) / shape_.lanes) *
                shape_.lanes / copies;
@@ -223,7 +227,8 @@ class Chooser {
       const bool is_free = std::ranges::find(free_, *loop) != free_.end();
       if (!(*loop)->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
       const int needed = static_cast<int>(std::ceil((*loop)->extent / lanes_));
-      for (int registers = std::min(needed, nest_.is_likely ? kMostRegistersAcross : 1); registers > 0; --registers) {
+      for (int registers = std::min(needed, nest_.is_likely ? kMostRegistersAcross : 1);
+           registers > 0; --registers) {
         try_interleavings({(*loop)->name, registers, lanes_}, is_free);
       }
     }
@@ -243,8 +248,8 @@ class Chooser {
 
   void try_interleavings(Shape shape, bool vector_is_free) {
     consider(shape, vector_is_free);
-if (!nest_.is_likely) return;
-const bool accumulates = spine_.back()->accumulators > 0 && spine_.back()->inner.empty();
+    if (!nest_.is_likely) return;
+    const bool accumulates = spine_.back()->accumulators > 0 && spine_.back()->inner.empty();
     for (auto first = free_.rbegin(); first != free_.rend(); ++first) {
       if ((*first)->name == shape.vector) continue;
       for (const int copies : copy_counts(**first, accumulates, shape)) {
@@ -287,7 +292,8 @@ const bool accumulates = spine_.back()->accumulators > 0 && spine_.back()->inner
     const auto is_packable = [&](const Operand& operand) {
       return !is_panel(operand, *spine_.back(), shape.vector) || operand.is_steady;
     };
-    const bool may_pack = vector_is_free && nest_.is_likely && !reusing_loops(nest_, shape.vector).empty() &&
+    const bool may_pack = vector_is_free && nest_.is_likely &&
+                          !reusing_loops(nest_, shape.vector).empty() &&
                           std::ranges::all_of(spine_.back()->operands, is_packable);
     for (const bool packs : {false, true}) {
       if (packs && !may_pack) continue;

@@ -65,7 +65,8 @@ bool share_merged(Player& player, const std::string& name) {
   std::string merged;
   if (!trial.attempt_all([&] { merged = trial.play("merge", name).front(); })) return false;
   const bool wants_more = balance_of(trial, merged) < kWellBalanced;
-  if (!(wants_more && share_merged(trial, merged)) && (wants_more || !trial.attempt("parallel", merged))) {
+  if (!(wants_more && share_merged(trial, merged)) &&
+      (wants_more || !trial.attempt("parallel", merged))) {
     return false;
   }
   player = trial;
@@ -77,7 +78,9 @@ bool share_nest(Player& player, const std::string& name) {
   if (load.assignments < kWorthThreads && !load.is_guess) return false;
   const Loop loop = player.loop(name);
   const bool is_balanced = balance_of(player, name) >= kWellBalanced;
-  if ((!is_balanced || player.is_guess(loop.range.extent())) && share_merged(player, name)) return true;
+  const bool may_be_short = player.is_guess(loop.range.extent()) &&
+                            !player.facts_at(name).constant_upper_bound(loop.range.extent());
+  if ((!is_balanced || may_be_short) && share_merged(player, name)) return true;
   if (is_balanced && run_in_parallel(player, name)) return true;
   bool any = false;
   if (loop.marks.vector == 1 && loop.marks.interleave == 1) {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::int64_t kMostStatements = 100'000;
 
+bool accumulates(const Stmt& stmt) { return stmt.as<Assign>() && stmt.as<Assign>()->accumulate; }
+
 class Expander {
  public:
   explicit Expander(const Program& program)
@@ -52,7 +54,8 @@ class Expander {
       return result;
     }
     // Half a group keeps most of the reuse, at half the code of a case for each length.
-    const int half = loop.marks.interleave > 3 ? size / 2 : 1;
+    const bool is_tile = loop.marks.interleave > 3 && any_stmt(loop.body, accumulates);
+    const int half = is_tile ? size / 2 : 1;
     append(result, in_groups(loop, range.stop - tails.length, half, false, facts));
     if (half > 1) {
       append(result, in_groups(loop, range.stop - floor_mod(tails.length, half), 1, false, facts));

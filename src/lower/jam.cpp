@@ -50,14 +50,24 @@ Expr contains(const Range& own, const Range& widest) {
   return own.stop == widest.stop ? from_start : operate(Op::And, {from_start, before_stop});
 }
 
-/// Whether the body is made of loops that are empty outside the copy's own range.
+/// Whether the body has loops, and they are all empty outside the copy's own range.
 bool idles_outside(const Loop& loop, const Range& widest, const Facts& facts) {
   const Facts outside = facts.inside(widest).given(contains(loop.range, widest), false);
-  return std::ranges::all_of(loop.body, [&](const Stmt& stmt) {
-    const auto* inner = stmt.as<Loop>();
-    return inner && buffers_read(inner->range).empty() &&
-           outside.proves_nonnegative(-inner->range.extent());
-  });
+  const auto is_loop = [](const Stmt& stmt) { return stmt.as<Loop>() != nullptr; };
+  return std::ranges::any_of(loop.body, is_loop) &&
+         std::ranges::all_of(loop.body, [&](const Stmt& stmt) {
+           const auto* inner = stmt.as<Loop>();
+           return !inner || (buffers_read(inner->range).empty() &&
+                             outside.proves_nonnegative(-inner->range.extent()));
+         });
+}
+
+/// Puts a test around all that is not a loop, which idles by itself, or a declaration.
+Block guarded_between_loops(Block body, const Expr& is_live) {
+  for (Stmt& stmt : body) {
+    if (!stmt.as<Loop>() && !stmt.as<Declare>()) stmt = Stmt::make(If{is_live, {stmt}});
+  }
+  return body;
 }
 
 class Jammer {
@@ -113,13 +123,14 @@ class Jammer {
     const auto idles = [&](const Stmt& twin) {
       return idles_outside(*twin.as<Loop>(), overlap.any, facts);
     };
-    if (first.marks.vector > 1) {
-      for (std::size_t copy = 0; copy < bodies.size(); ++copy) {
-        bodies[copy] = guarded(bodies[copy], contains(ranges[copy], overlap.any),
-                               buffers_declared(bodies[copy]), facts.inside(overlap.any));
-      }
-    } else if (!std::ranges::all_of(twins, idles)) {
+    const bool is_vector = first.marks.vector > 1;
+    if (!is_vector && !std::ranges::all_of(twins, idles))
       return with_ragged_ends(twins, overlap.all, facts);
+    for (std::size_t copy = 0; copy < bodies.size(); ++copy) {
+      Block& body = bodies[copy];
+      const Expr is_live = contains(ranges[copy], overlap.any);
+      body = is_vector ? guarded(body, is_live, buffers_declared(body), facts.inside(overlap.any))
+                       : guarded_between_loops(body, is_live);
     }
     return {in_step(overlap.any, first.marks, bodies, facts)};
   }

@@ -16,6 +16,8 @@
 namespace dojo {
 namespace {
 
+constexpr std::int64_t kLongestFixedDimension = 1024;
+
 class Packer {
  public:
   Packer(Turn& turn, const Site& statement, const Site& loop)
@@ -71,7 +73,11 @@ class Packer {
       ranges_.push_back({range.name, facts.simplify(*start), facts.simplify(*stop)});
       const auto room = room_for(ranges_.back().extent(), facts, names_of(ranges_));
       if (!room) turn_.refuse("the sizes set no limit to loop {}", range.name);
-      shape_.push_back(*room);
+      // A long block of an open size is seldom full, so it takes only what the size can fill.
+      const bool is_long = room->as_constant() > kLongestFixedDimension;
+      shape_.push_back(
+          is_long ? facts.upper_bound(ranges_.back().extent(), facts.range_names()).value_or(*room)
+                  : *room);
       subscripts_.push_back(index_of(range) - ranges_.back().start);
     }
   }
