@@ -45,7 +45,7 @@ class Counter {
   void count(const Block& block, double times) {
     for (const Stmt& stmt : block) {
       if (const auto* assign = stmt.as<Assign>()) {
-        over(assign->ranges, 0, times, [&](double runs) { count(*assign, runs); });
+        over_indices(assign->ranges, times, [&](double runs) { count(*assign, runs); });
       } else if (const auto* loop = stmt.as<Loop>()) {
         over({loop->range}, 0, times, [&](double runs) { count(loop->body, runs); });
       } else if (const auto* branch = stmt.as<If>()) {
@@ -74,7 +74,7 @@ class Counter {
     } else if (const auto* conversion = expr.as<Cast>()) {
       count(conversion->operand, times);
     } else if (const auto* reduction = expr.as<Reduce>()) {
-      over(reduction->ranges, 0, times, [&](double runs) {
+      over_indices(reduction->ranges, times, [&](double runs) {
         count(reduction->body, runs);
         operations_[reduction->body.type()] += runs;
       });
@@ -84,8 +84,34 @@ class Counter {
         const double chance = truth ? likelihood(apply->operands[0]) : 1;
         count(apply->operands[position], times * (truth == false ? 1 - chance : chance));
       }
-      if (!buffers_read(expr).empty()) operations_[apply->operands.back().type()] += times;
+      if (apply->op != Op::Select && !buffers_read(expr).empty()) {
+        operations_[apply->operands.back().type()] += times / repeats_of(expr);
+      }
     }
+  }
+
+  /// How often one statement has the same value of `expr`, which need be computed only once.
+  double repeats_of(const Expr& expr) const {
+    double repeats = 1;
+    for (const auto& [index, extent] : statement_extents_) {
+      if (!depends_on(expr, index)) repeats *= extent;
+    }
+    return repeats;
+  }
+
+  /// As over(), for the indices of an array statement or reduction.
+  void over_indices(const std::vector<Range>& ranges, double times,
+                    const std::function<void(double)>& count_body) {
+    over(ranges, 0, times, [&](double runs) {
+      for (const Range& range : ranges) {
+        statement_extents_[range.name] =
+            static_cast<double>(evaluate(range.extent(), values_).value_or(1));
+      }
+      count_body(runs);
+      for (const Range& range : ranges) {
+        statement_extents_.erase(range.name);
+      }
+    });
   }
 
   double likelihood(const Expr& condition) const {
@@ -119,6 +145,7 @@ class Counter {
   Sizes values_;
   Names shaping_;
   double tries_ = 1;
+  std::map<std::string, double> statement_extents_;
   Counts operations_;
   std::map<std::string, double> reads_;
   std::map<std::string, double> writes_;

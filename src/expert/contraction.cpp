@@ -3,13 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
-#include "expert/knob.h"
 #include "expert/loops.h"
 #include "expert/order.h"
 #include "moves/turn.h"
 
 namespace dojo::expert {
 namespace {
+
+/// Blocks of a packed sum: long enough that adding up their totals costs little.
+constexpr double kMostPackedTerms = 1024;
+/// Limits on a tile whose totals wait in memory. Panels are packed again for each such tile.
+constexpr double kMostTotalRows = 1024;
+constexpr double kMostTotalColumns = 512;
+/// With no more rows than this, the panels are read too few times to be worth keeping in cache.
+constexpr double kThinRows = 16;
+/// Blocks of a sum that is read in place: one that streams a row for each term, and any other.
+constexpr std::int64_t kStreamedTerms = 4;
+constexpr std::int64_t kStreamedTermsOfTile = 16;
+constexpr std::int64_t kUnpackedTerms = 256;
 
 /// The loops of a contraction, by the part that they play.
 struct Roles {
@@ -81,8 +92,7 @@ class Scheduler {
   }
 
   void run(const Nest& nest) {
-    const double block_bytes =
-        roles_.panel_bytes * roles_.vector->extent * trips(roles_.terms) * trips(roles_.blocks);
+    const double block_bytes = all_panel_bytes(nest, shape_);
     const bool packs_once = shape_.packs && shares_panels(nest, shape_.vector) &&
                             outside_.empty() && block_bytes <= panel_budget(player_.target());
     const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
@@ -100,8 +110,8 @@ class Scheduler {
     const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
     const Words fills =
         shape_.packs ? pack(packs_once ? nest.shared : inside_.front(), !sinks) : Words{};
-    
- mark_shape(player_, shape_);
+
+    mark_shape(player_, shape_);
     for (const std::string& loop : finishing) {
       schedule_nest(player_, loop);
     }
@@ -113,7 +123,8 @@ class Scheduler {
  private:
   /// A sum that is blocked only because it might be long needs no totals in memory.
   bool keeps_blocks_inside(double block_bytes) const {
-    if (!shape_.packs) return block_bytes <= panel_budget(player_.target()) || roles_.panels_are_windows;
+    if (!shape_.packs)
+      return block_bytes <= panel_budget(player_.target()) || roles_.panels_are_windows;
     const double panel_bytes = block_bytes / roles_.vector->extent * shape_.width();
     const bool may_grow = roles_.blocks.back()->is_open && roles_.terms.size() == 1;
     return !may_grow && panel_bytes <= panel_budget(player_.target());
@@ -128,15 +139,14 @@ class Scheduler {
     return parts;
   }
 
-  /// As many panels at a time as stay in the second-level cache, or, unpacked, as have totals that
-  /// do.
+  /// As many columns at a time as keep their packed panels, or else their totals, in cache.
   void tile_columns(bool has_totals) {
     const Target& target = player_.target();
     const double terms = trips(roles_.terms) * (has_totals ? 1 : trips(roles_.blocks));
- double most = panel_budget(target) / (roles_.panel_bytes * terms);
-    if (!shape_.packs) most = static_cast<double>(knob("TB", 131072)) / (4 * trips(roles_.reusing));
-    if (shape_.packs && has_totals) most = std::min(most, static_cast<double>(knob("NC", 512)));
-    most = std::min(most, static_cast<double>(knob("NCMAX", 1 << 20)));
+    double most = panel_budget(target) / (roles_.panel_bytes * terms);
+    if (!shape_.packs) most = panel_budget(target) / 4 / (sizeof(float) * trips(roles_.reusing));
+    if (shape_.packs && has_totals) most = std::min(most, kMostTotalColumns);
+
     const bool feeds_threads =
         trips(roles_.outer) < 4.0 * target.threads && (shape_.packs || trips(roles_.reusing) > 1);
     const std::int64_t size =
@@ -149,9 +159,9 @@ class Scheduler {
 
   /// Every row of a tile has totals in memory until the last block, so their number is limited.
   void tile_rows() {
-    double room = static_cast<double>(knob("MC", 1024));
+    double room = kMostTotalRows;
     const Words loops = std::exchange(inside_, {});
-    Words unsplit;
+
     for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
       const Range range = player_.loop(*loop).range;
       const Facts facts = player_.facts_at(*loop);
@@ -247,9 +257,7 @@ class Scheduler {
 
 }  // namespace
 
-double panel_budget(const Target& target) {
-  return static_cast<double>(target.l2_bytes) * static_cast<double>(knob("PB", 50)) / 100;
-}
+double panel_budget(const Target& target) { return static_cast<double>(target.l2_bytes) / 2; }
 
 double all_panel_bytes(const Nest& nest, const Shape& shape) {
   const Roles roles = roles_of(nest, shape);
@@ -274,19 +282,20 @@ std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape
   const double terms = trips(roles.blocks) * trips(roles.terms);
   const bool is_long = !roles.blocks.empty();
   if (shape.packs) {
-    const double panel = roles.panel_bytes * shape.width() * terms;
-    if (!is_long && panel <= panel_budget(target) * static_cast<double>(knob("PF", 100)) / 100)
-      return std::nullopt;
-    const double most = static_cast<double>(knob("KC", 1024)) * 4 / roles.panel_bytes;
-    return roles.terms.front()->is_open ? static_cast<std::int64_t>(most)
-                                        : even_tile(terms, most, 16);
+    const double fitting = panel_budget(target) / (2 * roles.panel_bytes * shape.width());
+    if (!is_long && terms <= fitting) return std::nullopt;
+    const double most = std::min(fitting, kMostPackedTerms);
+    return even_tile(roles.terms.front()->is_open ? most : terms, most, 16);
   }
   const bool is_wide = roles.vector->extent > 2.0 * shape.width();
-  const bool is_large = roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
-  const bool is_thin = trips(roles.reusing) <= 16;
-  if (!roles.panels_are_windows && is_wide && is_large && is_thin)
-    return trips(roles.reusing) > 1 ? 16 : knob("ROWS", 4);
-  return is_long ? std::optional<std::int64_t>(256) : std::nullopt;
+  const bool is_large =
+      roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
+  const double rows = trips(roles.reusing);
+  if (!roles.panels_are_windows && is_wide && is_large && rows <= kThinRows) {
+    // Widening a total to f64 costs more than adding to it, so a long sum does so half as often.
+    return (rows > 1 ? kStreamedTermsOfTile : kStreamedTerms) * (is_long ? 2 : 1);
+  }
+  return is_long ? std::optional(kUnpackedTerms) : std::nullopt;
 }
 
 void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {

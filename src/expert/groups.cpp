@@ -8,7 +8,6 @@
 #include "expert/stage.h"
 #include "moves/build.h"
 #include "moves/turn.h"
-#include "expert/knob.h"
 
 namespace dojo::expert {
 namespace {
@@ -37,8 +36,9 @@ bool continues(const Group& group, const Axis& axis, const Stage& next, const st
       const auto place = std::ranges::find(subscripts, Index::variable(axis[member]));
       for (const Use& later : uses_by(next)) {
         if (later.access.buffer != earlier.access.buffer) continue;
-        const bool agrees = place != subscripts.end() &&
-                            later.access.subscripts[place - subscripts.begin()] == Index::variable(index);
+        const bool agrees =
+            place != subscripts.end() &&
+            later.access.subscripts[place - subscripts.begin()] == Index::variable(index);
         if (!agrees && (earlier.writes || later.writes)) return false;
         is_linked = is_linked || agrees;
       }
@@ -52,33 +52,52 @@ bool has_same_bounds(const Range& a, const Range& b) {
 }
 
 /// Whether a stage can give up an index, or tiles of it, to a shared loop without losing speed.
-bool can_share(const Stage& stage, const std::string& index, const Target& target) {
-  if (stage.vector_indices.contains(index)) return false;
+/// One that is left with no loop at all has next to nothing to do.
+bool can_share(const Stage& stage, const std::string& index, std::size_t shared,
+               const Target& target) {
+  const bool keeps_loops =
+      stage.statement.ranges.size() > shared || has_reduction(stage.statement.value);
+  if (keeps_loops && stage.vector_indices.contains(index)) return false;
   return !stage.reusing_indices.contains(index) || stage.panel_bytes <= panel_budget(target);
 }
 
-std::vector<Axis> axes_with(const Group& group, const Stage& next, const Target& target) {
+void drop_costly_axes(Group& group, const Target& target) {
+  for (std::size_t shared = 0; shared != group.axes.size();) {
+    shared = group.axes.size();
+    std::erase_if(group.axes, [&](const Axis& axis) {
+      for (std::size_t member = 0; member < axis.size(); ++member) {
+        if (!can_share(group.stages[member], axis[member], shared, target)) return true;
+      }
+      return false;
+    });
+  }
+}
+
+/// The group with one more stage, and the axes that are left.
+Group extended(const Group& group, const Stage& next, const Target& target) {
   const std::vector<Range>& ranges = group.stages.front().statement.ranges;
-  std::vector<Axis> axes;
+  Group result{group.stages};
+  result.stages.push_back(next);
   Names taken;
   for (Axis axis : group.axes) {
     const Range& shared = *std::ranges::find(ranges, axis.front(), &Range::name);
     for (const Range& range : next.statement.ranges) {
-      if (has_same_bounds(range, shared) && can_share(next, range.name, target) &&
-          continues(group, axis, next, range.name) && taken.insert(range.name).second) {
+      if (has_same_bounds(range, shared) && continues(group, axis, next, range.name) &&
+          taken.insert(range.name).second) {
         axis.push_back(range.name);
-        axes.push_back(axis);
+        result.axes.push_back(axis);
         break;
       }
     }
   }
-  return axes;
+  drop_costly_axes(result, target);
+  return result;
 }
 
-Group group_of(const Stage& stage, const Target& target) {
+Group group_of(const Stage& stage) {
   Group group{{stage}};
   for (const Range& range : stage.statement.ranges) {
-    if (can_share(stage, range.name, target)) group.axes.push_back({range.name});
+    group.axes.push_back({range.name});
   }
   return group;
 }
@@ -94,7 +113,8 @@ class Fuser {
  public:
   Fuser(Player& player, Group group) : player_(player), group_(std::move(group)) {
     // Only the last shared loop may be tiled, and only if a contraction needs its rows together.
-    const auto tiled = std::ranges::find_if(group_.axes, [&](const Axis& axis) { return is_reused(axis); });
+    const auto tiled =
+        std::ranges::find_if(group_.axes, [&](const Axis& axis) { return is_reused(axis); });
     tiles_last_axis_ = tiled != group_.axes.end();
     if (tiles_last_axis_) group_.axes.erase(tiled + 1, group_.axes.end());
   }
@@ -131,11 +151,12 @@ class Fuser {
     const std::vector<Range>& ranges = stage.statement.ranges;
     Words shared;
     for (const Axis& axis : group_.axes) {
-      shared.push_back(loops[std::ranges::find(ranges, axis[member], &Range::name) - ranges.begin()]);
+      shared.push_back(
+          loops[std::ranges::find(ranges, axis[member], &Range::name) - ranges.begin()]);
     }
     reorder_loops(player_, loops, shared);
     if (tiles_last_axis_) {
-      const Words parts = player_.play("split", shared.back(), knob("RT", kRowsPerTile));
+      const Words parts = player_.play("split", shared.back(), kRowsPerTile);
       shared.back() = parts[0];
       shared.push_back(parts[1]);
     }
@@ -201,17 +222,15 @@ void open_in_groups(Player& player) {
   for (const std::string& statement : array_statements(player.program())) {
     merge_contiguous_reductions(player, statement);
     const Stage stage = plan_stage(player, statement);
-    std::vector<Axis> axes;
     if (!groups.empty() && groups.back().stages.size() < kLargestGroup &&
         are_neighbours(player.program(), groups.back().stages.back().statement.name, statement)) {
-      axes = axes_with(groups.back(), stage, player.target());
+      Group larger = extended(groups.back(), stage, player.target());
+      if (!larger.axes.empty()) {
+        groups.back() = std::move(larger);
+        continue;
+      }
     }
-    if (axes.empty()) {
-      groups.push_back(group_of(stage, player.target()));
-    } else {
-      groups.back().stages.push_back(stage);
-      groups.back().axes = axes;
-    }
+    groups.push_back(group_of(stage));
   }
   for (const Group& group : groups) {
     open_group(player, group);
@@ -220,7 +239,8 @@ void open_in_groups(Player& player) {
   while (fuse_one_reduction(player)) {
   }
   for (const std::string& temporary : buffers_declared(player.program().body)) {
-    if (!buffers_of(player.program()).at(temporary).shape.empty()) player.attempt("shrink", temporary);
+    if (!buffers_of(player.program()).at(temporary).shape.empty())
+      player.attempt("shrink", temporary);
   }
 }
 

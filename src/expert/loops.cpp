@@ -5,7 +5,6 @@
 
 #include "analysis/marks.h"
 #include "expert/contraction.h"
-#include "expert/knob.h"
 #include "expert/order.h"
 
 namespace dojo::expert {
@@ -76,12 +75,22 @@ void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
 /// The passes over a short row wait on each other, so several rows go through them together.
 void overlap_short_rows(Player& player, const Nest& rows, int lanes) {
   const auto is_short = [&](const Nest& pass) {
-    return pass.inner.empty() && !pass.is_open &&
-           pass.extent <= 4.0 * lanes;
+    return pass.inner.empty() && !pass.is_open && pass.extent <= 4.0 * lanes;
   };
   if (rows.inner.size() > 1 && std::ranges::all_of(rows.inner, is_short)) {
     player.attempt("interleave", rows.name, rows.inner.front().extent <= lanes ? 8 : 4);
   }
+}
+
+/// A recurrence or sum that runs along memory goes inside the loop that jumps across it. Returns
+/// the loop that is then on top.
+std::string sink_if_along_memory(Player& player, const std::string& top) {
+  const Nest nest = describe(player, top);
+  if (nest.is_free || !nest.holds_only_a_loop) return top;
+  const Nest& inner = nest.inner.front();
+  const double jump = jump_of(nest, nest);
+  const bool sinks = jump > 0 && jump < jump_of(inner, nest) && player.attempt("interchange", top);
+  return sinks ? inner.name : top;
 }
 
 void count_upward(Player& player, const std::string& top) {
@@ -105,7 +114,7 @@ void mark_shape(Player& player, const Shape& shape) {
 
 void schedule_nest(Player& player, const std::string& top, const std::string& shared) {
   count_upward(player, top);
-  const std::string name = merge_contiguous_loops(player, top);
+  const std::string name = merge_contiguous_loops(player, sink_if_along_memory(player, top));
   const Nest nest = describe(player, name, shared);
   const Shape shape = best_shape(nest, lanes_of(player, name), player.target());
   if (!shape.vector.empty()) {

@@ -1,5 +1,4 @@
 #include "expert/shape.h"
-#include "expert/knob.h"
 
 #include <algorithm>
 #include <cmath>
@@ -25,7 +24,7 @@ constexpr int kBestStreams = 4;
 constexpr double kTransposedVector = 3;
 /// Even in the loop of a register tile, loads and arithmetic do not overlap perfectly.
 constexpr double kImperfectOverlap = 0.15;
-constexpr int kMostRegistersAcross = 4;
+
 constexpr int kMostCopies = 14;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
@@ -147,22 +146,24 @@ class Model {
       if (loop.name == shape_.vector && loop.accumulators > 0) return row_cycles(operand, step);
       return panel ? unpacked_cycles(operand) : plain;
     }
-    // A sum that walks across the rows of a large array gets no help from the prefetchers.
-    const bool is_far = loop.accumulators > 0 &&
-                        operand.bytes > static_cast<double>(target_.l2_bytes) &&
+    const bool is_far = operand.bytes > static_cast<double>(target_.l2_bytes) &&
                         std::abs(operand.stride(shape_.vector)) > shape_.lanes;
-    return crossing_cycles(operand, step) + (is_far ? 2 * distant_load() : 0);
+    const auto transposed = transposed_cycles(operand, step);
+    if (!transposed) return scattered_cycles(operand) + (is_far ? shape_.lanes * kNearLine : 0);
+    // A transposition is tiled for the caches, but a sum cannot be.
+    return *transposed + (is_far && loop.accumulators > 0 ? 2 * distant_load() : 0);
   }
 
-  double crossing_cycles(const Operand& operand, const InStep& step) const {
+  /// Where the copies take neighbouring columns, lowering moves whole rows and transposes them.
+  std::optional<double> transposed_cycles(const Operand& operand, const InStep& step) const {
     for (const auto& [name, copies] : step.copies) {
       if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
           std::abs(operand.stride(shape_.vector)) > 4) {
-        return kTransposedVector * std::ceil(static_cast<double>(copies) / shape_.lanes) *
-               shape_.lanes / copies;
+        const double squares = std::ceil(static_cast<double>(copies) / shape_.lanes);
+        return kTransposedVector * squares * shape_.lanes / copies;
       }
     }
-    return scattered_cycles(operand);
+    return std::nullopt;
   }
 
   double near_load() const { return std::max(kLoad, kNearLine * line_share()); }
@@ -219,16 +220,11 @@ class Chooser {
     best_.lanes = lanes_;
     // Seen whole, a nest can also be reordered and tiled, so descending loses a tie.
     best_.cycles = descending_cycles() * 1.03;
-    if (spine_.back()->accumulators > 0 && spine_.back()->inner.empty() &&
-        (knob("R", 0) || knob("C", 0)))
-      best_.cycles *= 100;
     // Later loops come first, so that a tie goes to the order that the user wrote.
     for (auto loop = spine_.rbegin(); loop != spine_.rend(); ++loop) {
       const bool is_free = std::ranges::find(free_, *loop) != free_.end();
       if (!(*loop)->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
-      const int needed = static_cast<int>(std::ceil((*loop)->extent / lanes_));
-      for (int registers = std::min(needed, nest_.is_likely ? kMostRegistersAcross : 1);
-           registers > 0; --registers) {
+      for (const int registers : register_counts(**loop, is_free)) {
         try_interleavings({(*loop)->name, registers, lanes_}, is_free);
       }
     }
@@ -236,6 +232,15 @@ class Chooser {
   }
 
  private:
+  /// In order of preference. Only a sum with no copies needs more than four to hide its latency.
+  std::vector<int> register_counts(const Nest& loop, bool is_free) const {
+    if (!nest_.is_likely) return {1};
+    std::vector<int> counts{4, 3, 2, 1};
+    if (is_free && spine_.back()->accumulators > 0) counts.push_back(8);
+    std::erase_if(counts, [&](int count) { return (count - 1) * lanes_ >= loop.extent; });
+    return counts;
+  }
+
   double descending_cycles() const {
     Nest alone = nest_;
     alone.inner.clear();
@@ -297,14 +302,6 @@ class Chooser {
                           std::ranges::all_of(spine_.back()->operands, is_packable);
     for (const bool packs : {false, true}) {
       if (packs && !may_pack) continue;
-      if (spine_.back()->accumulators > 0) {
-        if (knob("R", 0) && shape.registers != knob("R", 0)) continue;
-        if (knob("C", 0) &&
-            (shape.interleaved.empty() ? 1 : shape.interleaved[0].copies) != knob("C", 0))
-          continue;
-        if (may_pack && knob("P", packs) != packs) continue;
-        if (getenv("V") && shape.vector.find(getenv("V")) == std::string::npos) continue;
-      }
       shape.packs = packs;
       shape.cycles = Model(nest_, shape, target_).cycles(nest_, {});
       // A larger tile is more code, so it has to win by something.

@@ -55,8 +55,13 @@ Stage plan_stage(const Player& player, const std::string& statement) {
   const Shape shape = best_shape(nest, lanes_of(trial, top), trial.target());
   const Words free = names_of(free_loops(nest));
   const Nest& innermost = *spine_of(nest).back();
-  if (std::ranges::count(free, shape.vector) > 0 && innermost.accumulators > 0) {
+  if (std::ranges::count(free, shape.vector) > 0) {
     stage.vector_indices = indices_in(trial, shape.vector, stage);
+    // Element-wise work is as fast row by row, so of merged indices it needs only the last.
+    for (const Range& range : stage.statement.ranges) {
+      if (innermost.accumulators == 0 && stage.vector_indices.size() > 1)
+        stage.vector_indices.erase(range.name);
+    }
   }
   const std::vector<const Nest*> reusing = reusing_loops(nest, shape.vector);
   if (is_contraction(nest, shape) && !reusing.empty()) {

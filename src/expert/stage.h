@@ -7,7 +7,7 @@ namespace dojo::expert {
 /// An array statement, with what it would want if it were scheduled alone.
 struct Stage {
   Assign statement;
-  /// The index that it would vectorise, and those along which it would reuse packed panels.
+  /// The indices that it would vectorise, and those along which it would reuse packed panels.
   Names vector_indices;
   Names reusing_indices;
   /// The size of the panels that those indices share.

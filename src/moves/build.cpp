@@ -48,7 +48,8 @@ Tiling tile(const Range& range, std::int64_t size, std::string outer_name, std::
 }
 
 std::optional<Index> room_for(const Index& extent, const Facts& facts, const Names& varying) {
-  const bool is_of_sizes = !reads_data(extent) && !intersects(variables_of(extent), facts.range_names());
+  const bool is_of_sizes =
+      !reads_data(extent) && !intersects(variables_of(extent), facts.range_names());
   if (is_of_sizes && !extent.as_constant() && !cases_of(extent)) return extent;
   if (const auto constant = facts.constant_upper_bound(extent)) {
     return Index(std::max<std::int64_t>(*constant, 0));
@@ -117,7 +118,8 @@ bool is_costly(const Expr& expr) {
     if (!apply) return part.as<Reduce>() != nullptr;
     const bool is_function = apply->op >= Op::Exp && apply->op <= Op::Atan2;
     const bool is_general_power = apply->op == Op::Pow && !is_constant(apply->operands[1], 2);
-    return is_function || is_general_power || apply->op == Op::Div;
+    const bool divides = apply->op == Op::Div && !apply->operands[1].as<Constant>();
+    return is_function || is_general_power || divides;
   });
 }
 

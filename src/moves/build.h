@@ -57,7 +57,7 @@ Expr replace_parts(const Expr& expr,
 Index replace_parts(const Index& index,
                     const std::function<std::optional<Expr>(const Expr&)>& replace);
 
-/// Whether the expression divides, reduces or calls a function.
+/// Whether the expression divides by a variable, reduces or calls a function.
 bool is_costly(const Expr& expr);
 
 }  // namespace dojo
