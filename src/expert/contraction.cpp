@@ -111,6 +111,7 @@ class Scheduler {
     const Words fills =
         shape_.packs ? pack(packs_once ? nest.shared : inside_.front(), !sinks) : Words{};
 
+    if (shape_.packs) sink_longest_terms();
     mark_shape(player_, shape_);
     for (const std::string& loop : finishing) {
       schedule_nest(player_, loop);
@@ -220,6 +221,18 @@ class Scheduler {
     return others;
   }
 
+  /// A window's short loops go outside the one over channels. Innermost they would be unrolled, and
+  /// the C compiler would spill accumulators to keep the overlapping broadcasts.
+  void sink_longest_terms() {
+    const std::vector<const Nest*>& terms = roles_.terms;
+    if (terms.size() < 2 || terms.front()->extent < 4 * terms.back()->extent) return;
+    if (std::ranges::any_of(innermost_.operands, &Operand::is_guarded)) return;
+    const Words present = names_of(terms);
+    Words wanted(present.begin() + 1, present.end());
+    wanted.push_back(present.front());
+    player_.attempt_all([&] { reorder_loops(player_, present, wanted); });
+  }
+
   /// Returns the nests that fill the panels.
   Words pack(const std::string& place, bool holds_all_blocks) {
     Words dimensions{inside_.back()};
@@ -283,7 +296,9 @@ std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape
   const bool is_long = !roles.blocks.empty();
   if (shape.packs) {
     const double fitting = panel_budget(target) / (2 * roles.panel_bytes * shape.width());
-    if (!is_long && terms <= fitting) return std::nullopt;
+    // A window is cheap to read again for each panel, so then one panel may fill the cache.
+    const bool slides = std::ranges::any_of(roles.terms.back()->operands, &Operand::is_window);
+    if (!is_long && terms <= fitting * (slides ? 3 : 1)) return std::nullopt;
     const double most = std::min(fitting, kMostPackedTerms);
     return even_tile(roles.terms.front()->is_open ? most : terms, most, 16);
   }

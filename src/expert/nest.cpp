@@ -64,7 +64,7 @@ class Describer {
     Nest nest{loop.range.name, player_.likely_extent(loop.range, outside.ranges())};
     nest.is_open = player_.is_guess(loop.range.extent()) || reads_data(loop.range.extent());
     nest.is_likely = player_.is_likely(outside);
- const Setting setting{player_.program(), outside};
+    const Setting setting{player_.program(), outside};
     const bool is_plain = loop.marks == Marks{} && loop.range.step == 1;
     nest.is_free = is_plain && !carried_conflict(setting, loop);
     nest.can_vectorise = is_plain && !has_marks(loop.body) && !vector_conflict(setting, loop);
@@ -109,6 +109,7 @@ class Describer {
     Operand operand{access.buffer, {}, byte_size(buffer.type), use.writes};
     operand.is_steady = !access.checked && !written_.contains(access.buffer);
     operand.bytes = player_.likely_bytes(buffer);
+    operand.is_guarded = !use.guards.empty();
     operand.private_to = private_to_[access.buffer];
     const Index offset = flat_offset(access.subscripts, buffer.shape);
     for (const Range& range : facts.ranges()) {

@@ -18,6 +18,8 @@ struct Operand {
   bool is_store = false;
   /// Several loops move one subscript, so neighbouring iterations read overlapping elements.
   bool is_window = false;
+  /// It is read only where some condition holds.
+  bool is_guarded = false;
   /// Nothing in the nest writes it and it is always in bounds, so it can be packed.
   bool is_steady = false;
   /// The likely size of its whole buffer.

@@ -21,6 +21,7 @@ constexpr double kNearLine = 1.25;
 constexpr double kDistantLine = 5;
 /// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
 constexpr int kBestStreams = 4;
+constexpr double kPageBytes = 4096;
 constexpr double kTransposedVector = 3;
 /// Even in the loop of a register tile, loads and arithmetic do not overlap perfectly.
 constexpr double kImperfectOverlap = 0.15;
@@ -136,14 +137,18 @@ class Model {
   double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
     const double plain = operand.is_store ? kStore : kLoad;
     if (step.registers > 0 && !is_in_lanes(operand, step)) {
-      return distinct(operand, step) > 2 * kBestStreams ? 1.5 * kBroadcast : kBroadcast;
+      const bool leaps =
+          std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
+          operand.bytes > static_cast<double>(target_.l2_bytes);
+      return leaps || distinct(operand, step) > 2 * kBestStreams ? 2 * kBroadcast : kBroadcast;
     }
     if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
     const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
     if (panel && shape_.packs)
       return near_load() + (packing_cycles(operand) * step.all_copies() / reuse_);
     if (operand.stride(shape_.vector) == 1) {
-      if (loop.name == shape_.vector && loop.accumulators > 0) return row_cycles(operand, step);
+      if (loop.name == shape_.vector && loop.accumulators > 0)
+        return row_cycles(operand, loop, step);
       return panel ? unpacked_cycles(operand) : plain;
     }
     const bool is_far = operand.bytes > static_cast<double>(target_.l2_bytes) &&
@@ -173,10 +178,12 @@ class Model {
   }
 
   /// A row that the innermost loop of a reduction runs along.
-  double row_cycles(const Operand& operand, const InStep& step) const {
+  double row_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
     const int rows = distinct(operand, step) / step.registers;
     if (operand.bytes <= static_cast<double>(target_.l2_bytes)) return near_load();
-    if (rows > kBestStreams) return distant_load() * 1.2;
+    // A prefetcher follows one stream in a page, so short rows are best read in turn.
+    const bool share_pages = rows > 1 && loop.extent * operand.element_bytes < kPageBytes;
+    if (share_pages || rows > kBestStreams) return distant_load() * 1.4;
     return distant_load() * (rows == kBestStreams ? 0.9 : 1);
   }
 
@@ -282,9 +289,10 @@ class Chooser {
       const auto crosses = [&](const Operand& operand) {
         return operand.stride(loop.name) == 1 && std::abs(operand.stride(shape.vector)) > 4;
       };
-      const bool transposes =
-          shape.registers == 1 && std::ranges::any_of(spine_.back()->operands, crosses);
-      return transposes && extent > 1 ? std::vector{std::min(extent, lanes_)} : std::vector<int>{};
+      const bool transposes = shape.registers * target_.vector_bytes <= target_.cache_line_bytes &&
+                              std::ranges::any_of(spine_.back()->operands, crosses);
+      const int columns = std::min(extent, shape.width());
+      return transposes && extent > 1 ? std::vector{columns} : std::vector<int>{};
     }
     std::vector<int> counts;
     for (int copies = 2; copies <= std::min(extent, kMostCopies); ++copies) {

@@ -1,6 +1,7 @@
 #include "expert/stage.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "expert/contraction.h"
 #include "expert/order.h"
@@ -43,6 +44,13 @@ Names indices_in(const Player& player, const std::string& name, const Stage& sta
   return indices;
 }
 
+/// Lanes that only gather across short rows gain less than fusing the rows does.
+bool reads_along_lanes(const Nest& innermost, const Shape& shape) {
+  return shape.packs || std::ranges::any_of(innermost.operands, [&](const Operand& operand) {
+           return std::abs(operand.stride(shape.vector)) <= 2 && operand.uses(shape.vector);
+         });
+}
+
 }  // namespace
 
 Stage plan_stage(const Player& player, const std::string& statement) {
@@ -55,13 +63,11 @@ Stage plan_stage(const Player& player, const std::string& statement) {
   const Shape shape = best_shape(nest, lanes_of(trial, top), trial.target());
   const Words free = names_of(free_loops(nest));
   const Nest& innermost = *spine_of(nest).back();
-  if (std::ranges::count(free, shape.vector) > 0) {
+  const std::vector<Index>& subscripts = stage.statement.target.subscripts;
+  if (innermost.accumulators == 0 && !subscripts.empty()) {
+    stage.vector_indices = variables_of(subscripts.back());
+  } else if (std::ranges::count(free, shape.vector) > 0 && reads_along_lanes(innermost, shape)) {
     stage.vector_indices = indices_in(trial, shape.vector, stage);
-    // Element-wise work is as fast row by row, so of merged indices it needs only the last.
-    for (const Range& range : stage.statement.ranges) {
-      if (innermost.accumulators == 0 && stage.vector_indices.size() > 1)
-        stage.vector_indices.erase(range.name);
-    }
   }
   const std::vector<const Nest*> reusing = reusing_loops(nest, shape.vector);
   if (is_contraction(nest, shape) && !reusing.empty()) {

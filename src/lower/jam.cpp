@@ -70,6 +70,13 @@ Block guarded_between_loops(Block body, const Expr& is_live) {
   return body;
 }
 
+/// Such a body goes copy by copy, so that what a copy broadcasts is used at once and then freed.
+bool is_several_sums(const Block& body) {
+  return body.size() > 1 && std::ranges::all_of(body, [](const Stmt& stmt) {
+           return stmt.as<Assign>() && stmt.as<Assign>()->accumulate;
+         });
+}
+
 class Jammer {
  public:
   explicit Jammer(const Buffers& buffers) : buffers_(buffers) {}
@@ -77,7 +84,7 @@ class Jammer {
   Block jam(const std::vector<Block>& copies, const Facts& facts) const {
     Block result;
     const auto has_same_length = [&](const Block& copy) { return copy.size() == copies[0].size(); };
-    if (!std::ranges::all_of(copies, has_same_length)) {
+    if (!std::ranges::all_of(copies, has_same_length) || is_several_sums(copies.front())) {
       std::ranges::for_each(copies, [&](const Block& copy) { append(result, copy); });
       return result;
     }

@@ -1,0 +1,123 @@
+// The expert's libraries give the right numbers.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <limits>
+
+#include "expert/expert.h"
+#include "interpreter/interpret.h"
+#include "notation/read.h"
+#include "run/check.h"
+#include "run/compile.h"
+#include "support/files.h"
+
+namespace dojo {
+namespace {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+Library built(const Program& program, const Sizes& typical = {}) {
+  Target target = target_named("host");
+  target.threads = 2;
+  return compile_program(play_expert(program, target, typical).program, target);
+}
+
+Program suite_kernel(const std::string& name) {
+  return read_program(read_file(DOJO_SOURCE_DIR "/bench/suite/" + name + ".dojo", 1 << 20));
+}
+
+float* floats(const Arguments& arguments, const std::string& name) {
+  return reinterpret_cast<float*>(arguments.arrays.at(name).data());
+}
+
+void expect_as_interpreted(const Program& program, const Arguments& arguments) {
+  Arguments expected = arguments;
+  expected.arrays["y"] = arguments.arrays.at("y").clone();
+  interpret(program, expected);
+  ASSERT_EQ(built(program).call(arguments), 0);
+  for (std::int64_t position = 0; position < expected.arrays["y"].count(); ++position) {
+    const float wanted = floats(expected, "y")[position];
+    const float got = floats(arguments, "y")[position];
+    if (std::isnan(wanted)) {
+      ASSERT_TRUE(std::isnan(got)) << position;
+    } else {
+      ASSERT_NEAR(got, wanted, 1e-5 * (1 + std::abs(wanted))) << position;
+    }
+  }
+}
+
+TEST(ExpertResults, EveryBenchmarkKernelPassesTheCheckWithOpenSizes) {
+  int checked = 0;
+  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider"}) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      if (entry.path().extension() != ".dojo") continue;
+      SCOPED_TRACE(entry.path());
+      const Program program = read_program(read_file(entry.path(), 1 << 20));
+      EXPECT_GT(check_library(program, built(program), {.effort = 0.2}).compared, 0);
+      ++checked;
+    }
+  }
+  EXPECT_GE(checked, 30);
+}
+
+TEST(ExpertResults, AHundredMillionTermsSumAccurately) {
+  const Program program = read_program("kernel f(x: f32[N]) -> y: f32:\n    y = sum[i](x[i])\n");
+  const Library library = built(program);
+  constexpr std::int64_t kCount = 100'000'000;
+  const Arguments arguments{{{"N", kCount}},
+                            {{"x", Array(Type::F32, {kCount})}, {"y", Array(Type::F32, {})}}};
+  // Equal terms round the same way every time, which is the worst case.
+  for (const float term : {1.0001F, 0.9993F, 1.1F}) {
+    std::fill_n(floats(arguments, "x"), kCount, term);
+    ASSERT_EQ(library.call(arguments), 0);
+    EXPECT_NEAR(floats(arguments, "y")[0] / (double{term} * kCount), 1, 1e-5);
+  }
+}
+
+TEST(ExpertResults, SoftmaxOfExtremes) {
+  const Program program = fix_sizes(suite_kernel("softmax"), {{"N", 4}, {"M", 3}});
+  const Arguments arguments = make_arguments(program, {});
+  const std::vector<float> rows{0,          -kInfinity, 1000,       -kInfinity, 0,    1,
+                                -kInfinity, -kInfinity, -kInfinity, 1,          kNan, 2};
+  std::ranges::copy(rows, floats(arguments, "x"));
+  expect_as_interpreted(program, arguments);
+  EXPECT_EQ(floats(arguments, "y")[2], 1);
+}
+
+TEST(ExpertResults, ACausalMaskKeepsNanAndInfinityToTheirRows) {
+  const Program program = fix_sizes(suite_kernel("attention"), {{"H", 1}, {"T", 70}, {"D", 20}});
+  const Arguments arguments = make_arguments(program, {});
+  floats(arguments, "q")[3 * 20] = kNan;
+  floats(arguments, "q")[9 * 20] = kInfinity;
+  floats(arguments, "k")[66 * 20] = kNan;
+  expect_as_interpreted(program, arguments);
+  EXPECT_FALSE(std::isnan(floats(arguments, "y")[65 * 20]));
+}
+
+TEST(ExpertResults, VarianceSurvivesALargeMean) {
+  const Program program = read_program(R"(kernel f(x: f32[4096]) -> y: f32:
+    mean = sum[i](x[i]) / 4096
+    y = sum[i]((x[i] - mean) ** 2) / 4096
+)");
+  const Arguments arguments = make_arguments(program, {});
+  for (int position = 0; position < 4096; ++position) {
+    floats(arguments, "x")[position] = position % 2 == 0 ? 9999 : 10001;
+  }
+  ASSERT_EQ(built(program).call(arguments), 0);
+  EXPECT_NEAR(floats(arguments, "y")[0], 1, 1e-3);
+}
+
+TEST(ExpertResults, CountsPastTwoToThe31) {
+  const Program program = read_program("kernel f(inout x: i8[N]):\n    x[i] += 1\n");
+  constexpr std::int64_t kCount = (std::int64_t{1} << 31) + 77;
+  const Array bytes(Type::I8, {kCount});
+  std::fill_n(bytes.data(), kCount, std::byte{4});
+  ASSERT_EQ(built(program).call({{{"N", kCount}}, {{"x", bytes}}}), 0);
+  EXPECT_EQ(std::count(bytes.data(), bytes.data() + kCount, std::byte{5}), kCount);
+}
+
+}  // namespace
+}  // namespace dojo
