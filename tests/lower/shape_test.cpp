@@ -75,9 +75,20 @@ TEST(ReachableTails, OnlyAShortRegisterIsMasked) {
 TEST(ReachableTails, OfCopies) {
   EXPECT_EQ(copy_of("6 * N", "interleave(6)").count(Primitive::Store), 6);
   EXPECT_EQ(copy_of("14", "interleave(6)").count(Primitive::Store), 6 + 2);
-  EXPECT_EQ(copy_of("N", "interleave(6)").steps(), (Steps{6, 3, 1}));
+  EXPECT_EQ(copy_of("N", "interleave(6)").steps(), (Steps{6, 1}));
   EXPECT_EQ(copy_of("N", "unroll(6)").steps(), (Steps{6, 1}));
   EXPECT_EQ(copy_of("6", "unroll(6)").steps(), Steps{});
+}
+
+TEST(ReachableTails, OfARegisterTileIncludeHalfOfIt) {
+  const Census census(R"(
+kernel k(x: f32[N, 100]) -> y: f32[N]:
+    for i in 0..N interleave(6):
+        y[i] = 0
+        for j in 0..100:
+            y[i] += x[i, j]
+)");
+  EXPECT_EQ(census.count(Primitive::Store), 2 * (6 + 3 + 1));
 }
 
 TEST(Lowering, TransposesWithShufflesAndWholeRows) {
