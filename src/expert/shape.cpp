@@ -2,217 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+
+#include "expert/model.h"
 
 namespace dojo::expert {
 namespace {
 
-// A modern core, in cycles: two loads, one store and two vector operations at a time.
-constexpr double kLoad = 0.5;
-constexpr double kStore = 1;
-constexpr double kOperation = 0.5;
-constexpr double kLatency = 4;
-constexpr double kLoopStep = 0.5;
-constexpr double kLoopExit = 3;
-constexpr double kJoiningLanes = 8;
-constexpr double kBroadcast = 0.75;
-/// What a cache line costs from the second cache, and from beyond it.
-constexpr double kNearLine = 1.25;
-constexpr double kDistantLine = 5;
-/// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
-constexpr int kBestStreams = 4;
-constexpr double kPageBytes = 4096;
-constexpr double kTransposedVector = 3;
-/// Even in the loop of a register tile, loads and arithmetic do not overlap perfectly.
-constexpr double kImperfectOverlap = 0.15;
-
 constexpr int kMostCopies = 14;
-constexpr double kNever = std::numeric_limits<double>::infinity();
-
-/// How many iterations of the loops around a statement run in step.
-struct InStep {
-  /// Of the vector loop; 0 outside it.
-  int registers = 0;
-  std::map<std::string, int> copies;
-  /// The first of the interleaved loops.
-  std::string outermost;
-
-  int all_copies() const {
-    int product = 1;
-    for (const auto& [loop, count] : copies) {
-      product *= count;
-    }
-    return product;
-  }
-  int tile() const { return std::max(registers, 1) * all_copies(); }
-};
-
-class Model {
- public:
-  Model(const Nest& nest, const Shape& shape, const Target& target)
-      : shape_(shape), target_(target), innermost_(*spine_of(nest).back()) {
-    reuse_ = trips(reusing_loops(nest, shape.vector));
-    if (shares_panels(nest, shape.vector)) reuse_ *= nest.shared_extent;
-    const std::vector<const Nest*> free = free_loops(nest);
-    panel_elements_ = trips(spine_of(nest)) / trips(free);
-    for (const Nest* loop : free) {
-      if (loop->name == shape.vector) panel_elements_ *= loop->extent;
-    }
-  }
-
-  double cycles(const Nest& loop, InStep step) const {
-    const bool is_vector = loop.name == shape_.vector;
-    const int size = is_vector ? shape_.width() : shape_.copies_of(loop.name);
-    if (!is_vector && size > 1 && step.copies.empty()) step.outermost = loop.name;
-    const auto group = [&](double count) {
-      if (count <= 0) return 0.0;
-      if (is_vector) step.registers = static_cast<int>(std::ceil(count / shape_.lanes));
-      if (!is_vector && size > 1) step.copies[loop.name] = static_cast<int>(count);
-      return iteration(loop, step);
-    };
-    const double whole = std::floor(loop.extent / size);
-    const double rest = loop.extent - (whole * size);
-    double total = kLoopExit + (whole > 0 ? whole * group(size) : 0) + group(rest);
-    if (is_vector && !loop.is_free) total += kJoiningLanes * step.all_copies();
-    return total;
-  }
-
- private:
-  double iteration(const Nest& loop, const InStep& step) const {
-    if (registers_needed(loop, step) > target_.vector_registers || is_idly_large(loop, step))
-      return kNever;
-    double memory = 0;
-    for (const Operand& operand : loop.operands) {
-      memory += access_cycles(operand, loop, step) * distinct(operand, step);
-    }
-    const double arithmetic = loop.operations * step.tile() * (target_.has_fma ? kOperation : 1);
-    const double latency = loop.accumulators > 0 ? kLatency : 0;
-    const double overhang = loop.accumulators > 0 ? kImperfectOverlap : 1;
-    double total = kLoopStep + std::max({memory, arithmetic, latency}) +
-                   (overhang * std::min(memory, arithmetic));
-    for (const Nest& inner : loop.inner) {
-      total += cycles(inner, step);
-    }
-    return total;
-  }
-
-  bool is_in_lanes(const Operand& operand, const InStep& step) const {
-    return step.registers > 0 &&
-           (operand.uses(shape_.vector) || operand.private_to.contains(shape_.vector));
-  }
-
-  /// How many different values of the operand one step needs.
-  int distinct(const Operand& operand, const InStep& step) const {
-    int count = is_in_lanes(operand, step) ? step.registers : 1;
-    for (const auto& [loop, copies] : step.copies) {
-      if (operand.uses(loop) || operand.private_to.contains(loop)) count *= copies;
-    }
-    return count;
-  }
-
-  /// Once it hides the latency, a tile gains only by sharing vectors among its copies.
-  bool is_idly_large(const Nest& loop, const InStep& step) const {
-    const auto is_shared = [&](const Operand& operand) {
-      return is_in_lanes(operand, step) && distinct(operand, step) < step.tile();
-    };
-    return loop.accumulators > 0 && loop.inner.empty() && step.tile() > kLatency / kOperation &&
-           std::ranges::none_of(loop.operands, is_shared);
-  }
-
-  /// The accumulators, the operands that copies share, and room to work in.
-  int registers_needed(const Nest& loop, const InStep& step) const {
-    if (loop.accumulators == 0 || !loop.inner.empty() || step.tile() == 1) return 0;
-    int needed = (loop.accumulators * step.tile()) + (target_.has_fma ? 1 : 2);
-    for (const Operand& operand : loop.operands) {
-      // Copies come one after another, so what differs with each passes through one register.
-      const int count = distinct(operand, step);
-      const int per_copy = is_in_lanes(operand, step) ? step.registers : 1;
-      const bool passes_through = count == per_copy * step.all_copies() ||
-                                  (step.copies.size() > 1 && !operand.uses(step.outermost));
-      if (!passes_through) needed += count;
-    }
-    return needed + (loop.operations > loop.accumulators ? 3 : 0);
-  }
-
-  double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
-    const double plain = operand.is_store ? kStore : kLoad;
-    if (step.registers > 0 && !is_in_lanes(operand, step)) {
-      const bool leaps =
-          std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
-          operand.bytes > static_cast<double>(target_.l2_bytes);
-      return leaps || distinct(operand, step) > 2 * kBestStreams ? 2 * kBroadcast : kBroadcast;
-    }
-    if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
-    const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
-    if (panel && shape_.packs)
-      return near_load() + (packing_cycles(operand) * step.all_copies() / reuse_);
-    if (operand.stride(shape_.vector) == 1) {
-      if (loop.name == shape_.vector && loop.accumulators > 0)
-        return row_cycles(operand, loop, step);
-      return panel ? unpacked_cycles(operand) : plain;
-    }
-    const bool is_far = operand.bytes > static_cast<double>(target_.l2_bytes) &&
-                        std::abs(operand.stride(shape_.vector)) > shape_.lanes;
-    const auto transposed = transposed_cycles(operand, step);
-    if (!transposed) return scattered_cycles(operand) + (is_far ? shape_.lanes * kNearLine : 0);
-    // A transposition is tiled for the caches, but a sum cannot be.
-    return *transposed + (is_far && loop.accumulators > 0 ? 2 * distant_load() : 0);
-  }
-
-  /// Where the copies take neighbouring columns, lowering moves whole rows and transposes them.
-  std::optional<double> transposed_cycles(const Operand& operand, const InStep& step) const {
-    for (const auto& [name, copies] : step.copies) {
-      if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
-          std::abs(operand.stride(shape_.vector)) > 4) {
-        const double squares = std::ceil(static_cast<double>(copies) / shape_.lanes);
-        return kTransposedVector * squares * shape_.lanes / copies;
-      }
-    }
-    return std::nullopt;
-  }
-
-  double near_load() const { return std::max(kLoad, kNearLine * line_share()); }
-  double distant_load() const { return kDistantLine * line_share(); }
-  double line_share() const {
-    return static_cast<double>(target_.vector_bytes) / target_.cache_line_bytes;
-  }
-
-  /// A row that the innermost loop of a reduction runs along.
-  double row_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
-    const int rows = distinct(operand, step) / step.registers;
-    if (operand.bytes <= static_cast<double>(target_.l2_bytes)) return near_load();
-    // A prefetcher follows one stream in a page, so short rows are best read in turn.
-    const bool share_pages = rows > 1 && loop.extent * operand.element_bytes < kPageBytes;
-    if (share_pages || rows > kBestStreams) return distant_load() * 1.4;
-    return distant_load() * (rows == kBestStreams ? 0.9 : 1);
-  }
-
-  /// Rows of a panel that are read in place are far apart, and may be split across cache lines.
-  double unpacked_cycles(const Operand& operand) const {
-    const double bytes = panel_elements_ * operand.element_bytes;
-    if (operand.is_window || bytes <= static_cast<double>(target_.l1_bytes) / 2) return near_load();
-    return bytes <= static_cast<double>(target_.l2_bytes) / 2 ? 2.5 * near_load() : distant_load();
-  }
-
-  double scattered_cycles(const Operand& operand) const {
-    const double stride = std::abs(operand.stride(shape_.vector));
-    if (std::isnan(stride)) return 4.0 * shape_.lanes;
-    return stride <= 4 && !operand.is_store ? stride + 1 : 1.5 * shape_.lanes;
-  }
-
-  double packing_cycles(const Operand& operand) const {
-    if (operand.stride(shape_.vector) == 1) return 4;
-    const bool transposes = operand.stride(innermost_.name) == 1 && !operand.is_window;
-    return 4 + (transposes ? kTransposedVector : scattered_cycles(operand));
-  }
-
-  const Shape& shape_;
-  const Target& target_;
-  const Nest& innermost_;
-  double reuse_ = 1;
-  /// What one panel operand has for all the lanes of the vector loop.
-  double panel_elements_ = 1;
-};
+/// Seen whole, a nest can also be reordered and tiled, so descending into it loses a tie.
+constexpr double kHandicapOfDescending = 1.03;
+/// Smaller tiles are tried first, and a larger one is more code, so it has to win by something.
+constexpr double kWinningShare = 0.995;
 
 class Chooser {
  public:
@@ -225,8 +25,7 @@ class Chooser {
 
   Shape choose() {
     best_.lanes = lanes_;
-    // Seen whole, a nest can also be reordered and tiled, so descending loses a tie.
-    best_.cycles = descending_cycles() * 1.03;
+    best_.cycles = descending_cycles() * kHandicapOfDescending;
     // Later loops come first, so that a tie goes to the order that the user wrote.
     for (auto loop = spine_.rbegin(); loop != spine_.rend(); ++loop) {
       const bool is_free = std::ranges::find(free_, *loop) != free_.end();
@@ -251,7 +50,7 @@ class Chooser {
   double descending_cycles() const {
     Nest alone = nest_;
     alone.inner.clear();
-    double cycles = Model(alone, Shape{}, target_).cycles(alone, {});
+    double cycles = estimate_cycles(alone, Shape{}, target_);
     for (const Nest& inner : nest_.inner) {
       cycles += nest_.extent * best_shape(inner, lanes_, target_).cycles;
     }
@@ -287,7 +86,8 @@ class Chooser {
     const int extent = static_cast<int>(std::min<double>(loop.extent, lanes_ + kMostCopies));
     if (!accumulates) {
       const auto crosses = [&](const Operand& operand) {
-        return operand.stride(loop.name) == 1 && std::abs(operand.stride(shape.vector)) > 4;
+        return operand.stride(loop.name) == 1 &&
+               std::abs(operand.stride(shape.vector)) > kLongestShuffledStride;
       };
       const bool transposes = shape.registers * target_.vector_bytes <= target_.cache_line_bytes &&
                               std::ranges::any_of(spine_.back()->operands, crosses);
@@ -311,9 +111,8 @@ class Chooser {
     for (const bool packs : {false, true}) {
       if (packs && !may_pack) continue;
       shape.packs = packs;
-      shape.cycles = Model(nest_, shape, target_).cycles(nest_, {});
-      // A larger tile is more code, so it has to win by something.
-      if (shape.cycles < best_.cycles * 0.995) best_ = shape;
+      shape.cycles = estimate_cycles(nest_, shape, target_);
+      if (shape.cycles < best_.cycles * kWinningShare) best_ = shape;
     }
   }
 

@@ -8,6 +8,9 @@
 
 namespace dojo::expert {
 
+/// Lanes that are at most this many elements apart are loaded whole and shuffled.
+inline constexpr double kLongestShuffledStride = 4;
+
 struct Interleaving {
   std::string loop;
   int copies = 1;
