@@ -15,10 +15,19 @@ clang_format() {
   { sources '*.h' && sources '*.cpp'; } | xargs -0 -P "$jobs" -n 32 clang-format-19 --dry-run --Werror
 }
 
+# Each component is checked as it is compiled, in one file that includes all of its sources.
+translation_units() {
+  local units=(build/CMakeFiles/dojo_*.dir/Unity/*.cxx) file
+  printf '%s\0' "${units[@]}"
+  while IFS= read -r -d '' file; do
+    grep -qF "/$file\"" "${units[@]}" || printf '%s\0' "$file"
+  done < <(sources '*.cpp')
+}
+
 # Headers are checked through the files that include them. The filter drops the count of
 # warnings that were suppressed in system headers.
 clang_tidy() {
-  sources '*.cpp' |
+  translation_units |
     xargs -0 -P "$jobs" -n 1 clang-tidy-19 -p build --quiet \
       --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'

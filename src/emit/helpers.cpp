@@ -53,8 +53,8 @@ void add_line(std::string_view line, std::vector<Template>& all) {
 std::vector<Template> parse_templates() {
   using namespace templates;
   std::vector<Template> all;
-  for (std::string_view text : {wide(), lanes(), masks(), arithmetic(), conversions(), memory(),
-                                strides(), exponentials(), sigmoids(), trigonometry(), runtime()}) {
+  for (std::string_view text : {kWide, kLanes, kMasks, kArithmetic, kConversions, kMemory, kStrides,
+                                kExponentials, kSigmoids, kTrigonometry, kRuntime}) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       if (end > 0) add_line(text.substr(0, end), all);
       text.remove_prefix(end + 1);

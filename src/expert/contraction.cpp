@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "expert/loops.h"
 #include "expert/order.h"
@@ -163,24 +164,23 @@ class Scheduler {
     double room = kMostTotalRows;
     const Words loops = std::exchange(inside_, {});
 
-    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
-      const Range range = player_.loop(*loop).range;
-      const Facts facts = player_.facts_at(*loop);
+    for (const std::string& loop : loops | std::views::reverse) {
+      const Range range = player_.loop(loop).range;
+      const Facts facts = player_.facts_at(loop);
       const double extent = player_.likely_extent(range, facts.ranges());
       const auto limit = facts.constant_upper_bound(range.extent());
       if (limit && static_cast<double>(*limit) <= room) {
-        inside_.insert(inside_.begin(), *loop);
+        inside_.insert(inside_.begin(), loop);
         room /= std::max<double>(static_cast<double>(*limit), 1);
       } else if (room >= 2) {
-        const int copies = shape_.copies_of(*loop);
+        const int copies = shape_.copies_of(loop);
         const bool is_guess = player_.is_guess(range.extent());
-        const std::string inner =
-            split(*loop, even_tile(is_guess ? room : extent, room, copies))[1];
+        const std::string inner = split(loop, even_tile(is_guess ? room : extent, room, copies))[1];
         if (copies > 1) shape_.interleaved.front().loop = inner;
         inside_.insert(inside_.begin(), inner);
         room = 1;
       } else {
-        outside_.insert(outside_.begin(), *loop);
+        outside_.insert(outside_.begin(), loop);
       }
     }
   }
@@ -197,19 +197,19 @@ class Scheduler {
     }
     Words others;
     std::map<std::string, std::string> renamed;
-    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+    for (const std::string& loop : loops | std::views::reverse) {
       for (const std::string& total : totals) {
         player_.play("lift", total);
       }
-      const Block body = player_.loop(*loop).body;
+      const Block body = player_.loop(loop).body;
       const auto finish = handle_of(body.back());
-      const std::string finishing = player_.play("fission", *loop, finish.value_or("")).front();
-      const std::string summing = player_.play("fission", *loop, blocks.front()).front();
+      const std::string finishing = player_.play("fission", loop, finish.value_or("")).front();
+      const std::string summing = player_.play("fission", loop, blocks.front()).front();
       for (std::size_t count = 0; count < blocks.size(); ++count) {
         player_.play("interchange", summing);
       }
-      renamed[*loop] = summing;
-      others = {*loop, finishing};
+      renamed[loop] = summing;
+      others = {loop, finishing};
     }
     for (std::string& loop : inside_) {
       loop = renamed.at(loop);

@@ -18,7 +18,8 @@ bool is_linear_in(const Program& program, const Stmt& stmt, const std::string& i
     const Index offset = flat_offset(use.access.subscripts, buffers.at(use.access.buffer).shape);
     linear &= stride_of(offset, index).has_value();
     linear &= !use.access.checked || !depends_on(use.access, index);
-    linear &= std::ranges::none_of(use.ranges, [&](const Range& range) { return depends_on(range, index); });
+    linear &= std::ranges::none_of(use.ranges,
+                                   [&](const Range& range) { return depends_on(range, index); });
   }
   return linear;
 }
@@ -49,7 +50,9 @@ bool merge_one_pair(Player& player, const std::string& statement) {
     Words merged;
     if (!trial.attempt_all([&] { merged = trial.play("merge", statement, outer); })) continue;
     const Stmt stmt = Stmt::make(trial.assign(statement));
-    const auto is_linear = [&](const std::string& index) { return is_linear_in(trial.program(), stmt, index); };
+    const auto is_linear = [&](const std::string& index) {
+      return is_linear_in(trial.program(), stmt, index);
+    };
     if (!std::ranges::all_of(merged, is_linear)) continue;
     player = trial;
     return true;

@@ -50,8 +50,8 @@ class Player {
   double likely_extent(const Range& range, const std::vector<Range>& enclosing) const;
   double likely_bytes(const Buffer& buffer) const;
   /// Whether a place is reached at the likely sizes.
- bool is_likely(const Facts& facts) const;
- /// Whether the index depends on a size for which no typical value was given.
+  bool is_likely(const Facts& facts) const;
+  /// Whether the index depends on a size for which no typical value was given.
   bool is_guess(const Index& index) const;
 
  private:
@@ -68,7 +68,7 @@ class Player {
   const Target* target_;
   Sizes sizes_;
   Names guessed_;
-Names branched_;
+  Names branched_;
 };
 
 }  // namespace dojo::expert

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "expert/model.h"
 
@@ -27,11 +28,11 @@ class Chooser {
     best_.lanes = lanes_;
     best_.cycles = descending_cycles() * kHandicapOfDescending;
     // Later loops come first, so that a tie goes to the order that the user wrote.
-    for (auto loop = spine_.rbegin(); loop != spine_.rend(); ++loop) {
-      const bool is_free = std::ranges::find(free_, *loop) != free_.end();
-      if (!(*loop)->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
-      for (const int registers : register_counts(**loop, is_free)) {
-        try_interleavings({(*loop)->name, registers, lanes_}, is_free);
+    for (const Nest* loop : spine_ | std::views::reverse) {
+      const bool is_free = std::ranges::find(free_, loop) != free_.end();
+      if (!loop->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
+      for (const int registers : register_counts(*loop, is_free)) {
+        try_interleavings({loop->name, registers, lanes_}, is_free);
       }
     }
     return best_;

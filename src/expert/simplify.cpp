@@ -73,8 +73,11 @@ std::vector<Use> distinct_reads(const std::string& temporary, const Block& block
 /// A reduction moves into a reader that only finishes it off, and so becomes its epilogue.
 bool is_epilogue(const Assign& definition, const Use& read) {
   const auto* reader = read.stmt.as<Assign>();
-  if (!reader || read.ranges != reader->ranges || !read.guards.empty() || reader->accumulate) return false;
-  const auto is_variable = [](const Index& subscript) { return subscript.as_variable() != nullptr; };
+  if (!reader || read.ranges != reader->ranges || !read.guards.empty() || reader->accumulate)
+    return false;
+  const auto is_variable = [](const Index& subscript) {
+    return subscript.as_variable() != nullptr;
+  };
   if (!std::ranges::all_of(read.access.subscripts, is_variable)) return false;
   const std::vector<Range> ranges = reductions_in(definition.value).front().ranges;
   return std::ranges::all_of(reductions_in(reader->value),
@@ -97,7 +100,8 @@ bool is_worth_inlining(const Player& player, const std::string& temporary) {
   }
   if (is_costly(definition->value)) return repeats < 0.01;
   double operations = 0;
-  for_each_expr(definition->value, [&](const Expr& part) { operations += part.as<Constant>() ? 0 : 1; });
+  for_each_expr(definition->value,
+                [&](const Expr& part) { operations += part.as<Constant>() ? 0 : 1; });
   const auto* view = definition->value.as<Load>();
   const bool is_plain_view = view && std::ranges::none_of(view->access.subscripts, reads_data);
   return is_plain_view || operations * repeats <= kWorthOfAStore;

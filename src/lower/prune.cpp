@@ -1,5 +1,7 @@
 #include "lower/prune.h"
 
+#include <ranges>
+
 namespace dojo::lowering {
 namespace {
 
@@ -34,8 +36,8 @@ bool mark(const Statement& statement, Names& live);
 
 bool mark(const Statements& block, Names& live) {
   bool any = false;
-  for (auto statement = block.rbegin(); statement != block.rend(); ++statement) {
-    any = mark(*statement, live) || any;
+  for (const Statement& statement : block | std::views::reverse) {
+    any = mark(statement, live) || any;
   }
   return any;
 }

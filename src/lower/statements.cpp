@@ -243,8 +243,9 @@ void lower_block(const Block& block, const Setting& setting) {
     } else if (const auto* branch = stmt->as<If>()) {
       lower_if(*branch, setting);
     } else {
-      next = std::find_if(stmt, block.end(), [](const Stmt& other) { return !other.as<Prefetch>(); });
- lower_prefetches({stmt, next}, setting);
+      next =
+          std::find_if(stmt, block.end(), [](const Stmt& other) { return !other.as<Prefetch>(); });
+      lower_prefetches({stmt, next}, setting);
     }
     stmt = next;
   }

@@ -1,5 +1,7 @@
 #include "notation/elaborate.h"
 
+#include <ranges>
+
 #include "notation/expressions.h"
 #include "notation/parse.h"
 #include "notation/source.h"
@@ -23,8 +25,8 @@ std::vector<const SizeDefinition*> definitions_for_shapes(const KernelSyntax& ke
     needed.insert(name->name);
   }
   std::vector<const SizeDefinition*> definitions;
-  for (auto line = kernel.body.rbegin(); line != kernel.body.rend(); ++line) {
-    const auto* definition = std::get_if<SizeDefinition>(&line->value);
+  for (const auto& line : kernel.body | std::views::reverse) {
+    const auto* definition = std::get_if<SizeDefinition>(&line.value);
     if (definition == nullptr || !needed.contains(definition->name)) continue;
     definitions.push_back(definition);
     for (const NodePtr& name : free_names({definition->value})) {

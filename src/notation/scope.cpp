@@ -1,6 +1,7 @@
 #include "notation/scope.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "notation/source.h"
@@ -33,8 +34,8 @@ Scope::Hidden::Hidden(Scope& scope) : scope_(scope), hidden_(1) { hidden_.swap(s
 Scope::Hidden::~Hidden() { hidden_.swap(scope_.symbols_); }
 
 const Symbol* Scope::find(const std::string& name) const {
-  for (auto block = symbols_.rbegin(); block != symbols_.rend(); ++block) {
-    if (const auto found = block->find(name); found != block->end()) return &found->second;
+  for (const auto& block : symbols_ | std::views::reverse) {
+    if (const auto found = block.find(name); found != block.end()) return &found->second;
   }
   return nullptr;
 }

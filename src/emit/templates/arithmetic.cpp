@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view arithmetic() {
-  return R"c(
+constinit const std::string_view kArithmetic = R"c(
 @helper add(+) sub(-) mul(*) div(/)
 $T $name($T a, $T b)
 @when signed
@@ -223,6 +222,5 @@ $T $name($T a)
   __asm__("vround$p %1, %0, %0" : "+x"(a) : "n"($1));
   return a;
 )c";
-}
 
 }  // namespace dojo::emit::templates

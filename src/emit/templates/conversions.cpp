@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view conversions() {
-  return R"c(
+constinit const std::string_view kConversions = R"c(
 @helper cast
 $T $name($S a)
 @when same
@@ -116,6 +115,5 @@ $T $name($C a)
 @else
   return __builtin_convertvector(a, $T);
 )c";
-}
 
 }  // namespace dojo::emit::templates

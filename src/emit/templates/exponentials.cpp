@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view exponentials() {
-  return R"c(
+constinit const std::string_view kExponentials = R"c(
 @helper exp expm1 log log1p tanh erf sin cos
 $T $name($T x)
 @when scalar
@@ -160,6 +159,5 @@ $T $name($T a, $T b)
 @else
   return $pow_by_lanes(a, b);
 )c";
-}
 
 }  // namespace dojo::emit::templates

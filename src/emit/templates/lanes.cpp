@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view lanes() {
-  return R"c(
+constinit const std::string_view kLanes = R"c(
 @helper type
 @when scalar bool
 @when scalar
@@ -112,6 +111,5 @@ $E $name($T a)
 @else
   return dojo_reduce_$1_$T(a);
 )c";
-}
 
 }  // namespace dojo::emit::templates

@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view masks() {
-  return R"c(
+constinit const std::string_view kMasks = R"c(
 @helper first_lanes
 $T $name(i64 count)
 @when avx512
@@ -94,6 +93,5 @@ $T $name($I chosen, $T a, $T b)
 @else
   return ($T)((chosen & ($I)a) | (~chosen & ($I)b));
 )c";
-}
 
 }  // namespace dojo::emit::templates

@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view memory() {
-  return R"c(
+constinit const std::string_view kMemory = R"c(
 @helper load
 $C $name(const $E *p)
 @when avx f16 vector
@@ -114,6 +113,5 @@ i64 $name(const $E *p, uintptr_t bytes)
 @else
   return (i64)((bytes - (uintptr_t)p % bytes) % bytes / sizeof *p);
 )c";
-}
 
 }  // namespace dojo::emit::templates

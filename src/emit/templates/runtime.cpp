@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view runtime() {
-  return R"c(
+constinit const std::string_view kRuntime = R"c(
 @helper checked_add(add) checked_mul(mul)
 i64 $name(i64 a, i64 b, bool *overflow)
 @else
@@ -45,6 +44,5 @@ static inline i64 $name(i64 count, int worker, int workers)
 @else
   return count / workers * worker + $min(count % workers, worker);
 )c";
-}
 
 }  // namespace dojo::emit::templates

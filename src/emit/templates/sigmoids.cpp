@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view sigmoids() {
-  return R"c(
+constinit const std::string_view kSigmoids = R"c(
 @helper piecewise
 /* An odd function that ends at 1. Row k of the table holds the coefficients of degree k about
    each multiple of the step. */
@@ -132,6 +131,5 @@ $T $name($T x)
   const $T result = $select($less(size, $splat(1)), $erf_below_one(size), $erf_above_one(size));
   return $flip_sign(result, x);
 )c";
-}
 
 }  // namespace dojo::emit::templates

@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view strides() {
-  return R"c(
+constinit const std::string_view kStrides = R"c(
 @helper load_reversed
 $C $name(const $E *p)
 @when coded
@@ -156,6 +155,5 @@ void $name($E *p, $S at, $C a, $M mask)
     *DOJO_AT(p, dojo_lane_$S(at, lane)) = ($E)dojo_lane_$C(a, lane);
   }
 )c";
-}
 
 }  // namespace dojo::emit::templates

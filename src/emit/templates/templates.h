@@ -27,18 +27,18 @@
 
 namespace dojo::emit::templates {
 
-std::string_view lanes();
-std::string_view masks();
-std::string_view arithmetic();
-std::string_view conversions();
-std::string_view memory();
-std::string_view strides();
-std::string_view exponentials();
-std::string_view sigmoids();
-std::string_view trigonometry();
-std::string_view runtime();
+extern const std::string_view kLanes;
+extern const std::string_view kMasks;
+extern const std::string_view kArithmetic;
+extern const std::string_view kConversions;
+extern const std::string_view kMemory;
+extern const std::string_view kStrides;
+extern const std::string_view kExponentials;
+extern const std::string_view kSigmoids;
+extern const std::string_view kTrigonometry;
+extern const std::string_view kRuntime;
 
 /// Helpers for vectors that fill two registers. These cases come before all others.
-std::string_view wide();
+extern const std::string_view kWide;
 
 }  // namespace dojo::emit::templates

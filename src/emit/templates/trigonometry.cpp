@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view trigonometry() {
-  return R"c(
+constinit const std::string_view kTrigonometry = R"c(
 @helper less_half_turns
 /* x - n pi, with pi in parts whose multiples are exact for angles that are not huge. */
 $T $name($T x, $T n)
@@ -89,6 +88,5 @@ $T $name($T y, $T x)
 @else
   return $atan2_by_lanes(y, x);
 )c";
-}
 
 }  // namespace dojo::emit::templates

@@ -3,8 +3,7 @@
 
 namespace dojo::emit::templates {
 
-std::string_view wide() {
-  return R"c(
+constinit const std::string_view kWide = R"c(
 @helper type
 @when wide
 typedef struct { $H low, high; } $T;
@@ -139,6 +138,5 @@ void $name($E *p, $T a, $M mask)
   dojo_store_masked_$H(p, a.low, dojo_low_$M(mask));
   dojo_store_masked_$H(DOJO_AT(p, $n), a.high, dojo_high_$M(mask));
 )c";
-}
 
 }  // namespace dojo::emit::templates

@@ -4,6 +4,7 @@
 //     y[i, j] = x[i, j] / sum[k](x[k, j])      ->      y.once[j] = sum[k](x[k, j])
 //                                                      y[i, j] = x[i, j] / y.once[j]
 #include <algorithm>
+#include <ranges>
 
 #include "moves/build.h"
 #include "moves/kinds.h"
@@ -20,7 +21,7 @@ class Extractor {
         facts_(site.facts(turn.program())),
         buffers_(buffers_of(turn.program())) {}
 
-  Expr extract(const Expr& expr, std::vector<Range> around) {
+  Expr extract(const Expr& expr, const std::vector<Range>& around) {
     if (!is_costly(expr)) return expr;
     if (found_) return expr == found_->first ? found_->second : extract_within(expr, around);
     const std::vector<Range> needed = ranges_needed(expr, around);
@@ -46,10 +47,10 @@ class Extractor {
 
   static std::vector<Range> ranges_needed(const Expr& expr, std::vector<Range> around) {
     Names needed = variables_of(expr);
-    for (auto range = around.rbegin(); range != around.rend(); ++range) {
-      if (!needed.contains(range->name)) continue;
-      needed.merge(variables_of(range->start));
-      needed.merge(variables_of(range->stop));
+    for (const Range& range : around | std::views::reverse) {
+      if (!needed.contains(range.name)) continue;
+      needed.merge(variables_of(range.start));
+      needed.merge(variables_of(range.stop));
     }
     std::erase_if(around, [&](const Range& range) { return !needed.contains(range.name); });
     return around;
