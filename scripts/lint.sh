@@ -28,7 +28,7 @@ translation_units() {
 # warnings that were suppressed in system headers.
 clang_tidy() {
   translation_units |
-    xargs -0 -P "$jobs" -n 1 clang-tidy-19 -p build --quiet \
+    xargs -0 -P "$jobs" -n 1 clang-tidy-19 -p build --quiet --extra-arg="-I$PWD/include" \
       --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }

@@ -124,7 +124,8 @@ class PythonKernel::Call {
     }
     sizes_[entry.position] = as_integer(value).value_or(-1);
     if (sizes_[entry.position] < 0) {
-      refuse("the size {} must be a whole number, and is {}", entry.name, nb::repr(value).c_str());
+      refuse("the size {} must be a whole number of at least 0, and is {}", entry.name,
+             nb::repr(value).c_str());
     }
   }
 

@@ -10,6 +10,8 @@
 namespace dojo::expert {
 namespace {
 
+constexpr double kShortestPeriod = 64;
+
 double instructions_of(const Apply& apply) {
   switch (apply.op) {
     case Op::Add:
@@ -103,6 +105,15 @@ class Describer {
     }
   }
 
+  /// An index that wraps only now and then, as on a periodic grid, walks memory as if it never did.
+  Index unwrapped(const Index& offset) const {
+    return map_atoms(offset, [&](const Atom& atom) {
+      const bool seldom_wraps =
+          atom->kind == AtomKind::Remainder && player_.likely(atom->operands[1]) >= kShortestPeriod;
+      return seldom_wraps ? atom->operands[0] : Index(atom);
+    });
+  }
+
   Operand operand_of(const Use& use, const Facts& facts) {
     const Access& access = use.access;
     const Buffer& buffer = buffers_.at(access.buffer);
@@ -111,7 +122,7 @@ class Describer {
     operand.bytes = player_.likely_bytes(buffer);
     operand.is_guarded = !use.guards.empty();
     operand.private_to = private_to_[access.buffer];
-    const Index offset = flat_offset(access.subscripts, buffer.shape);
+    const Index offset = unwrapped(flat_offset(access.subscripts, buffer.shape));
     for (const Range& range : facts.ranges()) {
       const auto stride = stride_of(offset, range.name);
       if (stride == 0) continue;

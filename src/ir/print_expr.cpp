@@ -198,7 +198,13 @@ Wording ExprPrinter::reduction(const Reduce& node) const {
   for (std::span<const Range> rest = node.ranges; !rest.empty(); rest = rest.subspan(1)) {
     heads.push_back(is_implied(rest, node.body, nullptr) ? rest[0].name : range(rest[0]));
   }
-  const Wording body = expr(node.body);
+  Wording body = expr(node.body);
+  // Written bare, a narrow element would give max and min the ends of its own type over nothing.
+  const auto* element = node.body.as<Load>();
+  const bool is_extreme = node.reduction == Reduction::Max || node.reduction == Reduction::Min;
+  if (is_extreme && element && element->stored != Type::I32 && node.body.type() == Type::I32) {
+    body.exact.text = fmt::format("i32({})", body.exact.text);
+  }
   return {{fmt::format("{}[{}]({})", reduction_name(node.reduction), comma_separated(heads),
                        body.exact.text)},
           body.weak && !is_arg_reduction(node.reduction)};

@@ -35,6 +35,33 @@ Value load_from(const Place& place, code::ValueType type, const Value& mask) {
                     {place.pointer(), code::index(place.stride), mask});
 }
 
+/// Lanes that read `x[(i + c) % n]` are neighbours in memory, except where the index wraps.
+Value whole_unless_wrapping(const Access& access, const Value& gathered, const Scope& scope) {
+  const Index offset = offset_of(access, scope);
+  for (const Term& term : offset.terms()) {
+    const Index part(term);
+    const Atom* remainder = part.as_atom();
+    if (!remainder || (*remainder)->kind != AtomKind::Remainder || scope.varies(offset - part))
+      continue;
+    const Index& period = (*remainder)->operands[1];
+    const auto ramp = as_ramp((*remainder)->operands[0], scope);
+    if (!ramp || ramp->stride != 1 || scope.varies(period)) continue;
+
+    const Index length = resolve(period, scope);
+    const Index first =
+        Index::variable(scope.frame->let("at", code::index(floor_mod(ramp->first, length))));
+    const Type stored = scope.context().storage.at(access.buffer).type;
+    const Place place{{access.buffer, stored, resolve(offset - part, scope) + first}, 1};
+    const Value fits =
+        code::compute(Op::LessEqual, {code::index(first + scope.lanes()), code::index(length)});
+    const std::string result = scope.frame->let("t", code::zero(gathered->type), true);
+    const code::Statement whole{code::Set{result, load_from(place, gathered->type, scope.mask())}};
+    scope.frame->add({code::Branch{fits, {whole}, {{code::Set{result, gathered}}}}});
+    return code::variable(result, gathered->type);
+  }
+  return gathered;
+}
+
 void set_variable(const Storage& storage, Value value, const Scope& scope) {
   const std::string& name = variable_of(storage, scope);
   value = code::convert(storage.type, value);
@@ -154,7 +181,10 @@ Value load_value(const Expr& read, const Scope& scope) {
   const Storage& storage = scope.context().storage.at(access.buffer);
   const code::ValueType type{read.type(), scope.varies(read) ? scope.lanes() : 1};
   if (!storage.variables.empty()) return code::variable(variable_of(storage, scope), type);
-  if (!access.checked) return load_from(place_of(access, scope), type, scope.mask());
+  if (!access.checked) {
+    const Value direct = load_from(place_of(access, scope), type, scope.mask());
+    return type.lanes == 1 ? direct : whole_unless_wrapping(access, direct, scope);
+  }
 
   report_bad_subscripts(access, scope);
   const Expr trusted = load({access.buffer, access.subscripts}, stored);

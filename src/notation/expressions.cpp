@@ -98,6 +98,20 @@ Value read_call(Context& context, const Node& node) {
   return result;
 }
 
+/// Over nothing, `max` and `min` of narrow elements give the ends of their type, not of I32.
+Expr within_narrow_range(const Expr& result, const Node& written, const Expr& body) {
+  const auto* element = written.kind == NodeKind::Reference ? body.as<Load>() : nullptr;
+  const Type type = element ? element->stored : body.type();
+  const Reduction reduction = result.as<Reduce>()->reduction;
+  if (is_float(type) || byte_size(type) >= 4 ||
+      (reduction != Reduction::Max && reduction != Reduction::Min)) {
+    return result;
+  }
+  const std::int64_t end =
+      reduction == Reduction::Max ? lowest_integer(type) : highest_integer(type);
+  return operate(combiner(reduction), {result, integer_constant(end, result.type())});
+}
+
 Value read_reduction(Context& context, const Node& node) {
   const std::optional<Reduction> reduction = reduction_named(node.name);
   if (!reduction) {
@@ -110,7 +124,9 @@ Value read_reduction(Context& context, const Node& node) {
   }
   const Scope::Nested nested(context.scope);
   std::vector<Range> ranges = bind_indices(context, node.binders, node.operands);
-  return reduce_over(*reduction, std::move(ranges), read_value(context, *node.operands[0]));
+  const Value body = read_value(context, *node.operands[0]);
+  const Value result = reduce_over(*reduction, std::move(ranges), body);
+  return {within_narrow_range(result.expr, *node.operands[0], body.expr), result.weak};
 }
 
 std::string range_hint(const std::string& name) {

@@ -127,8 +127,10 @@ Value reduce_over(Reduction reduction, std::vector<Range> ranges, const Value& b
 
 Expr assigned(const Value& value, Type stored, const std::string& name, Location location) {
   if (is_float(value.expr.type()) && !is_float(stored)) {
-    fail_at(location, "'{0}' holds {1}, but this value is {2}; convert it with {1}(...)", name,
-            type_name(stored), type_name(value.expr.type()));
+    fail_at(
+        location,
+        "'{0}' holds {1}, but this value is {2}; convert it with {1}(...), or declare '{0}' as {2}",
+        name, type_name(stored), type_name(value.expr.type()));
   }
   return convert(value, compute_type(stored));
 }

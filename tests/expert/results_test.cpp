@@ -8,6 +8,7 @@
 
 #include "expert/expert.h"
 #include "interpreter/interpret.h"
+#include "ir/print.h"
 #include "notation/read.h"
 #include "run/check.h"
 #include "run/compile.h"
@@ -108,6 +109,41 @@ TEST(ExpertResults, VarianceSurvivesALargeMean) {
   }
   ASSERT_EQ(built(program).call(arguments), 0);
   EXPECT_NEAR(floats(arguments, "y")[0], 1, 1e-3);
+}
+
+TEST(ExpertResults, APeriodicStencilWrapsInAnyLane) {
+  const Program program = read_program(R"(kernel f(x: f32[N], shift: size) -> y: f32[N]:
+    y[i] = x[(i - shift) % N] - x[(i + 1) % N] * x[i]
+)");
+  const Library library = built(program);
+  for (const std::int64_t length : {1, 7, 16, 17, 100, 131}) {
+    for (const std::int64_t shift : {0, 1, 15, 16, 70}) {
+      const Arguments arguments = make_arguments(program, {{"N", length}, {"shift", shift}});
+      ASSERT_EQ(library.call(arguments), 0);
+      const float* x = floats(arguments, "x");
+      for (std::int64_t i = 0; i < length; ++i) {
+        const float wanted = x[floor_mod(i - shift, length)] - (x[(i + 1) % length] * x[i]);
+        ASSERT_NEAR(floats(arguments, "y")[i], wanted, 1e-5) << length << " " << shift << " " << i;
+      }
+    }
+  }
+}
+
+TEST(ExpertResults, NarrowExtremesOfNothingAreTheEndsOfTheirType) {
+  const Program program = read_program(R"(
+kernel f(m: bool[N], x: i8[N]) -> (any: bool, all: bool, top: i8, bottom: i8):
+    any = max[j](m[j])
+    all = min[j](x[j] > 0)
+    top = max[j](x[j])
+    bottom = min[j](x[j])
+)");
+  EXPECT_TRUE(read_program(to_text(program)) == program);
+  const Arguments arguments = make_arguments(program, {{"N", 0}});
+  ASSERT_EQ(built(program).call(arguments), 0);
+  EXPECT_EQ(arguments.arrays.at("any").integer(0), 0);
+  EXPECT_EQ(arguments.arrays.at("all").integer(0), 1);
+  EXPECT_EQ(arguments.arrays.at("top").integer(0), -128);
+  EXPECT_EQ(arguments.arrays.at("bottom").integer(0), 127);
 }
 
 TEST(ExpertResults, CountsPastTwoToThe31) {

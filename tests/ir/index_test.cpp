@@ -41,7 +41,7 @@ TEST(Index, MinAndMaxAreFlatAndSorted) {
 }
 
 TEST(Index, CanonicalFormsKeepTheValue) {
-  const auto formula = [](auto a, auto b, std::int64_t c, std::int64_t d) {
+  const auto formula = [](const auto& a, const auto& b, std::int64_t c, std::int64_t d) {
     using std::max;
     using std::min;
     using T = decltype(a);

@@ -160,7 +160,8 @@ TEST(Errors, Types) {
   expect_errors(kHead,
                 {
                     {"t: i32 = x[0]",
-                     "2:11: error: 't' holds i32, but this value is f32; convert it with i32(...)"},
+                     "2:11: error: 't' holds i32, but this value is f32; convert it with i32(...), "
+                     "or declare 't' as f32"},
                     {"t: u8 = 1.0", "'t' holds u8, but this value is f64"},
                     {"t = x[x[0]]", "2:8: error: a subscript must be an integer, but this is f32"},
                     {"t = x[n > 0]", "a subscript must be an integer, but this is bool"},
