@@ -41,10 +41,11 @@ TEST(Index, MinAndMaxAreFlatAndSorted) {
 }
 
 TEST(Index, CanonicalFormsKeepTheValue) {
-  const auto formula = [](const auto& a, const auto& b, std::int64_t c, std::int64_t d) {
+  const auto formula = []<class Number>(const Number& a, const Number& b, std::int64_t c,
+                                        std::int64_t d) {
     using std::max;
     using std::min;
-    using T = decltype(a);
+    using T = Number;
     const T least = min(a * c, b + 3);
     return std::vector<T>{floor_div((a * c) + (b * 6) - 5, T(d)), floor_mod((a * c) - b + 7, T(d)),
                           floor_div(floor_div(a + 1, T(c)) + 2, T(d)), floor_div(1 - least, T(d)),

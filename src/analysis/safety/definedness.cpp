@@ -106,7 +106,11 @@ class DefinednessCheck {
     const auto example = find_example(faults, index_names(use));
     if (!example) return;
     if (reads.exact && can_be_required_away(faults, reads.set)) return requirements_.forbid(faults);
-    const std::string hint = use.accumulate ? "; give it a first value, such as 0" : "";
+    const auto* statement = use.stmt.as<Assign>();
+    const bool recurs =
+        statement && !statement->ranges.empty() && statement->target.buffer == use.access.buffer;
+    std::string hint = recurs ? "; a recurrence needs a 'for' block" : "";
+    if (use.accumulate) hint = "; give it a first value, such as 0";
     fail_at(use.access.location, "{} is read before it is written{}{}{}",
             element.exact ? example_element(*example) : to_text(use.access),
             when_text(*example, subject_.buffer, &use), cause(), hint);
