@@ -45,11 +45,12 @@ TEST(Index, CanonicalFormsKeepTheValue) {
                                         std::int64_t d) {
     using std::max;
     using std::min;
-    using T = Number;
-    const T least = min(a * c, b + 3);
-    return std::vector<T>{floor_div((a * c) + (b * 6) - 5, T(d)), floor_mod((a * c) - b + 7, T(d)),
-                          floor_div(floor_div(a + 1, T(c)) + 2, T(d)), floor_div(1 - least, T(d)),
-                          max(least * d, a)};
+
+    const Number least = min(a * c, b + 3);
+    return std::vector<Number>{floor_div((a * c) + (b * 6) - 5, Number(d)),
+                               floor_mod((a * c) - b + 7, Number(d)),
+                               floor_div(floor_div(a + 1, Number(c)) + 2, Number(d)),
+                               floor_div(1 - least, Number(d)), max(least * d, a)};
   };
   for (const std::int64_t c : {-4, -1, 0, 2, 3}) {
     for (const std::int64_t d : {-3, 0, 1, 4, 6}) {
