@@ -61,6 +61,9 @@ Division divide_terms(const Index& index, std::int64_t divisor) {
   return result;
 }
 
+/// Data may be anywhere in the range of I64, so arithmetic stays outside whatever tames it.
+bool may_move_inward(const Index& index) { return index.as_atom() || !reads_data(index); }
+
 /// The quotient of an index that has no multiple of the positive divisor left in it.
 Index quotient_of_rest(const Index& rest, std::int64_t divisor) {
   if (rest.terms().empty()) return 0;
@@ -70,6 +73,7 @@ Index quotient_of_rest(const Index& rest, std::int64_t divisor) {
   }
   if (common > 1) return floor_div(divide_terms(rest, common).whole, divisor / common);
 
+  if (!may_move_inward(rest)) return make_atom(AtomKind::Quotient, {rest, divisor});
   if (const auto cases = cases_of(rest); cases && cases->alone) {
     return cases->map([&](const Index& value) { return floor_div(value, divisor); });
   }
@@ -84,7 +88,8 @@ Index quotient_of_rest(const Index& rest, std::int64_t divisor) {
 }
 
 void add_case(AtomKind kind, const Index& value, std::vector<Index>& operands) {
-  if (const auto cases = cases_of(value); cases && cases->alone && cases->kind == kind) {
+  const auto cases = may_move_inward(value) ? cases_of(value) : std::nullopt;
+  if (cases && cases->alone && cases->kind == kind) {
     for (const Index& inner : cases->values) {
       add_case(kind, inner, operands);
     }

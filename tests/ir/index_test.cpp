@@ -40,6 +40,12 @@ TEST(Index, MinAndMaxAreFlatAndSorted) {
   EXPECT_EQ(max(1 - min(i, j), 1 - i), max(1 - i, 1 - j));
 }
 
+TEST(Index, ArithmeticStaysOutsideAClampOnData) {
+  const Index clamped = min(to_index(load({"n"}, Type::I64)), 2);
+  EXPECT_EQ(to_text(ceil_div(clamped, 4)), "(min(2, n) + 3) // 4");
+  EXPECT_EQ(to_text(min(clamped + i, 4)), "min(4, i + min(2, n))");
+}
+
 TEST(Index, CanonicalFormsKeepTheValue) {
   const auto formula = []<class Number>(const Number& a, const Number& b, std::int64_t c,
                                         std::int64_t d) {
