@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "ir/print.h"
 #include "ir/traverse.h"
 #include "support/expect_error.h"
 
