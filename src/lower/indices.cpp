@@ -36,13 +36,15 @@ Value ramp_lanes(const Ramp& ramp, int lanes) {
 }  // namespace
 
 Index resolve(const Index& index, const Scope& scope) {
-  return map_data(index, [&](const Expr& data) {
-    const Value number = scope.frame->bind(code::convert(Type::I64, value(data, scope)));
-    if (const auto* constant = std::get_if<Constant>(&number->value)) {
-      return index_value(constant->integer);
-    }
-    // A scalar parameter is not among the variables that an Index may use.
-    return index_value(Index::variable(scope.frame->let("at", number)));
+  if (!reads_data(index)) return index;
+  // Each atom gets a variable, or canonical forms would move arithmetic inside a clamp on data.
+  return map_atoms(index, [&](const Atom& atom) {
+    if (!reads_data(Index(atom))) return Index(atom);
+    const auto resolved = [&](const Index& operand) { return resolve(operand, scope); };
+    const Value number = atom->kind == AtomKind::Data
+                             ? code::convert(Type::I64, value(*atom->data, scope))
+                             : code::index(map_operands(atom, resolved));
+    return Index::variable(scope.frame->let("at", number));
   });
 }
 
