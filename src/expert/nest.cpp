@@ -30,7 +30,12 @@ double instructions_of(const Apply& apply) {
   }
 }
 
-double instructions_of(const Assign& assign) {
+double instructions_of(Assign assign) {
+  // A term that is switched off by a test of indices is branched around.
+  const Apply* choice = as_op(assign.value, Op::Select);
+  if (assign.accumulate && choice && buffers_read(choice->operands[0]).empty()) {
+    assign.value = Expr(choice->operands[1]);
+  }
   const bool is_fused = assign.accumulate == Reduction::Sum && as_op(assign.value, Op::Mul);
   double count = assign.accumulate && !is_fused ? 1 : 0;
   for_each_expr(assign.value, [&](const Expr& part) {

@@ -88,6 +88,18 @@ void lower_shared_accumulation(const Assign& assign, Reduction reduction, const 
   setting.frame->forget({assign.target.buffer});
 }
 
+/// `sum += (a * b if c else 0)` as one test around an FMA in each register, where all lanes agree.
+std::optional<If> as_guarded_sum(const Assign& assign, const Setting& setting) {
+  const Apply* choice = as_op(assign.value, Op::Select);
+  if (assign.accumulate != Reduction::Sum || !choice || !is_constant(choice->operands[2], 0) ||
+      setting.frame->context().program.strict || setting.scope(0).varies(choice->operands[0])) {
+    return std::nullopt;
+  }
+  Assign chosen = assign;
+  chosen.value = choice->operands[1];
+  return If{choice->operands[0], {Stmt::make(chosen)}};
+}
+
 void lower_assign(const Assign& assign, const Setting& setting) {
   if (!assign.ranges.empty()) internal_error("an array statement must be opened before lowering");
   const Context& context = setting.frame->context();
@@ -98,6 +110,10 @@ void lower_assign(const Assign& assign, const Setting& setting) {
     Assign trusted = assign;
     trusted.target.checked = false;
     lower_if({in_bounds(assign.target, context), {Stmt::make(trusted)}}, setting);
+    return;
+  }
+  if (const auto guarded = as_guarded_sum(assign, setting)) {
+    lower_if(*guarded, setting);
     return;
   }
   Expr result = assign.value;
