@@ -120,6 +120,20 @@ std::int64_t rounded_bytes(double bytes) {
   return static_cast<std::int64_t>(std::ldexp(std::floor(fraction * 16) / 16, exponent));
 }
 
+/// The source does not show all that a mask makes needless; the expert's first moves do.
+Work least_work(const Build& built, const Sizes& sizes) {
+  const Names simplifying{"inline", "mask", "border", "narrow"};
+  Program simplified = built.program;
+  for (const std::string& line : built.artifacts.moves) {
+    const Move move = parse_move(line);
+    if (!simplifying.contains(move.kind)) break;
+    simplified = play(simplified, move).program;
+  }
+  Work work = count_work(built.program, sizes);
+  work.operations = std::min(work.operations, count_work(simplified, sizes).operations);
+  return work;
+}
+
 Limits limits_for(const Build& built, const Work& work, double seconds) {
   const auto is_inout = [](const Parameter& parameter) { return parameter.role == Role::InOut; };
   const Traffic traffic{rounded_bytes(work.bytes_read), rounded_bytes(work.bytes_written),
@@ -179,7 +193,7 @@ Sizes complete_sizes(const Program& program, const Sizes& given) {
 }
 
 Benchmark bench(const Build& built, const BenchOptions& options) {
-  Benchmark result{.work = count_work(built.program, options.sizes)};
+  Benchmark result{.work = least_work(built, options.sizes)};
   time_kernel(built, options, result);
   result.limits = limits_for(built, result.work, result.timing.median);
   return result;
