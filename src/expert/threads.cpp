@@ -57,20 +57,16 @@ bool run_in_parallel(Player& player, const std::string& name) {
   });
 }
 
-bool share_nest(Player& player, const std::string& name);
-
 /// A loop that may well run only once is merged with the next, so that any size keeps threads busy.
 bool share_merged(Player& player, const std::string& name) {
   Player trial = player;
   std::string merged;
   if (!trial.attempt_all([&] { merged = trial.play("merge", name).front(); })) return false;
   const bool wants_more = balance_of(trial, merged) < kWellBalanced;
-  if (!(wants_more && share_merged(trial, merged)) &&
-      (wants_more || !trial.attempt("parallel", merged))) {
-    return false;
-  }
-  player = trial;
-  return true;
+  const bool is_shared =
+      wants_more ? share_merged(trial, merged) : trial.attempt("parallel", merged);
+  if (is_shared) player = trial;
+  return is_shared;
 }
 
 bool share_nest(Player& player, const std::string& name) {
