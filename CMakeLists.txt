@@ -31,6 +31,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Each component may use only those on earlier lines.
@@ -45,7 +47,12 @@ dojo_component(lower USES dojo_analysis dojo_target)
 dojo_component(emit USES dojo_lower)
 dojo_component(run USES dojo_emit dojo_interpreter ${CMAKE_DL_LIBS})
 dojo_component(expert USES dojo_moves dojo_target)
-dojo_component(driver USES dojo_notation dojo_expert dojo_run)
+dojo_component(cost USES dojo_analysis dojo_target)
+dojo_component(game USES dojo_expert dojo_run)
+dojo_component(store USES dojo_expert dojo_notation PkgConfig::sqlite nlohmann_json::nlohmann_json)
+dojo_component(search USES dojo_cost dojo_run dojo_store)
+dojo_component(report USES dojo_store)
+dojo_component(driver USES dojo_game dojo_report dojo_search)
 dojo_add_fingerprint(dojo_driver)
 # The check works on long runs of elements, and relies on -O3 to vectorise them.
 target_compile_options(dojo_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)
@@ -53,7 +60,8 @@ target_compile_options(dojo_run PRIVATE $<$<CONFIG:Release>:-O3>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(dojo_cli ${cli_sources})
-target_link_libraries(dojo_cli PRIVATE dojo_driver CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(dojo_cli PRIVATE dojo_driver CLI11::CLI11 nlohmann_json::nlohmann_json
+                                       PkgConfig::libedit)
 set_target_properties(dojo_cli PROPERTIES OUTPUT_NAME dojo)
 dojo_warnings(dojo_cli)
 # These two are slow to optimise, and do nothing that takes time.

@@ -21,8 +21,12 @@ struct Options {
   std::string name;
   /// Forbids reordering, contracting or replacing any float operation.
   bool strict = false;
-  /// Picks the inputs of the check.
+  /// Picks the inputs of the check, and the path of a search.
   std::uint64_t seed = 0;
+  /// Seconds of search. 0 means none: the best known schedule, or else the expert's.
+  double budget = 0;
+  /// `anneal` or `random`.
+  std::string search = "anneal";
 };
 
 }  // namespace dojo

@@ -11,15 +11,19 @@ namespace dojo::cli {
 
 /// A parsed command line.
 struct Invocation {
-  /// Only `bench` takes more than one.
+  /// Only `bench` takes more than one, and some commands of `store` take none.
   std::vector<std::string> files;
   Options options;
   bool json = false;
   /// Of `run`: a path or a number for each name, and a path for each name.
   std::map<std::string, std::string> inputs;
   std::map<std::string, std::string> outputs;
-  /// Of `build`.
+  /// Of `build` and `tune`.
   std::string directory;
+  /// The path of a schedule to use, or to start from; empty if there is none.
+  std::string schedule;
+  /// Where `explain` writes its page.
+  std::string page;
   /// Of `bench`.
   bool skip_plain_loops = false;
 };
@@ -28,6 +32,15 @@ void check_command(const Invocation& invocation);
 void run_command(const Invocation& invocation);
 void build_command(const Invocation& invocation);
 void bench_command(const Invocation& invocation);
+void tune_command(const Invocation& invocation);
+void moves_command(const Invocation& invocation);
+void apply_command(const Invocation& invocation);
+void play_command(const Invocation& invocation);
+void explain_command(const Invocation& invocation);
+void store_list_command(const Invocation& invocation);
+void store_export_command(const Invocation& invocation);
+void store_import_command(const Invocation& invocation);
+void store_clear_command(const Invocation& invocation);
 
 /// What --json prints for a command that failed.
 void print_error_json(const std::string& message);

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <new>
@@ -11,6 +12,7 @@
 #include "cli/numbers.h"
 #include "dojo/error.h"
 #include "driver/version.h"
+#include "support/text.h"
 #include "target/target.h"
 
 namespace dojo::cli {
@@ -70,6 +72,28 @@ std::string target_mistake(const std::string& name) {
   }
 }
 
+std::string search_mistake(const std::string& name) {
+  if (name == "anneal" || name == "random") return "";
+  return fmt::format("there is no search '{}'; the searches are anneal and random", name);
+}
+
+/// A positive number, of seconds unless `m` or `h` follows it.
+std::optional<double> as_seconds(std::string text) {
+  const std::map<char, double> units{{'s', 1}, {'m', 60}, {'h', 3600}};
+  double unit = 1;
+  if (!text.empty() && units.contains(text.back())) {
+    unit = units.at(text.back());
+    text.pop_back();
+  }
+  const auto count = parse_number<double>(text);
+  if (!count || !std::isfinite(*count * unit) || *count <= 0) return std::nullopt;
+  return *count * unit;
+}
+
+void add_json_flag(CLI::App& command, Invocation& invocation) {
+  command.add_flag("--json", invocation.json, "Print one JSON document on standard output");
+}
+
 void add_common_flags(CLI::App& command, Invocation& invocation) {
   Options& options = invocation.options;
   add_pairs(command, "--size", "NAME=COUNT", options.sizes, as_size)->description("Fix a size");
@@ -89,8 +113,8 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
       ->type_name("NAME");
   command.add_flag("--strict", options.strict, "Never reorder or replace a float operation");
   add_number(command, "--seed", options.seed, std::uint64_t{0})
-      ->description("Picks the inputs for checking and timing");
-  command.add_flag("--json", invocation.json, "Print one JSON document on standard output");
+      ->description("Picks the inputs for checking and timing, and the path of a search");
+  add_json_flag(command, invocation);
 }
 
 using Command = void (*)(const Invocation&);
@@ -108,26 +132,95 @@ struct Parser {
     add_pairs(run, "--output", "NAME=FILE", invocation.outputs, as_text)
         ->description("Where to save a result or an inout array");
 
-    add_command("build", "Write a checked C library", build_command)
-        .add_option("-o", invocation.directory, "Where to write it")
-        ->type_name("DIR")
-        ->required();
+    CLI::App& build = add_command("build", "Write a checked C library", build_command);
+    add_directory(build)->required();
+    add_schedule(build, "Play these moves, in place of the best known");
 
-    add_command("bench", "Time kernels against their plain loops and the machine's limit",
-                bench_command, /*takes_many_files=*/true)
-        .add_flag("--no-plain", invocation.skip_plain_loops, "Do not time the plain loops");
+    CLI::App& tune =
+        add_command("tune", "Search for a faster schedule, remember it and build", tune_command);
+    add_directory(tune);
+    add_search_flags(tune, "How long to search, as in 90, 30s, 5m or 1h; by default 30s");
+
+    CLI::App& bench =
+        add_command("bench", "Time kernels against their plain loops and the machine's limit",
+                    bench_command, /*takes_many_files=*/true);
+    bench.add_flag("--no-plain", invocation.skip_plain_loops, "Do not time the plain loops");
+    add_schedule(bench, "Play these moves, in place of the best known");
+
+    add_game_commands();
+    add_store_commands();
+  }
+
+  void add_game_commands() {
+    add_schedule(add_command("moves", "List the legal moves", moves_command),
+                 "Play these moves first");
+    add_command("apply", "Replay a schedule and print the program", apply_command)
+        .add_option("SCHEDULE", invocation.schedule, "A text file with one move a line")
+        ->type_name("")
+        ->required();
+    add_schedule(add_command("play", "Optimise a kernel by hand, move by move", play_command),
+                 "Start with these moves played");
+
+    CLI::App& explain =
+        add_command("explain", "Write a page that shows what the moves did", explain_command);
+    explain.add_option("-o", invocation.page, "Where to write it")->type_name("PAGE")->required();
+    add_schedule(explain, "Explain these moves, in place of the best known");
+    add_search_flags(explain, "Search for this long first, as in 90, 30s, 5m or 1h");
+  }
+
+  void add_store_commands() {
+    CLI::App& store = *app.add_subcommand("store", "Look after the results of tuning");
+    store.require_subcommand(1);
+    const auto add = [&](const std::string& name, const std::string& purpose, Command action) {
+      CLI::App* command = store.add_subcommand(name, purpose);
+      add_json_flag(*command, invocation);
+      return command->callback([this, action] { chosen = action; });
+    };
+    add("list", "List what has been tuned", store_list_command);
+    add_file(*add("export", "Write all results to a file", store_export_command), "Where to write");
+    add_file(*add("import", "Add the results of an export", store_import_command), "What to read");
+    add("clear", "Forget all results", store_clear_command);
+  }
+
+  CLI::Option* add_directory(CLI::App& command) {
+    return command.add_option("-o", invocation.directory, "Where to write the library")
+        ->type_name("DIR");
+  }
+
+  void add_schedule(CLI::App& command, const std::string& purpose) {
+    command.add_option("--schedule", invocation.schedule, purpose)->type_name("FILE");
+  }
+
+  void add_search_flags(CLI::App& command, const std::string& purpose) {
+    const auto take = [this](const std::string& text) {
+      const std::optional<double> seconds = as_seconds(text);
+      if (!seconds) {
+        throw CLI::ValidationError(
+            fmt::format("--budget takes a time such as 90, 30s, 5m or 1h, not '{}'", text));
+      }
+      invocation.options.budget = *seconds;
+    };
+    command.add_option_function<std::string>("--budget", take, purpose)->type_name("TIME");
+    command.add_option("--search", invocation.options.search, "anneal (the default) or random")
+        ->type_name("NAME")
+        ->check(search_mistake);
+  }
+
+  void add_file(CLI::App& command, const std::string& purpose) {
+    const auto take = [this](const std::string& file) { invocation.files = {file}; };
+    command.add_option_function<std::string>("FILE", take, purpose)->type_name("")->required();
   }
 
   CLI::App& add_command(const std::string& name, const std::string& purpose, Command action,
                         bool takes_many_files = false) {
     CLI::App& command = *app.add_subcommand(name, purpose);
-    CLI::Option* files =
-        takes_many_files
-            ? command.add_option("FILE", invocation.files, "One or more .dojo files")
-            : command.add_option_function<std::string>(
-                  "FILE", [this](const std::string& file) { invocation.files = {file}; },
-                  "A .dojo file");
-    files->type_name("")->required();
+    if (takes_many_files) {
+      command.add_option("FILE", invocation.files, "One or more .dojo files")
+          ->type_name("")
+          ->required();
+    } else {
+      add_file(command, "A .dojo file");
+    }
     add_common_flags(command, invocation);
     return *command.callback([this, action] { chosen = action; });
   }
@@ -152,7 +245,11 @@ int report_usage(const Parser& parser, const CLI::ParseError& error, const Words
     const std::string mistake = words.empty() || words.front().starts_with('-')
                                     ? "a command must come first"
                                     : fmt::format("there is no command '{}'", words.front());
-    return report(mistake + "; this version has check, run, build and bench (see dojo --help)",
+    Words names;
+    for (const CLI::App* known : parser.app.get_subcommands({})) {
+      names.push_back(known->get_name());
+    }
+    return report(fmt::format("{}; this version has {} (see dojo --help)", mistake, listed(names)),
                   json, kBadUsage);
   }
   const CLI::App& command = *commands.front();

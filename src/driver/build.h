@@ -9,6 +9,7 @@
 #include "driver/source.h"
 #include "emit/emit.h"
 #include "run/library.h"
+#include "store/store.h"
 #include "target/target.h"
 
 namespace dojo {
@@ -20,7 +21,7 @@ struct Artifacts {
   std::string binary;
   /// The optimised program, in the notation.
   std::string optimised;
-  /// The expert's moves.
+  /// The moves that lead to it.
   std::vector<std::string> moves;
   /// One line on what the check showed; empty if this processor cannot run the target.
   std::string check;
@@ -33,19 +34,29 @@ struct Phase {
   double seconds = 0;
 };
 
+enum class Origin : std::uint8_t { Expert, Store, Given };
+
 struct Build {
   std::string name;
   Source source;
   /// As it was read, with its sizes fixed and no move played.
   Program program;
   Target target;
+  /// Where the schedule came from.
+  Origin origin = Origin::Expert;
   Artifacts artifacts;
   bool cached = false;
   std::vector<Phase> phases;
 };
 
-/// Writes nothing but the cache. Fails if the library does not pass its check.
+/// With the best schedule in the store, or else the expert's; it never searches. Writes nothing
+/// but the cache. Fails if the library does not pass its check.
 Build build(const Source& source, const Options& options);
+/// The same with the moves of a schedule's text. What they leave of array statements is opened.
+Build build(const Source& source, const Options& options, const Source& schedule);
+
+/// What the store knows a kernel by.
+Task task_of(const Source& source, const Options& options);
 
 /// Both fail if this processor cannot run the target.
 void require_runnable(const Build& built);

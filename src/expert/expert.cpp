@@ -9,11 +9,12 @@
 
 namespace dojo {
 
-Optimised play_expert(const Program& program, const Target& target, const Sizes& typical) {
-  expert::Player player(program, target, typical);
+Plan play_expert(const Program& program, const Target& target, const Sizes& typical,
+                 const Choices& choices) {
+  expert::Player player(program, target, typical, choices);
   if (has_marks(program.body)) {
     if (holds_array_code(program.body)) player.play("open");
-    return player.state();
+    return player.plan();
   }
   expert::simplify_statements(player);
   expert::open_in_groups(player);
@@ -22,7 +23,7 @@ Optimised play_expert(const Program& program, const Target& target, const Sizes&
   }
   expert::manage_traffic(player);
   expert::share_among_threads(player);
-  return player.state();
+  return player.plan();
 }
 
 }  // namespace dojo

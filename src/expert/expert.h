@@ -1,21 +1,21 @@
 #pragma once
 
+#include "expert/choices.h"
 #include "ir/program.h"
 #include "moves/move.h"
 #include "target/target.h"
 
 namespace dojo {
 
-struct Optimised {
-  /// Ready to lower.
-  Program program;
-  /// The moves that lead to it.
-  Schedule schedule;
+/// A program that is ready to lower, with the decisions that shaped it, in the order taken.
+struct Plan : Optimised {
+  std::vector<Decision> decisions;
 };
 
 /// Optimises by rule, with no search. `typical` gives likely values of open sizes, which guide
 /// choices but never limit what the result accepts. A program that already has marks is only
 /// opened.
-Optimised play_expert(const Program& program, const Target& target, const Sizes& typical = {});
+Plan play_expert(const Program& program, const Target& target, const Sizes& typical = {},
+                 const Choices& choices = {});
 
 }  // namespace dojo

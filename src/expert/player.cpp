@@ -1,6 +1,7 @@
 #include "expert/player.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace dojo::expert {
 namespace {
@@ -9,6 +10,7 @@ constexpr std::int64_t kLikelySize = 256;
 constexpr std::int64_t kLikelyWindow = 3;
 /// For a range whose bounds are read from data.
 constexpr std::int64_t kLikelyRun = 32;
+constexpr std::int64_t kLargestChoice = std::int64_t{1} << 24;
 
 /// Sizes that are taken off a dimension, as a filter's width is.
 Names window_sizes(const Program& program) {
@@ -36,8 +38,11 @@ Site site_of(const Program& program, const std::string& name) {
 
 }  // namespace
 
-Player::Player(const Program& program, const Target& target, const Sizes& typical)
-    : state_{program}, target_(&target), sizes_(typical) {
+Player::Player(const Program& program, const Target& target, const Sizes& typical, Choices choices)
+    : state_{program},
+      choosing_(std::make_shared<Choosing>(Choosing{std::move(choices)})),
+      target_(&target),
+      sizes_(typical) {
   const Names windows = window_sizes(program);
   for (const std::string& size : program.all_sizes()) {
     if (sizes_.emplace(size, windows.contains(size) ? kLikelyWindow : kLikelySize).second) {
@@ -65,6 +70,41 @@ bool Player::attempt_all(const std::function<void()>& moves) {
     state_.schedule.resize(played);
     return false;
   }
+}
+
+std::string Player::choose(const std::string& key, std::vector<Alternative> alternatives) const {
+  Decision decision{key, alternatives.front().value, alternatives.front().value};
+  const auto chosen = choosing_->choices.find(key);
+  if (chosen != choosing_->choices.end() &&
+      std::ranges::count(alternatives, chosen->second, &Alternative::value) > 0) {
+    decision.taken = chosen->second;
+  }
+  if (alternatives.size() == 1) return decision.taken;
+  decision.alternatives = std::move(alternatives);
+  std::erase_if(choosing_->decisions, [&](const Decision& earlier) { return earlier.key == key; });
+  return choosing_->decisions.emplace_back(std::move(decision)).taken;
+}
+
+bool Player::choose_whether(const std::string& key, bool rule, double other_cost) const {
+  return choose(key, {{rule ? "yes" : "no"}, {rule ? "no" : "yes", other_cost}}) == "yes";
+}
+
+std::int64_t Player::choose_number(const std::string& key, std::int64_t rule,
+                                   const std::vector<std::int64_t>& others) const {
+  std::vector<Alternative> alternatives{{std::to_string(rule)}};
+  const auto offer = [&](std::int64_t number) {
+    const std::string value = std::to_string(number);
+    const bool is_new = std::ranges::count(alternatives, value, &Alternative::value) == 0;
+    if (is_new && number > 0 && number <= kLargestChoice) alternatives.push_back({value});
+  };
+  std::ranges::for_each(others, offer);
+  if (const auto chosen = choosing_->choices.find(key); chosen != choosing_->choices.end()) {
+    const std::string& text = chosen->second;
+    std::int64_t number = 0;
+    std::from_chars(text.data(), text.data() + text.size(), number);
+    offer(number);
+  }
+  return std::stoll(choose(key, std::move(alternatives)));
 }
 
 Loop Player::loop(const std::string& name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,10 +15,10 @@ using Words = std::vector<std::string>;
 /// The expert's side of the game: the program so far, and what guides its choices.
 class Player {
  public:
-  Player(const Program& program, const Target& target, const Sizes& typical);
+  Player(const Program& program, const Target& target, const Sizes& typical, Choices choices = {});
 
   const Program& program() const { return state_.program; }
-  const Optimised& state() const { return state_; }
+  Plan plan() const { return {state_, choosing_->decisions}; }
   const Target& target() const { return *target_; }
 
   /// Plays a move and returns the names that it made. Throws a Refusal.
@@ -36,6 +37,15 @@ class Player {
 
   /// Plays some moves, and takes them all back if one is refused.
   bool attempt_all(const std::function<void()>& moves);
+
+  /// The chosen value if it is one of the alternatives, and else the first, which is the rule's.
+  /// Copies of a player share one record of decisions, so those of a trial count too.
+  std::string choose(const std::string& key, std::vector<Alternative> alternatives) const;
+  /// `other_cost` is the Alternative::cost of going against the rule.
+  bool choose_whether(const std::string& key, bool rule, double other_cost = 1) const;
+  /// Any positive number may be chosen; `others` are those worth trying.
+  std::int64_t choose_number(const std::string& key, std::int64_t rule,
+                             const std::vector<std::int64_t>& others) const;
 
   // These copy, since every move makes a new program.
   Loop loop(const std::string& name) const;
@@ -64,7 +74,13 @@ class Player {
   }
   Words play_move(const Move& move);
 
+  struct Choosing {
+    Choices choices;
+    std::vector<Decision> decisions;
+  };
+
   Optimised state_;
+  std::shared_ptr<Choosing> choosing_;
   const Target* target_;
   Sizes sizes_;
   Names guessed_;

@@ -17,6 +17,12 @@ struct Move {
 
 using Schedule = std::vector<Move>;
 
+struct Optimised {
+  Program program;
+  /// The moves that lead to it.
+  Schedule schedule;
+};
+
 /// Says why a move cannot be played.
 class Refusal : public Error {
  public:

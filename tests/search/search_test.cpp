@@ -1,0 +1,2 @@
+#include <gtest/gtest.h>
+// Replace this file.
