@@ -1,6 +1,7 @@
 #include "expert/contraction.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
 
@@ -14,7 +15,7 @@ namespace {
 /// Blocks of a packed sum: long enough that adding up their totals costs little.
 constexpr double kMostPackedTerms = 1024;
 /// Limits on a tile whose totals wait in memory. Panels are packed again for each such tile.
-constexpr double kMostTotalRows = 1024;
+constexpr std::int64_t kMostTotalRows = 1024;
 constexpr double kMostTotalColumns = 512;
 /// With no more rows than this, the panels are read too few times to be worth keeping in cache.
 constexpr double kThinRows = 16;
@@ -22,6 +23,11 @@ constexpr double kThinRows = 16;
 constexpr std::int64_t kStreamedTerms = 4;
 constexpr std::int64_t kStreamedTermsOfTile = 16;
 constexpr std::int64_t kUnpackedTerms = 256;
+/// What a search may try in their place.
+constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 2048};
+constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
+/// As the choice of a tile's size, this means that there are no tiles.
+constexpr std::int64_t kAll = 1 << 24;
 
 /// The loops of a contraction, by the part that they play.
 struct Roles {
@@ -72,10 +78,35 @@ void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
+std::optional<std::int64_t> usual_terms(const Nest& nest, const Shape& shape,
+                                        const Target& target) {
+  const Roles roles = roles_of(nest, shape);
+  const double terms = trips(roles.blocks) * trips(roles.terms);
+  const bool is_long = !roles.blocks.empty();
+  if (shape.packs) {
+    const double fitting = panel_budget(target) / (2 * roles.panel_bytes * shape.width());
+    // A window is cheap to read again for each panel, so then one panel may fill the cache.
+    const bool slides = std::ranges::any_of(roles.terms.back()->operands, &Operand::is_window);
+    if (!is_long && terms <= fitting * (slides ? 3 : 1)) return std::nullopt;
+    const double most = std::min(fitting, kMostPackedTerms);
+    return even_tile(roles.terms.front()->is_open ? most : terms, most, 16);
+  }
+  const bool is_wide = roles.vector->extent > 2.0 * shape.width();
+  const bool is_large =
+      roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
+  const double rows = trips(roles.reusing);
+  if (!roles.panels_are_windows && is_wide && is_large && rows <= kThinRows) {
+    // Widening a total to f64 costs more than adding to it, so a long sum does so half as often.
+    return (rows > 1 ? kStreamedTermsOfTile : kStreamedTerms) * (is_long ? 2 : 1);
+  }
+  return is_long ? std::optional(kUnpackedTerms) : std::nullopt;
+}
+
 class Scheduler {
  public:
   Scheduler(Player& player, const Nest& nest, const Shape& shape)
       : player_(player),
+        name_(nest.name),
         shape_(shape),
         roles_(roles_of(nest, shape)),
         innermost_(*spine_of(nest).back()),
@@ -94,8 +125,10 @@ class Scheduler {
 
   void run(const Nest& nest) {
     const double block_bytes = all_panel_bytes(nest, shape_);
-    const bool packs_once = shape_.packs && shares_panels(nest, shape_.vector) &&
-                            outside_.empty() && block_bytes <= panel_budget(player_.target());
+    const bool packs_once =
+        shape_.packs && shares_panels(nest, shape_.vector) && outside_.empty() &&
+        player_.choose_whether("pack_once " + name_, block_bytes <= panel_budget(player_.target()),
+                               1.1);
     const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
     if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks);
     if (sinks) tile_rows();
@@ -114,6 +147,7 @@ class Scheduler {
 
     if (shape_.packs) sink_longest_terms();
     mark_shape(player_, shape_);
+    unroll_terms();
     for (const std::string& loop : finishing) {
       schedule_nest(player_, loop);
     }
@@ -153,15 +187,37 @@ class Scheduler {
         trips(roles_.outer) < 4.0 * target.threads && (shape_.packs || trips(roles_.reusing) > 1);
     const std::int64_t size =
         even_tile(roles_.vector->extent, most, shape_.width(), feeds_threads ? target.threads : 1);
-    const Index extent = player_.loop(shape_.vector).range.extent();
-    if (extent.as_constant() && *extent.as_constant() <= size) return;
     const std::int64_t roomy = even_tile(most, most, shape_.width());
-    shape_.vector = split(shape_.vector, roles_.vector->is_open ? roomy : size)[1];
+    const std::int64_t columns =
+        choose_panels(roles_.vector->is_open ? roomy : size) * shape_.width();
+    const Index extent = player_.loop(shape_.vector).range.extent();
+    if (extent.as_constant() && *extent.as_constant() <= columns) return;
+    shape_.vector = split(shape_.vector, columns)[1];
+  }
+
+  /// Counted in panels, so that a choice still suits when the register tile changes.
+  std::int64_t choose_panels(std::int64_t usual_columns) const {
+    const std::int64_t usual = usual_columns / shape_.width();
+    const auto all = static_cast<std::int64_t>(std::ceil(roles_.vector->extent / shape_.width()));
+    std::vector<std::int64_t> others{1, 2, 4, usual / 2, usual * 2};
+    for (std::int64_t& panels : others) {
+      panels = std::min(panels, all);
+    }
+    return player_.choose_number("panels " + name_, usual, others);
+  }
+
+  void unroll_terms() {
+    const Loop loop = player_.loop(innermost_.name);
+    if (loop.marks != Marks{} || innermost_.extent < 16) return;
+    const std::int64_t copies = player_.choose_number("unroll " + name_, 1, {2, 4});
+    if (copies > 1) player_.attempt("unroll", innermost_.name, copies);
   }
 
   /// Every row of a tile has totals in memory until the last block, so their number is limited.
   void tile_rows() {
-    double room = kMostTotalRows;
+    const auto fewer = trips(roles_.reusing) > 256 ? std::vector<std::int64_t>{128, 256}
+                                                   : std::vector<std::int64_t>{};
+    auto room = static_cast<double>(player_.choose_number("rows " + name_, kMostTotalRows, fewer));
     const Words loops = std::exchange(inside_, {});
 
     for (const std::string& loop : loops | std::views::reverse) {
@@ -227,6 +283,7 @@ class Scheduler {
     const std::vector<const Nest*>& terms = roles_.terms;
     if (terms.size() < 2 || terms.front()->extent < 4 * terms.back()->extent) return;
     if (std::ranges::any_of(innermost_.operands, &Operand::is_guarded)) return;
+    if (!player_.choose_whether("window_outside " + name_, true, 1.05)) return;
     const Words present = names_of(terms);
     Words wanted(present.begin() + 1, present.end());
     wanted.push_back(present.front());
@@ -259,6 +316,7 @@ class Scheduler {
   }
 
   Player& player_;
+  std::string name_;
   Shape shape_;
   Roles roles_;
   const Nest& innermost_;
@@ -288,29 +346,21 @@ bool is_contraction(const Nest& nest, const Shape& shape) {
          std::ranges::any_of(innermost.operands, is_a_panel);
 }
 
-std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape,
-                                            const Target& target) {
+std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& nest,
+                                            const Shape& shape) {
   if (!is_contraction(nest, shape)) return std::nullopt;
   const Roles roles = roles_of(nest, shape);
   const double terms = trips(roles.blocks) * trips(roles.terms);
-  const bool is_long = !roles.blocks.empty();
-  if (shape.packs) {
-    const double fitting = panel_budget(target) / (2 * roles.panel_bytes * shape.width());
-    // A window is cheap to read again for each panel, so then one panel may fill the cache.
-    const bool slides = std::ranges::any_of(roles.terms.back()->operands, &Operand::is_window);
-    if (!is_long && terms <= fitting * (slides ? 3 : 1)) return std::nullopt;
-    const double most = std::min(fitting, kMostPackedTerms);
-    return even_tile(roles.terms.front()->is_open ? most : terms, most, 16);
+  std::vector<std::int64_t> others;
+  if (roles.blocks.empty()) others.push_back(kAll);
+  for (const std::int64_t most : shape.packs ? kOtherPackedTerms : kOtherUnpackedTerms) {
+    const bool is_worth_cutting =
+        terms >= 2.0 * static_cast<double>(most) && !roles.panels_are_windows;
+    if (is_worth_cutting) others.push_back(even_tile(terms, static_cast<double>(most), 4));
   }
-  const bool is_wide = roles.vector->extent > 2.0 * shape.width();
-  const bool is_large =
-      roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
-  const double rows = trips(roles.reusing);
-  if (!roles.panels_are_windows && is_wide && is_large && rows <= kThinRows) {
-    // Widening a total to f64 costs more than adding to it, so a long sum does so half as often.
-    return (rows > 1 ? kStreamedTermsOfTile : kStreamedTerms) * (is_long ? 2 : 1);
-  }
-  return is_long ? std::optional(kUnpackedTerms) : std::nullopt;
+  const std::int64_t rule = usual_terms(nest, shape, player.target()).value_or(kAll);
+  const std::int64_t taken = player.choose_number("terms " + nest.name, rule, others);
+  return taken == kAll ? std::nullopt : std::optional(taken);
 }
 
 void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {

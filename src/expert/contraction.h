@@ -11,8 +11,8 @@ bool is_contraction(const Nest& nest, const Shape& shape);
 
 /// How many terms of the sum to take at a time, if not all: few enough that a block of the panels
 /// stays in cache, or, where they are not packed, that all their rows can be streamed at once.
-std::optional<std::int64_t> terms_per_block(const Nest& nest, const Shape& shape,
-                                            const Target& target);
+std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& nest,
+                                            const Shape& shape);
 
 /// The size of all the panels that the reusing loops share, and how much of that a cache can keep.
 double all_panel_bytes(const Nest& nest, const Shape& shape);

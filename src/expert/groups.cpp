@@ -143,6 +143,11 @@ class Fuser {
     return false;
   }
 
+  std::int64_t rows_per_tile() const {
+    const std::string key = "tile " + group_.stages.front().statement.name;
+    return player_.choose_number(key, kRowsPerTile, {12, 24, 96, 192});
+  }
+
   /// Returns the shared loops, and after them the one within a tile.
   Words open_with_shared_loops_first(std::size_t member) {
     Stage stage = group_.stages[member];
@@ -156,7 +161,7 @@ class Fuser {
     }
     reorder_loops(player_, loops, shared);
     if (tiles_last_axis_) {
-      const Words parts = player_.play("split", shared.back(), kRowsPerTile);
+      const Words parts = player_.play("split", shared.back(), rows_per_tile());
       shared.back() = parts[0];
       shared.push_back(parts[1]);
     }
@@ -225,7 +230,7 @@ void open_in_groups(Player& player) {
     if (!groups.empty() && groups.back().stages.size() < kLargestGroup &&
         are_neighbours(player.program(), groups.back().stages.back().statement.name, statement)) {
       Group larger = extended(groups.back(), stage, player.target());
-      if (!larger.axes.empty()) {
+      if (!larger.axes.empty() && player.choose_whether("group " + statement, true, 1.3)) {
         groups.back() = std::move(larger);
         continue;
       }

@@ -6,6 +6,7 @@
 #include "analysis/marks.h"
 #include "expert/contraction.h"
 #include "expert/order.h"
+#include "expert/shape_choice.h"
 
 namespace dojo::expert {
 namespace {
@@ -45,8 +46,12 @@ void tile_transposition(Player& player, const Nest& nest, Shape& shape) {
   std::string& across = shape.interleaved.front().loop;
   const double rows = (*std::ranges::find(loops, across, &Nest::name))->extent;
   if (vector == loops.end() || (*vector)->extent < 2 * kTileWidth || rows <= kTileWidth) return;
-  shape.vector = player.play("split", shape.vector, kTileWidth)[1];
-  if (rows >= 2 * kTileHeight) across = player.play("split", across, kTileHeight)[1];
+  const std::int64_t width =
+      player.choose_number("columns " + nest.name, kTileWidth, {16, 32, 128});
+  const std::int64_t height =
+      player.choose_number("rows " + nest.name, kTileHeight, {32, 64, 1024});
+  shape.vector = player.play("split", shape.vector, width)[1];
+  if (rows >= 2 * static_cast<double>(height)) across = player.play("split", across, height)[1];
   player.play("interchange", across);
 }
 
@@ -56,7 +61,8 @@ void unroll_short_loops(Player& player, const Block& block) {
     const std::int64_t extent = loop.range.extent().as_constant().value_or(0);
     if (!Player::loops_in(loop.body).empty()) {
       unroll_short_loops(player, loop.body);
-    } else if (extent > 1 && extent <= kLongestUnrolled && loop.marks == Marks{}) {
+    } else if (extent > 1 && extent <= kLongestUnrolled && loop.marks == Marks{} &&
+               player.choose_whether("unroll " + name, true, 1.05)) {
       player.attempt("unroll", name, extent);
     }
   }
@@ -77,9 +83,12 @@ void overlap_short_rows(Player& player, const Nest& rows, int lanes) {
   const auto is_short = [&](const Nest& pass) {
     return pass.inner.empty() && !pass.is_open && pass.extent <= 4.0 * lanes;
   };
-  if (rows.inner.size() > 1 && std::ranges::all_of(rows.inner, is_short)) {
-    player.attempt("interleave", rows.name, rows.inner.front().extent <= lanes ? 8 : 4);
-  }
+  const auto is_plain = [](const Nest& pass) { return pass.inner.empty(); };
+  if (rows.inner.size() < 2 || !std::ranges::all_of(rows.inner, is_plain)) return;
+  int rule = 1;
+  if (std::ranges::all_of(rows.inner, is_short)) rule = rows.inner.front().extent <= lanes ? 8 : 4;
+  const std::int64_t copies = player.choose_number("overlap " + rows.name, rule, {2, 4});
+  if (copies > 1) player.attempt("interleave", rows.name, copies);
 }
 
 /// A recurrence or sum that runs along memory goes inside the loop that jumps across it. Returns
@@ -116,7 +125,7 @@ void schedule_nest(Player& player, const std::string& top, const std::string& sh
   count_upward(player, top);
   const std::string name = merge_contiguous_loops(player, sink_if_along_memory(player, top));
   const Nest nest = describe(player, name, shared);
-  const Shape shape = best_shape(nest, lanes_of(player, name), player.target());
+  const Shape shape = choose_shape(player, nest);
   if (!shape.vector.empty()) {
     if (is_contraction(nest, shape) &&
         player.attempt_all([&] { schedule_contraction(player, nest, shape); })) {

@@ -10,6 +10,8 @@ constexpr std::int64_t kLikelySize = 256;
 constexpr std::int64_t kLikelyWindow = 3;
 /// For a range whose bounds are read from data.
 constexpr std::int64_t kLikelyRun = 32;
+/// A nest with less than this share of the work is not worth a search's time.
+constexpr double kSlightShare = 0.02;
 constexpr std::int64_t kLargestChoice = std::int64_t{1} << 24;
 
 /// Sizes that are taken off a dimension, as a filter's width is.
@@ -74,11 +76,8 @@ bool Player::attempt_all(const std::function<void()>& moves) {
 
 std::string Player::choose(const std::string& key, std::vector<Alternative> alternatives) const {
   Decision decision{key, alternatives.front().value, alternatives.front().value};
-  const auto chosen = choosing_->choices.find(key);
-  if (chosen != choosing_->choices.end() &&
-      std::ranges::count(alternatives, chosen->second, &Alternative::value) > 0) {
-    decision.taken = chosen->second;
-  }
+  if (std::ranges::count(alternatives, chosen(key), &Alternative::value) > 0)
+    decision.taken = chosen(key);
   if (alternatives.size() == 1) return decision.taken;
   decision.alternatives = std::move(alternatives);
   std::erase_if(choosing_->decisions, [&](const Decision& earlier) { return earlier.key == key; });
@@ -98,13 +97,34 @@ std::int64_t Player::choose_number(const std::string& key, std::int64_t rule,
     if (is_new && number > 0 && number <= kLargestChoice) alternatives.push_back({value});
   };
   std::ranges::for_each(others, offer);
-  if (const auto chosen = choosing_->choices.find(key); chosen != choosing_->choices.end()) {
-    const std::string& text = chosen->second;
-    std::int64_t number = 0;
-    std::from_chars(text.data(), text.data() + text.size(), number);
-    offer(number);
-  }
+  const std::string text = chosen(key);
+  std::int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  offer(number);
   return std::stoll(choose(key, std::move(alternatives)));
+}
+
+std::string Player::chosen(const std::string& key) const {
+  const auto found = choosing_->choices.find(key);
+  return found == choosing_->choices.end() ? "" : found->second;
+}
+
+void Player::weigh(const std::string& nest, double cycles) const {
+  choosing_->cycles[nest] = cycles;
+}
+
+Plan Player::plan() const {
+  double heaviest = 0;
+  for (const auto& [nest, cycles] : choosing_->cycles) {
+    heaviest = std::max(heaviest, cycles);
+  }
+  Plan plan{state_, choosing_->decisions};
+  std::erase_if(plan.decisions, [&](const Decision& decision) {
+    const auto weighed = choosing_->cycles.find(decision.key.substr(decision.key.rfind(' ') + 1));
+    return weighed != choosing_->cycles.end() && weighed->second < kSlightShare * heaviest &&
+           decision.taken == decision.rule;
+  });
+  return plan;
 }
 
 Loop Player::loop(const std::string& name) const {

@@ -18,7 +18,7 @@ class Player {
   Player(const Program& program, const Target& target, const Sizes& typical, Choices choices = {});
 
   const Program& program() const { return state_.program; }
-  Plan plan() const { return {state_, choosing_->decisions}; }
+  Plan plan() const;
   const Target& target() const { return *target_; }
 
   /// Plays a move and returns the names that it made. Throws a Refusal.
@@ -46,6 +46,11 @@ class Player {
   /// Any positive number may be chosen; `others` are those worth trying.
   std::int64_t choose_number(const std::string& key, std::int64_t rule,
                              const std::vector<std::int64_t>& others) const;
+
+  /// What the choices hold for a key, if anything. No decision is recorded.
+  std::string chosen(const std::string& key) const;
+  /// Says what a nest takes. Decisions whose key ends in its name are left out if that is little.
+  void weigh(const std::string& nest, double cycles) const;
 
   // These copy, since every move makes a new program.
   Loop loop(const std::string& name) const;
@@ -77,6 +82,7 @@ class Player {
   struct Choosing {
     Choices choices;
     std::vector<Decision> decisions;
+    std::map<std::string, double> cycles;
   };
 
   Optimised state_;

@@ -24,9 +24,8 @@ class Chooser {
         free_(free_loops(nest)),
         spine_(spine_of(nest)) {}
 
-  Shape choose() {
-    best_.lanes = lanes_;
-    best_.cycles = descending_cycles() * kHandicapOfDescending;
+  std::vector<Shape> list() {
+    shapes_ = {{.lanes = lanes_, .cycles = descending_cycles() * kHandicapOfDescending}};
     // Later loops come first, so that a tie goes to the order that the user wrote.
     for (const Nest* loop : spine_ | std::views::reverse) {
       const bool is_free = std::ranges::find(free_, loop) != free_.end();
@@ -35,7 +34,7 @@ class Chooser {
         try_interleavings({loop->name, registers, lanes_}, is_free);
       }
     }
-    return best_;
+    return shapes_;
   }
 
  private:
@@ -53,7 +52,7 @@ class Chooser {
     alone.inner.clear();
     double cycles = estimate_cycles(alone, Shape{}, target_);
     for (const Nest& inner : nest_.inner) {
-      cycles += nest_.extent * best_shape(inner, lanes_, target_).cycles;
+      cycles += nest_.extent * possible_shapes(inner, lanes_, target_).front().cycles;
     }
     return cycles;
   }
@@ -113,7 +112,11 @@ class Chooser {
       if (packs && !may_pack) continue;
       shape.packs = packs;
       shape.cycles = estimate_cycles(nest_, shape, target_);
-      if (shape.cycles < best_.cycles * kWinningShare) best_ = shape;
+      if (!std::isfinite(shape.cycles)) continue;
+      shapes_.push_back(shape);
+      if (shape.cycles < shapes_.front().cycles * kWinningShare) {
+        std::swap(shapes_.front(), shapes_.back());
+      }
     }
   }
 
@@ -122,7 +125,7 @@ class Chooser {
   const Target& target_;
   std::vector<const Nest*> free_;
   std::vector<const Nest*> spine_;
-  Shape best_;
+  std::vector<Shape> shapes_;
 };
 
 }  // namespace
@@ -132,8 +135,8 @@ int Shape::copies_of(const std::string& loop) const {
   return found == interleaved.end() ? 1 : found->copies;
 }
 
-Shape best_shape(const Nest& nest, int lanes, const Target& target) {
-  return Chooser(nest, lanes, target).choose();
+std::vector<Shape> possible_shapes(const Nest& nest, int lanes, const Target& target) {
+  return Chooser(nest, lanes, target).list();
 }
 
 bool is_panel(const Operand& operand, const Nest& innermost, const std::string& vector) {

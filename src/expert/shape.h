@@ -31,8 +31,9 @@ struct Shape {
   int copies_of(const std::string& loop) const;
 };
 
-/// The shape that a model of the core's ports, latency and registers finds fastest.
-Shape best_shape(const Nest& nest, int lanes, const Target& target);
+/// Every shape that fits the registers. The first is the one that a model of the core's ports,
+/// latency and registers finds fastest.
+std::vector<Shape> possible_shapes(const Nest& nest, int lanes, const Target& target);
 
 /// Whether the innermost loop reads the operand a vector at a time, afresh in each iteration.
 bool is_panel(const Operand& operand, const Nest& innermost, const std::string& vector);

@@ -5,6 +5,7 @@
 
 #include "expert/contraction.h"
 #include "expert/order.h"
+#include "expert/shape_choice.h"
 #include "moves/sums.h"
 
 namespace dojo::expert {
@@ -60,7 +61,7 @@ Stage plan_stage(const Player& player, const std::string& statement) {
   if (loops.empty() || !find_loop(trial.program().body, loops.front())) return stage;
   const std::string top = merge_contiguous_loops(trial, loops.front());
   const Nest nest = describe(trial, top);
-  const Shape shape = best_shape(nest, lanes_of(trial, top), trial.target());
+  const Shape shape = expected_shape(trial, nest);
   const Words free = names_of(free_loops(nest));
   const Nest& innermost = *spine_of(nest).back();
   const std::vector<Index>& subscripts = stage.statement.target.subscripts;
@@ -76,7 +77,7 @@ Stage plan_stage(const Player& player, const std::string& statement) {
     }
     stage.panel_bytes = all_panel_bytes(nest, shape);
   }
-  if (const auto terms = terms_per_block(nest, shape, trial.target())) {
+  if (const auto terms = terms_per_block(trial, nest, shape)) {
     stage.blocking = blocking_for(player, stage.statement, *terms);
   }
   return stage;
