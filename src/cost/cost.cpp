@@ -1,1 +1,75 @@
-// Replace this file.
+#include "cost/cost.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cost/core.h"
+#include "cost/traffic.h"
+
+namespace dojo {
+namespace {
+
+/// The part of the shorter of computing and fetching that the longer does not hide.
+constexpr double kUnhidden = 0.3;
+/// Waking and joining threads, and the work below which a library does not bother to.
+constexpr double kForkCycles = 4000;
+constexpr double kWorthForking = 10'000;
+/// Memory serves `n` cores `n` to this power times as fast as one.
+constexpr double kMemoryScaling = 0.6;
+constexpr double kCallCycles = 20;
+
+struct Cycles {
+  double all = 0;
+  /// How long main memory is busy.
+  double memory = 0;
+};
+
+class Predictor {
+ public:
+  Predictor(const cost::Outline& outline, const Target& target)
+      : outline_(outline), target_(target) {
+    for (const cost::Region* region : outline.regions) {
+      references_[region] = cost::references_in(*region, outline);
+    }
+    traffic_ = cost::predict_traffic(outline, references_, target);
+  }
+
+  Cycles cycles_of(const cost::Region& region) {
+    const cost::Transfers& transfers = traffic_[&region];
+    const double core = cost::core_cycles(region, references_.at(&region), outline_, target_);
+    const double fetching = transfers.from_caches + transfers.from_memory + transfers.stalls;
+    Cycles total{std::max(core, fetching) + (kUnhidden * std::min(core, fetching)),
+                 transfers.from_memory};
+    for (const cost::Region& child : region.children) {
+      const Cycles inner = cycles_of(child);
+      total.all += inner.all;
+      total.memory += inner.memory;
+    }
+    if (region.loop && region.loop->marks.parallel) total.all = shared(total, region);
+    return total;
+  }
+
+ private:
+  double shared(const Cycles& alone, const cost::Region& loop) const {
+    if (target_.threads == 1 || alone.all <= kWorthForking * loop.entries) return alone.all;
+    const double steps = std::max(1.0, loop.all_steps / loop.entries);
+    const double speed_up = steps / std::ceil(steps / target_.threads);
+    const double busy = ((alone.all - alone.memory) / speed_up) +
+                        (alone.memory / std::pow(speed_up, kMemoryScaling));
+    return busy + (kForkCycles * loop.entries);
+  }
+
+  const cost::Outline& outline_;
+  const Target& target_;
+  cost::References references_;
+  std::map<const cost::Region*, cost::Transfers> traffic_;
+};
+
+}  // namespace
+
+double predict_cycles(const Program& program, const Sizes& sizes, const Target& target) {
+  const cost::Outline outline(program, sizes, target);
+  return kCallCycles + Predictor(outline, target).cycles_of(outline.root).all;
+}
+
+}  // namespace dojo
