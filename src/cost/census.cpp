@@ -59,7 +59,8 @@ class Census {
       if (!region->loop) continue;
       const Range& range = region->loop->range;
       shaping_.merge(variables_of(range.stop - range.start));
-      if (region->loop->marks == Marks{} || has_known_tail(range, sizes)) known_tails_.insert(region);
+      if (region->loop->marks == Marks{} || has_known_tail(range, sizes))
+        known_tails_.insert(region);
     }
   }
 

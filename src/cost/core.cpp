@@ -102,7 +102,8 @@ double core_cycles(const Region& region, const std::vector<Reference>& reference
   }
   // A loop of one step is no loop in the C compiler's hands.
   if (region.loop && region.all_steps > region.entries) {
-    cycles += (region.entries * kLoopExit) + (region.all_steps * kLoopStep / region.loop->marks.unroll);
+    cycles +=
+        (region.entries * kLoopExit) + (region.all_steps * kLoopStep / region.loop->marks.unroll);
   }
   return cycles;
 }

@@ -110,7 +110,8 @@ class TrafficModel {
     for (std::size_t dimension = buffer.shape.size(); dimension-- > 0;) {
       std::set<double> constants;
       for (const Reference* member : stream.members) {
-        constants.insert(static_cast<double>(member->access->subscripts[dimension].constant_term()));
+        constants.insert(
+            static_cast<double>(member->access->subscripts[dimension].constant_term()));
       }
       if (const auto count = static_cast<double>(constants.size()); count > 1) {
         walks.push_back({bytes * (*constants.rbegin() - *constants.begin()) / (count - 1), count});
