@@ -2,6 +2,7 @@
 
 #include "analysis/marks.h"
 #include "expert/groups.h"
+#include "expert/lookahead.h"
 #include "expert/loops.h"
 #include "expert/simplify.h"
 #include "expert/threads.h"
@@ -23,6 +24,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   }
   expert::manage_traffic(player);
   expert::share_among_threads(player);
+  expert::fetch_during_tiles(player);
   return player.plan();
 }
 

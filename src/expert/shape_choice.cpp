@@ -74,8 +74,13 @@ Shape expected_shape(const Player& player, const Nest& nest) {
 }
 
 Shape choose_shape(const Player& player, const Nest& nest) {
-  const std::vector<Shape> shapes = shapes_for(player, nest);
+  std::vector<Shape> shapes = shapes_for(player, nest);
   if (!nest.is_likely) return shapes.front();
+  if (nest.holds_only_a_loop) {
+    // Descending would come to one of the same shapes.
+    const auto descends = [](const Shape& shape) { return shape.vector.empty(); };
+    shapes.erase(std::remove_if(shapes.begin() + 1, shapes.end(), descends), shapes.end());
+  }
   const std::string key = shape_key(nest);
   const std::string taken = player.choose(key, alternatives_among(shapes, player.chosen(key)));
   player.weigh(nest.name, shapes.front().cycles * likely_visits(player, nest));

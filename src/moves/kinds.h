@@ -11,6 +11,7 @@ extern const MoveKind kBorder;
 extern const MoveKind kBranch;
 extern const MoveKind kComputeAt;
 extern const MoveKind kDetach;
+extern const MoveKind kFetchAhead;
 extern const MoveKind kFission;
 extern const MoveKind kFuse;
 extern const MoveKind kHoist;
@@ -41,11 +42,11 @@ extern const MoveKind kUnroll;
 extern const MoveKind kVectorise;
 
 inline constexpr std::array kMoveKinds{
-    &kBorder,     &kBranch,      &kComputeAt,      &kDetach,     &kFission, &kFuse,
-    &kHoist,      &kInline,      &kInterchange,    &kInterleave, &kLift,    &kMask,
-    &kMerge,      &kNarrow,      &kOpen,           &kPack,       &kPad,     &kParallel,
-    &kPrecompute, &kPrefetch,    &kRebase,         &kReciprocal, &kReorder, &kShrink,
-    &kSplit,      &kSplitArgmax, &kSplitReduction, &kStage,      &kStream,  &kTranspose,
-    &kUnroll,     &kVectorise};
+    &kBorder,    &kBranch,     &kComputeAt,   &kDetach,         &kFetchAhead, &kFission,
+    &kFuse,      &kHoist,      &kInline,      &kInterchange,    &kInterleave, &kLift,
+    &kMask,      &kMerge,      &kNarrow,      &kOpen,           &kPack,       &kPad,
+    &kParallel,  &kPrecompute, &kPrefetch,    &kRebase,         &kReciprocal, &kReorder,
+    &kShrink,    &kSplit,      &kSplitArgmax, &kSplitReduction, &kStage,      &kStream,
+    &kTranspose, &kUnroll,     &kVectorise};
 
 }  // namespace dojo

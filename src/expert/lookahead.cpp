@@ -1,0 +1,176 @@
+#include "expert/lookahead.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/uses.h"
+
+namespace dojo::expert {
+namespace {
+
+/// A tile must do this many multiply-adds for each cache line that it fetches, or it waits anyway.
+constexpr double kTermsPerFetch = 256;
+constexpr double kLeastBytesWorthFetching = 256;
+
+/// One way to fetch an array.
+struct Fetch {
+  std::string name;
+  Move move;
+  bool is_safe_gain = false;
+};
+
+/// The innermost accumulation of a register tile.
+struct TileSum {
+  Use use;
+  std::string vector;
+};
+
+double points_within(const Player& player, const Use& use, std::size_t from) {
+  double points = 1;
+  for (std::size_t level = from; level < use.ranges.size(); ++level) {
+    points *= player.likely_extent(use.ranges[level], use.ranges);
+  }
+  return points;
+}
+
+/// The heaviest comes first.
+std::vector<TileSum> tile_sums(const Player& player) {
+  std::multimap<double, TileSum> sorted;
+  for (const Use& use : uses_in(player.program().body)) {
+    if (!use.accumulate || !use.access.subscripts.empty() || use.ranges.empty()) continue;
+    const auto is_vector = [&](const Range& range) {
+      return player.loop(range.name).marks.vector > 1;
+    };
+    const auto vector = std::find_if(use.ranges.begin(), use.ranges.end() - 1, is_vector);
+    if (vector == use.ranges.end() - 1) continue;
+    if (!player.is_likely(player.facts_at(vector->name))) continue;
+    sorted.emplace(-points_within(player, use, 0), TileSum{use, vector->name});
+  }
+  std::vector<TileSum> sums;
+  for (const auto& [weight, sum] : sorted) {
+    sums.push_back(sum);
+  }
+  return sums;
+}
+
+/// How many loops stand around both the use and the tile.
+std::size_t shared_depth(const Use& use, const TileSum& tile) {
+  const auto vector = std::ranges::find(tile.use.ranges, tile.vector, &Range::name);
+  const auto differing =
+      std::mismatch(tile.use.ranges.begin(), vector, use.ranges.begin(), use.ranges.end());
+  return static_cast<std::size_t>(differing.first - tile.use.ranges.begin());
+}
+
+class Planner {
+ public:
+  Planner(const Player& player, const Use& use, const TileSum& tile)
+      : player_(player),
+        use_(use),
+        tile_(tile),
+        buffer_(player.program().parameter(use.access.buffer)->buffer),
+        statement_(use.stmt.as<Assign>()->name) {}
+
+  std::vector<Fetch> fetches() const {
+    return depends_on(use_.access, tile_.vector) ? in_lanes() : between_tiles();
+  }
+
+ private:
+  /// Where the tile itself reads or writes vectors, each asks for its own successor.
+  std::vector<Fetch> in_lanes() const {
+    const auto ahead = [&](const std::string& loop, int distance) {
+      const std::string count = std::to_string(distance);
+      return Fetch{loop + " " + count, {"prefetch", {statement_, use_.access.buffer, loop, count}}};
+    };
+    std::vector<Fetch> fetches{ahead(tile_.vector, 2 * player_.loop(tile_.vector).marks.vector)};
+    for (std::size_t level = shared_depth(use_, tile_); level > 0 && fetches.size() < 3; --level) {
+      const Loop loop = player_.loop(use_.ranges[level - 1].name);
+      if (moves_to_new_lines(loop))
+        fetches.push_back(ahead(loop.range.name, loop.marks.interleave));
+    }
+    return fetches;
+  }
+
+  std::vector<Fetch> between_tiles() const {
+    const auto cache = static_cast<double>(player_.target().l2_bytes);
+
+    std::vector<Fetch> fetches;
+    for (std::size_t level = shared_depth(use_, tile_); level > 0 && fetches.size() < 2; --level) {
+      const Loop loop = player_.loop(use_.ranges[level - 1].name);
+      const double lines = lines_within(level);
+      const double bytes = lines * player_.target().cache_line_bytes * loop.marks.interleave;
+      if (!moves_to_new_lines(loop) || bytes < kLeastBytesWorthFetching || bytes > cache / 2)
+        continue;
+      const bool is_hidden = points_within(player_, tile_.use, level) >= kTermsPerFetch * lines;
+      const bool is_distant = player_.likely_bytes(buffer_) > 4 * cache;
+      fetches.push_back({loop.range.name,
+                         {"fetch_ahead", {statement_, buffer_.name, loop.range.name, tile_.vector}},
+                         is_hidden && is_distant && bytes <= cache / 4});
+    }
+    return fetches;
+  }
+
+  /// How many cache lines one step of a loop moves the access on by.
+  double lines_per_step(const Range& range) const {
+    const auto stride = stride_of(flat_offset(use_.access.subscripts, buffer_.shape), range.name);
+    const double bytes = std::abs(player_.likely(stride.value_or(0))) * byte_size(buffer_.type);
+    return bytes / player_.target().cache_line_bytes;
+  }
+
+  double lines_within(std::size_t from) const {
+    double lines = 1;
+    for (std::size_t level = from; level < use_.ranges.size(); ++level) {
+      const Range& range = use_.ranges[level];
+      const double share = std::min(lines_per_step(range), 1.0);
+      lines *= std::max(share * player_.likely_extent(range, use_.ranges), 1.0);
+    }
+    return lines;
+  }
+
+  bool moves_to_new_lines(const Loop& loop) const {
+    return lines_per_step(loop.range) * loop.marks.interleave >= 1 &&
+           player_.likely_extent(loop.range, use_.ranges) > loop.marks.interleave;
+  }
+
+  const Player& player_;
+  const Use& use_;
+  const TileSum& tile_;
+  Buffer buffer_;
+  std::string statement_;
+};
+
+bool may_miss_caches(const Player& player, const Use& use) {
+  const Parameter* parameter = player.program().parameter(use.access.buffer);
+  const auto* statement = use.stmt.as<Assign>();
+  return parameter && statement && !(use.writes && statement->stream) &&
+         player.likely_bytes(parameter->buffer) > static_cast<double>(player.target().l2_bytes);
+}
+
+void choose_fetch(Player& player, const std::string& array, const std::vector<Fetch>& fetches) {
+  const auto rule = std::ranges::find_if(fetches, &Fetch::is_safe_gain);
+  std::vector<Alternative> alternatives{{"no"}};
+  for (const Fetch& fetch : fetches) {
+    alternatives.push_back({fetch.name});
+  }
+  if (rule != fetches.end())
+    std::swap(alternatives.front(), alternatives[rule - fetches.begin() + 1]);
+  const std::string taken = player.choose("fetch " + array, alternatives);
+  const auto fetch = std::ranges::find(fetches, taken, &Fetch::name);
+  if (fetch != fetches.end()) player.attempt(fetch->move.kind, fetch->move.arguments);
+}
+
+}  // namespace
+
+void fetch_during_tiles(Player& player) {
+  const std::vector<TileSum> tiles = tile_sums(player);
+  Names fetched;
+  for (const Use& use : uses_in(player.program().body)) {
+    if (!may_miss_caches(player, use) || fetched.contains(use.access.buffer)) continue;
+    const auto depth = [&](const TileSum& tile) { return shared_depth(use, tile); };
+    const auto tile = std::ranges::max_element(tiles, {}, depth);
+    if (tile == tiles.end() || depth(*tile) == 0) continue;
+    fetched.insert(use.access.buffer);
+    choose_fetch(player, use.access.buffer, Planner(player, use, *tile).fetches());
+  }
+}
+
+}  // namespace dojo::expert
