@@ -75,7 +75,9 @@ bool strides_apart(const Use& a, const Use& b, const Facts& facts) {
     if (first != second || a.ranges != b.ranges) {
       if (reach(b, second) != std::pair(low, high)) continue;
     }
-    const auto width = facts.inside(loop).constant_upper_bound(*high - *low);
+    const Index gap = *high - *low;
+    auto width = gap.as_constant();
+    if (!width) width = facts.inside(loop).constant_upper_bound(gap);
     if (width && *width < std::abs(stride)) return true;
   }
   return false;
@@ -143,26 +145,31 @@ Conflict pair_conflict(const Use& first, const Use& second, const Question& ques
   return explain(a, b, question, solution.example);
 }
 
-std::vector<Use> shared_uses(const Block& block) {
-  const Names private_buffers = buffers_declared(block);
+/// The distinct uses of those `buffers` that the block does not declare.
+std::vector<Use> shared_uses(const Block& block, Names buffers) {
+  for (const std::string& name : buffers_declared(block)) {
+    buffers.erase(name);
+  }
   std::vector<Use> uses;
-  for (Use& use : uses_in(block)) {
+  for (Use& use : uses_of_any(buffers, block)) {
     const auto is_same = [&](const Use& known) {
       return known.access == use.access && known.writes == use.writes &&
              known.accumulate == use.accumulate && known.ranges == use.ranges &&
              known.guards.empty();
     };
-    if (private_buffers.contains(use.access.buffer) || std::ranges::any_of(uses, is_same)) continue;
-    uses.push_back(std::move(use));
+    if (std::ranges::none_of(uses, is_same)) uses.push_back(std::move(use));
   }
   return uses;
 }
 
 Conflict find_conflict(Question question, const Block& first, const Block& second) {
   question.changing = buffers_written(first);
-  question.changing.merge(buffers_written(second));
-  const std::vector<Use> later_uses = shared_uses(second);
-  for (const Use& a : shared_uses(first)) {
+  const bool is_one_block = &first == &second;
+  if (!is_one_block) question.changing.merge(buffers_written(second));
+  const std::vector<Use> later_uses = shared_uses(second, question.changing);
+  const std::vector<Use> earlier_uses =
+      is_one_block ? later_uses : shared_uses(first, question.changing);
+  for (const Use& a : earlier_uses) {
     for (const Use& b : later_uses) {
       if (a.access.buffer != b.access.buffer || (!a.writes && !b.writes)) continue;
       if (question.is_exempt && question.is_exempt(a, b)) continue;

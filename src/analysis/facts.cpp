@@ -102,22 +102,18 @@ bool Facts::is_stated(const Index& index) const {
   });
 }
 
-Facts Facts::inside(const Range& range) const {
-  Facts facts = *this;
-  const Index index = Index::variable(range.name);
-  const int direction = range.step > 0 ? 1 : -1;
-  const Index travelled = (index - range.start) * direction;
-  facts.add(travelled);
-  facts.add(((range.stop - index) * direction) - 1);
-  facts.add(-floor_mod(travelled, Index(range.step) * direction));
-  facts.ranges_.push_back(range);
-  return facts;
-}
+Facts Facts::inside(const Range& range) const { return inside(std::vector{range}); }
 
 Facts Facts::inside(const std::vector<Range>& ranges) const {
   Facts facts = *this;
   for (const Range& range : ranges) {
-    facts = facts.inside(range);
+    const Index index = Index::variable(range.name);
+    const int direction = range.step > 0 ? 1 : -1;
+    const Index travelled = (index - range.start) * direction;
+    facts.add(travelled);
+    facts.add(((range.stop - index) * direction) - 1);
+    if (range.step != direction) facts.add(-floor_mod(travelled, Index(range.step) * direction));
+    facts.ranges_.push_back(range);
   }
   return facts;
 }

@@ -134,6 +134,7 @@ std::optional<Index> Facts::lower_bound(const Index& index, const Names& varying
 }
 
 std::optional<std::int64_t> Facts::constant_upper_bound(const Index& index) const {
+  if (const auto constant = index.as_constant()) return constant;
   const Bound bound = upper_bound(index, range_names());
   return bound ? stated_limit(*bound) : std::nullopt;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <utility>
 
 #include "ir/describe.h"
 
@@ -10,9 +12,9 @@ namespace {
 
 /// The marked loops around a place.
 struct Enclosing {
-  std::string parallel;
-  std::string vector;
-  std::string in_step;
+  std::string_view parallel;
+  std::string_view vector;
+  std::string_view in_step;
 };
 
 std::string purpose(const Loop& loop) {
@@ -35,7 +37,8 @@ Conflict malformed(const Loop& loop) {
       std::array{marks.vector, marks.interleave, marks.unroll}, [](int n) { return n > 1; });
   if (grouped > 1) return "a loop takes only one of vector, interleave and unroll";
   if (grouped == 1 && loop.range.step != 1) return "its step is not 1; rebase it first";
-  if (intersects(buffers_read(loop.range), buffers_written(loop.body))) {
+  const Names in_bounds = buffers_read(loop.range);
+  if (!in_bounds.empty() && intersects(in_bounds, buffers_written(loop.body))) {
     return "it writes an array that its bounds read";
   }
   return std::nullopt;
@@ -57,9 +60,15 @@ Conflict misplaced(const Loop& loop, const Enclosing& enclosing) {
 /// A scalar lives in a register, which neither threads nor lanes can share, even by taking turns.
 Conflict writes_outer_scalar(const Program& program, const Loop& loop, bool may_accumulate) {
   const Names private_buffers = buffers_declared(loop.body);
-  for (const Use& use : uses_in(loop.body)) {
+  Names scalars;
+  for_each_stmt(loop.body, [&](const Stmt& stmt) {
+    const auto* assign = stmt.as<Assign>();
+    if (!assign || !assign->target.subscripts.empty()) return;
+    if (!private_buffers.contains(assign->target.buffer)) scalars.insert(assign->target.buffer);
+  });
+  for (const Use& use : uses_of_any(scalars, loop.body)) {
     const std::string& buffer = use.access.buffer;
-    if (!use.writes || !use.access.subscripts.empty() || private_buffers.contains(buffer)) continue;
+    if (!use.writes) continue;
     if (may_accumulate && commute(program, use, use)) continue;
     return fmt::format("it writes {}, a scalar that its iterations share{}", buffer,
                        source_line(program, use.stmt.location()));
@@ -80,9 +89,7 @@ Conflict lanes_diverge(const Loop& loop) {
   return conflict;
 }
 
-Conflict mark_conflict(const Setting& setting, const Loop& loop, const Enclosing& enclosing) {
-  if (auto conflict = malformed(loop)) return conflict;
-  if (auto conflict = misplaced(loop, enclosing)) return conflict;
+Conflict iteration_conflict(const Setting& setting, const Loop& loop) {
   if (loop.marks.parallel || loop.marks.interleave > 1) {
     if (auto conflict = carried_conflict(setting, loop)) return conflict;
   }
@@ -92,28 +99,103 @@ Conflict mark_conflict(const Setting& setting, const Loop& loop, const Enclosing
   return loop.marks.vector > 1 ? vector_conflict(setting, loop) : std::nullopt;
 }
 
-void verify(const Setting& setting, const Stmt& stmt, Enclosing enclosing) {
-  const auto verify_block = [&](const Block& block, const Facts& facts) {
-    for (const Stmt& inner : block) {
-      verify({setting.program, facts}, inner, enclosing);
-    }
+/// Whether two blocks differ at most in their marks and prefetches, which no conflict depends on.
+bool has_same_accesses(const Block& a, const Block& b) {
+  const auto is_real = [](const Stmt& stmt) { return stmt.as<Prefetch>() == nullptr; };
+  const auto is_alike = [](const Stmt& first, const Stmt& second) {
+    if (&first.node() == &second.node()) return true;
+    const auto* one = first.as<Loop>();
+    const auto* other = second.as<Loop>();
+    if (!one || !other) return first == second;
+    return one->range == other->range && has_same_accesses(one->body, other->body);
   };
-  if (const auto* branch = stmt.as<If>()) {
-    verify_block(branch->then_block, setting.facts.given(branch->condition));
-    verify_block(branch->else_block, setting.facts.given(branch->condition, false));
+  return std::ranges::equal(a | std::views::filter(is_real), b | std::views::filter(is_real),
+                            is_alike);
+}
+
+/// The first statement of its kind in the block that passes the test, or null.
+template <class T, class Test>
+const T* find_in(const Block& block, const Test& test) {
+  for (const Stmt& stmt : block) {
+    if (stmt.as<T>() && test(*stmt.as<T>())) return stmt.as<T>();
   }
-  const auto* loop = stmt.as<Loop>();
-  if (!loop) return;
-  if (loop->marks != Marks{}) {
-    if (const Conflict conflict = mark_conflict(setting, *loop, enclosing)) {
-      fail_at(stmt.location(), "cannot {}: {}", purpose(*loop), *conflict);
+  return nullptr;
+}
+
+/// Walks a program beside one whose marks hold, and proves again only what may have changed.
+class MarkVerifier {
+ public:
+  explicit MarkVerifier(const Program& program) : program_(program) {}
+
+  /// `verified` stood among the same ranges and conditions as `block` does.
+  void verify(const Block& block, const Block& verified, const Enclosing& enclosing) {
+    for (const Stmt& stmt : block) {
+      if (const auto* branch = stmt.as<If>()) verify_branch(*branch, verified, enclosing);
+      if (stmt.as<Loop>()) verify_loop(stmt, verified, enclosing);
     }
   }
-  if (loop->marks.parallel) enclosing.parallel = loop->range.name;
-  if (loop->marks.vector > 1) enclosing.vector = loop->range.name;
-  if (loop->marks.vector > 1 || loop->marks.interleave > 1) enclosing.in_step = loop->range.name;
-  verify_block(loop->body, setting.facts.inside(loop->range));
-}
+
+ private:
+  /// A loop, or else one side of a condition.
+  struct Level {
+    const Range* range = nullptr;
+    const Expr* condition = nullptr;
+    bool truth = true;
+  };
+
+  void verify_branch(const If& branch, const Block& verified, const Enclosing& enclosing) {
+    const If* old =
+        find_in<If>(verified, [&](const If& other) { return other.condition == branch.condition; });
+    levels_.push_back({.condition = &branch.condition});
+    verify(branch.then_block, old ? old->then_block : nothing_, enclosing);
+    levels_.back().truth = false;
+    verify(branch.else_block, old ? old->else_block : nothing_, enclosing);
+    levels_.pop_back();
+  }
+
+  void verify_loop(const Stmt& stmt, const Block& verified, Enclosing enclosing) {
+    const Loop& loop = *stmt.as<Loop>();
+    const Loop* old =
+        find_in<Loop>(verified, [&](const Loop& other) { return other.range == loop.range; });
+    if (const Conflict conflict = mark_conflict(loop, old, enclosing)) {
+      fail_at(stmt.location(), "cannot {}: {}", purpose(loop), *conflict);
+    }
+    if (loop.marks.parallel) enclosing.parallel = loop.range.name;
+    if (loop.marks.vector > 1) enclosing.vector = loop.range.name;
+    if (loop.marks.vector > 1 || loop.marks.interleave > 1) enclosing.in_step = loop.range.name;
+    levels_.push_back({.range = &loop.range});
+    verify(loop.body, old ? old->body : nothing_, enclosing);
+    levels_.pop_back();
+  }
+
+  Conflict mark_conflict(const Loop& loop, const Loop* old, const Enclosing& enclosing) const {
+    if (loop.marks == Marks{}) return std::nullopt;
+    if (old && old->marks == loop.marks && has_same_accesses(old->body, loop.body)) {
+      return misplaced(loop, enclosing);
+    }
+    if (auto conflict = malformed(loop)) return conflict;
+    if (auto conflict = misplaced(loop, enclosing)) return conflict;
+    if (loop.marks == Marks{.unroll = loop.marks.unroll}) return std::nullopt;
+    return iteration_conflict({program_, facts()}, loop);
+  }
+
+  Facts facts() const {
+    Facts known(program_);
+    std::vector<Range> loops;
+    for (const Level& level : levels_) {
+      if (level.range) {
+        loops.push_back(*level.range);
+      } else {
+        known = known.inside(std::exchange(loops, {})).given(*level.condition, level.truth);
+      }
+    }
+    return known.inside(loops);
+  }
+
+  const Program& program_;
+  const Block nothing_;
+  std::vector<Level> levels_;
+};
 
 }  // namespace
 
@@ -143,11 +225,7 @@ Conflict vector_conflict(const Setting& setting, const Loop& loop) {
 void verify_marks(const Program& program) { verify_changed_marks(program, {}); }
 
 void verify_changed_marks(const Program& program, const Program& verified) {
-  for (const Stmt& stmt : program.body) {
-    const auto is_same = [&](const Stmt& known) { return &known.node() == &stmt.node(); };
-    if (std::ranges::any_of(verified.body, is_same) || !has_marks({stmt})) continue;
-    verify({program, Facts(program)}, stmt, {});
-  }
+  MarkVerifier(program).verify(program.body, verified.body, {});
 }
 
 }  // namespace dojo

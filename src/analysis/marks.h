@@ -15,7 +15,7 @@ bool has_marks(const Block& block);
 /// Throws a SourceError, naming the conflict, if a mark could change the program's result.
 void verify_marks(const Program& program);
 
-/// The same for those of its top-level statements that `verified` does not share with it.
+/// The same, taking on trust what it has in common with `verified`.
 void verify_changed_marks(const Program& program, const Program& verified);
 
 /// Whether the loop's iterations only meet in reductions, which lanes can carry.

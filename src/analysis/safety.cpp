@@ -47,6 +47,19 @@ Block with_checks(Block body, const safety::Sites& sites, const std::set<AccessK
   return body;
 }
 
+/// The results and temporaries that the named assignments read.
+Names unwritten_buffers_read(const Program& program, const Names& assignments) {
+  Names buffers;
+  for_each_stmt(program.body, [&](const Stmt& stmt) {
+    const auto* assign = stmt.as<Assign>();
+    if (assign && assignments.contains(assign->name)) buffers.merge(buffers_read(Block{stmt}));
+  });
+  for (const Parameter& parameter : program.parameters) {
+    if (parameter.role != Role::Result) buffers.erase(parameter.buffer.name);
+  }
+  return buffers;
+}
+
 }  // namespace
 
 Program make_safe(const Program& program) {
@@ -80,7 +93,9 @@ Program make_safe(const Program& program) {
 }
 
 std::optional<std::string> unwritten_read(const Program& program, const Names& assignments) {
-  safety::Sites sites = safety::sites_of(program);
+  const Names suspects = unwritten_buffers_read(program, assignments);
+  if (suspects.empty()) return std::nullopt;
+  safety::Sites sites = safety::sites_of(program, &suspects);
   std::erase_if(sites.accesses, [&](const safety::Site& site) {
     const Use& use = site.use;
     if (use.writes && !use.accumulate) return false;

@@ -1,12 +1,16 @@
 #include "analysis/uses.h"
 
 #include <algorithm>
+#include <span>
 
 namespace dojo {
 namespace {
 
 class Collector {
  public:
+  /// Only the uses of `buffers`, unless that is null.
+  explicit Collector(const Names* buffers) : buffers_(buffers) {}
+
   std::vector<Use> take() { return std::move(uses_); }
 
   void visit(const Block& block) {
@@ -17,7 +21,7 @@ class Collector {
       } else if (const auto* assign = stmt.as<Assign>()) {
         visit(*assign);
       } else if (const auto* loop = stmt.as<Loop>()) {
-        within({loop->range}, [&] { visit(loop->body); });
+        within({&loop->range, 1}, [&] { visit(loop->body); });
       } else if (const auto* branch = stmt.as<If>()) {
         visit(branch->condition);
         guarded({branch->condition, true}, branch->then_block);
@@ -31,14 +35,14 @@ class Collector {
     within(assign.ranges, [&] {
       visit(assign.value);
       visit(assign.target.subscripts);
-      uses_.push_back({assign.target, true, assign.accumulate, ranges_, guards_, *stmt_});
+      add(assign.target, true, assign.accumulate);
     });
   }
 
   void visit(const Expr& expr) {
     if (const auto* read = expr.as<Load>()) {
       visit(read->access.subscripts);
-      uses_.push_back({read->access, false, std::nullopt, ranges_, guards_, *stmt_});
+      add(read->access, false, std::nullopt);
     } else if (const auto* conversion = expr.as<Cast>()) {
       visit(conversion->operand);
     } else if (const auto* apply = expr.as<Apply>()) {
@@ -60,16 +64,31 @@ class Collector {
 
   void visit(const std::vector<Index>& indices) {
     for (const Index& index : indices) {
-      for_each_atom(index, [&](const Atom& atom) {
-        if (atom->kind == AtomKind::Data) visit(*atom->data);
-      });
+      visit_data(index);
     }
   }
 
-  void within(const std::vector<Range>& ranges, const std::function<void()>& visit_body) {
+  void visit_data(const Index& index) {
+    for_each_atom(index, [&](const Atom& atom) {
+      if (atom->kind == AtomKind::Data) visit(*atom->data);
+    });
+  }
+
+  void add(const Access& access, bool writes, std::optional<Reduction> accumulate) {
+    if (buffers_ != nullptr && !buffers_->contains(access.buffer)) return;
+    std::vector<Range> ranges;
+    ranges.reserve(ranges_.size());
+    for (const Range* range : ranges_) {
+      ranges.push_back(*range);
+    }
+    uses_.push_back({access, writes, accumulate, std::move(ranges), guards_, *stmt_});
+  }
+
+  void within(std::span<const Range> ranges, const std::function<void()>& visit_body) {
     for (const Range& range : ranges) {
-      visit(std::vector{range.start, range.stop});
-      ranges_.push_back(range);
+      visit_data(range.start);
+      visit_data(range.stop);
+      ranges_.push_back(&range);
     }
     visit_body();
     ranges_.resize(ranges_.size() - ranges.size());
@@ -82,8 +101,9 @@ class Collector {
     guards_.pop_back();
   }
 
+  const Names* buffers_;
   std::vector<Use> uses_;
-  std::vector<Range> ranges_;
+  std::vector<const Range*> ranges_;
   std::vector<Guard> guards_;
   const Stmt* stmt_ = nullptr;
 };
@@ -91,15 +111,19 @@ class Collector {
 }  // namespace
 
 std::vector<Use> uses_in(const Block& block) {
-  Collector collector;
+  Collector collector(nullptr);
   collector.visit(block);
   return collector.take();
 }
 
+std::vector<Use> uses_of_any(const Names& buffers, const Block& block) {
+  Collector collector(&buffers);
+  if (!buffers.empty()) collector.visit(block);
+  return collector.take();
+}
+
 std::vector<Use> uses_of(const std::string& buffer, const Block& block) {
-  std::vector<Use> uses = uses_in(block);
-  std::erase_if(uses, [&](const Use& use) { return use.access.buffer != buffer; });
-  return uses;
+  return uses_of_any({buffer}, block);
 }
 
 bool has_checked_use(const std::vector<Use>& uses) {

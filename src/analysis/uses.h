@@ -30,6 +30,7 @@ struct Use {
 /// In the order of the text, except that a statement's reads precede its write.
 std::vector<Use> uses_in(const Block& block);
 std::vector<Use> uses_of(const std::string& buffer, const Block& block);
+std::vector<Use> uses_of_any(const Names& buffers, const Block& block);
 
 bool has_checked_use(const std::vector<Use>& uses);
 

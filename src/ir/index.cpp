@@ -38,6 +38,37 @@ std::vector<Term> collect(std::vector<Term> terms) {
   return joined;
 }
 
+/// The sum of two lists that are collected already.
+std::vector<Term> merged(const std::vector<Term>& a, const std::vector<Term>& b) {
+  std::vector<Term> sum;
+  sum.reserve(a.size() + b.size());
+  auto left = a.begin();
+  auto right = b.begin();
+  while (left != a.end() && right != b.end()) {
+    const std::strong_ordering order = left->factors <=> right->factors;
+    if (order != 0) {
+      sum.push_back(order < 0 ? *left++ : *right++);
+      continue;
+    }
+    const std::int64_t coefficient = checked_add(left->coefficient, right->coefficient);
+    if (coefficient != 0) sum.push_back({left->factors, coefficient});
+    ++left;
+    ++right;
+  }
+  sum.insert(sum.end(), left, a.end());
+  sum.insert(sum.end(), right, b.end());
+  return sum;
+}
+
+std::vector<Term> scaled_terms(const std::vector<Term>& terms, std::int64_t factor) {
+  if (factor == 0) return {};
+  std::vector<Term> scaled = terms;
+  for (Term& term : scaled) {
+    term.coefficient = checked_multiply(term.coefficient, factor);
+  }
+  return scaled;
+}
+
 Index make_atom(AtomKind kind, std::vector<Index> operands) {
   return Index(Atom(std::make_shared<const AtomNode>(AtomNode{kind, {}, std::move(operands)})));
 }
@@ -161,9 +192,7 @@ const std::string* Index::as_variable() const {
 
 Index operator+(const Index& a, const Index& b) {
   Index sum(checked_add(a.constant_, b.constant_));
-  sum.terms_ = a.terms_;
-  sum.terms_.insert(sum.terms_.end(), b.terms_.begin(), b.terms_.end());
-  if (!a.terms_.empty() && !b.terms_.empty()) sum.terms_ = collect(std::move(sum.terms_));
+  sum.terms_ = merged(a.terms_, b.terms_);
   return sum;
 }
 
@@ -171,10 +200,13 @@ Index operator*(const Index& a, const Index& b) {
   if (a.terms_.size() * b.terms_.size() > kMostTerms) {
     fail("a size or subscript expands to more than {} terms", kMostTerms);
   }
-  std::vector<Term> terms;
-  for (const Term& right : b.terms_) {
-    terms.push_back({right.factors, checked_multiply(right.coefficient, a.constant_)});
+  Index product(checked_multiply(a.constant_, b.constant_));
+  if (a.terms_.empty() || b.terms_.empty()) {
+    product.terms_ = a.terms_.empty() ? scaled_terms(b.terms_, a.constant_)
+                                      : scaled_terms(a.terms_, b.constant_);
+    return product;
   }
+  std::vector<Term> terms = scaled_terms(b.terms_, a.constant_);
   for (const Term& left : a.terms_) {
     terms.push_back({left.factors, checked_multiply(left.coefficient, b.constant_)});
     for (const Term& right : b.terms_) {
@@ -183,7 +215,6 @@ Index operator*(const Index& a, const Index& b) {
       terms.push_back(std::move(both));
     }
   }
-  Index product(checked_multiply(a.constant_, b.constant_));
   product.terms_ = collect(std::move(terms));
   return product;
 }

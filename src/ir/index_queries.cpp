@@ -131,9 +131,15 @@ bool depends_on(const Index& index, const std::string& variable) {
 }
 
 bool reads_data(const Index& index) {
-  bool found = false;
-  for_each_atom(index, [&](const Atom& atom) { found |= atom->kind == AtomKind::Data; });
-  return found;
+  for (const Term& term : index.terms()) {
+    for (const Atom& atom : term.factors) {
+      if (atom->kind == AtomKind::Data) return true;
+      for (const Index& operand : atom->operands) {
+        if (reads_data(operand)) return true;
+      }
+    }
+  }
+  return false;
 }
 
 std::optional<Index> stride_of(const Index& index, const std::string& variable) {

@@ -69,7 +69,10 @@ class Expander {
     const Range range{loop.range.name, start, loop.range.stop - size + 1, size};
     const bool runs_once = range.extent() == 1;
     const Facts inside = runs_once ? facts : facts.inside(range);
-    const Index first = runs_once ? start : Index::variable(range.name);
+    // With its start in place of its index, a lone group's tests of that index fold away.
+    const bool is_lone =
+        runs_once || (size > 1 && facts.is_plainly_nonnegative(1 - range.extent()));
+    const Index first = is_lone ? start : Index::variable(range.name);
     std::vector<Block> copies;
     copies.reserve(static_cast<std::size_t>(size));
     for (std::int64_t copy = 0; copy < size; ++copy) {

@@ -31,6 +31,8 @@ Value branch_value(const Value& condition, Frame& then_frame, const Value& then_
 }
 
 Value choice(const Expr& condition, const Expr& a, const Expr& b, int lanes, const Scope& scope) {
+  // Unrolling decides the tests of an index, and the C should not carry their dead sides.
+  if (const auto decided = holds(condition, {})) return in_lanes(*decided ? a : b, lanes, scope);
   if (scope.varies(condition)) {
     const Value mask = scope.frame->bind(value(condition, scope));
     const auto side = [&](const Expr& expr, const Value& where) {

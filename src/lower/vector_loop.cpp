@@ -1,6 +1,7 @@
 // A vector loop as whole groups of registers and the tails that can be reached.
 #include <algorithm>
 
+#include "analysis/dependence.h"
 #include "analysis/lanes.h"
 #include "analysis/uses.h"
 #include "lower/memory.h"
@@ -26,6 +27,38 @@ std::map<std::string, Reduction> carried_reductions(const Block& body) {
   }
   std::erase_if(reductions, [&](const auto& entry) { return others.contains(entry.first); });
   return reductions;
+}
+
+bool is_streamed(const Stmt& stmt) { return stmt.as<Assign>() && stmt.as<Assign>()->stream; }
+
+bool has_accumulation(const Block& block) {
+  const auto accumulates = [](const Use& use) { return use.accumulate.has_value(); };
+  return std::ranges::any_of(uses_in(block), accumulates);
+}
+
+/// A loop with no other inside, and long enough to repay two masked ends.
+bool is_long_and_plain(const Loop& loop, const Facts& facts) {
+  constexpr std::int64_t kShortestAligned = 2048;
+  const auto is_loop = [](const Stmt& stmt) { return stmt.as<Loop>() != nullptr; };
+  return !loop.body.empty() && !any_stmt(loop.body, is_loop) &&
+         facts.is_plainly_nonnegative(loop.range.extent() - kShortestAligned);
+}
+
+/// The elements from a loop's first store to the next cache line; null unless it stores a run.
+Value gap_to_line(const Stmt& store, const Loop& loop, const Setting& setting) {
+  const Context& context = setting.frame->context();
+  const auto* assign = store.as<Assign>();
+  if (!assign || assign->target.subscripts.empty() || reads_data(loop.range.start) ||
+      buffers_declared(loop.body).contains(assign->target.buffer)) {
+    return nullptr;
+  }
+  const Access& target = assign->target;
+  const Index offset = offset_of(target, setting.scope(0));
+  if (reads_data(offset) || stride_of(offset, loop.range.name) != 1) return nullptr;
+  const Place first{{target.buffer, context.storage.at(target.buffer).type,
+                     substitute(offset, {{loop.range.name, loop.range.start}})}};
+  return code::call(code::Primitive::ToAlignment, {Type::I64}, {first.pointer()},
+                    {context.target.cache_line_bytes});
 }
 
 class VectorLoop {
@@ -94,28 +127,19 @@ class VectorLoop {
     }
   }
 
-  /// How many iterations come before a streamed array reaches a cache line. A reduction is never
-  /// cut there, since its rounding would then depend on an address.
+  /// How many iterations come before the stores reach a cache line. Streaming needs whole lines,
+  /// and other stores gain from them in a long loop. A reduction is never cut there, since its
+  /// rounding would then depend on an address.
   std::optional<Index> unaligned_head(const Index& start, const Index& stop) {
-    const auto is_streamed = [](const Stmt& stmt) {
-      return stmt.as<Assign>() && stmt.as<Assign>()->stream;
-    };
+    if (has_accumulation(loop_.body)) return std::nullopt;
     const auto streamed = std::ranges::find_if(loop_.body, is_streamed);
-    const auto accumulates = [](const Use& use) { return use.accumulate.has_value(); };
-    if (!context_.streams || streamed == loop_.body.end() ||
-        std::ranges::any_of(uses_in(loop_.body), accumulates) ||
-        !setting_.facts.allows({loop_.range.extent() - (2 * size_)})) {
-      return std::nullopt;
-    }
-    const Access& target = streamed->as<Assign>()->target;
-    if (buffers_declared(loop_.body).contains(target.buffer)) return std::nullopt;
-    const Index offset = offset_of(target, setting_.scope(0));
-    if (reads_data(offset) || stride_of(offset, loop_.range.name) != 1) return std::nullopt;
-
-    const Place first{{target.buffer, context_.storage.at(target.buffer).type,
-                       substitute(offset, {{loop_.range.name, start}})}};
-    const Value gap = code::call(code::Primitive::ToAlignment, {Type::I64}, {first.pointer()},
-                                 {context_.target.cache_line_bytes});
+    const bool streams = context_.streams && streamed != loop_.body.end();
+    const Index extent = loop_.range.extent();
+    const bool is_worthwhile = streams ? setting_.facts.allows({extent - (2 * size_)})
+                                       : is_long_and_plain(loop_, setting_.facts);
+    if (!is_worthwhile) return std::nullopt;
+    const Value gap = gap_to_line(streams ? *streamed : loop_.body.back(), loop_, setting_);
+    if (!gap) return std::nullopt;
     const Value head = code::compute(Op::Min, {gap, code::index(max(stop - start, 0))});
     return Index::variable(setting_.frame->let("head", head));
   }
@@ -160,10 +184,43 @@ class VectorLoop {
   std::map<std::string, Reduction> reductions_;
 };
 
+code::Statements lowered_in_turn(const std::vector<Loop>& loops, Setting setting) {
+  Frame frame = setting.frame->nested();
+  setting.frame = &frame;
+  for (const Loop& loop : loops) {
+    VectorLoop(loop, setting).lower();
+  }
+  return frame.take();
+}
+
+/// A loop that streams and then reduces cannot start with a head. So where its stores are not
+/// aligned, they get a loop of their own. False if the loop is not of that kind.
+bool lower_by_alignment(const Loop& loop, const Setting& setting) {
+  const Context& context = setting.frame->context();
+  const auto streamed = std::ranges::find_if(loop.body, is_streamed);
+  if (!context.streams || streamed == loop.body.end() || !buffers_read(loop.range).empty()) {
+    return false;
+  }
+  const Loop stores{loop.range, loop.marks, {loop.body.begin(), streamed + 1}};
+  const Loop rest{loop.range, loop.marks, {streamed + 1, loop.body.end()}};
+  if (has_accumulation(stores.body) || !has_accumulation(rest.body) ||
+      !buffers_declared(stores.body).empty() ||
+      backward_conflict({context.program, setting.facts}, loop.range, stores.body, rest.body)) {
+    return false;
+  }
+  const Value gap = gap_to_line(*streamed, loop, setting);
+  if (!gap) return false;
+  const Value is_aligned = code::compute(Op::Equal, {gap, code::index(0)});
+  setting.frame->add({code::Branch{is_aligned, lowered_in_turn({loop}, setting),
+                                   lowered_in_turn({stores, rest}, setting)}});
+  setting.frame->forget(buffers_written(loop.body));
+  return true;
+}
+
 }  // namespace
 
 void lower_vector_loop(const Loop& loop, const Setting& setting) {
-  VectorLoop(loop, setting).lower();
+  if (!lower_by_alignment(loop, setting)) VectorLoop(loop, setting).lower();
 }
 
 }  // namespace dojo::lowering

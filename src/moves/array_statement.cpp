@@ -77,21 +77,6 @@ Block unshadowed(const Block& block, const Names& scope) {
   });
 }
 
-/// Sizes, buffers and loops: the names that no index of a reduction may take.
-Names declared_names(const Program& program) {
-  Names names;
-  for (const std::string& size : program.all_sizes()) {
-    names.insert(size);
-  }
-  for (const auto& [name, buffer] : buffers_of(program)) {
-    names.insert(name);
-  }
-  for_each_stmt(program.body, [&](const Stmt& stmt) {
-    if (const auto* loop = stmt.as<Loop>()) names.insert(loop->range.name);
-  });
-  return names;
-}
-
 Site find_definition(const Turn& turn, const Site& declaration) {
   const std::string& name = declaration.stmt().as<Declare>()->buffer.name;
   std::optional<Site> found;
@@ -117,6 +102,20 @@ Site find_definition(const Turn& turn, const Site& declaration) {
 }
 
 }  // namespace
+
+Names declared_names(const Program& program) {
+  Names names;
+  for (const std::string& size : program.all_sizes()) {
+    names.insert(size);
+  }
+  for (const auto& [name, buffer] : buffers_of(program)) {
+    names.insert(name);
+  }
+  for_each_stmt(program.body, [&](const Stmt& stmt) {
+    if (const auto* loop = stmt.as<Loop>()) names.insert(loop->range.name);
+  });
+  return names;
+}
 
 bool reads_own_writes(const Setting& setting, const Stmt& stmt) {
   Assign statement = *stmt.as<Assign>();

@@ -5,6 +5,9 @@
 
 namespace dojo {
 
+/// Sizes, buffers and loops: the names that no index of a reduction may take.
+Names declared_names(const Program& program);
+
 /// Whether running the statement as plain loops could read an element that it has just written.
 bool reads_own_writes(const Setting& setting, const Stmt& stmt);
 

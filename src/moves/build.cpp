@@ -3,6 +3,29 @@
 #include <ranges>
 
 namespace dojo {
+namespace {
+
+/// An index that is non-negative just where this one is, with a quotient of `variable` multiplied
+/// out.
+Index without_quotient(const Index& constraint, const std::string& variable) {
+  for (const Term& term : constraint.terms()) {
+    const Atom& atom = term.factors.front();
+    const Index rest = constraint - Index(term);
+    if (term.factors.size() > 1 || std::abs(term.coefficient) != 1 ||
+        atom->kind != AtomKind::Quotient || !depends_on(Index(atom), variable) ||
+        reads_data(constraint)) {
+      continue;
+    }
+    const Index& dividend = atom->operands[0];
+    const std::int64_t divisor = atom->operands[1].as_constant().value_or(0);
+    if (divisor <= 0) continue;
+    return term.coefficient > 0 ? (rest * divisor) + dividend
+                                : (rest * divisor) + divisor - 1 - dividend;
+  }
+  return constraint;
+}
+
+}  // namespace
 
 Index value_at(const Range& range, const Index& position) {
   return range.start + (position * range.step);
@@ -77,13 +100,14 @@ std::optional<Range> restrict_range(const Range& range, const std::vector<Index>
                                     const Facts& facts) {
   if (range.step != 1) return std::nullopt;
   Range part = range;
-  for (const Index& constraint : nonnegative) {
-    if (const auto cases = cases_of(constraint); cases && cases->kind == AtomKind::Min) {
+  for (const Index& given : nonnegative) {
+    if (const auto cases = cases_of(given); cases && cases->kind == AtomKind::Min) {
       const auto narrower = restrict_range(part, cases->values, facts);
       if (!narrower) return std::nullopt;
       part = *narrower;
       continue;
     }
+    const Index constraint = without_quotient(given, range.name);
     const auto stride = stride_of(constraint, range.name).value_or(0).as_constant().value_or(0);
     if (stride == 0) {
       if (facts.inside(range).proves_nonnegative(constraint)) continue;

@@ -7,12 +7,15 @@
 
 namespace dojo {
 
+extern const MoveKind kBand;
 extern const MoveKind kBorder;
 extern const MoveKind kBranch;
 extern const MoveKind kComputeAt;
 extern const MoveKind kDetach;
+extern const MoveKind kEnclose;
 extern const MoveKind kFetchAhead;
 extern const MoveKind kFission;
+extern const MoveKind kFold;
 extern const MoveKind kFuse;
 extern const MoveKind kHoist;
 extern const MoveKind kInline;
@@ -22,31 +25,40 @@ extern const MoveKind kLift;
 extern const MoveKind kMask;
 extern const MoveKind kMerge;
 extern const MoveKind kNarrow;
+extern const MoveKind kOnlineSoftmax;
 extern const MoveKind kOpen;
 extern const MoveKind kPack;
 extern const MoveKind kPad;
 extern const MoveKind kParallel;
+extern const MoveKind kPipeline;
 extern const MoveKind kPrecompute;
 extern const MoveKind kPrefetch;
 extern const MoveKind kRebase;
 extern const MoveKind kReciprocal;
 extern const MoveKind kReorder;
 extern const MoveKind kShrink;
+extern const MoveKind kSkew;
 extern const MoveKind kSplit;
 extern const MoveKind kSplitArgmax;
 extern const MoveKind kSplitReduction;
+extern const MoveKind kSplitVariance;
 extern const MoveKind kStage;
 extern const MoveKind kStream;
+extern const MoveKind kTrail;
 extern const MoveKind kTranspose;
 extern const MoveKind kUnroll;
 extern const MoveKind kVectorise;
+extern const MoveKind kWinograd;
 
 inline constexpr std::array kMoveKinds{
-    &kBorder,    &kBranch,     &kComputeAt,   &kDetach,         &kFetchAhead, &kFission,
-    &kFuse,      &kHoist,      &kInline,      &kInterchange,    &kInterleave, &kLift,
-    &kMask,      &kMerge,      &kNarrow,      &kOpen,           &kPack,       &kPad,
-    &kParallel,  &kPrecompute, &kPrefetch,    &kRebase,         &kReciprocal, &kReorder,
-    &kShrink,    &kSplit,      &kSplitArgmax, &kSplitReduction, &kStage,      &kStream,
-    &kTranspose, &kUnroll,     &kVectorise};
+    &kBand,      &kBorder,     &kBranch,      &kComputeAt,      &kDetach,
+    &kEnclose,   &kFetchAhead, &kFission,     &kFold,           &kFuse,
+    &kHoist,     &kInline,     &kInterchange, &kInterleave,     &kLift,
+    &kMask,      &kMerge,      &kNarrow,      &kOnlineSoftmax,  &kOpen,
+    &kPack,      &kPad,        &kParallel,    &kPipeline,       &kPrecompute,
+    &kPrefetch,  &kRebase,     &kReciprocal,  &kReorder,        &kShrink,
+    &kSkew,      &kSplit,      &kSplitArgmax, &kSplitReduction, &kSplitVariance,
+    &kStage,     &kStream,     &kTrail,       &kTranspose,      &kUnroll,
+    &kVectorise, &kWinograd};
 
 }  // namespace dojo

@@ -9,18 +9,31 @@
 #include "analysis/safety.h"
 #include "moves/kinds.h"
 #include "moves/rename.h"
+#include "notation/suggest.h"
 
 namespace dojo {
 namespace {
 
 const MoveKind& kind_of(const Move& move) {
-  std::vector<std::string_view> known;
   for (const MoveKind* kind : kMoveKinds) {
     if (kind->name == move.kind) return *kind;
-    known.push_back(kind->name);
   }
+  std::vector<std::string> known;
+  known.reserve(kMoveKinds.size());
+  for (const MoveKind* kind : kMoveKinds) {
+    known.emplace_back(kind->name);
+  }
+  const std::string suggestion = notation::did_you_mean(move.kind, known);
+  if (!suggestion.empty())
+    throw Refusal(fmt::format("there is no move {}{}", move.kind, suggestion));
   throw Refusal(
       fmt::format("there is no move {}; the moves are {}", move.kind, fmt::join(known, ", ")));
+}
+
+bool has_too_few_arguments(const MoveKind& kind, const Move& move) {
+  const std::string_view needed = kind.usage.substr(0, kind.usage.find('['));
+  const auto least = std::ranges::count(needed, ' ') + (needed == kind.usage ? 1 : 0);
+  return std::ssize(move.arguments) < least;
 }
 
 bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
@@ -34,13 +47,14 @@ bool sets_a_mark(const MoveKind& kind) {
 
 /// Whether a move may bring a temporary into scope where an index has its name.
 bool widens_scopes(const MoveKind& kind) {
-  return &kind == &kComputeAt || &kind == &kFuse || &kind == &kLift || &kind == &kReorder;
+  return &kind == &kBand || &kind == &kComputeAt || &kind == &kFuse || &kind == &kLift ||
+         &kind == &kReorder || &kind == &kTrail;
 }
 
 /// Whether the new statements of a move may read elements that the old code would have skipped.
 bool reads_early(const MoveKind& kind) {
   return &kind == &kBorder || &kind == &kHoist || &kind == &kPack || &kind == &kPrecompute ||
-         &kind == &kSplitReduction || &kind == &kStage;
+         &kind == &kSplitReduction;
 }
 
 /// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.
@@ -69,6 +83,9 @@ Program without_stray_data(const Turn& turn, Program program) {
 Played play(const Program& program, const Move& move) {
   const MoveKind& kind = kind_of(move);
   Turn turn(program, move);
+  if (has_too_few_arguments(kind, move)) {
+    turn.refuse("an argument is missing; it takes {}", kind.usage);
+  }
   if (has_too_many_arguments(kind, move)) turn.refuse("it takes {}", kind.usage);
   try {
     Program result = without_stray_data(turn, kind.play(turn));

@@ -51,4 +51,40 @@ Block with_indices_renamed(const Block& block, const Names& unwanted, const Prog
   });
 }
 
+Block with_buffer_renamed(const Block& block, const std::string& from, const std::string& to) {
+  return rewrite_accesses(block, from, [&](Access access) {
+    access.buffer = to;
+    return access;
+  });
+}
+
+Block renamed_copy(Turn& turn, const Block& block, const std::string& suffix) {
+  std::map<std::string, std::string> names;
+  const auto renamed = [&](const std::string& name) {
+    if (!names.contains(name)) names[name] = turn.fresh(name + suffix);
+    return names.at(name);
+  };
+  Block copy = rewrite_stmts(block, [&](const Stmt& stmt) -> Block {
+    if (const auto* original = stmt.as<Loop>()) {
+      Loop loop = *original;
+      loop.range.name = renamed(original->range.name);
+      loop.body = substitute(loop.body, {{original->range.name, index_of(loop.range)}});
+      return {Stmt::make(loop, stmt.location())};
+    }
+    if (const auto* original = stmt.as<Assign>()) {
+      Assign statement = *original;
+      statement.name = renamed(original->name);
+      return {Stmt::make(statement, stmt.location())};
+    }
+    if (!stmt.as<Declare>()) return {stmt};
+    Buffer buffer = stmt.as<Declare>()->buffer;
+    buffer.name = renamed(buffer.name);
+    return {declare(buffer, stmt.location())};
+  });
+  for (const std::string& buffer : buffers_declared(block)) {
+    copy = with_buffer_renamed(copy, buffer, renamed(buffer));
+  }
+  return copy;
+}
+
 }  // namespace dojo

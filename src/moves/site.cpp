@@ -1,5 +1,7 @@
 #include "moves/site.h"
 
+#include <utility>
+
 namespace dojo {
 namespace {
 
@@ -43,16 +45,19 @@ std::optional<Site> Site::within(const Block& ancestor) const {
 
 Facts Site::facts(const Program& program) const {
   Facts facts(program);
+  // Entering a run of loops at once spares copying the facts for each.
+  std::vector<Range> loops;
   for (std::size_t level = 0; level + 1 < path.size(); ++level) {
     const Stmt& outer = (*path[level].block)[path[level].position];
     if (const auto* loop = outer.as<Loop>()) {
-      facts = facts.inside(loop->range);
-    } else {
-      const auto* branch = outer.as<If>();
-      facts = facts.given(branch->condition, path[level + 1].block == &branch->then_block);
+      loops.push_back(loop->range);
+      continue;
     }
+    const auto* branch = outer.as<If>();
+    const bool truth = path[level + 1].block == &branch->then_block;
+    facts = facts.inside(std::exchange(loops, {})).given(branch->condition, truth);
   }
-  return facts;
+  return facts.inside(loops);
 }
 
 std::optional<Site> find_site(const Block& body, const std::function<bool(const Stmt&)>& test) {

@@ -102,7 +102,14 @@ void Case::choose_schedule() {
   for (const std::string& size : source_.all_sizes()) {
     if (random_.percent(70)) typical[size] = random_.pick({1, 3, 17, 64, 200, 1024, 5000});
   }
-  const Optimised optimised = play_expert(source_, target_, typical);
+  Plan optimised = play_expert(source_, target_, typical);
+  // As a search would vary it.
+  Choices choices;
+  while (!optimised.decisions.empty() && random_.percent(60)) {
+    const Decision decision = random_.pick(optimised.decisions);
+    choices[decision.key] = random_.pick(decision.alternatives).value;
+    optimised = play_expert(source_, target_, typical, choices);
+  }
   schedule_ = optimised.schedule;
   if (open_all(replay(source_, schedule_)) != optimised.program) {
     fail("the expert's schedule does not lead to its program");

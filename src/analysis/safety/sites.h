@@ -34,6 +34,7 @@ struct Sites {
   std::vector<Temporary> temporaries;
 };
 
-Sites sites_of(const Program& program);
+/// Given `buffers`, only theirs.
+Sites sites_of(const Program& program, const Names* buffers = nullptr);
 
 }  // namespace dojo::safety

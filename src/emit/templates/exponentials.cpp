@@ -64,6 +64,16 @@ $T $name($T x)
   const $T n = $fma(x, $splat(0x1.71547652b82fep0), $round_by(0)) - $round_by(0);
   return $scale($exp_near_zero($less_octaves(x, n)), n, counts);
 @else
+  const $M is_ordinary = $less($abs(x), $splat($either(87, 708)));
+  if (__builtin_expect(dojo_any_$M(~is_ordinary), 0)) return $exp_of_extremes(x);
+  const $T shifted = $fma(x, $splat(0x1.71547652b82fep0), $round_by(0));
+  const $T p = $exp_near_zero($less_octaves(x, shifted - $round_by(0)));
+  return ($T)(($U)p + (($U)shifted << $mantissa));
+
+@helper exp_of_extremes
+/* Slower, and gives the same bits for ordinary arguments. */
+$T $name($T x)
+@else
   const $U counts = ~($U)(x < $either(-104, -746));
   x = $smaller(($T)(($U)x & counts), $splat($either(89, 710)));
   const $T shifted = $fma(x, $splat(0x1.71547652b82fep0), $round_by(2 * $bias));

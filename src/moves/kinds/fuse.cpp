@@ -4,11 +4,11 @@
 //         t[i] = x[i]                      t[i] = x[i]
 //     for j in 0..N:                       y[i] = t[i]
 //         y[j] = t[j]
-#include "ir/describe.h"
 #include "ir/print.h"
 #include "moves/build.h"
 #include "moves/kinds.h"
 #include "moves/rename.h"
+#include "moves/sweeps.h"
 
 namespace dojo {
 namespace {
@@ -25,17 +25,8 @@ void require_same_range(const Turn& turn, const Range& a, const Range& b, const 
 Program fuse(Turn& turn) {
   const Site site = turn.loop(0);
   const Site second_site = turn.loop(1);
-  if (&site.block() != &second_site.block() || site.position() >= second_site.position()) {
-    turn.refuse("{} does not follow {} in the same block", turn.word(1), turn.word(0));
-  }
   Block block = site.before();
-  for (std::size_t between = site.position() + 1; between < second_site.position(); ++between) {
-    const Stmt& stmt = site.block()[between];
-    if (!stmt.as<Declare>() || !buffers_read(Block{stmt}).empty()) {
-      turn.refuse("{} stands between them", describe(stmt));
-    }
-    block.push_back(stmt);
-  }
+  append(block, declarations_between(turn, site, second_site));
 
   const Loop& first = *site.stmt().as<Loop>();
   const Loop& second = *second_site.stmt().as<Loop>();

@@ -28,8 +28,9 @@ class Packer {
         changing_(buffers_written({loop.stmt()})) {
     const Facts inside = statement.facts(turn.program());
     omitted_ = inside.range_names();
-    std::erase_if(omitted_,
-                  [&](const auto& name) { return outside_.range_names().contains(name); });
+    for (const Range& range : outside_.ranges()) {
+      omitted_.erase(range.name);
+    }
     std::vector<Range> listed;
     for (std::size_t position = 2; position < std::max<std::size_t>(turn.argument_count(), 3);
          ++position) {
@@ -132,6 +133,14 @@ Program pack(Turn& turn) {
   return replace(reading, place, block);
 }
 
+/// A quick test, which any operand that can be packed passes.
+bool has_packable_read(const Assign& statement, const Names& changing, const std::string& omitted) {
+  return any_expr(statement.value, [&](const Expr& part) {
+    const auto* load = part.as<Load>();
+    return load && !changing.contains(load->access.buffer) && !depends_on(load->access, omitted);
+  });
+}
+
 /// For each loop around the statement: it and the loops inside, with all but one listed.
 Offers offers_to_pack(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
@@ -141,10 +150,12 @@ Offers offers_to_pack(const Site& site) {
   for (auto outer = site.parent(); outer; outer = outer->parent()) {
     if (!outer->stmt().as<Loop>()) continue;
     loops.insert(loops.begin(), outer->stmt().as<Loop>()->range.name);
-    for (const std::string& omitted : loops) {
+    const Names changing = buffers_written({outer->stmt()});
+    for (const std::string& omitted : loops.size() > 1 ? loops : std::vector<std::string>{""}) {
       std::vector<std::string> arguments{statement->name, loops.front()};
-      std::ranges::remove_copy(loops, std::back_inserter(arguments),
-                               loops.size() > 1 ? omitted : "");
+      std::ranges::remove_copy(loops, std::back_inserter(arguments), omitted);
+      if (!depends_on(statement->value, arguments.back())) continue;
+      if (!has_packable_read(*statement, changing, omitted)) continue;
       offers.push_back(arguments);
     }
   }

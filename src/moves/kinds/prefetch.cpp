@@ -41,7 +41,12 @@ Offers offers_to_prefetch(const Site& site) {
   for (auto outer = site.parent(); outer; outer = outer->parent()) {
     const auto* loop = outer->stmt().as<Loop>();
     if (!loop) continue;
-    for (const std::string& buffer : buffers_read(statement->value)) {
+    Names walked;
+    for_each_expr(statement->value, [&](const Expr& expr) {
+      const auto* load = expr.as<Load>();
+      if (load && depends_on(load->access, loop->range.name)) walked.insert(load->access.buffer);
+    });
+    for (const std::string& buffer : walked) {
       offers.push_back({statement->name, buffer, loop->range.name, "1"});
     }
   }

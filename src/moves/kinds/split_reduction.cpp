@@ -67,8 +67,16 @@ Offers offers_to_split_reduction(const Site& site) {
   const auto* loop = site.stmt().as<Loop>();
   if (!loop) return {};
   Offers offers;
-  for (const std::string& buffer : buffers_written(loop->body)) {
-    offers.push_back({buffer, loop->range.name});
+  Names totals;
+  for_each_stmt(loop->body, [&](const Stmt& stmt) {
+    const auto* statement = stmt.as<Assign>();
+    if (statement && statement->accumulate && !depends_on(statement->target, loop->range.name)) {
+      totals.insert(statement->target.buffer);
+    }
+  });
+  const Names own = buffers_declared(loop->body);
+  for (const std::string& buffer : totals) {
+    if (!own.contains(buffer)) offers.push_back({buffer, loop->range.name});
   }
   return offers;
 }

@@ -7,6 +7,7 @@
 //                                      y[i] = y.local
 #include <algorithm>
 
+#include "analysis/safety.h"
 #include "moves/build.h"
 #include "moves/kinds.h"
 
@@ -123,15 +124,24 @@ Program stage(Turn& turn) {
   append(block, rewrite_accesses(loop, buffer.name,
                                  [&](const Access& access) { return copy.redirect(access); }));
   if (buffers_written(loop).contains(buffer.name)) append(block, transfer(turn, copy, false, site));
-  return replace(turn.program(), site, block);
+  Program result = replace(turn.program(), site, block);
+  // A use that fills the box reads all that the copy does, so only otherwise is a proof needed.
+  if (!is_all_written && !is_filled) {
+    const std::vector<std::string>& names = turn.new_names();
+    turn.refuse_if(unwritten_read(result, {names.begin(), names.end()}));
+  }
+  return result;
 }
 
 Offers offers_to_stage(const Site& site) {
   const auto* loop = site.stmt().as<Loop>();
   if (!loop) return {};
   Offers offers;
+  const Names own = buffers_declared(loop->body);
   for (const std::string& buffer : buffers_mentioned(loop->body)) {
-    offers.push_back({buffer, loop->range.name});
+    const auto declared = find_declare(*site.path.front().block, buffer);
+    const bool is_register = declared && declared->stmt().as<Declare>()->buffer.shape.empty();
+    if (!own.contains(buffer) && !is_register) offers.push_back({buffer, loop->range.name});
   }
   return offers;
 }
