@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "cost/core.h"
 #include "cost/traffic.h"
@@ -20,9 +21,18 @@ constexpr double kCallCycles = 20;
 
 struct Cycles {
   double all = 0;
-  /// How long main memory is busy.
+  /// How long lines are on their way, and how long main memory is busy with them.
+  double fetching = 0;
   double memory = 0;
+  /// Prefetched lines that have yet to be hidden behind some work.
+  double pending = 0;
 };
+
+double overlapped(double a, double b) { return std::max(a, b) + (kUnhidden * std::min(a, b)); }
+
+bool assigns(const Block& block) {
+  return any_stmt(block, [](const Stmt& stmt) { return stmt.as<Assign>() != nullptr; });
+}
 
 class Predictor {
  public:
@@ -37,13 +47,18 @@ class Predictor {
   Cycles cycles_of(const cost::Region& region) {
     const cost::Transfers& transfers = traffic_[&region];
     const double core = cost::core_cycles(region, references_.at(&region), outline_, target_);
-    const double fetching = transfers.from_caches + transfers.from_memory + transfers.stalls;
-    Cycles total{std::max(core, fetching) + (kUnhidden * std::min(core, fetching)),
-                 transfers.from_memory};
+    Cycles total{overlapped(core, transfers.demanded), transfers.demanded, transfers.in_memory,
+                 transfers.prefetched};
     for (const cost::Region& child : region.children) {
       const Cycles inner = cycles_of(child);
       total.all += inner.all;
+      total.fetching += inner.fetching;
       total.memory += inner.memory;
+      total.pending += inner.pending;
+    }
+    if (total.pending > 0 && assigns(*region.block)) {
+      total.all = total.fetching + overlapped(total.all - total.fetching, total.pending);
+      total.fetching += std::exchange(total.pending, 0);
     }
     if (region.loop && region.loop->marks.parallel) total.all = shared(total, region);
     return total;
@@ -54,8 +69,9 @@ class Predictor {
     if (target_.threads == 1 || alone.all <= kWorthForking * loop.entries) return alone.all;
     const double steps = std::max(1.0, loop.all_steps / loop.entries);
     const double speed_up = steps / std::ceil(steps / target_.threads);
-    const double busy = ((alone.all - alone.memory) / speed_up) +
-                        (alone.memory / std::pow(speed_up, kMemoryScaling));
+    const double memory = std::min(alone.memory, alone.all);
+    const double busy =
+        ((alone.all - memory) / speed_up) + (memory / std::pow(speed_up, kMemoryScaling));
     return busy + (kForkCycles * loop.entries);
   }
 

@@ -80,7 +80,8 @@ class TrafficModel {
     std::map<const Region*, Transfers> result;
     for (const Stream& stream : streams_) {
       if (stream.has(Touch::StreamedWrite)) {
-        result[stream.region].from_memory += streaming_cycles(stream);
+        result[stream.region].demanded += streaming_cycles(stream);
+        result[stream.region].in_memory += streaming_cycles(stream);
       } else if (!stream.has(Touch::Prefetch)) {
         charge(stream, result);
       }
@@ -217,16 +218,22 @@ class TrafficModel {
       const double lines = missed - further;
       further = missed;
       if (lines <= 0) continue;
-      const bool is_early = prefetch && level > 0;
       const double early =
-          is_early ? std::min(1.0, misses(*prefetch, capacities_[level]) / missed) : 0;
-      const auto source =
-          level + 1 == capacities_.size() ? &Transfers::from_memory : &Transfers::from_caches;
+          prefetch && level > 0 ? std::min(1.0, prefetched(*prefetch, level) / missed) : 0;
       const double cycles = lines * weight * kSupplies[level].line;
-      result[stream.region].*source += (1 - early) * cycles;
-      result[stream.region].stalls += (1 - early) * lines / row_lines * kSupplies[level].start;
-      if (is_early) result[prefetch->region].*source += early * cycles;
+      const double stalls = lines / row_lines * kSupplies[level].start;
+      result[stream.region].demanded += (1 - early) * (cycles + stalls);
+      if (early > 0) result[prefetch->region].prefetched += early * cycles;
+      if (level + 1 == capacities_.size()) result[stream.region].in_memory += cycles;
     }
+  }
+
+  /// Prefetches that count their way through a box of lines each ask for a new one.
+  double prefetched(const Stream& prefetch, std::size_t level) const {
+    if (std::ranges::all_of(prefetch.first().strides, &Stride::is_regular)) {
+      return misses(prefetch, capacities_[level]);
+    }
+    return prefetch.region->all_steps * static_cast<double>(prefetch.members.size());
   }
 
   const Outline& outline_;

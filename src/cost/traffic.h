@@ -7,12 +7,13 @@ namespace dojo::cost {
 
 using References = std::map<const Region*, std::vector<Reference>>;
 
-/// Cycles in one call, by where the lines come from.
+/// Cycles in one call.
 struct Transfers {
-  double from_caches = 0;
-  double from_memory = 0;
-  /// Waiting for the first lines of rows that no prefetcher foresaw.
-  double stalls = 0;
+  /// For lines that the statements wait for, and for those that their prefetches ask for.
+  double demanded = 0;
+  double prefetched = 0;
+  /// How much of the two keeps main memory busy.
+  double in_memory = 0;
 };
 
 /// For each region, the transfers that its own statements set off. Calls are taken to follow one

@@ -17,6 +17,7 @@ constexpr double kMostPackedTerms = 1024;
 /// Limits on a tile whose totals wait in memory. Panels are packed again for each such tile.
 constexpr std::int64_t kMostTotalRows = 1024;
 constexpr double kMostTotalColumns = 512;
+constexpr double kFewestColumns = 32;
 /// With no more rows than this, the panels are read too few times to be worth keeping in cache.
 constexpr double kThinRows = 16;
 /// Blocks of a sum that is read in place: one that streams a row for each term, and any other.
@@ -125,10 +126,10 @@ class Scheduler {
 
   void run(const Nest& nest) {
     const double block_bytes = all_panel_bytes(nest, shape_);
+    const std::vector<SharedLoop> sharing = sharing_loops(nest, shape_.vector);
+    const bool fits = block_bytes * trips(roles_.outer) <= panel_budget(player_.target());
     const bool packs_once =
-        shape_.packs && shares_panels(nest, shape_.vector) && outside_.empty() &&
-        player_.choose_whether("pack_once " + name_, block_bytes <= panel_budget(player_.target()),
-                               1.1);
+        shape_.packs && !sharing.empty() && player_.choose_whether("pack_once " + name_, fits, 1.1);
     const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
     if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks);
     if (sinks) tile_rows();
@@ -142,8 +143,11 @@ class Scheduler {
       shape_.vector = panels[1];
     }
     const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
-    const Words fills =
-        shape_.packs ? pack(packs_once ? nest.shared : inside_.front(), !sinks) : Words{};
+    Words fills;
+    if (shape_.packs) {
+      fills = packs_once ? pack(sharing.front().name, outside_, true)
+                         : pack(inside_.front(), {}, !sinks);
+    }
 
     if (shape_.packs) sink_longest_terms();
     mark_shape(player_, shape_);
@@ -163,7 +167,11 @@ class Scheduler {
       return block_bytes <= panel_budget(player_.target()) || roles_.panels_are_windows;
     const double panel_bytes = block_bytes / roles_.vector->extent * shape_.width();
     const bool may_grow = roles_.blocks.back()->is_open && roles_.terms.size() == 1;
-    return !may_grow && panel_bytes <= panel_budget(player_.target());
+    if (may_grow || panel_bytes > panel_budget(player_.target())) return false;
+    // The other operand is read again for each tile of columns, so narrow ones starve the core.
+    const double columns = panel_budget(player_.target()) / panel_bytes * shape_.width();
+    const bool is_wide = columns >= std::min(kFewestColumns, roles_.vector->extent);
+    return player_.choose_whether("whole_sum " + name_, is_wide || roles_.terms.size() > 1, 1.03);
   }
 
   Words split(const std::string& loop, std::int64_t size) {
@@ -291,8 +299,8 @@ class Scheduler {
   }
 
   /// Returns the nests that fill the panels.
-  Words pack(const std::string& place, bool holds_all_blocks) {
-    Words dimensions{inside_.back()};
+  Words pack(const std::string& place, Words dimensions, bool holds_all_blocks) {
+    dimensions.push_back(inside_.back());
     if (holds_all_blocks) append(dimensions, names_of(roles_.blocks));
     append(dimensions, names_of(roles_.terms));
     dimensions.push_back(shape_.vector);

@@ -1,14 +1,32 @@
 #include "expert/expert.h"
 
 #include "analysis/marks.h"
+#include "expert/filters.h"
 #include "expert/groups.h"
 #include "expert/lookahead.h"
 #include "expert/loops.h"
+#include "expert/online.h"
 #include "expert/simplify.h"
+#include "expert/stencils.h"
 #include "expert/threads.h"
 #include "expert/traffic.h"
+#include "expert/variance.h"
 
 namespace dojo {
+namespace {
+
+void schedule_unmarked_nests(expert::Player& player, const Block& block) {
+  for (const std::string& name : expert::Player::loops_in(block)) {
+    const Loop loop = player.loop(name);
+    if (!has_marks({Stmt::make(loop)})) {
+      expert::schedule_nest(player, name);
+    } else if (loop.marks.vector == 1) {
+      schedule_unmarked_nests(player, loop.body);
+    }
+  }
+}
+
+}  // namespace
 
 Plan play_expert(const Program& program, const Target& target, const Sizes& typical,
                  const Choices& choices) {
@@ -17,14 +35,30 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
     if (holds_array_code(program.body)) player.play("open");
     return player.plan();
   }
+  const std::vector<expert::OnlinePass> passes = expert::take_softmaxes_online(player);
   expert::simplify_statements(player);
+  expert::transform_filters(player);
+  const auto variances = expert::split_variances(player);
+  for (const expert::OnlinePass& pass : passes) {
+    expert::open_online_pass(player, pass);
+  }
+  const expert::Frame frame = expert::tile_stencils(player);
   expert::open_in_groups(player);
+  expert::join_block_passes(player, variances);
   for (const std::string& top : expert::Player::loops_in(player.program().body)) {
-    expert::schedule_nest(player, top);
+    expert::schedule_within(player, top, frame);
   }
   expert::manage_traffic(player);
   expert::share_among_threads(player);
   expert::fetch_during_tiles(player);
+  return player.plan();
+}
+
+Optimised finish_unmarked_nests(const Program& program, const Target& target,
+                                const Sizes& typical) {
+  expert::Player player(program, target, typical);
+  if (holds_array_code(program.body)) player.play("open");
+  schedule_unmarked_nests(player, player.program().body);
   return player.plan();
 }
 

@@ -18,4 +18,7 @@ struct Plan : Optimised {
 Plan play_expert(const Program& program, const Target& target, const Sizes& typical = {},
                  const Choices& choices = {});
 
+/// For a program that has marks: schedules the nests that have none, and are in no vector loop.
+Optimised finish_unmarked_nests(const Program& program, const Target& target, const Sizes& typical);
+
 }  // namespace dojo

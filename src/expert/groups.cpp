@@ -1,6 +1,7 @@
 #include "expert/groups.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "expert/contraction.h"
 #include "expert/order.h"
@@ -13,7 +14,9 @@ namespace dojo::expert {
 namespace {
 
 /// Every usual height of a register tile divides this.
-constexpr std::int64_t kRowsPerTile = 48;
+constexpr double kRowsPerTile = 48;
+/// Panels that are read this often may as well be packed again.
+constexpr double kAmpleReuse = 512;
 constexpr std::size_t kLargestGroup = 12;
 
 /// One loop that a group could share: the index that stands for it in each stage.
@@ -58,7 +61,8 @@ bool can_share(const Stage& stage, const std::string& index, std::size_t shared,
   const bool keeps_loops =
       stage.statement.ranges.size() > shared || has_reduction(stage.statement.value);
   if (keeps_loops && stage.vector_indices.contains(index)) return false;
-  return !stage.reusing_indices.contains(index) || stage.panel_bytes <= panel_budget(target);
+  return !stage.reuse.contains(index) || stage.panel_bytes <= panel_budget(target) ||
+         stage.reuse_after(index) >= kAmpleReuse;
 }
 
 void drop_costly_axes(Group& group, const Target& target) {
@@ -114,7 +118,7 @@ class Fuser {
   Fuser(Player& player, Group group) : player_(player), group_(std::move(group)) {
     // Only the last shared loop may be tiled, and only if a contraction needs its rows together.
     const auto tiled =
-        std::ranges::find_if(group_.axes, [&](const Axis& axis) { return is_reused(axis); });
+        std::ranges::find_if(group_.axes, [&](const Axis& axis) { return rows_needed(axis) > 1; });
     tiles_last_axis_ = tiled != group_.axes.end();
     if (tiles_last_axis_) group_.axes.erase(tiled + 1, group_.axes.end());
   }
@@ -136,16 +140,21 @@ class Fuser {
   }
 
  private:
-  bool is_reused(const Axis& axis) const {
+  /// How many iterations of a shared loop must go together for every panel to be reused enough.
+  std::int64_t rows_needed(const Axis& axis) const {
+    double rows = 1;
     for (std::size_t member = 0; member < axis.size(); ++member) {
-      if (group_.stages[member].reusing_indices.contains(axis[member])) return true;
+      const Stage& stage = group_.stages[member];
+      if (!stage.reuse.contains(axis[member])) continue;
+      rows = std::max(rows, std::ceil(kRowsPerTile / stage.reuse_after(axis[member])));
     }
-    return false;
+    return static_cast<std::int64_t>(rows);
   }
 
   std::int64_t rows_per_tile() const {
+    const std::int64_t rows = rows_needed(group_.axes.back());
     const std::string key = "tile " + group_.stages.front().statement.name;
-    return player_.choose_number(key, kRowsPerTile, {12, 24, 96, 192});
+    return player_.choose_number(key, rows, {rows / 4, rows / 2, rows * 2, rows * 4});
   }
 
   /// Returns the shared loops, and after them the one within a tile.
@@ -172,7 +181,7 @@ class Fuser {
     std::optional<std::string> rows;
     for (std::size_t member = 0; member < shared.size(); ++member) {
       const std::string& loop = shared[member].back();
-      if (!group_.stages[member].reusing_indices.empty()) {
+      if (!group_.stages[member].reuse.empty()) {
         rows.reset();
       } else if (!rows || !player_.attempt("fuse", *rows, loop)) {
         rows = loop;

@@ -11,6 +11,8 @@ namespace {
 /// A tile must do this many multiply-adds for each cache line that it fetches, or it waits anyway.
 constexpr double kTermsPerFetch = 256;
 constexpr double kLeastBytesWorthFetching = 256;
+/// A core keeps only so many misses in flight, and stalls on a longer burst.
+constexpr double kMostFetchesAtOnce = 24;
 
 /// One way to fetch an array.
 struct Fetch {
@@ -43,7 +45,7 @@ std::vector<TileSum> tile_sums(const Player& player) {
     };
     const auto vector = std::find_if(use.ranges.begin(), use.ranges.end() - 1, is_vector);
     if (vector == use.ranges.end() - 1) continue;
-    if (!player.is_likely(player.facts_at(vector->name))) continue;
+    if (!player.is_likely(vector->name)) continue;
     sorted.emplace(-points_within(player, use, 0), TileSum{use, vector->name});
   }
   std::vector<TileSum> sums;
@@ -101,12 +103,37 @@ class Planner {
       if (!moves_to_new_lines(loop) || bytes < kLeastBytesWorthFetching || bytes > cache / 2)
         continue;
       const bool is_hidden = points_within(player_, tile_.use, level) >= kTermsPerFetch * lines;
+      const bool is_gentle =
+          lines * loop.marks.interleave <= kMostFetchesAtOnce * tiles_within(level);
       const bool is_distant = player_.likely_bytes(buffer_) > 4 * cache;
-      fetches.push_back({loop.range.name,
-                         {"fetch_ahead", {statement_, buffer_.name, loop.range.name, tile_.vector}},
-                         is_hidden && is_distant && bytes <= cache / 4});
+      fetches.push_back(
+          {loop.range.name,
+           {"fetch_ahead", {statement_, buffer_.name, loop.range.name, tile_.vector}},
+           is_hidden && is_gentle && is_distant && bytes <= cache / 4 && !is_window()});
     }
     return fetches;
+  }
+
+  /// How many register tiles the loops from level `from` inward compute.
+  double tiles_within(std::size_t from) const {
+    double tiles = 1;
+    for (std::size_t level = from; tile_.use.ranges[level].name != tile_.vector; ++level) {
+      const Range& range = tile_.use.ranges[level];
+      const int copies = player_.loop(range.name).marks.interleave;
+      tiles *= std::ceil(player_.likely_extent(range, tile_.use.ranges) / copies);
+    }
+    return tiles;
+  }
+
+  /// Neighbouring iterations read the same lines, which would be fetched many times over.
+  bool is_window() const {
+    return std::ranges::any_of(use_.access.subscripts, [&](const Index& subscript) {
+      const auto steps_by_one = [&](const Range& range) {
+        return std::abs(stride_of(subscript, range.name).value_or(0).as_constant().value_or(0)) ==
+               1;
+      };
+      return std::ranges::count_if(use_.ranges, steps_by_one) > 1;
+    });
   }
 
   /// How many cache lines one step of a loop moves the access on by.

@@ -71,7 +71,8 @@ void unroll_short_loops(Player& player, const Block& block) {
 void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
   const Words present = names_of(free_loops(nest));
   player.attempt_all([&] { reorder_loops(player, present, streaming_order(nest, shape)); });
-  if (!shape.interleaved.empty() && spine_of(nest).back()->accumulators == 0) {
+  const bool has_cases = std::ranges::any_of(free_loops(nest), &Nest::cases);
+  if (!shape.interleaved.empty() && spine_of(nest).back()->accumulators == 0 && !has_cases) {
     Shape tiled = shape;
     if (player.attempt_all([&] { tile_transposition(player, nest, tiled); })) shape = tiled;
   }
@@ -121,7 +122,8 @@ void mark_shape(Player& player, const Shape& shape) {
   unroll_short_loops(player, player.loop(shape.vector).body);
 }
 
-void schedule_nest(Player& player, const std::string& top, const std::string& shared) {
+void schedule_nest(Player& player, const std::string& top, Words shared) {
+  if (player.loop(top).marks != Marks{}) return;
   count_upward(player, top);
   const std::string name = merge_contiguous_loops(player, sink_if_along_memory(player, top));
   const Nest nest = describe(player, name, shared);
@@ -133,8 +135,10 @@ void schedule_nest(Player& player, const std::string& top, const std::string& sh
     }
     if (player.attempt_all([&] { schedule_streaming(player, nest, shape); })) return;
   }
+  shared.push_back(name);
+  if (!nest.is_free) shared.clear();
   for (const Nest& inner : nest.inner) {
-    schedule_nest(player, inner.name, nest.inner.size() > 1 && nest.is_free ? name : std::string());
+    schedule_nest(player, inner.name, shared);
   }
   if (nest.is_free) overlap_short_rows(player, nest, shape.lanes);
 }

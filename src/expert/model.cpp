@@ -53,7 +53,9 @@ class Model {
   Model(const Nest& nest, const Shape& shape, const Target& target)
       : shape_(shape), target_(target), innermost_(*spine_of(nest).back()) {
     reuse_ = trips(reusing_loops(nest, shape.vector));
-    if (shares_panels(nest, shape.vector)) reuse_ *= nest.shared_extent;
+    for (const SharedLoop& loop : sharing_loops(nest, shape.vector)) {
+      reuse_ *= loop.extent;
+    }
     const std::vector<const Nest*> free = free_loops(nest);
     panel_elements_ = trips(spine_of(nest)) / trips(free);
     for (const Nest* loop : free) {
@@ -191,7 +193,9 @@ class Model {
   /// Rows of a panel that are read in place are far apart, and may be split across cache lines.
   double unpacked_cycles(const Operand& operand) const {
     const double bytes = panel_elements_ * operand.element_bytes;
-    if (operand.is_window || bytes <= static_cast<double>(target_.l1_bytes) / 2) return near_load();
+    const bool is_dense = std::abs(operand.stride(innermost_.name)) <= shape_.width();
+    if (operand.is_window || is_dense || bytes <= static_cast<double>(target_.l1_bytes) / 2)
+      return near_load();
     return bytes <= static_cast<double>(target_.l2_bytes) / 2 ? 2.5 * near_load() : distant_load();
   }
 

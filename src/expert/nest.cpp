@@ -11,6 +11,7 @@ namespace dojo::expert {
 namespace {
 
 constexpr double kShortestPeriod = 64;
+constexpr std::int64_t kMostCases = 8;
 
 double instructions_of(const Apply& apply) {
   switch (apply.op) {
@@ -60,23 +61,42 @@ void collect_direct(const Block& block, Block& direct, std::vector<const Loop*>&
   }
 }
 
+int cases_in(const Loop& loop, const Facts& outside) {
+  const Expr index = index_value(index_of(loop.range));
+  bool picks = false;
+  for_each_expr(Stmt::make(loop), [&](const Expr& part) {
+    const Apply* test = as_op(part, Op::Equal);
+    picks |= test && test->operands[0] == index && test->operands[1].as<Constant>();
+  });
+  if (!picks) return 0;
+  const std::int64_t most = outside.constant_upper_bound(loop.range.extent()).value_or(0);
+  return most > 1 && most <= kMostCases ? static_cast<int>(most) : 0;
+}
+
 class Describer {
  public:
-  Describer(const Player& player, const Loop& top)
+  Describer(const Player& player, const Loop& top, const Words& shared)
       : player_(player),
         buffers_(buffers_of(player.program())),
-        written_(buffers_written(top.body)) {}
+        written_(buffers_written(top.body)) {
+    for (const std::string& loop : shared) {
+      for (const std::string& buffer : buffers_declared(player.loop(loop).body)) {
+        private_to_[buffer].insert(loop);
+      }
+    }
+  }
 
   Nest describe(const Loop& loop, const Facts& outside) {
     Nest nest{loop.range.name, player_.likely_extent(loop.range, outside.ranges())};
     nest.is_open = player_.is_guess(loop.range.extent()) || reads_data(loop.range.extent());
-    nest.is_likely = player_.is_likely(outside);
+    nest.is_likely = player_.is_likely(nest.name);
     const Setting setting{player_.program(), outside};
     const bool is_plain = loop.marks == Marks{} && loop.range.step == 1;
     nest.is_free = is_plain && !carried_conflict(setting, loop);
     nest.can_vectorise = is_plain && !has_marks(loop.body) && !vector_conflict(setting, loop);
 
     nest.holds_only_a_loop = only_loop(loop.body) != nullptr;
+    nest.cases = cases_in(loop, outside);
 
     const Facts inside = outside.inside(loop.range);
     for (const std::string& buffer : buffers_declared(loop.body)) {
@@ -152,13 +172,12 @@ class Describer {
 
 }  // namespace
 
-Nest describe(const Player& player, const std::string& loop, const std::string& shared) {
+Nest describe(const Player& player, const std::string& loop, const Words& shared) {
   const Loop top = player.loop(loop);
-  Nest nest = Describer(player, top).describe(top, player.facts_at(loop));
-  if (!shared.empty()) {
-    nest.shared = shared;
-    nest.shared_extent =
-        player.likely_extent(player.loop(shared).range, player.facts_at(shared).ranges());
+  Nest nest = Describer(player, top, shared).describe(top, player.facts_at(loop));
+  for (const std::string& name : shared) {
+    nest.shared.push_back(
+        {name, player.likely_extent(player.loop(name).range, player.facts_at(name).ranges())});
   }
   return nest;
 }

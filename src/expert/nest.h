@@ -31,6 +31,11 @@ struct Operand {
   double stride(const std::string& loop) const { return uses(loop) ? strides.at(loop) : 0; }
 };
 
+struct SharedLoop {
+  std::string name;
+  double extent = 1;
+};
+
 /// A loop, with the statements that stand directly in it.
 struct Nest {
   std::string name;
@@ -43,6 +48,8 @@ struct Nest {
   bool is_free = false;
   bool can_vectorise = false;
   bool holds_only_a_loop = false;
+  /// If it is short and its index picks among formulas: how many. Written out, it needs no tests.
+  int cases = 0;
   std::vector<Operand> operands;
   /// Arithmetic instructions in one iteration.
   double operations = 0;
@@ -50,12 +57,11 @@ struct Nest {
   int accumulators = 0;
   std::string accumulating;
   std::vector<Nest> inner;
-  /// For the top loop of a nest: the free loop around it and its neighbours, if there is one.
-  std::string shared;
-  double shared_extent = 1;
+  /// For the top loop of a nest: the free loops around it and its neighbours, outermost first.
+  std::vector<SharedLoop> shared;
 };
 
-Nest describe(const Player& player, const std::string& loop, const std::string& shared = {});
+Nest describe(const Player& player, const std::string& loop, const Words& shared = {});
 
 /// The loop, then its only inner loop, and so on.
 std::vector<const Nest*> spine_of(const Nest& nest);

@@ -32,6 +32,11 @@ Names window_sizes(const Program& program) {
   return windows;
 }
 
+bool tests_for_nan(const Expr& condition) {
+  const Apply* either = as_op(condition, Op::Or);
+  return either ? tests_for_nan(either->operands[0]) : as_op(condition, Op::IsNan) != nullptr;
+}
+
 Site site_of(const Program& program, const std::string& name) {
   if (auto site = find_loop(program.body, name)) return *site;
   if (auto site = find_assign(program.body, name)) return *site;
@@ -184,6 +189,15 @@ bool Player::is_likely(const Facts& facts) const {
     equalities.insert(equalities.end(), {error, -error});
   }
   return equalities.empty() || facts.allows(equalities);
+}
+
+bool Player::is_likely(const std::string& name) const {
+  const Site site = site_of(program(), name);
+  for (auto outer = site.parent(); outer; outer = outer->parent()) {
+    const auto* branch = outer->stmt().as<If>();
+    if (branch && site.within(branch->then_block) && tests_for_nan(branch->condition)) return false;
+  }
+  return is_likely(site.facts(program()));
 }
 
 bool Player::is_guess(const Index& index) const {

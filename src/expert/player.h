@@ -66,6 +66,8 @@ class Player {
   double likely_bytes(const Buffer& buffer) const;
   /// Whether a place is reached at the likely sizes.
   bool is_likely(const Facts& facts) const;
+  /// The same for a loop or assignment. What runs only on finding a NaN is not likely either.
+  bool is_likely(const std::string& name) const;
   /// Whether the index depends on a size for which no typical value was given.
   bool is_guess(const Index& index) const;
 

@@ -29,6 +29,7 @@ class Chooser {
     // Later loops come first, so that a tie goes to the order that the user wrote.
     for (const Nest* loop : spine_ | std::views::reverse) {
       const bool is_free = std::ranges::find(free_, loop) != free_.end();
+      if (is_free && loop->cases > 0) continue;
       if (!loop->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
       for (const int registers : register_counts(*loop, is_free)) {
         try_interleavings({loop->name, registers, lanes_}, is_free);
@@ -58,6 +59,13 @@ class Chooser {
   }
 
   void try_interleavings(Shape shape, bool vector_is_free) {
+    const auto cases = std::ranges::find_if(free_, &Nest::cases);
+    if (cases != free_.end() && spine_.back()->accumulators == 0) {
+      // The cases share their operands, and one register of each is enough to keep the core busy.
+      shape.interleaved = {{(*cases)->name, (*cases)->cases}};
+      if (shape.registers == 1) consider(shape, vector_is_free);
+      return;
+    }
     consider(shape, vector_is_free);
     if (!nest_.is_likely) return;
     const bool accumulates = spine_.back()->accumulators > 0 && spine_.back()->inner.empty();
@@ -144,12 +152,16 @@ bool is_panel(const Operand& operand, const Nest& innermost, const std::string& 
          operand.uses(vector) && operand.uses(innermost.name);
 }
 
-bool shares_panels(const Nest& nest, const std::string& vector) {
+std::vector<SharedLoop> sharing_loops(const Nest& nest, const std::string& vector) {
   const Nest& innermost = *spine_of(nest).back();
-  return !nest.shared.empty() &&
-         std::ranges::none_of(innermost.operands, [&](const Operand& operand) {
-           return is_panel(operand, innermost, vector) && operand.uses(nest.shared);
-         });
+  const auto moves_a_panel = [&](const SharedLoop& loop) {
+    return std::ranges::any_of(innermost.operands, [&](const Operand& operand) {
+      return is_panel(operand, innermost, vector) &&
+             (operand.uses(loop.name) || operand.private_to.contains(loop.name));
+    });
+  };
+  const auto last_moving = std::find_if(nest.shared.rbegin(), nest.shared.rend(), moves_a_panel);
+  return {last_moving.base(), nest.shared.end()};
 }
 
 std::vector<const Nest*> reusing_loops(const Nest& nest, const std::string& vector) {

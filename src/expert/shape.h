@@ -37,8 +37,8 @@ std::vector<Shape> possible_shapes(const Nest& nest, int lanes, const Target& ta
 
 /// Whether the innermost loop reads the operand a vector at a time, afresh in each iteration.
 bool is_panel(const Operand& operand, const Nest& innermost, const std::string& vector);
-/// Whether every panel is also the same in each iteration of the nest's shared loop.
-bool shares_panels(const Nest& nest, const std::string& vector);
+/// The nest's innermost shared loops, as far out as every panel stays the same.
+std::vector<SharedLoop> sharing_loops(const Nest& nest, const std::string& vector);
 /// The free loops, other than the vector one, along which every panel stays the same.
 std::vector<const Nest*> reusing_loops(const Nest& nest, const std::string& vector);
 

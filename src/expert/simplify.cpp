@@ -10,6 +10,12 @@ namespace {
 
 /// Storing and loading an element costs about this many simple operations.
 constexpr double kWorthOfAStore = 20;
+/// And computing a costly one, about this many stores.
+constexpr double kCostlyInStores = 1.25;
+/// A search is offered the other way if the rule wins by no more than this factor.
+constexpr double kClosestCall = 5;
+constexpr double kCostOfMargin = 0.06;
+constexpr double kLeastShareWorthTrying = 0.1;
 constexpr std::int64_t kWidestWindow = 16;
 constexpr int kMostPrecomputed = 8;
 
@@ -84,27 +90,77 @@ bool is_epilogue(const Assign& definition, const Use& read) {
                              [&](const Reduce& other) { return other.ranges == ranges; });
 }
 
-bool is_worth_inlining(const Player& player, const std::string& temporary) {
-  const auto definition = definition_of(player.program(), temporary);
-  if (!definition) return false;
-  const Site site = *find_declare(player.program().body, temporary);
-  const std::vector<Use> reads = distinct_reads(temporary, site.after());
-  const double elements = count_points(player, definition->ranges);
+/// How many times over the reads cover the temporary, beyond the first.
+double repeats_of(const Player& player, const Assign& definition, const std::vector<Use>& reads) {
+  const double elements = count_points(player, definition.ranges);
   double repeats = -1;
   for (const Use& read : reads) {
     repeats += count_points(player, read.ranges) / elements;
   }
-  if (reads.empty() || definition->value.as<Constant>()) return true;
-  if (has_reduction(definition->value)) {
-    return reads.size() == 1 && repeats < 0.01 && is_epilogue(*definition, reads.front());
+  return repeats;
+}
+
+std::vector<Use> reads_of(const Player& player, const std::string& temporary) {
+  return distinct_reads(temporary, find_declare(player.program().body, temporary)->after());
+}
+
+/// What a rule says of a temporary. In a close call, `other_cost` guesses at the other way's cost.
+struct Call {
+  bool rule = false;
+  std::optional<double> other_cost;
+};
+
+/// A temporary that is small beside the others costs little either way.
+bool is_minor(const Player& player, const Assign& definition) {
+  double most = 0;
+  for (const std::string& statement : array_statements(player.program())) {
+    most = std::max(most, count_points(player, player.assign(statement).ranges));
   }
-  if (is_costly(definition->value)) return repeats < 0.01;
+  return count_points(player, definition.ranges) < kLeastShareWorthTrying * most;
+}
+
+/// The guessed cost of the wrong call, where repeating work costs `ratio` times storing it.
+std::optional<double> cost_if_close(double ratio) {
+  const double margin = std::max(ratio, 1 / ratio);
+  if (ratio <= 0 || margin > kClosestCall) return std::nullopt;
+  return 1 + (kCostOfMargin * margin);
+}
+
+Call inlining_call(const Player& player, const Assign& definition) {
+  const std::vector<Use> reads = reads_of(player, definition.target.buffer);
+  const double repeats = repeats_of(player, definition, reads);
+  if (reads.empty() || definition.value.as<Constant>()) return {true};
+  if (has_reduction(definition.value)) {
+    if (reads.size() > 1 || repeats >= 0.01 || !is_epilogue(definition, reads.front())) return {};
+    // Two reductions in one loop share operands, but also the registers.
+    const bool joins_another = has_reduction(reads.front().stmt.as<Assign>()->value);
+    return {true, joins_another ? std::optional(1.1) : std::nullopt};
+  }
+  if (is_costly(definition.value)) {
+    return repeats < 0.01 ? Call{true} : Call{false, cost_if_close(kCostlyInStores * repeats)};
+  }
+  const auto* view = definition.value.as<Load>();
+  if (view && std::ranges::none_of(view->access.subscripts, reads_data)) return {true};
   double operations = 0;
-  for_each_expr(definition->value,
+  for_each_expr(definition.value,
                 [&](const Expr& part) { operations += part.as<Constant>() ? 0 : 1; });
-  const auto* view = definition->value.as<Load>();
-  const bool is_plain_view = view && std::ranges::none_of(view->access.subscripts, reads_data);
-  return is_plain_view || operations * repeats <= kWorthOfAStore;
+  const double ratio = operations * repeats / kWorthOfAStore;
+  return {ratio <= 1, cost_if_close(ratio)};
+}
+
+/// Inlines the temporaries that reduce, or those that do not, where that pays.
+void inline_temporaries(Player& player, bool reducing) {
+  for (const std::string& temporary : temporaries(player.program())) {
+    const auto definition = definition_of(player.program(), temporary);
+    if (!definition || has_reduction(definition->value) != reducing) continue;
+    const Call call = inlining_call(player, *definition);
+    const bool is_choice = call.other_cost && !is_minor(player, *definition);
+    Player trial = player;
+    if (!(call.rule || is_choice) || !trial.attempt("inline", temporary)) continue;
+    if (!is_choice || player.choose_whether("inline " + temporary, call.rule, *call.other_cost)) {
+      player = trial;
+    }
+  }
 }
 
 /// Lanes can share a search only if it runs along memory; otherwise they take one search each.
@@ -129,10 +185,22 @@ void move_up(Player& player, const std::string& statement) {
   if (place) player.attempt("reorder", statement, *place);
 }
 
+/// Storing a costly value is a close call if it would be computed only a few times.
+bool is_worth_storing(const Player& player, const std::string& stored) {
+  const Assign definition = player.assign(stored);
+  if (has_reduction(definition.value) || is_minor(player, definition)) return true;
+  const double repeats = repeats_of(player, definition, reads_of(player, stored));
+  const auto other_cost = cost_if_close(kCostlyInStores * repeats);
+  return !other_cost || player.choose_whether("precompute " + stored, true, *other_cost);
+}
+
 void store_repeated_work(Player& player, const std::string& statement) {
   for (int count = 0; count < kMostPrecomputed; ++count) {
+    Player trial = player;
     std::string stored;
-    if (!player.attempt_all([&] { stored = player.play("precompute", statement).front(); })) return;
+    if (!trial.attempt_all([&] { stored = trial.play("precompute", statement).front(); })) return;
+    if (!is_worth_storing(trial, stored)) return;
+    player = trial;
     move_up(player, stored);
     store_repeated_work(player, stored);
   }
@@ -163,17 +231,9 @@ Words array_statements(const Program& program) {
 }
 
 void simplify_statements(Player& player) {
-  for (const std::string& temporary : temporaries(player.program())) {
-    const auto definition = definition_of(player.program(), temporary);
-    const bool is_elementwise = definition && !has_reduction(definition->value);
-    if (is_elementwise && is_worth_inlining(player, temporary)) player.attempt("inline", temporary);
-  }
+  inline_temporaries(player, false);
   skip_masked_work(player);
-  for (const std::string& temporary : temporaries(player.program())) {
-    const auto definition = definition_of(player.program(), temporary);
-    const bool reduces = definition && has_reduction(definition->value);
-    if (reduces && is_worth_inlining(player, temporary)) player.attempt("inline", temporary);
-  }
+  inline_temporaries(player, true);
   for (const std::string& statement : array_statements(player.program())) {
     player.attempt("detach", statement);
   }

@@ -54,6 +54,15 @@ bool reads_along_lanes(const Nest& innermost, const Shape& shape) {
 
 }  // namespace
 
+double Stage::reuse_after(const std::string& index) const {
+  double uses = 1;
+  const auto place = std::ranges::find(statement.ranges, index, &Range::name);
+  for (const Range& range : std::ranges::subrange(place, statement.ranges.end())) {
+    if (range.name != index && reuse.contains(range.name)) uses *= reuse.at(range.name);
+  }
+  return uses;
+}
+
 Stage plan_stage(const Player& player, const std::string& statement) {
   Stage stage{player.assign(statement)};
   Player trial = player;
@@ -72,8 +81,13 @@ Stage plan_stage(const Player& player, const std::string& statement) {
   }
   const std::vector<const Nest*> reusing = reusing_loops(nest, shape.vector);
   if (is_contraction(nest, shape) && !reusing.empty()) {
+    Names indices;
     for (const Nest* loop : reusing) {
-      stage.reusing_indices.merge(indices_in(trial, loop->name, stage));
+      indices.merge(indices_in(trial, loop->name, stage));
+    }
+    for (const Range& range : stage.statement.ranges) {
+      if (indices.contains(range.name))
+        stage.reuse[range.name] = player.likely_extent(range, stage.statement.ranges);
     }
     stage.panel_bytes = all_panel_bytes(nest, shape);
   }

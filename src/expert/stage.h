@@ -7,13 +7,17 @@ namespace dojo::expert {
 /// An array statement, with what it would want if it were scheduled alone.
 struct Stage {
   Assign statement;
-  /// The indices that it would vectorise, and those along which it would reuse packed panels.
+  /// The indices that it would vectorise.
   Names vector_indices;
-  Names reusing_indices;
+  /// Those along which it would reuse panels, with their likely extents.
+  std::map<std::string, double> reuse;
   /// The size of the panels that those indices share.
   double panel_bytes = 0;
   /// The arguments of `open` that block its sum, if that pays.
   Words blocking;
+
+  /// How often a panel is used while `index` and those before it stand still.
+  double reuse_after(const std::string& index) const;
 };
 
 Stage plan_stage(const Player& player, const std::string& statement);

@@ -126,17 +126,28 @@ TEST(Expert, StreamsAndPrefetchesOnlyPastTheCaches) {
   EXPECT_EQ(count_moves(small, "stream") + count_moves(small, "prefetch"), 0);
 }
 
-TEST(Expert, SkipsWhatACausalMaskHides) {
-  const Optimised optimised =
-      optimise(R"(kernel f(q: f32[T, D], k: f32[T, D], v: f32[T, D]) -> y: f32[T, D]:
+constexpr const char* kAttention =
+    R"(kernel f(q: f32[T, D], k: f32[T, D], v: f32[T, D]) -> y: f32[T, D]:
     s[i, j] = sum[d](q[i, d] * k[j, d]) if j <= i else -inf
     top[i] = max[j](s[i, j])
     e[i, j] = exp(s[i, j] - top[i])
     y[i, d] = sum[j](e[i, j] * v[j, d]) / sum[j](e[i, j])
-)",
-               {{"T", 400}, {"D", 64}});
-  EXPECT_EQ(count_moves(optimised, "mask"), 2);
-  EXPECT_LT(buffers_of(optimised.program).at("s").shape.front(), Index(400));
+)";
+
+TEST(Expert, NeverStoresARowOfAttentionsScores) {
+  const Program program = optimise(kAttention, {{"T", 4000}, {"D", 64}}).program;
+  for (const auto& [name, buffer] : buffers_of(program)) {
+    if (!program.parameter(name)) {
+      EXPECT_THAT(buffer.shape, Not(testing::Contains(Index(4000)))) << name;
+    }
+  }
+}
+
+TEST(Expert, SkipsWhatACausalMaskHides) {
+  const Program program = fix_sizes(read_program(kAttention), {{"T", 400}, {"D", 64}});
+  const Plan plan = play_expert(program, machine(), {}, {{"online top", "no"}});
+  EXPECT_EQ(count_moves(plan, "mask"), 2);
+  EXPECT_LT(buffers_of(plan.program).at("s").shape.front(), Index(400));
 }
 
 TEST(Expert, SumsColumnsAcrossLanes) {
