@@ -1,11 +1,10 @@
 #include "run/check.h"
 
-#include <unistd.h>
-
 #include <sstream>
 
 #include "run/check/sizes.h"
 #include "run/check/trial.h"
+#include "support/worker.h"
 
 namespace dojo {
 namespace {
@@ -24,10 +23,6 @@ constexpr std::int64_t kRepeatWork = 200 * kMillisecond;
 constexpr int kRepeats = 3;
 /// Even code that has not been optimised at all reads this many elements in a second.
 constexpr double kSlowestAccessRate = 1e7;
-
-double physical_memory() {
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
 
 /// Of making a call's arguments, of the call and of scanning its outputs.
 std::int64_t work_of_call(const check::Cost& cost) {
@@ -56,7 +51,7 @@ class Checker {
     const std::optional<Sizes> main = chooser_.main_sizes(options_.typical);
     for (const Sizes& sizes : chooser_.other_sizes()) {
       const bool wants_wide = trials_ % 4 == 2;
-      try_sizes(sizes, kOtherEffort, wants_wide ? Distribution{check::Spread::Wide} : proven_);
+      try_sizes(sizes, kOtherEffort, wants_wide ? widest() : proven_);
     }
     if (main) try_main_sizes(*main);
     if (!main && !convinced_) {
@@ -66,9 +61,13 @@ class Checker {
   }
 
  private:
+  Distribution widest() const {
+    return options_.tries_wide_inputs ? Distribution{check::Spread::Wide} : proven_;
+  }
+
   void try_main_sizes(const Sizes& sizes) {
     const std::string where = check::at_sizes(subject_.source, sizes);
-    if (chooser_.cost(sizes).bytes > physical_memory() / 2) {
+    if (chooser_.cost(sizes).bytes > static_cast<double>(physical_memory_bytes()) / 2) {
       report_.caveats.push_back(
           fmt::format("the library was not run{}, for want of memory", where));
       return;
@@ -81,7 +80,7 @@ class Checker {
     }
     std::int64_t work = outcome.work;
     for (int repeat = 0; repeat < kRepeats && work < kRepeatWork; ++repeat) {
-      const Distribution first = repeat == 0 ? Distribution{check::Spread::Wide} : proven_;
+      const Distribution first = repeat == 0 ? widest() : proven_;
       work += try_sizes(sizes, kOtherEffort, first).work;
     }
   }
@@ -210,19 +209,22 @@ Arguments make_arguments(const Program& source, const Sizes& sizes, std::uint64_
     const Buffer& buffer = parameter.buffer;
     arguments.arrays[buffer.name] = Array(buffer.type, check::shape_at(buffer, sizes));
   }
+  check::fill_suitably(source, arguments, seed);
+  return arguments;
+}
 
+void check::fill_suitably(const Program& source, const Arguments& arguments, std::uint64_t seed) {
   const check::Needs needs = check::needs_of(source);
   std::optional<Distribution> fallback;
   Distribution distribution;
   for (bool more = true; more;) {
     check::fill_inputs(source, needs, distribution, seed, arguments);
     const Fit fit = probe(source, needs, arguments);
-    if (fit == Fit::Suits) return arguments;
+    if (fit == Fit::Suits) return;
     if (fit == Fit::Loose && !fallback) fallback = distribution;
     more = distribution.advance(needs, fit == Fit::Fails);
   }
   check::fill_inputs(source, needs, fallback.value_or(Distribution{}), seed, arguments);
-  return arguments;
 }
 
 }  // namespace dojo

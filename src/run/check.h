@@ -21,6 +21,9 @@ struct CheckOptions {
   double effort = 1;
   /// A call counts as hung after this long, and longer if it has much to do.
   double patience_seconds = 60;
+  /// Whether to try inputs whose magnitudes differ widely. Code that mixes the rounding errors of
+  /// neighbouring results, as Winograd's identity does, promises nothing for the small ones there.
+  bool tries_wide_inputs = true;
 };
 
 /// What a check that passed has shown.

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "lower/lower.h"
@@ -101,6 +102,28 @@ bool refuses_openmp(const Compiler& compiler) {
 Compiler find_compiler() {
   const std::vector<std::string> command = compiler_command();
   return {command, identity_of(command)};
+}
+
+std::optional<std::string> ask_name_and_version(const Compiler& compiler) {
+  // `--version` would start with the name that it was run by, which may be `cc`.
+  const TemporaryDirectory directory;
+  write_file(directory.path() / "probe.c",
+             "#ifdef __clang__\nclang __clang_major__ __clang_minor__ __clang_patchlevel__\n"
+             "#else\ngcc __GNUC__ __GNUC_MINOR__ __GNUC_PATCHLEVEL__\n#endif\n");
+  std::vector<std::string> command = compiler.command;
+  command.insert(command.end(), {"-E", "-P", "probe.c"});
+  const ProcessResult result = run_process(command, {.directory = directory.path()});
+  std::vector<std::string> said = words_of(result.output);
+  if (!result.succeeded() || said.size() < 4) return std::nullopt;
+  said.erase(said.begin(), said.end() - 4);
+  std::string name = fmt::format("{} {}.{}.{}", said[0], said[1], said[2], said[3]);
+  // The words before the first option are programs, as in `ccache gcc`.
+  const auto is_option = [](const std::string& word) { return word.starts_with('-'); };
+  for (auto word = std::ranges::find_if(compiler.command, is_option);
+       word != compiler.command.end(); ++word) {
+    name += ' ' + *word;
+  }
+  return name;
 }
 
 Binary compile_c(const Compiler& compiler, const CSource& source, const std::string& name,

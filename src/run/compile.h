@@ -1,6 +1,7 @@
 // From C to machine code, with the system's compiler.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,10 @@ struct Compiler {
 
 /// $CC, split at spaces, or else the first of cc, gcc and clang. Fails if there is none.
 Compiler find_compiler();
+
+/// What the compiler is wherever it is installed, as in `gcc 12.2.0 -march=native`. This runs it,
+/// and gives nothing if that fails.
+std::optional<std::string> ask_name_and_version(const Compiler& compiler);
 
 struct Binary {
   /// The content of libNAME.so.

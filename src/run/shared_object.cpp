@@ -26,11 +26,14 @@ SharedObject SharedObject::from_binary(std::string_view binary) {
   const std::string hash = content_hash(binary);
   const std::scoped_lock lock(mutex);
   if (const auto found = loaded.find(hash); found != loaded.end()) return found->second;
+  return loaded.emplace(hash, copy_of(binary)).first->second;
+}
 
+SharedObject SharedObject::copy_of(std::string_view binary) {
   const TemporaryDirectory directory;
-  const std::filesystem::path file = directory.path() / (hash + ".so");
+  const std::filesystem::path file = directory.path() / (content_hash(binary) + ".so");
   write_file(file, binary);
-  return loaded.emplace(hash, SharedObject(file)).first->second;
+  return SharedObject(file);
 }
 
 void* SharedObject::address_of(const std::string& name) const {

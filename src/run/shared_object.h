@@ -13,6 +13,8 @@ class SharedObject {
   explicit SharedObject(const std::filesystem::path& file);
   /// Loads a private copy of a file's content, once however often it is asked for.
   static SharedObject from_binary(std::string_view binary);
+  /// The same, but each time afresh. It takes no lock, so a forked child may call it.
+  static SharedObject copy_of(std::string_view binary);
 
   /// Points `function` at an export. Fails if there is none of that name.
   template <class Function>

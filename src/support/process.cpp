@@ -61,9 +61,29 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
   return pointers;
 }
 
+/// Kills a process group if this process dies, however it does. The group inherits one end of a
+/// pipe, and the system signals that end's owner when the other end closes.
+class Lifeline {
+ public:
+  explicit Lifeline(const std::string& program) : pipe_(make_pipe(program)) {}
+  Lifeline(const Lifeline&) = delete;
+  Lifeline& operator=(const Lifeline&) = delete;
+  ~Lifeline() { ::fcntl(far_end(), F_SETFL, 0); }
+
+  int far_end() const { return pipe_.reader.number(); }
+  void attach(pid_t group) const {
+    ::fcntl(far_end(), F_SETOWN, -group);
+    ::fcntl(far_end(), F_SETSIG, SIGKILL);
+    ::fcntl(far_end(), F_SETFL, O_ASYNC);
+  }
+
+ private:
+  Pipe pipe_;
+};
+
 /// The child leads a new process group, so that its descendants can be killed with it.
 pid_t spawn(std::vector<std::string> command, const ProcessOptions& options, const Pipe& output,
-            const Pipe& errors) {
+            const Pipe& errors, const Lifeline& lifeline) {
   std::vector<std::string> environment = environment_with(options.environment);
   const std::vector<char*> argv = null_terminated(command);
   const std::vector<char*> envp = null_terminated(environment);
@@ -72,6 +92,8 @@ pid_t spawn(std::vector<std::string> command, const ProcessOptions& options, con
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output.writer.number(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.writer.number(), STDERR_FILENO);
+  // Copying a descriptor onto itself keeps it open in the new program.
+  posix_spawn_file_actions_adddup2(&actions, lifeline.far_end(), lifeline.far_end());
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (!options.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
@@ -85,6 +107,7 @@ pid_t spawn(std::vector<std::string> command, const ProcessOptions& options, con
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (code != 0) fail_to_run(command[0], code);
+  lifeline.attach(child);
   return child;
 }
 
@@ -148,7 +171,8 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   const Clock::time_point deadline = Clock::now() + options.time_limit;
   Pipe output = make_pipe(command[0]);
   Pipe errors = make_pipe(command[0]);
-  const pid_t child = spawn(command, options, output, errors);
+  const Lifeline lifeline(command[0]);
+  const pid_t child = spawn(command, options, output, errors, lifeline);
   output.writer.close();
   errors.writer.close();
 

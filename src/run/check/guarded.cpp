@@ -33,11 +33,17 @@ void fault_in(std::byte* pages, std::size_t bytes, std::size_t page) {
   }
 }
 
+std::size_t shift_for(Placement placement, Type type) {
+  constexpr std::size_t kMallocHeader = 16;
+  if (placement == Placement::AsMalloc) return kMallocHeader;
+  return placement == Placement::Unaligned ? byte_size(type) : 0;
+}
+
 }  // namespace
 
 GuardedArray::GuardedArray(Type type, const std::vector<std::int64_t>& shape, Placement placement) {
   const std::size_t bytes = Array(type, shape, nullptr).bytes();
-  const std::size_t shift = placement == Placement::Unaligned ? byte_size(type) : 0;
+  const std::size_t shift = shift_for(placement, type);
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   page_bytes_ = (bytes + shift + page - 1) / page * page;
 

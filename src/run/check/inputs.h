@@ -33,5 +33,7 @@ std::vector<std::int64_t> shape_at(const Buffer& buffer, const Sizes& sizes);
 /// Fills the arrays of the program's inputs, those that it updates too.
 void fill_inputs(const Program& program, const Needs& needs, const Distribution& distribution,
                  std::uint64_t seed, const Arguments& arguments);
+/// The same from the first distribution on which the reference finds that the program works.
+void fill_suitably(const Program& source, const Arguments& arguments, std::uint64_t seed);
 
 }  // namespace dojo::check

@@ -1,11 +1,9 @@
 #include "run/check/trial.h"
 
-#include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <optional>
 
-#include "interpreter/memory.h"
+#include "run/check/compare.h"
 #include "run/check/guarded.h"
 #include "run/check/poison.h"
 #include "run/check/sizes.h"
@@ -18,26 +16,6 @@ using reference::Reference;
 
 constexpr int kPlacements = 3;
 constexpr std::string_view kWorkspace = "the workspace";
-
-std::string name_of(const std::string& buffer, const Array& array, std::int64_t position) {
-  return element_name(buffer, subscripts_of(position, array.shape()));
-}
-
-bool agrees(const Array& array, std::int64_t position, const Estimate& expected) {
-  if (is_float(array.type())) {
-    const double actual = array.real(position);
-    return actual == expected.real || std::abs(actual - expected.real) <= expected.error;
-  }
-  const std::int64_t actual = array.integer(position);
-  const auto low = static_cast<std::uint64_t>(std::min(actual, expected.integer));
-  const auto high = static_cast<std::uint64_t>(std::max(actual, expected.integer));
-  return static_cast<double>(high - low) <= expected.error;
-}
-
-std::string number_text(const Estimate& value, Type type) {
-  if (!is_float(type)) return fmt::format("{}", value.integer);
-  return fmt::format("{:.{}g}", value.real, type == Type::F64 ? 17 : 9);
-}
 
 class TrialRun {
  public:
@@ -179,15 +157,12 @@ class TrialRun {
     // On some inputs a scatter leaves gaps itself, and then this throws UnsuitableInputs.
     const auto expected = std::make_unique<reference::Run>();
     reference_->read(name, {.first = position}, trial_.effort.sample, *expected);
-    reject("the library leaves {} unwritten", name_of(name, array, position));
+    reject("the library leaves {} unwritten", element_at(name, array, position));
   }
 
   void compare(const std::string& name, const Array& array, std::int64_t position,
                const Estimate& expected) const {
-    if (agrees(array, position, expected)) return;
-    const Estimate actual{array.real(position), array.integer(position)};
-    reject("{} is {} but should be {} (tolerance {:.2g})", name_of(name, array, position),
-           number_text(actual, array.type()), number_text(expected, array.type()), expected.error);
+    if (const auto fault = mismatch(name, array, position, expected)) reject("{}", *fault);
   }
 
   const Subject& subject_;
