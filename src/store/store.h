@@ -10,6 +10,7 @@
 
 #include "expert/choices.h"
 #include "moves/move.h"
+#include "store/machine.h"
 #include "target/target.h"
 
 namespace dojo {
@@ -23,6 +24,7 @@ struct Task {
   Target target;
   /// The C compiler's name and version, and any arguments that come with it.
   std::string compiler;
+  std::string processor = processor_model();
 };
 
 enum class Fate : std::uint8_t { Timed, Wrong, Crashed, Hung, OutOfMemory, NotCompiled };
@@ -46,6 +48,7 @@ struct Measurement {
 };
 
 /// All names that go in or come out are those of the task in hand, whatever they were when stored.
+/// Nothing stays open between calls, so a Store may be shared by threads and outlive a fork.
 class Store {
  public:
   /// Opens the store in the cache directory. A damaged one is set aside. Where there can be none,
@@ -59,11 +62,14 @@ class Store {
   /// Makes this the schedule that builds use. The latest call wins, so a tuner first races best().
   void set_best(const Task& task, const Measurement& measurement);
 
+  /// Whether there is a file at all. This opens nothing.
+  bool exists() const;
   std::optional<Measurement> best(const Task& task);
   /// In the order of search. Schedules and choices may be left out, except of the `leaders` with
   /// the least time against the expert's.
   std::vector<Measurement> history(const Task& task, std::size_t leaders = 0);
-  /// The best choices of the same kernel at other sizes or threads, the nearest first.
+  /// The best choices of the same kernel at other sizes or threads, or with another compiler, the
+  /// nearest first.
   std::vector<Choices> near(const Task& task, std::size_t most);
 
   /// What the user should know, each once.
