@@ -1,1 +1,436 @@
-// Replace this file.
+#include "search/search.h"
+
+#include <algorithm>
+#include <set>
+
+#include "search/machine_lock.h"
+#include "search/standings.h"
+
+namespace dojo::search {
+namespace {
+
+/// More would keep the cores busier, but the searcher would hear of results later.
+constexpr std::size_t kBatchPerCore = 3;
+constexpr std::size_t kLargestBatch = 48;
+constexpr std::size_t kRecalledInFull = 500;
+constexpr std::size_t kRecalledLeaders = 2;
+constexpr std::size_t kNearShapes = 3;
+constexpr std::size_t kPlayoffEntrants = 2;
+constexpr std::size_t kPlayoffRounds = 5;
+constexpr double kPlayoffSeconds = 0.08;
+constexpr std::size_t kFinalEntrants = 3;
+constexpr std::size_t kFinalRounds = 7;
+constexpr double kShortFinalSeconds = 0.3;
+constexpr double kLongestFinalSeconds = 15;
+/// For a schedule that has compiled before.
+constexpr double kLongestCompileSeconds = 120;
+
+/// Adds the time until it goes to a total.
+class PhaseTimer {
+ public:
+  explicit PhaseTimer(double& total) : total_(total) {}
+  PhaseTimer(const PhaseTimer&) = delete;
+  PhaseTimer& operator=(const PhaseTimer&) = delete;
+  ~PhaseTimer() { total_ += stopwatch_.seconds(); }
+
+ private:
+  double& total_;
+  Stopwatch stopwatch_;
+};
+
+class Search {
+ public:
+  Search(const Problem& problem, const Task& task, Store& store, const Settings& settings)
+      : problem_(problem),
+        task_(task),
+        store_(store),
+        settings_(settings),
+        budget_(settings.budget_seconds),
+        planner_(problem),
+        forge_(problem, settings.toolchain),
+        standings_(planner_.plan({})) {
+    for (const char* name : {"prepare", "propose", "compile", "time", "confirm", "wait", "build"}) {
+      report_.phases[name] = 0;
+    }
+  }
+
+  Report run() {
+    if (prepare() && open()) {
+      explore();
+      crown(final_race());
+    }
+    if (expert().has_fault()) {
+      report_.ending = Ending::Failed;
+      report_.warnings.push_back(
+          "the search ended early, as the expert's code could not be timed: " +
+          expert().record.fault);
+    }
+    if (is_interrupted_) report_.ending = Ending::Interrupted;
+    report_.seconds = now();
+    return report_;
+  }
+
+ private:
+  /// Makes the inputs while the expert's code is compiled and checked, which shows how much of the
+  /// budget the winner's build will need.
+  bool prepare() {
+    constexpr double kLongestReference = 1.5;
+    const MachineLock lock = take_turn(MachineLock::Use::Compile, until(budget_ / 4));
+    const PhaseTimer timer = phase("prepare");
+    forge_.start_expert(standings_.expert());
+    try {
+      arena_.emplace(problem_, std::clamp(budget_ / 20, 0.1, kLongestReference));
+    } catch (const Error& error) {
+      expert().reject(Fate::Wrong, error.what());
+      return false;
+    }
+    check_seconds_ = forge_.finish_expert(until(budget_ / 2));
+    return !expert().binary.empty() && !until(budget_ - build_seconds())();
+  }
+
+  /// Times the expert, and with it the best that earlier runs found.
+  bool open() {
+    const std::vector<Measurement> history = store_.history(task_, kRecalledInFull);
+    for (const Measurement& record : history) {
+      planner_.note(record);
+      earlier_seconds_ = std::max(earlier_seconds_, record.search_seconds);
+    }
+    report_.recalled = std::ssize(history);
+    const Stop stop = until(budget_ - build_seconds());
+    Batch entrants{standings_.expert()};
+    const Batch proven = enter_stored_best(entrants, stop);
+    enter(leaders_of(history), entrants, stop);
+    if (stop()) return false;
+    const double seconds = kPlayoffSeconds * static_cast<double>(entrants.size());
+    const std::size_t rounds = entrants.size() == 1 ? 3 : kPlayoffRounds;
+    const std::vector<Laps> laps = race(entrants, seconds, rounds, stop);
+    if (laps.front().empty()) return false;
+    standings_.after_final(entrants, laps, proven);
+
+    if (planner_.claim(expert())) record(standings_.expert());
+    planner_.note(expert().record);
+    for (const CandidatePtr& entrant : entrants) {
+      forge_.note(*entrant);
+    }
+    searcher_ = settings_.searcher({planner_, standings_.expert(), history, problem_.seed});
+    searcher_->learn(entrants, standings_.leader());
+    publish(standings_.leader());
+    return true;
+  }
+
+  void explore() {
+    const std::size_t full = std::min(kBatchPerCore * usable_cores(), kLargestBatch);
+    Batch batch = near_shapes();
+    while (!expert().has_fault() && !until(search_end())()) {
+      const double start = now();
+      const double affordable = (search_end() - start) / seconds_per_candidate_;
+      if (affordable < 1) return;
+      const auto count = static_cast<std::size_t>(std::min(affordable, static_cast<double>(full)));
+      if (!propose(count, batch)) return;
+      try_batch(batch);
+      seconds_per_candidate_ = (now() - start) / static_cast<double>(batch.size());
+      batch.clear();
+    }
+  }
+
+  /// Fills the batch up to `count`. False if it is empty.
+  bool propose(std::size_t count, Batch& batch) {
+    const Stop stop = until(search_end());
+    const MachineLock lock = take_turn(MachineLock::Use::Compile, stop);
+    const PhaseTimer timer = phase("propose");
+    if (batch.size() < count) {
+      const Batch more = searcher_->propose(count - batch.size(), now() / search_end(), stop);
+      batch.insert(batch.end(), more.begin(), more.end());
+    }
+    if (batch.empty() && !stop()) report_.ending = Ending::Exhausted;
+    return !batch.empty();
+  }
+
+  void try_batch(const Batch& batch) {
+    constexpr double kLeastPatience = 3;
+    const double slowest = std::max(expert().compile_seconds, leader().compile_seconds);
+    // What is compiled at the last moment could not be timed.
+    const double timing = 0.25 * (search_end() - now());
+    compile(batch, std::max({kLeastPatience, 4 * slowest, budget_ / 20}),
+            until(search_end() - std::min(timing, budget_ / 30)));
+    time(without_twins(batch));
+
+    for (const CandidatePtr& candidate : batch) {
+      if (candidate->has_fault() || (candidate->is_timed() && !candidate->binary.empty())) {
+        record(candidate);
+      } else if (candidate->is_timed()) {
+        ++report_.duplicates;
+      }
+    }
+    playoff();
+    for (const CandidatePtr& candidate : batch) {
+      planner_.note(candidate->record);
+      forge_.note(*candidate);
+    }
+    searcher_->learn(batch, standings_.leader());
+  }
+
+  /// Those that were compiled. Different C may come to the same machine code, which is timed once.
+  Batch without_twins(const Batch& batch) {
+    std::set<std::string_view> binaries;
+    Batch distinct;
+    for (const CandidatePtr& candidate : batch) {
+      if (candidate->binary.empty()) continue;
+      if (candidate->binary == leader().binary) {
+        candidate->binary.clear();
+        place(*candidate, 0, leader(), leader().record.seconds);
+      } else if (binaries.insert(candidate->binary).second) {
+        distinct.push_back(candidate);
+      } else {
+        ++report_.duplicates;
+      }
+    }
+    return distinct;
+  }
+
+  void time(const Batch& challengers) {
+    const Stop stop = until(search_end());
+    const MachineLock lock = take_turn(MachineLock::Use::Time, stop);
+    const PhaseTimer timer = phase("time");
+    const CandidatePtr incumbent = standings_.leader();
+    arena_->challenge(incumbent, challengers, stop);
+    record_new_faults({incumbent});
+  }
+
+  /// Gives those that seem to beat the leader a race against it.
+  void playoff() {
+    constexpr double kLeastLead = 0.008;
+    Batch entrants = standings_.contenders(kPlayoffEntrants, -kLeastLead);
+    const Stop stop = until(search_end());
+    if (entrants.empty() || stop()) return;
+    entrants.insert(entrants.begin(), standings_.leader());
+    const double seconds = kPlayoffSeconds * static_cast<double>(entrants.size());
+    standings_.after_playoff(entrants, race(entrants, seconds, kPlayoffRounds, stop));
+    publish(standings_.leader());
+  }
+
+  /// Returns the candidates to build, in order.
+  Batch final_race() {
+    constexpr double kMargin = 0.03;
+    const bool was_interrupted = is_interrupted();
+    const bool is_short = was_interrupted || report_.ending == Ending::Exhausted;
+    const Stop stop = [&] {
+      const bool is_newly_interrupted = is_interrupted() && !was_interrupted;
+      return is_newly_interrupted || now() > (1.02 * budget_) - build_seconds();
+    };
+    Batch entrants = standings_.contenders(is_short ? 1 : kFinalEntrants, kMargin);
+    if (standings_.leader() != standings_.expert()) entrants.push_back(standings_.leader());
+    entrants.insert(entrants.begin(), standings_.expert());
+    // Another tuner may have stored a better one meanwhile.
+    Batch proven = enter_stored_best(entrants, stop);
+    proven.push_back(standings_.leader());
+    std::vector<Laps> laps(entrants.size());
+    if (entrants.size() > 1 && !stop()) {
+      const double left = std::min(budget_ - build_seconds() - now(), kLongestFinalSeconds);
+      const double seconds = is_short ? std::min(left, kShortFinalSeconds) : left;
+      laps = race(entrants, seconds, is_short ? kPlayoffRounds : kFinalRounds, stop);
+    }
+    return standings_.after_final(entrants, laps, proven);
+  }
+
+  void crown(const Batch& ranking) {
+    // At once, so that a second Ctrl-C during the build loses nothing.
+    publish(ranking.front());
+    const MachineLock lock = take_turn(MachineLock::Use::Compile, until(budget_ - build_seconds()));
+    const PhaseTimer timer = phase("build");
+    Batch failed;
+    for (const CandidatePtr& candidate : ranking) {
+      const std::optional<std::string> fault = fault_in_build(*candidate);
+      if (!fault) {
+        record_new_faults(failed);
+        publish(candidate);
+        return;
+      }
+      // Then the others may have failed through no fault of their own.
+      if (candidate == standings_.expert()) throw Error(*fault);
+      candidate->reject(Fate::Wrong, *fault);
+      failed.push_back(candidate);
+    }
+  }
+
+  std::optional<std::string> fault_in_build(const Candidate& candidate) {
+    const bool was_interrupted = is_interrupted();
+    try {
+      settings_.accept(candidate.record.schedule);
+      return std::nullopt;
+    } catch (const Error& error) {
+      // Ctrl-C in a terminal also ends the check, which is no fault of the candidate's.
+      const bool was_cut_short = is_interrupted() && !was_interrupted;
+      return was_cut_short ? fault_in_build(candidate) : error.what();
+    }
+  }
+
+  /// Adds the store's best to the entrants, and returns it, unless this run has judged it already.
+  Batch enter_stored_best(Batch& entrants, const Stop& stop) {
+    const std::optional<Measurement> stored = store_.best(task_);
+    if (!stored || judged_.contains(stored->program)) return {};
+    const Batch entered = enter({*stored}, entrants, stop);
+    if (!stop()) judged_.insert(stored->program);
+    for (const CandidatePtr& candidate : entered) {
+      candidate->record.seconds = stored->seconds;
+      candidate->record.expert_seconds = stored->expert_seconds;
+    }
+    return entered;
+  }
+
+  /// Compiles stored schedules, and adds to the entrants those that they lack. Returns these.
+  Batch enter(const std::vector<Measurement>& records, Batch& entrants, const Stop& stop) {
+    std::vector<Recipe> recipes;
+    std::ranges::transform(records, std::back_inserter(recipes), recipe_of);
+    Batch batch;
+    for (const CandidatePtr& candidate : planner_.plan_all(recipes, stop)) {
+      const auto is_same = [&](const CandidatePtr& other) {
+        return other->record.program == candidate->record.program;
+      };
+      if (candidate && std::ranges::none_of(entrants, is_same)) batch.push_back(candidate);
+    }
+    compile(batch, kLongestCompileSeconds, stop);
+    std::erase_if(batch, [](const CandidatePtr& candidate) { return candidate->binary.empty(); });
+    entrants.insert(entrants.end(), batch.begin(), batch.end());
+    return batch;
+  }
+
+  /// A killed run may have measured these without confirming them.
+  std::vector<Measurement> leaders_of(const std::vector<Measurement>& history) {
+    Names faulty;
+    for (const Measurement& record : history) {
+      if (record.fate != Fate::Timed) faulty.insert(record.program);
+    }
+    std::vector<Measurement> leaders;
+    std::ranges::copy_if(history, std::back_inserter(leaders), [&](const Measurement& record) {
+      return !faulty.contains(record.program) && !judged_.contains(record.program) &&
+             !record.schedule.empty() && loss_of(record) < 0;
+    });
+    std::ranges::sort(leaders, {}, loss_of);
+    leaders.resize(std::min(leaders.size(), kRecalledLeaders));
+    return leaders;
+  }
+
+  Batch near_shapes() {
+    const PhaseTimer timer = phase("propose");
+    std::vector<Recipe> recipes;
+    for (const Choices& choices : store_.near(task_, kNearShapes)) {
+      recipes.push_back({choices});
+    }
+    Batch batch;
+    for (const CandidatePtr& candidate : planner_.plan_all(recipes, until(search_end()))) {
+      if (candidate && planner_.claim(*candidate)) batch.push_back(candidate);
+    }
+    return batch;
+  }
+
+  void compile(const Batch& batch, double patience, const Stop& stop) {
+    if (batch.empty()) return;
+    const MachineLock lock = take_turn(MachineLock::Use::Compile, stop);
+    const PhaseTimer timer = phase("compile");
+    forge_.compile(batch, patience, stop);
+  }
+
+  std::vector<Laps> race(const Batch& entrants, double seconds, std::size_t rounds,
+                         const Stop& stop) {
+    const double start = now();
+    const MachineLock lock = take_turn(MachineLock::Use::Time, stop);
+    const PhaseTimer timer = phase("confirm");
+    std::vector<Laps> laps = arena_->race(entrants, seconds - (now() - start), rounds, stop);
+    record_new_faults(entrants);
+    return laps;
+  }
+
+  /// Of candidates that had none before.
+  void record_new_faults(const Batch& candidates) {
+    for (const CandidatePtr& candidate : candidates) {
+      if (candidate->has_fault() && candidate != standings_.expert()) record(candidate);
+    }
+    standings_.drop_faulty();
+  }
+
+  void record(const CandidatePtr& candidate) {
+    candidate->record.search_seconds = earlier_seconds_ + now();
+    store_.add(task_, candidate->record);
+    standings_.add(candidate);
+    if (candidate->has_fault()) {
+      report_.faults.push_back(candidate->record);
+    } else {
+      ++report_.timed;
+    }
+  }
+
+  /// Lets builds use a candidate, even if this run is killed. A better one that this run has not
+  /// raced keeps its place.
+  void publish(const CandidatePtr& candidate) {
+    if (!candidate->is_timed()) return;
+    Measurement& best = candidate->record;
+    if (best.search_seconds == 0) best.search_seconds = earlier_seconds_ + now();
+    report_.best = best;
+    report_.expert_stands = candidate == standings_.expert();
+    const std::optional<Measurement> stored = store_.best(task_);
+    if (stored && !judged_.contains(stored->program) && loss_of(*stored) < loss_of(best)) return;
+    store_.set_best(task_, best);
+    judged_.insert(best.program);
+  }
+
+  double build_seconds() const {
+    return std::max(expert().compile_seconds, leader().compile_seconds) + check_seconds_;
+  }
+
+  /// When the final race must start.
+  double search_end() const {
+    const auto laps = static_cast<double>((kFinalEntrants + 2) * (kFinalRounds + 2));
+    const double wanted = std::max(budget_ / 25, laps * leader().record.seconds);
+    return budget_ - build_seconds() - std::min({wanted, budget_ / 6, kLongestFinalSeconds});
+  }
+
+  bool is_interrupted() {
+    report_.seconds = now();
+    if (settings_.show) settings_.show(report_);
+    // It is asked even when the answer is known, since a second interruption may throw.
+    if (settings_.is_interrupted && settings_.is_interrupted()) is_interrupted_ = true;
+    return is_interrupted_;
+  }
+
+  Stop until(double deadline) {
+    return [this, deadline] { return is_interrupted() || now() > deadline; };
+  }
+
+  MachineLock take_turn(MachineLock::Use use, const Stop& stop) {
+    const PhaseTimer timer = phase("wait");
+    return {settings_.lock_file, use, budget_ / 5, stop};
+  }
+
+  PhaseTimer phase(const char* name) { return PhaseTimer(report_.phases[name]); }
+  double now() const { return settings_.clock.seconds(); }
+  Candidate& expert() const { return *standings_.expert(); }
+  Candidate& leader() const { return *standings_.leader(); }
+
+  const Problem& problem_;
+  const Task& task_;
+  Store& store_;
+  const Settings& settings_;
+  double budget_;
+  Planner planner_;
+  Forge forge_;
+  Standings standings_;
+  std::optional<Arena> arena_;
+  std::unique_ptr<Searcher> searcher_;
+  Report report_;
+  /// The stored bests that this run has raced or written.
+  Names judged_;
+  double earlier_seconds_ = 0;
+  double check_seconds_ = 0;
+  double seconds_per_candidate_ = 1e-3;
+  bool is_interrupted_ = false;
+};
+
+}  // namespace
+
+Report run_search(const Problem& problem, const Task& task, Store& store,
+                  const Settings& settings) {
+  return Search(problem, task, store, settings).run();
+}
+
+}  // namespace dojo::search
