@@ -25,6 +25,7 @@ if(DOJO_FUZZ)
 endif()
 
 include(cmake/Components.cmake)
+include(cmake/MoveTables.cmake)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -48,17 +49,18 @@ dojo_component(emit USES dojo_lower)
 dojo_component(run USES dojo_emit dojo_interpreter ${CMAKE_DL_LIBS})
 dojo_component(expert USES dojo_moves dojo_target)
 dojo_component(cost USES dojo_analysis dojo_target)
-dojo_component(game USES dojo_expert dojo_run)
+dojo_component(game USES dojo_cost dojo_expert dojo_run)
 dojo_component(store USES dojo_expert dojo_notation PkgConfig::sqlite nlohmann_json::nlohmann_json)
 dojo_component(search USES dojo_cost dojo_run dojo_store)
 dojo_component(report USES dojo_store)
 dojo_component(driver USES dojo_game dojo_report dojo_search)
+dojo_add_move_tables(dojo_report)
 dojo_add_fingerprint(dojo_driver)
 # The check works on long runs of elements, and relies on -O3 to vectorise them.
 target_compile_options(dojo_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(dojo_run PRIVATE $<$<CONFIG:Release>:-O3>)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(dojo_cli ${cli_sources})
 target_link_libraries(dojo_cli PRIVATE dojo_driver CLI11::CLI11 nlohmann_json::nlohmann_json
                                        PkgConfig::libedit)

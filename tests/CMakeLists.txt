@@ -3,7 +3,6 @@ find_package(GTest REQUIRED)
 # Makes the test program NAME_tests from the sources under tests/NAME.
 function(dojo_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_include_directories(${name}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -32,6 +31,10 @@ dojo_tests(report dojo_driver)
 dojo_tests(driver dojo_driver)
 dojo_tests(property dojo_driver)
 dojo_tests(api Dojo::dojo)
+
+add_executable(cost_survey EXCLUDE_FROM_ALL cost/survey/main.cpp)
+target_link_libraries(cost_survey PRIVATE dojo_driver)
+dojo_warnings(cost_survey)
 
 set(cache DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 

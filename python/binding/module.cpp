@@ -8,8 +8,10 @@
 
 #include <cstring>
 
+#include "binding/game.h"
 #include "binding/kernel.h"
 #include "binding/ndarrays.h"
+#include "binding/tuning.h"
 #include "driver/version.h"
 
 namespace dojo::python {
@@ -46,7 +48,9 @@ void define_options(nb::module_& module) {
       .def_rw("threads", &Options::threads)
       .def_rw("name", &Options::name)
       .def_rw("strict", &Options::strict)
-      .def_rw("seed", &Options::seed);
+      .def_rw("seed", &Options::seed)
+      .def_rw("budget", &Options::budget)
+      .def_rw("search", &Options::search);
 }
 
 std::vector<fs::path> export_library(const PythonKernel& kernel, nb::handle directory) {
@@ -75,13 +79,13 @@ void define_kernel(nb::module_& module) {
 }
 
 std::unique_ptr<PythonKernel> compile_file(const fs::path& path, const Options& options) {
-  return std::make_unique<PythonKernel>(build(read_source(path), options));
+  return std::make_unique<PythonKernel>(tune_until_signal(read_source(path), options));
 }
 
 std::unique_ptr<PythonKernel> compile_text(const nb::bytes& text, const Options& options) {
   const Source source{{text.c_str(), text.size()}};
   const nb::gil_scoped_release unlocked;
-  return std::make_unique<PythonKernel>(build(source, options));
+  return std::make_unique<PythonKernel>(tune_until_signal(source, options));
 }
 
 }  // namespace
@@ -95,6 +99,7 @@ NB_MODULE(_core, module) {
   define_error(module);
   define_options(module);
   define_kernel(module);
+  define_game(module);
   module.def("compile_file", compile_file, nb::call_guard<nb::gil_scoped_release>());
   module.def("compile_text", compile_text);
   module.attr("__version__") = dojo::version();

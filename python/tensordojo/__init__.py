@@ -2,5 +2,6 @@
 
 from tensordojo._compile import compile
 from tensordojo._core import Error, Kernel, __version__
+from tensordojo._game import Game
 
-__all__ = ["Error", "Kernel", "__version__", "compile"]
+__all__ = ["Error", "Game", "Kernel", "__version__", "compile"]

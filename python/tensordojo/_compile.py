@@ -1,12 +1,14 @@
 """From a path or notation text to a callable kernel."""
 
+import numbers
 import os
+import sys
 import warnings
 from collections.abc import Mapping
 
 from tensordojo import _core
 from tensordojo._core import Error, Kernel
-from tensordojo._options import parse_options, parse_source
+from tensordojo._options import parse_name, parse_options, parse_source
 
 
 def compile(
@@ -16,6 +18,7 @@ def compile(
     typical: Mapping[str, int] | None = None,
     threads: int | None = None,
     budget: float = 0,
+    search: str = "anneal",
     target: str = "host",
     strict: bool = False,
     name: str | None = None,
@@ -29,18 +32,19 @@ def compile(
         sizes: Sizes to fix for good.
         typical: Likely values of open sizes, which guide the optimiser.
         threads: The most threads for a call; by default the cores that the process may use.
-        budget: Seconds of search. This version has no search, so it must be 0.
+        budget: Seconds of search for a faster schedule, which is remembered. With 0, the best
+            known schedule is used, or else the expert's.
+        search: `anneal`, or `random` as a baseline.
         target: `host`, `x86-64`, `avx2`, `avx512` or `portable`.
         strict: Never reorder, contract or replace a float operation.
         name: The prefix of the exported C library; by default the kernel's name.
         kernel: Which of the source's kernels; by default the last.
-        seed: Picks the inputs of the check.
+        seed: Picks the inputs of the check, and the path of a search.
 
     Raises:
         Error: The source or an option is wrong, or the library cannot be built.
+        KeyboardInterrupt: The search was interrupted. Its best so far has been stored.
     """
-    if budget != 0:
-        raise Error(f"this version of Dojo has no search, so budget must be 0, not {budget!r}")
     options = parse_options(
         sizes=sizes,
         typical=typical,
@@ -51,11 +55,19 @@ def compile(
         kernel=kernel,
         seed=seed,
     )
+    options.budget = _seconds(budget)
+    options.search = parse_name("search", search)
 
     built = _build(source, options)
     for warning in built._warnings:
         warnings.warn(warning, RuntimeWarning, stacklevel=2)
     return built
+
+
+def _seconds(budget: object) -> float:
+    if isinstance(budget, numbers.Real) and not budget < 0 and budget <= sys.float_info.max:
+        return float(budget)
+    raise Error(f"budget must be a number of seconds, 0 or more, not {budget!r:.80}")
 
 
 def _build(source: object, options: _core.Options) -> Kernel:

@@ -3,6 +3,7 @@
 
 #include "dojo/dojo.h"
 #include "driver/callable.h"
+#include "driver/tune.h"
 
 namespace dojo {
 namespace {
@@ -70,11 +71,11 @@ std::vector<std::int64_t> given_sizes(const Signature& signature, const Sizes& s
 Kernel::Kernel(std::shared_ptr<const Callable> callable) : callable_(std::move(callable)) {}
 
 Kernel Kernel::from_file(const std::filesystem::path& path, const Options& options) {
-  return Kernel(std::make_shared<const Callable>(build(read_source(path), options)));
+  return Kernel(std::make_shared<const Callable>(tune_and_build(read_source(path), options)));
 }
 
 Kernel Kernel::from_text(std::string_view text, const Options& options) {
-  return Kernel(std::make_shared<const Callable>(build({std::string(text)}, options)));
+  return Kernel(std::make_shared<const Callable>(tune_and_build({std::string(text)}, options)));
 }
 
 void Kernel::operator()(const std::vector<Tensor>& arguments, const Sizes& sizes) const {

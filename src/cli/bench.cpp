@@ -12,7 +12,16 @@ namespace {
 struct Job {
   Source source;
   Options options;
+  /// A value for every open size.
+  Sizes timed;
 };
+
+bool is_tuned(const Job& job) {
+  Store store;
+  const bool found = store.exists() && store.best(task_of(job.source, job.options));
+  warn(store.take_warnings());
+  return found;
+}
 
 Sizes sizes_of(const Program& kernel, Sizes sizes) {
   const std::vector<std::string> known = kernel.all_sizes();
@@ -36,8 +45,9 @@ std::vector<Job> plan_jobs(const Invocation& invocation) {
       job.options.sizes = sizes_of(kernel, shared.sizes);
       job.options.typical = sizes_of(kernel, shared.typical);
     }
-    job.options.typical =
-        complete_sizes(specialise(kernel, job.options, job.source), job.options.typical);
+    job.timed = complete_sizes(specialise(kernel, job.options, job.source), job.options.typical);
+    // A tuned schedule is found under the flags that it was tuned with, which may omit sizes.
+    if (job.timed != job.options.typical && !is_tuned(job)) job.options.typical = job.timed;
     for (const std::string& name : kernel.all_sizes()) {
       unused.erase(name);
     }
@@ -46,15 +56,15 @@ std::vector<Job> plan_jobs(const Invocation& invocation) {
   return jobs;
 }
 
-BenchedKernel run_job(const Job& job, bool time_plain_loops) {
-  BenchedKernel kernel{build_and_tell(job.source, job.options), job.options.sizes};
-  kernel.sizes.insert(job.options.typical.begin(), job.options.typical.end());
-  kernel.benchmark = bench(kernel.built, {job.options.typical, job.options.seed, time_plain_loops});
+BenchedKernel run_job(const Job& job, const Invocation& invocation) {
+  BenchedKernel kernel{build_and_tell(job.source, job.options, invocation.schedule),
+                       job.options.sizes};
+  kernel.sizes.insert(job.timed.begin(), job.timed.end());
+  kernel.benchmark =
+      bench(kernel.built, {job.timed, job.options.seed, !invocation.skip_plain_loops});
   warn(kernel.benchmark.warnings);
   return kernel;
 }
-
-using Row = std::vector<std::string>;
 
 Row row_for(const BenchedKernel& kernel) {
   const Benchmark& benchmark = kernel.benchmark;
@@ -73,27 +83,11 @@ Row row_for(const BenchedKernel& kernel) {
               : fmt::format("{:.1f} GB/s", benchmark.limits.bytes_per_second / 1e9)};
 }
 
-void print_table(const std::vector<BenchedKernel>& kernels) {
-  constexpr std::size_t kTextColumns = 2;
+void print_kernels(const std::vector<BenchedKernel>& kernels) {
   std::vector<Row> rows{{"kernel", "sizes", "time", "GFLOP/s", "GB/s", "plain loops", "speed-up",
                          "share of limit", "limit"}};
   std::ranges::transform(kernels, std::back_inserter(rows), row_for);
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], row[column].size());
-    }
-  }
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      if (column < kTextColumns) {
-        fmt::print("{:<{}}", row[column], widths[column]);
-      } else {
-        fmt::print("{:>{}}", row[column], widths[column]);
-      }
-      fmt::print("{}", column + 1 == row.size() ? "\n" : "  ");
-    }
-  }
+  print_table(rows, /*text_columns=*/2);
 }
 
 }  // namespace
@@ -101,12 +95,12 @@ void print_table(const std::vector<BenchedKernel>& kernels) {
 void bench_command(const Invocation& invocation) {
   std::vector<BenchedKernel> kernels;
   for (const Job& job : plan_jobs(invocation)) {
-    kernels.push_back(run_job(job, !invocation.skip_plain_loops));
+    kernels.push_back(run_job(job, invocation));
   }
   if (invocation.json) {
     print_bench_json(kernels);
   } else {
-    print_table(kernels);
+    print_kernels(kernels);
   }
 }
 

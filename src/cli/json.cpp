@@ -30,6 +30,15 @@ const char* role_name(Role role) {
   internal_error("unknown role");
 }
 
+const char* origin_name(Origin origin) {
+  switch (origin) {
+    case Origin::Expert: return "expert";
+    case Origin::Store: return "store";
+    case Origin::Given: return "given";
+  }
+  internal_error("unknown origin");
+}
+
 template <class Item>
 std::vector<std::string> texts_of(const std::vector<Item>& items) {
   std::vector<std::string> texts;
@@ -56,10 +65,67 @@ Json kernel_json(const Program& kernel) {
 
 Json build_json(const Build& built) {
   const Artifacts& artifacts = built.artifacts;
-  return {{"name", built.name},          {"file", built.source.file},
-          {"target", built.target.name}, {"threads", built.target.threads},
-          {"cached", built.cached},      {"checked", !artifacts.check.empty()},
-          {"check", artifacts.check},    {"warnings", artifacts.warnings}};
+  return {{"name", built.name},
+          {"file", built.source.file},
+          {"target", built.target.name},
+          {"threads", built.target.threads},
+          {"cached", built.cached},
+          {"checked", !artifacts.check.empty()},
+          {"check", artifacts.check},
+          {"warnings", artifacts.warnings},
+          {"schedule_origin", origin_name(built.origin)}};
+}
+
+Json written_build_json(const Build& built, const std::vector<std::filesystem::path>& files) {
+  Json document = build_json(built);
+  document["files"] = Json::array();
+  for (const std::filesystem::path& file : files) {
+    document["files"].push_back(file.string());
+  }
+  if (!files.empty()) {
+    document["schedule_file"] = schedule_path(built, files.front().parent_path()).string();
+  }
+  for (const Phase& phase : built.phases) {
+    document["seconds"][phase.name] = phase.seconds;
+  }
+  document["moves"] = built.artifacts.moves;
+  return document;
+}
+
+Json position_json(const Optimised& position) {
+  return {{"name", position.program.name},
+          {"moves", texts_of(position.schedule)},
+          {"program", to_text(position.program)}};
+}
+
+const char* ending_name(search::Ending ending) {
+  switch (ending) {
+    case search::Ending::Budget: return "budget";
+    case search::Ending::Exhausted: return "exhausted";
+    case search::Ending::Interrupted: return "interrupted";
+    case search::Ending::Failed: return "failed";
+  }
+  internal_error("unknown ending");
+}
+
+Json search_json(const search::Report& report) {
+  Json failures = Json::array();
+  for (const Measurement& record : report.faults) {
+    failures.push_back({{"fate", store::fate_name(record.fate)},
+                        {"fault", record.fault},
+                        {"moves", texts_of(record.schedule)}});
+  }
+  const std::optional<Measurement>& best = report.best;
+  return {{"ending", ending_name(report.ending)},
+          {"seconds", report.seconds},
+          {"phases", report.phases},
+          {"timed", report.timed},
+          {"duplicates", report.duplicates},
+          {"recalled", report.recalled},
+          {"failures", failures},
+          {"best_seconds", best ? Json(best->seconds) : Json()},
+          {"expert_seconds", best ? Json(best->expert_seconds) : Json()},
+          {"choices", best ? Json(best->choices) : Json()}};
 }
 
 /// JSON has no NaN or infinity, so those are strings.
@@ -97,6 +163,22 @@ Json bench_json(const BenchedKernel& kernel) {
   return row;
 }
 
+Json summary_json(const store::Summary& summary) {
+  const std::optional<Measurement>& best = summary.best;
+  return {{"name", summary.name},
+          {"sizes", summary.spelling.fixed},
+          {"typical", summary.spelling.typical},
+          {"processor", summary.platform.processor},
+          {"target", summary.platform.target},
+          {"compiler", summary.platform.compiler},
+          {"threads", summary.platform.threads},
+          {"measurements", summary.measurements},
+          {"search_seconds", summary.search_seconds},
+          {"seconds", best ? Json(best->seconds) : Json()},
+          {"expert_seconds", best ? Json(best->expert_seconds) : Json()},
+          {"moves", best ? Json(texts_of(best->schedule)) : Json()}};
+}
+
 }  // namespace
 
 void print_error_json(const std::string& message) { print_document({{"error", message}}); }
@@ -127,14 +209,33 @@ void print_run_json(const Build& built, const Arguments& arguments,
 }
 
 void print_build_json(const Build& built, const std::vector<std::filesystem::path>& files) {
-  Json document = build_json(built);
-  for (const std::filesystem::path& file : files) {
-    document["files"].push_back(file.string());
-  }
-  for (const Phase& phase : built.phases) {
-    document["seconds"][phase.name] = phase.seconds;
-  }
-  document["moves"] = built.artifacts.moves;
+  print_document(written_build_json(built, files));
+}
+
+void print_explain_json(const Build& built, const std::filesystem::path& page) {
+  Json document = written_build_json(built, {});
+  document["files"].push_back(page.string());
+  print_document(document);
+}
+
+void print_tune_json(const Tuning& tuning, const Options& options,
+                     const std::vector<std::filesystem::path>& files) {
+  Json document = written_build_json(tuning.built, files);
+  document["search"] = {
+      {"method", options.search}, {"budget", options.budget}, {"sizes", tuning.sizes}};
+  document["search"].update(search_json(tuning.report));
+  print_document(document);
+}
+
+void print_moves_json(const Program& program, const std::vector<Move>& moves) {
+  print_document({{"name", program.name}, {"moves", texts_of(moves)}});
+}
+
+void print_position_json(const Optimised& position) { print_document(position_json(position)); }
+
+void print_play_json(const Optimised& position, std::optional<double> seconds) {
+  Json document = position_json(position);
+  document["seconds"] = seconds ? Json(*seconds) : Json();
   print_document(document);
 }
 
@@ -144,6 +245,22 @@ void print_bench_json(const std::vector<BenchedKernel>& kernels) {
     list.push_back(bench_json(kernel));
   }
   print_document({{"kernels", list}});
+}
+
+void print_store_list_json(const std::vector<store::Summary>& summaries,
+                           const std::vector<std::string>& warnings) {
+  Json list = Json::array();
+  for (const store::Summary& summary : summaries) {
+    list.push_back(summary_json(summary));
+  }
+  print_document({{"tasks", list}, {"warnings", warnings}});
+}
+
+void print_store_tally_json(const store::Tally& tally, const std::vector<std::string>& warnings) {
+  print_document({{"tasks", tally.tasks},
+                  {"measurements", tally.measurements},
+                  {"bests", tally.bests},
+                  {"warnings", warnings}});
 }
 
 }  // namespace dojo::cli

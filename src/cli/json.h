@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "driver/bench.h"
+#include "driver/tune.h"
+#include "store/archive.h"
 
 namespace dojo::cli {
 
@@ -23,5 +25,14 @@ void print_run_json(const Build& built, const Arguments& arguments,
                     const std::map<std::string, std::string>& files);
 void print_build_json(const Build& built, const std::vector<std::filesystem::path>& files);
 void print_bench_json(const std::vector<BenchedKernel>& kernels);
+void print_explain_json(const Build& built, const std::filesystem::path& page);
+void print_tune_json(const Tuning& tuning, const Options& options,
+                     const std::vector<std::filesystem::path>& files);
+void print_moves_json(const Program& program, const std::vector<Move>& moves);
+void print_position_json(const Optimised& position);
+void print_play_json(const Optimised& position, std::optional<double> seconds);
+void print_store_list_json(const std::vector<store::Summary>& summaries,
+                           const std::vector<std::string>& warnings);
+void print_store_tally_json(const store::Tally& tally, const std::vector<std::string>& warnings);
 
 }  // namespace dojo::cli

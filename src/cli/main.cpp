@@ -166,6 +166,7 @@ struct Parser {
     explain.add_option("-o", invocation.page, "Where to write it")->type_name("PAGE")->required();
     add_schedule(explain, "Explain these moves, in place of the best known");
     add_search_flags(explain, "Search for this long first, as in 90, 30s, 5m or 1h");
+    explain.get_option("--schedule")->excludes("--budget");
   }
 
   void add_store_commands() {

@@ -1,7 +1,43 @@
+// The commands `moves` and `apply`. Neither compiles anything.
 #include "cli/commands.h"
+#include "cli/json.h"
+#include "driver/game.h"
+#include "ir/print.h"
+#include "moves/legal.h"
+#include "moves/schedule_file.h"
 
 namespace dojo::cli {
+namespace {
 
-void moves_command(const Invocation&) {}
+Optimised played_position(const Invocation& invocation) {
+  const Program program = read_kernel(read_source(invocation.files.front()), invocation.options);
+  if (invocation.schedule.empty()) return {program};
+  const Source schedule = read_schedule(invocation.schedule);
+  return play_schedule_text(program, schedule.text, schedule.file);
+}
+
+}  // namespace
+
+void moves_command(const Invocation& invocation) {
+  const Program program = played_position(invocation).program;
+  const std::vector<Move> moves = legal_moves(program);
+  if (invocation.json) {
+    print_moves_json(program, moves);
+    return;
+  }
+  for (const Move& move : moves) {
+    fmt::print("{}\n", to_text(move));
+  }
+}
+
+void apply_command(const Invocation& invocation) {
+  if (invocation.schedule.empty()) fail("the schedule's path is empty");
+  const Optimised position = played_position(invocation);
+  if (invocation.json) {
+    print_position_json(position);
+  } else {
+    fmt::print("{}", to_text(position.program));
+  }
+}
 
 }  // namespace dojo::cli

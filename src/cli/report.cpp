@@ -1,10 +1,23 @@
 #include "cli/report.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "run/timing.h"
 
 namespace dojo::cli {
+namespace {
+
+const char* whose(Origin origin) {
+  switch (origin) {
+    case Origin::Expert: return "the expert's";
+    case Origin::Store: return "the tuned";
+    case Origin::Given: return "the given";
+  }
+  internal_error("unknown origin");
+}
+
+}  // namespace
 
 std::string duration_text(double seconds) {
   if (seconds >= 99.95) return fmt::format("{:.0f} s", seconds);
@@ -20,15 +33,40 @@ void warn(const std::vector<std::string>& warnings) {
   }
 }
 
-Build build_and_tell(const Source& source, const Options& options) {
-  const Stopwatch stopwatch;
-  Build built = build(source, options);
+void print_table(const std::vector<Row>& rows, std::size_t text_columns) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (column < text_columns) {
+        fmt::print("{:<{}}", row[column], widths[column]);
+      } else {
+        fmt::print("{:>{}}", row[column], widths[column]);
+      }
+      fmt::print("{}", column + 1 == row.size() ? "\n" : "  ");
+    }
+  }
+}
+
+void tell_of_build(const Build& built, double seconds) {
   const std::string& check = built.artifacts.check;
-  fmt::print(stderr, "{}: {} for {} with {} thread{} in {}; {}\n", built.name,
+  fmt::print(stderr, "{}: {} for {} with {} thread{} in {}; {} schedule; {}\n", built.name,
              built.cached ? "found in the cache" : "built", built.target.name, built.target.threads,
-             built.target.threads == 1 ? "" : "s", duration_text(stopwatch.seconds()),
+             built.target.threads == 1 ? "" : "s", duration_text(seconds), whose(built.origin),
              check.empty() ? "unchecked" : check);
   warn(built.artifacts.warnings);
+}
+
+Build build_and_tell(const Source& source, const Options& options,
+                     const std::string& schedule_file) {
+  const Stopwatch stopwatch;
+  Build built = schedule_file.empty() ? build(source, options)
+                                      : build(source, options, read_source(schedule_file));
+  tell_of_build(built, stopwatch.seconds());
   return built;
 }
 

@@ -13,7 +13,15 @@ std::string duration_text(double seconds);
 
 void warn(const std::vector<std::string>& warnings);
 
-/// Builds, and says on standard error how that went.
-Build build_and_tell(const Source& source, const Options& options);
+using Row = std::vector<std::string>;
+/// The first `text_columns` are set to the left, and the rest to the right.
+void print_table(const std::vector<Row>& rows, std::size_t text_columns);
+
+/// Says on standard error how a build went, with its warnings.
+void tell_of_build(const Build& built, double seconds);
+
+/// Builds, with the moves in `schedule_file` unless that is empty, and tells of it.
+Build build_and_tell(const Source& source, const Options& options,
+                     const std::string& schedule_file = "");
 
 }  // namespace dojo::cli

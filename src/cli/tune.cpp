@@ -1,7 +1,103 @@
+#include "cli/tune.h"
+
+#include "driver/tune.h"
+
+#include <csignal>
+
 #include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/report.h"
 
 namespace dojo::cli {
+namespace {
 
-void tune_command(const Invocation&) {}
+constexpr double kDefaultBudget = 30;
+
+volatile std::sig_atomic_t was_signalled = 0;
+Stopwatch since_signal;
+
+/// The first signal asks the search to end. The second ends the process, as it would have.
+void note_signal(int signal) {
+  // `timeout` signals both the process and its group, which is one request.
+  constexpr double kEchoSeconds = 0.05;
+  if (was_signalled == 0) {
+    since_signal = {};
+    was_signalled = 1;
+  } else if (since_signal.seconds() > kEchoSeconds) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
+
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = note_signal;
+  action.sa_flags = SA_RESTART;
+  sigaddset(&action.sa_mask, SIGINT);
+  sigaddset(&action.sa_mask, SIGTERM);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+void tell_of_search(const Tuning& tuning) {
+  constexpr std::size_t kMostFaultsShown = 10;
+  const search::Report& report = tuning.report;
+  const std::string& name = tuning.built.name;
+  std::string line = fmt::format("{}: timed {} candidate{} in {}", name, report.timed,
+                                 report.timed == 1 ? "" : "s", duration_text(report.seconds));
+  if (!report.faults.empty()) line += fmt::format("; {} failed", report.faults.size());
+  if (report.recalled > 0) line += fmt::format("; {} were known", report.recalled);
+  if (report.ending == search::Ending::Exhausted) line += "; none is left to try";
+  if (report.ending == search::Ending::Interrupted) line += "; interrupted";
+  fmt::print(stderr, "{}\n", line);
+  for (std::size_t index = 0; index < std::min(report.faults.size(), kMostFaultsShown); ++index) {
+    const std::string& fault = report.faults[index].fault;
+    fmt::print(stderr, "  a candidate failed: {}\n", fault.substr(0, fault.find('\n')));
+  }
+}
+
+void print_result(const Tuning& tuning) {
+  const std::optional<Measurement>& best = tuning.report.best;
+  if (!best) return;
+  const std::string start =
+      fmt::format("{}: {} a call", tuning.built.name, duration_text(best->seconds));
+  if (tuning.report.expert_stands) {
+    fmt::print("{}; nothing beat the expert's schedule\n", start);
+    return;
+  }
+  fmt::print("{}, {:.2f} times the speed of the expert's {}\n", start,
+             best->expert_seconds / best->seconds, duration_text(best->expert_seconds));
+}
+
+}  // namespace
+
+Tuning search_and_tell(const Source& source, const Options& options) {
+  catch_signals();
+  Tuning tuning = tune(source, options, Progress::Always, [] { return was_signalled != 0; });
+  tell_of_search(tuning);
+  tell_of_build(tuning.built, tuning.report.phases.at("build"));
+  return tuning;
+}
+
+void tune_command(const Invocation& invocation) {
+  Options options = invocation.options;
+  if (options.budget == 0) options.budget = kDefaultBudget;
+  const Source source = read_source(invocation.files.front());
+  // A directory that cannot be made should not come to light only after the search.
+  read_kernel(source, options);
+  if (!invocation.directory.empty()) make_directories(invocation.directory);
+
+  const Tuning tuning = search_and_tell(source, options);
+  std::vector<std::filesystem::path> files;
+  if (!invocation.directory.empty()) files = write_library(tuning.built, invocation.directory);
+  if (invocation.json) {
+    print_tune_json(tuning, options, files);
+    return;
+  }
+  print_result(tuning);
+  for (const std::filesystem::path& file : files) {
+    fmt::print("{}\n", file.string());
+  }
+}
 
 }  // namespace dojo::cli

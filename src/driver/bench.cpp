@@ -5,8 +5,12 @@
 #include <cstring>
 #include <fstream>
 
+#include "analysis/marks.h"
 #include "driver/cache.h"
+#include "driver/rate_log.h"
 #include "driver/version.h"
+#include "expert/expert.h"
+#include "expert/simplify.h"
 #include "ir/traverse.h"
 #include "moves/move.h"
 #include "run/check.h"
@@ -72,13 +76,21 @@ void time_kernel(const Build& built, const BenchOptions& options, Benchmark& res
   const Arguments arguments = make_arguments(built.program, options.sizes, options.seed);
   const std::function<void()> restore = restorer(built.program, arguments);
   page_in_results(built.program, arguments);
-  const auto time = [&](const Library& timed, double seconds) {
-    return time_interleaved({{BoundCall(timed, arguments), restore}}, seconds).front();
-  };
-  result.timing = time(library, kKernelSeconds);
+  std::vector<TimedTask> tasks{{BoundCall(library, arguments), restore}};
+  std::optional<Library> expert;
+  if (options.expert_typical) {
+    const Plan plan = play_expert(built.program, built.target, *options.expert_typical);
+    expert = compile_program(plan.program, built.target);
+    tasks.push_back({BoundCall(*expert, arguments), restore});
+  }
+  const std::vector<Timing> timings = time_interleaved(tasks, kKernelSeconds);
+  result.timing = timings.front();
+  if (expert) result.expert_seconds = timings.back().median;
   if (!options.time_plain_loops) return;
   try {
-    result.plain_seconds = time(plain_loops(built), kPlainSeconds).median;
+    const Library plain = plain_loops(built);
+    result.plain_seconds =
+        time_interleaved({{BoundCall(plain, arguments), restore}}, kPlainSeconds).front().median;
   } catch (const Error& error) {
     // They keep every temporary whole, which may take more memory than there is.
     result.warnings.push_back(fmt::format("the plain loops were not timed: {}", error.what()));
@@ -96,21 +108,21 @@ std::string machine_identity() {
                      environment_variable("OMP_NUM_THREADS").value_or(""));
 }
 
-/// A rate from the cache, or else measured. Another process can only slow a measurement, so one
-/// that the kernel has beaten is taken again, and the higher is kept.
+/// The best recent measurement of a rate. One that the kernel has beaten is taken again at once.
 double limit(const Build& built, const std::string& what, double reached,
              const std::function<double(const Compiler&)>& measure) {
   const Compiler compiler = find_compiler();
   const Cache cache("limits");
   const Record key{source_fingerprint(), what, target_identity(built.target), compiler.identity,
                    machine_identity()};
-  const std::optional<Record> record = cache.load(key);
-  const double known = record ? std::stod(record->front()) : 0;
-  if (known > reached) return known;
-  const double rate = std::round(std::max(known, measure(compiler)));
-  // build() has warned already if the cache cannot be written.
-  static_cast<void>(cache.store(key, {fmt::format("{:.0f}", rate)}));
-  return rate;
+  RateLog log(cache.load(key).value_or(Record{}),
+              std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+  if (log.wants_another() || log.best() <= reached) {
+    log.add(std::round(measure(compiler)));
+    // build() has warned already if the cache cannot be written.
+    static_cast<void>(cache.store(key, log.record()));
+  }
+  return log.best();
 }
 
 /// Keeps four significant bits, so that near sizes share a measurement.
@@ -120,17 +132,12 @@ std::int64_t rounded_bytes(double bytes) {
   return static_cast<std::int64_t>(std::ldexp(std::floor(fraction * 16) / 16, exponent));
 }
 
-/// The source does not show all that a mask makes needless; the expert's first moves do.
+/// The source does not show all that a mask makes needless; the expert's simplifications do.
 Work least_work(const Build& built, const Sizes& sizes) {
-  const Names simplifying{"inline", "mask", "border", "narrow"};
-  Program simplified = built.program;
-  for (const std::string& line : built.artifacts.moves) {
-    const Move move = parse_move(line);
-    if (!simplifying.contains(move.kind)) break;
-    simplified = play(simplified, move).program;
-  }
+  expert::Player player(built.program, built.target, sizes);
+  if (!has_marks(built.program.body)) expert::simplify_statements(player);
   Work work = count_work(built.program, sizes);
-  work.operations = std::min(work.operations, count_work(simplified, sizes).operations);
+  work.operations = std::min(work.operations, count_work(player.program(), sizes).operations);
   return work;
 }
 

@@ -16,6 +16,8 @@ struct BenchOptions {
   Sizes sizes;
   std::uint64_t seed = 0;
   bool time_plain_loops = true;
+  /// If set, the expert's code for these typical sizes is timed too, in turn with the build.
+  std::optional<Sizes> expert_typical;
 };
 
 /// The two sides of the roofline.
@@ -30,6 +32,7 @@ struct Benchmark {
   Limits limits;
   /// Of the program as it was written, on one thread.
   std::optional<double> plain_seconds;
+  std::optional<double> expert_seconds;
   std::vector<std::string> warnings;
 
   double compute_seconds() const { return work.operations / limits.operations_per_second; }

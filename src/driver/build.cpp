@@ -1,12 +1,17 @@
 #include "driver/build.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "driver/cache.h"
 #include "driver/version.h"
 #include "expert/expert.h"
 #include "ir/print.h"
+#include "ir/traverse.h"
 #include "lower/lower.h"
+#include "moves/kinds.h"
+#include "moves/schedule_file.h"
+#include "notation/read.h"
 #include "run/check.h"
 #include "run/compile.h"
 #include "run/timing.h"
@@ -19,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMostThreads = 1024;
-/// Tells an optimised program, which may be replaced, from a user's source, which may not.
+/// Tells a program or schedule that may be replaced from a user's, which may not.
 constexpr std::string_view kWrittenByDojo =
     "# Written by Dojo. The next build replaces this file, unless this line is removed.\n";
 
@@ -40,7 +45,21 @@ Target target_for(const Options& options) {
   return target;
 }
 
-Record cache_key(const Build& built, const Options& options, const Compiler& compiler) {
+/// Asked once of each installation, and then cached.
+std::string compiler_name(const Compiler& compiler) {
+  const Cache cache("compilers");
+  const Record key{source_fingerprint(), compiler.identity};
+  if (const auto known = cache.load(key)) return known->front();
+  const std::optional<std::string> name = ask_name_and_version(compiler);
+  if (!name) return fs::path(compiler.command.front()).filename();
+  // A build warns if the cache cannot be written.
+  static_cast<void>(cache.store(key, {*name}));
+  return *name;
+}
+
+/// No schedule stands for the expert's.
+Record cache_key(const Build& built, const Options& options, const Compiler& compiler,
+                 const std::optional<Schedule>& schedule) {
   return {source_fingerprint(),
           built.source.text,
           built.program.name,
@@ -49,7 +68,8 @@ Record cache_key(const Build& built, const Options& options, const Compiler& com
           assignments(options.typical),
           fmt::format("{} {} {}", options.strict, options.seed, runs_on_host(built.target)),
           target_identity(built.target),
-          compiler.identity};
+          compiler.identity,
+          schedule ? to_schedule_text(*schedule) : ""};
 }
 
 Record to_record(const Artifacts& artifacts) {
@@ -72,9 +92,21 @@ Artifacts from_record(const Record& record) {
           .warnings = {warnings, record.end()}};
 }
 
-void generate(Build& built, const Options& options) {
-  const Optimised optimised = timed(
-      built, "expert", [&] { return play_expert(built.program, built.target, options.typical); });
+Optimised play_and_open(const Program& program, Schedule schedule) {
+  const Program played = replay(program, schedule);
+  if (holds_array_code(played.body)) schedule.push_back({"open"});
+  return {open_all(played), std::move(schedule)};
+}
+
+Optimised optimise(Build& built, const Options& options, const std::optional<Schedule>& schedule) {
+  if (schedule) {
+    return timed(built, "replay", [&] { return play_and_open(built.program, *schedule); });
+  }
+  return timed(built, "expert",
+               [&] { return play_expert(built.program, built.target, options.typical); });
+}
+
+void generate(Build& built, const Optimised& optimised) {
   const code::Function function =
       timed(built, "lower", [&] { return lower(optimised.program, built.target); });
   built.artifacts.c =
@@ -92,23 +124,27 @@ void check(Build& built, const Options& options) {
                                    built.name, built.target.name));
     return;
   }
-  const CheckReport report = timed(built, "check", [&] {
-    return check_library(built.program, load(built), {options.typical, options.seed});
-  });
+  CheckOptions checking{options.typical, options.seed};
+  checking.tries_wide_inputs = std::ranges::none_of(
+      built.artifacts.moves,
+      [](const std::string& move) { return parse_move(move).kind == kWinograd.name; });
+  const CheckReport report =
+      timed(built, "check", [&] { return check_library(built.program, load(built), checking); });
   built.artifacts.check = report.summary();
   warnings.insert(warnings.end(), report.caveats.begin(), report.caveats.end());
 }
 
-void build_or_recall(Build& built, const Options& options) {
+void build_or_recall(Build& built, const Options& options,
+                     const std::optional<Schedule>& schedule) {
   const Compiler compiler = find_compiler();
   const Cache cache("libraries");
-  const Record key = cache_key(built, options, compiler);
+  const Record key = cache_key(built, options, compiler, schedule);
   if (const auto record = timed(built, "cache", [&] { return cache.load(key); })) {
     built.artifacts = from_record(*record);
     built.cached = true;
     return;
   }
-  generate(built, options);
+  generate(built, optimise(built, options, schedule));
   const Binary binary = timed(built, "compile", [&] {
     return compile_c(compiler, built.artifacts.c, built.name, built.target);
   });
@@ -125,19 +161,57 @@ void build_or_recall(Build& built, const Options& options) {
   }
 }
 
-bool may_replace(const fs::path& path, const Source& source) {
+Build begin_build(const Source& source, const Options& options) {
+  Build built{.source = source, .target = target_for(options)};
+  built.program = timed(built, "read", [&] { return read_kernel(source, options); });
+  built.name = options.name.empty() ? built.program.name : options.name;
+  return built;
+}
+
+Build finish_build(Build built, const Options& options, const std::optional<Schedule>& schedule) {
+  try {
+    build_or_recall(built, options, schedule);
+  } catch (const SourceError& error) {
+    throw located(error, built.source);
+  }
+  return built;
+}
+
+/// Nothing if the store has no schedule that passes the check.
+std::optional<Build> finish_from_store(Build& begun, const Options& options,
+                                       std::vector<std::string>& warnings) {
+  Store store;
+  if (!store.exists()) return std::nullopt;
+  const std::optional<Measurement> best =
+      timed(begun, "store", [&] { return store.best(task_of(begun.source, options)); });
+  warnings = store.take_warnings();
+  if (!best) return std::nullopt;
+  try {
+    Build built = finish_build(begun, options, best->schedule);
+    built.origin = Origin::Store;
+    return built;
+  } catch (const std::exception& error) {
+    warnings.push_back(fmt::format(
+        "{} is built with the expert's schedule, because the tuned one failed (tune it again): {}",
+        begun.name, error.what()));
+    return std::nullopt;
+  }
+}
+
+bool may_replace(const fs::path& path, const Build& built) {
   std::error_code absent;
   if (!fs::is_regular_file(path, absent)) return true;
-  if (fs::equivalent(path, source.path, absent)) return false;
+  if (fs::equivalent(path, built.source.path, absent)) return false;
+  if (fs::equivalent(path, built.given_schedule, absent)) return false;
   std::string start(kWrittenByDojo.size(), '\0');
   InputFile(path).read(start.data(), start.size());
   return start == kWrittenByDojo;
 }
 
-fs::path place_for_program(const Build& built, const fs::path& directory) {
-  fs::path path = directory / (built.name + ".dojo");
-  while (!may_replace(path, built.source)) {
-    path.replace_extension(".optimised.dojo");
+fs::path place_for(const std::string& extension, const Build& built, const fs::path& directory) {
+  fs::path path = directory / (built.name + extension);
+  while (!may_replace(path, built)) {
+    path.replace_extension(".optimised" + extension);
   }
   return path;
 }
@@ -145,15 +219,27 @@ fs::path place_for_program(const Build& built, const fs::path& directory) {
 }  // namespace
 
 Build build(const Source& source, const Options& options) {
-  Build built{.source = source, .target = target_for(options)};
-  built.program = timed(built, "read", [&] { return read_kernel(source, options); });
-  built.name = options.name.empty() ? built.program.name : options.name;
-  try {
-    build_or_recall(built, options);
-  } catch (const SourceError& error) {
-    throw located(error, source);
-  }
+  Build begun = begin_build(source, options);
+  std::vector<std::string> warnings;
+  std::optional<Build> tuned = finish_from_store(begun, options, warnings);
+  Build built = tuned ? std::move(*tuned) : finish_build(std::move(begun), options, std::nullopt);
+  built.artifacts.warnings.insert(built.artifacts.warnings.end(), warnings.begin(), warnings.end());
   return built;
+}
+
+Build build(const Source& source, const Options& options, const Source& schedule) {
+  Build begun = begin_build(source, options);
+  begun.origin = Origin::Given;
+  begun.given_schedule = schedule.path;
+  const Schedule moves = play_schedule_text(begun.program, schedule.text, schedule.file).schedule;
+  return finish_build(std::move(begun), options, moves);
+}
+
+Task task_of(const Source& source, const Options& options) {
+  Program kernel = choose_kernel(read_module(source.text, source.file), options.kernel);
+  kernel.strict = specialise(kernel, options, source).strict;
+  return {std::move(kernel), options.sizes, options.typical, target_for(options),
+          compiler_name(find_compiler())};
 }
 
 void require_runnable(const Build& built) {
@@ -171,14 +257,21 @@ std::vector<fs::path> write_library(const Build& built, const fs::path& director
   make_directories(directory);
   const std::vector<fs::path> paths{
       directory / (built.name + ".h"), directory / (built.name + ".c"),
-      directory / ("lib" + built.name + ".so"), place_for_program(built, directory)};
+      directory / ("lib" + built.name + ".so"), place_for(".dojo", built, directory)};
+  Schedule schedule;
+  std::ranges::transform(built.artifacts.moves, std::back_inserter(schedule), parse_move);
   StagedFiles files;
   files.add(paths[0], {built.artifacts.c.header});
   files.add(paths[1], {built.artifacts.c.source});
   files.add(paths[2], {built.artifacts.binary}, /*executable=*/true);
   files.add(paths[3], {kWrittenByDojo, built.artifacts.optimised});
+  files.add(schedule_path(built, directory), {kWrittenByDojo, to_schedule_text(schedule)});
   files.commit();
   return paths;
+}
+
+fs::path schedule_path(const Build& built, const fs::path& directory) {
+  return place_for(".schedule", built, directory);
 }
 
 }  // namespace dojo

@@ -44,6 +44,8 @@ struct Build {
   Target target;
   /// Where the schedule came from.
   Origin origin = Origin::Expert;
+  /// Absolute; empty unless it was given as a file.
+  std::filesystem::path given_schedule;
   Artifacts artifacts;
   bool cached = false;
   std::vector<Phase> phases;
@@ -53,6 +55,7 @@ struct Build {
 /// but the cache. Fails if the library does not pass its check.
 Build build(const Source& source, const Options& options);
 /// The same with the moves of a schedule's text. What they leave of array statements is opened.
+/// The library is cached under the moves, so it also serves when the store gives the same ones.
 Build build(const Source& source, const Options& options, const Source& schedule);
 
 /// What the store knows a kernel by.
@@ -64,8 +67,11 @@ Library load(const Build& built);
 
 /// Writes NAME.h, NAME.c, libNAME.so and the optimised program, all or none, and returns their
 /// paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the source
-/// or any file that Dojo did not write.
+/// or any file that Dojo did not write. The moves go to schedule_path() along with them.
 std::vector<std::filesystem::path> write_library(const Build& built,
                                                  const std::filesystem::path& directory);
+/// NAME.schedule, or NAME.optimised.schedule if that would replace the schedule that was given or
+/// any file that Dojo did not write.
+std::filesystem::path schedule_path(const Build& built, const std::filesystem::path& directory);
 
 }  // namespace dojo

@@ -2,25 +2,16 @@
 
 #include <charconv>
 
+#include "store/machine.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
-#include "support/process.h"
 
 namespace dojo {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// An entry is this line, a line with the hash of its key and body, and the body.
 constexpr std::string_view kFormat = "dojo cache 1\n";
-
-std::optional<fs::path> cache_root() {
-  if (const auto chosen = environment_variable("DOJO_CACHE")) return *chosen;
-  if (const auto shared = environment_variable("XDG_CACHE_HOME")) return fs::path(*shared) / "dojo";
-  if (const auto home = environment_variable("HOME")) return fs::path(*home) / ".cache" / "dojo";
-  return std::nullopt;
-}
 
 /// Each field is its length, a newline and its bytes.
 std::string encode(const Record& record) {
@@ -60,7 +51,7 @@ std::string target_identity(const Target& target) {
 }
 
 Cache::Cache(std::string_view section) {
-  if (const auto root = cache_root()) directory_ = *root / section;
+  if (const auto root = cache_directory()) directory_ = *root / section;
 }
 
 std::optional<Record> Cache::load(const Record& key) const {

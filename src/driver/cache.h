@@ -17,7 +17,7 @@ using Record = std::vector<std::string>;
 std::string target_identity(const Target& target);
 
 /// Records under $DOJO_CACHE. An entry is one file, renamed into place and checksummed, so any
-/// number of processes may share the directory and anything in it may be deleted at any time.
+/// number of processes may share the directory and any entry may be deleted at any time.
 class Cache {
  public:
   /// `section` names a subdirectory.

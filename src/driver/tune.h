@@ -4,11 +4,26 @@
 #include <functional>
 
 #include "driver/build.h"
+#include "search/search.h"
 
 namespace dojo {
 
-/// Searches for `options.budget` seconds, if that is not 0, and builds with the best schedule.
-/// Once `is_interrupted` says so, it ends the search and keeps the best so far.
+/// Where a search tells of its progress on standard error.
+enum class Progress : std::uint8_t { OnTerminal, Always };
+
+struct Tuning {
+  Build built;
+  search::Report report;
+  /// The open sizes at which candidates were timed.
+  Sizes sizes;
+};
+
+/// Searches for `options.budget` seconds, and builds with the best schedule. Once `is_interrupted`
+/// says so, it ends the search and keeps the best so far; if that throws, it ends at once.
+Tuning tune(const Source& source, const Options& options, Progress progress,
+            const std::function<bool()>& is_interrupted = {});
+
+/// The same, but a budget of 0 only builds.
 Build tune_and_build(const Source& source, const Options& options,
                      const std::function<bool()>& is_interrupted = {});
 

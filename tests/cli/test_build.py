@@ -17,10 +17,11 @@ def snapshot(directory):
     return {path.name: path.read_bytes() for path in Path(directory).iterdir() if path.is_file()}
 
 
-def test_writes_four_files_and_reports_how(dojo, fresh_cache):
+def test_writes_its_files_and_reports_how(dojo, fresh_cache):
     report = dojo.json("build softmax.dojo -o new/out --name sm --size M=64")
-    assert sorted(snapshot("new/out")) == ["libsm.so", "sm.c", "sm.dojo", "sm.h"]
-    assert sorted(report["files"]) == sorted(str(path) for path in Path("new/out").iterdir())
+    assert sorted(snapshot("new/out")) == ["libsm.so", "sm.c", "sm.dojo", "sm.h", "sm.schedule"]
+    assert report["files"] == [f"new/out/{f}" for f in ["sm.h", "sm.c", "libsm.so", "sm.dojo"]]
+    assert report["schedule_file"] == "new/out/sm.schedule"
     assert report["checked"] and report["moves"]
     assert {"read", "expert", "lower", "emit", "compile", "check"} <= set(report["seconds"])
 
@@ -176,7 +177,7 @@ def test_processes_share_a_cache_a_directory_and_one_core(dojo, fresh_cache):
     for process in [dojo.start(line, **options) for _ in range(3)]:
         _, errors = process.communicate(timeout=300)
         assert process.returncode == 0, errors
-    assert len(os.listdir("out")) == 4
+    assert len(os.listdir("out")) == 5
     assert dojo.json(line)["cached"]
 
 

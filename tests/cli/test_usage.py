@@ -16,7 +16,12 @@ def test_version_and_help(dojo):
     ("line", "message"),
     [
         ("", "a command must come first"),
-        ("tune softmax.dojo", "there is no command 'tune'"),
+        ("toon softmax.dojo", "there is no command 'toon'"),
+        ("tune softmax.dojo --budget soon", "--budget takes a time"),
+        ("tune softmax.dojo --budget 0", "--budget takes a time"),
+        ("tune softmax.dojo --search greedy", "the searches are anneal and random"),
+        ("explain softmax.dojo", "-o is required"),
+        ("explain softmax.dojo -o p --budget 1 --schedule s", "excludes"),
         ("check", "FILE is required"),
         ("check softmax.dojo twice.dojo", "does not take 'twice.dojo'"),
         ("build softmax.dojo", "-o is required"),

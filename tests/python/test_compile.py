@@ -36,7 +36,9 @@ def test_strict_sums_in_order_in_f64():
 
 def test_export_writes_a_library_that_stands_alone(tmp_path):
     files = td.compile(TWICE, name="doubled", target="portable").export(tmp_path / "out")
-    assert sorted(files) == sorted((tmp_path / "out").iterdir())
+    assert sorted([*files, tmp_path / "out/doubled.schedule"]) == sorted(
+        (tmp_path / "out").iterdir()
+    )
     x, y = (ctypes.c_float * 2)(1, 2), (ctypes.c_float * 2)()
     assert ctypes.CDLL(tmp_path / "out/libdoubled.so").doubled(x, y, ctypes.c_int64(2)) == 0
     assert list(y) == [2, 4]
@@ -57,7 +59,10 @@ def test_export_writes_a_library_that_stands_alone(tmp_path):
         (TWICE, {"threads": 0}, "at least 1"),
         (TWICE, {"target": "cuda"}, "unknown target"),
         (TWICE, {"kernel": "thrice"}, "no kernel thrice"),
-        (TWICE, {"budget": 30}, "no search"),
+        (TWICE, {"budget": -1}, "number of seconds"),
+        (TWICE, {"budget": float("nan")}, "number of seconds"),
+        (TWICE, {"budget": "30s"}, "number of seconds"),
+        (TWICE, {"search": "greedy"}, "no search 'greedy'"),
     ],
 )
 def test_mistakes_raise_error(source, options, message):

@@ -1,0 +1,42 @@
+#include "binding/tuning.h"
+
+#include <nanobind/nanobind.h>
+
+#include <exception>
+
+#include "driver/tune.h"
+
+namespace dojo::python {
+namespace {
+
+namespace nb = nanobind;
+
+bool is_main_thread() {
+  const nb::gil_scoped_acquire locked;
+  const nb::module_ threading = nb::module_::import_("threading");
+  return threading.attr("current_thread")().is(threading.attr("main_thread")());
+}
+
+}  // namespace
+
+Build tune_until_signal(const Source& source, const Options& options) {
+  // Python runs handlers only there.
+  if (options.budget == 0 || !is_main_thread()) return tune_and_build(source, options);
+  std::exception_ptr raised;
+  const auto is_interrupted = [&] {
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() == 0) return raised != nullptr;
+    if (raised) throw nb::python_error();
+    raised = std::make_exception_ptr(nb::python_error());
+    return true;
+  };
+  try {
+    Build built = tune_and_build(source, options, is_interrupted);
+    if (!raised) return built;
+  } catch (const Error&) {
+    if (!raised) throw;
+  }
+  std::rethrow_exception(raised);
+}
+
+}  // namespace dojo::python

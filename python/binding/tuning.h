@@ -1,0 +1,11 @@
+#pragma once
+
+#include "driver/build.h"
+
+namespace dojo::python {
+
+/// tune_and_build(), called without the GIL. What a signal's handler raises, as Ctrl-C's does, ends
+/// the search, and is raised here once the best so far is stored; a second is raised at once.
+Build tune_until_signal(const Source& source, const Options& options);
+
+}  // namespace dojo::python

@@ -1,0 +1,68 @@
+#include "driver/game.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "driver/bench.h"
+#include "moves/kinds.h"
+#include "moves/schedule_file.h"
+#include "notation/limits.h"
+#include "notation/source.h"
+#include "support/files.h"
+
+namespace dojo {
+namespace {
+
+/// Whether each line of a file is blank, a comment or a move, of whatever kernel.
+bool holds_only_moves(const std::filesystem::path& path) {
+  std::string text;
+  try {
+    text = notation::clean_source(read_schedule(path).text, path.string());
+  } catch (const Error&) {
+    return false;
+  }
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::string word;
+    std::istringstream(line.substr(0, line.find('#'))) >> word;
+    if (!word.empty() && std::ranges::count(kMoveKinds, word, &MoveKind::name) == 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Source read_schedule(const std::filesystem::path& path) {
+  return {read_file(path, notation::kMaxFileBytes), path.string(), std::filesystem::absolute(path)};
+}
+
+Game start_game(const Source& source, const Options& options, std::function<void()> poll) {
+  const Program program = read_kernel(source, options);
+  return Game({.source = program,
+               .target = task_of(source, options).target,
+               .typical = options.typical,
+               .timed_sizes = complete_sizes(program, options.typical),
+               .seed = options.seed,
+               .poll = std::move(poll)});
+}
+
+void play_schedule(Game& game, const Source& schedule) {
+  const Optimised played = play_schedule_text(game.program(), schedule.text, schedule.file);
+  for (const Move& move : played.schedule) {
+    game.play(move);
+  }
+}
+
+void save_schedule(const Game& game, const std::filesystem::path& path) {
+  std::error_code absent;
+  if (std::filesystem::is_regular_file(path, absent) && !holds_only_moves(path)) {
+    fail("cannot save to {}: that file exists, and is not a schedule", path.string());
+  }
+  write_file(path, to_schedule_text(game.schedule()));
+}
+
+Build build_position(const Game& game, const Source& source, const Options& options) {
+  return build(source, options, {to_schedule_text(game.schedule()), "<schedule>"});
+}
+
+}  // namespace dojo
