@@ -6,7 +6,10 @@ CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
 # The Python environment of the benchmarks' peers, made on first use unless it exists.
 PEERS ?= build-bench/peers
+# Likewise for the other tuners.
+TUNERS ?= build-bench/tuners
 BENCH_FLAGS ?=
+SEARCH_FLAGS ?=
 
 export PYTHON
 
@@ -14,8 +17,8 @@ launcher := $(if $(shell command -v ccache),ccache)
 configure := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
 race := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python" -m race
 
-.PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers bench \
-        bench-wider clean
+.PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
+        bench bench-wider bench-searches bench-tuned bench-game clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -58,11 +61,24 @@ demo: command
 peers: deps-build
 	@scripts/peers.sh "$(PEERS)"
 
+tuners: deps-build
+	@scripts/tuners.sh "$(TUNERS)"
+
 bench: command peers
 	$(race) suite $(BENCH_FLAGS)
 
 bench-wider: command peers
 	$(race) wider --resume $(BENCH_FLAGS)
+
+bench-searches: tuners
+	PYTHONPATH=bench "$$(realpath "$(TUNERS)")/bin/python" -m race.tuners $(SEARCH_FLAGS)
+
+bench-tuned: command peers bench-searches
+	$(race) suite --budget 30 --also expert open --peers eager compile ort openblas tvm halide \
+	  --output build-bench/tuned --resume $(BENCH_FLAGS)
+
+bench-game: all
+	PYTHONPATH=bench:build/python .venv/bin/python -m race.listing
 
 clean:
 	rm -rf build build-fuzz

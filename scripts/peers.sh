@@ -6,7 +6,8 @@ set -euo pipefail
 prefix=$(realpath --canonicalize-missing --no-symlinks "$1")
 unfinished=$prefix.unfinished
 torch='>=2.10,<3'
-wheels=('onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4')
+wheels=('onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4'
+  'scipy-openblas32>=0.3.30')
 
 if [[ -e $unfinished ]]; then
   rm -rf "$prefix"

@@ -6,10 +6,21 @@ from contextlib import closing
 from pathlib import Path
 
 from . import chart, table
-from .build import BuildError, build
 from .cases import BENCH, SETS, Case, load_cases
+from .lineup import Rules, line_up, search_of
 from .machine import describe_machine, describe_versions, sha256
-from .results import DOJO, PEERS, Report, Result, resumable_results, write_atomically
+from .results import (
+    DOJO,
+    EXPERT,
+    FRAMEWORKS,
+    OPEN,
+    PEERS,
+    TUNERS,
+    Report,
+    Result,
+    resumable_results,
+    write_atomically,
+)
 from .worker import Job, UnfairRaceError, Worker
 
 
@@ -25,7 +36,9 @@ def _parse_options() -> argparse.Namespace:
     add("set", choices=SETS)
     add("--cases", nargs="+", metavar="NAME", help="default: all of the set")
     add("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N", help="default: 1 2")
-    add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all")
+    add("--peers", nargs="*", choices=PEERS, default=list(FRAMEWORKS), help="default: %(default)s")
+    add("--budget", type=_positive, default=0, metavar="SECONDS", help="default: no search")
+    add("--also", nargs="*", choices=(EXPERT, OPEN), default=[], help="more builds of Dojo's")
     add("--dojo", type=Path, default=BENCH.parent / "build" / "dojo", help="the command to race")
     add("--no-dojo", dest="dojo", action="store_const", const=None, help="race only the peers")
     add("--rounds", type=_positive, default=7, help="turns for each contender; default: 7")
@@ -46,20 +59,21 @@ def _parse_options() -> argparse.Namespace:
     return options
 
 
-def _measure(case: Case, threads: int, worker: Worker, options: argparse.Namespace) -> Result:
+def _measure(case: Case, threads: int, worker: Worker, rules: Rules, rounds: int) -> Result:
     result = Result(case.name, threads, case.sizes, sha256(case.source))
-    library = None
-    if options.dojo:
-        directory = options.output / "libraries" / f"{case.name}-{threads}"
-        try:
-            built = build(options.dojo, case, threads, directory)
-            library, result.build_seconds = built.library, built.seconds
-        except BuildError as error:
-            result.failures[DOJO] = str(error)
-    contenders = [DOJO, *options.peers] if library else options.peers
-    result.timings, failures = worker.race(Job(case, threads, options.rounds, contenders, library))
+    lineup = line_up(case, rules, result)
+    result.timings, failures = worker.race(Job(case, threads, rounds, lineup))
     result.failures |= failures
     return result
+
+
+def _versions(options: argparse.Namespace) -> dict[str, str]:
+    versions = describe_versions(options.dojo, options.peers)
+    for tuner in TUNERS:
+        for case in options.cases:
+            if tuner in options.peers and (search := search_of(tuner, case).load()):
+                versions[tuner] = search.version
+    return versions
 
 
 def _find(results: list[Result], case: Case, threads: int) -> Result | None:
@@ -70,8 +84,10 @@ def _find(results: list[Result], case: Case, threads: int) -> Result | None:
 
 def _run(options: argparse.Namespace) -> Report:
     """Stores the report after each case, so that an interrupted run can go on."""
-    contenders = [DOJO, *options.peers] if options.dojo else options.peers
-    report = Report(describe_machine(), describe_versions(options.dojo), contenders, options.rounds)
+    contenders = [DOJO, *options.also, *options.peers] if options.dojo else options.peers
+    rules = Rules(contenders, options.dojo, options.budget, options.output)
+    report = Report(describe_machine(), _versions(options), contenders, options.rounds)
+    report.budget = options.budget
     stored = options.output / "results.json"
     earlier = resumable_results(stored, report) if options.resume else []
     pending: dict[int, list[Case]] = {}
@@ -87,7 +103,7 @@ def _run(options: argparse.Namespace) -> Report:
     for threads, cases in pending.items():
         with closing(Worker(threads)) as worker:
             for case in cases:
-                report.results.append(_measure(case, threads, worker, options))
+                report.results.append(_measure(case, threads, worker, rules, options.rounds))
                 write_atomically(stored, report.to_json().encode())
                 print(table.progress_line(report.results[-1]), file=sys.stderr)
     return report

@@ -25,13 +25,21 @@ class Case:
 
     def parameters(self) -> list[Parameter]:
         """Reads the kernel's signature: arrays whose dimensions are sizes or numbers."""
+        return [
+            Parameter(name, element, tuple(self._extent(d.strip()) for d in shape.split(",")))
+            for name, element, shape in re.findall(r"(\w+): (\w+)\[(.*?)\]", self._signature())
+        ]
+
+    def leading_size(self) -> str:
+        """The first that the kernel's signature names."""
+        names: list[str] = re.findall(r"\w+", self._signature())
+        return next(name for name in names if name in self.sizes)
+
+    def _signature(self) -> str:
         signature = re.search(r"^kernel \w+\((.*?)\) ->", self.source.read_text(), re.M | re.S)
         if signature is None:
             raise ValueError(f"{self.source} has no kernel with a result")
-        return [
-            Parameter(name, element, tuple(self._extent(d.strip()) for d in shape.split(",")))
-            for name, element, shape in re.findall(r"(\w+): (\w+)\[(.*?)\]", signature[1])
-        ]
+        return signature[1]
 
     def _extent(self, dimension: str) -> int:
         return int(dimension) if dimension.isdigit() else self.sizes[dimension]

@@ -4,19 +4,20 @@ import ctypes
 import functools
 import string
 from collections.abc import Callable
-from pathlib import Path
 
 import onnx.parser
 import onnxruntime
 import torch
 from torch import Tensor
 
-from .build import EXPORT
+from .build import EXPORT, Library
 from .problem import Problem
 from .worker import UnfairRaceError
 
 Call = Callable[[], Tensor]
 
+_CBLAS_ROW_MAJOR = 101
+_CBLAS_NO_TRANSPOSE = 111
 _ONNX_TYPES = {torch.float32: "float", torch.float64: "double", torch.int64: "int64"}
 _ONNX_MODEL = string.Template("""
 <ir_version: 11, opset_import: ["" : 23, "com.microsoft" : 1]>
@@ -25,17 +26,36 @@ $body
 }""")
 
 
-def dojo_call(problem: Problem, library: Path) -> Call:
-    loaded = ctypes.CDLL(str(library))
+def library_call(problem: Problem, library: Library) -> Call:
+    loaded = ctypes.CDLL(str(library.path))
     kernel = loaded[EXPORT]
     error_string = loaded[f"{EXPORT}_error_string"]
     error_string.restype = ctypes.c_char_p
     out = problem.out
     pointers = [ctypes.c_void_p(array.data_ptr()) for array in (*problem.inputs.values(), out)]
 
+    arguments = [*pointers, *map(ctypes.c_int64, library.open_sizes)]
+
     def call() -> Tensor:
-        if code := kernel(*pointers):
+        if code := kernel(*arguments):
             raise RuntimeError(error_string(code).decode())
+        return out
+
+    return call
+
+
+def openblas_call(problem: Problem) -> Call:
+    import scipy_openblas32
+
+    sgemm = scipy_openblas32.dll.scipy_cblas_sgemm
+    out = problem.out
+    a, b, c = (ctypes.c_void_p(array.data_ptr()) for array in (*problem.inputs.values(), out))
+    m, n, k = (problem.case.sizes[name] for name in "MNK")
+    layout = (_CBLAS_ROW_MAJOR, _CBLAS_NO_TRANSPOSE, _CBLAS_NO_TRANSPOSE)
+    arguments = (*layout, m, n, k, ctypes.c_float(1), a, k, b, n, ctypes.c_float(0), c, n)
+
+    def call() -> Tensor:
+        sgemm(*arguments)
         return out
 
     return call

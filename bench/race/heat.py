@@ -9,7 +9,15 @@ from functools import partial
 import torch
 
 from . import forms_suite, forms_wider
-from .contenders import Call, compiled_call, dojo_call, eager_call, eager_forms, onnx_call
+from .contenders import (
+    Call,
+    compiled_call,
+    eager_call,
+    eager_forms,
+    library_call,
+    onnx_call,
+    openblas_call,
+)
 from .problem import Problem
 from .results import Timing
 from .timing import Turn, interleave
@@ -32,7 +40,7 @@ def run_heat(job: Job) -> Outcome:
     failures: dict[str, str] = {}
     with torch.inference_mode():
         problem = Problem(job.case, _FORMS[job.case.kernel])
-        for contender in job.contenders:
+        for contender in job.lineup:
             right, reasons = _check_forms(problem, _forms_of(contender, problem, job))
             if not right:
                 failures[contender] = "; ".join(reasons)
@@ -47,15 +55,15 @@ def run_heat(job: Job) -> Outcome:
 def _forms_of(contender: str, problem: Problem, job: Job) -> list[Callable[[], Call]]:
     """Each form is prepared only when called, so that one's failure spares the others."""
     match contender:
-        case "dojo" if job.library:
-            return [partial(dojo_call, problem, job.library)]
+        case "openblas":
+            return [partial(openblas_call, problem)]
         case "eager":
             return [partial(eager_call, problem, form) for form in eager_forms(problem)]
         case "compile":
             return [partial(compiled_call, problem)]
         case "ort":
             return [partial(onnx_call, problem, body, job.threads) for body in problem.forms.onnx]
-    raise ValueError(f"{contender} cannot race")
+    return [partial(library_call, problem, library) for library in job.lineup[contender]]
 
 
 def _check_forms(

@@ -25,8 +25,9 @@ def describe_machine() -> dict[str, str]:
     }
 
 
-def describe_versions(dojo: Path | None) -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in ("torch", "onnxruntime")}
+def describe_versions(dojo: Path | None, peers: list[str]) -> dict[str, str]:
+    packages = ["torch", "onnxruntime", *(["scipy-openblas32"] if "openblas" in peers else [])]
+    versions = {name: metadata.version(name) for name in packages}
     versions["python"] = platform.python_version()
     versions["cc"] = _version_of(*os.environ.get("CC", "cc").split())
     if dojo:

@@ -8,7 +8,13 @@ from typing import Any
 
 FORMAT_VERSION = 1
 DOJO = "dojo"
-PEERS = {"eager": "PyTorch", "compile": "torch.compile", "ort": "ONNX Runtime"}
+# Dojo's other builds: with no search, and with the leading size left open.
+EXPERT = "expert"
+OPEN = "open"
+OPENBLAS = "openblas"
+FRAMEWORKS = {"eager": "PyTorch", "compile": "torch.compile", "ort": "ONNX Runtime"}
+TUNERS = {"tvm": "TVM", "halide": "Halide"}
+PEERS = {**FRAMEWORKS, OPENBLAS: "OpenBLAS", **TUNERS}
 
 
 @dataclass(frozen=True)
@@ -31,9 +37,12 @@ class Result:
     build_seconds: float | None = None
     timings: dict[str, Timing] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    share_of_limit: float | None = None
+    best_share: float | None = None
+    limited_by: str | None = None
 
     def best_peer(self) -> str | None:
-        peers = [name for name in self.timings if name != DOJO]
+        peers = [name for name in self.timings if name in PEERS]
         return min(peers, key=lambda name: self.timings[name].seconds, default=None)
 
     def speedup(self, contender: str = DOJO) -> float | None:
@@ -42,6 +51,11 @@ class Result:
         if best is None or contender not in self.timings:
             return None
         return self.timings[best].seconds / self.timings[contender].seconds
+
+    def time_over_dojos(self, contender: str) -> float | None:
+        if DOJO not in self.timings or contender not in self.timings:
+            return None
+        return self.timings[contender].seconds / self.timings[DOJO].seconds
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,7 @@ class Report:
     contenders: list[str]
     rounds: int
     results: list[Result] = field(default_factory=list)
+    budget: int = 0  # seconds of search for each of Dojo's libraries
 
     def by_threads(self) -> dict[int, list[Result]]:
         counts = sorted({result.threads for result in self.results})

@@ -1,8 +1,8 @@
 """A report as Markdown that also reads well in a terminal."""
 
-from .results import DOJO, PEERS, Report, Result
+from .results import DOJO, EXPERT, FRAMEWORKS, OPEN, PEERS, Report, Result
 
-TITLES = {DOJO: "Dojo", **PEERS}
+TITLES = {DOJO: "Dojo", EXPERT: "No search", OPEN: "Open size", **PEERS}
 
 
 def threads_title(threads: int) -> str:
@@ -40,20 +40,55 @@ def markdown(report: Report) -> str:
                 f"geometric mean {summary.geometric_mean:.2f}, "
                 f"worst {summary.worst:.2f} (`{summary.worst_case}`)."
             )
-        blocks.append(_table([_row(result, report.contenders) for result in results]))
+        blocks.append(_table([_row(result, report) for result in results]))
+        if rows := _specialist_rows(results, report.contenders):
+            blocks.append(_table(rows))
     return "\n\n".join(blocks) + "\n"
 
 
-def _row(result: Result, contenders: list[str]) -> dict[str, str]:
+def _time(result: Result, contender: str) -> str:
+    if timing := result.timings.get(contender):
+        return milliseconds(timing.seconds)
+    return "failed" if contender in result.failures else "-"
+
+
+def _ratio(value: float | None) -> str:
+    return f"{value:.2f}" if value else "-"
+
+
+def _row(result: Result, report: Report) -> dict[str, str]:
     row = {"Case": result.case}
-    for name in contenders:
-        timing = result.timings.get(name)
-        row[f"{TITLES[name]}, ms"] = milliseconds(timing.seconds) if timing else "failed"
-    if DOJO in contenders:
-        speedup = result.speedup()
-        row["Speed-up"] = f"{speedup:.2f}" if speedup else "-"
-        row["Build, s"] = f"{result.build_seconds:.1f}" if result.build_seconds else "-"
+    for name in report.contenders:
+        if name == DOJO or name in FRAMEWORKS:
+            row[f"{TITLES[name]}, ms"] = _time(result, name)
+    if DOJO not in report.contenders:
+        return row
+    row["Speed-up"] = _ratio(result.speedup())
+    if EXPERT in report.contenders:
+        row["With no search"] = _ratio(result.speedup(EXPERT))
+    if OPEN in report.contenders and result.threads == 1:
+        row["Open size, time"] = _ratio(result.time_over_dojos(OPEN))
+    if report.budget and result.threads == 1:
+        row["Limit"] = result.limited_by or "-"
+        shares = result.share_of_limit, result.best_share
+        row["Share of it"] = "{:.0%} ({:.0%})".format(*shares) if result.limited_by else "-"
+    row["Build, s"] = f"{result.build_seconds:.1f}" if result.build_seconds else "-"
     return row
+
+
+def _specialist_rows(results: list[Result], contenders: list[str]) -> list[dict[str, str]]:
+    """For the peers that race only some cases."""
+
+    def raced(result: Result, name: str) -> bool:
+        return name in result.timings or name in result.failures
+
+    others = [name for name in contenders if name in PEERS and name not in FRAMEWORKS]
+    others = [name for name in others if any(raced(result, name) for result in results)]
+    return [
+        {"Case": result.case} | {f"{TITLES[n]}, ms": _time(result, n) for n in [DOJO, *others]}
+        for result in results
+        if any(raced(result, name) for name in others)
+    ]
 
 
 def _table(rows: list[dict[str, str]]) -> str:

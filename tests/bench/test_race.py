@@ -71,3 +71,18 @@ def test_the_order_of_turns_rotates(monkeypatch):
     monkeypatch.setattr(timing, "_take_turn", lambda call: order.append(call()))
     timing.interleave({name: name.upper for name in "abc"}, rounds=3)
     assert "".join(order) == "ABCBCACAB"
+
+
+def test_other_tuners_count_as_peers_and_other_builds_do_not():
+    raced = result("matmul", dojo=0.001, expert=0.0005, open=0.0011, eager=0.004, tvm=0.002)
+    assert (raced.best_peer(), raced.speedup()) == ("tvm", 2)
+    contenders = ["dojo", "expert", "open", "eager", "tvm"]
+    results = [raced, result("add", dojo=1, expert=1, open=1, eager=2)]
+    text = table.markdown(Report({}, {}, contenders, 7, results, budget=30))
+    assert "| matmul |     1.00 |    2.00 |" in text
+    assert "failed" not in text
+
+
+def test_the_leading_size_is_the_signatures_first():
+    cases = load_cases("suite")
+    assert [cases[name].leading_size() for name in ("bmm", "matmul", "attention")] == list("BMH")
