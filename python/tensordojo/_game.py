@@ -112,7 +112,7 @@ class Game:
         return self._game.expert()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the moves as a schedule. It replaces no file but another schedule."""
+        """Write the moves as a schedule. It replaces only a schedule, whose comments it keeps."""
         self._game.save(_path(path))
 
     def load(self, path: str | os.PathLike[str]) -> None:

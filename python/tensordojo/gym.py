@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import string
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,15 @@ __all__ = ["GameEnv"]
 
 _ID = "tensordojo/Game-v0"
 _LONGEST_PROGRAM = 1 << 22
+
+
+class _ProgramText(gymnasium.spaces.Text):
+    """Text that refuses shared memory, from which Gymnasium reads it only before it is written."""
+
+
+@gymnasium.vector.utils.create_shared_memory.register(_ProgramText)
+def _refuse_shared_memory(*_: object, **__: object) -> NoReturn:
+    raise Error("a program cannot be in shared memory: give vector_kwargs={'shared_memory': False}")
 
 
 class GameEnv(gymnasium.Env[str, int | np.integer[Any]]):
@@ -59,7 +68,7 @@ class GameEnv(gymnasium.Env[str, int | np.integer[Any]]):
         self.action_space = gymnasium.spaces.Discrete(self._stop + 1)
         # Moves make new names only from the old ones and ASCII.
         letters = "".join(sorted(set(string.printable + self.game.program)))
-        self.observation_space = gymnasium.spaces.Text(_LONGEST_PROGRAM, charset=letters)
+        self.observation_space = _ProgramText(_LONGEST_PROGRAM, charset=letters)
         arguments = {"source": source, "max_steps": max_steps, "max_moves": max_moves}
         self.spec = dataclasses.replace(
             gymnasium.spec(_ID), kwargs={**arguments, "render_mode": render_mode, **options}

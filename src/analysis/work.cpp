@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "analysis/facts.h"
 #include "analysis/uses.h"
@@ -50,7 +52,7 @@ class Counter {
         over({loop->range}, 0, times, [&](double runs) { count(loop->body, runs); });
       } else if (const auto* branch = stmt.as<If>()) {
         const double chance = likelihood(branch->condition);
-        count(branch->condition, times);
+        count_whole(branch->condition, times);
         count(branch->then_block, times * chance);
         count(branch->else_block, times * (1 - chance));
       }
@@ -58,12 +60,20 @@ class Counter {
   }
 
   void count(const Assign& assign, double times) {
-    count(assign.value, times);
+    count_whole(assign.value, times);
     writes_[assign.target.buffer] += times;
     if (assign.accumulate) operations_[assign.value.type()] += times;
   }
 
+  /// What is written twice in it, as in `(a - b) * (a - b)`, is computed once.
+  void count_whole(const Expr& expr, double times) {
+    std::set<Expr> outer = std::exchange(counted_, {});
+    count(expr, times);
+    counted_ = std::move(outer);
+  }
+
   void count(const Expr& expr, double times) {
+    if (times == 0 || (expr.as<Apply>() && !counted_.insert(expr).second)) return;
     if (const auto* read = expr.as<Load>()) {
       reads_[read->access.buffer] += times;
       for (const Index& subscript : read->access.subscripts) {
@@ -75,7 +85,7 @@ class Counter {
       count(conversion->operand, times);
     } else if (const auto* reduction = expr.as<Reduce>()) {
       over_indices(reduction->ranges, times, [&](double runs) {
-        count(reduction->body, runs);
+        count_whole(reduction->body, runs);
         operations_[reduction->body.type()] += runs;
       });
     } else if (const auto* apply = expr.as<Apply>()) {
@@ -146,6 +156,7 @@ class Counter {
   Names shaping_;
   double tries_ = 1;
   std::map<std::string, double> statement_extents_;
+  std::set<Expr> counted_;
   Counts operations_;
   std::map<std::string, double> reads_;
   std::map<std::string, double> writes_;

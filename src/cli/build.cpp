@@ -12,9 +12,7 @@ void build_command(const Invocation& invocation) {
     print_build_json(built, files);
     return;
   }
-  for (const std::filesystem::path& file : files) {
-    fmt::print("{}\n", file.string());
-  }
+  print_files(built, files);
 }
 
 }  // namespace dojo::cli

@@ -22,6 +22,9 @@ void check_page_path(const Invocation& invocation) {
       fail("the page would overwrite {}; give -o another path", input);
     }
   }
+  if (page.extension() != ".html" && holds_other_than(page, "<!DOCTYPE html>")) {
+    fail("cannot write the page to {}: that file exists, and is not HTML", invocation.page);
+  }
 }
 
 Build build_to_explain(const Invocation& invocation) {

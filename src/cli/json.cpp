@@ -166,6 +166,7 @@ Json bench_json(const BenchedKernel& kernel) {
 Json summary_json(const store::Summary& summary) {
   const std::optional<Measurement>& best = summary.best;
   return {{"name", summary.name},
+          {"strict", summary.is_strict},
           {"sizes", summary.spelling.fixed},
           {"typical", summary.spelling.typical},
           {"processor", summary.platform.processor},

@@ -61,6 +61,14 @@ void tell_of_build(const Build& built, double seconds) {
   warn(built.artifacts.warnings);
 }
 
+void print_files(const Build& built, const std::vector<std::filesystem::path>& files) {
+  if (files.empty()) return;
+  for (const std::filesystem::path& file : files) {
+    fmt::print("{}\n", file.string());
+  }
+  fmt::print("{}\n", schedule_path(built, files.front().parent_path()).string());
+}
+
 Build build_and_tell(const Source& source, const Options& options,
                      const std::string& schedule_file) {
   const Stopwatch stopwatch;

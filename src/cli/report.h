@@ -20,6 +20,9 @@ void print_table(const std::vector<Row>& rows, std::size_t text_columns);
 /// Says on standard error how a build went, with its warnings.
 void tell_of_build(const Build& built, double seconds);
 
+/// Lists what write_library() returned, and the schedule that went with it.
+void print_files(const Build& built, const std::vector<std::filesystem::path>& files);
+
 /// Builds, with the moves in `schedule_file` unless that is empty, and tells of it.
 Build build_and_tell(const Source& source, const Options& options,
                      const std::string& schedule_file = "");

@@ -48,7 +48,7 @@ std::string sizes_cell(const store::Spelling& spelling) {
 Row summary_row(const store::Summary& summary) {
   const std::optional<Measurement>& best = summary.best;
   const bool was_raced = best && best->seconds > 0 && best->expert_seconds > 0;
-  return {summary.name,
+  return {summary.name + (summary.is_strict ? " (strict)" : ""),
           sizes_cell(summary.spelling),
           summary.platform.target,
           std::to_string(summary.platform.threads),

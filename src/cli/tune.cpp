@@ -95,9 +95,7 @@ void tune_command(const Invocation& invocation) {
     return;
   }
   print_result(tuning);
-  for (const std::filesystem::path& file : files) {
-    fmt::print("{}\n", file.string());
-  }
+  print_files(tuning.built, files);
 }
 
 }  // namespace dojo::cli

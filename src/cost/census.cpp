@@ -52,8 +52,7 @@ std::vector<Span> spans_of(const Region& region, std::int64_t extent, bool tail_
 
 class Census {
  public:
-  Census(const Outline& outline, const Sizes& sizes)
-      : outline_(outline), sizes_(sizes), values_(sizes) {
+  Census(const Outline& outline, const Sizes& sizes) : outline_(outline), values_(sizes) {
     for (const Region* region : outline.regions) {
       if (region->branch) shaping_.merge(variables_of(region->branch->condition));
       if (!region->loop) continue;
@@ -117,7 +116,7 @@ class Census {
   }
 
   const Outline& outline_;
-  const Sizes& sizes_;
+
   Sizes values_;
   Names shaping_;
   std::set<const Region*> known_tails_;

@@ -24,9 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMostThreads = 1024;
-/// Tells a program or schedule that may be replaced from a user's, which may not.
-constexpr std::string_view kWrittenByDojo =
-    "# Written by Dojo. The next build replaces this file, unless this line is removed.\n";
 
 template <class Step>
 auto timed(Build& built, const char* phase, const Step& step) {
@@ -203,9 +200,7 @@ bool may_replace(const fs::path& path, const Build& built) {
   if (!fs::is_regular_file(path, absent)) return true;
   if (fs::equivalent(path, built.source.path, absent)) return false;
   if (fs::equivalent(path, built.given_schedule, absent)) return false;
-  std::string start(kWrittenByDojo.size(), '\0');
-  InputFile(path).read(start.data(), start.size());
-  return start == kWrittenByDojo;
+  return !holds_other_than(path, kWrittenByDojo);
 }
 
 fs::path place_for(const std::string& extension, const Build& built, const fs::path& directory) {

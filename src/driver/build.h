@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "driver/source.h"
@@ -13,6 +14,10 @@
 #include "target/target.h"
 
 namespace dojo {
+
+/// Tells a program or schedule that may be replaced from a user's, which may not.
+inline constexpr std::string_view kWrittenByDojo =
+    "# Written by Dojo. The next build replaces this file, unless this line is removed.\n";
 
 /// What a build makes, and the cache keeps.
 struct Artifacts {

@@ -13,21 +13,23 @@
 namespace dojo {
 namespace {
 
-/// Whether each line of a file is blank, a comment or a move, of whatever kernel.
-bool holds_only_moves(const std::filesystem::path& path) {
+/// A file's text, if each line is blank, a comment or a move, of whatever kernel.
+std::optional<std::string> text_of_schedule(const std::filesystem::path& path) {
   std::string text;
   try {
     text = notation::clean_source(read_schedule(path).text, path.string());
   } catch (const Error&) {
-    return false;
+    return std::nullopt;
   }
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     std::string word;
     std::istringstream(line.substr(0, line.find('#'))) >> word;
-    if (!word.empty() && std::ranges::count(kMoveKinds, word, &MoveKind::name) == 0) return false;
+    if (!word.empty() && std::ranges::count(kMoveKinds, word, &MoveKind::name) == 0) {
+      return std::nullopt;
+    }
   }
-  return true;
+  return text;
 }
 
 }  // namespace
@@ -55,10 +57,12 @@ void play_schedule(Game& game, const Source& schedule) {
 
 void save_schedule(const Game& game, const std::filesystem::path& path) {
   std::error_code absent;
-  if (std::filesystem::is_regular_file(path, absent) && !holds_only_moves(path)) {
-    fail("cannot save to {}: that file exists, and is not a schedule", path.string());
-  }
-  write_file(path, to_schedule_text(game.schedule()));
+  std::optional<std::string> earlier = "";
+  if (std::filesystem::is_regular_file(path, absent)) earlier = text_of_schedule(path);
+  if (!earlier) fail("cannot save to {}: that file exists, and is not a schedule", path.string());
+  // The file is now the player's, and no build may replace it.
+  if (earlier->starts_with(kWrittenByDojo)) earlier->erase(0, kWrittenByDojo.size());
+  write_file(path, to_schedule_text(game.schedule(), *earlier));
 }
 
 Build build_position(const Game& game, const Source& source, const Options& options) {

@@ -127,7 +127,7 @@ class Anonymiser {
   std::string expr(const Expr& expr) {
     const std::size_t depth = scope_.size();
     const std::string text =
-        std::visit([this](const auto& node) { return value(node); }, expr.node().value);
+        std::visit([this](const auto& node) { return this->value(node); }, expr.node().value);
     scope_.resize(depth);
     return std::string(type_name(expr.type())) + text;
   }

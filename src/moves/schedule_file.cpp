@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 
 #include "notation/source.h"
 
@@ -48,7 +49,8 @@ std::vector<WrittenWord> words_of_line(std::string_view line, int number) {
 
 /// The argument that a refusal is about, as in `there is no loop c.k`, or else the move's name.
 Location place_of_fault(const Refusal& refusal, const std::vector<WrittenWord>& words) {
-  const std::string_view message = refusal.what();
+  const std::string_view whole = refusal.what();
+  const std::string_view message = whole.substr(0, whole.find("; "));
   const auto is_blamed = [&](const WrittenWord& word) {
     const bool is_missing =
         message.find(": there is no ") != std::string::npos && message.ends_with(" " + word.text);
@@ -80,6 +82,33 @@ std::string to_schedule_text(const Schedule& schedule) {
   std::string text = fmt::format("{}{}\n", kVersionLine, kScheduleVersion);
   for (const Move& move : schedule) {
     text += to_text(move) + "\n";
+  }
+  return text;
+}
+
+std::string to_schedule_text(const Schedule& schedule, const std::string& earlier) {
+  std::string text = to_schedule_text({});
+  auto next = schedule.begin();
+  std::istringstream lines(earlier);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(kVersionLine)) continue;
+    const std::size_t comment = line.find('#');
+    const std::string words = line.substr(0, comment);
+    if (words.find_first_not_of(" \t") == std::string::npos) {
+      text += line + "\n";
+    } else if (const auto kept = std::find(next, schedule.end(), parse_move(words));
+               kept != schedule.end()) {
+      for (; next != kept; ++next) {
+        text += to_text(*next) + "\n";
+      }
+      ++next;
+      text += line + "\n";
+    } else if (comment != std::string::npos) {
+      text += "# " + line + "\n";
+    }
+  }
+  for (; next != schedule.end(); ++next) {
+    text += to_text(*next) + "\n";
   }
   return text;
 }

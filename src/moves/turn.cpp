@@ -2,7 +2,23 @@
 
 #include <charconv>
 
+#include "ir/traverse.h"
+
 namespace dojo {
+namespace {
+
+/// Newcomers name a loop by its index alone, or before there is one.
+std::string advice_on_loop(const Program& program, const std::string& written) {
+  const Names names = names_of(program);
+  for (const std::string& name : names) {
+    if (name.ends_with("." + written) && find_loop(program.body, name)) {
+      return fmt::format("; did you mean '{}'?", name);
+    }
+  }
+  return holds_array_code(program.body) ? "; 'open' turns statements into loops" : "";
+}
+
+}  // namespace
 
 const std::string& Turn::word(std::size_t position) const {
   if (position >= argument_count()) refuse("an argument is missing");
@@ -22,7 +38,7 @@ std::int64_t Turn::number(std::size_t position, std::int64_t least, std::int64_t
 
 Site Turn::loop(std::size_t position) const {
   if (auto site = find_loop(program_.body, word(position))) return *site;
-  refuse("there is no loop {}", word(position));
+  refuse("there is no loop {}{}", word(position), advice_on_loop(program_, word(position)));
 }
 
 Site Turn::assign(std::size_t position) const {

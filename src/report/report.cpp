@@ -42,8 +42,7 @@ Html summary(const Explanation& about) {
   Html result = about.speeds ? headline_figures(*about.speeds) : Html{};
   result += html("<p>The schedule is {}, and has {}.", about.author,
                  notation::counted(about.schedule.size(), "move"));
-  if (!about.check.empty())
-    result += html(" <span class='note'>The library was {}.</span>", about.check);
+  if (!about.check.empty()) result += html(" <span class='note'>The check {}.</span>", about.check);
   result += html("</p>\n");
   for (const std::string& warning : about.warnings) {
     result += html("<p class='warning'>{}</p>\n", warning);

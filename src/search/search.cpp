@@ -155,14 +155,22 @@ class Search {
             until(search_end() - std::min(timing, budget_ / 30)));
     time(without_twins(batch));
 
+    Batch timed;
     for (const CandidatePtr& candidate : batch) {
-      if (candidate->has_fault() || (candidate->is_timed() && !candidate->binary.empty())) {
+      if (candidate->has_fault()) {
         record(candidate);
+      } else if (candidate->is_timed() && !candidate->binary.empty()) {
+        standings_.add(candidate);
+        timed.push_back(candidate);
       } else if (candidate->is_timed()) {
         ++report_.duplicates;
       }
     }
     playoff();
+    // Only now, so that the store gets the second timing of any whose first was lucky.
+    for (const CandidatePtr& candidate : timed) {
+      if (!candidate->has_fault()) record(candidate);
+    }
     for (const CandidatePtr& candidate : batch) {
       planner_.note(candidate->record);
       forge_.note(*candidate);

@@ -19,6 +19,10 @@ std::string kernel_name(const Spelling& spelling) {
   return head.substr(head.find(' ') + 1);
 }
 
+bool is_strict(const Spelling& spelling) {
+  return spelling.kernel.find(":\n    strict\n") != std::string::npos;
+}
+
 std::vector<Summary> summarise(Tables& tables) {
   std::vector<Summary> summaries;
   Id previous_task = 0;
@@ -28,7 +32,7 @@ std::vector<Summary> summarise(Tables& tables) {
     const std::optional<Entry> best = tables.best(first.task);
     const Spelling spelling = best ? tables.spelling(best->spelling).spelling : first.spelling;
     const std::vector<Entry> history = tables.history(first.task);
-    summaries.push_back({kernel_name(spelling), spelling, first.platform,
+    summaries.push_back({kernel_name(spelling), is_strict(spelling), spelling, first.platform,
                          best ? std::optional(best->measurement) : std::nullopt, history.size(),
                          history.empty() ? 0 : history.back().measurement.search_seconds});
   }
@@ -139,6 +143,9 @@ Tally Archive::export_to(const std::filesystem::path& destination) {
   std::error_code absent;
   if (file_ && std::filesystem::equivalent(*file_, destination, absent)) {
     fail("cannot export to {}: it is the store itself", destination.string());
+  }
+  if (destination.extension() != ".json" && holds_other_than(destination, "{")) {
+    fail("cannot export to {}: that file exists, and is not JSON", destination.string());
   }
   std::vector<Results> all;
   Tally written;

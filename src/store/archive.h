@@ -15,6 +15,7 @@ namespace dojo::store {
 struct Summary {
   /// The kernel's.
   std::string name;
+  bool is_strict = false;
   Spelling spelling;
   Platform platform;
   std::optional<Measurement> best;

@@ -146,6 +146,13 @@ void write_file(const fs::path& path, std::string_view content) {
   files.commit();
 }
 
+bool holds_other_than(const fs::path& path, std::string_view start) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return false;
+  std::string found(start.size(), '\0');
+  return InputFile(path).read(found.data(), found.size()) > 0 && found != start;
+}
+
 void make_directories(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);

@@ -58,6 +58,9 @@ class StagedFiles {
 /// Writes one file atomically.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// Whether `path` is a file with something in it that does not begin with `start`.
+bool holds_other_than(const std::filesystem::path& path, std::string_view start);
+
 /// Makes a directory and its parents, unless they exist.
 void make_directories(const std::filesystem::path& path);
 

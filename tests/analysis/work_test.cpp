@@ -19,6 +19,12 @@ TEST(Work, OfAMatmul) {
   EXPECT_EQ(work.bytes_written, 8 * 100 * 30);
 }
 
+TEST(Work, CountsARepeatedTermOnce) {
+  const Program program = read_program(
+      "kernel k(p: f32[N], q: f32[N]) -> y: f32:\n    y = sum[i]((p[i] - q[i]) * (p[i] - q[i]))\n");
+  EXPECT_EQ(count_work(program, {{"N", 10}}).operations, 30);
+}
+
 TEST(Work, IsNoneForAnEmptyResult) {
   const Work work = count_work(read_program(kMatmul), {{"M", 0}, {"K", 20}, {"N", 30}});
   EXPECT_EQ(work.operations + work.bytes_read + work.bytes_written, 0);

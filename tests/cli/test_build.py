@@ -53,7 +53,8 @@ def test_a_source_is_never_replaced(dojo):
     source = Path("twice.dojo").read_text()
     shutil.copy("twice.dojo", "copy.dojo")
     for file in ["twice.dojo", "copy.dojo"]:
-        assert dojo(f"build {file} -o .").stdout.splitlines()[-1] == "./twice.optimised.dojo"
+        written = dojo(f"build {file} -o .").stdout.splitlines()
+        assert written[-2:] == ["./twice.optimised.dojo", "./twice.schedule"]
         assert Path("twice.dojo").read_text() == source
 
     dojo("build twice.dojo -o out")

@@ -107,6 +107,18 @@ def test_save_replaces_only_what_it_may(play):
     assert (Path("twice.dojo").read_text(), saved("twice.schedule")) == (kernel, "open\n")
 
 
+def test_save_keeps_comments(play):
+    Path("s.txt").write_text("# mine\nopen y  # first\n\nunroll y.i 2  # idea\n")
+    play("drop 2\nsplit y.i 4\nsave\n", "--schedule s.txt")
+    assert saved("s.txt") == "# mine\nopen y  # first\n\n# unroll y.i 2  # idea\nsplit y.i 4\n"
+
+
+def test_a_missing_loop_brings_advice(play):
+    errors = play("split i 2\nopen y\nsplit i 2\n").stderr.splitlines()
+    assert errors[0].endswith("there is no loop i; 'open' turns statements into loops")
+    assert errors[1].endswith("there is no loop i; did you mean 'y.i'?")
+
+
 def test_help_explains_moves_and_commands(play):
     text = play("help\nhelp moves\nhelp merge\n").stdout
     assert "drop NUMBER" in text

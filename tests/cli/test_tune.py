@@ -121,6 +121,24 @@ def test_a_bad_export_adds_nothing(dojo, old, new, message):
     assert measurements(dojo) == 0
 
 
+@pytest.mark.parametrize("command", ["store export", "explain twice.dojo -o"])
+def test_a_kernel_is_not_replaced_by_a_slip(dojo, command):
+    kernel = Path("softmax.dojo").read_text()
+    assert "that file exists" in dojo.error(f"{command} softmax.dojo")
+    assert Path("softmax.dojo").read_text() == kernel
+
+
+def test_a_strict_task_is_listed_as_such(dojo):
+    export = json.loads((STORED / "export-1.json").read_text())
+    task = export["tasks"][0]
+    strict = [task["kernel"][0], "    strict", *task["kernel"][1:]]
+    export["tasks"].append(task | {"kernel": strict, "best": None})
+    Path("both.json").write_text(json.dumps(export))
+    dojo("store import both.json")
+    assert sorted(task["strict"] for task in dojo.json("store list")["tasks"]) == [False, True]
+    assert dojo("store list").stdout.count("softmax (strict)") == 1
+
+
 def test_a_store_of_version_1_opens_whole(dojo, fresh_cache):
     fresh_cache.mkdir()
     with closing(sqlite3.connect(fresh_cache / "store.sqlite")) as database:

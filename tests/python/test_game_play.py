@@ -92,6 +92,17 @@ def test_gymnasium_accepts_the_environment(max_moves):
         check_env(GameEnv(SOURCE, max_moves=max_moves, **OPTIONS))
 
 
+def test_asynchronous_environments_give_the_program_or_refuse():
+    options = {"source": SOURCE, "vectorization_mode": "async", **OPTIONS}
+    with pytest.raises(td.Error, match="shared_memory"):
+        gymnasium.make_vec("tensordojo/Game-v0", 2, **options)
+    unshared = {"shared_memory": False}
+    envs = gymnasium.make_vec("tensordojo/Game-v0", 2, vector_kwargs=unshared, **options)
+    programs, _ = envs.reset()
+    envs.close()
+    assert list(programs) == [td.Game(SOURCE, **OPTIONS).program] * 2
+
+
 def test_an_episode():
     env = gymnasium.make("tensordojo/Game-v0", source=SOURCE, max_steps=3, **OPTIONS)
     source, info = env.reset(seed=0)

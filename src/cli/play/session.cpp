@@ -196,7 +196,7 @@ void Session::show(const std::string& /*argument*/) {
 void Session::list_moves(const std::string& word) {
   bool any = false;
   for (const Move& move : game_.moves()) {
-    if (!word.empty() && std::ranges::count(words_of(move), word) == 0) continue;
+    if (!move.kind.starts_with(word) && std::ranges::count(move.arguments, word) == 0) continue;
     console_.say(to_text(move));
     any = true;
   }
@@ -272,11 +272,13 @@ void Session::save(const std::string& file) {
         fail("{0} exists; to replace it, type 'save {0}'", path.string());
       }
     }
+    std::error_code absent;
+    const bool replaces = path != schedule_file_ && std::filesystem::is_regular_file(path, absent);
     save_schedule(game_, path);
     schedule_file_ = path;
     rescue_.note_saved(game_.schedule());
-    console_.say(fmt::format("saved {} in {}", notation::counted(game_.schedule().size(), "move"),
-                             path.string()));
+    console_.say(fmt::format("saved {} in {}{}", notation::counted(game_.schedule().size(), "move"),
+                             path.string(), replaces ? ", in place of those that it held" : ""));
   });
 }
 
@@ -288,14 +290,15 @@ void Session::build(const std::string& directory) {
     for (const std::filesystem::path& file : write_library(built, typed_path(directory))) {
       console_.say("wrote " + file.string());
     }
+    console_.say("wrote " + schedule_path(built, typed_path(directory)).string());
   });
 }
 
 void Session::write_out(const std::function<void()>& write) {
   try {
     write();
-  } catch (const Error&) {
-    failure_ = "not all files were written";
+  } catch (const Error& error) {
+    failure_ = fmt::format("not all files were written: {}", error.what());
     throw;
   }
 }

@@ -24,7 +24,8 @@ Program open_everything(Turn& turn) {
 Program open(Turn& turn) {
   if (turn.argument_count() == 0) return open_everything(turn);
   const Site site = turn.assign(0);
-  if (!holds_array_code({site.stmt()})) turn.refuse("it has no indices and no reductions");
+  if (!holds_array_code({site.stmt()}))
+    turn.refuse("it is open already, with no indices and no reductions");
   std::optional<Blocking> blocking;
   if (turn.argument_count() > 1) blocking = {turn.word(1), turn.number(2, 1, kLongestShortSum)};
   Opener opener(turn, blocking);
