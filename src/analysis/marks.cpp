@@ -89,9 +89,34 @@ Conflict lanes_diverge(const Loop& loop) {
   return conflict;
 }
 
-Conflict iteration_conflict(const Setting& setting, const Loop& loop) {
+/// The uses in a loop that is known to carry no conflict, which need not be set against each other
+/// again. Those that read a subscript from data must be, as the data may now change in between.
+std::vector<Use> settled_uses(const Loop* old) {
+  if (!old || (!old->marks.parallel && old->marks.interleave == 1)) return {};
+  Names shared = buffers_written(old->body);
+  for (const std::string& name : buffers_declared(old->body)) {
+    shared.erase(name);
+  }
+  std::vector<Use> uses = uses_of_any(shared, old->body);
+  std::erase_if(uses, [](const Use& use) {
+    return !use.guards.empty() || std::ranges::any_of(use.access.subscripts, reads_data);
+  });
+  return uses;
+}
+
+Conflict iteration_conflict(const Setting& setting, const Loop& loop, const Loop* old) {
   if (loop.marks.parallel || loop.marks.interleave > 1) {
-    if (auto conflict = carried_conflict(setting, loop)) return conflict;
+    const std::vector<Use> settled = settled_uses(old);
+    const auto is_settled = [&](const Use& use) {
+      return std::ranges::any_of(settled, [&](const Use& known) {
+        return known.writes == use.writes && known.access == use.access &&
+               known.ranges == use.ranges;
+      });
+    };
+    const auto are_settled = [&](const Use& a, const Use& b) {
+      return is_settled(a) && is_settled(b);
+    };
+    if (auto conflict = carried_conflict(setting, loop, are_settled)) return conflict;
   }
   if (loop.marks.parallel) {
     if (auto conflict = writes_outer_scalar(setting.program, loop, false)) return conflict;
@@ -176,7 +201,7 @@ class MarkVerifier {
     if (auto conflict = malformed(loop)) return conflict;
     if (auto conflict = misplaced(loop, enclosing)) return conflict;
     if (loop.marks == Marks{.unroll = loop.marks.unroll}) return std::nullopt;
-    return iteration_conflict({program_, facts()}, loop);
+    return iteration_conflict({program_, facts()}, loop, old);
   }
 
   Facts facts() const {

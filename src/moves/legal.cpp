@@ -1,8 +1,11 @@
 #include "moves/legal.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <limits>
 #include <set>
+#include <thread>
 
 #include "moves/kinds.h"
 
@@ -25,11 +28,17 @@ std::optional<int> marked_count(const MoveKind& kind, const Marks& marks) {
   return std::nullopt;
 }
 
-class MoveLister {
- public:
-  explicit MoveLister(const Program& program) : program_(program) {}
+/// Moves that are legal together, and the one that must be played to find out, if any must.
+struct Trial {
+  std::optional<Move> probe;
+  std::vector<Move> moves;
+};
 
-  std::vector<Move> take() { return std::move(moves_); }
+class TrialLister {
+ public:
+  explicit TrialLister(const Program& program) : program_(program) {}
+
+  std::vector<Trial> take() { return std::move(trials_); }
 
   void list_at(const Site& site) {
     const auto* loop = site.stmt().as<Loop>();
@@ -41,7 +50,8 @@ class MoveLister {
       }
       for (auto& arguments : kind->offer(site)) {
         if (kind == &kSplit && std::stoll(arguments[1]) >= length) continue;
-        add_if_legal({std::string(kind->name), std::move(arguments)});
+        const Move move{std::string(kind->name), std::move(arguments)};
+        if (listed_.insert(to_text(move)).second) trials_.push_back({move, {move}});
       }
     }
   }
@@ -56,41 +66,62 @@ class MoveLister {
 
   /// A mark that is legal with one count above 1 is legal with all, so only the first is tried.
   void list_counts(const MoveKind& kind, const Site& site, int present, std::int64_t length) {
-    const auto with_count = [&](std::int64_t count) {
-      return Move{std::string(kind.name),
-                  {site.stmt().as<Loop>()->range.name, std::to_string(count)}};
-    };
     std::set<std::int64_t> counts;
     for (const auto& arguments : kind.offer(site)) {
       const auto count = std::min<std::int64_t>(std::stoll(arguments[1]), length);
       if (count > 1 && count != present) counts.insert(count);
     }
-    if (present > 1) {
-      counts.insert(1);
-    } else if (counts.empty() || !changes_program(program_, with_count(*counts.begin()))) {
-      return;
+    if (present > 1) counts.insert(1);
+    if (counts.empty()) return;
+    Trial& trial = trials_.emplace_back();
+    for (const std::int64_t count : counts) {
+      trial.moves.push_back(
+          {std::string(kind.name), {site.stmt().as<Loop>()->range.name, std::to_string(count)}});
     }
-    std::ranges::transform(counts, std::back_inserter(moves_), with_count);
-  }
-
-  void add_if_legal(Move move) {
-    const bool is_new = tried_.insert(to_text(move)).second;
-    if (is_new && changes_program(program_, move)) moves_.push_back(std::move(move));
+    if (present <= 1) trial.probe = trial.moves.front();
   }
 
   const Program& program_;
-  Names tried_;
-  std::vector<Move> moves_;
+  Names listed_;
+  std::vector<Trial> trials_;
 };
+
+/// Empties those whose probe is refused. A large program's are shared among a few cores.
+void hold_trials(const Program& program, std::vector<Trial>& trials) {
+  constexpr std::size_t kTrialsPerThread = 200;
+  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t at = next++; at < trials.size(); at = next++) {
+      Trial& trial = trials[at];
+      if (trial.probe && !changes_program(program, *trial.probe)) trial.moves.clear();
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(cores, 1 + (trials.size() / kTrialsPerThread))) {
+    // With both policies, work for which no thread can be started is done by get().
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
+  }
+  work();
+  for (std::future<void>& helper : helpers) {
+    helper.get();
+  }
+}
 
 }  // namespace
 
 std::vector<Move> legal_moves(const Program& program) {
-  MoveLister lister(program);
+  TrialLister lister(program);
   for_each_stmt(program.body, [&](const Stmt& stmt) {
     lister.list_at(*find_site(program.body, [&](const Stmt& other) { return &other == &stmt; }));
   });
-  return lister.take();
+  std::vector<Trial> trials = lister.take();
+  hold_trials(program, trials);
+  std::vector<Move> moves;
+  for (Trial& trial : trials) {
+    std::ranges::move(trial.moves, std::back_inserter(moves));
+  }
+  return moves;
 }
 
 }  // namespace dojo

@@ -1,6 +1,7 @@
 #include "moves/sweeps.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/describe.h"
 #include "moves/build.h"
@@ -79,11 +80,21 @@ std::optional<std::int64_t> least_lag(const Setting& setting, const Loop& first,
 std::optional<std::int64_t> least_without(std::int64_t least, std::int64_t most,
                                           const std::function<bool(std::int64_t)>& has_fault) {
   constexpr std::int64_t kUsual = 4;
-  for (std::int64_t number = least; number <= most; ++number) {
-    if (!has_fault(number)) return number;
-    if (number == least + kUsual && has_fault(most)) break;
+  std::int64_t low = least;
+  for (; low <= std::min(most, least + kUsual); ++low) {
+    if (!has_fault(low)) return low;
   }
-  return std::nullopt;
+  if (low > most || has_fault(most)) return std::nullopt;
+  std::int64_t high = most;
+  while (low < high) {
+    const std::int64_t middle = std::midpoint(low, high);
+    if (has_fault(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return high;
 }
 
 Insets insets_for(const Reaches& reaches) {

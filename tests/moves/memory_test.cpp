@@ -104,6 +104,9 @@ TEST(Layout, Refusals) {
   EXPECT_THAT(refusal(kGather, {"pad t 1 4"}), HasSubstr("tested against its shape"));
   EXPECT_THAT(refusal(through_temporary("i"), {"shrink t", "pad t 0 1"}),
               HasSubstr("t is a scalar"));
+  constexpr const char* kUpdate =
+      "kernel k(x: f32[8]) -> y: f32[8]:\n    t[i] = x[i]\n    t[i] += t[7 - i]\n    y[i] = t[i]\n";
+  EXPECT_THAT(refusal(kUpdate, {"pad t 0 1"}), HasSubstr("updates it as an array"));
 }
 
 TEST(Stage, KeepsOneElementInAScalar) {

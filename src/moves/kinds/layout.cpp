@@ -4,6 +4,7 @@
 // that rows start on a cache line or fall in different cache sets.
 #include <algorithm>
 
+#include "ir/traverse.h"
 #include "moves/build.h"
 #include "moves/kinds.h"
 
@@ -39,6 +40,14 @@ Program pad(Turn& turn) {
   if (has_checked_use(uses_of(buffer.name, site.after()))) {
     turn.refuse("its subscripts are tested against its shape as they are used");
   }
+  for_each_stmt(site.after(), [&](const Stmt& stmt) {
+    // Opening such a statement may copy the whole array, and nothing has written the padding.
+    const auto* update = stmt.as<Assign>();
+    if (update && !update->ranges.empty() && update->target.buffer == buffer.name &&
+        buffers_read(Block{stmt}).contains(buffer.name)) {
+      turn.refuse("{} updates it as an array; open that first", update->name);
+    }
+  });
   return replace(turn.program(), site, {at(site, Declare{buffer})});
 }
 
