@@ -6,6 +6,7 @@ script: measure a batch of Adams2019's randomised schedules, retrain its cost mo
 
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -20,7 +21,8 @@ from .searches import FINALISTS, Finalist, Findings, Task
 _BATCH = 32
 _BUILD_SECONDS = 60
 _MEASURE_SECONDS = 10
-_BARREN_BATCHES = 5  # in a row, after which there is nothing more to try
+# Adams2019 has few tilings for one core. Those that it makes for more run well on one thread too.
+_PARALLELISMS = (1, 2, 8, 32)
 
 _OWN_ANSWERS = [
     Recipe("Adams2019"),
@@ -46,16 +48,14 @@ class _Sampler:
         self.failures: dict[str, None] = {}
 
     def has_time(self) -> bool:
-        return time.monotonic() < self._end or not self._schedules
+        return time.monotonic() < self._end or not (self._schedules or self.failures)
 
-    def sample(self, recipes: list[Recipe]) -> int:
-        """Builds on all cores, and times on an idle machine. Returns how many were new."""
-        known = len(self._schedules)
+    def sample(self, recipes: list[Recipe]) -> None:
+        """Builds on all cores, and times on an idle machine."""
         cores = len(os.sched_getaffinity(0))
         for first in range(0, len(recipes), cores):
             if self.has_time():
                 self._sample_together(recipes[first : first + cores])
-        return len(self._schedules) - known
 
     def best_recipes(self) -> list[Recipe]:
         return [recipe for _, _, recipe in self.leaders()]
@@ -63,12 +63,13 @@ class _Sampler:
     def leaders(self) -> list[tuple[float, Path, Recipe]]:
         return sorted(self.measured, key=lambda entry: entry[0])[:FINALISTS]
 
-    def retrain(self, weights: Path | None, batch: int) -> Path | None:
+    def retrain(self, weights: Path, batch: int) -> Path:
         samples = "".join(f"{path}\n" for path in self._directory.glob("*.sample"))
         updated = self._directory / f"batch{batch}.weights"
         command = [str(HALIDE / "bin" / "adams2019_retrain_cost_model"), f"--epochs={_BATCH}"]
         command += ["--rates=0.0001", "--num_cores=1", f"--weights_out={updated}"]
-        command += [f"--initial_weights={weights}"] if weights else []
+        command += [f"--best_{kind}={self._directory / kind}" for kind in ("benchmark", "schedule")]
+        command += [f"--initial_weights={weights}"]
         subprocess.run(command, input=samples, text=True, check=False)
         if updated.exists():
             return updated
@@ -109,7 +110,7 @@ def search(task: Task) -> Findings:
     sampler.sample(_OWN_ANSWERS)
     sampler.sample(_with_llvm_loops(sampler.best_recipes()))
     sampler.sample(_MULLAPUDI_SETTINGS)
-    _autotune(sampler)
+    _autotune(sampler, _baseline_weights(scratch))
 
     finalists = []
     for rank, (seconds, stem, recipe) in enumerate(sampler.leaders()):
@@ -118,26 +119,36 @@ def search(task: Task) -> Findings:
         finalists.append(Finalist(f"finalist{rank}.so", seconds, recipe.autoscheduler))
     shutil.rmtree(scratch)
     notes = list(sampler.failures)
-    if sampler.has_time():
-        notes.append(f"stopped early: {_BARREN_BATCHES} batches brought no new schedule")
+
     return Findings(str(sampler.workshop.target), len(sampler.measured), finalists, notes)
 
 
-def _autotune(sampler: _Sampler) -> None:
-    weights = None
-    batch = barren = 0
-    while sampler.has_time() and barren < _BARREN_BATCHES:
-        new = sampler.sample(_batch_of_recipes(batch, weights))
-        new += sampler.sample(_with_llvm_loops(sampler.best_recipes()))
-        barren = 0 if new else barren + 1
+def _baseline_weights(directory: Path) -> Path:
+    """Retraining starts from a file that the wheel has only inside the plugin."""
+    plugin = (HALIDE / "lib64" / "libautoschedule_adams2019.so").read_bytes()
+    # A signature, two versions and the number of arrays. The reader ignores what follows those.
+    header = re.search(rb"1fwh.{8}\x06\0\0\0", plugin, re.DOTALL)
+    if not header:
+        raise RuntimeError("Adams2019's plugin holds no weights in the known format")
+    weights = directory / "baseline.weights"
+    weights.write_bytes(plugin[header.start() :])
+    return weights
+
+
+def _autotune(sampler: _Sampler, weights: Path) -> None:
+    batch = 0
+    while sampler.has_time():
+        sampler.sample(_batch_of_recipes(batch, weights))
+        sampler.sample(_with_llvm_loops(sampler.best_recipes()))
         if sampler.has_time():
             weights = sampler.retrain(weights, batch)
         batch += 1
 
 
-def _batch_of_recipes(batch: int, weights: Path | None) -> list[Recipe]:
+def _batch_of_recipes(batch: int, weights: Path) -> list[Recipe]:
     """As in Halide's script: one beam search, and then greedy searches that drop most choices."""
-    model: dict[str, object] = {"weights_path": weights} if weights else {}
+    parallelism = _PARALLELISMS[batch % len(_PARALLELISMS)]
+    model: dict[str, object] = {"parallelism": parallelism, "weights_path": weights}
     probe = model | {"beam_size": 1, "random_dropout": 1}
     seeds = range(batch * _BATCH + 1, (batch + 1) * _BATCH)
     probes = [Recipe("Adams2019", probe | {"random_dropout_seed": seed}) for seed in seeds]
