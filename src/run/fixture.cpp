@@ -47,7 +47,7 @@ Fixture::Fixture(Program source, const Sizes& sizes, std::uint64_t seed, double 
     const Buffer& buffer = parameter.buffer;
     Array array(buffer.type, check::shape_at(buffer, sizes), nullptr);
     if (parameter.role != Role::Result) {
-      array = inputs.emplace_back(buffer.type, array.shape(), Placement::AsMalloc).array();
+      array = inputs.emplace_back(buffer.type, array.shape(), Placement::AtStart).array();
     }
     bytes_ += array.bytes();
     arguments_.arrays[buffer.name] = array;
@@ -76,7 +76,7 @@ Stand::Stand(const Fixture& fixture, const check::Watch& watch) : fixture_(fixtu
     const std::string& name = parameter.buffer.name;
     Array array = fixture.arguments_.arrays.at(name);
     if (parameter.role != Role::Input) {
-      const GuardedArray output(array.type(), array.shape(), Placement::AsMalloc);
+      const GuardedArray output(array.type(), array.shape(), Placement::AtStart);
       if (parameter.role == Role::InOut) updated_.emplace_back(output.array(), array);
       outputs_.emplace(name, output);
       array = output.array();

@@ -34,8 +34,6 @@ void fault_in(std::byte* pages, std::size_t bytes, std::size_t page) {
 }
 
 std::size_t shift_for(Placement placement, Type type) {
-  constexpr std::size_t kMallocHeader = 16;
-  if (placement == Placement::AsMalloc) return kMallocHeader;
   return placement == Placement::Unaligned ? byte_size(type) : 0;
 }
 

@@ -15,7 +15,6 @@ enum class Placement : std::uint8_t {
   AtEnd,      ///< It ends where its pages do.
   Unaligned,  ///< It starts one element into its pages.
   AtStart,
-  AsMalloc,  ///< It starts 16 bytes into its pages, as a large array from malloc or NumPy does.
 };
 
 /// An array alone in its pages, between two that are unmapped. The rest of its pages is filled
