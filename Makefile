@@ -18,7 +18,7 @@ configure := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log
 race := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python" -m race
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
-        bench bench-wider bench-searches bench-tuned bench-game clean
+        bench bench-wider bench-searches bench-tuned bench-game conformance clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -79,6 +79,9 @@ bench-tuned: command peers bench-searches
 
 bench-game: all
 	PYTHONPATH=bench:build/python .venv/bin/python -m race.listing
+
+conformance: deps command
+	PYTHONPATH=bench .venv/bin/python -m conformance build/dojo --page docs/onnx-operators.md
 
 clean:
 	rm -rf build build-fuzz

@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
+
+#include "dojo/tensor.h"
 
 namespace dojo {
 
@@ -27,6 +30,14 @@ struct Options {
   double budget = 0;
   /// `anneal` or `random`.
   std::string search = "anneal";
+  /// Inputs that become constants, packed at build time. They are read only while it builds.
+  std::map<std::string, Tensor> constants;
+  /// Shapes for a model's inputs. Each dimension is a number or the name of a size.
+  std::map<std::string, std::vector<std::string>> shapes;
+  /// For each input of a model that is updated in place: the output that it receives.
+  std::map<std::string, std::string> inout;
+  /// Puts the weights in the library itself, not in a file beside it.
+  bool embed_weights = false;
 };
 
 }  // namespace dojo

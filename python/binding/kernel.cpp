@@ -91,6 +91,16 @@ class PythonKernel::Call {
   std::size_t first_result() const { return slots_.size() - kernel_.result_count_; }
 
   void bind(const nb::args& positional, const nb::kwargs& keywords) {
+    const bool is_model = kernel_.callable_.built().model.has_value();
+    if (is_model && positional.size() == 1 && PyDict_Check(positional[0].ptr())) {
+      bind_named(nb::borrow<nb::dict>(positional[0]));
+    } else {
+      bind_in_order(positional);
+    }
+    bind_named(keywords);
+  }
+
+  void bind_in_order(const nb::args& positional) {
     if (positional.size() > kernel_.parameter_count_) {
       fail("{} was given {} positional arguments, and takes {}", usage(), positional.size(),
            kernel_.parameter_count_);
@@ -99,7 +109,11 @@ class PythonKernel::Call {
     for (const nb::handle value : positional) {
       bind(*next++, value);
     }
+  }
+
+  void bind_named(const nb::dict& keywords) {
     for (const auto [key, value] : keywords) {
+      if (!PyUnicode_Check(key.ptr())) refuse("the key {} is not a name", nb::repr(key).c_str());
       const char* const text = nb::borrow<nb::str>(key).c_str();
       if (text == nullptr) nb::raise_python_error();
       const std::string_view name = text;

@@ -10,7 +10,9 @@
 
 #include "binding/game.h"
 #include "binding/kernel.h"
+#include "binding/layout.h"
 #include "binding/ndarrays.h"
+#include "binding/tensors.h"
 #include "binding/tuning.h"
 #include "driver/version.h"
 
@@ -38,6 +40,15 @@ void define_error(nb::module_& module) {
   nb::register_exception_translator(translate_error, error_class);
 }
 
+void add_constant(Options& options, const std::string& name, nb::handle array) {
+  std::optional<Operand> operand = read_ndarray(array, name);
+  if (!operand) operand = read_tensor(array, name);
+  if (!operand || !operand->type || !is_usable_in_place(*operand)) {
+    fail("the constant {} must be a NumPy array or a PyTorch tensor of one of Dojo's types", name);
+  }
+  options.constants.emplace(name, Tensor(*operand->type, operand->data, operand->shape));
+}
+
 void define_options(nb::module_& module) {
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
@@ -50,7 +61,11 @@ void define_options(nb::module_& module) {
       .def_rw("strict", &Options::strict)
       .def_rw("seed", &Options::seed)
       .def_rw("budget", &Options::budget)
-      .def_rw("search", &Options::search);
+      .def_rw("search", &Options::search)
+      .def_rw("shapes", &Options::shapes)
+      .def_rw("inout", &Options::inout)
+      .def_rw("embed_weights", &Options::embed_weights)
+      .def("add_constant", add_constant, nb::keep_alive<1, 3>());
 }
 
 std::vector<fs::path> export_library(const PythonKernel& kernel, nb::handle directory) {

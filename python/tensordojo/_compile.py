@@ -4,11 +4,11 @@ import numbers
 import os
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tensordojo import _core
 from tensordojo._core import Error, Kernel
-from tensordojo._options import parse_name, parse_options, parse_source
+from tensordojo._options import add_model_options, parse_name, parse_options, parse_source
 
 
 def compile(
@@ -24,11 +24,15 @@ def compile(
     name: str | None = None,
     kernel: str | None = None,
     seed: int = 0,
+    constants: Mapping[str, object] | None = None,
+    shapes: Mapping[str, Sequence[int | str]] | None = None,
+    inout: Mapping[str, str] | None = None,
+    embed_weights: bool = False,
 ) -> Kernel:
-    """Build and check a kernel, or find it in the cache.
+    """Build and check a kernel or a model, or find it in the cache.
 
     Args:
-        source: The path of a `.dojo` file, or text in the notation.
+        source: The path of a `.dojo` or `.onnx` file, or text in the notation.
         sizes: Sizes to fix for good.
         typical: Likely values of open sizes, which guide the optimiser.
         threads: The most threads for a call; by default the cores that the process may use.
@@ -40,6 +44,10 @@ def compile(
         name: The prefix of the exported C library; by default the kernel's name.
         kernel: Which of the source's kernels; by default the last.
         seed: Picks the inputs of the check, and the path of a search.
+        constants: Arrays for inputs that become constants, packed at build time.
+        shapes: Shapes for a model's inputs. Each dimension is a number or the name of a size.
+        inout: For each input of a model that is updated in place, the output that it receives.
+        embed_weights: Export the weights inside the library, not in a file beside it.
 
     Raises:
         Error: The source or an option is wrong, or the library cannot be built.
@@ -57,6 +65,8 @@ def compile(
     )
     options.budget = _seconds(budget)
     options.search = parse_name("search", search)
+    options.embed_weights = bool(embed_weights)
+    add_model_options(options, constants=constants, shapes=shapes, inout=inout)
 
     built = _build(source, options)
     for warning in built._warnings:

@@ -17,6 +17,10 @@ class Options:
     seed: int
     budget: float
     search: str
+    shapes: dict[str, list[str]]
+    inout: dict[str, str]
+    embed_weights: bool
+    def add_constant(self, name: str, array: object, /) -> None: ...
 
 class Kernel:
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...

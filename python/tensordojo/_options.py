@@ -5,7 +5,9 @@ import os
 import re
 import textwrap
 from collections.abc import Mapping
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
+
+import numpy as np
 
 from tensordojo._core import Error, Options
 
@@ -33,6 +35,42 @@ def parse_options(
     return options
 
 
+def add_model_options(
+    options: Options, *, constants: object, shapes: object, inout: object
+) -> None:
+    for name, array in _by_name("constants", constants).items():
+        options.add_constant(name, _dense(array))
+    options.shapes = {name: _shape(name, each) for name, each in _by_name("shapes", shapes).items()}
+    options.inout = {
+        name: parse_name(f"the output for {name}", output)
+        for name, output in _by_name("inout", inout).items()
+    }
+
+
+def _by_name(what: str, values: object) -> dict[str, object]:
+    if values is None:
+        return {}
+    if not isinstance(values, Mapping):
+        raise Error(f"{what} must be a dict with the names of inputs as keys, not {values!r:.80}")
+    return {parse_name(f"a key of {what}", name): value for name, value in values.items()}
+
+
+def _dense(array: Any) -> object:
+    if hasattr(array, "detach"):
+        return array.detach().contiguous()
+    return np.require(array, requirements=["C", "A"])
+
+
+def _shape(name: str, shape: object) -> list[str]:
+    if not isinstance(shape, list | tuple):
+        raise Error(f"the shape of {name} must be a list or a tuple, not {shape!r:.80}")
+    what = f"a dimension of {name}"
+    return [
+        parse_name(what, extent) if isinstance(extent, str) else str(parse_integer(what, extent))
+        for extent in shape
+    ]
+
+
 def parse_source(source: object) -> bytes | str | os.PathLike[str]:
     """Text in the notation as bytes, or else a path."""
     if isinstance(source, str) and _is_notation(source):
@@ -46,7 +84,7 @@ def parse_source(source: object) -> bytes | str | os.PathLike[str]:
 def _is_notation(source: str) -> bool:
     if "\n" in source or not source:
         return True
-    return re.match(r"\s*kernel\s", source) is not None and not source.endswith(".dojo")
+    return re.match(r"\s*kernel\s", source) is not None and not source.endswith((".dojo", ".onnx"))
 
 
 def parse_name(what: str, value: object) -> str:

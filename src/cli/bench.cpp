@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "cli/bench_model.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
+#include "driver/model_source.h"
 #include "notation/read.h"
 #include "support/text.h"
 
@@ -93,6 +95,10 @@ void print_kernels(const std::vector<BenchedKernel>& kernels) {
 }  // namespace
 
 void bench_command(const Invocation& invocation) {
+  for (const std::string& file : invocation.files) {
+    const Source unread{.is_onnx = file.ends_with(".onnx")};
+    if (is_model(unread, invocation.options)) return bench_layers(read_source(file), invocation);
+  }
   std::vector<BenchedKernel> kernels;
   for (const Job& job : plan_jobs(invocation)) {
     kernels.push_back(run_job(job, invocation));

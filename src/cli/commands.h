@@ -18,6 +18,8 @@ struct Invocation {
   /// Of `run`: a path or a number for each name, and a path for each name.
   std::map<std::string, std::string> inputs;
   std::map<std::string, std::string> outputs;
+  /// The path of each constant. main() reads them into `options`.
+  std::map<std::string, std::string> constant_files;
   /// Of `build` and `tune`.
   std::string directory;
   /// The path of a schedule to use, or to start from; empty if there is none.

@@ -82,7 +82,7 @@ Json written_build_json(const Build& built, const std::vector<std::filesystem::p
   for (const std::filesystem::path& file : files) {
     document["files"].push_back(file.string());
   }
-  if (!files.empty()) {
+  if (!files.empty() && !built.source.is_onnx) {
     document["schedule_file"] = schedule_path(built, files.front().parent_path()).string();
   }
   for (const Phase& phase : built.phases) {
@@ -211,6 +211,25 @@ void print_run_json(const Build& built, const Arguments& arguments,
 
 void print_build_json(const Build& built, const std::vector<std::filesystem::path>& files) {
   print_document(written_build_json(built, files));
+}
+
+void print_model_bench_json(const Build& built, const ModelBenchmark& benchmark) {
+  Json layers = Json::array();
+  for (const LayerTiming& layer : benchmark.layers) {
+    layers.push_back({{"layer", layer.layer},
+                      {"kernel", built.model->kernels[layer.kernel].name},
+                      {"seconds", layer.seconds},
+                      {"operations", layer.operations}});
+  }
+  Json document = build_json(built);
+  document.update({{"sizes", built.model->typical},
+                   {"seconds", benchmark.timing.median},
+                   {"best_seconds", benchmark.timing.best},
+                   {"runs", benchmark.timing.runs},
+                   {"weights_bytes", built.model->weights.bytes()},
+                   {"workspace_bytes", benchmark.workspace_bytes},
+                   {"layers", layers}});
+  print_document(document);
 }
 
 void print_explain_json(const Build& built, const std::filesystem::path& page) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "driver/bench.h"
+#include "driver/model_bench.h"
 #include "driver/tune.h"
 #include "store/archive.h"
 
@@ -25,6 +26,7 @@ void print_run_json(const Build& built, const Arguments& arguments,
                     const std::map<std::string, std::string>& files);
 void print_build_json(const Build& built, const std::vector<std::filesystem::path>& files);
 void print_bench_json(const std::vector<BenchedKernel>& kernels);
+void print_model_bench_json(const Build& built, const ModelBenchmark& benchmark);
 void print_explain_json(const Build& built, const std::filesystem::path& page);
 void print_tune_json(const Tuning& tuning, const Options& options,
                      const std::vector<std::filesystem::path>& files);

@@ -12,6 +12,7 @@
 #include "cli/numbers.h"
 #include "dojo/error.h"
 #include "driver/version.h"
+#include "support/npy.h"
 #include "support/text.h"
 #include "target/target.h"
 
@@ -117,6 +118,41 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
   add_json_flag(command, invocation);
 }
 
+std::optional<Words> as_shape(const std::string& text) {
+  Words dimensions(1);
+  for (const char character : text) {
+    if (character == ',') {
+      dimensions.emplace_back();
+    } else {
+      dimensions.back() += character;
+    }
+  }
+  return std::ranges::count(dimensions, "") == 0 ? std::optional(dimensions) : std::nullopt;
+}
+
+void add_model_flags(CLI::App& command, Invocation& invocation) {
+  Options& options = invocation.options;
+  command.get_option("FILE")->description("A .dojo or .onnx file");
+  add_pairs(command, "--const", "NAME=FILE", invocation.constant_files, as_text)
+      ->description("Make an input a constant, from a .npy file, packed at build time");
+  add_pairs(command, "--shape", "INPUT=1,3,H,W", options.shapes, as_shape)
+      ->description("Give a model's input a shape");
+  add_pairs(command, "--inout", "PAST=PRESENT", options.inout, as_text)
+      ->description("Update a model's input in place with one of its outputs");
+  command.add_flag("--embed-weights", options.embed_weights,
+                   "Put the weights in the library itself");
+}
+
+/// Returns the arrays that the options then point into.
+std::vector<Array> read_constants(Invocation& invocation) {
+  std::vector<Array> arrays;
+  for (const auto& [name, file] : invocation.constant_files) {
+    const Array& array = arrays.emplace_back(read_npy(file));
+    invocation.options.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
+  }
+  return arrays;
+}
+
 using Command = void (*)(const Invocation&);
 
 /// The command line's grammar, and what parsing it leaves.
@@ -126,7 +162,7 @@ struct Parser {
     app.require_subcommand(1);
     add_command("check", "Parse and type-check a file", check_command);
 
-    CLI::App& run = add_command("run", "Run a kernel on .npy files", run_command);
+    CLI::App& run = add_command("run", "Run a kernel or model on .npy files", run_command);
     add_pairs(run, "--input", "NAME=VALUE", invocation.inputs, as_text)
         ->description("A .npy file for an array, or a number for a scalar or size");
     add_pairs(run, "--output", "NAME=FILE", invocation.outputs, as_text)
@@ -147,6 +183,9 @@ struct Parser {
     bench.add_flag("--no-plain", invocation.skip_plain_loops, "Do not time the plain loops");
     add_schedule(bench, "Play these moves, in place of the best known");
 
+    for (const char* name : {"check", "run", "build", "tune", "bench"}) {
+      add_model_flags(*app.get_subcommand(name), invocation);
+    }
     add_game_commands();
     add_store_commands();
   }
@@ -273,6 +312,7 @@ int run(int argc, char** argv) {
   }
   const bool json = parser.invocation.json;
   try {
+    const std::vector<Array> constants = read_constants(parser.invocation);
     parser.chosen(parser.invocation);
   } catch (const std::bad_alloc&) {
     return report("not enough memory", json, kBadInput);

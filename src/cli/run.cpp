@@ -4,6 +4,7 @@
 #include "cli/json.h"
 #include "cli/numbers.h"
 #include "cli/report.h"
+#include "driver/model_source.h"
 #include "driver/signature.h"
 #include "support/npy.h"
 #include "support/text.h"
@@ -148,7 +149,9 @@ void print_unsaved(const Signature& signature, const Arguments& arguments,
 void run_command(const Invocation& invocation) {
   // Mistakes in the arguments show before the build, which takes far longer.
   const Source source = read_source(invocation.files.front());
-  const Program program = read_kernel(source, invocation.options);
+  const Options& options = invocation.options;
+  const Program program =
+      is_model(source, options) ? read_interface(source, options) : read_kernel(source, options);
   const Signature signature(program);
   check_input_names(program, invocation);
   check_outputs(program, invocation);

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
+#include "driver/model_source.h"
 
 namespace dojo::cli {
 namespace {
@@ -84,7 +85,7 @@ void tune_command(const Invocation& invocation) {
   if (options.budget == 0) options.budget = kDefaultBudget;
   const Source source = read_source(invocation.files.front());
   // A directory that cannot be made should not come to light only after the search.
-  read_kernel(source, options);
+  if (!is_model(source, options)) read_kernel(source, options);
   if (!invocation.directory.empty()) make_directories(invocation.directory);
 
   const Tuning tuning = search_and_tell(source, options);

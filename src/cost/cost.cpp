@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/constant_work.h"
 #include "cost/core.h"
 #include "cost/traffic.h"
 
@@ -84,7 +85,8 @@ class Predictor {
 }  // namespace
 
 double predict_cycles(const Program& program, const Sizes& sizes, const Target& target) {
-  const cost::Outline outline(program, sizes, target);
+  const Program at_each_call = stages_of(program).run;
+  const cost::Outline outline(at_each_call, sizes, target);
   return kCallCycles + Predictor(outline, target).cycles_of(outline.root).all;
 }
 

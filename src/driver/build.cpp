@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "driver/cache.h"
+#include "driver/model_build.h"
+#include "driver/pipeline.h"
 #include "driver/version.h"
 #include "expert/expert.h"
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "lower/lower.h"
-#include "moves/kinds.h"
 #include "moves/schedule_file.h"
 #include "notation/read.h"
 #include "run/check.h"
@@ -22,37 +23,6 @@ namespace dojo {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kMostThreads = 1024;
-
-template <class Step>
-auto timed(Build& built, const char* phase, const Step& step) {
-  const Stopwatch stopwatch;
-  auto result = step();
-  built.phases.push_back({phase, stopwatch.seconds()});
-  return result;
-}
-
-Target target_for(const Options& options) {
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    fail("the number of threads must be from 1 to {}, and is {}", kMostThreads, options.threads);
-  }
-  Target target = target_named(options.target);
-  if (options.threads > 0) target.threads = options.threads;
-  return target;
-}
-
-/// Asked once of each installation, and then cached.
-std::string compiler_name(const Compiler& compiler) {
-  const Cache cache("compilers");
-  const Record key{source_fingerprint(), compiler.identity};
-  if (const auto known = cache.load(key)) return known->front();
-  const std::optional<std::string> name = ask_name_and_version(compiler);
-  if (!name) return fs::path(compiler.command.front()).filename();
-  // A build warns if the cache cannot be written.
-  static_cast<void>(cache.store(key, {*name}));
-  return *name;
-}
 
 /// No schedule stands for the expert's.
 Record cache_key(const Build& built, const Options& options, const Compiler& compiler,
@@ -89,12 +59,6 @@ Artifacts from_record(const Record& record) {
           .warnings = {warnings, record.end()}};
 }
 
-Optimised play_and_open(const Program& program, Schedule schedule) {
-  const Program played = replay(program, schedule);
-  if (holds_array_code(played.body)) schedule.push_back({"open"});
-  return {open_all(played), std::move(schedule)};
-}
-
 Optimised optimise(Build& built, const Options& options, const std::optional<Schedule>& schedule) {
   if (schedule) {
     return timed(built, "replay", [&] { return play_and_open(built.program, *schedule); });
@@ -114,17 +78,13 @@ void generate(Build& built, const Optimised& optimised) {
   }
 }
 
-void check(Build& built, const Options& options) {
+void check(Build& built, const Options& options, const Schedule& schedule) {
   std::vector<std::string>& warnings = built.artifacts.warnings;
   if (!runs_on_host(built.target)) {
-    warnings.push_back(fmt::format("{} is unchecked: this processor cannot run the target {}",
-                                   built.name, built.target.name));
+    warnings.push_back(lack_of_check(built));
     return;
   }
-  CheckOptions checking{options.typical, options.seed};
-  checking.tries_wide_inputs = std::ranges::none_of(
-      built.artifacts.moves,
-      [](const std::string& move) { return parse_move(move).kind == kWinograd.name; });
+  const CheckOptions checking = check_options_for(schedule, options.typical, options.seed);
   const CheckReport report =
       timed(built, "check", [&] { return check_library(built.program, load(built), checking); });
   built.artifacts.check = report.summary();
@@ -141,18 +101,16 @@ void build_or_recall(Build& built, const Options& options,
     built.cached = true;
     return;
   }
-  generate(built, optimise(built, options, schedule));
+  const Optimised optimised = optimise(built, options, schedule);
+  generate(built, optimised);
   const Binary binary = timed(built, "compile", [&] {
     return compile_c(compiler, built.artifacts.c, built.name, built.target);
   });
   built.artifacts.binary = binary.bytes;
-  check(built, options);
+  check(built, options, optimised.schedule);
   if (binary.lacks_openmp) {
     // Not cached, so that installing OpenMP takes effect.
-    built.artifacts.warnings.push_back(
-        fmt::format("{} runs on one thread: the C compiler {} has no OpenMP (for Clang on Debian: "
-                    "apt install libomp-dev)",
-                    built.name, compiler.command.front()));
+    built.artifacts.warnings.push_back(lack_of_openmp(built, compiler));
   } else if (auto warning = cache.store(key, to_record(built.artifacts))) {
     built.artifacts.warnings.push_back(std::move(*warning));
   }
@@ -161,6 +119,12 @@ void build_or_recall(Build& built, const Options& options,
 Build begin_build(const Source& source, const Options& options) {
   Build built{.source = source, .target = target_for(options)};
   built.program = timed(built, "read", [&] { return read_kernel(source, options); });
+  for (const Parameter& parameter : built.program.parameters) {
+    if (!parameter.is_constant) continue;
+    fail("{0} is const; give its value with --const {0}=FILE.npy", parameter.buffer.name);
+  }
+  if (options.embed_weights)
+    fail("{} has no weights to embed; give some with --const", built.program.name);
   built.name = options.name.empty() ? built.program.name : options.name;
   return built;
 }
@@ -214,6 +178,7 @@ fs::path place_for(const std::string& extension, const Build& built, const fs::p
 }  // namespace
 
 Build build(const Source& source, const Options& options) {
+  if (is_model(source, options)) return build_model(source, options, plan_model(source, options));
   Build begun = begin_build(source, options);
   std::vector<std::string> warnings;
   std::optional<Build> tuned = finish_from_store(begun, options, warnings);
@@ -223,6 +188,8 @@ Build build(const Source& source, const Options& options) {
 }
 
 Build build(const Source& source, const Options& options, const Source& schedule) {
+  if (is_model(source, options))
+    return build_model(source, options, plan_model(source, options), &schedule);
   Build begun = begin_build(source, options);
   begun.origin = Origin::Given;
   begun.given_schedule = schedule.path;
@@ -245,14 +212,16 @@ void require_runnable(const Build& built) {
 
 Library load(const Build& built) {
   require_runnable(built);
-  return {SharedObject::from_binary(built.artifacts.binary), built.name, built.program};
+  Library library(SharedObject::from_binary(built.artifacts.binary), built.name, built.program);
+  if (built.model) library.hold(built.model->weights);
+  return library;
 }
 
 std::vector<fs::path> write_library(const Build& built, const fs::path& directory) {
   make_directories(directory);
-  const std::vector<fs::path> paths{
-      directory / (built.name + ".h"), directory / (built.name + ".c"),
-      directory / ("lib" + built.name + ".so"), place_for(".dojo", built, directory)};
+  std::vector<fs::path> paths{directory / (built.name + ".h"), directory / (built.name + ".c"),
+                              directory / ("lib" + built.name + ".so"),
+                              place_for(".dojo", built, directory)};
   Schedule schedule;
   std::ranges::transform(built.artifacts.moves, std::back_inserter(schedule), parse_move);
   StagedFiles files;
@@ -260,7 +229,14 @@ std::vector<fs::path> write_library(const Build& built, const fs::path& director
   files.add(paths[1], {built.artifacts.c.source});
   files.add(paths[2], {built.artifacts.binary}, /*executable=*/true);
   files.add(paths[3], {kWrittenByDojo, built.artifacts.optimised});
-  files.add(schedule_path(built, directory), {kWrittenByDojo, to_schedule_text(schedule)});
+  if (!built.source.is_onnx) {
+    files.add(schedule_path(built, directory), {kWrittenByDojo, to_schedule_text(schedule)});
+  }
+  if (built.model && !built.model->embeds) {
+    const Array& weights = built.model->weights;
+    files.add(paths.emplace_back(directory / (built.name + ".weights")),
+              {{reinterpret_cast<const char*>(weights.data()), weights.bytes()}});
+  }
   files.commit();
   return paths;
 }

@@ -9,6 +9,7 @@
 
 #include "driver/source.h"
 #include "emit/emit.h"
+#include "ir/model.h"
 #include "run/library.h"
 #include "store/store.h"
 #include "target/target.h"
@@ -41,11 +42,24 @@ struct Phase {
 
 enum class Origin : std::uint8_t { Expert, Store, Given };
 
+/// What a model's build has beyond a kernel's.
+struct ModelParts {
+  /// The bytes of NAME.weights.
+  Array weights;
+  bool embeds = false;
+  std::vector<Step> steps;
+  /// A value for every open size.
+  Sizes typical;
+  /// With no move played.
+  std::vector<Program> kernels;
+};
+
 struct Build {
   std::string name;
   Source source;
-  /// As it was read, with its sizes fixed and no move played.
+  /// As it was read, with its sizes fixed and no move played. Of a model, only its signature.
   Program program;
+  std::optional<ModelParts> model;
   Target target;
   /// Where the schedule came from.
   Origin origin = Origin::Expert;
@@ -72,7 +86,8 @@ Library load(const Build& built);
 
 /// Writes NAME.h, NAME.c, libNAME.so and the optimised program, all or none, and returns their
 /// paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the source
-/// or any file that Dojo did not write. The moves go to schedule_path() along with them.
+/// or any file that Dojo did not write. The moves go to schedule_path() along with them, unless it
+/// is an ONNX model. A model's weights go to NAME.weights, unless they are embedded.
 std::vector<std::filesystem::path> write_library(const Build& built,
                                                  const std::filesystem::path& directory);
 /// NAME.schedule, or NAME.optimised.schedule if that would replace the schedule that was given or

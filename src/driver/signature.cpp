@@ -30,8 +30,11 @@ std::string declaration(const Parameter& parameter) {
   for (const Index& dimension : buffer.shape) {
     shape += (shape.empty() ? "[" : ", ") + to_text(dimension);
   }
-  return fmt::format("{}{}: {}{}{}", parameter.role == Role::InOut ? "inout " : "", buffer.name,
-                     type_name(buffer.type), shape, shape.empty() ? "" : "]");
+  return fmt::format("{}{}: {}{}{}",
+                     parameter.role == Role::InOut ? "inout "
+                     : parameter.is_constant       ? "const "
+                                                   : "",
+                     buffer.name, type_name(buffer.type), shape, shape.empty() ? "" : "]");
 }
 
 template <class T>

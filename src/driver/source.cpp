@@ -27,8 +27,9 @@ void check_size_names(const Program& kernel, const Sizes& values) {
 
 Source read_source(const std::filesystem::path& path) {
   if (path.extension() == ".onnx") {
-    fail("cannot read {}: this version of Dojo reads only .dojo files, not ONNX models",
-         path.string());
+    // No protocol buffer is longer.
+    constexpr std::size_t kMostOnnxBytes = std::size_t{2} << 30U;
+    return {read_file(path, kMostOnnxBytes), path.string(), std::filesystem::absolute(path), true};
   }
   return {read_file(path, notation::kMaxFileBytes), path.string(), std::filesystem::absolute(path)};
 }
@@ -69,6 +70,8 @@ Program specialise(const Program& kernel, const Options& options, const Source& 
 }
 
 Program read_kernel(const Source& source, const Options& options) {
+  if (source.is_onnx)
+    fail("{} is a model, and only a kernel in the notation will do here", source.file);
   const Module module = read_module(source.text, source.file);
   return specialise(choose_kernel(module, options.kernel), options, source);
 }

@@ -15,6 +15,8 @@ struct Source {
   std::string file = "<text>";
   /// Absolute; empty if the text came from no file.
   std::filesystem::path path;
+  /// The text is the bytes of an ONNX model.
+  bool is_onnx = false;
 };
 
 Source read_source(const std::filesystem::path& path);
@@ -28,7 +30,7 @@ const Program& choose_kernel(const Module& module, const std::string& name);
 /// Applies the options' sizes and strictness, and checks that its typical sizes make sense.
 Program specialise(const Program& kernel, const Options& options, const Source& source);
 
-/// Reads, chooses and specialises.
+/// Reads, chooses and specialises. Fails on a model.
 Program read_kernel(const Source& source, const Options& options);
 
 }  // namespace dojo

@@ -3,6 +3,9 @@
 #include <cmath>
 
 #include "driver/bench.h"
+#include "driver/model_source.h"
+#include "driver/model_tune.h"
+#include "driver/pipeline.h"
 #include "driver/progress.h"
 #include "emit/names.h"
 #include "moves/schedule_file.h"
@@ -11,11 +14,11 @@
 namespace dojo {
 namespace {
 
-search::Problem problem_for(const Source& source, const Options& options, const Task& task) {
-  search::Problem problem{read_kernel(source, options), task.target, options.typical};
-  if (!runs_on_host(task.target)) {
+search::Problem problem_for(const Source& source, const Options& options) {
+  search::Problem problem{read_kernel(source, options), target_for(options), options.typical};
+  if (!runs_on_host(problem.target)) {
     fail("cannot tune {}: this processor lacks the instructions of the target {}",
-         problem.program.name, task.target.name);
+         problem.program.name, problem.target.name);
   }
   problem.sizes = complete_sizes(problem.program, options.typical);
   problem.seed = options.seed;
@@ -65,25 +68,16 @@ std::vector<std::string> warnings_of(const Tuning& tuning, const Options& option
   return warnings;
 }
 
-}  // namespace
-
-Tuning tune(const Source& source, const Options& options, Progress progress,
-            const std::function<bool()>& is_interrupted) {
-  if (!std::isfinite(options.budget) || options.budget <= 0) {
-    fail("the budget must be a positive number of seconds, and is {}", options.budget);
-  }
-  search::Settings settings{.budget_seconds = options.budget,
-                            .searcher = search::searcher_named(options.search),
-                            .is_interrupted = is_interrupted};
+Tuning tune_kernel(const Source& source, const Options& options, Progress progress,
+                   const std::function<bool()>& is_interrupted) {
+  search::Settings settings = search_settings(options, target_for(options), is_interrupted);
+  const search::Problem problem = problem_for(source, options);
   const Task task = task_of(source, options);
-  const search::Problem problem = problem_for(source, options, task);
   const std::string& name = options.name.empty() ? problem.program.name : options.name;
   emit::check_library_name(name);
 
   ProgressLine line(name, options.budget, progress == Progress::OnTerminal);
   std::optional<Build> winner;
-  settings.toolchain = search::system_toolchain(problem.target);
-  settings.lock_file = tuning_lock_file();
   settings.show = [&](const search::Report& report) { line.show(report); };
   settings.accept = [&](const Schedule& schedule) {
     winner = build(source, options, {to_schedule_text(schedule), "<tuned schedule>"});
@@ -101,10 +95,31 @@ Tuning tune(const Source& source, const Options& options, Progress progress,
   tuning.built = winner ? std::move(*winner) : build(source, options);
   tuning.report.phases["build"] += building.seconds();
   tuning.report.seconds = settings.clock.seconds();
-  for (const auto& more : {store.take_warnings(), warnings_of(tuning, options)}) {
-    std::vector<std::string>& warnings = tuning.built.artifacts.warnings;
-    warnings.insert(warnings.end(), more.begin(), more.end());
+  std::ranges::copy(store.take_warnings(), std::back_inserter(tuning.built.artifacts.warnings));
+  return tuning;
+}
+
+}  // namespace
+
+search::Settings search_settings(const Options& options, const Target& target,
+                                 const std::function<bool()>& is_interrupted) {
+  return {.budget_seconds = options.budget,
+          .searcher = search::searcher_named(options.search),
+          .toolchain = search::system_toolchain(target),
+          .lock_file = tuning_lock_file(),
+          .is_interrupted = is_interrupted};
+}
+
+Tuning tune(const Source& source, const Options& options, Progress progress,
+            const std::function<bool()>& is_interrupted) {
+  if (!std::isfinite(options.budget) || options.budget <= 0) {
+    fail("the budget must be a positive number of seconds, and is {}", options.budget);
   }
+  search::searcher_named(options.search);
+  const auto tune_any = is_model(source, options) ? tune_model : tune_kernel;
+  Tuning tuning = tune_any(source, options, progress, is_interrupted);
+  std::ranges::copy(warnings_of(tuning, options),
+                    std::back_inserter(tuning.built.artifacts.warnings));
   return tuning;
 }
 

@@ -23,7 +23,11 @@ struct Tuning {
 Tuning tune(const Source& source, const Options& options, Progress progress,
             const std::function<bool()>& is_interrupted = {});
 
-/// The same, but a budget of 0 only builds.
+/// The settings that the options and this machine decide.
+search::Settings search_settings(const Options& options, const Target& target,
+                                 const std::function<bool()>& is_interrupted);
+
+/// The same as tune(), but a budget of 0 only builds.
 Build tune_and_build(const Source& source, const Options& options,
                      const std::function<bool()>& is_interrupted = {});
 

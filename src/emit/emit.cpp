@@ -2,6 +2,7 @@
 
 #include "emit/exports.h"
 #include "emit/header.h"
+#include "emit/kernels.h"
 #include "emit/plan.h"
 #include "emit/prelude.h"
 #include "emit/statements.h"
@@ -11,7 +12,8 @@ namespace dojo {
 
 CSource emit_c(const code::Function& function, const Target& target, const std::string& name) {
   emit::check_library_name(name);
-  emit::Unit unit(function, target, name);
+  emit::Helpers helpers(target);
+  emit::Unit unit(function, helpers, target, name);
 
   // The functions come first, because they decide which helpers and error codes there are.
   const std::string plan = unit.identifiers.own(name + "_plan");
@@ -26,6 +28,20 @@ CSource emit_c(const code::Function& function, const Target& target, const std::
   }
   return {.header = emit::print_header(unit),
           .source = support + functions + emit::print_postlude(unit)};
+}
+
+CSource emit_kernels_c(const std::vector<NamedFunction>& kernels, const Target& target,
+                       const std::string& name) {
+  const code::Function none;
+  emit::Helpers helpers(target);
+  emit::Unit file(none, helpers, target, name);
+  std::string functions = emit::print_kernel_linkage();
+  for (const NamedFunction& kernel : kernels) {
+    functions += emit::print_inner_kernel(kernel.function, kernel.name, file).text;
+  }
+  return {.header = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n",
+          .source =
+              emit::print_prelude(file) + helpers.text() + functions + emit::print_postlude(file)};
 }
 
 }  // namespace dojo

@@ -25,4 +25,14 @@ struct CSource {
 /// `sizes` follows Program::all_sizes(); a null workspace is allocated and freed by the call.
 CSource emit_c(const code::Function& function, const Target& target, const std::string& name);
 
+struct NamedFunction {
+  std::string name;
+  code::Function function;
+};
+
+/// Several kernels for Dojo's own use, in files called `name`. Each exports only its packed calls
+/// and its error string.
+CSource emit_kernels_c(const std::vector<NamedFunction>& kernels, const Target& target,
+                       const std::string& name);
+
 }  // namespace dojo

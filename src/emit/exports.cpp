@@ -14,27 +14,6 @@ Strings with(Strings list, std::initializer_list<std::string> more) {
   return list;
 }
 
-/// The parameters of the plain form, in standard C types.
-Strings public_parameters(Unit& unit) {
-  Strings declarations;
-  for (const Parameter& parameter : arguments_of(unit.function.program)) {
-    const bool by_value = passes_by_value(parameter);
-    declarations.push_back(
-        fmt::format("{}{} {}{}", !by_value && parameter.role == Role::Input ? "const " : "",
-                    element_of(parameter.buffer.type).c_type, by_value ? "" : "*",
-                    unit.identifiers.of(parameter.buffer.name)));
-  }
-  return declarations;
-}
-
-Strings size_names(Unit& unit, const std::string& before = "") {
-  Strings names = unit.function.program.all_sizes();
-  for (std::string& name : names) {
-    name = before + unit.identifiers.of(name);
-  }
-  return names;
-}
-
 class ExportPrinter {
  public:
   ExportPrinter(std::string plan, std::string body, Unit& unit)
@@ -53,8 +32,17 @@ class ExportPrinter {
     print_forwarding(prototypes.plain, passed_arguments(), "NULL", "true");
     print_workspace_bytes(prototypes.workspace_bytes);
     print_forwarding(prototypes.with_workspace, passed_arguments(), workspace_, "false");
-    print_error_string(prototypes.error_string);
-    print_packed();
+    out_.paste(print_error_string(prototypes.error_string, unit_));
+    out_.line("#ifdef DOJO_PACKED_CALL");
+    print_packed("");
+    out_.line("#endif");
+    return out_.text();
+  }
+
+  std::string print_inner() {
+    print_call();
+    print_packed("DOJO_KERNEL ");
+    out_.paste(print_error_string("DOJO_KERNEL " + prototypes_of(unit_).error_string, unit_));
     return out_.text();
   }
 
@@ -129,31 +117,20 @@ class ExportPrinter {
     end_function();
   }
 
-  void print_error_string(const std::string& prototype) {
-    out_.open("{}", prototype);
-    out_.open("switch ({})", own("code"));
-    for (const ErrorCodes::Code& code : unit_.errors.all()) {
-      out_.line("case {}: return {};", code.constant, string_literal(code.message));
-    }
-    out_.line("default: return \"unknown error code\";");
-    out_.close();
-    end_function();
-  }
-
-  void print_packed() {
+  void print_packed(const std::string& linkage) {
     const std::string sizes = own("sizes");
     Strings unpacking = size_names(unit_, "const i64 ");
     for (std::size_t number = 0; number < unpacking.size(); ++number) {
       unpacking[number] += fmt::format(" = {}[{}];", sizes, number);
     }
-    out_.line("#ifdef DOJO_PACKED_CALL");
-    print_forwarding(fmt::format("int {}_packed(void *const *{}, const int64_t *{}, void *{})",
-                                 unit_.name, own("arguments"), sizes, workspace_),
-                     unpacked_arguments(), workspace_, "!" + workspace_);
+    print_forwarding(
+        linkage + fmt::format("int {}_packed(void *const *{}, const int64_t *{}, void *{})",
+                              unit_.name, own("arguments"), sizes, workspace_),
+        unpacked_arguments(), workspace_, "!" + workspace_);
     print_workspace_bytes(
-        fmt::format("size_t {}_packed_workspace_bytes(const int64_t *{})", unit_.name, sizes),
+        linkage +
+            fmt::format("size_t {}_packed_workspace_bytes(const int64_t *{})", unit_.name, sizes),
         unpacking);
-    out_.line("#endif");
   }
 
   Strings unpacked_arguments() {
@@ -208,6 +185,44 @@ class ExportPrinter {
 };
 
 }  // namespace
+
+Strings public_parameters(Unit& unit) {
+  Strings declarations;
+  for (const Parameter& parameter : arguments_of(unit.function.program)) {
+    const bool by_value = passes_by_value(parameter);
+    declarations.push_back(
+        fmt::format("{}{} {}{}", !by_value && parameter.role == Role::Input ? "const " : "",
+                    element_of(parameter.buffer.type).c_type, by_value ? "" : "*",
+                    unit.identifiers.of(parameter.buffer.name)));
+  }
+  return declarations;
+}
+
+Strings size_names(Unit& unit, const std::string& before) {
+  Strings names = unit.function.program.all_sizes();
+  for (std::string& name : names) {
+    name = before + unit.identifiers.of(name);
+  }
+  return names;
+}
+
+std::string print_error_string(const std::string& prototype, Unit& unit) {
+  Writer out;
+  out.open("{}", prototype);
+  out.open("switch ({})", unit.identifiers.own("code"));
+  for (const ErrorCodes::Code& code : unit.errors.all()) {
+    out.line("case {}: return {};", code.constant, string_literal(code.message));
+  }
+  out.line("default: return \"unknown error code\";");
+  out.close();
+  out.close();
+  out.blank();
+  return out.text();
+}
+
+std::string print_inner_exports(const std::string& plan, const std::string& body, Unit& unit) {
+  return ExportPrinter(plan, body, unit).print_inner();
+}
 
 Prototypes prototypes_of(Unit& unit) {
   const Strings parameters = public_parameters(unit);

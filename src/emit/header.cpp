@@ -28,7 +28,15 @@ extern "C" {{
 enum {{
 {codes}}};
 
-/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
+{declarations}#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)";
+
+constexpr std::string_view kKernelDeclarations =
+    R"(/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
  * may not overlap another argument. Calls are re-entrant.
 {arguments} */
 {plain}
@@ -39,11 +47,6 @@ enum {{
 {with_workspace}
 /* What a code means, as a static string. */
 {error_string}
-#ifdef __cplusplus
-}}
-#endif
-
-#endif
 )";
 
 std::string_view instructions_needed(InstructionSet instructions) {
@@ -74,6 +77,8 @@ std::string type_text(const Parameter& parameter) {
   const std::string element(type_name(parameter.buffer.type));
   return extents.empty() ? element : fmt::format("{}[{}]", element, joined(extents));
 }
+
+}  // namespace
 
 std::string describe_arguments(const Program& program) {
   const std::vector<Parameter> arguments = arguments_of(program);
@@ -113,21 +118,25 @@ std::string declaration(const std::string& prototype) {
   return out.text();
 }
 
-}  // namespace
-
-std::string print_header(Unit& unit) {
-  const Prototypes prototypes = prototypes_of(unit);
+std::string print_header(const Unit& unit, const std::string& declarations) {
   const std::string threads =
       unit.uses_threads ? fmt::format("at most {} threads", unit.target.threads) : "one thread";
   return fmt::format(fmt::runtime(kHeader), fmt::arg("name", unit.name),
                      fmt::arg("target", comment_text(unit.target.name)),
                      fmt::arg("needs", instructions_needed(unit.target.instructions)),
                      fmt::arg("threads", threads), fmt::arg("codes", list_codes(unit.errors)),
-                     fmt::arg("arguments", describe_arguments(unit.function.program)),
-                     fmt::arg("plain", declaration(prototypes.plain)),
-                     fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
-                     fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
-                     fmt::arg("error_string", declaration(prototypes.error_string)));
+                     fmt::arg("declarations", declarations));
+}
+
+std::string print_header(Unit& unit) {
+  const Prototypes prototypes = prototypes_of(unit);
+  return print_header(
+      unit, fmt::format(fmt::runtime(kKernelDeclarations), fmt::arg("name", unit.name),
+                        fmt::arg("arguments", describe_arguments(unit.function.program)),
+                        fmt::arg("plain", declaration(prototypes.plain)),
+                        fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
+                        fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
+                        fmt::arg("error_string", declaration(prototypes.error_string))));
 }
 
 }  // namespace dojo::emit

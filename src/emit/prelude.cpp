@@ -4,7 +4,7 @@ namespace dojo::emit {
 namespace {
 
 constexpr std::string_view kOpening = R"(/* {0}: made by Dojo. {0}.h says how to call it. */
-#include "{0}.h"
+{3}#include "{0}.h"
 
 #include <stdlib.h>
 
@@ -123,8 +123,8 @@ std::string_view features_of(const Target& target) {
 
 }  // namespace
 
-std::string print_prelude(const Unit& unit) {
-  std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes);
+std::string print_prelude(const Unit& unit, const std::string& first_lines) {
+  std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes, first_lines);
   if (unit.uses_threads) text += kThreads;
   if (unit.target.instructions != InstructionSet::Portable) text += kInstructions;
   const std::string_view features = features_of(unit.target);

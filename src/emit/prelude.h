@@ -8,7 +8,7 @@
 namespace dojo::emit {
 
 /// It depends on whether the body uses threads, so that must have been printed.
-std::string print_prelude(const Unit& unit);
+std::string print_prelude(const Unit& unit, const std::string& first_lines = "");
 
 /// Ends the pragmas that the prelude starts.
 std::string print_postlude(const Unit& unit);

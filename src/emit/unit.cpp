@@ -2,15 +2,19 @@
 
 namespace dojo::emit {
 
-Unit::Unit(const code::Function& function, const Target& target, std::string name)
+Unit::Unit(const code::Function& function, Helpers& helpers, const Target& target, std::string name,
+           const std::vector<std::string>& more_suffixes)
     : function(function),
       target(target),
       name(std::move(name)),
       errors(this->name, identifiers),
-      helpers(target),
+      helpers(helpers),
       regions(function.workspace.size()) {
   for (const char* suffix : {"", "_workspace_bytes", "_with_workspace", "_error_string", "_packed",
                              "_packed_workspace_bytes"}) {
+    identifiers.reserve(this->name + suffix);
+  }
+  for (const std::string& suffix : more_suffixes) {
     identifiers.reserve(this->name + suffix);
   }
   helpers.type(Type::I64);

@@ -19,7 +19,9 @@ constexpr int kLineBytes = 64;
 /// The library being printed: what its parts share.
 struct Unit {
   /// Declares the parameters and sizes, which so get first pick of the identifiers.
-  Unit(const code::Function& function, const Target& target, std::string name);
+  /// The library's name with each of `more_suffixes` is kept from them.
+  Unit(const code::Function& function, Helpers& helpers, const Target& target, std::string name,
+       const std::vector<std::string>& more_suffixes = {});
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;
 
@@ -28,7 +30,8 @@ struct Unit {
   std::string name;
   Identifiers identifiers;
   ErrorCodes errors;
-  Helpers helpers;
+  /// Shared by all the kernels of a file.
+  Helpers& helpers;
   Scope scope;
   /// Parameters, results and open sizes, as the function that does the work takes them.
   std::vector<Binding> parameters;

@@ -317,7 +317,7 @@ class Scheduler {
             buffers_of(player_.program()).at(made[first]).shape.back().as_constant().value_or(0);
         const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
         if (short_by > 0) player_.play("pad", made[first], std::ssize(dimensions) - 1, short_by);
-        fills.push_back(made[first + 2]);
+        if (!player_.attempt("bake", made[first])) fills.push_back(made[first + 2]);
       }
     }
     return fills;

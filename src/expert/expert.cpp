@@ -45,7 +45,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   const expert::Frame frame = expert::tile_stencils(player);
   expert::open_in_groups(player);
   expert::join_block_passes(player, variances);
-  for (const std::string& top : expert::Player::loops_in(player.program().body)) {
+  for (const std::string& top : player.top_loops()) {
     expert::schedule_within(player, top, frame);
   }
   expert::manage_traffic(player);

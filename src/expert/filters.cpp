@@ -52,7 +52,11 @@ void transform_filter(Player& player, const Assign& statement) {
     if (cost < kWorthTransforming) tiles.push_back({std::to_string(tile), cost});
   }
   const std::string tile = player.choose("winograd " + statement.name, tiles);
-  if (tile != "no") player.attempt("winograd", statement.name, along->name, tile);
+  if (tile == "no") return;
+  player.attempt_all([&] {
+    const Words made = player.play("winograd", statement.name, along->name, tile);
+    player.attempt("bake", made.front());
+  });
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ class Planner {
       : player_(player),
         use_(use),
         tile_(tile),
-        buffer_(player.program().parameter(use.access.buffer)->buffer),
+        buffer_(buffers_of(player.program()).at(use.access.buffer)),
         statement_(use.stmt.as<Assign>()->name) {}
 
   std::vector<Fetch> fetches() const {
@@ -166,10 +166,14 @@ class Planner {
 };
 
 bool may_miss_caches(const Player& player, const Use& use) {
-  const Parameter* parameter = player.program().parameter(use.access.buffer);
+  const Program& program = player.program();
+  const std::string& name = use.access.buffer;
+  const bool outlives_call =
+      program.parameter(name) || constant_work_of(program).arrays.contains(name);
   const auto* statement = use.stmt.as<Assign>();
-  return parameter && statement && !(use.writes && statement->stream) &&
-         player.likely_bytes(parameter->buffer) > static_cast<double>(player.target().l2_bytes);
+  return outlives_call && statement && !(use.writes && statement->stream) &&
+         player.likely_bytes(buffers_of(program).at(name)) >
+             static_cast<double>(player.target().l2_bytes);
 }
 
 void choose_fetch(Player& player, const std::string& array, const std::vector<Fetch>& fetches) {
@@ -190,7 +194,7 @@ void choose_fetch(Player& player, const std::string& array, const std::vector<Fe
 void fetch_during_tiles(Player& player) {
   const std::vector<TileSum> tiles = tile_sums(player);
   Names fetched;
-  for (const Use& use : uses_in(player.program().body)) {
+  for (const Use& use : uses_in(run_time_statements(player.program()))) {
     if (!may_miss_caches(player, use) || fetched.contains(use.access.buffer)) continue;
     const auto depth = [&](const TileSum& tile) { return shared_depth(use, tile); };
     const auto tile = std::ranges::max_element(tiles, {}, depth);

@@ -207,6 +207,7 @@ class Model {
   }
 
   double packing_cycles(const Operand& operand) const {
+    if (operand.is_constant) return 0;
     if (operand.stride(shape_.vector) == 1) return kPackedVector;
     const bool transposes = operand.stride(innermost_.name) == 1 && !operand.is_window;
     return kPackedVector + (transposes ? kTransposedVector : scattered_cycles(operand));

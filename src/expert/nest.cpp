@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/constant_work.h"
 #include "analysis/lanes.h"
 #include "analysis/marks.h"
 #include "moves/build.h"
@@ -78,7 +79,8 @@ class Describer {
   Describer(const Player& player, const Loop& top, const Words& shared)
       : player_(player),
         buffers_(buffers_of(player.program())),
-        written_(buffers_written(top.body)) {
+        written_(buffers_written(top.body)),
+        constants_(constant_work_of(player.program()).arrays) {
     for (const std::string& loop : shared) {
       for (const std::string& buffer : buffers_declared(player.loop(loop).body)) {
         private_to_[buffer].insert(loop);
@@ -144,6 +146,7 @@ class Describer {
     const Buffer& buffer = buffers_.at(access.buffer);
     Operand operand{access.buffer, {}, byte_size(buffer.type), use.writes};
     operand.is_steady = !access.checked && !written_.contains(access.buffer);
+    operand.is_constant = constants_.contains(access.buffer);
     operand.bytes = player_.likely_bytes(buffer);
     operand.is_guarded = !use.guards.empty();
     operand.private_to = private_to_[access.buffer];
@@ -167,6 +170,7 @@ class Describer {
   const Player& player_;
   Buffers buffers_;
   Names written_;
+  Names constants_;
   std::map<std::string, Names> private_to_;
 };
 

@@ -22,6 +22,8 @@ struct Operand {
   bool is_guarded = false;
   /// Nothing in the nest writes it and it is always in bounds, so it can be packed.
   bool is_steady = false;
+  /// It is known at build time, so packing it costs nothing.
+  bool is_constant = false;
   /// The likely size of its whole buffer.
   double bytes = 0;
   /// The loops inside which its buffer is declared: in their lanes it is always contiguous.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/constant_work.h"
 #include "expert/expert.h"
 #include "moves/site.h"
 
@@ -59,6 +60,8 @@ class Player {
   Facts facts_at(const std::string& name) const;
   /// The loops that stand directly in a block, or in its conditions.
   static Words loops_in(const Block& block);
+  /// Those of the program's body that run at each call.
+  Words top_loops() const { return loops_in(run_time_statements(program())); }
 
   /// The likely value of an index, with the enclosing loops halfway through their ranges.
   double likely(const Index& index, const std::vector<Range>& enclosing = {}) const;

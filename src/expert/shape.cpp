@@ -113,8 +113,13 @@ class Chooser {
     const auto is_packable = [&](const Operand& operand) {
       return !is_panel(operand, *spine_.back(), shape.vector) || operand.is_steady;
     };
+    const auto is_free_to_pack = [&](const Operand& operand) {
+      return is_panel(operand, *spine_.back(), shape.vector) && operand.is_constant;
+    };
+    const bool is_free = spine_.back()->inner.empty() &&
+                         std::ranges::any_of(spine_.back()->operands, is_free_to_pack);
     const bool may_pack = vector_is_free && nest_.is_likely &&
-                          !reusing_loops(nest_, shape.vector).empty() &&
+                          (is_free || !reusing_loops(nest_, shape.vector).empty()) &&
                           std::ranges::all_of(spine_.back()->operands, is_packable);
     for (const bool packs : {false, true}) {
       if (packs && !may_pack) continue;

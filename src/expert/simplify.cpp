@@ -224,7 +224,7 @@ void branch_on_window(Player& player, const std::string& statement) {
 
 Words array_statements(const Program& program) {
   Words names;
-  for_each_stmt(program.body, [&](const Stmt& stmt) {
+  for_each_stmt(run_time_statements(program), [&](const Stmt& stmt) {
     if (stmt.as<Assign>() && holds_array_code({stmt})) names.push_back(stmt.as<Assign>()->name);
   });
   return names;

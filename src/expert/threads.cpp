@@ -165,7 +165,7 @@ bool has_threads(const Loop& loop) {
 
 void share_among_threads(Player& player) {
   if (player.target().threads == 1) return;
-  for (const std::string& top : Player::loops_in(player.program().body)) {
+  for (const std::string& top : player.top_loops()) {
     if (!has_threads(player.loop(top))) share_nest(player, top);
   }
 }

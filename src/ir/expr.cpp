@@ -121,14 +121,14 @@ bool accepts(Op op, Type type) {
   return type != Type::Bool;
 }
 
+}  // namespace
+
 bool is_well_typed(Op op, const std::vector<Expr>& operands) {
   if (std::ssize(operands) != arity(op)) return false;
   const Type type = operands.back().type();
   if (op == Op::Select) return operands[0].type() == Type::Bool && operands[1].type() == type;
   return operands.front().type() == type && accepts(op, type);
 }
-
-}  // namespace
 
 Index Range::extent() const {
   return step > 0 ? ceil_div(stop - start, step) : ceil_div(start - stop, -step);

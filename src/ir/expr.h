@@ -144,6 +144,7 @@ const Apply* as_op(const Expr& value, Op op);
 /// Whether the expression is a constant equal to `number`.
 bool is_constant(const Expr& value, double number);
 
+bool is_well_typed(Op op, const std::vector<Expr>& operands);
 int arity(Op op);
 bool is_comparison(Op op);
 bool is_arg_reduction(Reduction reduction);

@@ -50,7 +50,8 @@ class Anonymiser {
     }
     Pieces pieces{std::to_string(program.sizes.size())};
     for (const Parameter& parameter : program.parameters) {
-      pieces.push_back(buffer(role_word(parameter.role), parameter.buffer));
+      pieces.push_back(
+          buffer(parameter.is_constant ? "const" : role_word(parameter.role), parameter.buffer));
     }
     Pieces needs;
     for (const Expr& need : program.requirements) {

@@ -106,7 +106,9 @@ class ProgramPrinter {
     for (const Parameter& parameter : program.parameters) {
       const Buffer& buffer = parameter.buffer;
       switch (parameter.role) {
-        case Role::Input: parameters.push_back(declaration(buffer)); break;
+        case Role::Input:
+          parameters.push_back((parameter.is_constant ? "const " : "") + declaration(buffer));
+          break;
         case Role::InOut: parameters.push_back("inout " + declaration(buffer)); break;
         case Role::Size: parameters.push_back(buffer.name + ": size"); break;
         case Role::Result: results.push_back(declaration(buffer)); break;

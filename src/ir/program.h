@@ -120,8 +120,10 @@ struct Parameter {
   Buffer buffer;
   Role role = Role::Input;
   Location location;
+  /// Of an Input: its value is given when the kernel is built.
+  bool is_constant = false;
   bool operator==(const Parameter& other) const {
-    return buffer == other.buffer && role == other.role;
+    return buffer == other.buffer && role == other.role && is_constant == other.is_constant;
   }
 };
 

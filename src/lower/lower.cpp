@@ -10,7 +10,7 @@ namespace {
 
 lowering::Context context_for(const Program& program, const Target& target) {
   lowering::Context context{program, target, buffers_of(program), names_of(program)};
-  for (const auto& [buffer, role, location] : program.parameters) {
+  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
     lowering::Storage& storage = context.storage[buffer.name] = {buffer.type, {}, buffer.shape};
     if (role == Role::Input && buffer.shape.empty()) storage.variables = {buffer.name};
   }

@@ -7,6 +7,7 @@
 
 namespace dojo {
 
+extern const MoveKind kBake;
 extern const MoveKind kBand;
 extern const MoveKind kBorder;
 extern const MoveKind kBranch;
@@ -51,14 +52,14 @@ extern const MoveKind kVectorise;
 extern const MoveKind kWinograd;
 
 inline constexpr std::array kMoveKinds{
-    &kBand,      &kBorder,     &kBranch,      &kComputeAt,      &kDetach,
-    &kEnclose,   &kFetchAhead, &kFission,     &kFold,           &kFuse,
-    &kHoist,     &kInline,     &kInterchange, &kInterleave,     &kLift,
-    &kMask,      &kMerge,      &kNarrow,      &kOnlineSoftmax,  &kOpen,
-    &kPack,      &kPad,        &kParallel,    &kPipeline,       &kPrecompute,
-    &kPrefetch,  &kRebase,     &kReciprocal,  &kReorder,        &kShrink,
-    &kSkew,      &kSplit,      &kSplitArgmax, &kSplitReduction, &kSplitVariance,
-    &kStage,     &kStream,     &kTrail,       &kTranspose,      &kUnroll,
-    &kVectorise, &kWinograd};
+    &kBake,          &kBand,      &kBorder,     &kBranch,      &kComputeAt,
+    &kDetach,        &kEnclose,   &kFetchAhead, &kFission,     &kFold,
+    &kFuse,          &kHoist,     &kInline,     &kInterchange, &kInterleave,
+    &kLift,          &kMask,      &kMerge,      &kNarrow,      &kOnlineSoftmax,
+    &kOpen,          &kPack,      &kPad,        &kParallel,    &kPipeline,
+    &kPrecompute,    &kPrefetch,  &kRebase,     &kReciprocal,  &kReorder,
+    &kShrink,        &kSkew,      &kSplit,      &kSplitArgmax, &kSplitReduction,
+    &kSplitVariance, &kStage,     &kStream,     &kTrail,       &kTranspose,
+    &kUnroll,        &kVectorise, &kWinograd};
 
 }  // namespace dojo

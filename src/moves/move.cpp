@@ -47,8 +47,8 @@ bool sets_a_mark(const MoveKind& kind) {
 
 /// Whether a move may bring a temporary into scope where an index has its name.
 bool widens_scopes(const MoveKind& kind) {
-  return &kind == &kBand || &kind == &kComputeAt || &kind == &kFuse || &kind == &kLift ||
-         &kind == &kReorder || &kind == &kTrail;
+  return &kind == &kBake || &kind == &kBand || &kind == &kComputeAt || &kind == &kFuse ||
+         &kind == &kLift || &kind == &kReorder || &kind == &kTrail;
 }
 
 /// Whether the new statements of a move may read elements that the old code would have skipped.

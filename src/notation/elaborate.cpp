@@ -50,7 +50,7 @@ void open_size(Context& context, const Node& name) {
 /// Binds the size parameters and the open sizes.
 void read_sizes(Context& context, const std::vector<const SizeDefinition*>& definitions) {
   const KernelSyntax& kernel = *context.kernel;
-  for (const auto& [typed, role] : kernel.parameters) {
+  for (const auto& [typed, role, is_constant] : kernel.parameters) {
     if (role == Role::Size) bind_size(context, typed.name, typed.location);
   }
   for (const NodePtr& name : kernel.sizes) {
@@ -73,7 +73,7 @@ void read_parameter(Context& context, const ParameterSyntax& syntax) {
     if (buffer.shape[i].as_constant().value_or(0) >= 0) continue;
     fail_at(typed.shape[i]->location, "a dimension cannot be negative");
   }
-  context.program.parameters.push_back({buffer, syntax.role, typed.location});
+  context.program.parameters.push_back({buffer, syntax.role, typed.location, syntax.is_constant});
 }
 
 void bind_array(Context& context, const Parameter& parameter) {

@@ -36,8 +36,11 @@ class Parser {
 
   void parameter() {
     if (is_name(cursor_.peek()) && cursor_.peek(1).kind == TokenKind::Word) {
-      if (!cursor_.accept("inout")) cursor_.expected("'inout' or 'name: type'", {"inout"});
-      kernel_.parameters.push_back({typed("the name of a parameter"), Role::InOut});
+      const bool is_constant = cursor_.accept("const");
+      if (!is_constant && !cursor_.accept("inout"))
+        cursor_.expected("'inout', 'const' or 'name: type'", {"inout", "const"});
+      kernel_.parameters.push_back(
+          {typed("the name of a parameter"), is_constant ? Role::Input : Role::InOut, is_constant});
     } else if (cursor_.peek(1).text == ":" && cursor_.peek(2).text == "size") {
       const Location location = cursor_.location();
       kernel_.parameters.push_back(

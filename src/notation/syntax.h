@@ -110,6 +110,7 @@ struct Statement {
 struct ParameterSyntax {
   Typed typed;
   Role role = Role::Input;
+  bool is_constant = false;
 };
 
 struct KernelSyntax {

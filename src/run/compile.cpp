@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "lower/lower.h"
+#include "run/staged.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -154,9 +154,15 @@ Library compile_program(const Program& program, const Target& target,
                         const std::vector<std::string>& extra_flags) {
   // The program's own name may be one that C cannot take.
   const std::string name = "kernel";
-  const CSource source = emit_c(lower(program, target), target, name);
+  const CSource source = emit_program(program, target, name);
   const Binary binary = compile_c(find_compiler(), source, name, target, extra_flags);
-  return {SharedObject::from_binary(binary.bytes), name, program};
+  return load_program(SharedObject::from_binary(binary.bytes), name, program);
+}
+
+Target build_time_target() {
+  Target target = target_named("portable");
+  target.threads = 1;
+  return target;
 }
 
 }  // namespace dojo

@@ -36,6 +36,9 @@ struct Binary {
 Binary compile_c(const Compiler& compiler, const CSource& source, const std::string& name,
                  const Target& target, const std::vector<std::string>& extra_flags = {});
 
+/// For code that runs on this machine while a library is built, whatever that is built for.
+Target build_time_target();
+
 /// Lowers, emits, compiles and loads an opened program, with no check and no cache.
 Library compile_program(const Program& program, const Target& target,
                         const std::vector<std::string>& extra_flags = {});

@@ -76,6 +76,7 @@ Stand::Stand(const Fixture& fixture, const check::Watch& watch) : fixture_(fixtu
     const std::string& name = parameter.buffer.name;
     Array array = fixture.arguments_.arrays.at(name);
     if (parameter.role != Role::Input) {
+      // Only an aligned array takes streaming stores, so only it shows what they cost.
       const GuardedArray output(array.type(), array.shape(), Placement::AtStart);
       if (parameter.role == Role::InOut) updated_.emplace_back(output.array(), array);
       outputs_.emplace(name, output);
@@ -93,6 +94,10 @@ Stand::Verdict Stand::verify(const Library& library) {
   if (const std::size_t bytes = workspace_bytes(library); bytes > workspace_.bytes()) {
     workspace_ = Array(Type::U8, {static_cast<std::int64_t>(bytes)});
   }
+  watched([&] {
+    library.prepare(pointers_.data());
+    return 0;
+  });
   Verdict verdict = call_poisoned(library, /*again=*/false);
   if (!verdict.fault) verdict.fault = find_gap(library);
   if (!verdict.fault) verdict.fault = find_mismatch();

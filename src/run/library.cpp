@@ -30,6 +30,10 @@ std::vector<void*> packed_arrays(const Program& program, const Arguments& argume
   return packed;
 }
 
+std::size_t count_arrays(const Program& program) {
+  return program.parameters.size() + program.sizes.size() - program.all_sizes().size();
+}
+
 }  // namespace
 
 Library::Library(const SharedObject& object, const std::string& name, Program program)
@@ -43,8 +47,53 @@ Library::Library(const std::filesystem::path& file, const std::string& name, Pro
     : Library(SharedObject(file), name, std::move(program)) {}
 
 int Library::call(const Arguments& arguments, void* workspace) const {
-  return packed_(packed_arrays(program_, arguments).data(),
-                 packed_sizes(program_, arguments.sizes).data(), workspace);
+  const std::vector<void*> arrays = packed_arrays(program_, arguments);
+  prepare(arrays.data());
+  return call_packed(arrays.data(), packed_sizes(program_, arguments.sizes).data(), workspace);
+}
+
+void Library::hold(const Array& array) {
+  hidden_ = std::make_shared<Hidden>(Hidden{count_arrays(program_), nullptr, {array}});
+}
+
+void Library::prepare_with(const Library& preparer) {
+  hidden_ = std::make_shared<Hidden>(
+      Hidden{count_arrays(program_), std::make_shared<const Library>(preparer)});
+}
+
+void Library::prepare(void* const* arguments) const {
+  if (!hidden_ || !hidden_->preparer) return;
+  std::vector<void*> constants;
+  for (const Parameter& parameter : program_.parameters) {
+    if (parameter.is_constant) constants.push_back(*arguments);
+    if (parameter.role != Role::Size) ++arguments;
+  }
+  hidden_->arrays.clear();
+  hidden_->arrays = run_preparer(*hidden_->preparer, constants);
+}
+
+int Library::call_with_hidden(void* const* arguments, const std::int64_t* sizes,
+                              void* workspace) const {
+  std::vector<void*> all(arguments, arguments + hidden_->arguments);
+  for (const Array& array : hidden_->arrays) {
+    all.push_back(array.data());
+  }
+  return packed_(all.data(), sizes, workspace);
+}
+
+std::vector<Array> run_preparer(const Library& preparer, std::vector<void*> inputs) {
+  std::vector<Array> results;
+  for (const Parameter& parameter : preparer.program().parameters) {
+    if (parameter.role != Role::Result) continue;
+    std::vector<std::int64_t> shape;
+    for (const Index& extent : parameter.buffer.shape) {
+      shape.push_back(*extent.as_constant());
+    }
+    inputs.push_back(results.emplace_back(Array::zeros(parameter.buffer.type, shape)).data());
+  }
+  const int code = preparer.call_packed(inputs.data(), nullptr, nullptr);
+  if (code != 0) fail("cannot prepare the constants: {}", preparer.error_string(code));
+  return results;
 }
 
 std::size_t Library::workspace_bytes(const Sizes& sizes) const {
@@ -61,6 +110,7 @@ BoundCall::BoundCall(const Library& library, const Arguments& arguments)
   }
   workspace_ = Array(Type::U8, {static_cast<std::int64_t>(bytes)});
   std::memset(workspace_.data(), 0, bytes);
+  library.prepare(arrays_.data());
 }
 
 void BoundCall::operator()() const {

@@ -24,7 +24,8 @@ class Library {
   int call(const Arguments& arguments, void* workspace = nullptr) const;
   /// The same with arguments laid out as emit_c() describes.
   int call_packed(void* const* arguments, const std::int64_t* sizes, void* workspace) const {
-    return packed_(arguments, sizes, workspace);
+    return hidden_ ? call_with_hidden(arguments, sizes, workspace)
+                   : packed_(arguments, sizes, workspace);
   }
   std::size_t workspace_bytes(const Sizes& sizes) const;
   std::size_t workspace_bytes_packed(const std::int64_t* sizes) const {
@@ -32,12 +33,31 @@ class Library {
   }
   std::string error_string(int code) const { return error_string_(code); }
 
+  /// Passes an array after the program's own arguments, as a model takes its weights.
+  void hold(const Array& array);
+  /// Passes there what `preparer` makes of the constant parameters. call() and BoundCall run it
+  /// afresh; before call_packed(), prepare() must. Such a library serves one thread.
+  void prepare_with(const Library& preparer);
+  void prepare(void* const* arguments) const;
+
  private:
+  struct Hidden {
+    std::size_t arguments = 0;
+    std::shared_ptr<const Library> preparer;
+    std::vector<Array> arrays;
+  };
+
+  int call_with_hidden(void* const* arguments, const std::int64_t* sizes, void* workspace) const;
+
+  std::shared_ptr<Hidden> hidden_;
   Program program_;
   int (*packed_)(void* const*, const std::int64_t*, void*) = nullptr;
   std::size_t (*workspace_bytes_)(const std::int64_t*) = nullptr;
   const char* (*error_string_)(int) = nullptr;
 };
+
+/// The results of a program that has no sizes, given its inputs. What it leaves unwritten is 0.
+std::vector<Array> run_preparer(const Library& preparer, std::vector<void*> inputs);
 
 /// A call with its arguments packed and its workspace paged in, so that repeating it costs only
 /// the kernel's time. The library and the arrays must outlive it.

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <list>
 
-#include "lower/lower.h"
 #include "run/check.h"
+#include "run/staged.h"
 #include "run/timing.h"
 #include "support/hash.h"
 
@@ -19,7 +19,7 @@ Toolchain system_toolchain(const Target& target) {
   return {
       .emit =
           [target](const Candidate& candidate) {
-            return emit_c(lower(candidate.program, target), target, kExportPrefix);
+            return emit_program(candidate.program, target, kExportPrefix);
           },
       .compile =
           [target, compiler = find_compiler()](const CSource& source) {
@@ -108,7 +108,8 @@ void Forge::work(const Candidate& candidate, bool checks, const Worker::Send& se
   send({"compiled", hash, binary, microseconds(compiling)});
   if (!checks) return;
   const Stopwatch checking;
-  const Library library(SharedObject::copy_of(binary), kExportPrefix, problem_.program);
+  const Library library =
+      load_program(SharedObject::copy_of(binary), kExportPrefix, candidate.program);
   check_library(problem_.program, library, {problem_.typical, problem_.seed});
   send({"checked", microseconds(checking)});
 }

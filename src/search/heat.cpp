@@ -7,6 +7,7 @@
 #include <cstring>
 #include <thread>
 
+#include "run/staged.h"
 #include "search/forge.h"
 
 namespace dojo::search {
@@ -78,8 +79,8 @@ Track::Track(const Heat& heat, const check::Watch& watch, const Worker::Send& se
 std::optional<double> Track::admit(std::size_t entrant) {
   enter(entrant);
   const SharedObject object = SharedObject::copy_of(heat_.entrants[entrant]->binary);
-  const Library& library =
-      libraries_[entrant].emplace(object, kExportPrefix, heat_.problem.program);
+  const Library& library = libraries_[entrant].emplace(
+      load_program(object, kExportPrefix, heat_.entrants[entrant]->program));
   const std::size_t usual = heat_.fixture.bytes() + stand_.workspace_bytes(*libraries_.front());
   if (const std::size_t bytes = stand_.workspace_bytes(library); bytes > kGibibyte + (4 * usual)) {
     reject(entrant, Fate::OutOfMemory,

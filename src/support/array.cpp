@@ -73,6 +73,12 @@ Array::Array(Type type, std::vector<std::int64_t> shape) : type_(type), shape_(s
 Array::Array(Type type, std::vector<std::int64_t> shape, std::shared_ptr<std::byte> storage)
     : type_(type), shape_(std::move(shape)), storage_(std::move(storage)) {}
 
+Array Array::zeros(Type type, std::vector<std::int64_t> shape) {
+  Array array(type, std::move(shape));
+  std::memset(array.data(), 0, array.bytes());
+  return array;
+}
+
 std::int64_t Array::count() const {
   std::uint64_t product = 1;  // Unsigned, as it may wrap before it meets a dimension of 0.
   for (const std::int64_t dimension : shape_) {

@@ -21,12 +21,18 @@ class Array {
   /// Uses memory that `storage` keeps alive.
   Array(Type type, std::vector<std::int64_t> shape, std::shared_ptr<std::byte> storage);
 
+  static Array zeros(Type type, std::vector<std::int64_t> shape);
+
   Type type() const { return type_; }
   const std::vector<std::int64_t>& shape() const { return shape_; }
   std::int64_t count() const;
   std::size_t bytes() const;
   std::byte* data() const { return storage_.get(); }
   Array clone() const;
+  /// The same memory, in a shape with as many elements.
+  Array reshaped(std::vector<std::int64_t> shape) const {
+    return {type_, std::move(shape), storage_};
+  }
 
   /// Element access by flat position. Stores round floats to nearest and wrap integers.
   double real(std::int64_t position) const;

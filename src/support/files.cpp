@@ -77,6 +77,11 @@ std::size_t InputFile::read(void* destination, std::size_t count) {
   return done;
 }
 
+void InputFile::skip(std::uint64_t count) {
+  if (::lseek(descriptor_.number(), static_cast<off_t>(count), SEEK_CUR) >= 0) return;
+  fail("cannot read {}: {}", path_.string(), std::generic_category().message(errno));
+}
+
 std::optional<std::uint64_t> InputFile::remaining() const {
   struct stat status{};
   if (::fstat(descriptor_.number(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
@@ -90,6 +95,7 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   InputFile file(path);
   bool too_large = file.remaining().value_or(0) > limit;
   std::string content;
+  if (!too_large) content.reserve(file.remaining().value_or(0) + kChunk);
   while (!too_large) {
     const std::size_t before = content.size();
     content.resize(before + kChunk);

@@ -2,6 +2,17 @@
 
 namespace dojo {
 
+std::string printable(const std::string& text) {
+  constexpr std::size_t kLongest = 200;
+  std::string shown = text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
+  for (char& character : shown) {
+    if (static_cast<unsigned char>(character) < ' ' || character == '\x7f') character = '?';
+  }
+  return shown;
+}
+
+std::string in_quotes(const std::string& text) { return '\'' + printable(text) + '\''; }
+
 std::string listed(const std::vector<std::string>& words) {
   std::string text;
   for (std::size_t position = 0; position < words.size(); ++position) {

@@ -1,4 +1,4 @@
-// Lists as they appear in messages.
+// Lists and names as they appear in messages.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,10 @@ namespace dojo {
 std::string listed(const std::vector<std::string>& words);
 /// `M=4, N=8`.
 std::string assignments(const std::map<std::string, std::int64_t>& values);
+/// Text from a file, cut short if it is long, and with no control characters.
+std::string printable(const std::string& text);
+/// The same between single quotes.
+std::string in_quotes(const std::string& text);
 /// `[4, 8]`.
 std::string bracketed(std::span<const std::int64_t> shape);
 

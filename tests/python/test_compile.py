@@ -50,7 +50,7 @@ def test_export_writes_a_library_that_stands_alone(tmp_path):
         (TWICE.replace("x[i]", "w[i]"), {}, "<text>:2:16: error: "),
         ("absent.dojo", {}, "cannot read absent.dojo"),
         ("not-utf8-\udcff.dojo", {}, "cannot read not-utf8-"),
-        ("model.onnx", {}, "only .dojo files"),
+        ("model.onnx", {}, "cannot read model.onnx"),
         (42, {}, "must be a path or text"),
         (TWICE, {"sizes": {"Q": 1}}, "has no size Q"),
         (TWICE, {"sizes": {"N": 1.5}}, "the size N must be a whole number"),

@@ -194,7 +194,7 @@ std::vector<Subject> subjects_of(const Program& program, const Sites& sites) {
   for (const auto& [buffer, location, place] : sites.temporaries) {
     subjects.push_back({buffer, location, false, place.loops.size(), accesses[buffer.name]});
   }
-  for (const auto& [buffer, role, location] : program.parameters) {
+  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
     if (role == Role::Result)
       subjects.push_back({buffer, location, true, 0, accesses[buffer.name]});
   }

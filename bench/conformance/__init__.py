@@ -1,0 +1,1 @@
+"""Runs ONNX's own node tests through the `dojo` command."""

@@ -1,0 +1,52 @@
+#include "cli/bench_model.h"
+
+#include "cli/json.h"
+#include "cli/report.h"
+#include "support/text.h"
+
+namespace dojo::cli {
+namespace {
+
+constexpr double kSecondsOfTiming = 2;
+
+std::string megabytes(std::size_t bytes) {
+  return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
+void print_layers(const Build& built, const ModelBenchmark& benchmark) {
+  double seconds = 0;
+  double operations = 0;
+  for (const LayerTiming& layer : benchmark.layers) {
+    seconds += layer.seconds;
+    operations += layer.operations;
+  }
+  std::vector<Row> rows{{"layer", "kernel", "time", "share", "GFLOP/s"}};
+  for (const LayerTiming& layer : benchmark.layers) {
+    rows.push_back({printable(layer.layer), built.model->kernels[layer.kernel].name,
+                    duration_text(layer.seconds),
+                    fmt::format("{:.1f}%", 100 * layer.seconds / seconds),
+                    fmt::format("{:.1f}", layer.operations / layer.seconds / 1e9)});
+  }
+  print_table(rows, /*text_columns=*/2);
+  const Sizes& sizes = built.model->typical;
+  fmt::print("{}: {} a call{}, {:.1f} GFLOP/s; {} of weights, {} of workspace\n", built.name,
+             duration_text(benchmark.timing.median),
+             sizes.empty() ? "" : " at " + printable(assignments(sizes)),
+             operations / benchmark.timing.median / 1e9, megabytes(built.model->weights.bytes()),
+             megabytes(benchmark.workspace_bytes));
+}
+
+}  // namespace
+
+void bench_layers(const Source& source, const Invocation& invocation) {
+  if (invocation.files.size() > 1) fail("a model is timed alone, not with other files");
+  const Build built = build_and_tell(source, invocation.options, invocation.schedule);
+  const ModelBenchmark benchmark = bench_model(built, invocation.options.seed, kSecondsOfTiming);
+  if (invocation.json) {
+    print_model_bench_json(built, benchmark);
+  } else {
+    print_layers(built, benchmark);
+  }
+}
+
+}  // namespace dojo::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "driver/source.h"
+
+namespace dojo::cli {
+
+/// `dojo bench` for a model: its time, layer by layer.
+void bench_layers(const Source& source, const Invocation& invocation);
+
+}  // namespace dojo::cli

@@ -1,0 +1,111 @@
+#include "driver/model_bench.h"
+
+#include <algorithm>
+#include <random>
+
+#include "analysis/work.h"
+#include "driver/signature.h"
+
+namespace dojo {
+namespace {
+
+constexpr std::size_t kFewestRounds = 3;
+constexpr std::size_t kMostRounds = 2000;
+
+Array plausible_array(const Buffer& buffer, const Sizes& sizes, std::mt19937_64& random) {
+  std::vector<std::int64_t> shape;
+  for (const Index& extent : buffer.shape) {
+    shape.push_back(evaluate(extent, sizes).value_or(-1));
+  }
+  const Array array = Array::zeros(buffer.type, shape);
+  std::uniform_real_distribution<double> reals(-1, 1);
+  for (std::int64_t position = 0; position < array.count() && !is_integer(buffer.type);
+       ++position) {
+    array.set_real(position, buffer.type == Type::Bool ? 1 : reals(random));
+  }
+  return array;
+}
+
+double middle_of(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+double operations_of(const Step& step, const ModelParts& model) {
+  const Program& kernel = model.kernels[step.kernel];
+  const std::vector<std::string> names = kernel.all_sizes();
+  Sizes sizes;
+  for (std::size_t size = 0; size < names.size(); ++size) {
+    sizes[names[size]] = model.typical.at(step.sizes[size]);
+  }
+  return count_work(kernel, sizes).operations;
+}
+
+/// Runs some of a model's steps, again and again, on one set of arguments.
+class StepRunner {
+ public:
+  StepRunner(const Build& built, std::uint64_t seed) : library_(load(built)), name_(built.name) {
+    const Sizes& typical = built.model->typical;
+    SharedObject::from_binary(built.artifacts.binary).find(built.name + "_packed_steps", run_);
+    std::mt19937_64 random(seed);
+    for (const Parameter& parameter : built.program.parameters) {
+      if (parameter.role == Role::Size) continue;
+      pointers_.push_back(
+          arrays_.emplace_back(plausible_array(parameter.buffer, typical, random)).data());
+    }
+    pointers_.push_back(built.model->weights.data());
+    for (const std::string& size : built.program.all_sizes()) {
+      sizes_.push_back(typical.at(size));
+    }
+    workspace_ =
+        Array::zeros(Type::U8, {static_cast<std::int64_t>(library_.workspace_bytes(typical))});
+  }
+
+  std::size_t workspace_bytes() const { return workspace_.bytes(); }
+
+  double seconds_for(std::size_t first, std::size_t end) const {
+    const Stopwatch stopwatch;
+    const int code = run_(pointers_.data(), sizes_.data(), workspace_.data(),
+                          static_cast<int>(first), static_cast<int>(end));
+    if (code != 0)
+      fail("cannot time {}: {}; give --typical sizes that suit it", name_,
+           library_.error_string(code));
+    return stopwatch.seconds();
+  }
+
+ private:
+  Library library_;
+  std::string name_;
+  int (*run_)(void* const*, const std::int64_t*, void*, int, int) = nullptr;
+  std::vector<Array> arrays_;
+  std::vector<void*> pointers_;
+  std::vector<std::int64_t> sizes_;
+  Array workspace_;
+};
+
+}  // namespace
+
+ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double seconds) {
+  const std::vector<Step>& steps = built.model->steps;
+  const StepRunner runner(built, seed);
+  runner.seconds_for(0, steps.size());
+  std::vector<double> whole;
+  std::vector<std::vector<double>> by_step(steps.size());
+  for (const Stopwatch stopwatch; whole.size() < kFewestRounds ||
+                                  (whole.size() < kMostRounds && stopwatch.seconds() < seconds);) {
+    whole.push_back(runner.seconds_for(0, steps.size()));
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      by_step[step].push_back(runner.seconds_for(step, step + 1));
+    }
+  }
+  ModelBenchmark benchmark{
+      {middle_of(whole), std::ranges::min(whole), std::ssize(whole)}, {}, runner.workspace_bytes()};
+  for (std::size_t number = 0; number < steps.size(); ++number) {
+    const Step& step = steps[number];
+    benchmark.layers.push_back(
+        {step.layer, step.kernel, middle_of(by_step[number]), operations_of(step, *built.model)});
+  }
+  return benchmark;
+}
+
+}  // namespace dojo

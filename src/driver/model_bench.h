@@ -1,0 +1,27 @@
+#pragma once
+
+#include "driver/build.h"
+#include "run/timing.h"
+
+namespace dojo {
+
+struct LayerTiming {
+  std::string layer;
+  std::size_t kernel = 0;
+  double seconds = 0;
+  double operations = 0;
+};
+
+struct ModelBenchmark {
+  /// Of whole calls.
+  Timing timing;
+  /// The medians of calls that stop the clock after each layer, so caches are as in a whole call.
+  std::vector<LayerTiming> layers;
+  std::size_t workspace_bytes = 0;
+};
+
+/// Times a model at its typical sizes, for about `seconds`. Floats are random, integers 0 and
+/// bools true, since those are valid for most models.
+ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double seconds);
+
+}  // namespace dojo

@@ -1,0 +1,289 @@
+#include "driver/model_build.h"
+
+#include <algorithm>
+
+#include "driver/cache.h"
+#include "driver/pipeline.h"
+#include "driver/version.h"
+#include "emit/model.h"
+#include "expert/expert.h"
+#include "ir/print.h"
+#include "ir/traverse.h"
+#include "lower/lower.h"
+#include "moves/schedule_file.h"
+#include "run/staged.h"
+#include "support/hash.h"
+#include "support/text.h"
+
+namespace dojo {
+namespace {
+
+/// One of the model's kernels on its way.
+struct ScheduledKernel {
+  Task task;
+  Optimised optimised;
+  Stages stages;
+  /// Does its constant work, on this machine.
+  std::optional<Library> preparer;
+};
+
+const Step& first_step_of(const Model& model, std::size_t kernel) {
+  return *std::ranges::find(model.steps, kernel, &Step::kernel);
+}
+
+Optimised expert_or_recalled(const Task& task) {
+  const Cache cache("schedules");
+  const Record key{source_fingerprint(), to_text(task.kernel), assignments(task.typical),
+                   target_identity(task.target)};
+  if (const auto moves = cache.load(key)) {
+    Schedule schedule;
+    std::ranges::transform(*moves, std::back_inserter(schedule), parse_move);
+    return play_and_open(task.kernel, schedule);
+  }
+  const Plan plan = play_expert(task.kernel, task.target, task.typical);
+  Record moves;
+  for (const Move& move : plan.schedule) {
+    moves.push_back(to_text(move));
+  }
+  // The library's own entry warns if the cache cannot be written.
+  static_cast<void>(cache.store(key, moves));
+  return {plan.program, plan.schedule};
+}
+
+class ModelBuilder {
+ public:
+  ModelBuilder(const Source& source, const Options& options, const PlannedModel& planned)
+      : options_(options), planned_(planned), model_(planned.model), compiler_(find_compiler()) {
+    // The bytes of a large model are not worth keeping.
+    built_.source = {source.is_onnx ? "" : source.text, source.file, source.path, source.is_onnx};
+    built_.program = model_.interface;
+    built_.name = options.name.empty() ? model_.interface.name : options.name;
+    built_.target = target_for(options);
+    emit::check_library_name(built_.name);
+  }
+
+  Build run(const Source* given, bool uses_store) {
+    timed(built_, "schedule", [&] { return schedule_kernels(given, uses_store); });
+    LoweredModel lowered = timed(built_, "weights", [&] { return with_weights_prepared(); });
+    built_.artifacts.c = timed(built_, "emit", [&] {
+      for (const ScheduledKernel& kernel : kernels_) {
+        lowered.kernels.push_back(lower(kernel.stages.run, built_.target));
+      }
+      return emit_model_c(lowered, built_.target, built_.name);
+    });
+    built_.model =
+        ModelParts{lowered.weights.bytes, lowered.embeds, model_.steps, planned_.typical};
+    for (const ScheduledKernel& kernel : kernels_) {
+      built_.model->kernels.push_back(kernel.task.kernel);
+      built_.artifacts.optimised += '\n' + to_text(kernel.optimised.program);
+    }
+    compile_and_check();
+    return std::move(built_);
+  }
+
+  bool has_tuned_kernels() const { return built_.origin == Origin::Store; }
+
+ private:
+  bool schedule_kernels(const Source* given, bool uses_store) {
+    Store store;
+    for (std::size_t number = 0; number < model_.kernels.size(); ++number) {
+      const Task task = task_of(planned_, number, options_);
+      std::optional<Schedule> schedule;
+      if (given) {
+        schedule = play_schedule_text(task.kernel, given->text, given->file).schedule;
+        built_.origin = Origin::Given;
+        built_.given_schedule = given->path;
+      } else if (const auto best = uses_store && store.exists() ? store.best(task) : std::nullopt) {
+        schedule = best->schedule;
+        built_.origin = Origin::Store;
+      }
+      const Optimised optimised =
+          schedule ? play_and_open(task.kernel, *schedule) : expert_or_recalled(task);
+      kernels_.push_back({task, optimised, stages_of(optimised.program)});
+    }
+    built_.artifacts.warnings = store.take_warnings();
+    if (built_.source.is_onnx) return true;
+    for (const Move& move : kernels_.front().optimised.schedule) {
+      built_.artifacts.moves.push_back(to_text(move));
+    }
+    return true;
+  }
+
+  /// One compilation serves all the kernels.
+  void compile_preparers() {
+    const Target target = build_time_target();
+    std::vector<NamedFunction> functions;
+    for (std::size_t number = 0; number < kernels_.size(); ++number) {
+      const Stages& stages = kernels_[number].stages;
+      if (stages.prepared.empty()) continue;
+      functions.push_back({inner_kernel_name("prepare", number), lower(stages.prepare, target)});
+    }
+    if (functions.empty()) return;
+    const Binary binary =
+        compile_c(compiler_, emit_kernels_c(functions, target, "prepare"), "prepare", target);
+    const SharedObject object = SharedObject::from_binary(binary.bytes);
+    for (std::size_t number = 0; number < kernels_.size(); ++number) {
+      ScheduledKernel& kernel = kernels_[number];
+      if (kernel.stages.prepared.empty()) continue;
+      kernel.preparer.emplace(object, inner_kernel_name("prepare", number), kernel.stages.prepare);
+    }
+  }
+
+  LoweredModel with_weights_prepared() {
+    compile_preparers();
+    LoweredModel lowered{.interface = lower(without_results(), built_.target),
+                         .slots = model_.slots,
+                         .embeds = options_.embed_weights};
+    lowered.interface.program = model_.interface;
+    for (const Step& step : model_.steps) {
+      lowered.steps.push_back(with_constants_prepared(step));
+    }
+    lowered.weights = pack_weights(constants_);
+    constants_.clear();
+    return lowered;
+  }
+
+  /// Lowering the interface serves only to lower its requirements.
+  Program without_results() const {
+    Program program = model_.interface;
+    std::erase_if(program.parameters,
+                  [](const Parameter& parameter) { return parameter.role != Role::Size; });
+    return program;
+  }
+
+  /// Constants that the kernel reads only at build time are left out of the weights.
+  Step with_constants_prepared(Step step) {
+    const ScheduledKernel& kernel = kernels_[step.kernel];
+    const Names read_later = buffers_mentioned(kernel.stages.run.body);
+    std::vector<void*> sources;
+    auto place = step.arrays.begin();
+    for (const Parameter& parameter : kernel.task.kernel.parameters) {
+      if (parameter.role == Role::Size) continue;
+      if (parameter.is_constant) {
+        const Array& constant = model_.constants[place->number];
+        sources.push_back(constant.data());
+        const bool is_needed =
+            read_later.contains(parameter.buffer.name) || parameter.buffer.shape.empty();
+        *place = is_needed ? place_for(constant) : Place{};
+      }
+      ++place;
+    }
+    if (!kernel.preparer) return step;
+    for (const Array& prepared : run_preparer(*kernel.preparer, sources)) {
+      step.arrays.push_back(place_for(prepared));
+    }
+    return step;
+  }
+
+  /// Equal contents are stored once.
+  Place place_for(const Array& constant) {
+    const std::string hash =
+        content_hash({reinterpret_cast<const char*>(constant.data()), constant.bytes()});
+    const auto [entry, is_new] = stored_.emplace(hash, constants_.size());
+    if (is_new) constants_.push_back(constant);
+    return {Place::Kind::Constant, entry->second};
+  }
+
+  void compile_and_check() {
+    Artifacts& artifacts = built_.artifacts;
+    const Cache cache("models");
+    const Record key{source_fingerprint(),
+                     content_hash(artifacts.c.source),
+                     artifacts.c.header,
+                     artifacts.optimised,
+                     assignments(planned_.typical),
+                     fmt::format("{} {}", options_.seed, runs_on_host(built_.target)),
+                     target_identity(built_.target),
+                     compiler_.identity};
+    std::optional<Record> record = cache.load(key);
+    built_.cached = record.has_value();
+    if (!record) {
+      const Binary binary = timed(built_, "compile", [&] {
+        return compile_c(compiler_, artifacts.c, built_.name, built_.target);
+      });
+      record = timed(built_, "check", [&] { return checked(binary.bytes); });
+      const auto warning =
+          binary.lacks_openmp ? lack_of_openmp(built_, compiler_) : cache.store(key, *record);
+      if (warning) artifacts.warnings.push_back(*warning);
+    }
+    artifacts.binary = record->at(0);
+    artifacts.check = record->at(1);
+    artifacts.warnings.insert(artifacts.warnings.end(), record->begin() + 2, record->end());
+  }
+
+  /// The binary, a summary of its check, and any warnings.
+  Record checked(const std::string& binary) const {
+    if (!runs_on_host(built_.target)) return {binary, "", lack_of_check(built_)};
+    const SharedObject object = SharedObject::from_binary(binary);
+    CheckReport total;
+    for (std::size_t number = 0; number < kernels_.size(); ++number) {
+      const CheckReport report = check_kernel(object, number);
+      total.calls += report.calls;
+      total.elements += report.elements;
+      total.compared += report.compared;
+      for (const std::string& caveat : report.caveats) {
+        total.caveats.push_back(
+            fmt::format("layer {}: {}", in_quotes(first_step_of(model_, number).layer), caveat));
+      }
+    }
+    Record record{binary, total.summary()};
+    record.insert(record.end(), total.caveats.begin(), total.caveats.end());
+    return record;
+  }
+
+  CheckReport check_kernel(const SharedObject& object, std::size_t number) const {
+    const ScheduledKernel& kernel = kernels_[number];
+    Library library(object, inner_kernel_name(built_.name, number), kernel.task.kernel);
+    if (kernel.preparer) library.prepare_with(*kernel.preparer);
+    try {
+      return check_library(
+          kernel.task.kernel, library,
+          check_options_for(kernel.optimised.schedule, kernel.task.typical, options_.seed));
+    } catch (const Error& error) {
+      fail("layer {}: {}", in_quotes(first_step_of(model_, number).layer), error.what());
+    }
+  }
+
+  const Options& options_;
+  const PlannedModel& planned_;
+  const Model& model_;
+  Compiler compiler_;
+  Build built_;
+  std::vector<ScheduledKernel> kernels_;
+  std::vector<Array> constants_;
+  std::map<std::string, std::size_t> stored_;
+};
+
+}  // namespace
+
+Build build_model(const Source& source, const Options& options, const PlannedModel& planned,
+                  const Source* schedule) {
+  if (schedule && source.is_onnx) fail("a schedule is for one kernel, and a model has many");
+  ModelBuilder builder(source, options, planned);
+  try {
+    return builder.run(schedule, /*uses_store=*/true);
+  } catch (const Error& error) {
+    if (!builder.has_tuned_kernels()) throw;
+    Build built = ModelBuilder(source, options, planned).run(nullptr, /*uses_store=*/false);
+    built.artifacts.warnings.push_back(fmt::format(
+        "{} is built with the expert's schedules, because a tuned one failed (tune it again): {}",
+        built.name, error.what()));
+    return built;
+  }
+}
+
+Task task_of(const PlannedModel& planned, std::size_t kernel, const Options& options) {
+  return {planned.model.kernels[kernel],
+          {},
+          typical_sizes_of(first_step_of(planned.model, kernel), planned),
+          target_for(options),
+          compiler_name(find_compiler())};
+}
+
+void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed) {
+  const Library library =
+      compile_program(play_and_open(task.kernel, schedule).program, task.target);
+  check_library(task.kernel, library, check_options_for(schedule, task.typical, seed));
+}
+
+}  // namespace dojo

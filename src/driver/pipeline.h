@@ -1,0 +1,32 @@
+// The steps that building a kernel and building a model share.
+#pragma once
+
+#include "driver/build.h"
+#include "emit/names.h"
+#include "run/check.h"
+#include "run/compile.h"
+#include "run/timing.h"
+
+namespace dojo {
+
+/// Runs one phase of a build, and notes how long it took.
+template <class Work>
+auto timed(Build& built, const char* phase, const Work& work) {
+  const Stopwatch stopwatch;
+  auto result = work();
+  built.phases.push_back({phase, stopwatch.seconds()});
+  return result;
+}
+
+Target target_for(const Options& options);
+/// Asked once of each installation, and then cached.
+std::string compiler_name(const Compiler& compiler);
+/// Opens whatever array statements the moves leave.
+Optimised play_and_open(const Program& program, Schedule schedule);
+CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed);
+
+// Warnings.
+std::string lack_of_check(const Build& built);
+std::string lack_of_openmp(const Build& built, const Compiler& compiler);
+
+}  // namespace dojo

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "emit/emit.h"
+#include "emit/weights.h"
+#include "ir/model.h"
+
+namespace dojo {
+
+/// A model whose kernels have been lowered, and whose constants have been packed.
+struct LoweredModel {
+  /// The model's interface, with no body and no workspace.
+  code::Function interface;
+  std::vector<code::Function> kernels;
+  std::vector<Step> steps;
+  std::vector<Index> slots;
+  Weights weights;
+  /// The weights go into the C.
+  bool embeds = false;
+};
+
+/// Prints a model as a standalone C library whose exports start with `name`.
+///
+/// Compiled with -DDOJO_PACKED_CALL, it exports the packed calls of emit_c(), whose `arguments` end
+/// with the bytes of the weights file; those of each kernel, under inner_kernel_name(); and this,
+/// which runs only the steps `first..end`:
+///
+///     int NAME_packed_steps(void *const *arguments, const int64_t *sizes, void *workspace,
+///                           int first, int end);
+CSource emit_model_c(const LoweredModel& model, const Target& target, const std::string& name);
+
+std::string inner_kernel_name(const std::string& library, std::size_t kernel);
+
+}  // namespace dojo

@@ -1,0 +1,31 @@
+// NAME.weights: its format, and the C that loads it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "emit/unit.h"
+#include "support/array.h"
+
+namespace dojo {
+
+/// A model's constants as the bytes of their file: a header, then each on a cache line's boundary.
+struct Weights {
+  Array bytes;
+  std::vector<std::int64_t> offsets;
+};
+
+Weights pack_weights(const std::vector<Array>& constants);
+
+namespace emit {
+
+/// Adds the codes that loading can give, which have the same values in every model's library.
+void add_loading_errors(ErrorCodes& errors);
+/// What the loader includes. It must come before any other header.
+std::string print_loader_includes(bool embeds);
+/// Defines NAME_model, whose `weights` points at the file's first byte, NAME_load and NAME_free.
+std::string print_loader(const Weights& weights, bool embeds, Unit& unit);
+
+}  // namespace emit
+}  // namespace dojo
