@@ -1,0 +1,1 @@
+"""The pretrained models that Dojo is tried on."""
