@@ -13,9 +13,9 @@ _INTRODUCTION = """\
 `make conformance` writes this page, by running the node tests of `onnx` {version} through `dojo
 run`.
 
-Of the {total} tests that count, {passed} pass ({share:.1%}), {refused} are refused by name, and
-{wrong} give a wrong answer. In {disputed} more, Dojo misses the test's value but agrees with ONNX's own
-reference evaluator on the test's graph.
+Of the {total} tests that count, {passed} pass ({share:.1%}) and {refused} are refused by name.
+In {disputed}, Dojo misses the test's value but agrees with ONNX's own reference evaluator on the
+test's graph. That leaves {wrong} wrong answers.
 
 A test counts if its inputs and outputs are plain tensors of Dojo's types, and it has no training,
 random or control-flow operator and none whose output's shape depends on data. Inputs that only
