@@ -18,6 +18,8 @@ constexpr double kMostPackedTerms = 1024;
 constexpr std::int64_t kMostTotalRows = 1024;
 constexpr double kMostTotalColumns = 512;
 constexpr double kFewestColumns = 32;
+/// With fewer, a thread would wait for the panels to arrive.
+constexpr double kFewestRowsOfAThread = 48;
 /// With no more rows than this, the panels are read too few times to be worth keeping in cache.
 constexpr double kThinRows = 16;
 /// Blocks of a sum that is read in place: one that streams a row for each term, and any other.
@@ -42,6 +44,7 @@ struct Roles {
   /// What the panels hold for one term in one lane.
   double panel_bytes = 0;
   bool panels_are_windows = true;
+  bool panels_are_constant = true;
 };
 
 Roles roles_of(const Nest& nest, const Shape& shape) {
@@ -62,6 +65,7 @@ Roles roles_of(const Nest& nest, const Shape& shape) {
     if (!is_panel(operand, *spine.back(), shape.vector)) continue;
     roles.panel_bytes += shape.packs ? std::max(operand.element_bytes, 4) : operand.element_bytes;
     roles.panels_are_windows &= operand.is_window;
+    roles.panels_are_constant &= operand.is_constant;
   }
   return roles;
 }
@@ -131,7 +135,8 @@ class Scheduler {
     const bool packs_once =
         shape_.packs && !sharing.empty() && player_.choose_whether("pack_once " + name_, fits, 1.1);
     const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
-    if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks);
+    const bool shares_rows = !packs_once && !sinks && give_threads_rows();
+    if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks, shares_rows);
     if (sinks) tile_rows();
     Words wanted = outside_;
     append(wanted, inside_);
@@ -145,11 +150,11 @@ class Scheduler {
     const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
     Words fills;
     if (shape_.packs) {
-      fills = packs_once ? pack(sharing.front().name, outside_, true)
-                         : pack(inside_.front(), {}, !sinks);
+      const Words terms = order_of_terms();
+      fills = packs_once ? pack(sharing.front().name, outside_, terms, true)
+                         : pack(inside_.front(), {}, terms, !sinks);
+      player_.attempt_all([&] { reorder_loops(player_, names_of(roles_.terms), terms); });
     }
-
-    if (shape_.packs) sink_longest_terms();
     mark_shape(player_, shape_);
     unroll_terms();
     for (const std::string& loop : finishing) {
@@ -183,16 +188,40 @@ class Scheduler {
     return parts;
   }
 
+  /// Baked panels cost nothing to share, and rows divide more evenly than a few panels do.
+  bool give_threads_rows() {
+    const int threads = player_.target().threads;
+    if (threads == 1 || !shape_.packs || !roles_.panels_are_constant || !outside_.empty() ||
+        inside_.empty())
+      return false;
+    std::string& loop = inside_.front();
+    const auto extent = player_.loop(loop).range.extent().as_constant();
+    const double rows = trips(roles_.reusing);
+    if (!extent || *extent < threads || rows < kFewestRowsOfAThread * threads) return false;
+    const int copies = shape_.copies_of(loop);
+    const auto all = static_cast<double>(*extent);
+    const std::int64_t share = even_tile(all, all + copies, copies, threads);
+    const double panels = std::ceil(roles_.vector->extent / shape_.width());
+    const double by_columns = std::ceil(panels / threads) * shape_.width() / roles_.vector->extent;
+    const bool is_fairer = static_cast<double>(share) / all <= by_columns;
+    if (!player_.choose_whether("rows_to_threads " + name_, is_fairer, 1.05)) return false;
+    loop = split(loop, share)[1];
+    if (copies > 1) shape_.interleaved.front().loop = loop;
+    return true;
+  }
+
   /// As many columns at a time as keep their packed panels, or else their totals, in cache.
-  void tile_columns(bool has_totals) {
+  void tile_columns(bool has_totals, bool threads_have_rows) {
     const Target& target = player_.target();
     const double terms = trips(roles_.terms) * (has_totals ? 1 : trips(roles_.blocks));
     double most = panel_budget(target) / (roles_.panel_bytes * terms);
     if (!shape_.packs) most = panel_budget(target) / 4 / (sizeof(float) * trips(roles_.reusing));
+    // Constant panels are fetched a block ahead, so two blocks share the room.
+    if (shape_.packs && roles_.panels_are_constant) most /= 2;
     if (shape_.packs && has_totals) most = std::min(most, kMostTotalColumns);
 
-    const bool feeds_threads =
-        trips(roles_.outer) < 4.0 * target.threads && (shape_.packs || trips(roles_.reusing) > 1);
+    const bool feeds_threads = !threads_have_rows && trips(roles_.outer) < 4.0 * target.threads &&
+                               (shape_.packs || trips(roles_.reusing) > 1);
     const std::int64_t size =
         even_tile(roles_.vector->extent, most, shape_.width(), feeds_threads ? target.threads : 1);
     const std::int64_t roomy = even_tile(most, most, shape_.width());
@@ -285,24 +314,29 @@ class Scheduler {
     return others;
   }
 
-  /// A window's short loops go outside the one over channels. Innermost they would be unrolled, and
-  /// the C compiler would spill accumulators to keep the overlapping broadcasts.
-  void sink_longest_terms() {
+  /// A window's short loops go outside the one over channels, or else its columns outside its rows.
+  /// Innermost they would be unrolled, and the C compiler would spill accumulators to keep the
+  /// overlapping broadcasts.
+  Words order_of_terms() const {
     const std::vector<const Nest*>& terms = roles_.terms;
-    if (terms.size() < 2 || terms.front()->extent < 4 * terms.back()->extent) return;
-    if (std::ranges::any_of(innermost_.operands, &Operand::is_guarded)) return;
-    if (!player_.choose_whether("window_outside " + name_, true, 1.05)) return;
-    const Words present = names_of(terms);
-    Words wanted(present.begin() + 1, present.end());
-    wanted.push_back(present.front());
-    player_.attempt_all([&] { reorder_loops(player_, present, wanted); });
+    Words order = names_of(terms);
+    if (terms.size() < 2 || std::ranges::any_of(innermost_.operands, &Operand::is_guarded))
+      return order;
+    const bool has_channels = terms.front()->extent >= 4 * terms.back()->extent;
+    const bool slides =
+        roles_.panels_are_constant && std::ranges::any_of(innermost_.operands, &Operand::is_window);
+    if ((has_channels || slides) && player_.choose_whether("window_outside " + name_, true, 1.05)) {
+      std::ranges::rotate(order, has_channels ? order.begin() + 1 : order.end() - 1);
+    }
+    return order;
   }
 
   /// Returns the nests that fill the panels.
-  Words pack(const std::string& place, Words dimensions, bool holds_all_blocks) {
+  Words pack(const std::string& place, Words dimensions, const Words& terms,
+             bool holds_all_blocks) {
     dimensions.push_back(inside_.back());
     if (holds_all_blocks) append(dimensions, names_of(roles_.blocks));
-    append(dimensions, names_of(roles_.terms));
+    append(dimensions, terms);
     dimensions.push_back(shape_.vector);
     Words statements;
     for (const Stmt& stmt : player_.loop(innermost_.name).body) {

@@ -13,6 +13,12 @@ namespace {
 /// What transforming, storing and loading one element costs, in multiply-adds.
 constexpr double kTransformCost = 12;
 constexpr double kWorthTransforming = 0.95;
+/// The identity costs accuracy and memory, so a rule plays it only for a clear gain, and with few
+/// points.
+constexpr double kClearGain = 0.8;
+constexpr int kMostPointsByRule = 6;
+/// Bringing a weight from memory takes as long as this many vectors of multiply-adds.
+constexpr double kCostOfFetchingAWeight = 1.25;
 
 double product_of_extents(const Player& player, const std::vector<Range>& ranges,
                           const Expr& unused_by) {
@@ -21,6 +27,13 @@ double product_of_extents(const Player& player, const std::vector<Range>& ranges
     if (!depends_on(unused_by, range.name)) points *= player.likely_extent(range, {});
   }
   return points;
+}
+
+/// Whether the filter can be transformed at build time, and stays as wide as it is.
+bool is_baked(const Player& player, const Correlation& found) {
+  const auto* filter = found.filter.as<Load>();
+  return filter && filter->stored == found.filter.type() &&
+         constant_work_of(player.program()).arrays.contains(filter->access.buffer);
 }
 
 /// The time with the identity over the time without.
@@ -32,10 +45,18 @@ double transformed_cost(const Player& player, const Assign& statement, const Cor
   }
   const double filters = product_of_extents(player, statement.ranges, found.input);
   const double places = product_of_extents(player, statement.ranges, found.filter);
-  const double overhead = kTransformCost * ((1 / terms) + (1 / filters) + (tile / places));
+  const bool bakes = is_baked(player, found);
+  const double overhead =
+      kTransformCost * ((1 / terms) + (1 / filters) + (bakes ? 0 : tile / places));
   const double results = player.likely_extent(found.along, {});
-  const double products = std::ceil(results / tile) * (tile + found.tap_count() - 1);
-  return products * (1 + overhead) / (results * found.tap_count());
+  const int points = tile + found.tap_count() - 1;
+  const double lanes =
+      static_cast<double>(player.target().vector_bytes) / byte_size(found.sum.type());
+  // For each weight: its multiply-adds, unless fetching it takes longer.
+  const double fetch = bakes ? kCostOfFetchingAWeight * lanes : 0;
+  const double uses = std::ceil(results / tile) * places / results;
+  return points * std::max(uses * (1 + overhead), fetch) /
+         (found.tap_count() * std::max(places, fetch));
 }
 
 void transform_filter(Player& player, const Assign& statement) {
@@ -49,7 +70,16 @@ void transform_filter(Player& player, const Assign& statement) {
   std::vector<Alternative> tiles{{"no"}};
   for (int tile = 2; tile + found.tap_count() - 1 <= kMostToomCookPoints; tile += 2) {
     const double cost = transformed_cost(player, statement, found, tile);
-    if (cost < kWorthTransforming) tiles.push_back({std::to_string(tile), cost});
+    if (cost >= kWorthTransforming) continue;
+    tiles.push_back({std::to_string(tile), cost});
+    const bool is_accurate = tile + found.tap_count() - 1 <= kMostPointsByRule;
+    if (is_baked(player, found) && is_accurate && cost < std::min(kClearGain, tiles.front().cost)) {
+      std::swap(tiles.front(), tiles.back());
+    }
+  }
+  const double rules_cost = tiles.front().cost;
+  for (Alternative& alternative : tiles) {
+    alternative.cost /= rules_cost;
   }
   const std::string tile = player.choose("winograd " + statement.name, tiles);
   if (tile == "no") return;

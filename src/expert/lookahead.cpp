@@ -14,6 +14,9 @@ constexpr double kLeastBytesWorthFetching = 256;
 /// A core keeps only so many misses in flight, and stalls on a longer burst.
 constexpr double kMostFetchesAtOnce = 24;
 
+/// Beside more register tiles than this, the first one's wait for a panel is as nothing.
+constexpr double kMostTilesWorthTrickling = 64;
+
 /// One way to fetch an array.
 struct Fetch {
   std::string name;
@@ -73,10 +76,43 @@ class Planner {
         statement_(use.stmt.as<Assign>()->name) {}
 
   std::vector<Fetch> fetches() const {
-    return depends_on(use_.access, tile_.vector) ? in_lanes() : between_tiles();
+    if (!depends_on(use_.access, tile_.vector)) return between_tiles();
+    std::vector<Fetch> all = in_lanes();
+    if (const auto fetch = next_panels()) all.push_back(*fetch);
+    return all;
   }
 
  private:
+  /// Baked panels lie in the order of their use, and in a model they come from memory at each
+  /// call. The next ones arrive while the tiles go over these.
+  std::optional<Fetch> next_panels() const {
+    const Program& program = player_.program();
+    const bool is_baked =
+        !program.parameter(buffer_.name) && constant_work_of(program).arrays.contains(buffer_.name);
+    if (!is_baked || use_.stmt != tile_.use.stmt) return std::nullopt;
+    const auto moves = [&](std::size_t level) {
+      return depends_on(use_.access, use_.ranges[level].name);
+    };
+    const std::size_t depth = shared_depth(use_, tile_);
+    std::size_t level = depth;
+    while (level > 0 && (moves(level - 1) || is_lone(level - 1)))
+      --level;
+    double tiles = 1;
+    for (; level > 0 && !moves(level - 1); --level) {
+      tiles *= tiles_within(level - 1) / tiles_within(level);
+    }
+    while (level > 0 && is_lone(level - 1))
+      --level;
+    if (level == 0 || tiles < 2) return std::nullopt;
+    const double width = player_.loop(tile_.vector).marks.vector;
+    const std::string step = std::to_string(static_cast<int>(std::ceil(width / tiles)));
+    return Fetch{"trickle",
+                 {"trickle", {statement_, buffer_.name, use_.ranges[level - 1].name, step}},
+                 tiles <= kMostTilesWorthTrickling};
+  }
+
+  bool is_lone(std::size_t level) const { return use_.ranges[level].extent() == 1; }
+
   /// Where the tile itself reads or writes vectors, each asks for its own successor.
   std::vector<Fetch> in_lanes() const {
     const auto ahead = [&](const std::string& loop, int distance) {
@@ -168,12 +204,12 @@ class Planner {
 bool may_miss_caches(const Player& player, const Use& use) {
   const Program& program = player.program();
   const std::string& name = use.access.buffer;
-  const bool outlives_call =
-      program.parameter(name) || constant_work_of(program).arrays.contains(name);
+  const bool is_constant = constant_work_of(program).arrays.contains(name);
   const auto* statement = use.stmt.as<Assign>();
-  return outlives_call && statement && !(use.writes && statement->stream) &&
-         player.likely_bytes(buffers_of(program).at(name)) >
-             static_cast<double>(player.target().l2_bytes);
+  const auto cache = static_cast<double>(player.target().l2_bytes);
+  return (is_constant || program.parameter(name)) && statement &&
+         !(use.writes && statement->stream) &&
+         player.likely_bytes(buffers_of(program).at(name)) > (is_constant ? cache / 2 : cache);
 }
 
 void choose_fetch(Player& player, const std::string& array, const std::vector<Fetch>& fetches) {

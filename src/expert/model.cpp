@@ -24,6 +24,8 @@ constexpr int kBestStreams = 4;
 constexpr double kPageBytes = 4096;
 constexpr double kTransposedVector = 3;
 constexpr double kPackedVector = 4;
+/// A vector from a second cache that is also taking in weights.
+constexpr double kBesideFetches = 1;
 constexpr double kStridedLane = 1.5;
 constexpr double kGatheredLane = 4;
 /// Even in the loop of a register tile, loads and arithmetic do not overlap perfectly.
@@ -143,12 +145,16 @@ class Model {
       const bool leaps =
           std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
           operand.bytes > static_cast<double>(target_.l2_bytes);
-      return leaps || distinct(operand, step) > 2 * kBestStreams ? 2 * kBroadcast : kBroadcast;
+      // In panels, weights this large would be fetched ahead, and at no cost for packing.
+      const bool is_unfetched =
+          operand.is_constant && operand.bytes > static_cast<double>(target_.l2_bytes);
+      const bool is_slow = leaps || is_unfetched || distinct(operand, step) > 2 * kBestStreams;
+      return is_slow ? 2 * kBroadcast : kBroadcast;
     }
     if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
     const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
     if (panel && shape_.packs)
-      return near_load() + (packing_cycles(operand) * step.all_copies() / reuse_);
+      return packed_load() + (packing_cycles(operand) * step.all_copies() / reuse_);
     if (operand.stride(shape_.vector) == 1) {
       if (loop.name == shape_.vector && loop.accumulators > 0)
         return row_cycles(operand, loop, step);
@@ -175,6 +181,10 @@ class Model {
   }
 
   double near_load() const { return std::max(kLoad, kNearLine * line_share()); }
+  double packed_load() const {
+    const bool has_weights = std::ranges::any_of(innermost_.operands, &Operand::is_constant);
+    return has_weights ? std::max(near_load(), kBesideFetches) : near_load();
+  }
   double distant_load() const { return kDistantLine * line_share(); }
   double line_share() const {
     return static_cast<double>(target_.vector_bytes) / target_.cache_line_bytes;

@@ -11,6 +11,24 @@ constexpr std::int64_t kMostStatements = 100'000;
 
 bool accumulates(const Stmt& stmt) { return stmt.as<Assign>() && stmt.as<Assign>()->accumulate; }
 
+/// Stands for the index of a group's first copy.
+constexpr const char* kFirstCopy = "%first";
+
+/// Lets the copies share each prefetch that is the same throughout a whole group.
+Block with_shared_prefetches(const Loop& loop) {
+  const Range& range = loop.range;
+  const int copies = loop.marks.interleave;
+  const Index first = range.start + (Index::variable(kFirstCopy) * copies);
+  return rewrite_stmts(loop.body, [&](const Stmt& stmt) -> Block {
+    const auto* hint = stmt.as<Prefetch>();
+    if (!hint || substitute(hint->access, {{range.name, first}}) !=
+                     substitute(hint->access, {{range.name, first + (copies - 1)}})) {
+      return {stmt};
+    }
+    return substitute(Block{stmt}, {{range.name, Index::variable(kFirstCopy)}});
+  });
+}
+
 class Expander {
  public:
   explicit Expander(const Program& program)
@@ -75,8 +93,10 @@ class Expander {
     const Index first = is_lone ? start : Index::variable(range.name);
     std::vector<Block> copies;
     copies.reserve(static_cast<std::size_t>(size));
+    const Block each = loop.marks.interleave > 1 ? with_shared_prefetches(loop) : loop.body;
     for (std::int64_t copy = 0; copy < size; ++copy) {
-      copies.push_back(own_temporaries(substitute(loop.body, {{range.name, first + copy}})));
+      const Substitution indices{{range.name, first + copy}, {kFirstCopy, first}};
+      copies.push_back(own_temporaries(substitute(each, indices)));
     }
     Block body = loop.marks.interleave > 1 ? jam(copies, inside, buffers_) : in_order(copies);
     body = expand(body, inside);

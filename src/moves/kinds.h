@@ -47,19 +47,20 @@ extern const MoveKind kStage;
 extern const MoveKind kStream;
 extern const MoveKind kTrail;
 extern const MoveKind kTranspose;
+extern const MoveKind kTrickle;
 extern const MoveKind kUnroll;
 extern const MoveKind kVectorise;
 extern const MoveKind kWinograd;
 
 inline constexpr std::array kMoveKinds{
-    &kBake,          &kBand,      &kBorder,     &kBranch,      &kComputeAt,
-    &kDetach,        &kEnclose,   &kFetchAhead, &kFission,     &kFold,
-    &kFuse,          &kHoist,     &kInline,     &kInterchange, &kInterleave,
-    &kLift,          &kMask,      &kMerge,      &kNarrow,      &kOnlineSoftmax,
-    &kOpen,          &kPack,      &kPad,        &kParallel,    &kPipeline,
-    &kPrecompute,    &kPrefetch,  &kRebase,     &kReciprocal,  &kReorder,
-    &kShrink,        &kSkew,      &kSplit,      &kSplitArgmax, &kSplitReduction,
-    &kSplitVariance, &kStage,     &kStream,     &kTrail,       &kTranspose,
-    &kUnroll,        &kVectorise, &kWinograd};
+    &kBake,          &kBand,     &kBorder,     &kBranch,      &kComputeAt,
+    &kDetach,        &kEnclose,  &kFetchAhead, &kFission,     &kFold,
+    &kFuse,          &kHoist,    &kInline,     &kInterchange, &kInterleave,
+    &kLift,          &kMask,     &kMerge,      &kNarrow,      &kOnlineSoftmax,
+    &kOpen,          &kPack,     &kPad,        &kParallel,    &kPipeline,
+    &kPrecompute,    &kPrefetch, &kRebase,     &kReciprocal,  &kReorder,
+    &kShrink,        &kSkew,     &kSplit,      &kSplitArgmax, &kSplitReduction,
+    &kSplitVariance, &kStage,    &kStream,     &kTrail,       &kTranspose,
+    &kTrickle,       &kUnroll,   &kVectorise,  &kWinograd};
 
 }  // namespace dojo

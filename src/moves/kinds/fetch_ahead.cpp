@@ -8,8 +8,20 @@
 //         for i in 0..4:                           for i in 0..4:
 //             for k in 0..K: ...                       prefetch x[0, 64 * n + 16 * i + 79]
 //                                                      for k in 0..K: ...
+//
+// trickle STATEMENT ARRAY LOOP STEP does the same from within the statement's own loops, for where
+// bursts would be too long. Each run of the statement asks for an element STEP further on.
+//
+//     for j in 0..8:                   ->      for j in 0..8:
+//         for i in 0..2:                           for i in 0..2:
+//             for k in 0..64:                          for k in 0..64:
+//                 for l in 0..16 vector(16):               for l in 0..16 vector(16):
+//                     t[i, l] += w[j, k, l]                    prefetch w[0, 0, 1024 * (j + 1) +
+//                     512 * i + 8 * k]
+//                                                              t[i, l] += w[j, k, l]
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 #include "moves/build.h"
 #include "moves/kinds.h"
@@ -102,6 +114,13 @@ Index offset_of_line(const Region& region, Index line) {
   return offset;
 }
 
+Stmt prefetch_at(const Buffer& buffer, const Index& offset, Location location) {
+  // A prefetch may be out of bounds, so the last subscript can hold the whole offset.
+  std::vector<Index> subscripts(buffer.shape.size(), 0);
+  subscripts.back() = offset;
+  return Stmt::make(Prefetch{element(buffer, subscripts)}, location);
+}
+
 /// The prefetches for one iteration of `ranges`, which between them cover the region.
 Block share_of_fetches(Turn& turn, const Buffer& buffer, const Region& region,
                        const std::vector<Range>& ranges, const Facts& body, Location location) {
@@ -120,10 +139,7 @@ Block share_of_fetches(Turn& turn, const Buffer& buffer, const Region& region,
   const Index first = exactly ? step * *exactly : floor_div(step * lines, steps);
   const Index count = exactly.value_or(floor_div(lines + steps - 1, steps));
   const auto fetch = [&](const Index& line) {
-    // A prefetch may be out of bounds, so the last subscript can hold the whole offset.
-    std::vector<Index> subscripts(buffer.shape.size(), 0);
-    subscripts.back() = offset_of_line(region, first + line);
-    return Stmt::make(Prefetch{element(buffer, subscripts)}, location);
+    return prefetch_at(buffer, offset_of_line(region, first + line), location);
   };
   if (count.as_constant().value_or(INT64_MAX) > kMostFetchesInARow) {
     const Range line{turn.fresh(buffer.name + ".line"), 0, count};
@@ -136,14 +152,11 @@ Block share_of_fetches(Turn& turn, const Buffer& buffer, const Region& region,
   return fetches;
 }
 
-Program fetch_ahead(Turn& turn) {
-  const Site site = turn.assign(0);
-  const Buffer buffer = turn.buffer(1);
-  const Site loop_site = turn.loop(2);
-  const Site host = turn.loop(3);
+/// What the statement will use of the array in the loop's next iteration.
+Region next_region(const Turn& turn, const Site& site, const Buffer& buffer,
+                   const Site& loop_site) {
   const Loop& loop = *loop_site.stmt().as<Loop>();
   if (!site.within(loop.body)) turn.refuse("the statement is not inside {}", loop.range.name);
-  if (!host.within(loop.body)) turn.refuse("{} is not inside {}", turn.word(3), loop.range.name);
   if (holds_array_code({site.stmt()})) turn.refuse("the statement must be opened first");
   if (buffers_declared(loop.body).contains(buffer.name)) {
     turn.refuse("each iteration of {} has its own {}", loop.range.name, buffer.name);
@@ -164,6 +177,18 @@ Program fetch_ahead(Turn& turn) {
   const std::int64_t group = std::max(loop.marks.vector, loop.marks.interleave);
   const Index next = index_of(loop.range) + (group * loop.range.step);
   region.first = substitute(region.first, {{loop.range.name, next}});
+  return region;
+}
+
+Program fetch_ahead(Turn& turn) {
+  const Buffer buffer = turn.buffer(1);
+  const Site loop_site = turn.loop(2);
+  const Site host = turn.loop(3);
+  const Loop& loop = *loop_site.stmt().as<Loop>();
+  if (!host.within(loop.body)) turn.refuse("{} is not inside {}", turn.word(3), loop.range.name);
+  const Program& program = turn.program();
+  const Facts body = loop_site.facts(program).inside(loop.range);
+  Region region = next_region(turn, turn.assign(0), buffer, loop_site);
   thin_to_lines(region, buffer);
   Block block = share_of_fetches(turn, buffer, region, ranges_within(host, body, program), body,
                                  host.stmt().location());
@@ -193,8 +218,83 @@ Offers offers_to_fetch_ahead(const Site& site) {
   return offers;
 }
 
+/// How many runs of a statement come before this one, in some of the loops around it. The
+/// iterations that go in step count as one.
+struct Progress {
+  Index done = 0;
+  Index all = 1;
+};
+
+Progress progress_in(const Turn& turn, std::span<const Range> ranges, const Facts& inside) {
+  Progress progress;
+  for (const Range& range : ranges) {
+    const Marks marks = find_loop(turn.program().body, range.name)->stmt().as<Loop>()->marks;
+    const std::int64_t group = std::max(marks.vector, marks.interleave);
+    const Index trips = ceil_div(most_trips(turn, range, inside), group);
+    if (trips == 1) continue;
+    progress.done =
+        (progress.done * trips) + floor_div(index_of(range) - range.start, group * range.step);
+    progress.all = progress.all * trips;
+  }
+  return progress;
+}
+
+Index length_of(const Region& region) {
+  Index length = 1;
+  for (const Sweep& sweep : region.sweeps) {
+    length = length + (sweep.stride * (sweep.count - 1));
+  }
+  return length;
+}
+
+Program trickle(Turn& turn) {
+  const Site site = turn.assign(0);
+  const Buffer buffer = turn.buffer(1);
+  const Site loop_site = turn.loop(2);
+  const std::int64_t per_line = kFetchedLineBytes / byte_size(buffer.type);
+  const std::int64_t step = turn.number(3, 1, kMostFetchesInARow * per_line);
+  const Region region = next_region(turn, site, buffer, loop_site);
+
+  const Facts body = loop_site.facts(turn.program()).inside(loop_site.stmt().as<Loop>()->range);
+  const std::vector<Range> ranges = ranges_within(site, body, turn.program());
+  const auto is_open = [&](const Range& range) {
+    return !most_trips(turn, range, body.inside(ranges)).as_constant();
+  };
+  // Where the sizes allow more runs than the region needs, the later ones repeat its last part.
+  const auto fixed = std::find_if(ranges.rbegin(), ranges.rend(), is_open).base();
+  Progress outer = progress_in(turn, {ranges.begin(), fixed}, body.inside(ranges));
+  const Progress inner = progress_in(turn, {fixed, ranges.end()}, body.inside(ranges));
+  if (inner.all == 0) turn.refuse("the statement never runs");
+  if (fixed != ranges.begin()) {
+    outer.done = min(outer.done, floor_div(length_of(region) - 1, inner.all * step));
+  }
+
+  const Index offset = region.first + (((outer.done * inner.all) + inner.done) * step);
+  Block block;
+  for (std::int64_t ahead = 0; ahead < step; ahead += per_line) {
+    block.push_back(prefetch_at(buffer, offset + ahead, site.stmt().location()));
+  }
+  block.push_back(site.stmt());
+  return replace(turn.program(), site, block);
+}
+
+/// For a sum over panels, with the loop that picks one.
+Offers offers_to_trickle(const Site& site) {
+  const auto* statement = site.stmt().as<Assign>();
+  if (!statement || !statement->accumulate) return {};
+  Offers offers;
+  for_each_expr(statement->value, [&](const Expr& part) {
+    const auto* load = part.as<Load>();
+    if (!load || load->access.subscripts.size() < 3) return;
+    const std::string* loop = load->access.subscripts.front().as_variable();
+    if (loop) offers.push_back({statement->name, load->access.buffer, *loop, "4"});
+  });
+  return offers;
+}
+
 }  // namespace
 
+const MoveKind kTrickle{"trickle", "STATEMENT ARRAY LOOP STEP", trickle, offers_to_trickle};
 const MoveKind kFetchAhead{"fetch_ahead", "STATEMENT ARRAY LOOP HOST", fetch_ahead,
                            offers_to_fetch_ahead};
 
