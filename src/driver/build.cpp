@@ -73,9 +73,7 @@ void generate(Build& built, const Optimised& optimised) {
   built.artifacts.c =
       timed(built, "emit", [&] { return emit_c(function, built.target, built.name); });
   built.artifacts.optimised = to_text(optimised.program);
-  for (const Move& move : optimised.schedule) {
-    built.artifacts.moves.push_back(to_text(move));
-  }
+  built.artifacts.moves = lines_of(optimised.schedule);
 }
 
 void check(Build& built, const Options& options, const Schedule& schedule) {
@@ -120,8 +118,7 @@ Build begin_build(const Source& source, const Options& options) {
   Build built{.source = source, .target = target_for(options)};
   built.program = timed(built, "read", [&] { return read_kernel(source, options); });
   for (const Parameter& parameter : built.program.parameters) {
-    if (!parameter.is_constant) continue;
-    fail("{0} is const; give its value with --const {0}=FILE.npy", parameter.buffer.name);
+    if (parameter.is_constant) fail_for_lack_of_constant(parameter.buffer.name);
   }
   if (options.embed_weights)
     fail("{} has no weights to embed; give some with --const", built.program.name);
@@ -222,8 +219,7 @@ std::vector<fs::path> write_library(const Build& built, const fs::path& director
   std::vector<fs::path> paths{directory / (built.name + ".h"), directory / (built.name + ".c"),
                               directory / ("lib" + built.name + ".so"),
                               place_for(".dojo", built, directory)};
-  Schedule schedule;
-  std::ranges::transform(built.artifacts.moves, std::back_inserter(schedule), parse_move);
+  const Schedule schedule = schedule_from(built.artifacts.moves);
   StagedFiles files;
   files.add(paths[0], {built.artifacts.c.header});
   files.add(paths[1], {built.artifacts.c.source});

@@ -35,18 +35,10 @@ Optimised expert_or_recalled(const Task& task) {
   const Cache cache("schedules");
   const Record key{source_fingerprint(), to_text(task.kernel), assignments(task.typical),
                    target_identity(task.target)};
-  if (const auto moves = cache.load(key)) {
-    Schedule schedule;
-    std::ranges::transform(*moves, std::back_inserter(schedule), parse_move);
-    return play_and_open(task.kernel, schedule);
-  }
+  if (const auto moves = cache.load(key)) return play_and_open(task.kernel, schedule_from(*moves));
   const Plan plan = play_expert(task.kernel, task.target, task.typical);
-  Record moves;
-  for (const Move& move : plan.schedule) {
-    moves.push_back(to_text(move));
-  }
   // The library's own entry warns if the cache cannot be written.
-  static_cast<void>(cache.store(key, moves));
+  static_cast<void>(cache.store(key, lines_of(plan.schedule)));
   return {plan.program, plan.schedule};
 }
 
@@ -63,7 +55,9 @@ class ModelBuilder {
   }
 
   Build run(const Source* given, bool uses_store) {
-    timed(built_, "schedule", [&] { return schedule_kernels(given, uses_store); });
+    kernels_ = timed(built_, "schedule", [&] { return scheduled_kernels(given, uses_store); });
+    if (!built_.source.is_onnx)
+      built_.artifacts.moves = lines_of(kernels_.front().optimised.schedule);
     LoweredModel lowered = timed(built_, "weights", [&] { return with_weights_prepared(); });
     built_.artifacts.c = timed(built_, "emit", [&] {
       for (const ScheduledKernel& kernel : kernels_) {
@@ -84,7 +78,8 @@ class ModelBuilder {
   bool has_tuned_kernels() const { return built_.origin == Origin::Store; }
 
  private:
-  bool schedule_kernels(const Source* given, bool uses_store) {
+  std::vector<ScheduledKernel> scheduled_kernels(const Source* given, bool uses_store) {
+    std::vector<ScheduledKernel> kernels;
     Store store;
     for (std::size_t number = 0; number < model_.kernels.size(); ++number) {
       const Task task = task_of(planned_, number, options_);
@@ -99,14 +94,10 @@ class ModelBuilder {
       }
       const Optimised optimised =
           schedule ? play_and_open(task.kernel, *schedule) : expert_or_recalled(task);
-      kernels_.push_back({task, optimised, stages_of(optimised.program)});
+      kernels.push_back({task, optimised, stages_of(optimised.program)});
     }
     built_.artifacts.warnings = store.take_warnings();
-    if (built_.source.is_onnx) return true;
-    for (const Move& move : kernels_.front().optimised.schedule) {
-      built_.artifacts.moves.push_back(to_text(move));
-    }
-    return true;
+    return kernels;
   }
 
   /// One compilation serves all the kernels.
@@ -131,20 +122,20 @@ class ModelBuilder {
 
   LoweredModel with_weights_prepared() {
     compile_preparers();
-    LoweredModel lowered{.interface = lower(without_results(), built_.target),
+    LoweredModel lowered{.interface = lower(sizes_and_requirements(), built_.target),
                          .slots = model_.slots,
                          .embeds = options_.embed_weights};
     lowered.interface.program = model_.interface;
     for (const Step& step : model_.steps) {
       lowered.steps.push_back(with_constants_prepared(step));
     }
-    lowered.weights = pack_weights(constants_);
+    lowered.weights = pack_weights(constants_, seldom_read_);
     constants_.clear();
     return lowered;
   }
 
   /// Lowering the interface serves only to lower its requirements.
-  Program without_results() const {
+  Program sizes_and_requirements() const {
     Program program = model_.interface;
     std::erase_if(program.parameters,
                   [](const Parameter& parameter) { return parameter.role != Role::Size; });
@@ -155,6 +146,7 @@ class ModelBuilder {
   Step with_constants_prepared(Step step) {
     const ScheduledKernel& kernel = kernels_[step.kernel];
     const Names read_later = buffers_mentioned(kernel.stages.run.body);
+    const Names baked_from = buffers_read(kernel.stages.prepare.body);
     std::vector<void*> sources;
     auto place = step.arrays.begin();
     for (const Parameter& parameter : kernel.task.kernel.parameters) {
@@ -165,6 +157,9 @@ class ModelBuilder {
         const bool is_needed =
             read_later.contains(parameter.buffer.name) || parameter.buffer.shape.empty();
         *place = is_needed ? place_for(constant) : Place{};
+        // What is also baked is left only for a fallback, such as Winograd's.
+        if (is_needed && baked_from.contains(parameter.buffer.name))
+          seldom_read_.insert(place->number);
       }
       ++place;
     }
@@ -251,6 +246,7 @@ class ModelBuilder {
   Build built_;
   std::vector<ScheduledKernel> kernels_;
   std::vector<Array> constants_;
+  std::set<std::size_t> seldom_read_;
   std::map<std::string, std::size_t> stored_;
 };
 

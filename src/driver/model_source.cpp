@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "driver/pipeline.h"
 #include "emit/text.h"
 #include "graph/in_place.h"
 #include "graph/plan.h"
@@ -69,17 +70,11 @@ ReadGraph read_graph(const Source& source, const Options& options) {
   }
 
   ReadGraph read{std::move(imported.graph)};
-  const std::vector<std::string>& sizes = read.graph.sizes();
-  for (const auto& [name, value] : options.typical) {
-    if (options.sizes.contains(name)) fail("the size {} cannot be both fixed and typical", name);
-    if (value < 0) fail("the size {} cannot be negative, and is {}", name, value);
-    if (imported.solved_sizes.contains(name)) continue;
-    if (std::ranges::count(sizes, name) == 0) {
-      fail("the model has no size {}; {}", name,
-           sizes.empty() ? "it has no open sizes" : "its sizes are " + listed(sizes));
-    }
-    read.typical[name] = value;
-  }
+  require_typical_sizes_open(options);
+  read.typical = options.typical;
+  std::erase_if(read.typical,
+                [&](const auto& size) { return imported.solved_sizes.contains(size.first); });
+  check_size_names("the model", read.graph.sizes(), read.typical);
   return read;
 }
 
@@ -158,7 +153,7 @@ Model model_of_kernel(const Source& source, const Options& options) {
       model.constants.push_back(copy_of(constant->second));
       continue;
     }
-    if (parameter.is_constant) fail("{0} is const; give its value with --const {0}=FILE.npy", name);
+    if (parameter.is_constant) fail_for_lack_of_constant(name);
     model.interface.parameters.push_back(parameter);
     if (parameter.role != Role::Size) step.arrays.push_back({Place::Kind::Argument, arguments++});
   }

@@ -37,17 +37,20 @@ double seconds_in(const std::vector<Share>& shares) {
                          [](double total, const Share& share) { return total + share.seconds; });
 }
 
-search::Report search_kernel(const Task& task, const std::string& label, const Options& options,
+search::Report search_kernel(const Build& built, const Task& task, const Options& options,
                              double budget, Progress progress,
                              const std::function<bool()>& is_interrupted) {
+  const std::string label = fmt::format("{} {}", built.name, task.kernel.name);
+  const bool is_large = built.model->weights.count() > task.target.l3_bytes / 2;
+  const search::Problem problem{task.kernel,  task.target,  task.typical,
+                                task.typical, options.seed, is_large};
   search::Settings settings = search_settings(options, task.target, is_interrupted);
   settings.budget_seconds = budget;
   ProgressLine line(label, budget, progress == Progress::OnTerminal);
   settings.show = [&](const search::Report& report) { line.show(report); };
   settings.accept = [&](const Schedule& schedule) { check_alone(task, schedule, options.seed); };
   Store store;
-  search::Report report = search::run_search(
-      {task.kernel, task.target, task.typical, task.typical, options.seed}, task, store, settings);
+  search::Report report = search::run_search(problem, task, store, settings);
   std::ranges::copy(store.take_warnings(), std::back_inserter(report.warnings));
   return report;
 }
@@ -89,9 +92,9 @@ Tuning tune_model(const Source& source, const Options& options, Progress progres
     const double budget =
         std::max(kShortestSearch, seconds_left() * share.seconds / seconds_in(shares));
     shares.erase(shares.begin());
-    const std::string label = fmt::format("{} k{}", tuning.built.name, share.kernel);
-    const search::Report report = search_kernel(task_of(planned, share.kernel, options), label,
-                                                options, budget, progress, is_interrupted);
+    const search::Report report =
+        search_kernel(tuning.built, task_of(planned, share.kernel, options), options, budget,
+                      progress, is_interrupted);
     add_report(total, report);
     if (!report.best) continue;
     after -= share.seconds * (1 - (report.best->seconds / report.best->expert_seconds));

@@ -36,6 +36,25 @@ Optimised play_and_open(const Program& program, Schedule schedule) {
   return {open_all(played), std::move(schedule)};
 }
 
+std::vector<std::string> lines_of(const Schedule& schedule) {
+  std::vector<std::string> lines;
+  lines.reserve(schedule.size());
+  for (const Move& move : schedule) {
+    lines.push_back(to_text(move));
+  }
+  return lines;
+}
+
+Schedule schedule_from(const std::vector<std::string>& lines) {
+  Schedule schedule;
+  std::ranges::transform(lines, std::back_inserter(schedule), parse_move);
+  return schedule;
+}
+
+void fail_for_lack_of_constant(const std::string& parameter) {
+  fail("{0} is const; give its value with --const {0}=FILE.npy", parameter);
+}
+
 CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed) {
   CheckOptions checking{typical, seed};
   checking.tries_wide_inputs =

@@ -23,7 +23,12 @@ Target target_for(const Options& options);
 std::string compiler_name(const Compiler& compiler);
 /// Opens whatever array statements the moves leave.
 Optimised play_and_open(const Program& program, Schedule schedule);
+/// A schedule as the lines that the cache keeps, and back.
+std::vector<std::string> lines_of(const Schedule& schedule);
+Schedule schedule_from(const std::vector<std::string>& lines);
 CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed);
+
+[[noreturn]] void fail_for_lack_of_constant(const std::string& parameter);
 
 // Warnings.
 std::string lack_of_check(const Build& built);

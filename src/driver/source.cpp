@@ -10,20 +10,23 @@
 #include "support/text.h"
 
 namespace dojo {
-namespace {
 
-void check_size_names(const Program& kernel, const Sizes& values) {
-  const std::vector<std::string> known = kernel.all_sizes();
+void check_size_names(const std::string& owner, const std::vector<std::string>& known,
+                      const Sizes& values) {
   for (const auto& [name, value] : values) {
     if (std::ranges::count(known, name) == 0) {
-      fail("{} has no size {}; {}", kernel.name, name,
+      fail("{} has no size {}; {}", owner, name,
            known.empty() ? "it has no open sizes" : "its sizes are " + listed(known));
     }
     if (value < 0) fail("the size {} cannot be negative, and is {}", name, value);
   }
 }
 
-}  // namespace
+void require_typical_sizes_open(const Options& options) {
+  for (const auto& [name, value] : options.typical) {
+    if (options.sizes.contains(name)) fail("the size {} cannot be both fixed and typical", name);
+  }
+}
 
 Source read_source(const std::filesystem::path& path) {
   if (path.extension() == ".onnx") {
@@ -50,11 +53,9 @@ const Program& choose_kernel(const Module& module, const std::string& name) {
 }
 
 Program specialise(const Program& kernel, const Options& options, const Source& source) {
-  check_size_names(kernel, options.sizes);
-  check_size_names(kernel, options.typical);
-  for (const auto& [name, value] : options.typical) {
-    if (options.sizes.contains(name)) fail("the size {} cannot be both fixed and typical", name);
-  }
+  check_size_names(kernel.name, kernel.all_sizes(), options.sizes);
+  check_size_names(kernel.name, kernel.all_sizes(), options.typical);
+  require_typical_sizes_open(options);
   try {
     Program program = options.sizes.empty() ? kernel : fix_sizes(kernel, options.sizes);
     // Typical sizes that the kernel cannot take are a mistake, and fixing them says why.

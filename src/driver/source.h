@@ -27,6 +27,11 @@ Error located(const SourceError& error, const Source& source);
 /// The kernel named `name`, or the last if that is empty.
 const Program& choose_kernel(const Module& module, const std::string& name);
 
+/// Fails on a value that is negative, or is for none of the `known` sizes.
+void check_size_names(const std::string& owner, const std::vector<std::string>& known,
+                      const Sizes& values);
+void require_typical_sizes_open(const Options& options);
+
 /// Applies the options' sizes and strictness, and checks that its typical sizes make sense.
 Program specialise(const Program& kernel, const Options& options, const Source& source);
 

@@ -145,12 +145,18 @@ struct LoadingErrors {
 
 }  // namespace
 
-Weights pack_weights(const std::vector<Array>& constants) {
+Weights pack_weights(const std::vector<Array>& constants,
+                     const std::set<std::size_t>& seldom_read) {
   Weights weights;
+  weights.offsets.resize(constants.size());
   std::int64_t end = sizeof(WeightsHeader);
-  for (const Array& constant : constants) {
-    weights.offsets.push_back(end);
-    end += (static_cast<std::int64_t>(constant.bytes()) + emit::kLineBytes - 1) & -emit::kLineBytes;
+  for (const bool is_seldom : {false, true}) {
+    for (std::size_t number = 0; number < constants.size(); ++number) {
+      if (seldom_read.contains(number) != is_seldom) continue;
+      weights.offsets[number] = end;
+      const auto bytes = static_cast<std::int64_t>(constants[number].bytes());
+      end += (bytes + emit::kLineBytes - 1) & -emit::kLineBytes;
+    }
   }
   weights.bytes = Array::zeros(Type::U8, {end});
   std::byte* const file = weights.bytes.data();

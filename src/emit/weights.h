@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,8 @@ struct Weights {
   std::vector<std::int64_t> offsets;
 };
 
-Weights pack_weights(const std::vector<Array>& constants);
+/// Those that are seldom read go last, so that they share no page with the others.
+Weights pack_weights(const std::vector<Array>& constants, const std::set<std::size_t>& seldom_read);
 
 namespace emit {
 

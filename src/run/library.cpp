@@ -72,6 +72,23 @@ void Library::prepare(void* const* arguments) const {
   hidden_->arrays = run_preparer(*hidden_->preparer, constants);
 }
 
+bool Library::evict_prepared() const {
+#ifdef __x86_64__
+  if (!hidden_) return false;
+  constexpr std::size_t kLineBytes = 64;
+  for (const Array& array : hidden_->arrays) {
+    for (std::size_t offset = 0; offset < array.bytes(); offset += kLineBytes) {
+      // A processor that lacks this instruction takes it for the slower clflush.
+      asm volatile("clflushopt %0" : : "m"(array.data()[offset]));
+    }
+  }
+  asm volatile("mfence" : : : "memory");
+  return true;
+#else
+  return false;
+#endif
+}
+
 int Library::call_with_hidden(void* const* arguments, const std::int64_t* sizes,
                               void* workspace) const {
   std::vector<void*> all(arguments, arguments + hidden_->arguments);

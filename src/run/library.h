@@ -39,6 +39,8 @@ class Library {
   /// afresh; before call_packed(), prepare() must. Such a library serves one thread.
   void prepare_with(const Library& preparer);
   void prepare(void* const* arguments) const;
+  /// Sends what was prepared out of the caches. False if there is none, or no way to do so.
+  bool evict_prepared() const;
 
  private:
   struct Hidden {

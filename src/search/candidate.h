@@ -20,6 +20,8 @@ struct Problem {
   /// Where candidates are timed: a value for every open size.
   Sizes sizes;
   std::uint64_t seed = 0;
+  /// In use, the prepared constants leave the caches between calls, as a large model's do.
+  bool has_cold_constants = false;
 };
 
 /// The logarithm of a time over the expert's, so that a gain is negative and gains add up.

@@ -104,8 +104,9 @@ double Track::lap(std::size_t entrant) {
   enter(entrant);
   const Library& library = *libraries_[entrant];
   double& seconds = latest_seconds_[entrant];
-  const auto calls = static_cast<std::int64_t>(std::ceil(kLapSeconds / seconds));
+  auto calls = static_cast<std::int64_t>(std::ceil(kLapSeconds / seconds));
   if (seconds < kLongestToWarm) stand_.time(library, 1 + (calls / 4));
+  if (heat_.problem.has_cold_constants && library.evict_prepared()) calls = 1;
   seconds = std::max(stand_.time(library, calls), kShortestCall);
   return seconds;
 }
