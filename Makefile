@@ -15,10 +15,12 @@ export PYTHON
 
 launcher := $(if $(shell command -v ccache),ccache)
 configure := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
-race := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python" -m race
+peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
+race := $(peer) -m race
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
-        bench bench-wider bench-searches bench-tuned bench-game conformance clean
+        bench bench-wider bench-searches bench-tuned bench-game conformance \
+        models bench-models test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -50,10 +52,13 @@ lint: deps-lint configure
 fuzz: deps
 	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
-	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer
+	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer
 	mkdir -p build-fuzz/corpus
 	build-fuzz/tests/fuzz/notation_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/corpus tests/fuzz/seeds bench/suite bench/wider
+	PYTHONPATH=bench .venv/bin/python -m conformance.seeds build-fuzz/models
+	build-fuzz/tests/fuzz/onnx_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
+	  -artifact_prefix=build-fuzz/ build-fuzz/models
 
 demo: command
 	@scripts/demo.sh
@@ -79,6 +84,18 @@ bench-tuned: command peers bench-searches
 
 bench-game: all
 	PYTHONPATH=bench:build/python .venv/bin/python -m race.listing
+
+models: peers
+	@scripts/exporters.sh "$(PEERS)"
+	$(peer) -m zoo.export build-bench/models
+
+bench-models: command models
+	$(peer) -m zoo $(BENCH_FLAGS)
+
+test-torch: peers
+	@scripts/exporters.sh "$(PEERS)"
+	$(peer) -m pip install --quiet pytest .
+	$(peer) -m pytest -q tests/python/test_torch.py tests/python/test_torch_backend.py
 
 conformance: deps command
 	PYTHONPATH=bench .venv/bin/python -m conformance build/dojo --page docs/onnx-operators.md

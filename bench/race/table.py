@@ -40,9 +40,9 @@ def markdown(report: Report) -> str:
                 f"geometric mean {summary.geometric_mean:.2f}, "
                 f"worst {summary.worst:.2f} (`{summary.worst_case}`)."
             )
-        blocks.append(_table([_row(result, report) for result in results]))
+        blocks.append(aligned([_row(result, report) for result in results]))
         if rows := _specialist_rows(results, report.contenders):
-            blocks.append(_table(rows))
+            blocks.append(aligned(rows))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -91,7 +91,7 @@ def _specialist_rows(results: list[Result], contenders: list[str]) -> list[dict[
     ]
 
 
-def _table(rows: list[dict[str, str]]) -> str:
+def aligned(rows: list[dict[str, str]]) -> str:
     """The first column is aligned left and the others, which hold numbers, right."""
     header = list(rows[0])
     first, *rest = (max(len(title), *(len(row[title]) for row in rows)) for title in header)

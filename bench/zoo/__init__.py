@@ -1,1 +1,1 @@
-"""The pretrained models that Dojo is tried on."""
+"""Races whole pretrained models against ONNX Runtime."""

@@ -59,6 +59,8 @@ def _resnet18(path: Path) -> None:
 
     model = timm.create_model("resnet18.a1_in1k", pretrained=True)
     _export_classifier(model, lambda net, pixels: net(pixels), path)
+    labels = timm.data.ImageNetInfo().label_descriptions()
+    path.with_name("labels.txt").write_text("".join(f"{label}\n" for label in labels))
 
 
 def _transformers_classifier(name: str) -> Callable[[Path], None]:

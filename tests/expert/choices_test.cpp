@@ -56,6 +56,24 @@ Names check_choices(const Program& program, const Sizes& typical = {}, int threa
   return kinds;
 }
 
+TEST(Choices, OfAConvolutionWithConstantFilters) {
+  const Program program = read_program(R"(
+kernel conv(x: f32[18, 30, 64], const w: f32[72, 64, 3, 3]) -> y: f32[16, 28, 72]:
+    y[p, q, k] = sum[c, r, s](x[p + r, q + s, c] * w[k, c, r, s])
+)");
+  const Schedule rules = play_expert(program, cramped(1), {}).schedule;
+  EXPECT_THAT(rules, Contains(testing::Field(&Move::kind, "winograd")));
+  EXPECT_THAT(check_choices(program, {}, 2), IsSupersetOf({"bake", "trickle"}));
+}
+
+TEST(Choices, OfAProductWithConstantWeights) {
+  const Program program = read_program(R"(
+kernel linear(x: f32[101, 20], const w: f32[20, 130]) -> y: f32[101, 130]:
+    y[i, j] = sum[k](x[i, k] * w[k, j])
+)");
+  EXPECT_THAT(check_choices(program, {}, 2), IsSupersetOf({"bake", "trickle", "parallel"}));
+}
+
 TEST(Choices, OfAProduct) {
   const Program program = from_suite("matmul", {{"K", 150}, {"N", 131}});
   EXPECT_THAT(check_choices(program, {{"M", 90}}, 2), IsSupersetOf({"pack", "parallel"}));

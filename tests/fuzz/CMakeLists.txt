@@ -1,4 +1,9 @@
-add_executable(notation_fuzzer notation_fuzzer.cpp)
-target_link_libraries(notation_fuzzer PRIVATE dojo_notation)
-target_link_options(notation_fuzzer PRIVATE -fsanitize=fuzzer)
-dojo_warnings(notation_fuzzer)
+function(dojo_fuzzer name)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  dojo_warnings(${name}_fuzzer)
+endfunction()
+
+dojo_fuzzer(notation dojo_notation)
+dojo_fuzzer(onnx dojo_onnx dojo_notation)

@@ -101,3 +101,29 @@ def test_names_stay_text(shop):
     x = shop.floats(4, 3)
     found = td.compile("model.onnx")({"input.1": x, "model": np.array([3, 0])})
     np.testing.assert_array_equal(found, x[[3, 0]])
+
+
+def test_the_weights_file_keeps_its_format(shop):
+    shop.save("g (float[N, 70] x) => (float[N, 70] y) { y = Add(x, w) }", w=np.arange(70, dtype="f4"))
+    shop.dojo("build model.onnx -o out")
+    stored = Path(__file__).with_name("stored") / "format1.weights"
+    assert Path("out/model.weights").read_bytes() == stored.read_bytes()
+
+
+def test_the_example_classifies_a_picture(shop):
+    # The three likeliest labels stand for the three colours.
+    weights = np.eye(3, 1000, dtype=np.float32) * 4
+    shop.save(
+        """g (float[1, 3, 224, 224] pixels) => (float[1, 1000] logits) {
+          means = ReduceMean<axes = [2, 3], keepdims = 0>(pixels)
+          logits = MatMul(means, w)
+        }""",
+        w=weights,
+    )
+    shop.dojo("build model.onnx --name resnet18 -o out")
+    source = Path(__file__).parents[2] / "examples/models/classify.c"
+    strict = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-O1"]
+    subprocess.run(["cc", *strict, "-Iout", source, "out/resnet18.c", "-lm"], check=True)
+    Path("labels.txt").write_text("red\ngreen\nblue\n" + "other\n" * 997)
+    Path("green.ppm").write_bytes(b"P6\n# a lawn\n500 30\n255\n" + bytes([10, 250, 10]) * 15_000)
+    assert printed("out/resnet18.weights", "labels.txt", "green.ppm").split()[1] == "green"

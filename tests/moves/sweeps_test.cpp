@@ -91,5 +91,21 @@ TEST(FetchAhead, SpreadsTheNextRowOverAnotherLoop) {
   EXPECT_THAT(refusal(source, {"fetch_ahead total y n m"}), HasSubstr("does not walk through y"));
 }
 
+TEST(Trickle, CountsARegisterTileAsOneRun) {
+  const std::string source = R"(
+kernel k(x: f32[N, 32], w: f32[3, 32, 8]) -> y: f32[N, 3, 8]:
+    for j in 0..3:
+        for i in 0..N interleave(4):
+            for l in 0..8 vector(8):
+                s: f32 = 0
+                for r in 0..32:
+                    s += x[i, r] * w[j, r, l] as total
+                y[i, j, l] = s
+)";
+  EXPECT_THAT(after(source, {"trickle total w j 2"}),
+              Shows({"for r", "prefetch w[0, 0, 256 * j + 2 * r + 64 * min(3, i // 4) + 256]"}));
+  EXPECT_THAT(refusal(source, {"trickle total w i 2"}), HasSubstr("does not walk through w"));
+}
+
 }  // namespace
 }  // namespace dojo::moves_test

@@ -1,0 +1,101 @@
+"""The command line of the race of whole models."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from race.cases import BENCH
+from race.machine import describe_machine, describe_versions
+from race.results import write_atomically
+
+from . import report
+from .measure import PEER, race
+from .report import EXPERT, TUNED, Result
+from .runtimes import EXPORT, Entrant, Library, Session
+from .tasks import TASKS, Task
+
+FORMAT_VERSION = 1
+
+
+def _parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("zoo", description="Race whole models against ONNX Runtime.")
+    add = parser.add_argument
+    built = BENCH.parent / "build-bench"
+    add("--cases", nargs="+", choices=TASKS, default=list(TASKS), help="default: all")
+    add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
+    add("--budget", type=int, default=0, metavar="SECONDS", help="also race a tuned build")
+    add("--rounds", type=int, default=9, help="turns for each contender; default: 9")
+    add("--dojo", type=Path, default=BENCH.parent / "build" / "dojo", help="the command to race")
+    add("--models", type=Path, default=built / "models", metavar="DIR", help="from `make models`")
+    add("--output", type=Path, default=built / "zoo", metavar="DIR")
+    return parser.parse_args()
+
+
+def _ask(dojo: Path, words: list[str]) -> Any:
+    """The cache starts empty, so nothing is known from an earlier build or search."""
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "DOJO_CACHE": cache}
+        done = subprocess.run(
+            [dojo, *words, "--json"], env=environment, capture_output=True, text=True, check=False
+        )
+    if done.returncode != 0:
+        sys.exit(f"error: dojo {words[0]} ended with status {done.returncode}: {done.stderr}")
+    return json.loads(done.stdout)
+
+
+def _measure(task: Task, threads: int, options: argparse.Namespace) -> Result:
+    model = options.models / task.name / f"{task.name}.onnx"
+    (signature,) = _ask(options.dojo, ["check", str(model), *task.flags])["kernels"]
+    verbs = {EXPERT: ["build"]}
+    if options.budget:
+        verbs[TUNED] = ["tune", "--budget", str(options.budget)]
+    entrants: dict[str, Entrant] = {PEER: Session(model)}
+    seconds = {}
+    for build, verb in verbs.items():
+        directory = options.output.resolve() / f"{task.name}-{threads}-{build}"
+        flags = ["--name", EXPORT, "--threads", str(threads), "-o", str(directory)]
+        start = time.perf_counter()
+        _ask(options.dojo, [*verb, str(model), *task.flags, *flags])
+        seconds[build] = time.perf_counter() - start
+        entrants[build] = Library(directory, signature)
+    os.sync()  # Or the weights would be written out during the race.
+    figures = race(task.name, entrants, threads, options.rounds)
+    for build in verbs:
+        figures[build].build_seconds = seconds[build]
+    return Result(task.name, threads, figures)
+
+
+def main() -> int:
+    options = _parse_options()
+    options.output.mkdir(parents=True, exist_ok=True)
+    facts = {
+        "format": FORMAT_VERSION,
+        "machine": describe_machine(),
+        "versions": describe_versions(options.dojo, []),
+        "budget": options.budget,
+    }
+    results: list[Result] = []
+    for threads in options.threads:
+        for name in options.cases:
+            results.append(_measure(TASKS[name], threads, options))
+            print(f"threads: {threads}", report.row(results[-1]), file=sys.stderr)
+            document = facts | {"results": [asdict(result) for result in results]}
+            write_atomically(options.output / "results.json", json.dumps(document).encode())
+    text = report.markdown(results)
+    print(text)
+    write_atomically(options.output / "results.md", text.encode())
+    if wrong := dict.fromkeys(result.model for result in results if not result.agrees()):
+        print(f"error: Dojo and ONNX Runtime disagree on {', '.join(wrong)}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
