@@ -102,6 +102,7 @@ ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double second
       {middle_of(whole), std::ranges::min(whole), std::ssize(whole)}, {}, runner.workspace_bytes()};
   for (std::size_t number = 0; number < steps.size(); ++number) {
     const Step& step = steps[number];
+    if (step.condition && !step.condition->holds_at(built.model->typical)) continue;
     benchmark.layers.push_back(
         {step.layer, step.kernel, middle_of(by_step[number]), operations_of(step, *built.model)});
   }

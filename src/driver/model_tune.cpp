@@ -28,6 +28,7 @@ std::vector<Share> shares_of(const Build& built, const Options& options) {
        bench_model(built, options.seed, std::min(options.budget / 50, 1.0)).layers) {
     shares[layer.kernel] = {layer.kernel, shares[layer.kernel].seconds + layer.seconds};
   }
+  std::erase_if(shares, [](const Share& share) { return share.seconds == 0; });
   std::ranges::sort(shares, std::greater<>(), &Share::seconds);
   return shares;
 }

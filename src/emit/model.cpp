@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "emit/exports.h"
 #include "emit/header.h"
@@ -137,6 +138,13 @@ class ModelPrinter {
     return elements;
   }
 
+  /// Empty if the step always runs.
+  std::string test_of(const Step& step) const {
+    if (!step.condition) return "";
+    return fmt::format("if ({} {} 1) ", packed_sizes({step.condition->size}).front(),
+                       step.condition->is_one ? "==" : "!=");
+  }
+
   /// The kernels' own workspace follows the slots, and is as large as any of them needs.
   void print_measure() {
     const std::size_t slots = model_.slots.size();
@@ -146,9 +154,9 @@ class ModelPrinter {
     out_.line("const int status = {}_plan({});", name_, joined(arguments));
     out_.line("if (status != {}) return status;", unit_.errors.ok());
     out_.line("i64 scratch = 0;");
-    std::set<std::pair<std::size_t, std::vector<std::string>>> measured;
+    std::set<std::tuple<std::size_t, std::vector<std::string>, std::string>> measured;
     for (const Step& step : model_.steps) {
-      if (measured.emplace(step.kernel, step.sizes).second) print_measure_of(step);
+      if (measured.emplace(step.kernel, step.sizes, test_of(step)).second) print_measure_of(step);
     }
     out_.line("bool overflow = false;");
     out_.line("offsets[{}] = {}(offsets[{}], scratch, 1, &overflow);", slots + 1,
@@ -167,7 +175,7 @@ class ModelPrinter {
                      : unit_.errors.too_large();
     std::vector<std::string> arguments = packed_sizes(step.sizes);
     arguments.emplace_back("parts");
-    out_.line("{{");
+    out_.line("{}{{", test_of(step));
     out_.line("i64 parts[{}];", kernel.regions + 1);
     out_.line("if ({}({}) != 0) return {};", kernel.plan, joined(arguments), code);
     out_.line("scratch = {}(scratch, parts[{}]);", helpers_.function("max", {Type::I64}),
@@ -207,9 +215,10 @@ class ModelPrinter {
                                       "an index is out of bounds in the layer " + step.layer))
               : "";
       out_.paste(fmt::format("    /* {} */\n", comment_text(step.layer)));
-      out_.line("case {}: return {}_packed({}, {}, slots[{}]){};", number, kernel.name,
-                array_literal("void *", addresses),
+      out_.line("case {}: {}return {}_packed({}, {}, slots[{}]){};", number, test_of(step),
+                kernel.name, array_literal("void *", addresses),
                 array_literal("int64_t", packed_sizes(step.sizes)), model_.slots.size(), fault);
+      if (step.condition) out_.line("return {};", unit_.errors.ok());
     }
     out_.line("default: return {};", unit_.errors.ok());
     out_.close();

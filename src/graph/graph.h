@@ -78,6 +78,8 @@ class Graph {
  public:
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// The sizes that say how many entries a call adds to a cache.
+  Names appended_sizes;
   /// No float operation may be reordered or replaced.
   bool strict = false;
   /// What the tensors that are defined from now on belong to.

@@ -1,6 +1,7 @@
 #include "graph/in_place.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "graph/simplify.h"
 #include "support/text.h"
@@ -11,9 +12,13 @@ namespace {
 std::vector<Port>::iterator port_named(std::vector<Port>& ports, const std::string& name,
                                        const char* kind) {
   const auto found = std::ranges::find(ports, name, &Port::name);
-  if (found == ports.end())
-    fail("--inout names {}, but the model has no such {}", in_quotes(name), kind);
-  return found;
+  if (found != ports.end()) return found;
+  std::vector<std::string> first;
+  for (const Port& port : ports | std::views::take(4)) {
+    first.push_back(in_quotes(port.name));
+  }
+  fail("--inout INPUT=OUTPUT names {0}, but the model has no such {1}; its first {1}s are {2}",
+       in_quotes(name), kind, listed(first));
 }
 
 /// The dimension along which `present` is `past` and then something else.
@@ -51,6 +56,8 @@ void append_in_place(Graph& graph, Port& input, const Buffer& present, std::size
   graph.redefine(present.name, read(grown, at));
   input.tensor = cache.name;
   input.outcome = grown.name;
+  const Index appended_length = present.shape[dimension] - past.shape[dimension];
+  if (const std::string* size = appended_length.as_variable()) graph.appended_sizes.insert(*size);
 }
 
 }  // namespace

@@ -45,6 +45,8 @@ class Inliner {
         if (!has_reduction(value)) {
           if (size_of(reader.as<Formula>()->value) + (copies * size_of(value)) > kLargestFormula)
             continue;
+          if (gathers(source) && !has_reduction(reader.as<Formula>()->value))
+            graph_.node(name).layer = source.layer;
           replace(name, use.access, value_at(source, use.access.subscripts));
           return true;
         }

@@ -7,6 +7,8 @@
 #include "graph/memory.h"
 #include "graph/passes.h"
 #include "graph/simplify.h"
+#include "graph/single.h"
+#include "graph/structure.h"
 
 namespace dojo::graph {
 namespace {
@@ -123,8 +125,11 @@ class Planner {
     model_.steps.push_back(step);
   }
 
-  /// The first member that reduces stands for the group.
+  /// A member that may meet a bad index stands for the group, or else the first that reduces.
   std::string layer_of(const Group& group) const {
+    for (const std::string& member : group) {
+      if (gathers(graph_.node(member))) return graph_.node(member).layer;
+    }
     for (const std::string& member : group) {
       const Node& node = graph_.node(member);
       if (node.as<Formula>() && has_reduction(node.as<Formula>()->value)) return node.layer;
@@ -189,7 +194,11 @@ Model plan_model(Graph graph, const std::string& name, const Sizes& typical) {
   fold_constants(graph);
   refresh(graph);
   choose_layouts(graph);
-  return Planner(graph, name).run(typical);
+  Model model = Planner(graph, name).run(typical);
+  for (const std::string& size : graph.appended_sizes) {
+    add_steps_for_one(model, size);
+  }
+  return model;
 }
 
 }  // namespace dojo::graph

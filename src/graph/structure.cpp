@@ -45,6 +45,12 @@ std::optional<Reduce> heavy_reduction(const Node& node) {
   return found;
 }
 
+bool gathers(const Node& node) {
+  return node.as<Formula>() && std::ranges::any_of(reads_in(node), [](const Use& use) {
+           return std::ranges::any_of(use.access.subscripts, reads_data);
+         });
+}
+
 bool reads_each_once(const Use& use) {
   const Indices& subscripts = use.access.subscripts;
   return std::ranges::none_of(subscripts, reads_data) &&

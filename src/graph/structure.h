@@ -18,4 +18,7 @@ bool reads_each_once(const Use& use);
 /// Whether the value reads something, and depends on no argument and no size.
 bool is_of_constants(const Graph& graph, const Expr& value);
 
+/// Whether it is a formula with a subscript that is read from data.
+bool gathers(const Node& node);
+
 }  // namespace dojo::graph

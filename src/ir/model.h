@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,13 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
+/// That one of the model's sizes is 1, or that it is not.
+struct StepCondition {
+  std::string size;
+  bool is_one = false;
+  bool holds_at(const Sizes& sizes) const { return (sizes.at(size) == 1) == is_one; }
+};
+
 /// One call of a kernel.
 struct Step {
   std::size_t kernel = 0;
@@ -28,6 +36,8 @@ struct Step {
   std::vector<std::string> sizes;
   /// What the user knows it by. It may be any text.
   std::string layer;
+  /// Unless this holds, the step is skipped.
+  std::optional<StepCondition> condition;
 };
 
 struct Model {

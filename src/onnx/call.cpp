@@ -21,7 +21,17 @@ T only_value(const std::vector<T>& values, const std::string& name, const char* 
   return values.front();
 }
 
-[[noreturn]] void fail_for_data(const std::string& input) {
+[[noreturn]] void fail_for_unknown(const Graph& graph, const Buffer& value,
+                                   const std::string& input) {
+  const auto is_given = [&](const std::string& name) {
+    return graph.node(name).as<graph::Given>() != nullptr;
+  };
+  if (!graph.sizes().empty() && std::ranges::none_of(graph.needed_by({value.name}), is_given)) {
+    fail(
+        "its input {} depends on open sizes in a way that Dojo cannot follow; fix those with "
+        "--size or --shape",
+        in_quotes(input));
+  }
   fail(
       "its input {} sets a shape or an axis, so it must be a constant or computed from shapes; "
       "if it is an input of the model, give it with --const",
@@ -63,7 +73,8 @@ std::vector<Expr> Call::known_elements(std::size_t position) const {
   const Buffer& found = input(position);
   const std::optional<std::int64_t> count = product_of(found.shape).as_constant();
   if (count == 0) return {};
-  if (!count || *count > kLongestList) fail_for_data(node_.inputs[position]);
+  if (!count || *count > kLongestList)
+    fail_for_unknown(graph, input(position), node_.inputs[position]);
   if (graph.node(found.name).is_constant) {
     double work = 0;
     for (const std::string& needed : graph.needed_by({found.name})) {
@@ -79,7 +90,8 @@ std::vector<Expr> Call::known_elements(std::size_t position) const {
 Indices Call::sizes_in(std::size_t position) const {
   Indices sizes;
   for (const Expr& element : known_elements(position)) {
-    if (!buffers_read(element).empty()) fail_for_data(node_.inputs[position]);
+    if (!buffers_read(element).empty())
+      fail_for_unknown(graph, input(position), node_.inputs[position]);
     const std::optional<Index> size = as_size(element);
     if (!size) {
       fail("its input {} holds {}, which is not arithmetic on sizes; fix those with --size",
@@ -110,7 +122,7 @@ std::int64_t Call::integer_in(std::size_t position) const {
 std::vector<double> Call::reals_in(std::size_t position) const {
   std::vector<double> values;
   for (const Expr& element : known_elements(position)) {
-    if (!element.as<Constant>()) fail_for_data(node_.inputs[position]);
+    if (!element.as<Constant>()) fail_for_unknown(graph, input(position), node_.inputs[position]);
     values.push_back(cast(Type::F64, element).as<Constant>()->real);
   }
   return values;

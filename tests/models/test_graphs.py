@@ -66,6 +66,14 @@ def test_a_cache_grows_in_place(shop):
         step(shop.floats(1, 1, 32), keys, values, P=9)
 
 
+def test_attention_to_a_cache_has_a_kernel_for_one_token(shop):
+    save_attention(shop)
+    flags = "--inout past_k=k --inout past_v=v --typical S="
+    one, many = ([layer["kernel"] for layer in shop.layers(flags + count)] for count in "19")
+    assert one[:-1] == many[:-1]
+    assert one[-1] != many[-1]
+
+
 def test_a_state_is_overwritten_only_after_its_last_reader(shop):
     shop.save("""g (float[N] state, float[N] x) => (float[N] new, float[N] y) {
       new = Add(state, x)

@@ -104,7 +104,9 @@ def test_names_stay_text(shop):
 
 
 def test_the_weights_file_keeps_its_format(shop):
-    shop.save("g (float[N, 70] x) => (float[N, 70] y) { y = Add(x, w) }", w=np.arange(70, dtype="f4"))
+    shop.save(
+        "g (float[N, 70] x) => (float[N, 70] y) { y = Add(x, w) }", w=np.arange(70, dtype="f4")
+    )
     shop.dojo("build model.onnx -o out")
     stored = Path(__file__).with_name("stored") / "format1.weights"
     assert Path("out/model.weights").read_bytes() == stored.read_bytes()

@@ -63,6 +63,11 @@ def test_open_sizes_need_no_more_builds(builds):
     assert len(builds) == 2  # PyTorch opens a size once it has seen it change.
 
 
+def test_a_tensor_made_in_the_graph(builds):
+    assert check(lambda x: x * torch.tensor([1.0, 2.0]) + 1, [torch.randn(3, 2)]) == []
+    assert len(builds) == 1
+
+
 def test_what_is_refused_runs_in_pytorch_with_one_warning():
     def model(x):
         return torch.special.i0(x.relu().t() + 1).t().view(-1) * 2

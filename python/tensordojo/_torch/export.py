@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -34,7 +35,7 @@ class Roles:
     def __init__(self, graph: GraphModule, arguments: Sequence[Any]) -> None:
         self.passed: list[int] = []  # the library's inputs
         self.constant: list[int] = []  # its weights
-        self.fixed: list[int] = []  # numbers, with a library for each value
+        self.fixed: list[int] = []  # numbers, with a library for each value and shape
         self.sizes: dict[int, tuple[int, int]] = {}  # the input and the axis that tell each
         self.open_axes: list[dict[int, str]] = []  # of each input
         self._axes: dict[str, tuple[int, int]] = {}
@@ -52,6 +53,8 @@ class Roles:
                 self.sizes[place] = axis
             elif not isinstance(arguments[place], torch.Tensor):
                 self.fixed.append(place)
+        if self.fixed:  # The shapes may be tied to those numbers.
+            self.open_axes = [{} for _ in self.passed]
 
     def _add_input(self, place: int, shape: Sequence[Any]) -> None:
         names = {}
@@ -63,12 +66,28 @@ class Roles:
         self.open_axes.append(names)
 
 
+class _Replay(torch.fx.Interpreter):  # type: ignore[misc]
+    """Takes the graph's own tensors from a module's buffers, where the exporter can follow them."""
+
+    def __init__(self, graph: GraphModule, owner: torch.nn.Module) -> None:
+        super().__init__(graph)
+        self._owner = owner
+        for node in graph.graph.find_nodes(op="get_attr"):
+            value = self.fetch_attr(node.target)
+            if not torch.is_tensor(value):
+                raise Refusal("it has control flow")
+            owner.register_buffer(node.target.replace(".", "_"), value)
+
+    def get_attr(self, target: str, args: object, kwargs: object) -> Any:
+        return getattr(self._owner, target.replace(".", "_"))
+
+
 class _Frozen(torch.nn.Module):  # type: ignore[misc]
     """The graph as a function of its passed tensors alone, whose results are all tensors."""
 
     def __init__(self, graph: GraphModule, roles: Roles, arguments: Sequence[Any]) -> None:
         super().__init__()
-        self.graph = graph
+        self.replay = _Replay(graph, self)
         self.roles = roles
         self.numbers = [None if torch.is_tensor(value) else value for value in arguments]
         self.is_computed = [isinstance(result, Node) for result in results_of(graph)]
@@ -83,7 +102,7 @@ class _Frozen(torch.nn.Module):  # type: ignore[misc]
             arguments[place] = getattr(self, f"constant{place}")
         for place, (number, axis) in self.roles.sizes.items():
             arguments[place] = tensors[number].shape[axis]
-        returned = self.graph(*arguments)
+        returned = self.replay.run(*arguments)
         results = returned if isinstance(returned, list | tuple) else [returned]
         return tuple(
             result if torch.is_tensor(result) else torch.scalar_tensor(result, dtype=torch.int64)
@@ -130,7 +149,7 @@ def _blank_like(tensor: Any) -> Any:
 def _root_cause(error: BaseException) -> str:
     while error.__cause__ is not None:
         error = error.__cause__
-    return str(error).partition("\n")[0][:200]
+    return textwrap.shorten(str(error), 240)
 
 
 @contextlib.contextmanager

@@ -71,8 +71,9 @@ class Piece:
         return self._builds[key].kernel
 
     def _note(self, reason: Exception) -> None:
-        names = [node.name for node in self._graph.graph.nodes if _computes(node)]
-        self._refusals[f"the nodes from {names[0]} to {names[-1]}"] = str(reason)
+        first, *rest = (node.target for node in self._graph.graph.nodes if _computes(node))
+        what = f"{first} and the {len(rest)} operations after it" if rest else str(first)
+        self._refusals[what] = str(reason)
 
     def _roles_of(self, arguments: Sequence[Any]) -> Roles:
         if self._roles is None:
@@ -83,7 +84,8 @@ class Piece:
         """PyTorch gives one graph to all the instances of a class."""
         roles = self._roles_of(arguments)
         weights = (id(arguments[place]) for place in roles.constant)
-        return (*weights, *(arguments[place] for place in roles.fixed))
+        shapes = [arguments[place].shape for place in roles.passed] if roles.fixed else []
+        return (*weights, *shapes, *(arguments[place] for place in roles.fixed))
 
     def _stamps(self, arguments: Sequence[Any]) -> list[tuple[int, int]]:
         """These change when a weight is updated or gets other memory."""
