@@ -40,7 +40,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Each component may use only those on earlier lines.
 dojo_component(support USES fmt::fmt-header-only PkgConfig::xxhash)
 dojo_component(ir USES dojo_support)
-dojo_component(target USES dojo_support)
+dojo_component(target USES dojo_support nlohmann_json::nlohmann_json)
 dojo_component(analysis USES dojo_ir PkgConfig::isl)
 dojo_component(interpreter USES dojo_ir)
 dojo_component(notation USES dojo_analysis)

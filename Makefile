@@ -8,6 +8,8 @@ FUZZ_SECONDS ?= 60
 PEERS ?= build-bench/peers
 # Likewise for the other tuners.
 TUNERS ?= build-bench/tuners
+# And for PyTorch with CUDA.
+GPU_PEERS ?= build-bench/gpu
 BENCH_FLAGS ?=
 SEARCH_FLAGS ?=
 
@@ -20,7 +22,7 @@ race := $(peer) -m race
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
         bench bench-wider bench-searches bench-tuned bench-game conformance \
-        models bench-models test-torch clean
+        models bench-models bench-simulated bench-gpu test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -91,6 +93,15 @@ models: peers
 
 bench-models: command models
 	$(peer) -m zoo $(BENCH_FLAGS)
+
+bench-simulated: deps command
+	PYTHONPATH=bench .venv/bin/python -m simulate
+
+bench-gpu: deps-build
+	@command -v nvidia-smi >/dev/null || { echo "error: this needs a GPU and NVIDIA's driver" >&2; exit 1; }
+	test -x "$(GPU_PEERS)/bin/python" || $(PYTHON) -m venv "$(GPU_PEERS)"
+	"$(GPU_PEERS)/bin/python" -m pip install --quiet 'torch>=2.10,<3' .
+	PYTHONPATH=bench "$(GPU_PEERS)/bin/python" -m race.gpu $(BENCH_FLAGS)
 
 test-torch: peers
 	@scripts/exporters.sh "$(PEERS)"

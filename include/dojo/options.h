@@ -17,6 +17,7 @@ struct Options {
   std::map<std::string, std::int64_t> sizes;
   /// Likely values of open sizes, which guide the optimiser.
   std::map<std::string, std::int64_t> typical;
+  /// A built-in target's name, or the path of a target file.
   std::string target = "host";
   /// The most threads that a call may use. 0 means the cores that this process may use.
   int threads = 0;
@@ -38,6 +39,8 @@ struct Options {
   std::map<std::string, std::string> inout;
   /// Puts the weights in the library itself, not in a file beside it.
   bool embed_weights = false;
+  /// A command prefix, split at spaces, through which the library is checked, timed and called.
+  std::string runner;
 };
 
 }  // namespace dojo

@@ -68,12 +68,15 @@ class PythonKernel::Call {
   nb::object run(const nb::args& positional, const nb::kwargs& keywords) {
     bind(positional, keywords);
     solve_sizes();
+    find_device();
     std::vector<void*> pointers(slots_.size());
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       prepare(slot);
       pointers[slot] = arguments_[slot].data();
     }
-    {
+    if (on_device_) {
+      call_on_device(pointers);
+    } else {
       const nb::gil_scoped_release unlocked;
       kernel_.callable_.call(pointers.data(), sizes_);
     }
@@ -181,7 +184,9 @@ class PythonKernel::Call {
       }
     }
     argument.callers = read_ndarray(argument.given, slot.name);
-    if (!argument.callers) argument.callers = read_tensor(argument.given, slot.name);
+    if (!argument.callers)
+      argument.callers =
+          read_tensor(argument.given, slot.name, kernel_.callable_.takes_device_memory());
     if (!argument.callers) {
       refuse("{} must be {} ({}), but its class is {}", slot.name,
              takes_number ? "a number" : "a NumPy array or a PyTorch tensor", slot.type_text(),
@@ -205,6 +210,53 @@ class PythonKernel::Call {
     }
   }
 
+  /// If one array is on a GPU, all must be on the same. A number may come from anywhere.
+  void find_device() {
+    std::optional<std::size_t> first;
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      Argument& argument = arguments_[slot];
+      if (!argument.callers) continue;
+      if (slots_[slot].is_scalar() && !slots_[slot].is_written()) {
+        if (argument.callers->is_on_device)
+          argument.callers = read_tensor(argument.given.attr("cpu")(), slots_[slot].name);
+        continue;
+      }
+      first = first.value_or(slot);
+      const Operand& known = *arguments_[*first].callers;
+      if (known.is_on_device) on_device_ = &known;
+      if ((on_device_ || argument.callers->is_on_device) &&
+          place_of(known) != place_of(*argument.callers)) {
+        refuse("{} is on {} and {} is on {}; move them to one device", slots_[*first].name,
+               place_of(known), slots_[slot].name, place_of(*argument.callers));
+      }
+    }
+  }
+
+  static std::string place_of(const Operand& operand) {
+    return operand.is_on_device ? attribute_text(operand.owner, "device") : "cpu";
+  }
+
+  /// PyTorch hands the workspace on only to later work of the same stream.
+  void call_on_device(const std::vector<void*>& pointers) const {
+    const CudaScope scope(*on_device_);
+    const auto bytes = static_cast<std::int64_t>(kernel_.callable_.device_workspace_bytes(sizes_));
+    const Operand workspace = bytes == 0 ? Operand{} : allocate(Type::U8, {&bytes, 1});
+    const nb::gil_scoped_release unlocked;
+    kernel_.callable_.call_on_device(pointers.data(), sizes_, workspace.data, scope.stream());
+  }
+
+  Operand allocate(Type type, Shape shape) const {
+    return on_device_ ? allocate_beside(*on_device_, type, shape) : allocate_ndarray(type, shape);
+  }
+
+  static void copy(const Operand& from, const Operand& to) {
+    if (to.is_on_device) {
+      to.owner.attr("copy_")(from.owner);
+    } else {
+      copy_elements(from, to);
+    }
+  }
+
   bool overlaps_another(const Argument& argument) const {
     return std::ranges::any_of(arguments_, [&](const Argument& other) {
       return &other != &argument && other.callers && may_overlap(*argument.callers, *other.callers);
@@ -219,21 +271,22 @@ class PythonKernel::Call {
     if (!argument.given.is_valid()) {
       std::vector<std::int64_t> shape(slot.dimensions.size());
       signature_.shape_of(slot, sizes_, shape);
-      argument.own = allocate_ndarray(slot.type, shape);
+      argument.own = allocate(slot.type, shape);
       return;
     }
     if (!argument.callers) return;
     const Operand& callers = *argument.callers;
     if (is_usable_in_place(callers) && !(slot.is_written() && overlaps_another(argument))) return;
-    argument.own = allocate_ndarray(slot.type, callers.shape);
-    if (slot.role != Role::Result) copy_elements(callers, *argument.own);
+    argument.own = callers.is_on_device ? allocate(slot.type, callers.shape)
+                                        : allocate_ndarray(slot.type, callers.shape);
+    if (slot.role != Role::Result) copy(callers, *argument.own);
   }
 
   void write_back() const {
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       const Argument& argument = arguments_[slot];
       if (!slots_[slot].is_written() || !argument.callers) continue;
-      if (argument.own) copy_elements(*argument.own, *argument.callers);
+      if (argument.own) copy(*argument.own, *argument.callers);
       if (argument.callers->is_tensor) mark_written(*argument.callers);
     }
   }
@@ -242,6 +295,7 @@ class PythonKernel::Call {
     const Argument& argument = arguments_[slot];
     if (argument.callers) return argument.callers->owner;
     const Operand& array = *argument.own;
+    if (array.is_on_device) return array.owner;
     if (returns_tensors_ || array.type == Type::BF16) return to_tensor(array);
     return array.shape.empty() ? to_numpy_scalar(array) : array.owner;
   }
@@ -262,6 +316,8 @@ class PythonKernel::Call {
   std::vector<Argument> arguments_;
   std::vector<std::int64_t> sizes_;
   bool returns_tensors_ = false;
+  /// One of the caller's arrays, if they are on a GPU.
+  const Operand* on_device_ = nullptr;
 };
 
 PythonKernel::PythonKernel(Build built) : callable_(std::move(built)) {

@@ -56,6 +56,7 @@ void define_options(nb::module_& module) {
       .def_rw("sizes", &Options::sizes)
       .def_rw("typical", &Options::typical)
       .def_rw("target", &Options::target)
+      .def_rw("runner", &Options::runner)
       .def_rw("threads", &Options::threads)
       .def_rw("name", &Options::name)
       .def_rw("strict", &Options::strict)

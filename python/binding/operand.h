@@ -26,6 +26,8 @@ struct Operand {
   std::vector<std::int64_t> strides;
   bool is_writable = true;
   bool is_tensor = false;
+  /// It is a tensor in a CUDA device's memory, which the host must not touch.
+  bool is_on_device = false;
 };
 
 /// Python's `str(object.name)`.

@@ -92,14 +92,16 @@ Operand describe(const Torch& torch, nb::handle tensor) {
 
 }  // namespace
 
-std::optional<Operand> read_tensor(nb::handle object, const std::string& name) {
+std::optional<Operand> read_tensor(nb::handle object, const std::string& name, bool takes_cuda) {
   const Torch* const torch = loaded_torch();
   if (torch == nullptr) return std::nullopt;
   auto* const tensor_class = reinterpret_cast<PyTypeObject*>(torch->tensor_class.ptr());
   if (!PyObject_TypeCheck(object.ptr(), tensor_class)) return std::nullopt;
 
-  if (!is_true(object.attr(torch->is_cpu))) {
-    fail("{} is on the device {}; move it to the CPU", name, attribute_text(object, "device"));
+  const bool is_on_device = !is_true(object.attr(torch->is_cpu));
+  if (is_on_device && !(takes_cuda && is_true(object.attr("is_cuda")))) {
+    fail("{} is on the device {}; move it to the CPU{}", name, attribute_text(object, "device"),
+         is_true(object.attr("is_cuda")) ? ", or compile for the target cuda" : "");
   }
   if (is_true(object.attr(torch->requires_grad)) && is_true(torch->is_grad_enabled())) {
     fail(
@@ -112,6 +114,7 @@ std::optional<Operand> read_tensor(nb::handle object, const std::string& name) {
   }
   try {
     Operand operand = describe(*torch, object);
+    operand.is_on_device = is_on_device;
     const bool is_empty = std::ranges::count(operand.shape, 0) > 0;
     if (!operand.type || operand.data != nullptr || is_empty) return operand;
   } catch (const nb::python_error& error) {
@@ -126,6 +129,36 @@ nb::object to_tensor(const Operand& array) {
   if (torch == nullptr) fail("NumPy has no bf16, so a bf16 result needs PyTorch; import torch");
   nb::object tensor = torch->from_numpy(array.owner);
   return array.type == Type::BF16 ? tensor.attr("view")(torch->bfloat16) : tensor;
+}
+
+Operand allocate_beside(const Operand& tensor, Type type, std::span<const std::int64_t> shape) {
+  const Torch& torch = *loaded_torch();
+  const auto dtype = std::ranges::find(torch.dtypes, type, &std::pair<nb::object, Type>::second);
+  if (dtype == torch.dtypes.end()) fail("this PyTorch has no {}", type_name(type));
+  nb::list lengths;
+  for (const std::int64_t length : shape) {
+    lengths.append(length);
+  }
+  Operand operand =
+      describe(torch, tensor.owner.attr("new_empty")(lengths, nb::arg("dtype") = dtype->first));
+  operand.is_on_device = true;
+  return operand;
+}
+
+CudaScope::CudaScope(const Operand& tensor) {
+  const nb::object cuda = nb::module_::import_("torch").attr("cuda");
+  const nb::object device = tensor.owner.attr("device");
+  const nb::object address = cuda.attr("current_stream")(device).attr("cuda_stream");
+  stream_ = PyLong_AsVoidPtr(address.ptr());
+  guard_ = cuda.attr("device")(device);
+  guard_.attr("__enter__")();
+}
+
+CudaScope::~CudaScope() {
+  const nb::error_scope pending;
+  PyObject* const result =
+      PyObject_CallMethod(guard_.ptr(), "__exit__", "OOO", Py_None, Py_None, Py_None);
+  Py_XDECREF(result);
 }
 
 void mark_written(const Operand& tensor) {

@@ -2,6 +2,7 @@
 // is needed.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "binding/operand.h"
@@ -10,10 +11,30 @@ namespace dojo::python {
 
 /// Nothing unless the object is a tensor. Fails, calling it `name`, if its elements are out of
 /// reach or if using them would silently lose a gradient.
-std::optional<Operand> read_tensor(nb::handle object, const std::string& name);
+std::optional<Operand> read_tensor(nb::handle object, const std::string& name,
+                                   bool takes_cuda = false);
 
 /// A tensor that shares the memory of an array from allocate_ndarray().
 nb::object to_tensor(const Operand& array);
+
+/// A new uninitialised tensor on the same CUDA device.
+Operand allocate_beside(const Operand& tensor, Type type, std::span<const std::int64_t> shape);
+
+/// Makes a CUDA tensor's device the current one while it lasts.
+class CudaScope {
+ public:
+  explicit CudaScope(const Operand& tensor);
+  CudaScope(const CudaScope&) = delete;
+  CudaScope& operator=(const CudaScope&) = delete;
+  ~CudaScope();
+
+  /// The one to which PyTorch is adding its own work there.
+  void* stream() const { return stream_; }
+
+ private:
+  nb::object guard_;
+  void* stream_ = nullptr;
+};
 
 /// Tells autograd that a tensor has changed, as PyTorch's own in-place operations do.
 void mark_written(const Operand& tensor);

@@ -19,7 +19,8 @@ def compile(
     threads: int | None = None,
     budget: float = 0,
     search: str = "anneal",
-    target: str = "host",
+    target: str | os.PathLike[str] = "host",
+    runner: str | None = None,
     strict: bool = False,
     name: str | None = None,
     kernel: str | None = None,
@@ -39,7 +40,8 @@ def compile(
         budget: Seconds of search for a faster schedule, which is remembered. With 0, the best
             known schedule is used, or else the expert's.
         search: `anneal`, or `random` as a baseline.
-        target: `host`, `x86-64`, `avx2`, `avx512` or `portable`.
+        target: A name that `dojo targets` lists, or the path of a target file.
+        runner: A command prefix through which the library is checked, timed and called.
         strict: Never reorder, contract or replace a float operation.
         name: The prefix of the exported C library; by default the kernel's name.
         kernel: Which of the source's kernels; by default the last.
@@ -63,6 +65,7 @@ def compile(
         kernel=kernel,
         seed=seed,
     )
+    options.runner = "" if runner is None else parse_name("runner", runner)
     options.budget = _seconds(budget)
     options.search = parse_name("search", search)
     options.embed_weights = bool(embed_weights)

@@ -11,6 +11,7 @@ class Options:
     sizes: dict[str, int]
     typical: dict[str, int]
     target: str
+    runner: str
     threads: int
     name: str
     strict: bool

@@ -27,7 +27,7 @@ def parse_options(
     options.sizes = _sizes("sizes", sizes)
     options.typical = _sizes("typical", typical)
     options.threads = 0 if threads is None else parse_integer("threads", threads, least=1, bits=31)
-    options.target = parse_name("target", target)
+    options.target = parse_name("target", _as_text(target))
     options.strict = bool(strict)
     options.name = "" if name is None else parse_name("name", name)
     options.kernel = "" if kernel is None else parse_name("kernel", kernel)
@@ -45,6 +45,10 @@ def add_model_options(
         name: parse_name(f"the output for {name}", output)
         for name, output in _by_name("inout", inout).items()
     }
+
+
+def _as_text(target: object) -> object:
+    return os.path.abspath(target) if isinstance(target, os.PathLike) else target
 
 
 def _by_name(what: str, values: object) -> dict[str, object]:

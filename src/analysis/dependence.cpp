@@ -211,4 +211,9 @@ Conflict order_conflict(const Setting& setting, const Block& first, const Block&
   return find_conflict({setting, {}, {}, commuting(setting)}, first, second);
 }
 
+Conflict race_conflict(const Setting& setting, const Block& first, const Block& second,
+                       const Exemption& is_exempt) {
+  return find_conflict({setting, {}, {}, is_exempt}, first, second);
+}
+
 }  // namespace dojo

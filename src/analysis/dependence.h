@@ -38,4 +38,8 @@ Conflict interchange_conflict(const Setting& setting, const Range& outer, const 
 /// The blocks touch one element, and one writes it.
 Conflict order_conflict(const Setting& setting, const Block& first, const Block& second);
 
+/// The same for blocks that run at once, so that even accumulations conflict.
+Conflict race_conflict(const Setting& setting, const Block& first, const Block& second,
+                       const std::function<bool(const Use&, const Use&)>& is_exempt);
+
 }  // namespace dojo

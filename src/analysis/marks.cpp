@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <ranges>
 #include <utility>
 
+#include "analysis/lanes.h"
+#include "analysis/teams.h"
 #include "ir/describe.h"
 
 namespace dojo {
@@ -19,9 +22,24 @@ struct Enclosing {
 
 std::string purpose(const Loop& loop) {
   const std::string& name = loop.range.name;
+  if (loop.marks.level != GpuLevel::None) return "bind loop " + name;
   if (loop.marks.parallel) return fmt::format("run loop {} in parallel", name);
   if (loop.marks.vector != 1) return "vectorise loop " + name;
   return (loop.marks.interleave != 1 ? "interleave loop " : "unroll loop ") + name;
+}
+
+Conflict malformed_binding(const Marks& marks) {
+  if (marks.level == GpuLevel::Grid) {
+    return marks == Marks{.level = GpuLevel::Grid} ? Conflict() : "a grid loop takes no other mark";
+  }
+  const int most = marks.level == GpuLevel::Warp ? kWarpThreads : kMostBlockThreads;
+  if (marks.threads < 2 || marks.threads > most ||
+      !std::has_single_bit(static_cast<unsigned>(marks.threads))) {
+    return fmt::format("its threads must be a power of two from 2 to {}", most);
+  }
+  if (marks.parallel || marks.unroll > 1)
+    return "a loop bound to threads is not parallel or unrolled";
+  return std::nullopt;
 }
 
 Conflict malformed(const Loop& loop) {
@@ -35,8 +53,11 @@ Conflict malformed(const Loop& loop) {
   }
   const auto grouped = std::ranges::count_if(
       std::array{marks.vector, marks.interleave, marks.unroll}, [](int n) { return n > 1; });
-  if (grouped > 1) return "a loop takes only one of vector, interleave and unroll";
-  if (grouped == 1 && loop.range.step != 1) return "its step is not 1; rebase it first";
+  const bool is_bound = marks.level != GpuLevel::None;
+  if (auto conflict = is_bound ? malformed_binding(marks) : std::nullopt) return conflict;
+  if (grouped > 1 && !is_bound) return "a loop takes only one of vector, interleave and unroll";
+  if ((grouped > 0 || is_bound) && loop.range.step != 1)
+    return "its step is not 1; rebase it first";
   const Names in_bounds = buffers_read(loop.range);
   if (!in_bounds.empty() && intersects(in_bounds, buffers_written(loop.body))) {
     return "it writes an array that its bounds read";
@@ -45,6 +66,7 @@ Conflict malformed(const Loop& loop) {
 }
 
 Conflict misplaced(const Loop& loop, const Enclosing& enclosing) {
+  if (loop.marks.level != GpuLevel::None) return std::nullopt;
   if (loop.marks.parallel && !enclosing.parallel.empty()) {
     return fmt::format("it is inside parallel loop {}", enclosing.parallel);
   }
@@ -89,10 +111,33 @@ Conflict lanes_diverge(const Loop& loop) {
   return conflict;
 }
 
+/// Threads meet only to join their partial results of a scalar.
+Conflict thread_conflict(const Setting& setting, const Loop& loop) {
+  const std::map<std::string, Reduction> reductions = carried_reductions(loop.body);
+  const auto is_reduction = [&](const Use& a, const Use& b) {
+    return reductions.contains(a.access.buffer) && commute(setting.program, a, b);
+  };
+  if (auto conflict = carried_conflict(setting, loop, is_reduction)) return conflict;
+  if (auto conflict = writes_outer_scalar(setting.program, loop, true)) return conflict;
+  const Names own = buffers_declared(loop.body);
+  for (const Use& use : uses_of_any(buffers_written(loop.body), loop.body)) {
+    const std::string& name = use.access.buffer;
+    if (use.access.subscripts.empty() && !own.contains(name) && !reductions.contains(name)) {
+      return fmt::format("it does more with {} than accumulate", name);
+    }
+  }
+  return std::nullopt;
+}
+
+bool carries_nothing(const Marks& marks) {
+  return !marks.binds_threads() &&
+         (marks.parallel || marks.interleave > 1 || marks.level == GpuLevel::Grid);
+}
+
 /// The uses in a loop that is known to carry no conflict, which need not be set against each other
 /// again. Those that read a subscript from data must be, as the data may now change in between.
 std::vector<Use> settled_uses(const Loop* old) {
-  if (!old || (!old->marks.parallel && old->marks.interleave == 1)) return {};
+  if (!old || !carries_nothing(old->marks)) return {};
   Names shared = buffers_written(old->body);
   for (const std::string& name : buffers_declared(old->body)) {
     shared.erase(name);
@@ -105,7 +150,8 @@ std::vector<Use> settled_uses(const Loop* old) {
 }
 
 Conflict iteration_conflict(const Setting& setting, const Loop& loop, const Loop* old) {
-  if (loop.marks.parallel || loop.marks.interleave > 1) {
+  if (loop.marks.binds_threads()) return thread_conflict(setting, loop);
+  if (carries_nothing(loop.marks)) {
     const std::vector<Use> settled = settled_uses(old);
     const auto is_settled = [&](const Use& use) {
       return std::ranges::any_of(settled, [&](const Use& known) {
@@ -118,7 +164,7 @@ Conflict iteration_conflict(const Setting& setting, const Loop& loop, const Loop
     };
     if (auto conflict = carried_conflict(setting, loop, are_settled)) return conflict;
   }
-  if (loop.marks.parallel) {
+  if (loop.marks.parallel || loop.marks.level == GpuLevel::Grid) {
     if (auto conflict = writes_outer_scalar(setting.program, loop, false)) return conflict;
   }
   return loop.marks.vector > 1 ? vector_conflict(setting, loop) : std::nullopt;
@@ -186,8 +232,11 @@ class MarkVerifier {
       fail_at(stmt.location(), "cannot {}: {}", purpose(loop), *conflict);
     }
     if (loop.marks.parallel) enclosing.parallel = loop.range.name;
-    if (loop.marks.vector > 1) enclosing.vector = loop.range.name;
-    if (loop.marks.vector > 1 || loop.marks.interleave > 1) enclosing.in_step = loop.range.name;
+    // A CPU runs a bound loop as a plain one.
+    if (loop.marks.level == GpuLevel::None) {
+      if (loop.marks.vector > 1) enclosing.vector = loop.range.name;
+      if (loop.marks.vector > 1 || loop.marks.interleave > 1) enclosing.in_step = loop.range.name;
+    }
     levels_.push_back({.range = &loop.range});
     verify(loop.body, old ? old->body : nothing_, enclosing);
     levels_.pop_back();
@@ -251,6 +300,7 @@ void verify_marks(const Program& program) { verify_changed_marks(program, {}); }
 
 void verify_changed_marks(const Program& program, const Program& verified) {
   MarkVerifier(program).verify(program.body, verified.body, {});
+  verify_teams(program);
 }
 
 }  // namespace dojo

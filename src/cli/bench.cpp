@@ -68,6 +68,13 @@ BenchedKernel run_job(const Job& job, const Invocation& invocation) {
   return kernel;
 }
 
+std::string limit_text(const Benchmark& benchmark) {
+  if (!benchmark.has_limits()) return "-";
+  return benchmark.compute_seconds() > benchmark.memory_seconds()
+             ? fmt::format("{:.1f} GFLOP/s", benchmark.limits.operations_per_second / 1e9)
+             : fmt::format("{:.1f} GB/s", benchmark.limits.bytes_per_second / 1e9);
+}
+
 Row row_for(const BenchedKernel& kernel) {
   const Benchmark& benchmark = kernel.benchmark;
   const double seconds = benchmark.timing.median;
@@ -79,10 +86,8 @@ Row row_for(const BenchedKernel& kernel) {
           fmt::format("{:.1f}", benchmark.bytes() / seconds / 1e9),
           plain ? duration_text(*plain) : "-",
           plain ? fmt::format("{:.1f}x", *plain / seconds) : "-",
-          fmt::format("{:.0f}%", 100 * benchmark.share_of_limit()),
-          benchmark.compute_seconds() > benchmark.memory_seconds()
-              ? fmt::format("{:.1f} GFLOP/s", benchmark.limits.operations_per_second / 1e9)
-              : fmt::format("{:.1f} GB/s", benchmark.limits.bytes_per_second / 1e9)};
+          benchmark.has_limits() ? fmt::format("{:.0f}%", 100 * benchmark.share_of_limit()) : "-",
+          limit_text(benchmark)};
 }
 
 void print_kernels(const std::vector<BenchedKernel>& kernels) {

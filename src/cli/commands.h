@@ -39,6 +39,7 @@ void moves_command(const Invocation& invocation);
 void apply_command(const Invocation& invocation);
 void play_command(const Invocation& invocation);
 void explain_command(const Invocation& invocation);
+void targets_command(const Invocation& invocation);
 void store_list_command(const Invocation& invocation);
 void store_export_command(const Invocation& invocation);
 void store_import_command(const Invocation& invocation);

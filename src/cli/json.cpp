@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "ir/print.h"
+#include "target/file.h"
 
 namespace dojo::cli {
 namespace {
@@ -155,8 +156,9 @@ Json bench_json(const BenchedKernel& kernel) {
               {"gflops", benchmark.work.operations / seconds / 1e9},
               {"gbps", benchmark.bytes() / seconds / 1e9},
               {"plain_seconds", plain ? Json(*plain) : Json()},
-              {"speedup", plain ? Json(*plain / seconds) : Json()},
-              {"peak_gflops", benchmark.limits.operations_per_second / 1e9},
+              {"speedup", plain ? Json(*plain / seconds) : Json()}});
+  if (!benchmark.has_limits()) return row;
+  row.update({{"peak_gflops", benchmark.limits.operations_per_second / 1e9},
               {"peak_gbps", benchmark.limits.bytes_per_second / 1e9},
               {"limited_by", benchmark.limited_by()},
               {"share_of_limit", benchmark.share_of_limit()}});
@@ -181,6 +183,20 @@ Json summary_json(const store::Summary& summary) {
 }
 
 }  // namespace
+
+void print_targets_json(const std::vector<TargetStatus>& statuses) {
+  Json list = Json::array();
+  for (const auto& [target, compiler, can_compile, venue] : statuses) {
+    list.push_back({{"name", target.name},
+                    {"file", Json::parse(to_target_file(target))},
+                    {"compiler", can_compile ? Json(compiler) : Json()},
+                    {"runs", venue.can_run()},
+                    {"runner", venue.runner},
+                    {"emulated", venue.is_emulated},
+                    {"obstacle", can_compile ? venue.obstacle : compiler}});
+  }
+  print_document({{"processor", processor_model()}, {"targets", list}});
+}
 
 void print_error_json(const std::string& message) { print_document({{"error", message}}); }
 

@@ -8,6 +8,7 @@
 
 #include "driver/bench.h"
 #include "driver/model_bench.h"
+#include "driver/targets.h"
 #include "driver/tune.h"
 #include "store/archive.h"
 
@@ -33,6 +34,7 @@ void print_tune_json(const Tuning& tuning, const Options& options,
 void print_moves_json(const Program& program, const std::vector<Move>& moves);
 void print_position_json(const Optimised& position);
 void print_play_json(const Optimised& position, std::optional<double> seconds);
+void print_targets_json(const std::vector<TargetStatus>& statuses);
 void print_store_list_json(const std::vector<store::Summary>& summaries,
                            const std::vector<std::string>& warnings);
 void print_store_tally_json(const store::Tally& tally, const std::vector<std::string>& warnings);

@@ -65,6 +65,8 @@ std::optional<std::int64_t> as_size(const std::string& text) {
 std::optional<std::string> as_text(const std::string& text) { return text; }
 
 std::string target_mistake(const std::string& name) {
+  // A fault in a file is bad input, not bad usage.
+  if (is_target_file(name)) return "";
   try {
     target_named(name);
     return "";
@@ -102,9 +104,13 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
       ->description("Leave a size open, and optimise for this value");
   command
       .add_option("--target", options.target,
-                  "host (the default), x86-64, avx2, avx512 or portable")
+                  "host (the default), another of `dojo targets`, or a .json file")
       ->type_name("NAME")
       ->check(target_mistake);
+  command
+      .add_option("--runner", options.runner,
+                  "Check and time through this command, as in 'ssh board'")
+      ->type_name("CMD");
   add_number(command, "--threads", options.threads, 1)
       ->description("The most threads for a call; by default the usable cores");
   command
@@ -188,6 +194,17 @@ struct Parser {
     }
     add_game_commands();
     add_store_commands();
+    add_targets_command();
+  }
+
+  void add_targets_command() {
+    CLI::App& targets =
+        *app.add_subcommand("targets", "List the targets, and what this machine can do with each");
+    add_file(targets, "Print this target as a file that can be edited", "NAME")
+        ->required(false)
+        ->check(target_mistake);
+    add_json_flag(targets, invocation);
+    targets.callback([this] { chosen = targets_command; });
   }
 
   void add_game_commands() {
@@ -246,9 +263,10 @@ struct Parser {
         ->check(search_mistake);
   }
 
-  void add_file(CLI::App& command, const std::string& purpose) {
+  CLI::Option* add_file(CLI::App& command, const std::string& purpose,
+                        const std::string& name = "FILE") {
     const auto take = [this](const std::string& file) { invocation.files = {file}; };
-    command.add_option_function<std::string>("FILE", take, purpose)->type_name("")->required();
+    return command.add_option_function<std::string>(name, take, purpose)->type_name("")->required();
   }
 
   CLI::App& add_command(const std::string& name, const std::string& purpose, Command action,

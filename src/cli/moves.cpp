@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "driver/game.h"
+#include "driver/pipeline.h"
+#include "expert/expert.h"
 #include "ir/print.h"
 #include "moves/legal.h"
 #include "moves/schedule_file.h"
@@ -20,7 +22,7 @@ Optimised played_position(const Invocation& invocation) {
 
 void moves_command(const Invocation& invocation) {
   const Program program = played_position(invocation).program;
-  const std::vector<Move> moves = legal_moves(program);
+  const std::vector<Move> moves = legal_moves(program, hardware_of(target_for(invocation.options)));
   if (invocation.json) {
     print_moves_json(program, moves);
     return;

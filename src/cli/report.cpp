@@ -42,7 +42,9 @@ void print_table(const std::vector<Row>& rows, std::size_t text_columns) {
   }
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      if (column < text_columns) {
+      if (column < text_columns && column + 1 == row.size()) {
+        fmt::print("{}", row[column]);
+      } else if (column < text_columns) {
         fmt::print("{:<{}}", row[column], widths[column]);
       } else {
         fmt::print("{:>{}}", row[column], widths[column]);
@@ -54,10 +56,12 @@ void print_table(const std::vector<Row>& rows, std::size_t text_columns) {
 
 void tell_of_build(const Build& built, double seconds) {
   const std::string& check = built.artifacts.check;
-  fmt::print(stderr, "{}: {} for {} with {} thread{} in {}; {} schedule; {}\n", built.name,
-             built.cached ? "found in the cache" : "built", built.target.name, built.target.threads,
-             built.target.threads == 1 ? "" : "s", duration_text(seconds), whose(built.origin),
-             check.empty() ? "unchecked" : check);
+  const int count = built.target.threads;
+  const std::string threads =
+      built.target.is_gpu() ? "" : fmt::format(" with {} thread{}", count, count == 1 ? "" : "s");
+  fmt::print(stderr, "{}: {} for {}{} in {}; {} schedule; {}\n", built.name,
+             built.cached ? "found in the cache" : "built", built.target.name, threads,
+             duration_text(seconds), whose(built.origin), check.empty() ? "unchecked" : check);
   warn(built.artifacts.warnings);
 }
 

@@ -8,10 +8,8 @@
 namespace dojo::cost {
 namespace {
 
-// A modern core, in cycles: two loads, one store and two vector operations at a time.
-constexpr double kLoadCycles = 0.5;
+// A modern core, in cycles. The target says how many loads and operations it starts at a time.
 constexpr double kStoreCycles = 1;
-constexpr double kArithmeticCycles = 0.5;
 constexpr double kControlCycles = 0.25;
 constexpr double kLoopStep = 0.5;
 constexpr double kLoopExit = 3;
@@ -66,9 +64,9 @@ double step_cycles(const Body& body, const Tile& tile, const Target& target) {
     const double exposed = std::min(1.0, chain.length * count / kLookAhead);
     latency = std::max(latency, chain.latency * copies_of(chain.queued, tile) * exposed);
   }
-  double memory = (all.loads * kLoadCycles) + (all.stores * kStoreCycles);
+  double memory = (all.loads / target.loads_per_cycle) + (all.stores * kStoreCycles);
   if (tile.is_masked && !target.has_cheap_masks) memory *= kEmulatedMask;
-  const double arithmetic = all.arithmetic * kArithmeticCycles;
+  const double arithmetic = all.arithmetic / target.operations_per_cycle;
   const double busy = std::max(memory, arithmetic) +
                       (kImperfectOverlap * std::min(memory, arithmetic)) +
                       (all.control * kControlCycles);

@@ -76,21 +76,25 @@ void time_kernel(const Build& built, const BenchOptions& options, Benchmark& res
   const Arguments arguments = make_arguments(built.program, options.sizes, options.seed);
   const std::function<void()> restore = restorer(built.program, arguments);
   page_in_results(built.program, arguments);
-  std::vector<TimedTask> tasks{{BoundCall(library, arguments), restore}};
+  std::vector<TimedTask> tasks{BoundCall(library, arguments).as_task(restore)};
   std::optional<Library> expert;
   if (options.expert_typical) {
     const Plan plan = play_expert(built.program, built.target, *options.expert_typical);
     expert = compile_program(plan.program, built.target);
-    tasks.push_back({BoundCall(*expert, arguments), restore});
+    tasks.push_back(BoundCall(*expert, arguments).as_task(restore));
   }
   const std::vector<Timing> timings = time_interleaved(tasks, kKernelSeconds);
   result.timing = timings.front();
   if (expert) result.expert_seconds = timings.back().median;
-  if (!options.time_plain_loops) return;
+  if (library.is_emulated()) result.warnings.emplace_back(kEmulatedTimes);
+  // On a GPU they would have one thread.
+  if (!options.time_plain_loops || built.target.is_gpu() || library.is_emulated()) return;
   try {
     const Library plain = plain_loops(built);
     result.plain_seconds =
-        time_interleaved({{BoundCall(plain, arguments), restore}}, kPlainSeconds).front().median;
+        time_interleaved({BoundCall(plain, arguments).as_task(restore)}, kPlainSeconds)
+            .front()
+            .median;
   } catch (const Error& error) {
     // They keep every temporary whole, which may take more memory than there is.
     result.warnings.push_back(fmt::format("the plain loops were not timed: {}", error.what()));
@@ -111,7 +115,7 @@ std::string machine_identity() {
 /// The best recent measurement of a rate. One that the kernel has beaten is taken again at once.
 double limit(const Build& built, const std::string& what, double reached,
              const std::function<double(const Compiler&)>& measure) {
-  const Compiler compiler = find_compiler();
+  const Compiler compiler = find_compiler(built.target);
   const Cache cache("limits");
   const Record key{source_fingerprint(), what, target_identity(built.target), compiler.identity,
                    machine_identity()};
@@ -202,7 +206,9 @@ Sizes complete_sizes(const Program& program, const Sizes& given) {
 Benchmark bench(const Build& built, const BenchOptions& options) {
   Benchmark result{.work = least_work(built, options.sizes)};
   time_kernel(built, options, result);
-  result.limits = limits_for(built, result.work, result.timing.median);
+  if (venue_of(built.target).is_this_process()) {
+    result.limits = limits_for(built, result.work, result.timing.median);
+  }
   return result;
 }
 

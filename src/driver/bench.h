@@ -11,6 +11,9 @@
 
 namespace dojo {
 
+inline constexpr const char* kEmulatedTimes =
+    "these times are an emulator's, and say nothing of real hardware";
+
 struct BenchOptions {
   /// A value for every open size.
   Sizes sizes;
@@ -29,12 +32,14 @@ struct Limits {
 struct Benchmark {
   Timing timing;
   Work work;
+  /// Measured only of this machine's processor.
   Limits limits;
   /// Of the program as it was written, on one thread.
   std::optional<double> plain_seconds;
   std::optional<double> expert_seconds;
   std::vector<std::string> warnings;
 
+  bool has_limits() const { return limits.operations_per_second > 0; }
   double compute_seconds() const { return work.operations / limits.operations_per_second; }
   double bytes() const { return work.bytes_read + work.bytes_written; }
   double memory_seconds() const { return bytes() / limits.bytes_per_second; }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "driver/cache.h"
+#include "driver/finish.h"
 #include "driver/model_build.h"
 #include "driver/pipeline.h"
 #include "driver/version.h"
@@ -25,18 +26,14 @@ namespace {
 namespace fs = std::filesystem;
 
 /// No schedule stands for the expert's.
-Record cache_key(const Build& built, const Options& options, const Compiler& compiler,
+Record cache_key(const Build& built, const Options& options,
                  const std::optional<Schedule>& schedule) {
-  return {source_fingerprint(),
-          built.source.text,
-          built.program.name,
-          built.name,
-          assignments(options.sizes),
-          assignments(options.typical),
-          fmt::format("{} {} {}", options.strict, options.seed, runs_on_host(built.target)),
-          target_identity(built.target),
-          compiler.identity,
-          schedule ? to_schedule_text(*schedule) : ""};
+  Record key = toolchain_identity(built.target);
+  key.insert(key.end(), {source_fingerprint(), built.source.text, built.program.name, built.name,
+                         assignments(options.sizes), assignments(options.typical),
+                         fmt::format("{} {}", options.strict, options.seed),
+                         schedule ? to_schedule_text(*schedule) : ""});
+  return key;
 }
 
 Record to_record(const Artifacts& artifacts) {
@@ -74,26 +71,15 @@ void generate(Build& built, const Optimised& optimised) {
       timed(built, "emit", [&] { return emit_c(function, built.target, built.name); });
   built.artifacts.optimised = to_text(optimised.program);
   built.artifacts.moves = lines_of(optimised.schedule);
-}
-
-void check(Build& built, const Options& options, const Schedule& schedule) {
-  std::vector<std::string>& warnings = built.artifacts.warnings;
-  if (!runs_on_host(built.target)) {
-    warnings.push_back(lack_of_check(built));
-    return;
+  if (const auto warning = warning_of_one_thread(optimised.program, built.target)) {
+    built.artifacts.warnings.push_back(*warning);
   }
-  const CheckOptions checking = check_options_for(schedule, options.typical, options.seed);
-  const CheckReport report =
-      timed(built, "check", [&] { return check_library(built.program, load(built), checking); });
-  built.artifacts.check = report.summary();
-  warnings.insert(warnings.end(), report.caveats.begin(), report.caveats.end());
 }
 
 void build_or_recall(Build& built, const Options& options,
                      const std::optional<Schedule>& schedule) {
-  const Compiler compiler = find_compiler();
   const Cache cache("libraries");
-  const Record key = cache_key(built, options, compiler, schedule);
+  const Record key = cache_key(built, options, schedule);
   if (const auto record = timed(built, "cache", [&] { return cache.load(key); })) {
     built.artifacts = from_record(*record);
     built.cached = true;
@@ -101,15 +87,12 @@ void build_or_recall(Build& built, const Options& options,
   }
   const Optimised optimised = optimise(built, options, schedule);
   generate(built, optimised);
-  const Binary binary = timed(built, "compile", [&] {
-    return compile_c(compiler, built.artifacts.c, built.name, built.target);
+  const CheckOptions checking =
+      check_options_for(optimised.schedule, options.typical, options.seed);
+  const bool lasts = compile_and_check(built, [&](const Loaded& code) {
+    return check_library(built.program, {code, built.name, built.program}, checking);
   });
-  built.artifacts.binary = binary.bytes;
-  check(built, options, optimised.schedule);
-  if (binary.lacks_openmp) {
-    // Not cached, so that installing OpenMP takes effect.
-    built.artifacts.warnings.push_back(lack_of_openmp(built, compiler));
-  } else if (auto warning = cache.store(key, to_record(built.artifacts))) {
+  if (auto warning = lasts ? cache.store(key, to_record(built.artifacts)) : std::nullopt) {
     built.artifacts.warnings.push_back(std::move(*warning));
   }
 }
@@ -197,34 +180,43 @@ Build build(const Source& source, const Options& options, const Source& schedule
 Task task_of(const Source& source, const Options& options) {
   Program kernel = choose_kernel(read_module(source.text, source.file), options.kernel);
   kernel.strict = specialise(kernel, options, source).strict;
-  return {std::move(kernel), options.sizes, options.typical, target_for(options),
-          compiler_name(find_compiler())};
+  return task_for(std::move(kernel), options.sizes, options.typical, options);
 }
 
-void require_runnable(const Build& built) {
-  if (runs_on_host(built.target)) return;
-  fail("cannot run {}: this processor lacks the instructions of the target {}", built.name,
-       built.target.name);
+bool is_runnable(const Build& built) {
+  return !built.artifacts.binary.empty() && venue_of(built.target).can_run();
 }
 
-Library load(const Build& built) {
-  require_runnable(built);
-  Library library(SharedObject::from_binary(built.artifacts.binary), built.name, built.program);
+Loaded load_code(const Build& built) {
+  if (built.artifacts.binary.empty()) {
+    require_whole_toolchain(find_compiler(built.target), built.target);
+    fail("cannot run {}: it was not compiled", built.name);
+  }
+  const Venue venue = venue_of(built.target);
+  if (!venue.can_run()) fail("cannot run {}: {}", built.name, venue.obstacle);
+  return load_at(venue, built.artifacts.binary);
+}
+
+Library load(const Build& built, const Loaded& code) {
+  Library library(code, built.name, built.program);
   if (built.model) library.hold(built.model->weights);
   return library;
 }
 
 std::vector<fs::path> write_library(const Build& built, const fs::path& directory) {
   make_directories(directory);
-  std::vector<fs::path> paths{directory / (built.name + ".h"), directory / (built.name + ".c"),
-                              directory / ("lib" + built.name + ".so"),
-                              place_for(".dojo", built, directory)};
+  const fs::path binary = directory / ("lib" + built.name + ".so");
   const Schedule schedule = schedule_from(built.artifacts.moves);
+  std::vector<fs::path> paths;
   StagedFiles files;
-  files.add(paths[0], {built.artifacts.c.header});
-  files.add(paths[1], {built.artifacts.c.source});
-  files.add(paths[2], {built.artifacts.binary}, /*executable=*/true);
-  files.add(paths[3], {kWrittenByDojo, built.artifacts.optimised});
+  files.add(paths.emplace_back(directory / (built.name + ".h")), {built.artifacts.c.header});
+  files.add(paths.emplace_back(directory / (built.name + source_extension(built.target))),
+            {built.artifacts.c.source});
+  if (!built.artifacts.binary.empty()) {
+    files.add(paths.emplace_back(binary), {built.artifacts.binary}, /*executable=*/true);
+  }
+  files.add(paths.emplace_back(place_for(".dojo", built, directory)),
+            {kWrittenByDojo, built.artifacts.optimised});
   if (!built.source.is_onnx) {
     files.add(schedule_path(built, directory), {kWrittenByDojo, to_schedule_text(schedule)});
   }
@@ -234,6 +226,9 @@ std::vector<fs::path> write_library(const Build& built, const fs::path& director
               {{reinterpret_cast<const char*>(weights.data()), weights.bytes()}});
   }
   files.commit();
+  // An earlier build's would pass for this one's.
+  std::error_code absent;
+  if (built.artifacts.binary.empty()) fs::remove(binary, absent);
   return paths;
 }
 

@@ -23,13 +23,13 @@ inline constexpr std::string_view kWrittenByDojo =
 /// What a build makes, and the cache keeps.
 struct Artifacts {
   CSource c;
-  /// The content of libNAME.so.
+  /// The content of libNAME.so; empty if there is no compiler for the target.
   std::string binary;
   /// The optimised program, in the notation.
   std::string optimised;
   /// The moves that lead to it.
   std::vector<std::string> moves;
-  /// One line on what the check showed; empty if this processor cannot run the target.
+  /// One line on what the check showed; empty if the binary could not be run.
   std::string check;
   /// What the user should know.
   std::vector<std::string> warnings;
@@ -80,14 +80,16 @@ Build build(const Source& source, const Options& options, const Source& schedule
 /// What the store knows a kernel by.
 Task task_of(const Source& source, const Options& options);
 
-/// Both fail if this processor cannot run the target.
-void require_runnable(const Build& built);
-Library load(const Build& built);
+bool is_runnable(const Build& built);
+/// At the target's venue. Fails, with the reason, unless it is runnable.
+Loaded load_code(const Build& built);
+Library load(const Build& built, const Loaded& code);
+inline Library load(const Build& built) { return load(built, load_code(built)); }
 
-/// Writes NAME.h, NAME.c, libNAME.so and the optimised program, all or none, and returns their
-/// paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the source
-/// or any file that Dojo did not write. The moves go to schedule_path() along with them, unless it
-/// is an ONNX model. A model's weights go to NAME.weights, unless they are embedded.
+/// Writes NAME.h, NAME.c or NAME.cu, libNAME.so and the optimised program, all or none, and returns
+/// their paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the
+/// source or any file that Dojo did not write. The moves go to schedule_path() along with them,
+/// unless it is an ONNX model. A model's weights go to NAME.weights, unless they are embedded.
 std::vector<std::filesystem::path> write_library(const Build& built,
                                                  const std::filesystem::path& directory);
 /// NAME.schedule, or NAME.optimised.schedule if that would replace the schedule that was given or

@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "target/file.h"
 
 namespace dojo {
 namespace {
@@ -42,12 +43,7 @@ std::string preamble(const std::string& name, std::string_view body) {
 }  // namespace
 
 std::string target_identity(const Target& target) {
-  std::string identity = fmt::format(
-      "{} {} {} {} {} {} {} {} {} {} {} {}", target.name, static_cast<int>(target.instructions),
-      target.vector_bytes, target.vector_registers, target.has_fma, target.has_cheap_masks,
-      target.has_streaming_stores, target.cache_line_bytes, target.l1_bytes, target.l2_bytes,
-      target.l3_bytes, target.threads);
-  return identity + '\n' + encode(target.compiler_flags);
+  return encode({target.name, to_target_file(target)});
 }
 
 Cache::Cache(std::string_view section) {

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kFewestRounds = 3;
 constexpr std::size_t kMostRounds = 2000;
+constexpr const char* kFirstStep = "%first";
+constexpr const char* kEndStep = "%end";
 
 Array plausible_array(const Buffer& buffer, const Sizes& sizes, std::mt19937_64& random) {
   std::vector<std::int64_t> shape;
@@ -41,20 +43,28 @@ double operations_of(const Step& step, const ModelParts& model) {
   return count_work(kernel, sizes).operations;
 }
 
+/// The signature of the export that runs part of a model.
+Program with_step_range(Program program) {
+  program.sizes.insert(program.sizes.end(), {kFirstStep, kEndStep});
+  return program;
+}
+
 /// Runs some of a model's steps, again and again, on one set of arguments.
 class StepRunner {
  public:
-  StepRunner(const Build& built, std::uint64_t seed) : library_(load(built)), name_(built.name) {
-    const Sizes& typical = built.model->typical;
-    SharedObject::from_binary(built.artifacts.binary).find(built.name + "_packed_steps", run_);
+  StepRunner(const Build& built, std::uint64_t seed)
+      : library_(load_code(built), built.name + "_part", with_step_range(built.program)),
+        name_(built.name) {
+    Sizes typical = built.model->typical;
+    typical.insert({{kFirstStep, 0}, {kEndStep, 0}});
+    library_.hold(built.model->weights);
     std::mt19937_64 random(seed);
     for (const Parameter& parameter : built.program.parameters) {
       if (parameter.role == Role::Size) continue;
       pointers_.push_back(
           arrays_.emplace_back(plausible_array(parameter.buffer, typical, random)).data());
     }
-    pointers_.push_back(built.model->weights.data());
-    for (const std::string& size : built.program.all_sizes()) {
+    for (const std::string& size : library_.program().all_sizes()) {
       sizes_.push_back(typical.at(size));
     }
     workspace_ =
@@ -64,9 +74,12 @@ class StepRunner {
   std::size_t workspace_bytes() const { return workspace_.bytes(); }
 
   double seconds_for(std::size_t first, std::size_t end) const {
+    std::vector<std::int64_t> sizes = sizes_;
+    sizes.end()[-2] = static_cast<std::int64_t>(first);
+    sizes.end()[-1] = static_cast<std::int64_t>(end);
+    if (library_.is_remote()) return library_.time_remotely(pointers_.data(), sizes.data(), 1);
     const Stopwatch stopwatch;
-    const int code = run_(pointers_.data(), sizes_.data(), workspace_.data(),
-                          static_cast<int>(first), static_cast<int>(end));
+    const int code = library_.call_packed(pointers_.data(), sizes.data(), workspace_.data());
     if (code != 0)
       fail("cannot time {}: {}; give --typical sizes that suit it", name_,
            library_.error_string(code));
@@ -76,7 +89,6 @@ class StepRunner {
  private:
   Library library_;
   std::string name_;
-  int (*run_)(void* const*, const std::int64_t*, void*, int, int) = nullptr;
   std::vector<Array> arrays_;
   std::vector<void*> pointers_;
   std::vector<std::int64_t> sizes_;

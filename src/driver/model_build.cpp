@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/cache.h"
+#include "driver/finish.h"
 #include "driver/pipeline.h"
 #include "driver/version.h"
 #include "emit/model.h"
@@ -45,7 +46,7 @@ Optimised expert_or_recalled(const Task& task) {
 class ModelBuilder {
  public:
   ModelBuilder(const Source& source, const Options& options, const PlannedModel& planned)
-      : options_(options), planned_(planned), model_(planned.model), compiler_(find_compiler()) {
+      : options_(options), planned_(planned), model_(planned.model) {
     // The bytes of a large model are not worth keeping.
     built_.source = {source.is_onnx ? "" : source.text, source.file, source.path, source.is_onnx};
     built_.program = model_.interface;
@@ -68,10 +69,15 @@ class ModelBuilder {
     built_.model =
         ModelParts{lowered.weights.bytes, lowered.embeds, model_.steps, planned_.typical};
     for (const ScheduledKernel& kernel : kernels_) {
+      if (const auto warning = warning_of_one_thread(kernel.optimised.program, built_.target)) {
+        built_.artifacts.warnings.push_back(fmt::format(
+            "layer {}: {}", in_quotes(first_step_of(model_, built_.model->kernels.size()).layer),
+            *warning));
+      }
       built_.model->kernels.push_back(kernel.task.kernel);
       built_.artifacts.optimised += '\n' + to_text(kernel.optimised.program);
     }
-    compile_and_check();
+    finish_or_recall();
     return std::move(built_);
   }
 
@@ -111,7 +117,7 @@ class ModelBuilder {
     }
     if (functions.empty()) return;
     const Binary binary =
-        compile_c(compiler_, emit_kernels_c(functions, target, "prepare"), "prepare", target);
+        compile_c(find_compiler(), emit_kernels_c(functions, target, "prepare"), "prepare", target);
     const SharedObject object = SharedObject::from_binary(binary.bytes);
     for (std::size_t number = 0; number < kernels_.size(); ++number) {
       ScheduledKernel& kernel = kernels_[number];
@@ -179,40 +185,31 @@ class ModelBuilder {
     return {Place::Kind::Constant, entry->second};
   }
 
-  void compile_and_check() {
+  void finish_or_recall() {
     Artifacts& artifacts = built_.artifacts;
     const Cache cache("models");
-    const Record key{source_fingerprint(),
-                     content_hash(artifacts.c.source),
-                     artifacts.c.header,
-                     artifacts.optimised,
-                     assignments(planned_.typical),
-                     fmt::format("{} {}", options_.seed, runs_on_host(built_.target)),
-                     target_identity(built_.target),
-                     compiler_.identity};
-    std::optional<Record> record = cache.load(key);
-    built_.cached = record.has_value();
-    if (!record) {
-      const Binary binary = timed(built_, "compile", [&] {
-        return compile_c(compiler_, artifacts.c, built_.name, built_.target);
-      });
-      record = timed(built_, "check", [&] { return checked(binary.bytes); });
-      const auto warning =
-          binary.lacks_openmp ? lack_of_openmp(built_, compiler_) : cache.store(key, *record);
-      if (warning) artifacts.warnings.push_back(*warning);
+    Record key = toolchain_identity(built_.target);
+    key.insert(key.end(),
+               {source_fingerprint(), content_hash(artifacts.c.source), artifacts.c.header,
+                artifacts.optimised, assignments(planned_.typical), std::to_string(options_.seed)});
+    if (const std::optional<Record> record = cache.load(key)) {
+      built_.cached = true;
+      artifacts.binary = record->at(0);
+      artifacts.check = record->at(1);
+      artifacts.warnings.insert(artifacts.warnings.end(), record->begin() + 2, record->end());
+      return;
     }
-    artifacts.binary = record->at(0);
-    artifacts.check = record->at(1);
-    artifacts.warnings.insert(artifacts.warnings.end(), record->begin() + 2, record->end());
+    const std::ptrdiff_t earlier = std::ssize(artifacts.warnings);
+    if (!compile_and_check(built_, [&](const Loaded& code) { return check_kernels(code); })) return;
+    Record record{artifacts.binary, artifacts.check};
+    record.insert(record.end(), artifacts.warnings.begin() + earlier, artifacts.warnings.end());
+    if (const auto warning = cache.store(key, record)) artifacts.warnings.push_back(*warning);
   }
 
-  /// The binary, a summary of its check, and any warnings.
-  Record checked(const std::string& binary) const {
-    if (!runs_on_host(built_.target)) return {binary, "", lack_of_check(built_)};
-    const SharedObject object = SharedObject::from_binary(binary);
+  CheckReport check_kernels(const Loaded& code) const {
     CheckReport total;
     for (std::size_t number = 0; number < kernels_.size(); ++number) {
-      const CheckReport report = check_kernel(object, number);
+      const CheckReport report = check_kernel(code, number);
       total.calls += report.calls;
       total.elements += report.elements;
       total.compared += report.compared;
@@ -221,14 +218,12 @@ class ModelBuilder {
             fmt::format("layer {}: {}", in_quotes(first_step_of(model_, number).layer), caveat));
       }
     }
-    Record record{binary, total.summary()};
-    record.insert(record.end(), total.caveats.begin(), total.caveats.end());
-    return record;
+    return total;
   }
 
-  CheckReport check_kernel(const SharedObject& object, std::size_t number) const {
+  CheckReport check_kernel(const Loaded& code, std::size_t number) const {
     const ScheduledKernel& kernel = kernels_[number];
-    Library library(object, inner_kernel_name(built_.name, number), kernel.task.kernel);
+    Library library(code, inner_kernel_name(built_.name, number), kernel.task.kernel);
     if (kernel.preparer) library.prepare_with(*kernel.preparer);
     try {
       return check_library(
@@ -242,7 +237,6 @@ class ModelBuilder {
   const Options& options_;
   const PlannedModel& planned_;
   const Model& model_;
-  Compiler compiler_;
   Build built_;
   std::vector<ScheduledKernel> kernels_;
   std::vector<Array> constants_;
@@ -269,11 +263,8 @@ Build build_model(const Source& source, const Options& options, const PlannedMod
 }
 
 Task task_of(const PlannedModel& planned, std::size_t kernel, const Options& options) {
-  return {planned.model.kernels[kernel],
-          {},
-          typical_sizes_of(first_step_of(planned.model, kernel), planned),
-          target_for(options),
-          compiler_name(find_compiler())};
+  return task_for(planned.model.kernels[kernel], {},
+                  typical_sizes_of(first_step_of(planned.model, kernel), planned), options);
 }
 
 void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed) {

@@ -5,6 +5,7 @@
 
 #include "driver/model_bench.h"
 #include "driver/model_build.h"
+#include "driver/pipeline.h"
 #include "driver/progress.h"
 
 namespace dojo {
@@ -43,8 +44,8 @@ search::Report search_kernel(const Build& built, const Task& task, const Options
                              const std::function<bool()>& is_interrupted) {
   const std::string label = fmt::format("{} {}", built.name, task.kernel.name);
   const bool is_large = built.model->weights.count() > task.target.l3_bytes / 2;
-  const search::Problem problem{task.kernel,  task.target,  task.typical,
-                                task.typical, options.seed, is_large};
+  const search::Problem problem{task.kernel,  task.target, task.typical,         task.typical,
+                                options.seed, is_large,    venue_of(task.target)};
   search::Settings settings = search_settings(options, task.target, is_interrupted);
   settings.budget_seconds = budget;
   ProgressLine line(label, budget, progress == Progress::OnTerminal);
@@ -75,6 +76,7 @@ Tuning tune_model(const Source& source, const Options& options, Progress progres
                   const std::function<bool()>& is_interrupted) {
   const Stopwatch clock;
   const PlannedModel planned = plan_model(source, options);
+  require_real_times(venue_of(target_for(options)), "tune " + planned.model.interface.name);
   const Stopwatch building;
   Tuning tuning{build_model(source, options, planned), {}, planned.typical};
   const double kernels = static_cast<double>(planned.model.kernels.size());

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/constant_work.h"
+#include "analysis/teams.h"
 #include "driver/cache.h"
 #include "driver/version.h"
 #include "ir/traverse.h"
 #include "moves/kinds.h"
+#include "support/text.h"
 
 namespace dojo {
 
@@ -15,7 +18,8 @@ Target target_for(const Options& options) {
     fail("the number of threads must be from 1 to {}, and is {}", kMostThreads, options.threads);
   }
   Target target = target_named(options.target);
-  if (options.threads > 0) target.threads = options.threads;
+  if (options.threads > 0 && !target.is_gpu()) target.threads = options.threads;
+  if (!options.runner.empty()) target.runner = words_of(options.runner);
   return target;
 }
 
@@ -28,6 +32,18 @@ std::string compiler_name(const Compiler& compiler) {
   // A build warns if the cache cannot be written.
   static_cast<void>(cache.store(key, {*name}));
   return *name;
+}
+
+Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options) {
+  Task task{std::move(kernel), fixed, typical, target_for(options)};
+  try {
+    task.compiler = compiler_name(find_compiler(task.target));
+  } catch (const MissingCompiler&) {
+    task.compiler = "none";
+  }
+  const Venue venue = venue_of(task.target);
+  if (!venue.processor.empty()) task.processor = venue.processor;
+  return task;
 }
 
 Optimised play_and_open(const Program& program, Schedule schedule) {
@@ -55,23 +71,18 @@ void fail_for_lack_of_constant(const std::string& parameter) {
   fail("{0} is const; give its value with --const {0}=FILE.npy", parameter);
 }
 
+std::optional<std::string> warning_of_one_thread(const Program& optimised, const Target& target) {
+  const std::vector<std::string> loops = unbound_nests(run_time_statements(optimised));
+  if (!target.is_gpu() || loops.empty()) return std::nullopt;
+  return fmt::format("one thread of the GPU runs all of {} {}, which is slow",
+                     loops.size() == 1 ? "loop" : "loops", listed(loops));
+}
+
 CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed) {
   CheckOptions checking{typical, seed};
   checking.tries_wide_inputs =
       std::ranges::none_of(schedule, [](const Move& move) { return move.kind == kWinograd.name; });
   return checking;
-}
-
-std::string lack_of_check(const Build& built) {
-  return fmt::format("{} is unchecked: this processor cannot run the target {}", built.name,
-                     built.target.name);
-}
-
-std::string lack_of_openmp(const Build& built, const Compiler& compiler) {
-  return fmt::format(
-      "{} runs on one thread: the C compiler {} has no OpenMP (for Clang on Debian: "
-      "apt install libomp-dev)",
-      built.name, compiler.command.front());
 }
 
 }  // namespace dojo

@@ -21,6 +21,8 @@ auto timed(Build& built, const char* phase, const Work& work) {
 Target target_for(const Options& options);
 /// Asked once of each installation, and then cached.
 std::string compiler_name(const Compiler& compiler);
+/// With the compiler and the processor that its times depend on.
+Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options);
 /// Opens whatever array statements the moves leave.
 Optimised play_and_open(const Program& program, Schedule schedule);
 /// A schedule as the lines that the cache keeps, and back.
@@ -30,8 +32,7 @@ CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, s
 
 [[noreturn]] void fail_for_lack_of_constant(const std::string& parameter);
 
-// Warnings.
-std::string lack_of_check(const Build& built);
-std::string lack_of_openmp(const Build& built, const Compiler& compiler);
+/// A warning, if the target is a GPU and would run some long loops on one of its threads.
+std::optional<std::string> warning_of_one_thread(const Program& optimised, const Target& target);
 
 }  // namespace dojo

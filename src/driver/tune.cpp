@@ -16,10 +16,8 @@ namespace {
 
 search::Problem problem_for(const Source& source, const Options& options) {
   search::Problem problem{read_kernel(source, options), target_for(options), options.typical};
-  if (!runs_on_host(problem.target)) {
-    fail("cannot tune {}: this processor lacks the instructions of the target {}",
-         problem.program.name, problem.target.name);
-  }
+  problem.venue = venue_of(problem.target);
+  require_real_times(problem.venue, "tune " + problem.program.name);
   problem.sizes = complete_sizes(problem.program, options.typical);
   problem.seed = options.seed;
   const Work work = count_work(problem.program, problem.sizes);

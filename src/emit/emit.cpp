@@ -1,6 +1,7 @@
 #include "emit/emit.h"
 
 #include "emit/exports.h"
+#include "emit/gpu/library.h"
 #include "emit/header.h"
 #include "emit/kernels.h"
 #include "emit/plan.h"
@@ -12,6 +13,7 @@ namespace dojo {
 
 CSource emit_c(const code::Function& function, const Target& target, const std::string& name) {
   emit::check_library_name(name);
+  if (target.is_gpu()) return emit::emit_for_gpu(function, target, name);
   emit::Helpers helpers(target);
   emit::Unit unit(function, helpers, target, name);
 
@@ -32,6 +34,7 @@ CSource emit_c(const code::Function& function, const Target& target, const std::
 
 CSource emit_kernels_c(const std::vector<NamedFunction>& kernels, const Target& target,
                        const std::string& name) {
+  if (target.is_gpu()) return emit::emit_kernels_for_gpu(kernels, target, name);
   const code::Function none;
   emit::Helpers helpers(target);
   emit::Unit file(none, helpers, target, name);

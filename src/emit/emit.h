@@ -23,6 +23,7 @@ struct CSource {
 ///
 /// `arguments` points at each parameter and result that is not a size, scalars too, in order;
 /// `sizes` follows Program::all_sizes(); a null workspace is allocated and freed by the call.
+/// For a GPU these take the host's memory and copy it; gpu/runtime.cpp has three more exports.
 CSource emit_c(const code::Function& function, const Target& target, const std::string& name);
 
 struct NamedFunction {

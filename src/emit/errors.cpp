@@ -39,6 +39,10 @@ std::string ErrorCodes::code(const std::string& hint, const std::string& message
   return constant;
 }
 
+std::ptrdiff_t ErrorCodes::value_of(const std::string& constant) const {
+  return std::ranges::find(codes_, constant, &Code::constant) - codes_.begin();
+}
+
 std::string ErrorCodes::bad_subscript(const std::string& array) {
   return code("ERROR_SUBSCRIPT_" + array, fmt::format("a subscript of {} is out of bounds", array));
 }

@@ -24,8 +24,15 @@ class ErrorCodes {
   std::string too_large() { return code("ERROR_TOO_LARGE", "the sizes are too large"); }
   std::string out_of_memory() { return code("ERROR_OUT_OF_MEMORY", "out of memory"); }
   std::string no_workspace() { return code("ERROR_NO_WORKSPACE", "the workspace is null"); }
+  std::string wrong_processor() {
+    return code("ERROR_PROCESSOR", "this processor lacks the instructions that the library needs");
+  }
+  std::string device_failed() {
+    return code("ERROR_DEVICE", "the device or its driver failed, or cannot run this library");
+  }
   std::string bad_subscript(const std::string& array);
 
+  std::ptrdiff_t value_of(const std::string& constant) const;
   /// In order of their values, from 0.
   const std::vector<Code>& all() const { return codes_; }
 

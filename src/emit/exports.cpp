@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emit/processor.h"
 #include "emit/text.h"
 
 namespace dojo::emit {
@@ -28,6 +29,7 @@ class ExportPrinter {
 
   std::string print() {
     const Prototypes prototypes = prototypes_of(unit_);
+    tests_processor_ = true;
     print_call();
     print_forwarding(prototypes.plain, passed_arguments(), "NULL", "true");
     print_workspace_bytes(prototypes.workspace_bytes);
@@ -65,13 +67,13 @@ class ExportPrinter {
 
   void print_run_in_workspace() {
     const std::string allocates = own("allocates");
-    out_.line("if ({}) {} = malloc({});", allocates, workspace_, workspace_size());
+    out_.line("if ({}) {} = DOJO_ALLOCATE({});", allocates, workspace_, workspace_size());
     out_.line("if (!{}) return {} ? {} : {};", workspace_, allocates, unit_.errors.out_of_memory(),
               unit_.errors.no_workspace());
     out_.line("char *const {0} = (char *){1} + -(uintptr_t){1} % DOJO_LINE;", own("aligned"),
               workspace_);
     out_.line("{} = {}({});", status_, body_, joined(body_arguments()));
-    out_.line("if ({}) free({});", allocates, workspace_);
+    out_.line("if ({}) DOJO_FREE({});", allocates, workspace_);
     out_.line("return {};", status_);
   }
 
@@ -98,13 +100,13 @@ class ExportPrinter {
 
   void print_forwarding(const std::string& prototype, const Strings& arguments,
                         const std::string& workspace, const std::string& allocates) {
-    out_.open("{}", prototype);
+    begin_export(prototype, tests_processor_ ? unit_.errors.wrong_processor() : "");
     out_.line("return {}({});", call_, joined(with(arguments, {workspace, allocates})));
     end_function();
   }
 
   void print_workspace_bytes(const std::string& prototype, const Strings& preamble = {}) {
-    out_.open("{}", prototype);
+    begin_export(prototype, "0");
     for (const std::string& line : preamble) {
       out_.line("{}", line);
     }
@@ -166,6 +168,11 @@ class ExportPrinter {
     return fmt::format("(size_t){}[{}] + DOJO_LINE - 1", offsets_, regions_);
   }
 
+  void begin_export(const std::string& prototype, const std::string& refusal) {
+    out_.open("{}{}", tests_processor_ ? "DOJO_ANYWHERE " : "", prototype);
+    if (tests_processor_) out_.line("{}", processor_test(refusal));
+  }
+
   void end_function() {
     out_.close();
     out_.blank();
@@ -181,6 +188,8 @@ class ExportPrinter {
   std::string workspace_;
   std::string status_;
   std::size_t regions_;
+  /// An inner kernel is reached only through exports that do.
+  bool tests_processor_ = false;
   Writer out_;
 };
 

@@ -11,14 +11,14 @@ namespace dojo::emit {
 namespace {
 
 constexpr std::string_view kHeader =
-    R"(/* {name}: made by Dojo for the target {target}{needs}, on {threads}. */
+    R"(/* {name}: made by Dojo for the target {target}{needs}{threads}. */
 #ifndef DOJO_{name}_H
 #define DOJO_{name}_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
+{includes}
 #ifdef __cplusplus
 extern "C" {{
 #endif
@@ -35,6 +35,13 @@ enum {{
 #endif
 )";
 
+constexpr const char* kOpenClIncludes = R"(
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+)";
+
 constexpr std::string_view kKernelDeclarations =
     R"(/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
  * may not overlap another argument. Calls are re-entrant.
@@ -49,12 +56,9 @@ constexpr std::string_view kKernelDeclarations =
 {error_string}
 )";
 
-std::string_view instructions_needed(InstructionSet instructions) {
-  switch (instructions) {
-    case InstructionSet::Avx2: return " (AVX2, FMA, F16C)";
-    case InstructionSet::Avx512: return " (AVX-512 F, VL, BW, DQ)";
-    default: return "";
-  }
+std::string instructions_needed(InstructionSet instructions) {
+  const std::string_view needs = requirements_of(instructions);
+  return needs.empty() ? "" : fmt::format(" ({})", needs);
 }
 
 std::string_view role_text(Role role) {
@@ -119,12 +123,15 @@ std::string declaration(const std::string& prototype) {
 }
 
 std::string print_header(const Unit& unit, const std::string& declarations) {
-  const std::string threads =
-      unit.uses_threads ? fmt::format("at most {} threads", unit.target.threads) : "one thread";
+  std::string threads = unit.target.is_gpu() ? "" : ", on one thread";
+  if (unit.uses_threads) threads = fmt::format(", on at most {} threads", unit.target.threads);
+  const char* includes = unit.target.is_gpu() ? "\nstruct CUstream_st;\n" : "";
+  if (unit.target.instructions == InstructionSet::OpenCl) includes = kOpenClIncludes;
   return fmt::format(fmt::runtime(kHeader), fmt::arg("name", unit.name),
                      fmt::arg("target", comment_text(unit.target.name)),
                      fmt::arg("needs", instructions_needed(unit.target.instructions)),
-                     fmt::arg("threads", threads), fmt::arg("codes", list_codes(unit.errors)),
+                     fmt::arg("threads", threads), fmt::arg("includes", includes),
+                     fmt::arg("codes", list_codes(unit.errors)),
                      fmt::arg("declarations", declarations));
 }
 

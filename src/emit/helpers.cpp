@@ -54,7 +54,7 @@ std::vector<Template> parse_templates() {
   using namespace templates;
   std::vector<Template> all;
   for (std::string_view text : {kWide, kLanes, kMasks, kArithmetic, kConversions, kMemory, kStrides,
-                                kExponentials, kSigmoids, kTrigonometry, kRuntime}) {
+                                kExponentials, kSigmoids, kTrigonometry, kRuntime, kTeams}) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       if (end > 0) add_line(text.substr(0, end), all);
       text.remove_prefix(end + 1);
@@ -63,14 +63,14 @@ std::vector<Template> parse_templates() {
   return all;
 }
 
-/// Nothing unless the condition names instruction sets.
+/// Nothing unless the condition names the instruction sets of processors.
 std::optional<bool> has_instructions(std::string_view condition, InstructionSet set) {
-  if (condition == "x86") return set != InstructionSet::Portable;
-  if (condition == "sse2") return set == InstructionSet::Sse2;
-  if (condition == "avx") return set == InstructionSet::Avx2 || set == InstructionSet::Avx512;
-  if (condition == "avx2") return set == InstructionSet::Avx2;
-  if (condition == "avx512") return set == InstructionSet::Avx512;
-  return std::nullopt;
+  using enum InstructionSet;
+  static const std::map<std::string_view, std::set<InstructionSet>> kMeanings{
+      {"x86", {Sse2, Avx2, Avx512}}, {"sse2", {Sse2}}, {"avx", {Avx2, Avx512}}, {"avx2", {Avx2}},
+      {"avx512", {Avx512}},          {"neon", {Neon}}, {"rvv", {Rvv}}};
+  const auto meaning = kMeanings.find(condition);
+  return meaning == kMeanings.end() ? std::nullopt : std::optional(meaning->second.contains(set));
 }
 
 bool holds(std::string_view condition, const Instance& instance, const Target& target) {
@@ -82,6 +82,8 @@ bool holds(std::string_view condition, const Instance& instance, const Target& t
   if (condition.starts_with('!')) return !holds(condition.substr(1), instance, target);
   if (const auto answer = has_instructions(condition, target.instructions)) return *answer;
   if (condition == "fma") return target.has_fma;
+  if (condition == "gpu") return target.is_gpu();
+  if (condition == "cuda") return target.instructions == InstructionSet::Cuda;
   if (condition == "same") return instance.shapes.at(0) == instance.shapes.at(1);
   if (condition.starts_with("from:")) return instance.shapes.at(1).is(condition.substr(5), target);
   return instance.shapes.at(0).is(condition, target);

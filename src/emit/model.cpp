@@ -1,15 +1,15 @@
 #include "emit/model.h"
 
 #include <algorithm>
-#include <set>
-#include <tuple>
 
 #include "emit/exports.h"
+#include "emit/gpu/library.h"
 #include "emit/header.h"
-#include "emit/indices.h"
 #include "emit/kernels.h"
+#include "emit/model_parts.h"
 #include "emit/plan.h"
 #include "emit/prelude.h"
+#include "emit/processor.h"
 #include "emit/text.h"
 
 namespace dojo {
@@ -54,7 +54,7 @@ static int {name}_steps(void *const *arguments, const int64_t *sizes, void *work
   i64 offsets[{slots} + 2];
   int status = {name}_measure(sizes, offsets);
   if (status != {ok}) return status;
-  if (allocates) workspace = malloc((size_t)offsets[{slots} + 1] + DOJO_LINE);
+  if (allocates) workspace = DOJO_ALLOCATE((size_t)offsets[{slots} + 1] + DOJO_LINE);
   if (!workspace) return allocates ? {out_of_memory} : {no_workspace};
   char *const aligned = (char *)workspace + -(uintptr_t)workspace % DOJO_LINE;
   void *slots[{slots} + 1];
@@ -62,7 +62,7 @@ static int {name}_steps(void *const *arguments, const int64_t *sizes, void *work
   for (int step = first; step < end && status == {ok}; ++step) {{
     status = {name}_step(step, arguments, arguments[{arguments}], slots, sizes);
   }}
-  if (allocates) free(workspace);
+  if (allocates) DOJO_FREE(workspace);
   return status;
 }}
 
@@ -71,23 +71,17 @@ int {name}_packed(void *const *arguments, const int64_t *sizes, void *workspace)
   return {name}_steps(arguments, sizes, workspace, !workspace, 0, {steps});
 }}
 
-int {name}_packed_steps(void *const *arguments, const int64_t *sizes, void *workspace, int first,
-    int end) {{
-  return {name}_steps(arguments, sizes, workspace, false, first, end);
+/* Runs some of the steps: the first and the end follow the sizes. */
+int {name}_part_packed(void *const *arguments, const int64_t *sizes, void *workspace) {{
+  return {name}_steps(arguments, sizes, workspace, false, (int)sizes[{sizes}], (int)sizes[{sizes} + 1]);
 }}
+size_t {name}_part_packed_workspace_bytes(const int64_t *sizes) {{ return {name}_bytes(sizes); }}
+const char *{name}_part_error_string(int code) {{ return {name}_error_string(code); }}
 
 size_t {name}_packed_workspace_bytes(const int64_t *sizes) {{ return {name}_bytes(sizes); }}
 #endif
 
 )";
-
-code::Function with_slots(const LoweredModel& model) {
-  code::Function function = model.interface;
-  for (const Index& bytes : model.slots) {
-    function.workspace.push_back({Type::U8, {bytes}});
-  }
-  return function;
-}
 
 /// A compound literal, which C does not allow to be empty.
 std::string array_literal(std::string_view type, const std::vector<std::string>& elements) {
@@ -99,15 +93,14 @@ class ModelPrinter {
   ModelPrinter(const LoweredModel& model, const Target& target, const std::string& name)
       : model_(model),
         name_(name),
-        interface_(with_slots(model)),
+        interface_(interface_with_slots(model)),
         sizes_(interface_.program.all_sizes()),
         helpers_(target),
         unit_(interface_, helpers_, target, name,
               {"_model", "_load", "_free", "_run", "_run_with_workspace", "_result_shape", "_plan",
-               "_measure", "_bytes", "_step", "_steps", "_packed_steps"}) {
-    add_loading_errors(unit_.errors);
-    no_such_result_ =
-        unit_.errors.code("ERROR_NO_SUCH_RESULT", "the model has no result of that number");
+               "_measure", "_bytes", "_step", "_steps", "_part_packed",
+               "_part_packed_workspace_bytes", "_part_error_string"}) {
+    add_model_errors(unit_.errors);
   }
 
   CSource print() {
@@ -129,34 +122,17 @@ class ModelPrinter {
   }
 
  private:
-  std::vector<std::string> packed_sizes(const std::vector<std::string>& names) const {
-    std::vector<std::string> elements;
-    for (const std::string& name : names) {
-      elements.push_back(
-          fmt::format("sizes[{}]", std::ranges::find(sizes_, name) - sizes_.begin()));
-    }
-    return elements;
-  }
-
-  /// Empty if the step always runs.
-  std::string test_of(const Step& step) const {
-    if (!step.condition) return "";
-    return fmt::format("if ({} {} 1) ", packed_sizes({step.condition->size}).front(),
-                       step.condition->is_one ? "==" : "!=");
-  }
-
   /// The kernels' own workspace follows the slots, and is as large as any of them needs.
   void print_measure() {
     const std::size_t slots = model_.slots.size();
     out_.open("static int {}_measure(const int64_t *sizes, i64 *offsets)", name_);
-    std::vector<std::string> arguments = packed_sizes(sizes_);
+    std::vector<std::string> arguments = packed_sizes(sizes_, unit_);
     arguments.emplace_back("offsets");
     out_.line("const int status = {}_plan({});", name_, joined(arguments));
     out_.line("if (status != {}) return status;", unit_.errors.ok());
     out_.line("i64 scratch = 0;");
-    std::set<std::tuple<std::size_t, std::vector<std::string>, std::string>> measured;
-    for (const Step& step : model_.steps) {
-      if (measured.emplace(step.kernel, step.sizes, test_of(step)).second) print_measure_of(step);
+    for (const Step& step : distinct_steps(model_, unit_)) {
+      print_measure_of(step);
     }
     out_.line("bool overflow = false;");
     out_.line("offsets[{}] = {}(offsets[{}], scratch, 1, &overflow);", slots + 1,
@@ -167,15 +143,10 @@ class ModelPrinter {
 
   void print_measure_of(const Step& step) {
     const InnerKernel& kernel = kernels_[step.kernel];
-    const Program& program = model_.kernels[step.kernel].program;
-    const bool may_not_suit = !step.sizes.empty() && !requirement_texts(program).empty();
-    const std::string code =
-        may_not_suit ? unit_.errors.code("ERROR_LAYER_SIZES",
-                                         "the sizes do not suit the layer " + step.layer)
-                     : unit_.errors.too_large();
-    std::vector<std::string> arguments = packed_sizes(step.sizes);
+    const std::string code = size_error_of(step, model_, unit_);
+    std::vector<std::string> arguments = packed_sizes(step.sizes, unit_);
     arguments.emplace_back("parts");
-    out_.line("{}{{", test_of(step));
+    out_.line("{}{{", test_of(step, unit_));
     out_.line("i64 parts[{}];", kernel.regions + 1);
     out_.line("if ({}({}) != 0) return {};", kernel.plan, joined(arguments), code);
     out_.line("scratch = {}(scratch, parts[{}]);", helpers_.function("max", {Type::I64}),
@@ -208,16 +179,12 @@ class ModelPrinter {
         addresses.push_back(address_of(place));
       }
       const std::string fault =
-          kernel.checks_subscripts
-              ? fmt::format(
-                    " ? {} : 0",
-                    unit_.errors.code("ERROR_SUBSCRIPT",
-                                      "an index is out of bounds in the layer " + step.layer))
-              : "";
+          kernel.checks_subscripts ? fmt::format(" ? {} : 0", subscript_error_of(step, unit_)) : "";
       out_.paste(fmt::format("    /* {} */\n", comment_text(step.layer)));
-      out_.line("case {}: {}return {}_packed({}, {}, slots[{}]){};", number, test_of(step),
+      out_.line("case {}: {}return {}_packed({}, {}, slots[{}]){};", number, test_of(step, unit_),
                 kernel.name, array_literal("void *", addresses),
-                array_literal("int64_t", packed_sizes(step.sizes)), model_.slots.size(), fault);
+                array_literal("int64_t", packed_sizes(step.sizes, unit_)), model_.slots.size(),
+                fault);
       if (step.condition) out_.line("return {};", unit_.errors.ok());
     }
     out_.line("default: return {};", unit_.errors.ok());
@@ -228,11 +195,11 @@ class ModelPrinter {
   void print_runner() {
     using fmt::arg;
     const std::size_t arrays = unit_.parameters.size() - sizes_.size();
-    out_.paste(fmt::format(fmt::runtime(kModelRunner), arg("name", name_),
-                           arg("slots", model_.slots.size()), arg("steps", model_.steps.size()),
-                           arg("arguments", arrays), arg("ok", unit_.errors.ok()),
-                           arg("out_of_memory", unit_.errors.out_of_memory()),
-                           arg("no_workspace", unit_.errors.no_workspace())));
+    out_.paste(fmt::format(
+        fmt::runtime(kModelRunner), arg("name", name_), arg("slots", model_.slots.size()),
+        arg("steps", model_.steps.size()), arg("arguments", arrays), arg("sizes", sizes_.size()),
+        arg("ok", unit_.errors.ok()), arg("out_of_memory", unit_.errors.out_of_memory()),
+        arg("no_workspace", unit_.errors.no_workspace())));
   }
 
   /// Returns their declarations.
@@ -247,7 +214,7 @@ class ModelPrinter {
     print_run(run, "NULL, true");
     print_run(with_workspace, own("workspace") + ", false");
     const Prototypes common = prototypes_of(unit_);
-    out_.open("{}", common.workspace_bytes);
+    begin_export(common.workspace_bytes, "0");
     out_.line("return {}_bytes({});", name_, named_sizes());
     end_function();
     const std::string result_shape = print_result_shape();
@@ -284,29 +251,20 @@ class ModelPrinter {
 
   /// Returns its prototype.
   std::string print_result_shape() {
-    std::vector<std::string> parameters = size_names(unit_, "int64_t ");
-    parameters.insert(parameters.begin(), "int " + own("result"));
-    std::string prototype = fmt::format("int {}_result_shape({}, int64_t *{})", name_,
-                                        joined(parameters), own("shape"));
-    out_.open("{}", prototype);
+    std::string prototype = result_shape_prototype(unit_);
+    begin_export(prototype, unit_.errors.wrong_processor());
     out_.line("i64 {}[{}];", own("offsets"), model_.slots.size() + 2);
     out_.line("const int {} = {}_measure({}, {});", own("status"), name_, named_sizes(),
               own("offsets"));
     out_.line("if ({0} != {1}) return {0};", own("status"), unit_.errors.ok());
-    int number = 0;
-    for (const Parameter& parameter : interface_.program.parameters) {
-      if (parameter.role != Role::Result) continue;
-      out_.open("if ({} == {})", own("result"), number++);
-      for (std::size_t dimension = 0; dimension < parameter.buffer.shape.size(); ++dimension) {
-        out_.line("{}[{}] = {};", own("shape"), dimension,
-                  print_index(parameter.buffer.shape[dimension], unit_).text);
-      }
-      out_.line("return {};", unit_.errors.ok());
-      out_.close();
-    }
-    out_.line("return {};", no_such_result_);
-    end_function();
+    print_result_shapes(out_, unit_);
     return prototype;
+  }
+
+  /// A function that takes a model needs no such test, since loading it made one.
+  void begin_export(const std::string& prototype, const std::string& refusal) {
+    out_.open("DOJO_ANYWHERE {}", prototype);
+    out_.line("{}", processor_test(refusal));
   }
 
   void end_function() {
@@ -322,7 +280,6 @@ class ModelPrinter {
   std::vector<std::string> sizes_;
   Helpers helpers_;
   Unit unit_;
-  std::string no_such_result_;
   std::vector<InnerKernel> kernels_;
   Writer out_;
 };
@@ -332,6 +289,7 @@ class ModelPrinter {
 
 CSource emit_model_c(const LoweredModel& model, const Target& target, const std::string& name) {
   emit::check_library_name(name);
+  if (target.is_gpu()) return emit::emit_model_for_gpu(model, target, name);
   return emit::ModelPrinter(model, target, name).print();
 }
 

@@ -21,11 +21,8 @@ struct LoweredModel {
 /// Prints a model as a standalone C library whose exports start with `name`.
 ///
 /// Compiled with -DDOJO_PACKED_CALL, it exports the packed calls of emit_c(), whose `arguments` end
-/// with the bytes of the weights file; those of each kernel, under inner_kernel_name(); and this,
-/// which runs only the steps `first..end`:
-///
-///     int NAME_packed_steps(void *const *arguments, const int64_t *sizes, void *workspace,
-///                           int first, int end);
+/// with the bytes of the weights file; those of each kernel, under inner_kernel_name(); and those
+/// of `NAME_part`, which runs only the steps from one to another, whose numbers follow the sizes.
 CSource emit_model_c(const LoweredModel& model, const Target& target, const std::string& name);
 
 std::string inner_kernel_name(const std::string& library, std::size_t kernel);

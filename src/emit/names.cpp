@@ -59,7 +59,7 @@ bool has_other_meaning(std::string_view name) {
 /// Headers define too many names like EOF and M_PIf to list.
 bool looks_like_macro(std::string_view name) {
   if (name.size() < 3 || name.ends_with('_')) return false;
-  return starts_with_any(name, {"M_", "PRI", "SCN"}) ||
+  return starts_with_any(name, {"M_", "PRI", "SCN", "cuda", "cl_"}) ||
          (std::ranges::none_of(name, is_lower) && is_upper(name[1]));
 }
 
@@ -114,7 +114,8 @@ std::string Identifiers::fresh(std::string_view name) {
   std::string stem = spelled_in_ascii(name);
   if (starts_with_any(stem, {"dojo_", "DOJO_", "omp_"})) stem.insert(0, "_");
   if (!starts_with_letter(stem)) stem.insert(0, "v");
-  if (has_other_meaning(stem) || looks_like_macro(stem)) stem += '_';
+  if (has_other_meaning(stem) || looks_like_macro(stem) || (marks_all_ && !stem.ends_with('_')))
+    stem += '_';
   std::string identifier = stem;
   for (int number = 2; !reserve(identifier); ++number) {
     identifier = fmt::format("{}{}v{}", stem, stem.ends_with('_') ? "" : "_", number);

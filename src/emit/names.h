@@ -17,6 +17,8 @@ class Identifiers {
  public:
   /// Whether the identifier was still free.
   bool reserve(const std::string& identifier) { return taken_.insert(identifier).second; }
+  /// The languages of GPUs predefine too many names to list.
+  void end_all_with_underscores() { marks_all_ = true; }
   /// A new identifier at each call.
   std::string fresh(std::string_view name);
   /// The identifier of one of the program's names.
@@ -27,6 +29,7 @@ class Identifiers {
  private:
   const std::string& remembered(const std::string& name, std::map<std::string, std::string>& known);
 
+  bool marks_all_ = false;
   std::set<std::string> taken_;
   std::map<std::string, std::string> of_program_;
   std::map<std::string, std::string> of_emitter_;

@@ -112,7 +112,7 @@ class PlanPrinter {
     for (const Index& extent : shape) {
       extents.push_back(print_index(extent, unit_, Overflow::Checked).text);
     }
-    return fmt::format("{}({}, {}, (i64[]){{{}}}, &{})",
+    return fmt::format("{}({}, {}, DOJO_LIST({}), &{})",
                        unit_.helpers.function("array_bytes", {Type::I64}), byte_size(type),
                        shape.size(), joined(extents), overflow_);
   }

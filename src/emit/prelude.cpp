@@ -1,12 +1,22 @@
 #include "emit/prelude.h"
 
+#include "emit/processor.h"
+
 namespace dojo::emit {
 namespace {
 
 constexpr std::string_view kOpening = R"(/* {0}: made by Dojo. {0}.h says how to call it. */
 {3}#include "{0}.h"
 
+/* With no C library there is no heap, and only calls that are given a workspace can have one. */
+#if __STDC_HOSTED__
 #include <stdlib.h>
+#define DOJO_ALLOCATE malloc
+#define DOJO_FREE free
+#else
+#define DOJO_ALLOCATE(bytes) NULL
+#define DOJO_FREE(memory) (void)0
+#endif
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
     defined(__ASSOCIATIVE_MATH__)
@@ -42,35 +52,16 @@ __attribute__((constructor)) static void dojo_watch_forks(void) {
 #endif
 )";
 
-constexpr std::string_view kInstructions = R"(
-/* Define DOJO_PORTABLE to do without x86 instructions. */
-#if defined(__x86_64__) && !defined(DOJO_PORTABLE)
-#define DOJO_NATIVE 1
-#else
-#define DOJO_NATIVE 0
-#endif
-)";
-
-constexpr std::string_view kFeatures = R"(
-#if DOJO_NATIVE && defined(__clang__)
-#pragma clang attribute push(__attribute__((target("{0}"))), apply_to = function)
-#elif DOJO_NATIVE
-#pragma GCC target("{0}")
-#endif
-)";
-
-constexpr std::string_view kFeaturesEnd = R"(
-#if DOJO_NATIVE && defined(__clang__)
-#pragma clang attribute pop
-#endif
-)";
-
 constexpr std::string_view kCommon = R"(
 /* The compiler is to add no FMAs of its own, nor turn loops into calls of memcpy. */
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #else
 #pragma GCC optimize("fp-contract=off", "no-tree-loop-distribute-patterns")
+#endif
+#if defined(__aarch64__) && !defined(__clang__)
+/* This pass moves a register tile's loads so early that its sums are spilled. */
+#pragma GCC optimize("no-schedule-insns")
 #endif
 
 /* A kernel need not use all that it names, and compilers cannot see which lanes and tails run. */
@@ -94,6 +85,7 @@ constexpr std::string_view kCommon = R"(
 
 #define DOJO_INLINE static inline __attribute__((always_inline))
 #define DOJO_SEPARATE static __attribute__((noinline))
+#define DOJO_LIST(...) (const i64[]){__VA_ARGS__}
 /* p + offset, which may lie outside the array. */
 #define DOJO_AT(p, offset) ((__typeof__(&*(p)))((uintptr_t)(p) + (uintptr_t)(offset) * sizeof *(p)))
 /* The memory at p as an unaligned vector, and as an array. */
@@ -112,28 +104,15 @@ constexpr std::string_view kCommon = R"(
 
 )";
 
-/// The target's features beyond those of every x86-64.
-std::string_view features_of(const Target& target) {
-  switch (target.instructions) {
-    case InstructionSet::Avx2: return "avx2,fma,f16c";
-    case InstructionSet::Avx512: return "avx2,fma,f16c,avx512f,avx512vl,avx512bw,avx512dq";
-    default: return "";
-  }
-}
-
 }  // namespace
 
 std::string print_prelude(const Unit& unit, const std::string& first_lines) {
   std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes, first_lines);
   if (unit.uses_threads) text += kThreads;
-  if (unit.target.instructions != InstructionSet::Portable) text += kInstructions;
-  const std::string_view features = features_of(unit.target);
-  if (!features.empty()) text += fmt::format(kFeatures, features);
+  text += print_instructions(unit.target);
   return text.append(kCommon);
 }
 
-std::string print_postlude(const Unit& unit) {
-  return std::string(features_of(unit.target).empty() ? "" : kFeaturesEnd);
-}
+std::string print_postlude(const Unit& unit) { return print_end_of_instructions(unit.target); }
 
 }  // namespace dojo::emit

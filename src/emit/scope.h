@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "emit/interval.h"
+
 namespace dojo::emit {
 
 /// What one of the program's names stands for in C.
@@ -19,6 +21,8 @@ struct Binding {
   std::string stride;
   /// Counts declarations from 1, so what is declared further in has a greater number.
   int number = 0;
+  /// Of an index, for a GPU.
+  Interval values;
 
   /// The declaration of a parameter that takes this scalar or array.
   std::string parameter() const;
@@ -29,6 +33,7 @@ class Scope {
  public:
   void declare(const std::string& name, Binding binding);
   const Binding& use(const std::string& name);
+  const std::map<std::string, Binding>& all() const { return bindings_; }
 
   /// What follows goes into a function of its own, until end_function().
   void begin_function();

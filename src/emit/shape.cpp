@@ -86,6 +86,7 @@ std::optional<std::string> Shape::variable(std::string_view name, const Target& 
   if (name == "n") return std::to_string(lanes_ / 2);
   if (name == "x") return lanes_suffix(lanes_);
   if (name == "bytes") return std::to_string(lanes_ * element_->bytes);
+  if (name == "arrangement") return fmt::format("{}{}", lanes_, value_bytes() == 8 ? 'd' : 's');
   if (auto shape = related_shape(name)) return shape;
   if (auto fact = element_fact(name)) return fact;
   return x86_spelling(name, target);

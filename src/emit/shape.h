@@ -52,6 +52,7 @@ class Shape {
   ///     ctype, lowest, highest              of the element
   ///     f, mantissa, bias                   of a float: its suffix in C, and its format
   ///     VL 512, words 16, suffix 512        the bits, words and builtins' suffix of its register
+  ///     arrangement 16s                     its register's lanes in Arm's instructions
   ///     p b, mode, s u, zx zx               its letters in the names of x86 instructions
   std::optional<std::string> variable(std::string_view name, const Target& target) const;
 

@@ -17,6 +17,7 @@ Unit::Unit(const code::Function& function, Helpers& helpers, const Target& targe
   for (const std::string& suffix : more_suffixes) {
     identifiers.reserve(this->name + suffix);
   }
+  if (target.is_gpu()) errors.device_failed();
   helpers.type(Type::I64);
   for (const Parameter& parameter : arguments_of(function.program)) {
     const Buffer& buffer = parameter.buffer;
@@ -28,6 +29,7 @@ Unit::Unit(const code::Function& function, Helpers& helpers, const Target& targe
       binding.kind =
           parameter.role == Role::Input ? Binding::Kind::ReadOnlyArray : Binding::Kind::Array;
     }
+    if (parameter.role == Role::Size) binding.values.low = 0;
     scope.declare(buffer.name, binding);
     parameters.push_back(binding);
   }

@@ -38,6 +38,8 @@ struct Unit {
   /// The pointer to each part of the workspace, once the body has allocated it.
   std::vector<std::optional<Binding>> regions;
   bool uses_threads = false;
+  /// It is one kernel of a GPU.
+  bool is_device = false;
 };
 
 /// Whether the parameter is a scalar that passes by value, as opposed to through a pointer.

@@ -71,6 +71,13 @@ std::string_view helper_for(Primitive primitive) {
     case Primitive::Fence: return "fence";
     case Primitive::Prefetch: return "prefetch";
     case Primitive::ToAlignment: return "to_alignment";
+    case Primitive::LoadFour: return "DOJO_LOAD4";
+    case Primitive::StoreFour: return "DOJO_STORE4";
+    case Primitive::Barrier: return "DOJO_BARRIER";
+    case Primitive::TeamSum: return "team_sum";
+    case Primitive::TeamProduct: return "team_product";
+    case Primitive::TeamMax: return "team_max";
+    case Primitive::TeamMin: return "team_min";
   }
   internal_error("unknown primitive");
 }
@@ -161,6 +168,7 @@ class ValuePrinter {
   /// An address that may lie outside its array.
   Expression print(const code::Address& address, ValueType /*type*/) {
     const Expression array{unit_.scope.use(address.buffer).identifier};
+    if (unit_.is_device && address.offset != 0) return prefix("&", element(address));
     return address.offset == 0 ? array
                                : call("DOJO_AT", {array, print_index(address.offset, unit_)});
   }
@@ -236,6 +244,14 @@ class ValuePrinter {
       case Primitive::StoreStrided:
       case Primitive::Scatter: return access(node, node.operands[2]->type.lanes, 3);
       case Primitive::Fence: return helper(name, {}, {});
+      case Primitive::Barrier: return call(name, {});
+      case Primitive::LoadFour:
+      case Primitive::StoreFour:
+        return call(std::string(name) + (node.constants[0] == 0 ? "" : "_ALIGNED"),
+                    print_all(node.operands));
+      case Primitive::Lane:
+        if (unit_.is_device) return lane_of_four(node);
+        return helper(name, {node.operands[0]->type}, print_all(node.operands));
       case Primitive::Prefetch: return call("__builtin_prefetch", print_all(node.operands));
       case Primitive::ToAlignment:
         return helper(name, {address_of(node).stored},
@@ -253,7 +269,8 @@ class ValuePrinter {
     std::vector<Expression> operands = print_all(node.operands);
     if (!is_masked && !is_indexed) {
       const Expression place = element(address);
-      if (lanes == 1 && !is_coded(address.stored)) return scalar_access(node, place, operands);
+      if (unit_.is_device || (lanes == 1 && !is_coded(address.stored)))
+        return scalar_access(node, place, operands);
       operands[0] = prefix("&", place);
     }
     std::string name(helper_for(primitive));
@@ -270,12 +287,22 @@ class ValuePrinter {
 
   Expression scalar_access(const code::Call& node, const Expression& place,
                            const std::vector<Expression>& operands) {
-    if (node.primitive == Primitive::Load) return place;
     const Type stored = address_of(node).stored;
-    const Expression value = stored == compute_type(stored)
-                                 ? operands.back()
-                                 : prefix("(" + unit_.helpers.type(stored) + ")", operands.back());
+    if (node.primitive == Primitive::Load)
+      return is_coded(stored) ? helper("decode", {stored}, {place}) : place;
+    Expression value = operands.back();
+    if (is_coded(stored)) {
+      value = helper("encode", {stored}, {value});
+    } else if (stored != compute_type(stored)) {
+      value = prefix("(" + unit_.helpers.type(stored) + ")", value);
+    }
     return {place.text + " = " + value.text, Precedence::Other};
+  }
+
+  Expression lane_of_four(const code::Call& node) {
+    constexpr std::string_view kMembers = "xyzw";
+    return {fmt::format("{}.{}", print(node.operands[0]).text,
+                        kMembers.at(constant_of(node.operands[1])->integer))};
   }
 
   Expression shuffle(const code::Call& node, ValueType type) {

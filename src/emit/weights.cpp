@@ -22,11 +22,8 @@ void add_to_checksum(const std::byte* data, std::size_t bytes, std::uint64_t* la
   }
 }
 
-constexpr std::string_view kLoader = R"(struct {name}_model {{
-  const char *weights;
-}};
-
-/* The first 64 bytes of this build's weights: "DOJO.WTS", the format, the length and a checksum. */
+constexpr std::string_view kMapping =
+    R"(/* The first 64 bytes of this build's weights: "DOJO.WTS", the format, the length and a checksum. */
 static const uint64_t {name}_header[8] = {{{header}}};
 
 static size_t {name}_read_fully(int file, void *buffer, size_t bytes) {{
@@ -66,26 +63,56 @@ static int {name}_verify(int file) {{
   return total == {name}_header[2] ? {ok} : {damaged};
 }}
 
-int {name}_load(const char *weights_path, {name}_model **model) {{
-  *model = NULL;
-  const int file = weights_path ? open(weights_path, O_RDONLY | O_CLOEXEC) : -1;
+static int {name}_map(const char *path, const char **weights) {{
+  const int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (file < 0) return {unreadable};
   const int status = {name}_verify(file);
   void *const mapping =
       status == {ok} ? mmap(NULL, {name}_header[2], PROT_READ, MAP_SHARED, file, 0) : MAP_FAILED;
   close(file);
-  if (mapping == MAP_FAILED) return status == {ok} ? {unreadable} : status;
+  *weights = (const char *)mapping;
+  return mapping == MAP_FAILED && status == {ok} ? {unreadable} : status;
+}}
+
+static void {name}_unmap(const char *weights) {{ munmap((void *)weights, {name}_header[2]); }}
+
+)";
+
+constexpr std::string_view kEmbeddedMapping =
+    R"(#pragma GCC diagnostic ignored "-Woverlength-strings"
+static const char {name}_weights[] __attribute__((aligned(DOJO_LINE))) =
+{bytes};
+
+static int {name}_map(const char *path, const char **weights) {{
+  *weights = {name}_weights;
+  return {ok};
+}}
+
+static void {name}_unmap(const char *weights) {{}}
+
+)";
+
+constexpr std::string_view kLoader = R"(struct {name}_model {{
+  const char *weights;
+}};
+
+DOJO_ANYWHERE int {name}_load(const char *weights_path, {name}_model **model) {{
+  *model = NULL;
+  if (!dojo_processor_suits()) return {wrong_processor};
+  const char *weights;
+  const int status = {name}_map(weights_path, &weights);
+  if (status != {ok}) return status;
   *model = malloc(sizeof **model);
   if (!*model) {{
-    munmap(mapping, {name}_header[2]);
+    {name}_unmap(weights);
     return {out_of_memory};
   }}
-  (*model)->weights = mapping;
+  (*model)->weights = weights;
   return {ok};
 }}
 
 void {name}_free({name}_model *model) {{
-  if (model) munmap((void *)model->weights, {name}_header[2]);
+  if (model) {name}_unmap(model->weights);
   free(model);
 }}
 
@@ -95,14 +122,10 @@ constexpr std::string_view kEmbeddedLoader = R"(struct {name}_model {{
   const char *weights;
 }};
 
-#pragma GCC diagnostic ignored "-Woverlength-strings"
-_Alignas(DOJO_LINE) static const char {name}_weights[] =
-{bytes};
-
-int {name}_load(const char *weights_path, {name}_model **model) {{
+DOJO_ANYWHERE int {name}_load(const char *weights_path, {name}_model **model) {{
   static {name}_model embedded = {{{name}_weights}};
-  *model = &embedded;
-  return {ok};
+  *model = dojo_processor_suits() ? &embedded : NULL;
+  return *model ? {ok} : {wrong_processor};
 }}
 
 void {name}_free({name}_model *model) {{}}
@@ -185,8 +208,17 @@ std::string print_loader_includes(bool embeds) {
 
 std::string print_loader(const Weights& weights, bool embeds, Unit& unit) {
   using fmt::arg;
+  return print_weights_mapping(weights, embeds, unit) +
+         fmt::format(fmt::runtime(embeds ? kEmbeddedLoader : kLoader), arg("name", unit.name),
+                     arg("ok", unit.errors.ok()),
+                     arg("wrong_processor", unit.errors.wrong_processor()),
+                     arg("out_of_memory", unit.errors.out_of_memory()));
+}
+
+std::string print_weights_mapping(const Weights& weights, bool embeds, Unit& unit) {
+  using fmt::arg;
   if (embeds) {
-    return fmt::format(fmt::runtime(kEmbeddedLoader), arg("name", unit.name),
+    return fmt::format(fmt::runtime(kEmbeddedMapping), arg("name", unit.name),
                        arg("ok", unit.errors.ok()), arg("bytes", octal_lines(weights.bytes)));
   }
   WeightsHeader header{};
@@ -196,9 +228,9 @@ std::string print_loader(const Weights& weights, bool embeds, Unit& unit) {
     words += fmt::format("{}{:#018x}u,", word % 4 == 0 ? "\n  " : " ", header[word]);
   }
   const LoadingErrors errors(unit.errors);
-  return fmt::format(fmt::runtime(kLoader), arg("name", unit.name), arg("header", words + '\n'),
-                     arg("ok", unit.errors.ok()), arg("out_of_memory", unit.errors.out_of_memory()),
-                     arg("unreadable", errors.unreadable), arg("not_weights", errors.not_weights),
+  return fmt::format(fmt::runtime(kMapping), arg("name", unit.name), arg("header", words + '\n'),
+                     arg("ok", unit.errors.ok()), arg("unreadable", errors.unreadable),
+                     arg("not_weights", errors.not_weights),
                      arg("other_format", errors.other_format),
                      arg("other_build", errors.other_build), arg("damaged", errors.damaged));
 }

@@ -26,7 +26,10 @@ namespace emit {
 void add_loading_errors(ErrorCodes& errors);
 /// What the loader includes. It must come before any other header.
 std::string print_loader_includes(bool embeds);
-/// Defines NAME_model, whose `weights` points at the file's first byte, NAME_load and NAME_free.
+/// Defines NAME_map, which verifies the file and maps it, and NAME_unmap.
+std::string print_weights_mapping(const Weights& weights, bool embeds, Unit& unit);
+/// Those too, and for a CPU NAME_model, whose `weights` points at the file's first byte, NAME_load
+/// and NAME_free.
 std::string print_loader(const Weights& weights, bool embeds, Unit& unit);
 
 }  // namespace emit

@@ -2,6 +2,7 @@
 
 #include "analysis/marks.h"
 #include "expert/filters.h"
+#include "expert/gpu/gpu.h"
 #include "expert/groups.h"
 #include "expert/lookahead.h"
 #include "expert/loops.h"
@@ -35,6 +36,10 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
     if (holds_array_code(program.body)) player.play("open");
     return player.plan();
   }
+  if (target.is_gpu()) {
+    expert::play_for_gpu(player);
+    return player.plan();
+  }
   const std::vector<expert::OnlinePass> passes = expert::take_softmaxes_online(player);
   expert::simplify_statements(player);
   expert::transform_filters(player);
@@ -58,7 +63,8 @@ Optimised finish_unmarked_nests(const Program& program, const Target& target,
                                 const Sizes& typical) {
   expert::Player player(program, target, typical);
   if (holds_array_code(program.body)) player.play("open");
-  schedule_unmarked_nests(player, player.program().body);
+  const Block body = player.program().body;
+  (target.is_gpu() ? expert::bind_unmarked_nests : schedule_unmarked_nests)(player, body);
   return player.plan();
 }
 

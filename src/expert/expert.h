@@ -18,6 +18,10 @@ struct Plan : Optimised {
 Plan play_expert(const Program& program, const Target& target, const Sizes& typical = {},
                  const Choices& choices = {});
 
+inline Hardware hardware_of(const Target& target) {
+  return target.is_gpu() ? Hardware::Gpu : Hardware::Cpu;
+}
+
 /// For a program that has marks: schedules the nests that have none, and are in no vector loop.
 Optimised finish_unmarked_nests(const Program& program, const Target& target, const Sizes& typical);
 

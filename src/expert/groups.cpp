@@ -250,6 +250,10 @@ void open_in_groups(Player& player) {
     open_group(player, group);
   }
   player.attempt("open");
+  tighten_fused_loops(player);
+}
+
+void tighten_fused_loops(Player& player) {
   while (fuse_one_reduction(player)) {
   }
   for (const std::string& temporary : buffers_declared(player.program().body)) {

@@ -8,4 +8,7 @@ namespace dojo::expert {
 /// the loops over those, so that what they pass stays in cache.
 void open_in_groups(Player& player);
 
+/// Lets reductions take their terms in the loops that compute them, and shrinks every temporary.
+void tighten_fused_loops(Player& player);
+
 }  // namespace dojo::expert

@@ -7,15 +7,14 @@
 namespace dojo::expert {
 namespace {
 
-// A modern core, in cycles: two loads, one store and two vector operations at a time.
-constexpr double kLoad = 0.5;
+// A modern core, in cycles. The target says how many loads and operations it starts at a time.
 constexpr double kStore = 1;
-constexpr double kOperation = 0.5;
 constexpr double kLatency = 4;
 constexpr double kLoopStep = 0.5;
 constexpr double kLoopExit = 3;
 constexpr double kJoiningLanes = 8;
-constexpr double kBroadcast = 0.75;
+/// In loads.
+constexpr double kBroadcast = 1.5;
 /// What a cache line costs from the second cache, and from beyond it.
 constexpr double kNearLine = 1.25;
 constexpr double kDistantLine = 5;
@@ -90,7 +89,8 @@ class Model {
     for (const Operand& operand : loop.operands) {
       memory += access_cycles(operand, loop, step) * distinct(operand, step);
     }
-    const double arithmetic = loop.operations * step.tile() * (target_.has_fma ? kOperation : 1);
+    const double arithmetic =
+        loop.operations * step.tile() * operation() * (target_.has_fma ? 1 : 2);
     const double latency = loop.accumulators > 0 ? kLatency : 0;
     const double overhang = loop.accumulators > 0 ? kImperfectOverlap : 1;
     double total = kLoopStep + std::max({memory, arithmetic, latency}) +
@@ -120,7 +120,7 @@ class Model {
     const auto is_shared = [&](const Operand& operand) {
       return is_in_lanes(operand, step) && distinct(operand, step) < step.tile();
     };
-    return loop.accumulators > 0 && loop.inner.empty() && step.tile() > kLatency / kOperation &&
+    return loop.accumulators > 0 && loop.inner.empty() && step.tile() > kLatency / operation() &&
            std::ranges::none_of(loop.operands, is_shared);
   }
 
@@ -140,7 +140,7 @@ class Model {
   }
 
   double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
-    const double plain = operand.is_store ? kStore : kLoad;
+    const double plain = operand.is_store ? kStore : load();
     if (step.registers > 0 && !is_in_lanes(operand, step)) {
       const bool leaps =
           std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
@@ -149,7 +149,7 @@ class Model {
       const bool is_unfetched =
           operand.is_constant && operand.bytes > static_cast<double>(target_.l2_bytes);
       const bool is_slow = leaps || is_unfetched || distinct(operand, step) > 2 * kBestStreams;
-      return is_slow ? 2 * kBroadcast : kBroadcast;
+      return (is_slow ? 2 : 1) * kBroadcast * load();
     }
     if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
     const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
@@ -180,7 +180,9 @@ class Model {
     return std::nullopt;
   }
 
-  double near_load() const { return std::max(kLoad, kNearLine * line_share()); }
+  double operation() const { return 1.0 / target_.operations_per_cycle; }
+  double load() const { return 1.0 / target_.loads_per_cycle; }
+  double near_load() const { return std::max(load(), kNearLine * line_share()); }
   double packed_load() const {
     const bool has_weights = std::ranges::any_of(innermost_.operands, &Operand::is_constant);
     return has_weights ? std::max(near_load(), kBesideFetches) : near_load();

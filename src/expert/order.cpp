@@ -85,6 +85,15 @@ std::string merge_contiguous_loops(Player& player, const std::string& top) {
   return name;
 }
 
+Words blocks_of_about(const Player& player, const std::vector<Range>& ranges, double terms) {
+  std::size_t cut = ranges.size() - 1;
+  for (; cut > 0 && 2 * player.likely_extent(ranges[cut], ranges) <= terms; --cut) {
+    terms /= player.likely_extent(ranges[cut], ranges);
+  }
+  return {ranges[cut].name,
+          std::to_string(std::max(static_cast<std::int64_t>(terms), std::int64_t{1}))};
+}
+
 void merge_contiguous_reductions(Player& player, const std::string& statement) {
   while (merge_one_pair(player, statement)) {
   }

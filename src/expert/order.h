@@ -30,4 +30,7 @@ std::string merge_contiguous_loops(Player& player, const std::string& top);
 /// The same for the indices of a statement's reductions.
 void merge_contiguous_reductions(Player& player, const std::string& statement);
 
+/// The outermost index along which blocks of about `terms` can be cut, and their length along it.
+Words blocks_of_about(const Player& player, const std::vector<Range>& ranges, double terms);
+
 }  // namespace dojo::expert

@@ -7,6 +7,7 @@ namespace dojo::expert {
 namespace {
 
 constexpr std::int64_t kLikelySize = 256;
+constexpr std::int64_t kLikelySizeOnGpu = 1024;
 constexpr std::int64_t kLikelyWindow = 3;
 /// For a range whose bounds are read from data.
 constexpr std::int64_t kLikelyRun = 32;
@@ -51,8 +52,9 @@ Player::Player(const Program& program, const Target& target, const Sizes& typica
       target_(&target),
       sizes_(typical) {
   const Names windows = window_sizes(program);
+  const std::int64_t likely = target.is_gpu() ? kLikelySizeOnGpu : kLikelySize;
   for (const std::string& size : program.all_sizes()) {
-    if (sizes_.emplace(size, windows.contains(size) ? kLikelyWindow : kLikelySize).second) {
+    if (sizes_.emplace(size, windows.contains(size) ? kLikelyWindow : likely).second) {
       guessed_.insert(size);
     }
   }

@@ -14,6 +14,8 @@ constexpr double kWorthOfAStore = 20;
 constexpr double kCostlyInStores = 1.25;
 /// A search is offered the other way if the rule wins by no more than this factor.
 constexpr double kClosestCall = 5;
+/// A GPU computes a costly value a few times over while it waits for memory.
+constexpr double kFreeRepeatsOnGpu = 2;
 constexpr double kCostOfMargin = 0.06;
 constexpr double kLeastShareWorthTrying = 0.1;
 constexpr std::int64_t kWidestWindow = 16;
@@ -137,6 +139,7 @@ Call inlining_call(const Player& player, const Assign& definition) {
     return {true, joins_another ? std::optional(1.1) : std::nullopt};
   }
   if (is_costly(definition.value)) {
+    if (player.target().is_gpu() && repeats <= kFreeRepeatsOnGpu) return {true, 1.2};
     return repeats < 0.01 ? Call{true} : Call{false, cost_if_close(kCostlyInStores * repeats)};
   }
   const auto* view = definition.value.as<Load>();
@@ -190,6 +193,7 @@ bool is_worth_storing(const Player& player, const std::string& stored) {
   const Assign definition = player.assign(stored);
   if (has_reduction(definition.value) || is_minor(player, definition)) return true;
   const double repeats = repeats_of(player, definition, reads_of(player, stored));
+  if (player.target().is_gpu() && repeats <= kFreeRepeatsOnGpu) return false;
   const auto other_cost = cost_if_close(kCostlyInStores * repeats);
   return !other_cost || player.choose_whether("precompute " + stored, true, *other_cost);
 }
@@ -232,7 +236,9 @@ Words array_statements(const Program& program) {
 
 void simplify_statements(Player& player) {
   inline_temporaries(player, false);
-  skip_masked_work(player);
+  // The threads of a tile share its operands only if their loops have the same bounds.
+  const bool is_gpu = player.target().is_gpu();
+  if (!is_gpu) skip_masked_work(player);
   inline_temporaries(player, true);
   for (const std::string& statement : array_statements(player.program())) {
     player.attempt("detach", statement);
@@ -240,7 +246,7 @@ void simplify_statements(Player& player) {
   for (const std::string& statement : array_statements(player.program())) {
     if (searches_along_memory(player.assign(statement))) player.attempt("split_argmax", statement);
     store_repeated_work(player, statement);
-    branch_on_window(player, statement);
+    if (!is_gpu) branch_on_window(player, statement);
   }
 }
 

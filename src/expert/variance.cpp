@@ -37,16 +37,6 @@ bool sums_along_memory(const Variance& variance) {
   });
 }
 
-/// The outermost index along which blocks of about `terms` can be cut, and their length along it.
-Words variance_blocking(const Player& player, const std::vector<Range>& ranges, double terms) {
-  std::size_t cut = ranges.size() - 1;
-  for (; cut > 0 && 2 * player.likely_extent(ranges[cut], ranges) <= terms; --cut) {
-    terms /= player.likely_extent(ranges[cut], ranges);
-  }
-  return {ranges[cut].name,
-          std::to_string(std::max(static_cast<std::int64_t>(terms), std::int64_t{1}))};
-}
-
 bool wants_blocks(const Player& player, const std::string& statement, const Variance& variance) {
   const double bytes = known_bytes(player, variance);
   if (bytes <= static_cast<double>(player.target().l1_bytes) || is_costly(variance.term)) {
@@ -66,7 +56,7 @@ Words split_one_variance(Player& player, const std::string& statement, const std
   const auto chosen = static_cast<double>(
       player.choose_number("variance_block " + statement, terms, {terms / 2, terms * 4}));
   return player.play("split_variance", statement,
-                     variance_blocking(player, variance->squares.as<Reduce>()->ranges, chosen));
+                     blocks_of_about(player, variance->squares.as<Reduce>()->ranges, chosen));
 }
 
 /// Fuses the nests of two assignments, from the outside in.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "expert/expert.h"
 #include "game/handover.h"
 #include "moves/legal.h"
 
@@ -12,7 +13,7 @@ namespace dojo {
 Game::Game(GameSetup setup) : referee_(std::move(setup)), position_{referee_.setup().source} {}
 
 const std::vector<Move>& Game::moves() {
-  if (!legal_) legal_ = legal_moves(program());
+  if (!legal_) legal_ = legal_moves(program(), hardware_of(referee_.setup().target));
   return *legal_;
 }
 

@@ -41,7 +41,8 @@ Schedule unmarking_moves(const Program& program) {
 }
 
 Optimised unmarked_position(Schedule schedule, const Program& source) {
-  const Names marking{"parallel", "vectorise", "interleave", "unroll"};
+  const Names marking{"bind_block", "bind_grid", "bind_warp",  "share",
+                      "parallel",   "vectorise", "interleave", "unroll"};
   std::erase_if(schedule, [&](const Move& move) { return marking.contains(move.kind); });
   Optimised position{source};
   play_those_legal(position, schedule);

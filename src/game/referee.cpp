@@ -63,6 +63,7 @@ std::string check_and_time(const Fixture& fixture, const Library& library) {
 struct Bout {
   const Program& program;
   const Target& target;
+  const Venue& venue;
   const Compiler& compiler;
   const Fixture& fixture;
   /// The parent removes it, even if the child is killed.
@@ -75,7 +76,7 @@ struct Bout {
       const std::string name = "kernel";
       const CSource source = emit_c(lower(program, target), target, name);
       const Binary binary = compile_c(compiler, source, name, target);
-      const Library library(SharedObject::copy_of(binary.bytes), name, program);
+      const Library library(Loader(venue).load(binary.bytes), name, program);
       send({"compiled"});
       send({"seconds", check_and_time(fixture, library)});
     } catch (const std::bad_alloc&) {
@@ -124,10 +125,7 @@ double Referee::seconds_or_never(const Program& program) {
 
 void Referee::prepare() {
   const std::string& name = setup_.source.name;
-  if (!runs_on_host(setup_.target)) {
-    fail("cannot time {}: this processor lacks the instructions of the target {}", name,
-         setup_.target.name);
-  }
+  require_real_times(venue_of(setup_.target), "time " + name);
   const Work work = count_work(setup_.source, setup_.timed_sizes);
   if (work.bytes_read + work.bytes_written > static_cast<double>(physical_memory_bytes()) / 2) {
     fail("cannot time {}: its arrays need more than half of this machine's memory", name);
@@ -138,10 +136,11 @@ void Referee::prepare() {
 }
 
 Referee::Outcome Referee::measure(const Program& opened) {
-  const Compiler compiler = find_compiler();
+  const Compiler compiler = find_compiler(setup_.target);
+  const Venue venue = venue_of(setup_.target);
   if (!fixture_) prepare();
   const TemporaryDirectory scratch;
-  Worker worker(Bout{opened, setup_.target, compiler, *fixture_, scratch},
+  Worker worker(Bout{opened, setup_.target, venue, compiler, *fixture_, scratch},
                 physical_memory_bytes() / 2);
   const Worker::Message message = last_word(worker, patience_seconds_, setup_.poll);
   if (message[0] == "fault") return {.fault = message[1]};

@@ -201,7 +201,7 @@ class Anonymiser {
   }
 
   std::string statement(const Declare& node) {
-    std::string text = buffer("declare", node.buffer);
+    std::string text = buffer(node.buffer.is_shared ? "share" : "declare", node.buffer);
     bind(node.buffer.name);
     return text;
   }
@@ -219,9 +219,13 @@ class Anonymiser {
 
   std::string statement(const Loop& node) {
     const Marks& marks = node.marks;
-    const Pieces pieces{
-        fmt::format("{} {} {} {}", marks.parallel, marks.vector, marks.interleave, marks.unroll),
-        ranges({node.range}, ""), block(node.body)};
+    const std::string binding =
+        marks.level == GpuLevel::None
+            ? ""
+            : fmt::format(" {} {}", static_cast<int>(marks.level), marks.threads);
+    const Pieces pieces{fmt::format("{} {} {} {}{}", marks.parallel, marks.vector, marks.interleave,
+                                    marks.unroll, binding),
+                        ranges({node.range}, ""), block(node.body)};
     scope_.pop_back();
     return in_order("for", pieces);
   }

@@ -11,6 +11,10 @@ namespace {
 
 std::string marks_text(const Marks& marks) {
   std::string text = marks.parallel ? " parallel" : "";
+  if (marks.level == GpuLevel::Grid) text += " grid";
+  if (marks.binds_threads()) {
+    text += fmt::format(" {}({})", marks.level == GpuLevel::Warp ? "warp" : "block", marks.threads);
+  }
   if (marks.vector != 1) text += fmt::format(" vector({})", marks.vector);
   if (marks.interleave != 1) text += fmt::format(" interleave({})", marks.interleave);
   if (marks.unroll != 1) text += fmt::format(" unroll({})", marks.unroll);
@@ -96,8 +100,8 @@ class ProgramPrinter {
   void line(const std::string& content) { text_ += std::string(4 * depth_, ' ') + content + "\n"; }
 
   std::string declaration(const Buffer& buffer) const {
-    return fmt::format("{}: {}{}", buffer.name, type_name(buffer.type),
-                       exprs_.brackets(buffer.shape));
+    return fmt::format("{}{}: {}{}", buffer.is_shared ? "shared " : "", buffer.name,
+                       type_name(buffer.type), exprs_.brackets(buffer.shape));
   }
 
   void signature(const Program& program) {
@@ -180,7 +184,7 @@ class ProgramPrinter {
 
   /// A declaration together with the assignment that follows it.
   void definition(const Buffer& buffer, const Assign& assign) {
-    const bool implied = implies_declaration(assign, buffer);
+    const bool implied = !buffer.is_shared && implies_declaration(assign, buffer);
     const bool reads_better_as_fill =
         !buffer.shape.empty() || assign.value.as<Constant>() != nullptr;
     if (is_fill(assign, buffer) && (reads_better_as_fill || !implied)) {

@@ -16,6 +16,8 @@ struct Buffer {
   std::string name;
   Type type = Type::F32;
   std::vector<Index> shape;
+  /// Of a temporary inside a loop that is bound to a GPU's threads: they all use one copy.
+  bool is_shared = false;
   bool operator==(const Buffer&) const = default;
 };
 
@@ -61,8 +63,11 @@ struct Assign {
   bool operator==(const Assign&) const = default;
 };
 
-/// How a loop is to be run. Marks never change what it computes, except that a vector loop
-/// reorders the reductions that it carries.
+/// What a GPU shares a loop's iterations among: blocks, a block's threads, or a warp's lanes.
+enum class GpuLevel : std::uint8_t { None, Grid, Block, Warp };
+
+/// How a loop is to be run. Marks never change what it computes, except that vector loops,
+/// and those bound to threads, reorder the reductions that they carry.
 struct Marks {
   /// Iterations are shared among threads.
   bool parallel = false;
@@ -72,6 +77,11 @@ struct Marks {
   int interleave = 1;
   /// The body is repeated this many times, in order, between two tests of the bound.
   int unroll = 1;
+  GpuLevel level = GpuLevel::None;
+  /// Of a Block or Warp loop, among how many. Each then takes `interleave` runs of `vector`.
+  int threads = 1;
+
+  bool binds_threads() const { return level == GpuLevel::Block || level == GpuLevel::Warp; }
   bool operator==(const Marks&) const = default;
 };
 

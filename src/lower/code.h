@@ -49,6 +49,14 @@ enum class Primitive : std::uint8_t {
   Fence,          ///< (): orders earlier Streams before later stores
   Prefetch,       ///< (address): into the second-level cache or nearer; never faults
   ToAlignment,    ///< (address): the I64 count of elements up to a multiple of constants[0] bytes
+  // On a GPU, whose other values are all scalars. constants[0] says that an address is aligned.
+  LoadFour,   ///< (address): four f32 elements, which Lane takes apart
+  StoreFour,  ///< (address, a, b, c, d)
+  Barrier,    ///< (): waits for the block's threads, and for what they have written
+  TeamSum,    ///< (value, I64 n, address of scratch): over each n threads; the whole block calls it
+  TeamProduct,  ///< likewise
+  TeamMax,      ///< likewise, passing NaN on
+  TeamMin,      ///< likewise, passing NaN on
 };
 
 struct ValueNode;
@@ -148,8 +156,22 @@ struct ReportBadSubscript {
   std::string buffer;
 };
 
+/// Runs `body` on a GPU, in each thread of each block. The code around it runs on the host, and
+/// touches no array.
+struct Launch {
+  /// The variables that hold a thread's number in its block, and that block's number.
+  std::string thread;
+  std::string block;
+  int threads = 1;
+  Index blocks;
+  /// Arrays that last throughout the kernel. One with no region is in shared memory.
+  std::vector<Allocate> memory;
+  Names written;
+  Statements body;
+};
+
 struct Statement {
-  std::variant<Let, Set, Effect, Allocate, Branch, For, ReportBadSubscript> value;
+  std::variant<Let, Set, Effect, Allocate, Branch, For, ReportBadSubscript, Launch> value;
 };
 
 /// Part of the workspace: the product of `shape`, a function of sizes, in elements of `type`.

@@ -1,6 +1,9 @@
 #include "lower/lower.h"
 
+#include "analysis/teams.h"
 #include "lower/expand.h"
+#include "lower/gpu/host.h"
+#include "lower/gpu/spread.h"
 #include "lower/prune.h"
 #include "lower/statements.h"
 #include "lower/values.h"
@@ -20,13 +23,25 @@ lowering::Context context_for(const Program& program, const Target& target) {
   return context;
 }
 
+Program without_bindings(Program program) {
+  if (!has_bindings(program.body)) return program;
+  program.body = rewrite_stmts(program.body, [](const Stmt& stmt) -> Block {
+    const auto* loop = stmt.as<Loop>();
+    if (!loop || loop->marks.level == GpuLevel::None) return {stmt};
+    return {Stmt::make(Loop{loop->range, {}, loop->body}, stmt.location())};
+  });
+  return program;
+}
+
 }  // namespace
 
 code::Function lower(const Program& program, const Target& target) {
-  const Program expanded = expand_copies(program);
+  const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(program)
+                                                         : without_bindings(program));
   lowering::Context context = context_for(expanded, target);
   lowering::Frame frame(context);
-  lowering::lower_block(expanded.body, {&frame, Facts(expanded)});
+  const auto lower_all = target.is_gpu() ? lowering::lower_on_host : lowering::lower_block;
+  lower_all(expanded.body, {&frame, Facts(expanded)});
   if (context.streams) frame.add(code::effect(code::Primitive::Fence));
 
   code::Function function{program, {}, context.workspace, frame.take()};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lower/gpu/storage.h"
 #include "lower/values.h"
 
 namespace dojo::lowering {
@@ -11,6 +12,7 @@ using code::Primitive;
 using code::Value;
 
 constexpr std::int64_t kLargestOnStack = std::int64_t{8} << 10;
+constexpr std::int64_t kLargestOnGpuStack = 512;
 constexpr std::int64_t kMostStack = std::int64_t{32} << 10;
 
 const std::string& variable_of(const Storage& storage, const Scope& scope) {
@@ -86,17 +88,6 @@ code::Statement store_to(const Place& place, const Value& value, bool stream, co
                       {place.pointer(), value, mask});
 }
 
-/// A shape that holds the buffer in every iteration of the loops around it.
-std::vector<Index> steady_shape(const Buffer& buffer, const Facts& facts) {
-  std::vector<Index> shape;
-  for (const Index& dimension : buffer.shape) {
-    const auto bound = facts.upper_bound(dimension, facts.range_names());
-    if (!bound) fail("the sizes set no limit to how large {} is", buffer.name);
-    shape.push_back(*bound);
-  }
-  return shape;
-}
-
 std::optional<std::int64_t> small_count(const std::vector<Index>& shape) {
   std::int64_t count = 1;
   for (const Index& dimension : shape) {
@@ -129,7 +120,7 @@ Value Place::pointer(const Index& further) const {
 
 Index offset_of(const Access& access, const Scope& scope) {
   const Storage& storage = scope.context().storage.at(access.buffer);
-  Index offset = flat_offset(access.subscripts, storage.shape);
+  Index offset = storage.base + flat_offset(access.subscripts, storage.shape);
   if (!storage.per_lane) return offset;
   const Group& group = *scope.group;
   return (offset * group.width) + Index::variable(group.index) - Index::variable(group.first);
@@ -202,6 +193,26 @@ void store_value(const Access& target, const Value& value, bool stream, const Sc
   scope.frame->forget({target.buffer});
 }
 
+std::vector<Index> steady_shape(const Buffer& buffer, const Facts& facts) {
+  std::vector<Index> shape;
+  for (const Index& dimension : buffer.shape) {
+    const auto bound = facts.upper_bound(dimension, facts.range_names());
+    if (!bound) fail("the sizes set no limit to how large {} is", buffer.name);
+    shape.push_back(*bound);
+  }
+  return shape;
+}
+
+int allocate_for_all_kernels(const Buffer& buffer, const Scope& scope) {
+  Context& context = scope.context();
+  const std::vector<Index> shape = steady_shape(buffer, *scope.facts);
+  context.buffers[buffer.name] = buffer;
+  context.storage[buffer.name] = {buffer.type, {}, shape};
+  const int region = claim_region(context, {buffer.type, shape});
+  scope.frame->add({code::Allocate{buffer.name, buffer.type, region}});
+  return region;
+}
+
 Allocation::Allocation(const Buffer& buffer, bool per_thread, const Scope& scope)
     : context_(scope.context()) {
   context_.buffers[buffer.name] = buffer;
@@ -220,10 +231,15 @@ Allocation::Allocation(const Buffer& buffer, bool per_thread, const Scope& scope
   code::Allocate allocate{buffer.name, buffer.type};
   const auto count = small_count(shape);
   const std::int64_t bytes = count.value_or(0) * byte_size(buffer.type);
-  if (count && bytes <= kLargestOnStack && context_.stack_bytes + bytes <= kMostStack) {
+  const std::int64_t largest = context_.kernel ? kLargestOnGpuStack : kLargestOnStack;
+  if (count && bytes <= largest && context_.stack_bytes + bytes <= kMostStack) {
+    storage.space = Space::Private;
     allocate.stack_elements = *count;
     stack_bytes_ = bytes;
     context_.stack_bytes += bytes;
+  } else if (context_.kernel) {
+    context_.kernel->allocate(buffer, 1, *scope.facts);
+    return;
   } else {
     allocate.region = region_ = claim_region(context_, {buffer.type, shape, per_thread});
   }

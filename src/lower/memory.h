@@ -28,6 +28,13 @@ Expr in_bounds(const Access& access, const Context& context);
 /// Notes an error if the access is out of bounds in a lane that runs.
 void report_bad_subscripts(const Access& access, const Scope& scope);
 
+/// A shape that holds the buffer in every iteration of the loops around it.
+std::vector<Index> steady_shape(const Buffer& buffer, const Facts& facts);
+
+/// Puts a temporary that a GPU's kernels pass to each other in the workspace, and returns its
+/// region.
+int allocate_for_all_kernels(const Buffer& buffer, const Scope& scope);
+
 /// Holds a temporary's memory until it is destroyed.
 class Allocation {
  public:

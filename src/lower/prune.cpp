@@ -65,6 +65,10 @@ bool mark(const Statement& statement, Names& live) {
     live.merge(variables_of(loop->range.stop));
     if (loop->threading) add_names(loop->threading->worthwhile, live);
   }
+  if (const auto* launch = std::get_if<code::Launch>(&node)) {
+    if (!mark(launch->body, live)) return false;
+    live.merge(variables_of(launch->blocks));
+  }
   return true;
 }
 
@@ -72,6 +76,11 @@ void sweep(Statements& block, Names& live) {
   std::erase_if(block, [&](const Statement& statement) { return !mark(statement, live); });
   for (Statement& statement : block) {
     if (auto* loop = std::get_if<code::For>(&statement.value)) sweep(loop->body, live);
+    if (auto* launch = std::get_if<code::Launch>(&statement.value)) {
+      sweep(launch->body, live);
+      std::erase_if(launch->memory,
+                    [&](const code::Allocate& array) { return !live.contains(array.name); });
+    }
     if (auto* branch = std::get_if<code::Branch>(&statement.value)) {
       sweep(branch->then_block, live);
       sweep(branch->else_block, live);

@@ -14,6 +14,11 @@
 
 namespace dojo::lowering {
 
+class KernelMemory;
+
+/// Which of a GPU's memories holds an array.
+enum class Space : std::uint8_t { Global, Shared, Private };
+
 struct Storage {
   Type type = Type::F32;
   /// For a scalar that is held in variables: its name in each register. Empty if it is in memory.
@@ -24,6 +29,9 @@ struct Storage {
   bool per_lane = false;
   /// Its lanes are partial results, so those past the loop's end must not change.
   bool accumulates = false;
+  /// On a GPU: where it is, and where this thread's copy starts.
+  Space space = Space::Global;
+  Index base;
 };
 
 /// What is common to a whole function.
@@ -40,6 +48,8 @@ struct Context {
   std::int64_t statements = 0;
   std::map<std::string, int> next_number;
   bool streams = false;
+  /// Null unless a GPU's kernel is being lowered.
+  KernelMemory* kernel = nullptr;
 
   std::string fresh(const std::string& stem);
 };

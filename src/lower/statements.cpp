@@ -4,6 +4,7 @@
 #include <list>
 #include <span>
 
+#include "lower/gpu/fours.h"
 #include "lower/memory.h"
 #include "lower/threading.h"
 #include "lower/transpose.h"
@@ -147,6 +148,15 @@ void lower_copies(std::span<const Stmt> copies, const Setting& setting) {
   }
 }
 
+void lower_copies_on_gpu(std::span<const Stmt> copies, const Setting& setting) {
+  if (copies.size() > 1) preload_fours(copies, setting.scope(0));
+  while (!copies.empty()) {
+    const bool stored_four = store_four(copies, setting.scope(0));
+    if (!stored_four) lower_assign(*copies.front().as<Assign>(), setting);
+    copies = copies.subspan(stored_four ? 4 : 1);
+  }
+}
+
 /// Asks once for each cache line that neighbouring hints, in all their lanes, will need.
 void lower_prefetches(std::span<const Stmt> hints, const Setting& setting) {
   const Context& context = setting.frame->context();
@@ -251,7 +261,7 @@ void lower_block(const Block& block, const Setting& setting) {
       next = std::find_if(stmt, block.end(), [&](const Stmt& other) {
         return !other.as<Assign>() || other.as<Assign>()->name != assign->name;
       });
-      lower_copies({stmt, next}, setting);
+      (setting.frame->context().kernel ? lower_copies_on_gpu : lower_copies)({stmt, next}, setting);
     } else if (const auto* declare = stmt->as<Declare>()) {
       allocations.emplace_back(declare->buffer, setting.is_threaded, setting.scope(0));
     } else if (const auto* loop = stmt->as<Loop>()) {

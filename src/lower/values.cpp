@@ -203,6 +203,14 @@ Value value(const Expr& expr, const Scope& scope) {
   return deserves_a_name(expr, scope.context()) ? scope.frame->remember(key, result) : result;
 }
 
+Value recall_scalar(const Expr& expr, const Scope& scope) {
+  return scope.frame->recall({expr, kScalar, nullptr});
+}
+
+void remember_scalar(const Expr& expr, const Value& known, const Scope& scope) {
+  scope.frame->remember({expr, kScalar, nullptr}, known);
+}
+
 Value spread(const Expr& expr, const Scope& scope) {
   if (!scope.group || scope.varies(expr)) return value(expr, scope);
   const Frame::Key key{expr, kBroadcast, scope.guard};

@@ -10,6 +10,10 @@ code::Value value(const Expr& expr, const Scope& scope);
 /// The expression in every lane of the scope.
 code::Value spread(const Expr& expr, const Scope& scope);
 
+/// What value() already has for an expression of scalar code, or null; and a way to give it one.
+code::Value recall_scalar(const Expr& expr, const Scope& scope);
+void remember_scalar(const Expr& expr, const code::Value& known, const Scope& scope);
+
 /// An index on which all lanes agree, with what it reads put in variables.
 Index resolve(const Index& index, const Scope& scope);
 

@@ -14,21 +14,6 @@ namespace {
 
 using code::Value;
 
-/// The outer scalars that the body only accumulates into, and how.
-std::map<std::string, Reduction> carried_reductions(const Block& body) {
-  std::map<std::string, Reduction> reductions;
-  Names others = buffers_declared(body);
-  for (const Use& use : uses_in(body)) {
-    const std::string& name = use.access.buffer;
-    if (!use.accumulate || !use.access.subscripts.empty() ||
-        reductions.emplace(name, *use.accumulate).first->second != use.accumulate) {
-      others.insert(name);
-    }
-  }
-  std::erase_if(reductions, [&](const auto& entry) { return others.contains(entry.first); });
-  return reductions;
-}
-
 bool is_streamed(const Stmt& stmt) { return stmt.as<Assign>() && stmt.as<Assign>()->stream; }
 
 bool has_accumulation(const Block& block) {

@@ -9,6 +9,9 @@ namespace dojo {
 
 extern const MoveKind kBake;
 extern const MoveKind kBand;
+extern const MoveKind kBindBlock;
+extern const MoveKind kBindGrid;
+extern const MoveKind kBindWarp;
 extern const MoveKind kBorder;
 extern const MoveKind kBranch;
 extern const MoveKind kComputeAt;
@@ -37,8 +40,10 @@ extern const MoveKind kPrefetch;
 extern const MoveKind kRebase;
 extern const MoveKind kReciprocal;
 extern const MoveKind kReorder;
+extern const MoveKind kShare;
 extern const MoveKind kShrink;
 extern const MoveKind kSkew;
+extern const MoveKind kSpeculate;
 extern const MoveKind kSplit;
 extern const MoveKind kSplitArgmax;
 extern const MoveKind kSplitReduction;
@@ -53,14 +58,17 @@ extern const MoveKind kVectorise;
 extern const MoveKind kWinograd;
 
 inline constexpr std::array kMoveKinds{
-    &kBake,          &kBand,     &kBorder,     &kBranch,      &kComputeAt,
-    &kDetach,        &kEnclose,  &kFetchAhead, &kFission,     &kFold,
-    &kFuse,          &kHoist,    &kInline,     &kInterchange, &kInterleave,
-    &kLift,          &kMask,     &kMerge,      &kNarrow,      &kOnlineSoftmax,
-    &kOpen,          &kPack,     &kPad,        &kParallel,    &kPipeline,
-    &kPrecompute,    &kPrefetch, &kRebase,     &kReciprocal,  &kReorder,
-    &kShrink,        &kSkew,     &kSplit,      &kSplitArgmax, &kSplitReduction,
-    &kSplitVariance, &kStage,    &kStream,     &kTrail,       &kTranspose,
-    &kTrickle,       &kUnroll,   &kVectorise,  &kWinograd};
+    &kBake,      &kBand,       &kBindBlock,   &kBindGrid,       &kBindWarp,      &kBorder,
+    &kBranch,    &kComputeAt,  &kDetach,      &kEnclose,        &kFetchAhead,    &kFission,
+    &kFold,      &kFuse,       &kHoist,       &kInline,         &kInterchange,   &kInterleave,
+    &kLift,      &kMask,       &kMerge,       &kNarrow,         &kOnlineSoftmax, &kOpen,
+    &kPack,      &kPad,        &kParallel,    &kPipeline,       &kPrecompute,    &kPrefetch,
+    &kRebase,    &kReciprocal, &kReorder,     &kShare,          &kShrink,        &kSkew,
+    &kSpeculate, &kSplit,      &kSplitArgmax, &kSplitReduction, &kSplitVariance, &kStage,
+    &kStream,    &kTrail,      &kTranspose,   &kTrickle,        &kUnroll,        &kVectorise,
+    &kWinograd};
+
+/// Any move can be played for any target, but only those that can help are offered.
+bool is_offered(const MoveKind& kind, Hardware hardware);
 
 }  // namespace dojo

@@ -36,7 +36,7 @@ struct Trial {
 
 class TrialLister {
  public:
-  explicit TrialLister(const Program& program) : program_(program) {}
+  TrialLister(const Program& program, Hardware hardware) : program_(program), hardware_(hardware) {}
 
   std::vector<Trial> take() { return std::move(trials_); }
 
@@ -44,6 +44,7 @@ class TrialLister {
     const auto* loop = site.stmt().as<Loop>();
     const std::int64_t length = loop ? most_iterations(site) : 0;
     for (const MoveKind* kind : kMoveKinds) {
+      if (!is_offered(*kind, hardware_)) continue;
       if (const auto count = loop ? marked_count(*kind, loop->marks) : std::nullopt) {
         list_counts(*kind, site, *count, length);
         continue;
@@ -82,6 +83,7 @@ class TrialLister {
   }
 
   const Program& program_;
+  Hardware hardware_;
   Names listed_;
   std::vector<Trial> trials_;
 };
@@ -110,8 +112,8 @@ void hold_trials(const Program& program, std::vector<Trial>& trials) {
 
 }  // namespace
 
-std::vector<Move> legal_moves(const Program& program) {
-  TrialLister lister(program);
+std::vector<Move> legal_moves(const Program& program, Hardware hardware) {
+  TrialLister lister(program, hardware);
   for_each_stmt(program.body, [&](const Stmt& stmt) {
     lister.list_at(*find_site(program.body, [&](const Stmt& other) { return &other == &stmt; }));
   });

@@ -42,19 +42,20 @@ bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
 }
 
 bool sets_a_mark(const MoveKind& kind) {
-  return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave || &kind == &kUnroll;
+  return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave ||
+         &kind == &kUnroll || &kind == &kBindBlock || &kind == &kBindGrid || &kind == &kBindWarp;
 }
 
 /// Whether a move may bring a temporary into scope where an index has its name.
 bool widens_scopes(const MoveKind& kind) {
   return &kind == &kBake || &kind == &kBand || &kind == &kComputeAt || &kind == &kFuse ||
-         &kind == &kLift || &kind == &kReorder || &kind == &kTrail;
+         &kind == &kLift || &kind == &kReorder || &kind == &kSpeculate || &kind == &kTrail;
 }
 
 /// Whether the new statements of a move may read elements that the old code would have skipped.
 bool reads_early(const MoveKind& kind) {
   return &kind == &kBorder || &kind == &kHoist || &kind == &kPack || &kind == &kPrecompute ||
-         &kind == &kSplitReduction;
+         &kind == &kShare || &kind == &kSplitReduction;
 }
 
 /// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.
@@ -79,6 +80,12 @@ Program without_stray_data(const Turn& turn, Program program) {
 }
 
 }  // namespace
+
+bool is_offered(const MoveKind& kind, Hardware hardware) {
+  constexpr std::array kForCpus{&kFetchAhead, &kParallel, &kPrefetch, &kStream, &kTrickle};
+  constexpr std::array kForGpus{&kBindBlock, &kBindGrid, &kBindWarp, &kShare, &kSpeculate};
+  return std::ranges::count(hardware == Hardware::Cpu ? kForGpus : kForCpus, &kind) == 0;
+}
 
 Played play(const Program& program, const Move& move) {
   const MoveKind& kind = kind_of(move);
@@ -116,11 +123,12 @@ Program replay(const Program& program, const Schedule& schedule) {
   return result;
 }
 
-std::vector<Move> candidate_moves(const Program& program) {
+std::vector<Move> candidate_moves(const Program& program, Hardware hardware) {
   std::vector<Move> moves;
   for_each_stmt(program.body, [&](const Stmt& stmt) {
     const auto site = find_site(program.body, [&](const Stmt& other) { return &other == &stmt; });
     for (const MoveKind* kind : kMoveKinds) {
+      if (!is_offered(*kind, hardware)) continue;
       for (auto& arguments : kind->offer(*site)) {
         moves.push_back({std::string(kind->name), std::move(arguments)});
       }

@@ -39,9 +39,11 @@ struct Played {
 Played play(const Program& program, const Move& move);
 Program replay(const Program& program, const Schedule& schedule);
 
+enum class Hardware : std::uint8_t { Cpu, Gpu };
+
 /// Every site of every kind of move, with a few values for each number. play() decides which of
 /// them are legal.
-std::vector<Move> candidate_moves(const Program& program);
+std::vector<Move> candidate_moves(const Program& program, Hardware hardware = Hardware::Cpu);
 
 /// Plays `open` on every array statement and reduction, which leaves the plain loops.
 Program open_all(const Program& program);

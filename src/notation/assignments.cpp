@@ -133,8 +133,9 @@ void read_assignment(Context& context, const Assignment& assignment, Location lo
 
 void read_declaration(Context& context, const Declaration& declaration, Block& out) {
   const Typed& typed = declaration.typed;
-  const View view = declare(context, {typed.name, typed.type, read_shape(context, typed.shape)},
-                            typed.location, out);
+  const View view = declare(
+      context, {typed.name, typed.type, read_shape(context, typed.shape), declaration.is_shared},
+      typed.location, out);
   if (declaration.fill) {
     // Read once the indices are claimed, so that those of its reductions do not hide them.
     const auto fill = [&](const std::vector<Index>& /*subscripts*/) {

@@ -135,8 +135,14 @@ class Parser {
       marks.interleave = mark_factor();
     } else if (cursor_.accept("unroll")) {
       marks.unroll = mark_factor();
+    } else if (cursor_.accept("grid")) {
+      marks.level = GpuLevel::Grid;
+    } else if (cursor_.at("block") || cursor_.at("warp")) {
+      marks.level = cursor_.next().text == "warp" ? GpuLevel::Warp : GpuLevel::Block;
+      marks.threads = mark_factor();
     } else {
-      cursor_.expected("':' or a mark", {"step", "parallel", "vector", "interleave", "unroll"});
+      cursor_.expected("':' or a mark", {"step", "parallel", "vector", "interleave", "unroll",
+                                         "grid", "block", "warp"});
     }
   }
 
@@ -225,6 +231,11 @@ class Parser {
     if (accept_keyword("size")) return {location, size_definition()};
     if (accept_keyword("prefetch")) return {location, PrefetchLine{exprs_.reference()}};
     if (accept_keyword("stream")) return {location, assignment(/*stream=*/true)};
+    if (cursor_.peek(2).text == ":" && accept_keyword("shared")) {
+      Declaration shared = declaration();
+      shared.is_shared = true;
+      return {location, shared};
+    }
     if (!cursor_.at(TokenKind::Word)) cursor_.expected("a statement");
     if (cursor_.peek(1).text == ":") return {location, declaration()};
     if (cursor_.peek(1).text == "(") return {location, Assignment{.value = exprs_.expression()}};

@@ -61,6 +61,7 @@ struct Declaration {
   Typed typed;
   NodePtr fill;
   std::string label;
+  bool is_shared = false;
 };
 
 /// Also a call of a kernel, which alone may have no target or several.

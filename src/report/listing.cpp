@@ -43,8 +43,9 @@ Tokens tokens_of(std::string_view line) {
 Html coloured(std::span<const std::string_view> tokens) {
   static const std::set<std::string_view> keywords{"kernel", "for", "in",  "step",  "if",   "else",
                                                    "and",    "or",  "not", "inout", "size", "as"};
-  static const std::set<std::string_view> marks{"parallel", "vector", "interleave",
-                                                "unroll",   "stream", "prefetch"};
+  static const std::set<std::string_view> marks{"grid",     "block",   "warp",       "shared",
+                                                "parallel", "vector",  "interleave", "unroll",
+                                                "stream",   "prefetch"};
   Html result;
   for (const std::string_view token : tokens) {
     if (token.starts_with('#')) {

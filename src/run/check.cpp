@@ -23,6 +23,10 @@ constexpr std::int64_t kRepeatWork = 200 * kMillisecond;
 constexpr int kRepeats = 3;
 /// Even code that has not been optimised at all reads this many elements in a second.
 constexpr double kSlowestAccessRate = 1e7;
+/// What an emulator is asked for: at the typical sizes, at fixed ones, and at any others.
+constexpr double kEmulatedTypicalAccesses = 2e8;
+constexpr double kEmulatedFixedAccesses = 4e9;
+constexpr double kEmulatedOtherAccesses = 3e6;
 
 /// Of making a call's arguments, of the call and of scanning its outputs.
 std::int64_t work_of_call(const check::Cost& cost) {
@@ -48,8 +52,10 @@ class Checker {
       : subject_(subject), options_(options), chooser_(subject.source, options.seed) {}
 
   CheckReport run() {
-    const std::optional<Sizes> main = chooser_.main_sizes(options_.typical);
+    std::optional<Sizes> main = chooser_.main_sizes(options_.typical);
+    if (main && is_too_slow(*main, kEmulatedTypicalAccesses)) main = chooser_.main_sizes({});
     for (const Sizes& sizes : chooser_.other_sizes()) {
+      if (is_too_slow(sizes, kEmulatedOtherAccesses)) continue;
       const bool wants_wide = trials_ % 4 == 2;
       try_sizes(sizes, kOtherEffort, wants_wide ? widest() : proven_);
     }
@@ -61,6 +67,10 @@ class Checker {
   }
 
  private:
+  bool is_too_slow(const Sizes& sizes, double most_accesses) const {
+    return options_.is_emulated && chooser_.cost(sizes).accesses > most_accesses;
+  }
+
   Distribution widest() const {
     return options_.tries_wide_inputs ? Distribution{check::Spread::Wide} : proven_;
   }
@@ -72,12 +82,18 @@ class Checker {
           fmt::format("the library was not run{}, for want of memory", where));
       return;
     }
+    if (is_too_slow(sizes, kEmulatedFixedAccesses)) {
+      report_.caveats.push_back(
+          fmt::format("the library was not run{}, as an emulator would take too long", where));
+      return;
+    }
     trials_ += (4 - (trials_ % 4)) % 4;  // The variant that gets a poisoned workspace.
     const Outcome outcome = try_sizes(sizes, kMainEffort, proven_);
     if (!outcome.inputs_suit || !outcome.tally.is_convincing()) {
       report_.caveats.push_back(fmt::format("in the check{}, {}", where, shortfall(outcome)));
       return;
     }
+    if (is_too_slow(sizes, kEmulatedOtherAccesses)) return;
     std::int64_t work = outcome.work;
     for (int repeat = 0; repeat < kRepeats && work < kRepeatWork; ++repeat) {
       const Distribution first = repeat == 0 ? widest() : proven_;
@@ -193,13 +209,16 @@ CheckReport check_candidate(const Program& source, const Candidate& candidate,
 
 CheckReport check_library(const Program& source, const Library& library,
                           const CheckOptions& options) {
-  const Candidate candidate{
+  Candidate candidate{
       .call = [&](const Arguments& arguments,
                   void* workspace) { return library.call(arguments, workspace); },
       .workspace_bytes = [&](const Sizes& sizes) { return library.workspace_bytes(sizes); },
       .error_string = [&](int code) { return library.error_string(code); },
   };
-  return check_candidate(source, candidate, options);
+  if (library.is_remote()) candidate.workspace_bytes = nullptr;
+  CheckOptions fitted = options;
+  fitted.is_emulated = library.is_emulated();
+  return check_candidate(source, candidate, fitted);
 }
 
 Arguments make_arguments(const Program& source, const Sizes& sizes, std::uint64_t seed) {

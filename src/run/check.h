@@ -24,6 +24,8 @@ struct CheckOptions {
   /// Whether to try inputs whose magnitudes differ widely. Code that mixes the rounding errors of
   /// neighbouring results, as Winograd's identity does, promises nothing for the small ones there.
   bool tries_wide_inputs = true;
+  /// The code runs about a hundred times slower than it should, so large calls are left out.
+  bool is_emulated = false;
 };
 
 /// What a check that passed has shown.

@@ -101,6 +101,8 @@ Stand::Verdict Stand::verify(const Library& library) {
   Verdict verdict = call_poisoned(library, /*again=*/false);
   if (!verdict.fault) verdict.fault = find_gap(library);
   if (!verdict.fault) verdict.fault = find_mismatch();
+  // That call also moved the arrays, and may have compiled the kernels.
+  if (!verdict.fault && library.is_remote()) verdict.seconds = time(library, 1);
   return verdict;
 }
 
@@ -109,6 +111,11 @@ double Stand::time(const Library& library, std::int64_t calls) {
   const std::int64_t together = updated_.empty() ? calls : 1;
   double seconds = 0;
   watched([&] {
+    if (library.is_remote()) {
+      restore_updated();
+      seconds = library.time_remotely(pointers_.data(), sizes_.data(), calls);
+      return 0;
+    }
     for (std::int64_t done = 0; done < calls; done += together) {
       restore_updated();
       const Stopwatch stopwatch;

@@ -1,5 +1,7 @@
 #include "run/library.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -30,17 +32,58 @@ std::vector<void*> packed_arrays(const Program& program, const Arguments& argume
   return packed;
 }
 
+/// False if this processor lets no program do so.
+bool evict_from_caches([[maybe_unused]] const Array& array) {
+#if defined(__x86_64__) || defined(__aarch64__)
+  constexpr std::size_t kLineBytes = 64;
+  for (std::size_t offset = 0; offset < array.bytes(); offset += kLineBytes) {
+#ifdef __x86_64__
+    // A processor that lacks this instruction takes it for the slower clflush.
+    asm volatile("clflushopt %0" : : "m"(array.data()[offset]));
+#else
+    asm volatile("dc civac, %0" : : "r"(array.data() + offset) : "memory");
+#endif
+  }
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  return true;
+#else
+  return false;
+#endif
+}
+
 std::size_t count_arrays(const Program& program) {
   return program.parameters.size() + program.sizes.size() - program.all_sizes().size();
 }
 
+/// Nothing is sent of an array whose sizes the library will refuse.
+std::size_t bytes_at(const Buffer& buffer, const Sizes& sizes) {
+  std::int64_t bytes = byte_size(buffer.type);
+  for (const Index& dimension : buffer.shape) {
+    const std::int64_t length = evaluate(dimension, sizes).value_or(-1);
+    if (length < 0 || __builtin_mul_overflow(bytes, length, &bytes)) return 0;
+  }
+  return static_cast<std::size_t>(bytes);
+}
+
+harness::Use use_for(Role role) {
+  if (role == Role::InOut) return harness::Use::Updated;
+  return role == Role::Result ? harness::Use::Written : harness::Use::Read;
+}
+
 }  // namespace
 
-Library::Library(const SharedObject& object, const std::string& name, Program program)
-    : program_(std::move(program)) {
-  object.find(name + "_packed", packed_);
-  object.find(name + "_packed_workspace_bytes", workspace_bytes_);
-  object.find(name + "_error_string", error_string_);
+Loaded load_at(const Venue& venue, std::string_view binary) {
+  if (!venue.can_run()) fail("{}", venue.obstacle);
+  if (venue.is_this_process()) return SharedObject::from_binary(binary);
+  return {std::make_shared<Remote>(venue), std::string(binary)};
+}
+
+Library::Library(const Loaded& code, const std::string& name, Program program)
+    : program_(std::move(program)), remote_(code.remote), function_{code.number, name} {
+  if (!code.object) return;
+  code.object->find(name + "_packed", packed_);
+  code.object->find(name + "_packed_workspace_bytes", workspace_bytes_);
+  code.object->find(name + "_error_string", error_string_);
 }
 
 Library::Library(const std::filesystem::path& file, const std::string& name, Program program)
@@ -73,24 +116,37 @@ void Library::prepare(void* const* arguments) const {
 }
 
 bool Library::evict_prepared() const {
-#ifdef __x86_64__
-  if (!hidden_) return false;
-  constexpr std::size_t kLineBytes = 64;
-  for (const Array& array : hidden_->arrays) {
-    for (std::size_t offset = 0; offset < array.bytes(); offset += kLineBytes) {
-      // A processor that lacks this instruction takes it for the slower clflush.
-      asm volatile("clflushopt %0" : : "m"(array.data()[offset]));
-    }
-  }
-  asm volatile("mfence" : : : "memory");
-  return true;
-#else
-  return false;
-#endif
+  return hidden_ && !remote_ && std::ranges::all_of(hidden_->arrays, evict_from_caches);
 }
 
-int Library::call_with_hidden(void* const* arguments, const std::int64_t* sizes,
-                              void* workspace) const {
+double Library::time_remotely(void* const* arguments, const std::int64_t* sizes,
+                              std::int64_t calls) const {
+  const Remote::Outcome outcome = call_remotely(arguments, sizes, calls);
+  if (outcome.code != 0) fail("{}: {}", program_.name, error_string(outcome.code));
+  return outcome.seconds;
+}
+
+Remote::Outcome Library::call_remotely(void* const* arguments, const std::int64_t* sizes,
+                                       std::int64_t calls) const {
+  Sizes values;
+  for (const std::string& name : program_.all_sizes()) {
+    values.emplace(name, sizes[values.size()]);
+  }
+  std::vector<Remote::Operand> operands;
+  for (const Parameter& parameter : program_.parameters) {
+    if (parameter.role == Role::Size) continue;
+    operands.push_back({static_cast<std::byte*>(*arguments++), bytes_at(parameter.buffer, values),
+                        use_for(parameter.role)});
+  }
+  for (const Array& array : hidden_ ? hidden_->arrays : std::vector<Array>{}) {
+    operands.push_back({array.data(), array.bytes()});
+  }
+  return remote_->call(function_, {sizes, values.size()}, operands, calls);
+}
+
+int Library::call_indirectly(void* const* arguments, const std::int64_t* sizes,
+                             void* workspace) const {
+  if (remote_) return call_remotely(arguments, sizes, 0).code;
   std::vector<void*> all(arguments, arguments + hidden_->arguments);
   for (const Array& array : hidden_->arrays) {
     all.push_back(array.data());
@@ -114,7 +170,8 @@ std::vector<Array> run_preparer(const Library& preparer, std::vector<void*> inpu
 }
 
 std::size_t Library::workspace_bytes(const Sizes& sizes) const {
-  return workspace_bytes_(packed_sizes(program_, sizes).data());
+  const std::vector<std::int64_t> packed = packed_sizes(program_, sizes);
+  return remote_ ? remote_->workspace_bytes(function_, packed) : workspace_bytes_(packed.data());
 }
 
 BoundCall::BoundCall(const Library& library, const Arguments& arguments)
@@ -128,6 +185,13 @@ BoundCall::BoundCall(const Library& library, const Arguments& arguments)
   workspace_ = Array(Type::U8, {static_cast<std::int64_t>(bytes)});
   std::memset(workspace_.data(), 0, bytes);
   library.prepare(arrays_.data());
+}
+
+TimedTask BoundCall::as_task(std::function<void()> prepare) const {
+  if (!library_.is_remote()) return {*this, std::move(prepare)};
+  return {.time = [call = *this](std::int64_t calls) {
+    return call.library_.time_remotely(call.arrays_.data(), call.sizes_.data(), calls);
+  }};
 }
 
 void BoundCall::operator()() const {

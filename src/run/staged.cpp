@@ -14,10 +14,10 @@ CSource emit_program(const Program& program, const Target& target, const std::st
   return emit_kernels_c(functions, target, name);
 }
 
-Library load_program(const SharedObject& object, const std::string& name, const Program& program) {
-  Library library(object, name, program);
+Library load_program(const Loaded& code, const std::string& name, const Program& program) {
+  Library library(code, name, program);
   const Stages stages = stages_of(program);
-  if (!stages.prepared.empty()) library.prepare_with({object, preparer_name(name), stages.prepare});
+  if (!stages.prepared.empty()) library.prepare_with({code, preparer_name(name), stages.prepare});
   return library;
 }
 

@@ -11,7 +11,7 @@ namespace dojo {
 /// those of `name` for the rest, and those of preparer_name() for that work.
 CSource emit_program(const Program& program, const Target& target, const std::string& name);
 /// Loads what emit_program() made. The library takes the arguments of `program`.
-Library load_program(const SharedObject& object, const std::string& name, const Program& program);
+Library load_program(const Loaded& code, const std::string& name, const Program& program);
 
 std::string preparer_name(const std::string& name);
 

@@ -41,6 +41,7 @@ class Sampler {
 
  private:
   double time_batch() const {
+    if (task_.time) return task_.time(batch_);
     if (task_.prepare) task_.prepare();
     const Stopwatch stopwatch;
     for (std::int64_t run = 0; run < batch_; ++run) {

@@ -20,6 +20,8 @@ struct TimedTask {
   std::function<void()> run;
   /// If set, it comes before every run, and is not timed.
   std::function<void()> prepare;
+  /// In place of both: does so many runs elsewhere, and says how long they took.
+  std::function<double(std::int64_t)> time;
 };
 
 /// Seconds for one run.

@@ -106,8 +106,15 @@ double Arena::patience_beside(const Candidate& leader) const {
   constexpr double kSlowestRatio = 20;
   constexpr double kSlowestScanRate = 4e8;
   constexpr double kPatienceUntimed = 15;
-  if (!leader.is_timed()) return kPatienceUntimed;
-  return kLeastPatience + (kSlowestRatio * leader.record.expert_seconds) +
+  // A harness must be sent the arrays, and a driver may compile the code when it is first called.
+  constexpr double kRemoteSeconds = 20;
+  constexpr double kSlowestLinkRate = 2e6;
+  const double remote =
+      problem_.venue.is_this_process()
+          ? 0
+          : kRemoteSeconds + (static_cast<double>(fixture_.bytes()) / kSlowestLinkRate);
+  if (!leader.is_timed()) return remote + kPatienceUntimed;
+  return remote + kLeastPatience + (kSlowestRatio * leader.record.expert_seconds) +
          (static_cast<double>(fixture_.bytes()) / kSlowestScanRate);
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "run/venue.h"
 #include "store/store.h"
 
 namespace dojo::search {
@@ -22,6 +23,7 @@ struct Problem {
   std::uint64_t seed = 0;
   /// In use, the prepared constants leave the caches between calls, as a large model's do.
   bool has_cold_constants = false;
+  Venue venue;
 };
 
 /// The logarithm of a time over the expert's, so that a gain is negative and gains add up.

@@ -22,7 +22,7 @@ Toolchain system_toolchain(const Target& target) {
             return emit_program(candidate.program, target, kExportPrefix);
           },
       .compile =
-          [target, compiler = find_compiler()](const CSource& source) {
+          [target, compiler = find_compiler(target)](const CSource& source) {
             return compile_c(compiler, source, kExportPrefix, target).bytes;
           },
   };
@@ -109,7 +109,7 @@ void Forge::work(const Candidate& candidate, bool checks, const Worker::Send& se
   if (!checks) return;
   const Stopwatch checking;
   const Library library =
-      load_program(SharedObject::copy_of(binary), kExportPrefix, candidate.program);
+      load_program(Loader(problem_.venue).load(binary), kExportPrefix, candidate.program);
   check_library(problem_.program, library, {problem_.typical, problem_.seed});
   send({"checked", microseconds(checking)});
 }

@@ -72,15 +72,16 @@ Track::Track(const Heat& heat, const check::Watch& watch, const Worker::Send& se
     : heat_(heat),
       send_(send),
       pulse_(pulse),
+      loader_(heat.problem.venue),
       stand_(heat.fixture, watch),
       libraries_(heat.entrants.size()),
       latest_seconds_(heat.entrants.size()) {}
 
 std::optional<double> Track::admit(std::size_t entrant) {
   enter(entrant);
-  const SharedObject object = SharedObject::copy_of(heat_.entrants[entrant]->binary);
+  const Loaded code = loader_.load(heat_.entrants[entrant]->binary);
   const Library& library = libraries_[entrant].emplace(
-      load_program(object, kExportPrefix, heat_.entrants[entrant]->program));
+      load_program(code, kExportPrefix, heat_.entrants[entrant]->program));
   const std::size_t usual = heat_.fixture.bytes() + stand_.workspace_bytes(*libraries_.front());
   if (const std::size_t bytes = stand_.workspace_bytes(library); bytes > kGibibyte + (4 * usual)) {
     reject(entrant, Fate::OutOfMemory,

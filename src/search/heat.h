@@ -48,6 +48,7 @@ class Track {
   const Heat& heat_;
   const Worker::Send& send_;
   Pulse& pulse_;
+  Loader loader_;
   Stand stand_;
   std::vector<std::optional<Library>> libraries_;
   std::vector<double> latest_seconds_;

@@ -37,6 +37,7 @@ bool try_to_play(Plan& plan, const Move& move) {
 }
 
 double cycles_if_known(const Program& program, const Problem& problem) {
+  if (problem.target.is_gpu()) return 0;
   try {
     const double cycles = predict_cycles(program, problem.sizes, problem.target);
     return std::isfinite(cycles) ? cycles : 0;

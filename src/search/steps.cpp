@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "analysis/teams.h"
+
 namespace dojo::search {
 namespace {
 
@@ -58,7 +60,8 @@ std::vector<Step> move_steps(const Candidate& base) {
     if (!acts_alone(move.kind)) continue;
     steps.push_back({.kind = Step::Kind::TakeOut, .topic = "drop " + move.kind, .place = place});
   }
-  for (const Move& move : candidate_moves(base.program)) {
+  const Hardware hardware = has_bindings(base.program.body) ? Hardware::Gpu : Hardware::Cpu;
+  for (const Move& move : candidate_moves(base.program, hardware)) {
     steps.push_back({.kind = Step::Kind::Play, .topic = "play " + move.kind, .move = move});
   }
   return steps;

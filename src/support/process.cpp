@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 #include <system_error>
 #include <thread>
@@ -19,6 +21,12 @@
 #include "support/error.h"
 
 namespace dojo {
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -28,11 +36,6 @@ constexpr std::size_t kMostCapturedBytes = std::size_t{16} << 20;
 [[noreturn]] void fail_to_run(const std::string& program, int code) {
   fail("cannot run {}: {}", program, std::generic_category().message(code));
 }
-
-struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
-};
 
 Pipe make_pipe(const std::string& program) {
   std::array<int, 2> ends{};
@@ -61,6 +64,8 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
   return pointers;
 }
 
+}  // namespace
+
 /// Kills a process group if this process dies, however it does. The group inherits one end of a
 /// pipe, and the system signals that end's owner when the other end closes.
 class Lifeline {
@@ -68,8 +73,11 @@ class Lifeline {
   explicit Lifeline(const std::string& program) : pipe_(make_pipe(program)) {}
   Lifeline(const Lifeline&) = delete;
   Lifeline& operator=(const Lifeline&) = delete;
-  ~Lifeline() { ::fcntl(far_end(), F_SETFL, 0); }
+  ~Lifeline() {
+    if (is_ours()) ::fcntl(far_end(), F_SETFL, 0);
+  }
 
+  bool is_ours() const { return ::getpid() == owner_; }
   int far_end() const { return pipe_.reader.number(); }
   void attach(pid_t group) const {
     ::fcntl(far_end(), F_SETOWN, -group);
@@ -79,22 +87,39 @@ class Lifeline {
 
  private:
   Pipe pipe_;
+  pid_t owner_ = ::getpid();
+};
+
+namespace {
+
+/// The child's ends of its standard streams. With no input, it reads the options' file.
+struct Streams {
+  std::optional<int> input;
+  int output = STDOUT_FILENO;
+  int errors = STDERR_FILENO;
 };
 
 /// The child leads a new process group, so that its descendants can be killed with it.
-pid_t spawn(std::vector<std::string> command, const ProcessOptions& options, const Pipe& output,
-            const Pipe& errors, const Lifeline& lifeline) {
+pid_t spawn(std::vector<std::string> command, const ProcessOptions& options, const Streams& streams,
+            const Lifeline& lifeline) {
   std::vector<std::string> environment = environment_with(options.environment);
   const std::vector<char*> argv = null_terminated(command);
   const std::vector<char*> envp = null_terminated(environment);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.writer.number(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.writer.number(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, streams.output, STDOUT_FILENO);
+  if (streams.errors != STDERR_FILENO) {
+    posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO);
+  }
   // Copying a descriptor onto itself keeps it open in the new program.
   posix_spawn_file_actions_adddup2(&actions, lifeline.far_end(), lifeline.far_end());
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (streams.input) {
+    posix_spawn_file_actions_adddup2(&actions, *streams.input, STDIN_FILENO);
+  } else {
+    const char* const file = options.input.empty() ? "/dev/null" : options.input.c_str();
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, file, O_RDONLY, 0);
+  }
   if (!options.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
   }
@@ -172,7 +197,8 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   Pipe output = make_pipe(command[0]);
   Pipe errors = make_pipe(command[0]);
   const Lifeline lifeline(command[0]);
-  const pid_t child = spawn(command, options, output, errors, lifeline);
+  const pid_t child = spawn(
+      command, options, {std::nullopt, output.writer.number(), errors.writer.number()}, lifeline);
   output.writer.close();
   errors.writer.close();
 
@@ -180,6 +206,67 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   result.timed_out = !capture(output, errors, deadline, result);
   reap(child, command[0], deadline, result);
   return result;
+}
+
+struct Conversation::State {
+  explicit State(const std::string& program) : program(program), lifeline(program) {}
+
+  std::string program;
+  Lifeline lifeline;
+  /// Unlike a pipe, a socket can be written without the risk of SIGPIPE.
+  Descriptor socket;
+  pid_t child = 0;
+};
+
+Conversation::Conversation(const std::vector<std::string>& command,
+                           const std::vector<std::string>& environment)
+    : state_(std::make_unique<State>(command.at(0))) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail_to_run(command[0], errno);
+  }
+  state_->socket = Descriptor(ends[0]);
+  const Descriptor far(ends[1]);
+  state_->child =
+      spawn(command, {.environment = environment}, {far.number(), far.number()}, state_->lifeline);
+}
+
+Conversation::~Conversation() {
+  if (state_->child == 0 || !is_ours()) return;
+  ::kill(-state_->child, SIGKILL);
+  ::waitpid(state_->child, nullptr, 0);
+}
+
+bool Conversation::is_ours() const { return state_->lifeline.is_ours(); }
+
+bool Conversation::send(const void* data, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t sent = ::send(state_->socket.number(), static_cast<const char*>(data) + done,
+                                bytes - done, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    done += static_cast<std::size_t>(std::max<ssize_t>(sent, 0));
+  }
+  return true;
+}
+
+bool Conversation::receive(void* data, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t got =
+        ::read(state_->socket.number(), static_cast<char*>(data) + done, bytes - done);
+    if (got == 0 || (got < 0 && errno != EINTR)) return false;
+    done += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+  }
+  return true;
+}
+
+std::string Conversation::cause_of_end() {
+  constexpr int kFirstSignal = 128;
+  ProcessResult result;
+  reap(std::exchange(state_->child, 0), state_->program, Clock::now() + std::chrono::seconds(2),
+       result);
+  if (result.timed_out) return "it stopped answering";
+  const int signal = result.status - kFirstSignal;
+  return signal > 0 && signal < NSIG ? strsignal(signal) : fmt::format("status {}", result.status);
 }
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {

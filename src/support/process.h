@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct ProcessOptions {
   std::vector<std::string> environment;
   /// Where it runs; by default, here.
   std::filesystem::path directory;
+  /// The file that is its standard input; by default, nothing.
+  std::filesystem::path input;
 };
 
 struct ProcessResult {
@@ -28,10 +31,33 @@ struct ProcessResult {
   bool succeeded() const { return status == 0 && !timed_out; }
 };
 
-/// Runs `command[0]`, looked up in $PATH, with no shell and with nothing on standard input.
+/// Runs `command[0]`, looked up in $PATH, with no shell.
 /// Fails only if it cannot be started.
 ProcessResult run_process(const std::vector<std::string>& command,
                           const ProcessOptions& options = {});
+
+/// A child whose standard input and output this process writes and reads. It shares this process's
+/// standard error, and is killed with this object or this process.
+class Conversation {
+ public:
+  Conversation(const std::vector<std::string>& command,
+               const std::vector<std::string>& environment);
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+  ~Conversation();
+
+  /// False in a process that was forked from the one that began it.
+  bool is_ours() const;
+  // These are false if the child has stopped listening or talking.
+  bool send(const void* data, std::size_t bytes);
+  bool receive(void* data, std::size_t bytes);
+  /// Waits a little for the child to end, and says how it did, as in `Segmentation fault`.
+  std::string cause_of_end();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 /// The absolute path of the executable file that run_process() would start.
 std::optional<std::filesystem::path> find_program(const std::string& name);

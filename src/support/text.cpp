@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include <sstream>
+
 namespace dojo {
 
 std::string printable(const std::string& text) {
@@ -29,6 +31,15 @@ std::string assignments(const std::map<std::string, std::int64_t>& values) {
     text += name + '=' + std::to_string(value);
   }
   return text;
+}
+
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream stream(text);
+  std::vector<std::string> words;
+  for (std::string word; stream >> word;) {
+    words.push_back(word);
+  }
+  return words;
 }
 
 std::string bracketed(std::span<const std::int64_t> shape) {

@@ -17,6 +17,8 @@ std::string assignments(const std::map<std::string, std::int64_t>& values);
 std::string printable(const std::string& text);
 /// The same between single quotes.
 std::string in_quotes(const std::string& text);
+/// The parts between spaces.
+std::vector<std::string> words_of(const std::string& text);
 /// `[4, 8]`.
 std::string bracketed(std::span<const std::int64_t> shape);
 

@@ -11,6 +11,9 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
+#ifdef __riscv
+#include <sys/auxv.h>
+#endif
 
 namespace dojo {
 namespace {
@@ -59,8 +62,35 @@ InstructionSet host_instructions() {
                       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
   if (!avx2) return InstructionSet::Sse2;
   return avx512 ? InstructionSet::Avx512 : InstructionSet::Avx2;
+#elif defined(__aarch64__)
+  return InstructionSet::Neon;
 #else
-  return InstructionSet::Portable;
+  return host_scalable_vector_bytes() > 0 ? InstructionSet::Rvv : InstructionSet::Portable;
+#endif
+}
+
+std::string_view host_architecture() {
+#ifdef __x86_64__
+  return "x86_64";
+#elif defined(__aarch64__)
+  return "aarch64";
+#elif defined(__riscv) && __riscv_xlen == 64
+  return "riscv64";
+#else
+  return "";
+#endif
+}
+
+int host_scalable_vector_bytes() {
+#if defined(__riscv) && __riscv_xlen == 64
+  constexpr long kWidest = 64;
+  if (((getauxval(AT_HWCAP) >> ('V' - 'A')) & 1U) == 0) return 0;
+  long bytes = 0;
+  // This is vlenb, which an assembler knows by name only if it is told of the extension.
+  asm volatile("csrr %0, 0xC22" : "=r"(bytes));
+  return static_cast<int>(std::min(bytes, kWidest));
+#else
+  return 0;
 #endif
 }
 

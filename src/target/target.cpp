@@ -1,6 +1,10 @@
 #include "target/target.h"
 
+#include <algorithm>
+
 #include "support/error.h"
+#include "support/text.h"
+#include "target/file.h"
 #include "target/host.h"
 
 namespace dojo {
@@ -38,38 +42,120 @@ Target avx512() {
                              "-mavx512dq", "-mtune=skylake-avx512", "-mprefer-vector-width=512"}};
 }
 
-Target target_for(InstructionSet instructions) {
-  switch (instructions) {
-    case InstructionSet::Portable: return portable();
-    case InstructionSet::Sse2: return sse2();
-    case InstructionSet::Avx2: return avx2();
-    case InstructionSet::Avx512: return avx512();
-  }
-  internal_error("unknown instruction set");
+Target neon() {
+  return {.name = "neon",
+          .instructions = InstructionSet::Neon,
+          .vector_registers = 32,
+          .has_fma = true,
+          .operations_per_cycle = 4,
+          .loads_per_cycle = 3,
+          .l1_bytes = std::int64_t{64} << 10,
+          .l2_bytes = std::int64_t{512} << 10};
 }
 
-Target probe_host() {
-  Target target = target_for(host_instructions());
-  target.name = "host";
-  target.l1_bytes = host_cache_bytes(1).value_or(target.l1_bytes);
-  target.l2_bytes = host_cache_bytes(2).value_or(target.l2_bytes);
-  target.l3_bytes = host_cache_bytes(3).value_or(target.l3_bytes);
-  return target;
+Target rvv() {
+  return {.name = "rvv",
+          .instructions = InstructionSet::Rvv,
+          .vector_registers = 32,
+          .has_fma = true,
+          .has_cheap_masks = true,
+          .l2_bytes = std::int64_t{512} << 10,
+          .l3_bytes = std::int64_t{2} << 20};
+}
+
+/// It has machine code for Ampere to Hopper, and PTX that a driver compiles for other cards.
+Target cuda() {
+  return {.name = "cuda",
+          .instructions = InstructionSet::Cuda,
+          .has_fma = true,
+          .block_threads = 1024,
+          .shared_bytes = std::int64_t{48} << 10,
+          .compiler_flags = {"-arch=compute_75", "-code=compute_75,sm_80,sm_90"}};
+}
+
+Target opencl() {
+  return {.name = "opencl", .instructions = InstructionSet::OpenCl, .has_fma = true};
+}
+
+std::vector<Target> with_host_first(std::vector<Target> targets) {
+  Target host = *std::ranges::find(targets, host_instructions(), &Target::instructions);
+  host.name = "host";
+  host.vector_bytes = std::max(host.vector_bytes, host_scalable_vector_bytes());
+  host.l1_bytes = host_cache_bytes(1).value_or(host.l1_bytes);
+  host.l2_bytes = host_cache_bytes(2).value_or(host.l2_bytes);
+  host.l3_bytes = host_cache_bytes(3).value_or(std::max(host.l3_bytes, host.l2_bytes));
+  targets.insert(targets.begin(), host);
+  return targets;
 }
 
 }  // namespace
 
-Target target_named(std::string_view name) {
-  static const std::vector<Target> kTargets{probe_host(), sse2(), avx2(), avx512(), portable()};
-  for (Target target : kTargets) {
-    if (target.name != name) continue;
-    target.threads = usable_cores();
-    return target;
-  }
-  fail("unknown target '{}'; the targets are host, x86-64, avx2, avx512 and portable", name);
+const std::vector<Target>& built_in_targets() {
+  static const std::vector<Target> kTargets =
+      with_host_first({sse2(), avx2(), avx512(), neon(), rvv(), portable(), cuda(), opencl()});
+  return kTargets;
 }
 
-// Each instruction set includes those listed before it.
-bool runs_on_host(const Target& target) { return target.instructions <= host_instructions(); }
+bool is_target_file(std::string_view name) {
+  return name.ends_with(".json") || name.find('/') != std::string_view::npos;
+}
+
+Target target_named(std::string_view name) {
+  if (is_target_file(name)) return read_target_file(name);
+  std::vector<std::string> names;
+  for (Target target : built_in_targets()) {
+    names.push_back(target.name);
+    if (target.name != name) continue;
+    target.threads = target.is_gpu() ? 1 : usable_cores();
+    return target;
+  }
+  fail("unknown target {}; the targets are {}, or give the path of a .json file",
+       in_quotes(std::string(name)), listed(names));
+}
+
+std::string_view name_of(InstructionSet instructions) {
+  const std::vector<Target>& targets = built_in_targets();
+  return std::ranges::find(targets.begin() + 1, targets.end(), instructions, &Target::instructions)
+      ->name;
+}
+
+std::string_view requirements_of(InstructionSet instructions) {
+  switch (instructions) {
+    case InstructionSet::Portable: return "";
+    case InstructionSet::Sse2: return "SSE2";
+    case InstructionSet::Avx2: return "AVX2, FMA, F16C";
+    case InstructionSet::Avx512: return "AVX-512 F, VL, BW, DQ";
+    case InstructionSet::Neon: return "64-bit Arm";
+    case InstructionSet::Rvv: return "RV64GC, V 1.0";
+    case InstructionSet::Cuda: return "CUDA, compute capability 7.5";
+    case InstructionSet::OpenCl: return "OpenCL 1.2";
+  }
+  internal_error("unknown instruction set");
+}
+
+std::string_view architecture_of(InstructionSet instructions) {
+  switch (instructions) {
+    case InstructionSet::Sse2:
+    case InstructionSet::Avx2:
+    case InstructionSet::Avx512: return "x86_64";
+    case InstructionSet::Neon: return "aarch64";
+    case InstructionSet::Rvv: return "riscv64";
+    default: return "";
+  }
+}
+
+bool is_foreign(const Target& target) {
+  const std::string_view architecture = architecture_of(target.instructions);
+  return !architecture.empty() && architecture != host_architecture();
+}
+
+bool runs_on_host(const Target& target) {
+  if (target.is_gpu() || is_foreign(target)) return false;
+  if (target.instructions == InstructionSet::Rvv) {
+    return target.vector_bytes <= host_scalable_vector_bytes();
+  }
+  // Each instruction set includes those of its architecture that are listed before it.
+  return target.instructions <= host_instructions();
+}
 
 }  // namespace dojo

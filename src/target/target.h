@@ -7,8 +7,8 @@
 
 namespace dojo {
 
-/// Which spelling of masks, FMA, gathers and streaming stores the emitted C uses.
-enum class InstructionSet : std::uint8_t { Portable, Sse2, Avx2, Avx512 };
+/// Which language the emitter writes, and how it spells masks, FMA, gathers and the like.
+enum class InstructionSet : std::uint8_t { Portable, Sse2, Avx2, Avx512, Neon, Rvv, Cuda, OpenCl };
 
 /// A machine, as data. The expert and the emitter know nothing else about it.
 struct Target {
@@ -20,21 +20,49 @@ struct Target {
   /// A load or store of some lanes costs about as much as one of all.
   bool has_cheap_masks = false;
   bool has_streaming_stores = false;
+  /// How many vector operations, and how many loads, a core starts in one cycle.
+  int operations_per_cycle = 2;
+  int loads_per_cycle = 2;
   int cache_line_bytes = 64;
   /// Data caches: the first two are one core's, the third is shared.
   std::int64_t l1_bytes = std::int64_t{32} << 10;
   std::int64_t l2_bytes = std::int64_t{256} << 10;
   std::int64_t l3_bytes = std::int64_t{8} << 20;
-  /// The most threads that a library may use.
+  /// Of a GPU: its multiprocessors, and the threads and shared memory that one block may have.
+  int multiprocessors = 108;
+  int block_threads = 256;
+  std::int64_t shared_bytes = std::int64_t{32} << 10;
+  /// The most threads that a library may use on the CPU.
   int threads = 1;
+  /// The command that compiles for it. If empty, the usual one is looked for.
+  std::vector<std::string> compiler;
   std::vector<std::string> compiler_flags;
+  /// A command prefix through which its code is run. If empty, this machine or an emulator does.
+  std::vector<std::string> runner;
+
+  bool is_gpu() const {
+    return instructions == InstructionSet::Cuda || instructions == InstructionSet::OpenCl;
+  }
 };
 
-/// `host`, `x86-64`, `avx2`, `avx512` or `portable`, with a thread for each usable core.
-/// Fails on any other name.
-Target target_named(std::string_view name);
+/// `host` comes first.
+const std::vector<Target>& built_in_targets();
 
-/// Whether this processor has the target's instructions.
+/// A built-in target, or the one in a file whose path has a slash or ends in `.json`. A CPU has a
+/// thread for each usable core. Fails on any other name.
+Target target_named(std::string_view name);
+bool is_target_file(std::string_view name);
+
+/// The name of the built-in target that has these instructions.
+std::string_view name_of(InstructionSet instructions);
+/// What a processor or machine must have, as in `AVX2, FMA, F16C`. Empty if any will do.
+std::string_view requirements_of(InstructionSet instructions);
+/// As in `aarch64`. Empty if code for any processor can have these instructions.
+std::string_view architecture_of(InstructionSet instructions);
+
+/// Whether its code cannot even start on this machine's kind of processor.
+bool is_foreign(const Target& target);
+/// Whether this processor has the target's instructions. Never so of a GPU.
 bool runs_on_host(const Target& target);
 
 /// The cores that this process may use, given its affinity and its control group's quota.

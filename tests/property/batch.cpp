@@ -108,8 +108,9 @@ ProcessResult build(const std::filesystem::path& directory, Command command,
   }
   write_file(directory / "kernels.h", list + "\n");
   write_file(directory / "kernels.c", sources);
-  command.insert(command.end(), {"kernels.c", DOJO_SOURCE_DIR "/tests/property/harness.c", "-I.",
-                                 "-pipe", "-DDOJO_PACKED_CALL", "-o", "harness", "-lm"});
+  command.insert(command.end(),
+                 {"kernels.c", "-x", "c", DOJO_SOURCE_DIR "/tests/property/harness.c", "-I.",
+                  "-pipe", "-DDOJO_PACKED_CALL", "-o", "harness", "-lm"});
   return run_process(command, {.time_limit = std::chrono::minutes(10), .directory = directory});
 }
 

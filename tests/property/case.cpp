@@ -32,7 +32,28 @@ Target random_target(Random& random) {
   return target;
 }
 
+Target random_gpu(Random& random) {
+  Target target = target_named(random.percent(8) ? "opencl" : "cuda");
+  target.multiprocessors = random.pick({1, 4, 108});
+  target.block_threads = 1024;
+  target.shared_bytes = 256 << 10;
+  return target;
+}
+
+/// CUDA runs on its stand-in.
+Command compiler_for_gpu(const Target& target) {
+  Command command{"gcc", "-O0", "-ffp-contract=off", "-Wall", "-Werror", "-Wl,--no-as-needed"};
+  if (target.instructions == InstructionSet::OpenCl) {
+    command.emplace_back("-lOpenCL");
+  } else {
+    command.insert(command.end(), {"-fsanitize=undefined", "-fno-sanitize-recover=all", "-lstdc++",
+                                   "-I" DOJO_SOURCE_DIR "/tests/targets/stand_in", "-x", "c++"});
+  }
+  return command;
+}
+
 Command random_compiler(Random& random, const Target& target) {
+  if (target.is_gpu()) return compiler_for_gpu(target);
   const int roll = random.below(100);
   const bool is_clang = roll < 6;
   const bool sanitizes = roll < 3 || roll >= 96;
@@ -75,13 +96,13 @@ Fault round_trip(const Program& program) {
 
 }  // namespace
 
-Case::Case(std::uint64_t seed)
+Case::Case(std::uint64_t seed, Hardware hardware)
     : seed_(seed),
       random_(~seed),
       kernel_(random_kernel(seed)),
-      target_(random_target(random_)),
+      target_(hardware == Hardware::Gpu ? random_gpu(random_) : random_target(random_)),
       compiler_(random_compiler(random_, target_)),
-      is_by_expert_(random_.percent(20)),
+      is_by_expert_(random_.percent(target_.is_gpu() ? 40 : 20)),
       always_threads_(random_.percent(80)) {}
 
 Fault Case::prepare() {
@@ -97,7 +118,7 @@ Fault Case::prepare() {
 }
 
 void Case::choose_schedule() {
-  if (!is_by_expert_) return play_randomly(source_, random_, schedule_);
+  if (!is_by_expert_) return play_randomly(source_, hardware_of(target_), random_, schedule_);
   Sizes typical;
   for (const std::string& size : source_.all_sizes()) {
     if (random_.percent(70)) typical[size] = random_.pick({1, 3, 17, 64, 200, 1024, 5000});

@@ -12,7 +12,7 @@ namespace dojo::property {
 
 class Case {
  public:
-  explicit Case(std::uint64_t seed);
+  Case(std::uint64_t seed, Hardware hardware);
 
   /// Does everything that comes before the C compiler.
   Fault prepare();

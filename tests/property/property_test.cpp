@@ -24,8 +24,8 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 
 class Campaign {
  public:
-  void add(std::uint64_t seed) {
-    Case next(seed);
+  void add(std::uint64_t seed, Hardware hardware) {
+    Case next(seed, hardware);
     if (const Fault fault = next.prepare()) return report(next, *fault);
     std::vector<Case>& batch = batches_[next.compiler()];
     batch.push_back(std::move(next));
@@ -96,14 +96,20 @@ class Campaign {
   int failures_ = 0;
 };
 
-TEST(Property, CompiledCodeAgreesWithTheInterpreter) {
+void run_campaign(Hardware hardware, std::uint64_t usual_cases) {
   const std::uint64_t first = setting("DOJO_PROPERTY_SEED", 1);
-  const std::uint64_t cases = setting("DOJO_PROPERTY_CASES", kQuickSlice);
+  const std::uint64_t cases = setting("DOJO_PROPERTY_CASES", usual_cases);
   Campaign campaign;
   for (std::uint64_t seed = first; seed < first + cases && !campaign.has_seen_enough(); ++seed) {
-    campaign.add(seed);
+    campaign.add(seed, hardware);
   }
   campaign.finish();
+}
+
+TEST(Property, CompiledCodeAgreesWithTheInterpreter) { run_campaign(Hardware::Cpu, kQuickSlice); }
+
+TEST(Property, CodeForAGpuAgreesWithTheInterpreter) {
+  run_campaign(Hardware::Gpu, kQuickSlice / 2);
 }
 
 }  // namespace

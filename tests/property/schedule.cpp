@@ -17,7 +17,7 @@ using KindTest = std::function<bool(std::string_view kind)>;
 
 bool is_mark(std::string_view kind) {
   return kind == "vectorise" || kind == "parallel" || kind == "unroll" || kind == "interleave" ||
-         kind == "stream";
+         kind == "stream" || kind.starts_with("bind_");
 }
 
 /// Roughly how many operations there are once marks are expanded, tails and all.
@@ -26,7 +26,8 @@ std::int64_t code_size(const Block& block) {
   for (const Stmt& stmt : block) {
     if (const auto* loop = stmt.as<Loop>()) {
       const Marks& marks = loop->marks;
-      const int copies = std::max({marks.interleave, marks.unroll, (marks.vector + 7) / 4});
+      int copies = std::max({marks.interleave, marks.unroll, (marks.vector + 7) / 4});
+      if (marks.level != GpuLevel::None) copies = marks.interleave * std::min(marks.vector, 4);
       size += code_size(loop->body) * (marks == Marks{} ? 1 : copies + 1);
     } else if (const auto* branch = stmt.as<If>()) {
       size += code_size(branch->then_block) + code_size(branch->else_block);
@@ -39,9 +40,10 @@ std::int64_t code_size(const Block& block) {
 
 class Player {
  public:
-  Player(Program program, Random& random, Schedule& schedule)
+  Player(Program program, Hardware hardware, Random& random, Schedule& schedule)
       : program_(std::move(program)),
-        candidates_(candidate_moves(program_)),
+        hardware_(hardware),
+        candidates_(candidate_moves(program_, hardware_)),
         random_(random),
         schedule_(schedule) {}
 
@@ -73,7 +75,7 @@ class Player {
       return false;
     }
     program_ = *result;
-    candidates_ = candidate_moves(program_);
+    candidates_ = candidate_moves(program_, hardware_);
     return true;
   }
 
@@ -87,6 +89,7 @@ class Player {
   }
 
   Program program_;
+  Hardware hardware_;
   std::vector<Move> candidates_;
   Random& random_;
   Schedule& schedule_;
@@ -94,8 +97,8 @@ class Player {
 
 }  // namespace
 
-void play_randomly(const Program& program, Random& random, Schedule& schedule) {
-  Player player(program, random, schedule);
+void play_randomly(const Program& program, Hardware hardware, Random& random, Schedule& schedule) {
+  Player player(program, hardware, random, schedule);
   const auto play_some = [&](std::int64_t count, const KindTest& is_wanted) {
     while (count > 0 && player.play_one(is_wanted)) {
       --count;
@@ -116,6 +119,10 @@ void play_randomly(const Program& program, Random& random, Schedule& schedule) {
   play_each_often({"narrow", "fuse", "reciprocal"});
   play_some(random.between(0, 7), is_rewrite);
   // Marks come late, as they stand in the way of other moves.
+  if (hardware == Hardware::Gpu) {
+    play_each_often(
+        {"bind_grid", "bind_block", "speculate", "bind_block", "bind_warp", "share", "share"});
+  }
   play_some(random.between(0, 3), [](std::string_view kind) { return kind == "vectorise"; });
   play_some(random.between(0, 3), is_mark);
   play_some(random.between(0, 2), [](std::string_view) { return true; });

@@ -55,6 +55,17 @@ $T $name($T a, $T b, $T c)
 #else
   return __builtin_ia32_vfmadd$p$suffix(a, b, c);
 #endif
+@when neon
+#if __has_builtin(__builtin_elementwise_fma)
+  return __builtin_elementwise_fma(a, b, c);
+#elif __has_builtin(__builtin_aarch64_fmav$N$mode)
+  return __builtin_aarch64_fmav$N$mode(a, b, c);
+#else
+  __asm__("fmla %0.$arrangement, %1.$arrangement, %2.$arrangement" : "+w"(c) : "w"(a), "w"(b));
+  return c;
+#endif
+@when rvv
+  return __builtin_elementwise_fma(a, b, c);
 @else
   for (int lane = 0; lane < $N; ++lane) c[lane] = __builtin_fma$f(a[lane], b[lane], c[lane]);
   return c;
@@ -85,6 +96,9 @@ $T $name($T a, $T b)
   return dojo_$2_$T(a, b);
 @when scalar
   return b != b ? b : dojo_$2_$T(a, b);
+@when neon
+  __asm__("f$op %0.$arrangement, %1.$arrangement, %2.$arrangement" : "=w"(a) : "w"(a), "w"(b));
+  return a;
 @when avx512
   /* b is tested, since a is the one that a reduction waits for. */
   const $M is_number = $equal(b, b);
@@ -116,6 +130,9 @@ $T $name($T a, $T b)
 $T $name($T a, $E divisor)
 @when unsigned
   return a / divisor;
+@when gpu
+  const $T sign = a >> ($w - 1);
+  return ($T)(($U)(a ^ sign) / (u$w)divisor) ^ sign;
 @else
   if ((divisor & (divisor - 1)) == 0) return a >> __builtin_ctzll(divisor);
   const $T sign = a >> ($w - 1);
@@ -150,7 +167,7 @@ $T $name($T a, $T b)
   if (b == 0) return a / b;
   const f64 rest = __builtin_fmod(a, b);
   const f64 whole = __builtin_round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
-  return whole == 0 ? __builtin_copysign(0, a / b) : whole;
+  return whole == 0 ? __builtin_copysign(0.0, a / b) : whole;
 @else
   return dojo_floor_div_by_lanes_$T(a, b);
 
@@ -163,7 +180,7 @@ $T $name($T a, $T b)
   return rest + (b & -($T)((rest != 0) & ((a ^ b) < 0)));
 @when scalar
   const $T rest = __builtin_fmod$f(a, b);
-  if (rest == 0) return __builtin_copysign$f(0, b);
+  if (rest == 0) return __builtin_copysign$f(0.0$f, b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
 @else
   return dojo_mod_by_lanes_$T(a, b);
@@ -187,6 +204,11 @@ $T $name($T a)
 @when sse2 full
   __asm__("sqrt$p %0, %0" : "+x"(a));
   return a;
+@when neon
+  __asm__("fsqrt %0.$arrangement, %0.$arrangement" : "+w"(a));
+  return a;
+@when rvv
+  return __builtin_elementwise_sqrt(a);
 @else
   return ($T){$each(__builtin_sqrt$f(a[#]))};
 
@@ -194,7 +216,7 @@ $T $name($T a)
 $T $name($T a)
 @when scalar
   return __builtin_rint$f(a);
-@when avx
+@when avx|neon
   return $round_to_nearest(a);
 @else
   /* From this size on every value is whole, so adding it rounds. */
@@ -206,15 +228,18 @@ $T $name($T a)
 $T $name($T a)
 @when scalar
   return __builtin_$op$f(a);
-@when avx
+@when avx|neon
   return dojo_round_$3_$T(a);
 @else
   const $T near = $round(a);
   const $T result = $select(dojo_$1_$T(near, a), near $2 1, near);
   return $flip_sign($abs(result), a);
 
-@helper round_to_nearest(8) round_down(9) round_up(10)
+@helper round_to_nearest(8, n) round_down(9, m) round_up(10, p)
 $T $name($T a)
+@when neon
+  __asm__("frint$2 %0.$arrangement, %0.$arrangement" : "+w"(a));
+  return a;
 @when avx512
   __asm__("vrndscale$p %1, %0, %0" : "+v"(a) : "n"($1));
   return a;

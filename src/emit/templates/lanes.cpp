@@ -8,6 +8,8 @@ constinit const std::string_view kLanes = R"c(
 @when scalar bool
 @when scalar
 typedef $ctype $T;
+@when gpu
+typedef $ctype$N $T;
 @when avx512 bool
 typedef u$N $T;
 @when bool full
@@ -72,14 +74,16 @@ $T $name($T a)
 @helper bits
 $U $name($T a)
 @when scalar
-  return (union { $T number; $U bits; }){a}.bits;
+  const union { $T number; $U bits; } both = {a};
+  return both.bits;
 @else
   return ($U)a;
 
 @helper from_bits
 $T $name($U a)
 @when scalar
-  return (union { $U bits; $T number; }){a}.number;
+  const union { $U bits; $T number; } both = {a};
+  return both.number;
 @else
   return ($T)a;
 

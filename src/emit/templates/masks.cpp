@@ -27,6 +27,12 @@ u32 $name($T mask)
   return __builtin_ia32_movmskps$suffix((f32$x)mask);
 @when x86
   return __builtin_ia32_movmskpd$suffix((f64$x)mask);
+@when neon full
+  i32$x weights = mask & (i32$x){$each(1 << #)};
+  __asm__("addv %s0, %0.4s" : "+w"(weights));
+  return weights[0];
+@when rvv
+  return __builtin_reduce_or(mask & ($T){$each(1 << #)});
 @else
   u32 bits = 0;
   for (int lane = 0; lane < $N; ++lane) bits |= (u32)mask[lane] & (1u << lane);
@@ -34,8 +40,19 @@ u32 $name($T mask)
 
 @helper any
 bool $name($T mask)
+@when neon
+  __asm__("umaxp %0.4s, %0.4s, %0.4s" : "+w"(mask));
+  return ((i64x2)mask)[0] != 0;
+@when rvv
+  return __builtin_reduce_or(mask) != 0;
 @else
   return $lane_bits(mask) != 0;
+
+@helper in_register
+/* A vector of a fixed width reaches RISC-V's intrinsics only by way of memory. */
+vbool$w_t $name($M mask)
+@when rvv
+  return __riscv_vmsne(__riscv_vle$w_v_u${w}m1((const u$w *)&mask, $N), 0, $N);
 
 @helper spread
 /* A mask as lanes of 0 or -1. */

@@ -47,6 +47,11 @@ $C $name(const $E *p, $M mask)
   return __builtin_ia32_loaddqu$mode$VL_mask((const void *)p, ($T){0}, mask);
 @when avx2 !narrow
   return __builtin_ia32_maskload$p$suffix((const void *)p, dojo_spread_$I(mask));
+@when rvv full !narrow
+  $T result;
+  const vuint${w}m1_t zeros = __riscv_vmv_v_x_u${w}m1(0, $N);
+  __riscv_vse$w((u$w *)&result, __riscv_vle$w_mu($in_register(mask), zeros, (const u$w *)p, $N), $N);
+  return result;
 @else
   return $load_chosen(p, 1, mask);
 
@@ -83,6 +88,8 @@ void $name($E *p, $C a, $M mask)
   __builtin_ia32_storedqu$mode$VL_mask((void *)p, a, mask);
 @when avx2 !narrow
   __builtin_ia32_maskstore$p$suffix((void *)p, dojo_spread_$I(mask), a);
+@when rvv full !narrow
+  __riscv_vse$w($in_register(mask), (u$w *)p, __riscv_vle$w_v_u${w}m1((const u$w *)&a, $N), $N);
 @else
   $store_strided_masked(p, 1, a, mask);
 

@@ -55,6 +55,8 @@ $C $name(const $E *p, $M mask)
   const $C head = $load_masked(p, dojo_less_$J(first, none));
   const $C tail = $load_masked(DOJO_AT(p, $N), dojo_less_$J(second, none));
   return DOJO_SHUFFLE(head, tail, $indices(2 * #));
+@when rvv
+  return $load_strided_masked(p, 2, mask);
 @else
   return $load_chosen(p, 2, mask);
 
@@ -75,6 +77,12 @@ $C $name(const $E *p, i64 stride, $M mask)
 @when avx512 !narrow
   const i64$x at = dojo_mul_i64$x(dojo_iota_i64$x(), dojo_splat_i64$x(stride));
   return dojo_gather_masked_$T_i64$x(p, at, mask);
+@when rvv full !narrow
+  $T result;
+  const vuint${w}m1_t zeros = __riscv_vmv_v_x_u${w}m1(0, $N);
+  __riscv_vse$w((u$w *)&result,
+                __riscv_vlse$w_mu($in_register(mask), zeros, (const u$w *)p, stride * ($w / 8), $N), $N);
+  return result;
 @else
   return $load_chosen(p, stride, mask);
 

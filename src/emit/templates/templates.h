@@ -12,8 +12,9 @@
 // conditions that describe the first shape; `from:CONDITION`, $S, $SE and so on describe the
 // second, and `same` holds if the two are equal. `a|b` holds if either does.
 //
-// A case that names an instruction set (sse2, avx2, avx512, avx for the last two, x86 for all) is
-// compiled only if DOJO_NATIVE, and the next case that holds and names none is its fallback.
+// A case that names an instruction set (sse2, avx2, avx512, avx for the last two, x86 for all
+// three, neon, rvv) is compiled only if DOJO_NATIVE, and the next case that holds and names none is
+// its fallback. `gpu` and `cuda` are ordinary conditions; a GPU uses only the scalar helpers.
 // A helper is always inlined, unless its signature starts with `static`.
 //
 //     $word(...)             calls the helper `word` of the same shape
@@ -37,6 +38,7 @@ extern const std::string_view kExponentials;
 extern const std::string_view kSigmoids;
 extern const std::string_view kTrigonometry;
 extern const std::string_view kRuntime;
+extern const std::string_view kTeams;
 
 /// Helpers for vectors that fill two registers. These cases come before all others.
 extern const std::string_view kWide;

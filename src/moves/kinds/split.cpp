@@ -22,7 +22,9 @@ Program split(Turn& turn) {
   inner_marks.parallel = false;
   const Loop inner{tiling.inner, inner_marks,
                    substitute(loop.body, {{loop.range.name, tiling.value}})};
-  const Loop outer{tiling.outer, {.parallel = loop.marks.parallel}, {at(site, inner)}};
+  const Marks outer_marks =
+      loop.marks.level == GpuLevel::Grid ? loop.marks : Marks{.parallel = loop.marks.parallel};
+  const Loop outer{tiling.outer, outer_marks, {at(site, inner)}};
   return replace(turn.program(), site, {at(site, outer)});
 }
 

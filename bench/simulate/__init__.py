@@ -1,0 +1,1 @@
+"""Reads the inner loops of contractions, and times them on LLVM's models of processors."""

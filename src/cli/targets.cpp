@@ -1,0 +1,62 @@
+#include "driver/targets.h"
+
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/report.h"
+#include "driver/pipeline.h"
+#include "target/file.h"
+
+namespace dojo::cli {
+namespace {
+
+std::string where_it_runs(const Venue& venue) {
+  if (!venue.can_run()) return "nowhere";
+  if (venue.is_this_process()) return "here";
+  if (venue.runner.empty()) return "on " + venue.processor;
+  return "under " + venue.runner;
+}
+
+void print_statuses(const std::vector<TargetStatus>& statuses) {
+  const Target& host = built_in_targets().front();
+  fmt::print("This machine: {}, {} cores; as {}, with caches of {}, {} and {} KiB\n\n",
+             processor_model(), usable_cores(), name_of(host.instructions), host.l1_bytes >> 10,
+             host.l2_bytes >> 10, host.l3_bytes >> 10);
+  std::vector<Row> rows{{"target", "needs", "registers", "compiler", "runs"}};
+  std::string notes;
+  for (const auto& [target, compiler, can_compile, venue] : statuses) {
+    const std::string needs(requirements_of(target.instructions));
+    rows.push_back({target.name, needs.empty() ? "-" : needs,
+                    target.is_gpu() ? "-"
+                                    : fmt::format("{} of {} bytes", target.vector_registers,
+                                                  target.vector_bytes),
+                    can_compile ? compiler : "none", where_it_runs(venue)});
+    if (!can_compile) notes += fmt::format("{}: {}\n", target.name, compiler);
+    if (!venue.can_run() && venue.obstacle != compiler) {
+      notes += fmt::format("{}: {}\n", target.name, venue.obstacle);
+    }
+  }
+  print_table(rows, rows.front().size());
+  if (!notes.empty()) fmt::print("\n{}", notes);
+}
+
+}  // namespace
+
+void targets_command(const Invocation& invocation) {
+  if (!invocation.files.empty()) {
+    Options options = invocation.options;
+    options.target = invocation.files.front();
+    fmt::print("{}", to_target_file(target_for(options)));
+    return;
+  }
+  std::vector<TargetStatus> statuses;
+  for (const Target& target : built_in_targets()) {
+    statuses.push_back(status_of(target_named(target.name)));
+  }
+  if (invocation.json) {
+    print_targets_json(statuses);
+  } else {
+    print_statuses(statuses);
+  }
+}
+
+}  // namespace dojo::cli

@@ -1,0 +1,103 @@
+#include "emit/processor.h"
+
+#include "emit/text.h"
+
+namespace dojo::emit {
+namespace {
+
+constexpr std::string_view kNative = R"(
+/* Define DOJO_PORTABLE to do without the target's instructions. */
+#if {} && !defined(DOJO_PORTABLE)
+#define DOJO_NATIVE 1
+#else
+#define DOJO_NATIVE 0
+#endif
+)";
+
+constexpr std::string_view kAnyProcessor = R"(#define DOJO_ANYWHERE
+#define dojo_processor_suits() true
+)";
+
+constexpr std::string_view kX86 = R"(
+#if DOJO_NATIVE
+/* For functions that must get as far as returning an error on any x86-64. */
+#define DOJO_ANYWHERE __attribute__((target("no-avx")))
+#define DOJO_HAS_FEATURES ({0})
+DOJO_ANYWHERE static bool dojo_processor_suits(void) {{
+  return DOJO_HAS_FEATURES || (__builtin_cpu_init(), DOJO_HAS_FEATURES);
+}}
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target("{1}"))), apply_to = function)
+#else
+#pragma GCC target("{1}")
+#endif
+#else
+{2}#endif
+)";
+
+constexpr std::string_view kX86End = R"(
+#if DOJO_NATIVE && defined(__clang__)
+#pragma clang attribute pop
+#endif
+)";
+
+constexpr std::string_view kRiscV = R"(
+#if DOJO_NATIVE
+#include <riscv_vector.h>
+#endif
+#if DOJO_NATIVE && defined(__linux__) && __STDC_HOSTED__
+unsigned long getauxval(unsigned long);
+/* For functions that must get as far as returning an error on a processor without vectors. */
+#define DOJO_ANYWHERE __attribute__((target("arch=rv64gc")))
+DOJO_ANYWHERE static bool dojo_processor_suits(void) {{
+  if (!(getauxval(16 /* AT_HWCAP */) >> ('V' - 'A') & 1)) return false;
+  unsigned long bytes;
+  __asm__ volatile("csrr %0, 0xC22 # vlenb" : "=r"(bytes));
+  return bytes >= {0};
+}}
+#else
+{1}#endif
+)";
+
+/// Those beyond what every x86-64 has.
+std::vector<std::string> x86_features(InstructionSet instructions) {
+  if (instructions == InstructionSet::Avx2) return {"avx2", "fma"};
+  if (instructions != InstructionSet::Avx512) return {};
+  return {"avx2", "fma", "avx512f", "avx512vl", "avx512bw", "avx512dq"};
+}
+
+std::string native_condition(const Target& target) {
+  if (target.instructions == InstructionSet::Neon) return "defined(__aarch64__)";
+  if (target.instructions != InstructionSet::Rvv) return "defined(__x86_64__)";
+  return fmt::format("__clang_major__ >= 19 && __riscv_v_min_vlen >= {}", 8 * target.vector_bytes);
+}
+
+}  // namespace
+
+std::string print_instructions(const Target& target) {
+  if (target.instructions == InstructionSet::Portable) return std::string(kAnyProcessor);
+  std::string text = fmt::format(kNative, native_condition(target));
+  if (target.instructions == InstructionSet::Rvv) {
+    return text + fmt::format(kRiscV, target.vector_bytes, kAnyProcessor);
+  }
+  const std::vector<std::string> features = x86_features(target.instructions);
+  if (features.empty()) return text.append(kAnyProcessor);
+  std::vector<std::string> tests;
+  tests.reserve(features.size());
+  for (const std::string& feature : features) {
+    tests.push_back(fmt::format("__builtin_cpu_supports(\"{}\")", feature));
+  }
+  // Older compilers cannot test for F16C, which every processor with the others has.
+  return text + fmt::format(kX86, joined(tests, " && \\\n  "), joined(features, ",") + ",f16c",
+                            kAnyProcessor);
+}
+
+std::string print_end_of_instructions(const Target& target) {
+  return std::string(x86_features(target.instructions).empty() ? "" : kX86End);
+}
+
+std::string processor_test(const std::string& result) {
+  return fmt::format("if (!dojo_processor_suits()) return {};", result);
+}
+
+}  // namespace dojo::emit

@@ -1,0 +1,19 @@
+// What emitted C says to turn a processor's instructions on, and to find out whether it has them.
+#pragma once
+
+#include <string>
+
+#include "target/target.h"
+
+namespace dojo::emit {
+
+/// Defines DOJO_NATIVE, DOJO_ANYWHERE and dojo_processor_suits(), and turns the instructions on.
+std::string print_instructions(const Target& target);
+/// Ends the file.
+std::string print_end_of_instructions(const Target& target);
+
+/// For the start of an export, which is marked DOJO_ANYWHERE: returns `result` on a processor that
+/// lacks the instructions.
+std::string processor_test(const std::string& result);
+
+}  // namespace dojo::emit
