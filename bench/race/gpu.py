@@ -95,9 +95,10 @@ def main() -> int:
         times = {f"{who}, ms": milliseconds(time) for who, time in seconds.items()}
         rows.append({"Case": name, **times, "Speed-up": f"{speedups[-1]:.2f}"})
         print(rows[-1], file=sys.stderr)
+    mean = statistics.geometric_mean(speedups)
     text = (
-        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: geometric mean "
-        f"{statistics.geometric_mean(speedups):.2f}, worst {min(speedups):.2f}.\n\n{aligned(rows)}\n"
+        f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}: "
+        f"geometric mean {mean:.2f}, worst {min(speedups):.2f}.\n\n{aligned(rows)}\n"
     )
     print(text)
     options.output.parent.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def test_version_and_help(dojo):
         ("check softmax.dojo --size N=1 --size N=2", "gives N twice"),
         ("check softmax.dojo --threads 0", "at least 1"),
         ("check softmax.dojo --seed -1", "--seed"),
-        ("check softmax.dojo --target cuda", "unknown target 'cuda'"),
+        ("check softmax.dojo --target sparc", "unknown target 'sparc'"),
     ],
 )
 def test_bad_usage_has_status_2(dojo, line, message):

@@ -39,9 +39,8 @@ TEST(Bind, RefusesABarrierThatSomeThreadsWouldMiss) {
       "kernel k(x: f32[N, N]) -> y: f32[N]:\n    y[i] = sum[j in 0..i](x[i, j])\n";
   EXPECT_THAT(refusal(kProduct, {"open", "bind_block c.j 8", "bind_block c.k 4"}),
               HasSubstr("a condition that differs from thread to thread"));
-  EXPECT_THAT(
-      refusal(triangle, {"open", "bind_block y.i 8", "split y.j 4", "bind_block y.j.inner 4"}),
-      HasSubstr("differ from thread to thread"));
+  EXPECT_THAT(refusal(triangle, {"open", "bind_block y.i 8", "bind_block y.j.inner 4"}),
+              HasSubstr("differ from thread to thread"));
 }
 
 TEST(Share, NeedsEveryThreadToReachTheCopy) {

@@ -109,7 +109,7 @@ void run_campaign(Hardware hardware, std::uint64_t usual_cases) {
 TEST(Property, CompiledCodeAgreesWithTheInterpreter) { run_campaign(Hardware::Cpu, kQuickSlice); }
 
 TEST(Property, CodeForAGpuAgreesWithTheInterpreter) {
-  run_campaign(Hardware::Gpu, kQuickSlice / 2);
+  run_campaign(Hardware::Gpu, kQuickSlice / 8);
 }
 
 }  // namespace

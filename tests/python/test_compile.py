@@ -57,7 +57,7 @@ def test_export_writes_a_library_that_stands_alone(tmp_path):
         (TWICE, {"typical": {"N": 2**63}}, "too large"),
         (TWICE, {"sizes": [4]}, "must map names to numbers"),
         (TWICE, {"threads": 0}, "at least 1"),
-        (TWICE, {"target": "cuda"}, "unknown target"),
+        (TWICE, {"target": "sparc"}, "unknown target"),
         (TWICE, {"kernel": "thrice"}, "no kernel thrice"),
         (TWICE, {"budget": -1}, "number of seconds"),
         (TWICE, {"budget": float("nan")}, "number of seconds"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from simulate.loops import CASES, PROCESSORS, simulate
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 host")
@@ -106,7 +107,17 @@ def test_contractions_have_inner_loops_of_multiply_adds(dojo, tmp_path, case, ta
 
 def test_targets_are_listed_with_what_was_detected(dojo):
     listed = {target["name"]: target for target in dojo.json("targets")["targets"]}
-    assert list(listed) == "host x86-64 avx2 avx512 neon rvv portable cuda opencl".split()
+    assert list(listed) == [
+        "host",
+        "x86-64",
+        "avx2",
+        "avx512",
+        "neon",
+        "rvv",
+        "portable",
+        "cuda",
+        "opencl",
+    ]
     assert listed["host"]["runs"]
     assert listed["rvv"]["emulated"]
     assert "This machine" in dojo("targets").stdout

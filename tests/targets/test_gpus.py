@@ -173,7 +173,8 @@ int main(void) {
   for (int at = 0; at < 35; ++at) total += y[at];
   tokens[0] = 99;
   net_result_shape(0, 1, shape);
-  printf("%.3f %d %d", total, (int)shape[2], net_run(model, tokens, 2, y, 1, NULL) == NET_ERROR_SUBSCRIPT);
+  const int code = net_run(model, tokens, 2, y, 1, NULL);
+  printf("%.3f %d %d", total, (int)shape[2], code == NET_ERROR_SUBSCRIPT);
   net_free(model);
 }
 """

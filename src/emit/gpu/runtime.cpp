@@ -23,6 +23,8 @@ constexpr std::string_view kGpuOpening = R"(/* {0}: made by Dojo. {0}.h says how
 #endif
 
 /* A kernel need not use all that it names. */
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"

@@ -1,4 +1,4 @@
-"""The little of PyTorch that a call uses. Its CUDA tensors are in the stand-in's memory: the host's."""
+"""The little of PyTorch that a call uses. On the stand-in, CUDA memory is the host's."""
 
 import contextlib
 import types
