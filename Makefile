@@ -22,7 +22,7 @@ race := $(peer) -m race
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
         bench bench-wider bench-searches bench-tuned bench-game conformance \
-        models bench-models bench-simulated bench-gpu test-torch clean
+        models bench-models bench-jit bench-grad bench-simulated bench-gpu test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -93,6 +93,13 @@ models: peers
 
 bench-models: command models
 	$(peer) -m zoo $(BENCH_FLAGS)
+
+bench-jit bench-grad: all
+	@test -n "$(NPBENCH)" || { echo "error: give NPBENCH=PATH, a checkout of NPBench" >&2; exit 1; }
+	test -x build-bench/jax/bin/python || $(PYTHON) -m venv build-bench/jax
+	build-bench/jax/bin/python -m pip install --quiet 'jax>=0.7' 'numpy>=2,<3' scipy
+	PYTHONPATH=bench:build/python build-bench/jax/bin/python -m science $(@:bench-%=%) "$(NPBENCH)" \
+	  $(BENCH_FLAGS)
 
 bench-simulated: deps command
 	PYTHONPATH=bench .venv/bin/python -m simulate

@@ -320,7 +320,8 @@ class PythonKernel::Call {
   const Operand* on_device_ = nullptr;
 };
 
-PythonKernel::PythonKernel(Build built) : callable_(std::move(built)) {
+PythonKernel::PythonKernel(Build built, Options options)
+    : callable_(std::move(built)), options_(std::move(options)) {
   const Signature& signature = callable_.signature();
   const Program& program = callable_.built().program;
   for (const Parameter& parameter : program.parameters) {
@@ -340,7 +341,13 @@ PythonKernel::PythonKernel(Build built) : callable_(std::move(built)) {
 }
 
 nb::object PythonKernel::call(const nb::args& positional, const nb::kwargs& keywords) const {
-  return Call(*this).run(positional, keywords);
+  try {
+    return Call(*this).run(positional, keywords);
+  } catch (const NeedsGradient&) {
+    if (callable_.built().model) throw;
+  }
+  return nb::module_::import_("tensordojo._autograd")
+      .attr("call")(nb::find(this), positional, keywords);
 }
 
 }  // namespace dojo::python

@@ -18,15 +18,18 @@ class PythonKernel {
     std::size_t position = 0;
   };
 
-  explicit PythonKernel(Build built);
+  /// The options are for the kernels of its gradients.
+  explicit PythonKernel(Build built, Options options = {});
 
   const Callable& callable() const { return callable_; }
+  const Options& options() const { return options_; }
   nanobind::object call(const nanobind::args& positional, const nanobind::kwargs& keywords) const;
 
  private:
   class Call;
 
   Callable callable_;
+  Options options_;
   /// The parameters in order, and then the other open sizes, which are passed only by keyword.
   std::vector<Entry> entries_;
   std::size_t parameter_count_ = 0;

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "binding/game.h"
+#include "binding/gradient.h"
 #include "binding/kernel.h"
 #include "binding/layout.h"
 #include "binding/ndarrays.h"
@@ -83,9 +84,10 @@ std::string describe(const PythonKernel& kernel) {
 }
 
 void define_kernel(nb::module_& module) {
-  nb::class_<PythonKernel>(module, "Kernel", "A built and checked kernel: see compile().",
-                           nb::is_weak_referenceable())
-      .def("__call__", &PythonKernel::call)
+  nb::class_<PythonKernel> kernel_class(
+      module, "Kernel", "A built and checked kernel: see compile().", nb::is_weak_referenceable());
+  define_gradients(module, kernel_class);
+  kernel_class.def("__call__", &PythonKernel::call)
       .def("__repr__", describe)
       .def("export", export_library, nb::arg("directory").none(),
            "Write the C library as `dojo build` does, and return the files' paths.")
@@ -95,13 +97,13 @@ void define_kernel(nb::module_& module) {
 }
 
 std::unique_ptr<PythonKernel> compile_file(const fs::path& path, const Options& options) {
-  return std::make_unique<PythonKernel>(tune_until_signal(read_source(path), options));
+  return std::make_unique<PythonKernel>(tune_until_signal(read_source(path), options), options);
 }
 
 std::unique_ptr<PythonKernel> compile_text(const nb::bytes& text, const Options& options) {
   const Source source{{text.c_str(), text.size()}};
   const nb::gil_scoped_release unlocked;
-  return std::make_unique<PythonKernel>(tune_until_signal(source, options));
+  return std::make_unique<PythonKernel>(tune_until_signal(source, options), options);
 }
 
 }  // namespace

@@ -6,8 +6,14 @@
 #include <string>
 
 #include "binding/operand.h"
+#include "dojo/error.h"
 
 namespace dojo::python {
+
+/// A tensor requires a gradient, and autograd is recording.
+struct NeedsGradient : Error {
+  using Error::Error;
+};
 
 /// Nothing unless the object is a tensor. Fails, calling it `name`, if its elements are out of
 /// reach or if using them would silently lose a gradient.

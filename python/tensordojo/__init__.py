@@ -3,5 +3,7 @@
 from tensordojo._compile import compile
 from tensordojo._core import Error, Kernel, __version__
 from tensordojo._game import Game
+from tensordojo._grad import grad, value_and_grad
+from tensordojo._jit import jit
 
-__all__ = ["Error", "Game", "Kernel", "__version__", "compile"]
+__all__ = ["Error", "Game", "Kernel", "__version__", "compile", "grad", "jit", "value_and_grad"]

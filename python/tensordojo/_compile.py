@@ -1,14 +1,18 @@
 """From a path or notation text to a callable kernel."""
 
-import numbers
 import os
-import sys
 import warnings
 from collections.abc import Mapping, Sequence
 
 from tensordojo import _core
-from tensordojo._core import Error, Kernel
-from tensordojo._options import add_model_options, parse_name, parse_options, parse_source
+from tensordojo._core import Kernel
+from tensordojo._options import (
+    add_model_options,
+    parse_name,
+    parse_options,
+    parse_seconds,
+    parse_source,
+)
 
 
 def compile(
@@ -66,7 +70,7 @@ def compile(
         seed=seed,
     )
     options.runner = "" if runner is None else parse_name("runner", runner)
-    options.budget = _seconds(budget)
+    options.budget = parse_seconds(budget)
     options.search = parse_name("search", search)
     options.embed_weights = bool(embed_weights)
     add_model_options(options, constants=constants, shapes=shapes, inout=inout)
@@ -75,12 +79,6 @@ def compile(
     for warning in built._warnings:
         warnings.warn(warning, RuntimeWarning, stacklevel=2)
     return built
-
-
-def _seconds(budget: object) -> float:
-    if isinstance(budget, numbers.Real) and not budget < 0 and budget <= sys.float_info.max:
-        return float(budget)
-    raise Error(f"budget must be a number of seconds, 0 or more, not {budget!r:.80}")
 
 
 def _build(source: object, options: _core.Options) -> Kernel:

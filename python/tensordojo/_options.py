@@ -1,8 +1,10 @@
 """Checks the arguments that the package's entry points share."""
 
+import numbers
 import operator
 import os
 import re
+import sys
 import textwrap
 from collections.abc import Mapping
 from typing import Any, SupportsIndex
@@ -89,6 +91,12 @@ def _is_notation(source: str) -> bool:
     if "\n" in source or not source:
         return True
     return re.match(r"\s*kernel\s", source) is not None and not source.endswith((".dojo", ".onnx"))
+
+
+def parse_seconds(budget: object) -> float:
+    if isinstance(budget, numbers.Real) and not budget < 0 and budget <= sys.float_info.max:
+        return float(budget)
+    raise Error(f"budget must be a number of seconds, 0 or more, not {budget!r:.80}")
 
 
 def parse_name(what: str, value: object) -> str:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dojo/options.h"
+#include "driver/gradient.h"
 
 namespace dojo::cli {
 
@@ -28,6 +29,8 @@ struct Invocation {
   std::string page;
   /// Of `bench`.
   bool skip_plain_loops = false;
+  /// Of `grad`.
+  GradientRequest gradient;
 };
 
 void check_command(const Invocation& invocation);
@@ -35,6 +38,7 @@ void run_command(const Invocation& invocation);
 void build_command(const Invocation& invocation);
 void bench_command(const Invocation& invocation);
 void tune_command(const Invocation& invocation);
+void grad_command(const Invocation& invocation);
 void moves_command(const Invocation& invocation);
 void apply_command(const Invocation& invocation);
 void play_command(const Invocation& invocation);

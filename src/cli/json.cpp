@@ -198,6 +198,14 @@ void print_targets_json(const std::vector<TargetStatus>& statuses) {
   print_document({{"processor", processor_model()}, {"targets", list}});
 }
 
+void print_gradient_json(const Gradient& gradient) {
+  const auto& bytes = gradient.workspace_bytes;
+  print_document({{"name", gradient.name},
+                  {"program", gradient.text},
+                  {"plan", gradient.plan},
+                  {"workspace_bytes", bytes ? Json(*bytes) : Json()}});
+}
+
 void print_error_json(const std::string& message) { print_document({{"error", message}}); }
 
 void print_check_json(const std::string& file, const std::vector<Program>& kernels) {

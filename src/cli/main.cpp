@@ -136,13 +136,17 @@ std::optional<Words> as_shape(const std::string& text) {
   return std::ranges::count(dimensions, "") == 0 ? std::optional(dimensions) : std::nullopt;
 }
 
+void add_shape_flag(CLI::App& command, Options& options) {
+  add_pairs(command, "--shape", "INPUT=1,3,H,W", options.shapes, as_shape)
+      ->description("Give a model's input a shape");
+}
+
 void add_model_flags(CLI::App& command, Invocation& invocation) {
   Options& options = invocation.options;
   command.get_option("FILE")->description("A .dojo or .onnx file");
   add_pairs(command, "--const", "NAME=FILE", invocation.constant_files, as_text)
       ->description("Make an input a constant, from a .npy file, packed at build time");
-  add_pairs(command, "--shape", "INPUT=1,3,H,W", options.shapes, as_shape)
-      ->description("Give a model's input a shape");
+  add_shape_flag(command, options);
   add_pairs(command, "--inout", "PAST=PRESENT", options.inout, as_text)
       ->description("Update a model's input in place with one of its outputs");
   command.add_flag("--embed-weights", options.embed_weights,
@@ -192,9 +196,32 @@ struct Parser {
     for (const char* name : {"check", "run", "build", "tune", "bench"}) {
       add_model_flags(*app.get_subcommand(name), invocation);
     }
+    add_grad_command();
     add_game_commands();
     add_store_commands();
     add_targets_command();
+  }
+
+  void add_grad_command() {
+    CLI::App& grad = add_command("grad", "Print the kernel of a gradient", grad_command);
+    GradientRequest& request = invocation.gradient;
+    grad.get_option("FILE")->description("A .dojo or .onnx file");
+    add_shape_flag(grad, invocation.options);
+    grad.add_option("--wrt", request.wrt, "The parameters to differentiate; by default every float")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("x,w");
+    grad.add_flag("--value", request.returns_value, "Return the results too");
+    const auto take_memory = [&request](const std::string& text) {
+      try {
+        request.memory = parse_bytes(text);
+      } catch (const Error& error) {
+        throw CLI::ValidationError(fmt::format("--memory: {}", error.what()));
+      }
+    };
+    grad.add_option_function<std::string>("--memory", take_memory,
+                                          "The most workspace, as in 200MB")
+        ->type_name("BYTES");
   }
 
   void add_targets_command() {

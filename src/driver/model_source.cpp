@@ -54,9 +54,11 @@ struct ReadGraph {
   Sizes typical;
 };
 
-ReadGraph read_graph(const Source& source, const Options& options) {
+ReadGraph read_graph(const Source& source, const Options& options,
+                     const std::optional<Names>& open_weights = {}) {
   if (!options.kernel.empty()) fail("a model has no kernels to choose from");
   onnx::ImportOptions importing{options.sizes, options.shapes, {}, options.strict};
+  importing.open_weights = open_weights;
   for (const auto& [name, tensor] : options.constants) {
     importing.constants[name] = copy_of(tensor);
   }
@@ -187,6 +189,16 @@ PlannedModel plan_model(const Source& source, const Options& options) {
       kernel = read_program(to_text(kernel), "<kernel>");
     }
     return planned;
+  });
+}
+
+Model model_with_open_weights(const Source& source, const Options& options,
+                              const std::vector<std::string>& named) {
+  return in_file(source, [&] {
+    ReadGraph read = read_graph(source, options, Names(named.begin(), named.end()));
+    const std::string name = default_name(source);
+    const Sizes typical = completed(graph::interface_of(read.graph, name), read.typical);
+    return graph::plan_plainly(std::move(read.graph), name, typical);
   });
 }
 

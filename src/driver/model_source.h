@@ -17,6 +17,9 @@ struct PlannedModel {
 
 /// Fails with a line for each node that cannot be imported.
 PlannedModel plan_model(const Source& source, const Options& options);
+/// An ONNX model whose large initializers, and those named, are inputs.
+Model model_with_open_weights(const Source& source, const Options& options,
+                              const std::vector<std::string>& named);
 /// Only the signature, which takes far less time.
 Program read_interface(const Source& source, const Options& options);
 

@@ -184,6 +184,13 @@ Program interface_of(const Graph& graph, const std::string& name) {
   return interface;
 }
 
+Model plan_plainly(Graph graph, const std::string& name, const Sizes& typical) {
+  refresh(graph);
+  separate_results(graph);
+  inline_formulas(graph);
+  return Planner(graph, name).run(typical);
+}
+
 Model plan_model(Graph graph, const std::string& name, const Sizes& typical) {
   refresh(graph);
   separate_results(graph);

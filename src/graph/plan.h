@@ -12,4 +12,7 @@ Program interface_of(const Graph& graph, const std::string& name);
 /// size, which guides only the sharing of memory.
 Model plan_model(Graph graph, const std::string& name, const Sizes& typical);
 
+/// The same with no folding of constants and no change of layouts.
+Model plan_plainly(Graph graph, const std::string& name, const Sizes& typical);
+
 }  // namespace dojo::graph

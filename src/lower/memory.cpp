@@ -98,16 +98,35 @@ std::optional<std::int64_t> small_count(const std::vector<Index>& shape) {
   return count;
 }
 
+/// Nothing unless it is a number.
+std::optional<double> elements_of(const code::Region& region) {
+  double count = 1;
+  for (const Index& length : region.shape) {
+    if (!length.as_constant()) return std::nullopt;
+    count *= static_cast<double>(std::max<std::int64_t>(*length.as_constant(), 0));
+  }
+  return count;
+}
+
+/// Takes the idle region that fits best. One of a fixed size may grow, or be up to twice too large.
 int claim_region(Context& context, const code::Region& wanted) {
+  const std::optional<double> needed = elements_of(wanted);
+  std::map<double, int> by_misfit;
   for (const int idle : context.idle_regions) {
     const code::Region& region = context.workspace[static_cast<std::size_t>(idle)];
-    if (region.type == wanted.type && region.shape == wanted.shape &&
-        region.per_thread == wanted.per_thread) {
-      return context.idle_regions.extract(idle).value();
-    }
+    if (region.type != wanted.type || region.per_thread != wanted.per_thread) continue;
+    const std::optional<double> room = elements_of(region);
+    if (region.shape == wanted.shape) by_misfit.emplace(0, idle);
+    if (needed && room && *room <= 2 * *needed) by_misfit.emplace(std::abs(*room - *needed), idle);
   }
-  context.workspace.push_back(wanted);
-  return static_cast<int>(context.workspace.size()) - 1;
+  if (by_misfit.empty()) {
+    context.workspace.push_back(wanted);
+    return static_cast<int>(context.workspace.size()) - 1;
+  }
+  const int best = context.idle_regions.extract(by_misfit.begin()->second).value();
+  code::Region& region = context.workspace[static_cast<std::size_t>(best)];
+  if (needed > elements_of(region)) region = wanted;
+  return best;
 }
 
 }  // namespace
@@ -213,8 +232,20 @@ int allocate_for_all_kernels(const Buffer& buffer, const Scope& scope) {
   return region;
 }
 
+LastUses::LastUses(const Block& block) {
+  for (std::ptrdiff_t position = 0; position < std::ssize(block); ++position) {
+    const auto* declaration = block[position].as<Declare>();
+    if (declaration && !declaration->buffer.shape.empty())
+      positions_[declaration->buffer.name] = position;
+    if (declaration || positions_.empty()) continue;
+    for (const std::string& name : buffers_mentioned({block[position]})) {
+      if (positions_.contains(name)) positions_[name] = position;
+    }
+  }
+}
+
 Allocation::Allocation(const Buffer& buffer, bool per_thread, const Scope& scope)
-    : context_(scope.context()) {
+    : context_(scope.context()), name_(buffer.name) {
   context_.buffers[buffer.name] = buffer;
   Storage& storage = context_.storage[buffer.name] = {buffer.type};
   storage.per_lane = scope.group != nullptr;

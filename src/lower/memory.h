@@ -35,6 +35,19 @@ std::vector<Index> steady_shape(const Buffer& buffer, const Facts& facts);
 /// region.
 int allocate_for_all_kernels(const Buffer& buffer, const Scope& scope);
 
+/// Where in a block each array that it declares is last used, after which others may have its
+/// memory.
+class LastUses {
+ public:
+  explicit LastUses(const Block& block);
+  bool is_over(const std::string& buffer, std::ptrdiff_t position) const {
+    return positions_.at(buffer) < position;
+  }
+
+ private:
+  std::map<std::string, std::ptrdiff_t> positions_;
+};
+
 /// Holds a temporary's memory until it is destroyed.
 class Allocation {
  public:
@@ -43,8 +56,12 @@ class Allocation {
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation();
 
+  const std::string& name() const { return name_; }
+  bool has_region() const { return region_.has_value(); }
+
  private:
   Context& context_;
+  std::string name_;
   std::optional<int> region_;
   std::int64_t stack_bytes_ = 0;
 };

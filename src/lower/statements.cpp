@@ -255,6 +255,7 @@ void add_loop(const Loop& loop, const Range& range, bool parallel, const Setting
 
 void lower_block(const Block& block, const Setting& setting) {
   std::list<Allocation> allocations;
+  const LastUses last_uses(block);
   for (auto stmt = block.begin(); stmt != block.end();) {
     auto next = stmt + 1;
     if (const auto* assign = stmt->as<Assign>()) {
@@ -274,6 +275,9 @@ void lower_block(const Block& block, const Setting& setting) {
       lower_prefetches({stmt, next}, setting);
     }
     stmt = next;
+    allocations.remove_if([&](const Allocation& allocation) {
+      return allocation.has_region() && last_uses.is_over(allocation.name(), stmt - block.begin());
+    });
   }
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 /// Each discovery costs a new start, and a real model has a few.
 constexpr int kMostDiscoveries = 200;
+/// Shapes, axes and scales, which must be known when a model is read, are no longer than this.
+constexpr std::int64_t kMostElementsOfASetting = 16;
 
 /// `512 - N` is not negative where `N <= 512`.
 Expr as_comparison(const Index& margin) {
@@ -89,10 +91,23 @@ class Importer {
         fail("input {}: {}", in_quotes(input.name), error.what());
       }
     }
+    if (options_.open_weights) add_weights(graph, scope);
     for (const auto& [name, value] : options_.sizes) {
       if (std::ranges::count(named_, name) > 0 || options_.later_sizes.contains(name)) continue;
       fail("the model has no size {}; {}", name,
            named_.empty() ? "it has no open sizes" : "its sizes are " + listed(named_));
+    }
+  }
+
+  void add_weights(Graph& graph, Walker::Scope& scope) {
+    for (const proto::Tensor& tensor : file_.model().graph.initializers) {
+      const Array data = file_.elements(tensor);
+      const bool is_open =
+          data.count() > kMostElementsOfASetting || options_.open_weights->contains(tensor.name);
+      if (!is_open || scope.values.contains(tensor.name)) continue;
+      const Buffer given = graph.add_given(data.type(), {data.shape().begin(), data.shape().end()});
+      graph.inputs.push_back({tensor.name, given.name});
+      scope.values[tensor.name] = given;
     }
   }
 

@@ -1,0 +1,63 @@
+#include "binding/gradient.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include "binding/operand.h"
+#include "driver/gradient.h"
+#include "ir/print.h"
+
+namespace dojo::python {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::pair<std::string, std::string> differentiate_text(const nb::bytes& text,
+                                                       const Options& options, const Words& wrt,
+                                                       bool returns_value,
+                                                       std::optional<std::int64_t> memory) {
+  const Source source{{text.c_str(), text.size()}};
+  const nb::gil_scoped_release unlocked;
+  const Gradient gradient = differentiate(source, options, {wrt, returns_value, memory});
+  return {gradient.text, gradient.plan};
+}
+
+std::unique_ptr<PythonKernel> gradient_kernel(const PythonKernel& kernel, const Words& wrt) {
+  Options options = kernel.options();
+  options.sizes.clear();
+  options.kernel.clear();
+  options.name.clear();
+  const Gradient gradient =
+      differentiate({to_text(kernel.callable().built().program)}, options, {wrt});
+  return std::make_unique<PythonKernel>(build({gradient.text}, options), options);
+}
+
+/// The name and role of each, and whether it is a float.
+std::vector<std::tuple<std::string, std::string, bool>> parameters_of(const PythonKernel& kernel) {
+  const std::map<Role, std::string> roles{{Role::Input, "input"},
+                                          {Role::InOut, "inout"},
+                                          {Role::Result, "result"},
+                                          {Role::Size, "size"}};
+  std::vector<std::tuple<std::string, std::string, bool>> parameters;
+  for (const Parameter& parameter : kernel.callable().built().program.parameters) {
+    parameters.emplace_back(parameter.buffer.name, roles.at(parameter.role),
+                            is_float(parameter.buffer.type));
+  }
+  return parameters;
+}
+
+}  // namespace
+
+void define_gradients(nb::module_& module, nb::class_<PythonKernel>& kernel) {
+  module.def("differentiate", differentiate_text, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none());
+  module.def("parse_bytes", parse_bytes);
+  kernel.def("_gradient", gradient_kernel, nb::call_guard<nb::gil_scoped_release>());
+  kernel.def_prop_ro("_parameters", parameters_of);
+}
+
+}  // namespace dojo::python

@@ -1,0 +1,241 @@
+"""Gradients of functions that use NumPy."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tensordojo import _core
+from tensordojo._core import Error
+from tensordojo._jit import Function, Settings, Version
+from tensordojo._numpy.errors import UnsupportedError
+from tensordojo._numpy.indices import Index
+from tensordojo._numpy.kernel import Reading, Result, read_function
+from tensordojo._numpy.outside import Arguments, rebuilt
+from tensordojo._numpy.statements import Interpreter
+from tensordojo._numpy.values import Array, Buffer, as_array, literal, view_of
+from tensordojo._options import parse_integer
+
+
+class Gradient(Function):
+    """The gradient of a function whose result is one float. It never changes its arguments."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        settings: Settings,
+        argnums: int | Sequence[int],
+        memory: int | str | None,
+        with_value: bool,
+    ) -> None:
+        super().__init__(function, settings)
+        self._is_single = not isinstance(argnums, tuple | list)
+        self._argnums = [
+            parse_integer("argnums", each)
+            for each in (argnums if isinstance(argnums, tuple | list) else [argnums])
+        ]
+        self._memory = None if memory is None else _core.parse_bytes(str(memory))
+        self._with_value = with_value
+
+    def plan(self, *args: Any, **kwargs: Any) -> str:
+        """What is kept and what is computed again for such arguments, and the memory that takes."""
+        return self._version_for(self._bind(args, kwargs)).plan
+
+    def _chosen(self, reading: Reading) -> list[Any]:
+        """The arguments that are differentiated, as the function saw them."""
+        positional = inspect.BoundArguments(self._signature, reading.arguments).args  # type: ignore[arg-type]
+        if max(self._argnums, default=len(positional)) >= len(positional):
+            raise Error(
+                f"argnums is {self._argnums}, but {self._name()} has {len(positional)} positional arguments"
+            )
+        return [positional[number] for number in self._argnums]
+
+    def _buffers(self, reading: Reading) -> list[Buffer]:
+        """Those that are differentiated, each once."""
+        by_name = {each.buffer.name: each.buffer for each in reading.inputs}
+        leaves = list(_leaves(self._chosen(reading)))
+        if not leaves or not all(
+            isinstance(leaf, Array) and leaf.dtype.kind == "f" for leaf in leaves
+        ):
+            raise Error(
+                reading.location.describe(
+                    "only arguments that are floats, or arrays of floats, can be differentiated"
+                )
+            )
+        return list(dict.fromkeys(by_name[_name_of(leaf)] for leaf in leaves))
+
+    def _differentiated(self, reading: Reading, name: str) -> tuple[str, str]:
+        returned = reading.returned
+        if (
+            not isinstance(returned, Result)
+            or returned.like.shape
+            or returned.like.dtype.kind != "f"
+        ):
+            raise Error(
+                reading.location.describe(
+                    "a gradient needs a function that computes one float, and returns just that"
+                )
+            )
+        wrt = [reading.parameter_name(buffer, in_place=False) for buffer in self._buffers(reading)]
+
+        def differentiate(text: str) -> tuple[str, str]:
+            return _core.differentiate(
+                text.encode(), self._settings.options(), wrt, self._with_value, self._memory
+            )
+
+        both: tuple[str, str] = reading.compiled(name, differentiate, in_place=False)
+        return both
+
+    def _compile(self, reading: Reading) -> Version:
+        text, plan = self._differentiated(reading, self._name())
+        return Version(reading, text, self._build(text, f"{self._name()}_grad"), plan)
+
+    def _arranged(self, reading: Reading, results: Sequence[Any]) -> Any:
+        by_name = dict(
+            zip(
+                (buffer.name for buffer in self._buffers(reading)),
+                results[self._with_value :],
+                strict=True,
+            )
+        )
+
+        def slopes(argument: Any) -> Any:
+            if isinstance(argument, Array):
+                return by_name[_name_of(argument)]
+            return rebuilt(
+                argument,
+                [
+                    slopes(each)
+                    for each in (argument.values() if isinstance(argument, dict) else argument)
+                ],
+            )
+
+        chosen = tuple(map(slopes, self._chosen(reading)))
+        gradient = chosen[0] if self._is_single else chosen
+        return (results[0], gradient) if self._with_value else gradient
+
+    def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
+        results = version.kernel(*inputs, 1.0)
+        return self._arranged(
+            version.reading, results if isinstance(results, tuple) else (results,)
+        )
+
+    def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """It becomes a kernel of its own, which the caller's calls."""
+        out = caller.out
+        real: dict[int, Any] = {}
+        arguments = self._bind(
+            [_stand_in(each, real) for each in args],
+            {name: _stand_in(each, real) for name, each in kwargs.items()},
+        )
+        reading = read_function(self._function, self._signature, arguments)
+        caller.outside.guards.append(lambda _: reading.suits(arguments))
+        name = out.fresh(self._name())
+        out.callees.append(self._differentiated(reading, name)[0])
+
+        def passed(label: str, get: Callable[[Arguments], Any]) -> str:
+            value = as_array(
+                real.get(id(get(arguments))) or caller.outside.take(label, lambda _: get(arguments))
+            )
+            if not value.shape:
+                return value.element(())
+            whole = Buffer(out.fresh(label), value.dtype, value.shape)
+            out.add(whole.declaration())
+            out.define(view_of(whole, value.shape), value)
+            return whole.name
+
+        inputs = [passed(each.label, each.get) for each in reading.inputs]
+        wanted = [*reading.results[: self._with_value], *self._buffers(reading)]
+        results = [Buffer(out.fresh("slope"), like.dtype, like.shape) for like in wanted]
+        for result in results:
+            out.add(result.declaration(), declares=result)
+        seed = literal(1, reading.results[0].dtype)
+        out.add(
+            f"{', '.join(result.name for result in results)} = {name}_grad({', '.join([*inputs, seed])})"
+        )
+        views = [view_of(result, result.shape) for result in results]
+        return self._arranged(
+            reading,
+            [view if view.shape else replace(view, place=None, is_settled=True) for view in views],
+        )
+
+
+def _name_of(argument: Array) -> str:
+    return argument.place.buffer.name if argument.place else argument.element(())
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple | list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(each)
+    else:
+        yield value
+
+
+def _stand_in(value: Any, real: dict[int, Any]) -> Any:
+    """Something of the same type and shape. `real` gets the value, by the stand-in's identity."""
+    if isinstance(value, tuple | list | dict):
+        return rebuilt(
+            value,
+            [
+                _stand_in(each, real)
+                for each in (value.values() if isinstance(value, dict) else value)
+            ],
+        )
+    if not isinstance(value, Array | Index):
+        return value
+    array = as_array(value)
+    shape = [length.constant for length in array.shape]
+    if any(length.value is None for length in array.shape):
+        raise UnsupportedError(
+            "the shape of a gradient's argument must not depend on a loop's variable"
+        )
+    stand_in = np.broadcast_to(np.ones((), array.dtype), shape)
+    real[id(stand_in)] = array
+    return stand_in
+
+
+def grad(
+    function: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    *,
+    memory: int | str | None = None,
+    threads: int | None = None,
+    budget: float = 0,
+    target: str | os.PathLike[str] = "host",
+    strict: bool = False,
+) -> Gradient:
+    """Compile the gradient of a function that uses NumPy and returns one float.
+
+    Args:
+        function: It may have loops, branches and updates in place. The gradient leaves the
+            arguments as they are.
+        argnums: The position of the argument to differentiate, or a tuple of positions for a tuple
+            of gradients. An argument may be a tuple, list or dict of arrays.
+        memory: The most that a call may use beside its arguments and results, as bytes or as in
+            `"200MB"`. Values are computed again where keeping them would go over.
+
+    The other keywords are those of `compile`.
+    """
+    return Gradient(
+        function, Settings(threads, budget, target, strict), argnums, memory, with_value=False
+    )
+
+
+def value_and_grad(
+    function: Callable[..., Any],
+    argnums: int | Sequence[int] = 0,
+    *,
+    memory: int | str | None = None,
+    threads: int | None = None,
+    budget: float = 0,
+    target: str | os.PathLike[str] = "host",
+    strict: bool = False,
+) -> Gradient:
+    """As `grad`, but a call returns the function's value and the gradient."""
+    return Gradient(
+        function, Settings(threads, budget, target, strict), argnums, memory, with_value=True
+    )

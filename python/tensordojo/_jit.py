@@ -1,0 +1,209 @@
+"""Compiles functions that use NumPy, and their gradients."""
+
+import functools
+import inspect
+import os
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from tensordojo import _core
+from tensordojo._core import Error, Kernel
+from tensordojo._numpy.kernel import Reading, Result, Unchanged, read_function
+from tensordojo._numpy.outside import Arguments, is_tensor, rebuilt
+from tensordojo._numpy.statements import Interpreter
+from tensordojo._options import parse_name, parse_options, parse_seconds
+
+# Enough to tell two views of one array apart, unless their strides are contrived.
+_OVERLAP_WORK = 100_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    threads: int | None = None
+    budget: float = 0
+    target: str | os.PathLike[str] = "host"
+    strict: bool = False
+
+    def options(self, name: str | None = None) -> _core.Options:
+        options = parse_options(
+            sizes=None,
+            typical=None,
+            threads=self.threads,
+            target=self.target,
+            strict=self.strict,
+            name=name,
+            kernel=None,
+            seed=0,
+        )
+        options.budget = parse_seconds(self.budget)
+        return options
+
+
+@dataclass(frozen=True)
+class Version:
+    """The code for one kind of call."""
+
+    reading: Reading
+    text: str
+    kernel: Kernel
+    plan: str = ""
+
+
+class Function:
+    """A compiled function. Each new kind of call compiles it again."""
+
+    def __init__(self, function: Callable[..., Any], settings: Settings) -> None:
+        if not callable(function) or not isinstance(
+            inspect.unwrap(function), FunctionType | MethodType
+        ):
+            raise Error(f"expected a function that is written in Python, not {function!r:.80}")
+        settings.options()
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._settings = settings
+        self._signature = inspect.signature(function)
+        self._versions: list[Version] = []
+        self._lock = threading.Lock()
+
+    def __get__(self, owner: object, kind: type | None = None) -> Any:
+        return self if owner is None else MethodType(self, owner)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        arguments = self._bind(args, kwargs)
+        version = self._version_for(arguments)
+        inputs = [each.get(arguments) for each in version.reading.inputs]
+        _refuse_overlap(version.reading, inputs)
+        return self._run(version, arguments, inputs)
+
+    def notation(self, *args: Any, **kwargs: Any) -> str:
+        """The kernel for such arguments, in Dojo's notation."""
+        return self._version_for(self._bind(args, kwargs)).text
+
+    def export(self, directory: str | os.PathLike[str], /, *args: Any, **kwargs: Any) -> list[Path]:
+        """Write the C library for arguments of these shapes and types, and return the files' paths."""
+        return self._version_for(self._bind(args, kwargs)).kernel.export(directory)
+
+    def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Arguments:
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as mismatch:
+            raise Error(f"{self._name()}: {mismatch}") from None
+        bound.apply_defaults()
+        return bound.arguments
+
+    def _name(self) -> str:
+        """One that C can take."""
+        name = parse_name("the function's name", inspect.unwrap(self._function).__name__).strip(
+            "<>_"
+        )
+        return name if name.isascii() and name[:1].isalpha() else "function"
+
+    def _version_for(self, arguments: Arguments) -> Version:
+        with self._lock:
+            for version in reversed(self._versions):
+                if version.reading.suits(arguments):
+                    return version
+            version = self._compile(read_function(self._function, self._signature, arguments))
+            self._versions.append(version)
+        for warning in version.kernel._warnings:
+            warnings.warn(warning, RuntimeWarning, stacklevel=3)
+        return version
+
+    def _build(self, text: str, name: str) -> Kernel:
+        try:
+            return _core.compile_text(text.encode(), self._settings.options(name))
+        except Error as error:
+            if "cannot call the library" not in str(error):
+                raise
+        return _core.compile_text(text.encode(), self._settings.options(f"np_{name}"))
+
+    def _compile(self, reading: Reading) -> Version:
+        def build(text: str) -> Version:
+            return Version(reading, text, self._build(text, self._name()))
+
+        version: Version = reading.compiled(f"{self._name()}_", build, in_place=True)
+        return version
+
+    def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
+        results = version.kernel(*inputs)
+        return _filled(
+            version.reading.returned,
+            results if isinstance(results, tuple) else (results,),
+            arguments,
+        )
+
+    def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        return caller.call(self._function, args, kwargs)
+
+
+def _filled(returned: Any, results: tuple[Any, ...], arguments: Arguments) -> Any:
+    if isinstance(returned, Result):
+        result = results[returned.position]
+        if returned.like.is_weak and not is_tensor(result):
+            return result.item()
+        return (
+            result.view(np.uint64)
+            if returned.like.dtype == np.uint64 and not is_tensor(result)
+            else result
+        )
+    if isinstance(returned, Unchanged):
+        return returned.get(arguments)
+    if isinstance(returned, tuple | list | dict):
+        items = returned.values() if isinstance(returned, dict) else returned
+        return rebuilt(returned, [_filled(each, results, arguments) for each in items])
+    return returned
+
+
+def _refuse_overlap(reading: Reading, values: list[Any]) -> None:
+    """The kernel would not see a change through the other name."""
+    if not reading.written():
+        return
+    arrays = [
+        value.detach().numpy() if is_tensor(value) and value.is_cpu else value for value in values
+    ]
+    for written, first in zip(reading.inputs, arrays, strict=True):
+        for other, second in zip(reading.inputs, arrays, strict=True):
+            if written.buffer.stores and other is not written and _overlap(first, second):
+                reason = (
+                    f"{written.label} is changed in place, and overlaps {other.label}; pass a copy"
+                )
+                raise Error(reading.location.describe(reason))
+
+
+def _overlap(first: Any, second: Any) -> bool:
+    if is_tensor(first) and is_tensor(second):
+        return bool(first.untyped_storage().data_ptr() == second.untyped_storage().data_ptr())
+    if not isinstance(first, np.ndarray) or not isinstance(second, np.ndarray):
+        return False
+    try:
+        return np.shares_memory(first, second, _OVERLAP_WORK)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def jit(
+    function: Callable[..., Any] | None = None,
+    *,
+    threads: int | None = None,
+    budget: float = 0,
+    target: str | os.PathLike[str] = "host",
+    strict: bool = False,
+) -> Any:
+    """Compile a function that uses NumPy, at its first call. It also serves as a decorator.
+
+    The result changes its arguments in place as the function would. The keywords are those of
+    `compile`. What cannot be compiled raises `Error`, with the file, the line and the reason.
+    """
+    settings = Settings(threads, budget, target, strict)
+    return (
+        functools.partial(Function, settings=settings)
+        if function is None
+        else Function(function, settings)
+    )

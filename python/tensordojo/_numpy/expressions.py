@@ -1,0 +1,304 @@
+"""Evaluates expressions, and writes what they compute."""
+
+import ast
+import builtins
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from . import creation, elementwise, indexing, iteration, library
+from .errors import UnsupportedError
+from .indices import Index
+from .joining import Unset
+from .operators import is_known, operate, truth, weakened
+from .outside import Outside
+from .source import Definition
+from .values import BOOL, Array, Selection, as_array, is_number
+from .writer import Writer
+
+
+@dataclass
+class Scope:
+    """One call's variables. `function` is the outermost one around it, which has the globals."""
+
+    function: FunctionType
+    own_names: set[str]
+    enclosing: "Scope | None" = None
+    variables: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class InnerFunction:
+    definition: Definition
+    scope: Scope
+    defaults: dict[str, Any]
+
+
+class Evaluator(ABC):
+    def __init__(self, out: Writer, outside: Outside, scope: Scope) -> None:
+        self.out = out
+        self.outside = outside
+        self.scope = scope
+
+    @abstractmethod
+    def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any: ...
+
+    @abstractmethod
+    def assign(self, target: ast.expr, value: Any) -> None: ...
+
+    @abstractmethod
+    def choose(self, condition: Array, yes: ast.expr, no: ast.expr) -> Any:
+        """Evaluates one of two expressions in a branch of its own."""
+
+    def evaluate(self, node: ast.expr) -> Any:
+        method = getattr(self, f"_{type(node).__name__.lower()}", None)
+        if method is None:
+            raise UnsupportedError(f"`{ast.unparse(node)}` is not supported")
+        return method(node)
+
+    def evaluate_all(self, nodes: Sequence[ast.expr]) -> list[Any]:
+        """What comes before a call of the user's is stored, as that may change what it reads."""
+        values: list[Any] = []
+        for node in nodes:
+            if self.may_store(node):
+                values = [self.out.settled(value) for value in values]
+            if isinstance(node, ast.Starred):
+                values += iteration.over(self.out, self.evaluate(node.value)).items()
+            else:
+                values.append(self.evaluate(node))
+        return values
+
+    def may_store(self, node: ast.expr) -> bool:
+        calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
+        return any(
+            self._may_be_users(call.func) or any(word.arg == "out" for word in call.keywords)
+            for call in calls
+        )
+
+    def _may_be_users(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            owner = self.scope.function.__globals__.get(node.value.id)
+            return owner is not np and not isinstance(
+                self.scope.variables.get(node.value.id), Array
+            )
+        return not isinstance(node, ast.Attribute) and getattr(node, "id", "") not in (
+            "max",
+            "min",
+            "abs",
+            "len",
+        )
+
+    def _constant(self, node: ast.Constant) -> Any:
+        if isinstance(node.value, complex):
+            raise UnsupportedError("complex numbers are not supported")
+        return node.value
+
+    def _name(self, node: ast.Name) -> Any:
+        name = node.id
+        scope: Scope | None = self.scope
+        while scope and name not in scope.own_names:
+            scope = scope.enclosing
+        if scope:
+            value = scope.variables.get(name, Unset(f"{name} is used before it is set"))
+            if isinstance(value, Unset):
+                raise UnsupportedError(value.reason)
+            return value
+        function = self.scope.function
+        if name in function.__code__.co_freevars and function.__closure__:
+            cell = function.__closure__[function.__code__.co_freevars.index(name)]
+            return self.outside.take(name, lambda _: cell.cell_contents, key=id(cell))
+        names = function.__globals__
+        if name not in names and not hasattr(builtins, name):
+            raise UnsupportedError(f"name {name!r} is not defined")
+        return self.outside.take(
+            name,
+            lambda _: names[name] if name in names else getattr(builtins, name),
+            key=(id(names), name),
+        )
+
+    def _attribute(self, node: ast.Attribute) -> Any:
+        owner, name = self.evaluate(node.value), node.attr
+        if isinstance(owner, Array | Index | Selection | np.ufunc):
+            return library.attribute(self.out, owner, name)
+        if (
+            owner is np
+            or is_number(owner)
+            or isinstance(owner, tuple | list | dict | np.dtype | np.finfo | np.iinfo)
+        ):
+            return getattr(owner, name)
+        return self.outside.take(
+            ast.unparse(node), lambda _: getattr(owner, name), key=(id(owner), name)
+        )
+
+    def key(self, node: ast.expr) -> Any:
+        """Of an array, in which a list stands for an array too."""
+        key = self.evaluate(node)
+        parts = [
+            creation.array(self.out, part) if isinstance(part, list) else part
+            for part in (key if isinstance(key, tuple) else [key])
+        ]
+        return tuple(parts) if isinstance(key, tuple) else parts[0]
+
+    def _subscript(self, node: ast.Subscript) -> Any:
+        owner = self.evaluate(node.value)
+        if isinstance(owner, Array | Selection):
+            return indexing.read(self.out, as_array(owner), self.key(node.slice))
+        return owner[self.known_key(self.evaluate(node.slice))]
+
+    def known_key(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return slice(*map(self.known_key, (key.start, key.stop, key.step)))
+        return key if is_known(key) else self.out.number(key, "the subscript of a list or a tuple")
+
+    def _slice(self, node: ast.Slice) -> slice:
+        return slice(
+            *(
+                part and self.out.settled(self._bound(part))
+                for part in (node.lower, node.upper, node.step)
+            )
+        )
+
+    def _bound(self, node: ast.expr) -> Any:
+        value = self.evaluate(node)
+        return self.out.index(value) if isinstance(value, Array) else value
+
+    def _tuple(self, node: ast.Tuple) -> tuple[Any, ...]:
+        return tuple(self.evaluate_all(node.elts))
+
+    def _list(self, node: ast.List) -> list[Any]:
+        return [self.out.settled(value) for value in self.evaluate_all(node.elts)]
+
+    def _dict(self, node: ast.Dict) -> dict[Any, Any]:
+        if None in node.keys:
+            raise UnsupportedError("** in a dict is not supported")
+        return {
+            key and self.known_key(self.evaluate(key)): self.out.settled(self.evaluate(value))
+            for key, value in zip(node.keys, node.values, strict=True)
+        }
+
+    def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> list[Any]:
+        outer = self.scope
+        names = {
+            name.id
+            for loop in node.generators
+            for name in ast.walk(loop.target)
+            if isinstance(name, ast.Name)
+        }
+        self.scope = Scope(outer.function, names, outer)
+        try:
+            return self._comprehend(node.elt, node.generators)
+        finally:
+            self.scope = outer
+
+    _generatorexp = _listcomp
+
+    def _comprehend(self, item: ast.expr, loops: list[ast.comprehension]) -> list[Any]:
+        if not loops:
+            return [self.out.settled(self.evaluate(item))]
+        items = []
+        for value in iteration.over(self.out, self.evaluate(loops[0].iter)).items():
+            self.assign(loops[0].target, value)
+            tests = [truth(self.evaluate(test)) for test in loops[0].ifs]
+            if not is_known(tests):
+                raise UnsupportedError(
+                    "the condition of a comprehension must be known before the call"
+                )
+            if all(tests):
+                items += self._comprehend(item, loops[1:])
+        return items
+
+    def _binop(self, node: ast.BinOp) -> Any:
+        return operate(self.out, type(node.op), *self.evaluate_all([node.left, node.right]))
+
+    def _unaryop(self, node: ast.UnaryOp) -> Any:
+        value = self.evaluate(node.operand)
+        if not isinstance(node.op, ast.Not):
+            return operate(self.out, type(node.op), value)
+        holds = truth(value)
+        return (
+            not holds
+            if isinstance(holds, bool)
+            else replace(elementwise.apply(np.logical_not, holds), is_weak=True)
+        )
+
+    def _compare(self, node: ast.Compare) -> Any:
+        values = self.evaluate_all([node.left, *node.comparators])
+        tests = [
+            operate(self.out, type(op), a, b)
+            for op, a, b in zip(node.ops, values, values[1:], strict=False)
+        ]
+        return functools.reduce(lambda a, b: _joined(truth(a), truth(b), "and"), tests)
+
+    def _boolop(self, node: ast.BoolOp) -> Any:
+        is_and = isinstance(node.op, ast.And)
+        first = self.evaluate(node.values[0])
+        rest = node.values[1] if len(node.values) == 2 else ast.BoolOp(node.op, node.values[1:])
+        holds = truth(first)
+        if isinstance(holds, bool):
+            return self.evaluate(rest) if holds == is_and else first
+        second = self._without_statements(rest, holds.facts if is_and else ())
+        if second is not None and as_array(first).dtype == BOOL == as_array(second).dtype:
+            return _joined(holds, truth(second), "and" if is_and else "or")
+        own = ast.Constant(self.out.settled(first))
+        return self.choose(holds, *((rest, own) if is_and else (own, rest)))
+
+    def _ifexp(self, node: ast.IfExp) -> Any:
+        holds = truth(self.evaluate(node.test))
+        if isinstance(holds, bool):
+            return self.evaluate(node.body if holds else node.orelse)
+        sides = [
+            self._without_statements(node.body, holds.facts),
+            self._without_statements(node.orelse, ()),
+        ]
+        if any(side is None for side in sides):
+            return self.choose(holds, node.body, node.orelse)
+        return weakened(elementwise.where(holds, *sides), sides)
+
+    def _without_statements(self, node: ast.expr, facts: Sequence[Index]) -> Any:
+        """A number that is one expression, which can then be left unevaluated. Otherwise None."""
+        mark = self.out.mark()
+        with self.out.block("if True:", facts):
+            value = self.evaluate(node)
+            is_simple = len(self.out.lines) == mark[0] + 1
+        self.out.take_back(mark)
+        is_scalar = is_number(value) or (
+            isinstance(value, Array | Index) and not as_array(value).shape
+        )
+        return value if is_simple and is_scalar else None
+
+    def inner_function(self, node: Definition) -> InnerFunction:
+        positional = [*node.args.posonlyargs, *node.args.args]
+        given = [
+            *zip(positional[::-1], node.args.defaults[::-1], strict=False),
+            *zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True),
+        ]
+        defaults = {
+            parameter.arg: self.out.settled(self.evaluate(default))
+            for parameter, default in given
+            if default
+        }
+        return InnerFunction(node, self.scope, defaults)
+
+    _lambda = inner_function
+
+    def _call(self, node: ast.Call) -> Any:
+        function = self.evaluate(node.func)
+        values = self.evaluate_all([*node.args, *(word.value for word in node.keywords)])
+        count = len(values) - len(node.keywords)
+        kwargs: dict[str, Any] = {}
+        for word, value in zip(node.keywords, values[count:], strict=True):
+            kwargs |= {word.arg: value} if word.arg else value
+        return self.call(function, values[:count], kwargs)
+
+
+def _joined(first: bool | Array, second: bool | Array, word: str) -> bool | Array:
+    if isinstance(first, bool):
+        return second if first == (word == "and") else first
+    facts = (*first.facts, *as_array(second).facts) if word == "and" else ()
+    both: Array = elementwise.combined(f"{{0}} {word} {{1}}", [first, second], [BOOL, BOOL], BOOL)
+    return replace(both, is_weak=first.is_weak and as_array(second).is_weak, facts=facts)

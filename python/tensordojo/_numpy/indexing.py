@@ -1,0 +1,174 @@
+"""Subscripts: integers, slices, new axes, arrays of integers and masks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from . import elementwise
+from .errors import UnsupportedError
+from .indices import ONE, ZERO, Atom, Index, larger, smaller, steps_between
+from .values import BOOL, INT, Array, Point, Selection, as_array, common_shape, shape_text
+from .writer import Writer
+
+
+@dataclass(frozen=True)
+class _Run:
+    start: Index
+    step: int
+    length: Index
+
+
+def _from_start(out: Writer, at: Index, length: Index) -> Index:
+    """A negative subscript counts from the end."""
+    if out.proves(at):
+        return at
+    if out.proves(-at - 1):
+        return at + length
+    return at + length * smaller(larger(-at, ZERO), ONE)
+
+
+def _run_of(out: Writer, part: slice, length: Index) -> _Run:
+    step = 1 if part.step is None else out.number(part.step, "a slice's step")
+    if step == 0:
+        raise UnsupportedError("a slice's step cannot be zero")
+    first, last = (ZERO, length) if step > 0 else (Index(-1), length - 1)
+
+    def bound(given: Any, default: Index) -> Index:
+        if given is None:
+            return default
+        at = _from_start(out, out.index(given), length)
+        at = at if out.proves(at - first) else larger(at, first)
+        return at if out.proves(last - at) else smaller(at, last)
+
+    start = bound(part.start, first if step > 0 else last)
+    stop = bound(part.stop, last if step > 0 else first)
+    return _Run(start, step, steps_between(start, stop, step))
+
+
+def _position(out: Writer, given: Any, length: Index, axis: int) -> Index:
+    if isinstance(given, bool):
+        raise UnsupportedError("True and False are not supported as subscripts")
+    at = out.index(given)
+    if (
+        at.value is not None
+        and length.value is not None
+        and not -length.value <= at.value < length.value
+    ):
+        raise UnsupportedError(f"index {at} is out of bounds for axis {axis} with size {length}")
+    return _from_start(out, at, length)
+
+
+def _looked_up(indices: Array, point: Point, length: Index) -> Index:
+    text = indices.element_as(INT, point)
+    if indices.dtype.kind == "i":
+        text = f"({text} + {length} if {text} < 0 else {text})"
+    return Index.of(Atom(text, reads_data=True))
+
+
+def _spelled_out(key: Any, rank: int) -> list[Any]:
+    parts = list(key) if isinstance(key, tuple) else [key]
+    used = sum(part is not None and part is not Ellipsis for part in parts)
+    ellipses = [position for position, part in enumerate(parts) if part is Ellipsis]
+    if used > rank or len(ellipses) > 1:
+        raise UnsupportedError(f"too many indices for an array of dimension {rank}")
+    place = ellipses[0] if ellipses else len(parts)
+    return [*parts[:place], *[slice(None)] * (rank - used), *parts[place + 1 :]]
+
+
+def _is_table(part: Any) -> bool:
+    return isinstance(part, Array) and part.ndim > 0
+
+
+def _is_mask(key: Any) -> bool:
+    return _is_table(key) and key.dtype == BOOL
+
+
+def elements_at(out: Writer, array: Array, key: Any) -> Array:
+    """What a key picks, as a view, even where NumPy would read a copy."""
+    parts = _spelled_out(key, array.ndim)
+    tables = [part for part in parts if _is_table(part)]
+    if any(table.dtype.kind not in "iu" for table in tables):
+        raise UnsupportedError(
+            "an array as a subscript must hold integers, or be a mask that is the only subscript"
+        )
+    table_shape = common_shape([table.shape for table in tables])
+    shape: list[Index] = []
+    # For each old axis: a fixed position, a table, or a run and the new axis that walks it.
+    sources: list[Any] = []
+    for part in parts:
+        length = array.shape[len(sources)] if part is not None else ONE
+        if part is None:
+            shape.append(ONE)
+        elif isinstance(part, slice):
+            sources.append((_run_of(out, part, length), len(shape)))
+            shape.append(sources[-1][0].length)
+        else:
+            sources.append(
+                part.broadcast(table_shape)
+                if _is_table(part)
+                else _position(out, part, length, len(sources))
+            )
+    first = _place_of_tables(parts)
+    end = first + len(table_shape)
+
+    def source(point: Point) -> Point:
+        others = [*point[:first], *point[end:]]
+        return [
+            _subscript(each, others, point[first:end], length)
+            for each, length in zip(sources, array.shape, strict=True)
+        ]
+
+    return array.rearranged([*shape[:first], *table_shape, *shape[first:]], source)
+
+
+def _subscript(source: Any, others: Point, in_tables: Point, length: Index) -> Index:
+    if isinstance(source, Index):
+        return source
+    if isinstance(source, Array):
+        return _looked_up(source, in_tables, length)
+    run: _Run = source[0]
+    return run.start + others[source[1]] * run.step
+
+
+def _place_of_tables(parts: Sequence[Any]) -> int:
+    """Their axes stay where they stand if they are all together, and otherwise come first."""
+    places = [
+        at for at, part in enumerate(parts) if part is not None and not isinstance(part, slice)
+    ]
+    return places[0] if places and places[-1] - places[0] + 1 == len(places) else 0
+
+
+def _selection(out: Writer, array: Array, mask: Array) -> Selection:
+    if mask.shape != array.shape:
+        raise UnsupportedError(
+            f"a mask must have its array's shape {shape_text(array.shape)}, not {shape_text(mask.shape)}"
+        )
+    changes = mask.place.buffer.stores if mask.place else len(out.stored)
+    return Selection(array.copy(), mask, (mask.element(out.point(mask.shape)), changes))
+
+
+def read(out: Writer, array: Array, key: Any) -> Array | Selection:
+    if _is_mask(key):
+        return _selection(out, array, key)
+    picked = elements_at(out, array, key)
+    parts = key if isinstance(key, tuple) else (key,)
+    is_view = not any(map(_is_table, parts)) and (
+        picked.shape or any(part is Ellipsis for part in parts)
+    )
+    return picked if is_view else replace(picked, place=None)
+
+
+def write(out: Writer, array: Array, key: Any, value: Any) -> None:
+    if not _is_mask(key):
+        out.store(elements_at(out, array, key), as_array(value))
+        return
+    if isinstance(value, Selection):
+        if value.key != _selection(out, array, key).key:
+            raise UnsupportedError("what a mask picks can be assigned only under the same mask")
+        value = value.values
+    elif as_array(value).shape:
+        raise UnsupportedError(
+            "only a number, or what the same mask picks, can be assigned under a mask"
+        )
+    mask = _selection(out, array, key).mask
+    out.store(array, elementwise.where(mask, elementwise.converted(value, array.dtype), array))

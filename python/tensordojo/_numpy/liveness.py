@@ -1,0 +1,74 @@
+"""Which variables a piece of code sets, and which it needs."""
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+
+RESULT = "%result"
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.GeneratorExp)
+
+
+def own_nodes(
+    nodes: Iterable[ast.AST], barriers: tuple[type[ast.AST], ...] = _SCOPES
+) -> Iterator[ast.AST]:
+    for node in nodes:
+        yield node
+        if not isinstance(node, barriers):
+            yield from own_nodes(ast.iter_child_nodes(node), barriers)
+
+
+def assigned(nodes: Iterable[ast.AST]) -> set[str]:
+    names = set()
+    for node in own_nodes(nodes):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.FunctionDef):
+            names.add(node.name)
+    return names
+
+
+def reads(*nodes: ast.AST) -> set[str]:
+    every = [node for top in nodes for node in ast.walk(top)]
+    loaded = [
+        node for node in every if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    ]
+    updated = [node.target for node in every if isinstance(node, ast.AugAssign)]
+    return {node.id for node in (*loaded, *updated) if isinstance(node, ast.Name)}
+
+
+def captured(nodes: Iterable[ast.AST]) -> set[str]:
+    """What inner functions read, which they may do at any time."""
+    return reads(
+        *(node for node in own_nodes(nodes) if isinstance(node, ast.FunctionDef | ast.Lambda))
+    )
+
+
+def leaves_early(nodes: Iterable[ast.AST], *kinds: type[ast.AST]) -> bool:
+    """A `continue` or `break` counts only outside inner loops."""
+    barriers = _SCOPES if kinds == (ast.Return,) else (*_SCOPES, ast.For, ast.While)
+    return any(isinstance(node, kinds) for node in own_nodes(nodes, barriers))
+
+
+def live_at_head(loop: ast.For, after: set[str]) -> set[str]:
+    return after | (live_before(loop.body, set()) - assigned([loop.target]))
+
+
+def live_before(block: Sequence[ast.stmt], after: set[str]) -> set[str]:
+    live = set(after)
+    for statement in reversed(block):
+        if isinstance(statement, ast.If):
+            live = (
+                reads(statement.test)
+                | live_before(statement.body, live)
+                | live_before(statement.orelse, live)
+            )
+        elif isinstance(statement, ast.For):
+            live = reads(statement.iter) | live_at_head(
+                statement, live_before(statement.orelse, live)
+            )
+        elif isinstance(statement, ast.Continue | ast.Break):
+            live |= after
+        elif isinstance(statement, ast.Assign):
+            live = (live - assigned(statement.targets)) | reads(statement)
+        else:
+            live |= reads(statement)
+    return live

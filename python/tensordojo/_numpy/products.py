@@ -1,0 +1,163 @@
+"""Products of arrays, all by way of Einstein's notation."""
+
+import string
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import elementwise, reductions, shapes
+from .errors import UnsupportedError
+from .indices import ONE, ZERO, Index
+from .values import BOOL, Array, Point, as_array, shape_text
+from .writer import Writer
+
+# An axis is named by a letter, or by its place from the end among those that broadcast.
+Label = str | int
+
+
+def _contract(
+    out: Writer,
+    operands: Sequence[Array],
+    labels: Sequence[Sequence[Label]],
+    result: Sequence[Label],
+) -> Array:
+    lengths: dict[Label, Index] = {}
+    for operand, own in zip(operands, labels, strict=True):
+        for label, length in zip(own, operand.shape, strict=True):
+            known = lengths.setdefault(label, length)
+            if known != length and (ONE not in (known, length) or isinstance(label, str)):
+                raise UnsupportedError(
+                    f"the shapes {' and '.join(shape_text(each.shape) for each in operands)} do not match"
+                )
+            lengths[label] = length if known == ONE else known
+    summed = [label for label in lengths if label not in result]
+    extents = [lengths[label] for label in summed]
+    dtype = np.result_type(*(operand.dtype for operand in operands))
+
+    def element(point: Point) -> str:
+        inner = out.summed_point(extents)
+        at = dict(zip([*result, *summed], [*point, *inner], strict=True))
+        factors = [
+            operand.element_as(
+                dtype,
+                [
+                    ZERO if length == ONE else at[label]
+                    for label, length in zip(own, operand.shape, strict=True)
+                ],
+            )
+            for operand, own in zip(operands, labels, strict=True)
+        ]
+        term = f"({(' & ' if dtype == BOOL else ' * ').join(factors)})"
+        return reductions.reduction_text(
+            "max" if dtype == BOOL else "sum", inner, extents, term, dtype
+        )
+
+    return out.stored_copy(
+        Array(tuple(lengths[label] for label in result), dtype, element), "product"
+    )
+
+
+def matmul(out: Writer, x1: Any, x2: Any) -> Array:
+    a, b = as_array(x1), as_array(x2)
+    if not a.shape or not b.shape:
+        raise UnsupportedError("@ needs arrays, not numbers")
+    rows, columns = ["i"][: a.ndim - 1], ["j"][: b.ndim - 1]
+    first: list[Label] = [*range(2 - a.ndim, 0), *rows, "k"]
+    second: list[Label] = [*range(2 - b.ndim, 0), "k", *columns]
+    return _contract(
+        out, [a, b], [first, second], [*range(2 - max(a.ndim, b.ndim), 0), *rows, *columns]
+    )
+
+
+def tensordot(out: Writer, a: Array, b: Array, axes: Any = 2) -> Array:
+    if not isinstance(axes, tuple | list):
+        count = out.number(axes, "the number of axes")
+        axes = list(range(a.ndim - count, a.ndim)), list(range(count))
+    of_a, of_b = shapes.axes_of(out, axes[0], a.ndim), shapes.axes_of(out, axes[1], b.ndim)
+    pairs = dict(zip(of_b, of_a, strict=True))
+    first = [f"a{axis}" for axis in range(a.ndim)]
+    second = [f"a{pairs[axis]}" if axis in pairs else f"b{axis}" for axis in range(b.ndim)]
+    return _contract(
+        out,
+        [a, b],
+        [first, second],
+        [label for label in first + second if (label in first) != (label in second)],
+    )
+
+
+def dot(out: Writer, a: Any, b: Any) -> Any:
+    if not as_array(a).shape or not as_array(b).shape:
+        return elementwise.apply(np.multiply, a, b)
+    return tensordot(out, a, b, (-1, max(b.ndim - 2, 0)))
+
+
+def inner(out: Writer, a: Array, b: Array) -> Array:
+    return tensordot(out, a, b, (-1, -1))
+
+
+def vdot(out: Writer, a: Any, b: Any) -> Array:
+    return matmul(out, shapes.ravel(out, a), shapes.ravel(out, b))
+
+
+def outer_of(out: Writer, ufunc: np.ufunc, a: Any, b: Any) -> Any:
+    first = as_array(a)
+    return elementwise.apply(
+        ufunc, shapes.reshape(out, first, (*first.shape, *[ONE] * as_array(b).ndim)), b
+    )
+
+
+def outer(out: Writer, a: Any, b: Any) -> Any:
+    return outer_of(out, np.multiply, shapes.ravel(out, a), shapes.ravel(out, b))
+
+
+def _labels(term: str, broadcast: int) -> list[Label]:
+    before, _, after = term.partition("...")
+    if not set(before + after) <= set(string.ascii_letters):
+        raise UnsupportedError(f"{term!r} is not a term of einsum")
+    return [*before, *range(-broadcast if "..." in term else 0, 0), *after]
+
+
+def einsum(out: Writer, subscripts: str, *operands: Any, optimize: Any = False) -> Array:
+    arrays = [as_array(each) for each in operands]
+    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
+    terms = given.split(",")
+    if len(terms) != len(arrays):
+        raise UnsupportedError(f"{subscripts!r} has {len(terms)} terms, for {len(arrays)} operands")
+    extras = [
+        array.ndim - len(term.replace("...", "")) for array, term in zip(arrays, terms, strict=True)
+    ]
+    labels = [_labels(term, extra) for term, extra in zip(terms, extras, strict=True)]
+    if any(len(own) != array.ndim for own, array in zip(labels, arrays, strict=True)):
+        raise UnsupportedError(f"{subscripts!r} does not match its operands' dimensions")
+    if not arrow:
+        wanted = "..." + "".join(
+            sorted(letter for letter in given if letter.isalpha() and given.count(letter) == 1)
+        )
+    result = _labels(wanted, max(extras))
+    if len(set(result)) < len(result) or not set(result) <= {
+        label for own in labels for label in own
+    }:
+        raise UnsupportedError(
+            f"the result of {subscripts!r} has an index twice, or one that no operand has"
+        )
+    # Two at a time, so that a chain of matrices costs what it would with `@`.
+    while len(arrays) > 2:
+        later = {*result, *(label for own in labels[2:] for label in own)}
+        kept = [label for label in dict.fromkeys([*labels[0], *labels[1]]) if label in later]
+        arrays[:2], labels[:2] = [_contract(out, arrays[:2], labels[:2], kept)], [kept]
+    return _contract(out, arrays, labels, result)
+
+
+def cov(out: Writer, m: Array, *, rowvar: bool = True, ddof: Any = 1) -> Any:
+    if m.ndim != 2:
+        raise UnsupportedError("np.cov is supported for two dimensions")
+    rows = elementwise.converted(
+        m if rowvar else shapes.transpose(out, m), np.result_type(m.dtype, np.float64)
+    )
+    centred = out.settled(
+        elementwise.apply(np.subtract, rows, reductions.mean(out, rows, 1, keepdims=True)),
+        "centred",
+    )
+    sums = matmul(out, centred, shapes.transpose(out, centred))
+    return elementwise.apply(np.true_divide, sums, rows.shape[1] - out.index(ddof))

@@ -1,0 +1,198 @@
+"""The body of a kernel, as it is written."""
+
+import contextlib
+import itertools
+import math
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .errors import Location, NeedsValuesError, UnsupportedError
+from .indices import ONE, ZERO, Atom, Index
+from .values import (
+    Array,
+    Buffer,
+    DType,
+    Point,
+    Selection,
+    Shape,
+    as_array,
+    literal,
+    shape_text,
+    view_of,
+)
+
+_NOTATION = """inf nan size inout const kernel require strict sizes stream prefetch shared step as
+sum prod max min argmax argmin exp expm1 log log1p sqrt tanh erf sin cos atan2 abs floor ceil round
+isnan f64 f32 f16 bf16 i64 i32 i16 i8 u32 u16 u8 bool"""
+
+
+@dataclass(frozen=True)
+class Line:
+    depth: int
+    text: str
+    location: Location
+    declares: Buffer | None = None
+    # It clears what np.empty made, which is needed only if that is not all written before use.
+    is_optional: bool = False
+
+
+def ranges_text(indices: Point, shape: Sequence[Index]) -> str:
+    return ", ".join(
+        f"{index} in 0..{length}"
+        for index, length in zip(indices, shape, strict=True)
+        if length != ONE
+    )
+
+
+class Writer:
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.lines: list[Line] = []
+        # Kernels that this one calls.
+        self.callees: list[str] = []
+        # Each buffer that has been changed in place, once for each time.
+        self.stored: list[Buffer] = []
+        self._depth = 1
+        self._names = set(_NOTATION.split())
+        self._facts: list[Index] = []
+        self._integers: dict[str, Index] = {}
+        self._indices: list[str] = []
+
+    def fresh(self, hint: str) -> str:
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", hint).strip("_")
+        stem = stem if stem[:1].isalpha() else f"v{stem}"
+        names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+        name = next(name for name in names if name not in self._names)
+        self._names.add(name)
+        return name
+
+    def add(self, text: str, **more: Any) -> None:
+        self.lines.append(Line(self._depth, text, self.location, **more))
+
+    @contextlib.contextmanager
+    def block(self, head: str, facts: Sequence[Index] = ()) -> Iterator[None]:
+        self.add(head)
+        known = self._facts
+        self._facts, self._depth, self._integers = [*known, *facts], self._depth + 1, {}
+        try:
+            yield
+            self.add("pass")
+        finally:
+            self._facts, self._depth, self._integers = known, self._depth - 1, {}
+
+    def mark(self) -> tuple[int, int]:
+        return len(self.lines), len(self.stored)
+
+    def take_back(self, mark: tuple[int, int]) -> None:
+        for buffer in self.stored[mark[1] :]:
+            buffer.stores -= 1
+        del self.lines[mark[0] :], self.stored[mark[1] :]
+        self._integers = {}
+
+    def proves(self, nonnegative: Index) -> bool:
+        return any((nonnegative - fact).least() >= 0 for fact in (ZERO, *self._facts))
+
+    def point(self, shape: Sequence[Index]) -> list[Index]:
+        """The indices of an array statement."""
+        while len(self._indices) < len(shape):
+            self._indices.append(self.fresh(f"i{len(self._indices)}"))
+        return [
+            ZERO if length == ONE else Index.of(Atom(name))
+            for name, length in zip(self._indices, shape, strict=False)
+        ]
+
+    def summed_point(self, shape: Sequence[Index]) -> list[Index]:
+        return [ZERO if length == ONE else Index.of(Atom(self.fresh("k"))) for length in shape]
+
+    def allocate(self, hint: str, dtype: DType, shape: Shape) -> Array:
+        """A length that is read from data gets room for the most that it can be."""
+        rooms = []
+        for length in shape:
+            if length.reads_data and not math.isfinite(length.most()):
+                raise UnsupportedError(
+                    "the length of this array is read from data, and has no limit"
+                )
+            if length != ONE:
+                rooms.append(Index(int(length.most())) if length.reads_data else length)
+        buffer = Buffer(self.fresh(hint), dtype, tuple(rooms))
+        self.add(buffer.declaration(), declares=buffer)
+        return view_of(buffer, shape)
+
+    def define(self, target: Array, value: Array, operator: str = "=", **more: Any) -> None:
+        """Writes a view's elements, with no thought of who else can see them."""
+        while value.ndim > target.ndim and value.shape[0] == ONE:
+            value = value.rearranged(value.shape[1:], lambda point: [ZERO, *point])
+        if ZERO in target.shape:
+            return
+        point = self.point(target.shape)
+        ranges = ranges_text(point, target.shape)
+        element = value.broadcast(target.shape).element_as(target.dtype, point)
+        self.add(
+            f"{target.element(point)} {operator} {element}{' for ' if ranges else ''}{ranges}",
+            **more,
+        )
+        self._integers = self._integers if target.place and not target.place.buffer.stores else {}
+
+    def store(self, target: Array, value: Array, operator: str = "=") -> None:
+        if target.place is None:
+            raise UnsupportedError("this is not an array that can be changed in place")
+        buffer = target.place.buffer
+        if buffer.frozen:
+            raise UnsupportedError(buffer.frozen)
+        buffer.stores += 1
+        self.stored.append(buffer)
+        self.define(target, value, operator)
+
+    def stored_copy(self, value: Array, hint: str) -> Array:
+        copy = self.allocate(hint, value.dtype, value.shape)
+        self.define(copy, value)
+        if value.shape:
+            return copy
+        return replace(value, element=copy.element, place=None, is_settled=True)
+
+    def settled(self, value: Any, hint: str = "t") -> Any:
+        """The value in a form that later stores leave as it is, unless it is a view."""
+        if isinstance(value, Array):
+            return value if value.place or value.is_settled else self.stored_copy(value, hint)
+        if isinstance(value, Selection):
+            values, mask = value.values, self.stored_copy(value.mask, "mask")
+            nothing = literal(0, values.dtype)
+            chosen = Array(
+                values.shape,
+                values.dtype,
+                lambda at: f"({values.element(at)} if {mask.element(at)} else {nothing})",
+            )
+            return Selection(self.stored_copy(chosen, hint), mask, value.key)
+        if type(value) is tuple:
+            return tuple(self.settled(each, hint) for each in value)
+        return value
+
+    def index(self, value: Any) -> Index:
+        if isinstance(value, Index):
+            return value
+        if not isinstance(value, Array):
+            return Index(operator.index(value))
+        if value.shape or value.dtype.kind not in "iu":
+            raise UnsupportedError(
+                f"expected an integer, not {value.dtype} of shape {shape_text(value.shape)}"
+            )
+        if value.arguments:
+            raise NeedsValuesError(value.arguments)
+        text = value.element(())
+        if text not in self._integers:
+            name = self.stored_copy(as_array(value), "at").element(())
+            lows = (ZERO,) if value.dtype.kind == "u" else ()
+            self._integers[text] = Index.of(Atom(f"i64({name})", lows, reads_data=True))
+        return self._integers[text]
+
+    def number(self, value: Any, what: str) -> int:
+        known = self.index(value).value
+        if known is None:
+            raise UnsupportedError(f"{what} must not depend on a loop's variable or on data")
+        return known
+
+    def shape(self, value: Any) -> Shape:
+        return tuple(map(self.index, value if isinstance(value, tuple | list) else [value]))
