@@ -49,7 +49,8 @@ class Loss:
         pairs = zip(self.outputs(floats), weights, strict=True)
         return sum([np.sum(output * weight) for output, weight in pairs])
 
-    def in_jax(self) -> Callable[[], Any]:
+    def in_jax(self) -> Callable[[Arrays], Callable[[], Any]]:
+        """Given the floats, it prepares a call for the value and the gradient."""
         import jax
 
         jax.config.update("jax_enable_x64", True)
@@ -61,17 +62,21 @@ class Loss:
             return sum(jax.numpy.sum(output * weight) for output, weight in pairs)
 
         compiled = jax.jit(jax.value_and_grad(value))
-        operands = jax.device_put((self.floats, self.weights))
-        return lambda: jax.block_until_ready(compiled(*operands))
 
-    def error_by_differences(self, slopes: Arrays) -> float:
+        def call_at(floats: Arrays) -> Callable[[], Any]:
+            operands = jax.block_until_ready(jax.device_put((floats, self.weights)))
+            return lambda: jax.block_until_ready(compiled(*operands))
+
+        return call_at
+
+    def error_by_differences(self, point: Arrays, slopes: Arrays) -> float:
         """Along a random direction, with NumPy in double precision, at the best of three steps."""
         random = np.random.default_rng(1)
         direction = {name: random.standard_normal(each.shape) for name, each in slopes.items()}
         claimed = sum(float(np.vdot(slopes[name], direction[name])) for name in slopes)
 
         def at(step: float) -> float:
-            moved = {name: each + step * direction[name] for name, each in self.floats.items()}
+            moved = {name: each + step * direction[name] for name, each in point.items()}
             return float(self.value(moved, self.weights))
 
         steps = (1e-4, 1e-6, 1e-8)
@@ -82,22 +87,34 @@ def _flat(slopes: Arrays) -> Any:
     return np.concatenate([np.ravel(slopes[name]) for name in sorted(slopes)])
 
 
+def _checkable(kernel: Kernel, floats: Arrays) -> Arrays:
+    """NPBench's own inputs, unless rounding drowns the gradient there."""
+    if kernel.name == "correlation":  # All its columns are in proportion, so the gradient is 0.
+        return {"data": np.random.default_rng(2).standard_normal(floats["data"].shape)}
+    if kernel.name == "durbin":  # Its matrix is all but singular.
+        return {"r": 0.5 / np.arange(1, floats["r"].size + 1) ** 2}
+    if kernel.name == "mlp":  # Its softmax is saturated.
+        return {name: (each - 0.5) * 4 / len(each) ** 0.5 for name, each in floats.items()}
+    return floats
+
+
 def measure(kernel: Kernel, preset: str, budget: float) -> dict[str, Any]:
     loss = Loss(kernel, preset)
+    point = _checkable(kernel, loss.floats)
     gradient = td.value_and_grad(loss.value, budget=budget)
-    ours = functools.partial(gradient, loss.floats, loss.weights)
-    (_, slopes), first_call = timed(ours)
+    (_, slopes), first_call = timed(lambda: gradient(point, loss.weights))
     result: dict[str, Any] = {"preset": preset, "first": first_call, "right": False}
-    contenders = {"ours": lambda: ours}
+    contenders = {"ours": lambda: functools.partial(gradient, loss.floats, loss.weights)}
     if kernel.name not in WITHOUT_JAX:
-        theirs = loss.in_jax()
-        (_, expected), result["peer_first"] = timed(theirs)
+        call_at = loss.in_jax()
+        (_, expected), result["peer_first"] = timed(call_at(point))
+        theirs = call_at(loss.floats)
         contenders["peer"] = lambda: theirs
         result |= {"error": distance(_flat(slopes), _flat(expected)), "against": "JAX"}
-        result["right"] = result["error"] <= tolerance(loss.floats)
+        result["right"] = result["error"] <= tolerance(point)
         del expected
     if not result["right"]:
-        result |= {"error": loss.error_by_differences(slopes), "against": "differences"}
-        result["right"] = result["error"] <= max(1e-5, tolerance(loss.floats))
+        result |= {"error": loss.error_by_differences(point, slopes), "against": "differences"}
+        result["right"] = result["error"] <= max(1e-5, tolerance(point))
     del slopes
     return result | race(dict(contenders))

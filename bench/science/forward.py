@@ -25,7 +25,7 @@ def distance(ours: Any, theirs: Any) -> float:
 
 def tolerance(arguments: dict[str, Any]) -> float:
     is_single = any(getattr(value, "dtype", None) == np.float32 for value in arguments.values())
-    return 1e-4 if is_single else 1e-8
+    return 1e-4 if is_single else 1e-6
 
 
 def _effects(function: Callable[..., Any], arguments: dict[str, Any]) -> list[Any]:

@@ -227,7 +227,7 @@ struct Parser {
   void add_targets_command() {
     CLI::App& targets =
         *app.add_subcommand("targets", "List the targets, and what this machine can do with each");
-    add_file(targets, "Print this target as a file that can be edited", "NAME")
+    add_file(targets, "Print this target as a file that can be edited", "TARGET")
         ->required(false)
         ->check(target_mistake);
     add_json_flag(targets, invocation);

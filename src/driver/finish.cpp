@@ -1,6 +1,8 @@
 #include "driver/finish.h"
 
 #include "driver/pipeline.h"
+#include "support/text.h"
+#include "target/host.h"
 
 namespace dojo {
 namespace {
@@ -25,6 +27,20 @@ CheckReport check_in_portable_form(const Build& built, const LoadedCheck& check)
   const Binary binary =
       compile_c(find_compiler(), built.artifacts.c, built.name, plain, {"-DDOJO_PORTABLE"});
   return check(SharedObject::from_binary(binary.bytes));
+}
+
+/// A target file may name any compiler.
+Venue venue_for(const Binary& binary, const Target& target) {
+  const std::string_view needed = architecture_of(target.instructions);
+  if (target.compiler.empty()) return venue_of(target);
+  const std::string made = fmt::format("the compiler {} makes code for {}",
+                                       in_quotes(target.compiler.front()), binary.architecture());
+  if (!needed.empty() && binary.architecture() != needed) {
+    fail("{}, and the target {} is for {}", made, target.name, needed);
+  }
+  const bool is_stranded =
+      needed.empty() && target.runner.empty() && binary.architecture() != host_architecture();
+  return is_stranded ? Venue{.obstacle = made + ", so it needs a --runner"} : venue_of(target);
 }
 
 void add_caveats(Build& built, const CheckReport& report) {
@@ -70,7 +86,7 @@ bool compile_and_check(Build& built, const LoadedCheck& check) {
     return false;
   }
   artifacts.binary = binary.bytes;
-  const Venue venue = venue_of(built.target);
+  const Venue venue = venue_for(binary, built.target);
   if (venue.can_run()) {
     const CheckReport report =
         timed(built, "check", [&] { return check(load_at(venue, binary.bytes)); });

@@ -1,5 +1,7 @@
 #include "run/compile.h"
 
+#include <elf.h>
+
 #include "run/harness.h"
 #include "run/staged.h"
 #include "support/files.h"
@@ -68,6 +70,17 @@ std::vector<std::string> flags_for(const Target& target) {
 }
 
 }  // namespace
+
+std::string_view Binary::architecture() const {
+  Elf64_Ehdr header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  switch (header.e_machine) {
+    case EM_X86_64: return "x86_64";
+    case EM_AARCH64: return "aarch64";
+    case EM_RISCV: return "riscv64";
+    default: return "another architecture";
+  }
+}
 
 std::string source_extension(const Target& target) {
   return target.instructions == InstructionSet::Cuda ? ".cu" : ".c";

@@ -17,6 +17,9 @@ struct Binary {
   std::string bytes;
   /// The target has threads but the compiler has no OpenMP, so the code runs on one.
   bool lacks_openmp = false;
+
+  /// As `architecture_of` names it, or else `another architecture`.
+  std::string_view architecture() const;
 };
 
 /// `.c` or `.cu`.

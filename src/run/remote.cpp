@@ -122,8 +122,9 @@ void Remote::expect_no_complaint() {
 
 void Remote::fail_for_silence() {
   const std::string cause = std::exchange(conversation_, nullptr)->cause_of_end();
-  fail("the library's process ended ({}){}", cause,
-       venue_.runner.empty() ? "" : " under the runner " + in_quotes(venue_.runner));
+  if (venue_.runner.empty()) fail("the library's process ended ({})", cause);
+  fail("the library's process ended ({}) under the runner {}{}", cause, in_quotes(venue_.runner),
+       loaded_ == 0 ? ", which must pass on standard input and output" : "");
 }
 
 }  // namespace dojo

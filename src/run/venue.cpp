@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <set>
 #include <sstream>
 
 #include "run/compile.h"
@@ -43,6 +44,9 @@ bool names_program(const Command& command, std::string_view prefix) {
 
 void require_runner(const Command& runner) {
   if (runner.empty() || find_program(runner.front())) return;
+  if (runner.front().find('/') != std::string::npos && std::filesystem::exists(runner.front())) {
+    fail("the runner {} is not executable", in_quotes(runner.front()));
+  }
   const std::map<std::string_view, std::string_view> packages{
       {"qemu-", "qemu-user"}, {"oclgrind", "oclgrind"}, {"ssh", "openssh-client"}, {"adb", "adb"}};
   std::string advice;
@@ -83,11 +87,9 @@ class Installation {
     ProcessResult result = ask();
     if (!has_greeting(result) && !result.timed_out && !runner_.empty() && upload()) result = ask();
     if (!has_greeting(result)) {
-      const std::string cause = result.errors.substr(0, result.errors.find('\n'));
       fail("{} cannot start a program of the target's: {}",
            runner_.empty() ? "this machine" : "the runner " + in_quotes(runner_.front()),
-           result.timed_out ? "it does not answer"
-                            : (cause.empty() ? "it says nothing" : printable(cause)));
+           why_no_greeting(result));
     }
     Greeting greeting;
     std::istringstream lines(result.output);
@@ -103,6 +105,15 @@ class Installation {
  private:
   static bool has_greeting(const ProcessResult& result) {
     return result.succeeded() && result.output.starts_with("harness=dojo\n");
+  }
+
+  static std::string why_no_greeting(const ProcessResult& result) {
+    const auto first_line = [](const std::string& text) { return text.substr(0, text.find('\n')); };
+    if (result.timed_out) return "it does not answer";
+    if (!result.output.empty() && !result.output.starts_with("harness=")) {
+      return "it must print nothing of its own, and prints " + in_quotes(first_line(result.output));
+    }
+    return result.errors.empty() ? "it says nothing" : printable(first_line(result.errors));
   }
 
   ProcessResult run(const Command& words, const std::filesystem::path& input = {}) const {
@@ -135,12 +146,15 @@ class Installation {
   bool is_uploaded_ = false;
 };
 
-bool is_emulator(const Target& target, const Command& runner, const std::string& boot) {
+bool is_emulator(const Target& target, const Command& runner, Greeting& greeting) {
   std::string own_boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> own_boot;
-  if (boot == own_boot && is_foreign(target)) return true;
-  return std::ranges::any_of(std::array{"qemu", "oclgrind", "valgrind", "sde", "spike", "armie"},
-                             [&](const char* name) { return names_program(runner, name); });
+  if (greeting["boot"] == own_boot && is_foreign(target)) return true;
+  if (greeting["processor"].starts_with("Oclgrind") || names_program(runner, "qemu")) return true;
+  const std::set<std::string> others{"valgrind", "sde", "sde64", "spike", "armie"};
+  return std::ranges::any_of(runner, [&](const std::string& word) {
+    return others.contains(std::filesystem::path(word).filename());
+  });
 }
 
 std::string lack_of(const Target& target, const Venue& venue) {
@@ -167,7 +181,7 @@ Venue survey_venue(const Target& target, std::unique_ptr<Installation>& installa
     Greeting greeting = installation->greet(name_of(target.instructions));
     venue.command = installation->command();
     venue.environment = installation->environment();
-    venue.is_emulated = is_emulator(target, runner, greeting["boot"]);
+    venue.is_emulated = is_emulator(target, runner, greeting);
     venue.processor = venue.is_emulated ? "emulated" : greeting["processor"];
     const int widest = std::atoi(greeting["vector_bytes"].c_str());
     if (widest < target.vector_bytes) venue.obstacle = lack_of(target, venue);

@@ -153,7 +153,9 @@ Target target_from(const std::string& text, const std::string& default_name) {
   }
   std::string base;
   read("base", base);
-  if (is_target_file(base)) fail("base must be a built-in target");
+  if (std::ranges::count(built_in_targets(), base, &Target::name) == 0) {
+    fail("base must be a built-in target, as `dojo targets` lists them, not {}", in_quotes(base));
+  }
   Target target = target_named(base);
   target.name = default_name;
   read("name", target.name);

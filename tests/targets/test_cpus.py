@@ -154,3 +154,24 @@ def test_a_bad_target_file_is_named_with_its_fault(dojo, text, message):
     error = dojo.error("build twice.dojo --target bad.json -o out")
     assert "bad.json" in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("source", "to"), [("f32", "i32"), ("f32", "u8"), ("f32", "i64"), ("f64", "i32")]
+)
+def test_floats_become_integers_on_riscv(dojo, source, to):
+    Path("cast.dojo").write_text(
+        f"kernel cast(x: {source}[N]) -> y: {to}[N]:\n    y[i] = {to}(9 * x[i])\n"
+    )
+    assert dojo.json("build cast.dojo --target rvv -o out")["checked"]
+
+
+@on_x86
+def test_a_compiler_for_another_architecture_is_noticed(dojo, target_file):
+    wrong = target_file("neon", compiler=["gcc"])
+    assert "makes code for x86_64" in dojo.error(f"build twice.dojo --target {wrong} -o out")
+    foreign = target_file("portable", compiler=["aarch64-linux-gnu-gcc"])
+    assert (
+        "needs a --runner"
+        in dojo.json(f"build twice.dojo --target {foreign} -o out")["warnings"][0]
+    )

@@ -78,3 +78,15 @@ def test_a_runner_that_fails_says_why(dojo, script):
     built = dojo.json(f"build twice.dojo --runner {runner} -o out")
     assert not built["checked"]
     assert "no route to the board" in built["warnings"][0]
+
+
+def test_a_runner_that_talks_is_told_not_to(dojo, script):
+    runner = script("noisy", 'echo welcome; exec "$@"')
+    built = dojo.json(f"build twice.dojo --runner {runner} -o out")
+    assert "nothing of its own, and prints 'welcome'" in built["warnings"][0]
+
+
+def test_a_simulator_behind_a_script_is_not_tuned_on(dojo, script):
+    runner = script("board", 'exec oclgrind "$@"')
+    line = f"tune twice.dojo --size N=9 --target opencl --runner {runner} --budget 3s -o out"
+    assert "is an emulator" in dojo.error(line)

@@ -14,7 +14,7 @@ from . import creation, elementwise, indexing, iteration, products, reductions, 
 from .errors import UnsupportedError
 from .indices import Index, larger, product, smaller
 from .operators import is_integer, is_known, operate, plain, truth, weakened
-from .values import FLOAT, INT, Array, Selection, as_array, is_number
+from .values import FLOAT, INT, Array, Selection, as_array, is_number, specimen
 from .writer import Writer
 
 # It takes the writer, and then what the function does.
@@ -96,6 +96,12 @@ def _shape(out: Writer, a: Any) -> tuple[Index | int, ...]:
     return tuple(map(plain, as_array(a).shape))
 
 
+def _isinstance(out: Writer, value: Any, kinds: Any) -> bool:
+    if isinstance(value, Selection) or (isinstance(value, Array) and value.place):
+        return issubclass(np.ndarray, kinds)
+    return isinstance(specimen(value) if isinstance(value, Array | Index) else value, kinds)
+
+
 def _one_argument(parts: tuple[Any, ...]) -> Any:
     return parts[0] if len(parts) == 1 else parts or None
 
@@ -116,6 +122,7 @@ _MAKERS: dict[Any, Implementation] = {
     np.ones_like: creation.like(creation.ones),
     np.empty_like: creation.like(creation.empty),
     np.full_like: creation.full_like,
+    isinstance: _isinstance,
     range: iteration.over_range,
     reversed: iteration.backwards,
     zip: iteration.together,
@@ -275,7 +282,6 @@ def _is_pure(function: Any) -> bool:
         np.result_type,
         round,
         divmod,
-        isinstance,
     )
     return (
         is_type

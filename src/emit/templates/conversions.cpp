@@ -8,8 +8,19 @@ constinit const std::string_view kConversions = R"c(
 $T $name($S a)
 @when same
   return a;
+@when rvv scalar integer from:float
+  $T result = ($T)a;
+  __asm__("" : "+r"(result)); /* QEMU 7.2 stops at vfcvt.rtz, which Clang would make of this. */
+  return result;
 @when scalar
   return ($T)a;
+@when rvv full i32 from:f32
+  $T result;
+  const vfloat32m1_t given = __riscv_vle32_v_f32m1((const f32 *)&a, $N);
+  __riscv_vse32((i32 *)&result, __riscv_vfcvt_x_f_v_i32m1_rm(given, __RISCV_FRM_RTZ, $N), $N);
+  return result;
+@when rvv integer from:float
+  return ($T){$each(dojo_cast_$E_$SE(a[#]))};
 @when avx bytes8 float from:f32
   $T result;
   __asm__("vcvtps2pd %1, %0" : "=v"(result) : "v"(a));

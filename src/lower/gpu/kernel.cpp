@@ -5,6 +5,7 @@
 #include "analysis/teams.h"
 #include "lower/gpu/storage.h"
 #include "lower/gpu/team.h"
+#include "support/text.h"
 
 namespace dojo::lowering {
 namespace {
@@ -15,8 +16,13 @@ constexpr std::int64_t kMostBlocks = std::int64_t{1} << 20;
 int threads_for(const Block& body, const Target& target) {
   const std::int64_t needed = threads_needed(body);
   if (needed > target.block_threads) {
-    fail("a block would have {} threads, and the target {} allows {}", needed, target.name,
-         target.block_threads);
+    std::vector<std::string> bound;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+      const auto* loop = stmt.as<Loop>();
+      if (loop && loop->marks.binds_threads()) bound.push_back(loop->range.name);
+    });
+    fail("a block would have {} threads, and the target {} allows {}; it runs {}", needed,
+         target.name, target.block_threads, listed(bound));
   }
   return needed == 1 ? 1 : std::max(static_cast<int>(needed), kWarpThreads);
 }
