@@ -29,6 +29,9 @@ constexpr std::int64_t kUnpackedTerms = 256;
 /// What a search may try in their place.
 constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 2048};
 constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
+/// An operand is transposed if its terms are this far apart, and it is read for this many columns.
+constexpr double kFarBytes = 2048;
+constexpr double kColumnsWorthTurning = 512;
 /// As the choice of a tile's size, this means that there are no tiles.
 constexpr std::int64_t kAll = 1 << 24;
 
@@ -368,6 +371,28 @@ class Scheduler {
   Words inside_;
 };
 
+/// An operand whose terms are a page apart would miss the caches for every tile of columns, so it
+/// is transposed once. Returns whether there was one.
+bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
+  const Roles roles = roles_of(nest, shape);
+  if (!shape.packs || !nest.shared.empty() || !roles.outer.empty() || roles.reusing.size() != 1 ||
+      roles.terms.size() != 1 || roles.vector->extent < kColumnsWorthTurning) {
+    return false;
+  }
+  const Nest& terms = *roles.terms.front();
+  const bool is_far = std::ranges::any_of(terms.operands, [&](const Operand& operand) {
+    return !operand.uses(shape.vector) && !operand.is_constant &&
+           std::abs(operand.stride(terms.name)) * operand.element_bytes >= kFarBytes &&
+           operand.bytes > panel_budget(player.target());
+  });
+  Words dimensions = names_of(roles.reusing);
+  append(dimensions, names_of(roles.blocks));
+  dimensions.push_back(terms.name);
+  return is_far && player.choose_whether("turn " + nest.name, true, 1.1) && player.attempt_all([&] {
+    schedule_nest(player, player.play("pack", terms.accumulating, nest.name, dimensions).at(2));
+  });
+}
+
 }  // namespace
 
 double panel_budget(const Target& target) { return static_cast<double>(target.l2_bytes) / 2; }
@@ -406,7 +431,9 @@ std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& ne
 }
 
 void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {
-  Scheduler(player, nest, shape).run(nest);
+  if (!turn_far_operand(player, nest, shape)) return Scheduler(player, nest, shape).run(nest);
+  const Nest turned = describe(player, nest.name);
+  Scheduler(player, turned, shape).run(turned);
 }
 
 }  // namespace dojo::expert

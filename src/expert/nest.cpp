@@ -98,6 +98,8 @@ class Describer {
     nest.can_vectorise = is_plain && !has_marks(loop.body) && !vector_conflict(setting, loop);
 
     nest.holds_only_a_loop = only_loop(loop.body) != nullptr;
+    nest.ends_inner =
+        nest.holds_only_a_loop && depends_on(only_loop(loop.body)->range.stop, nest.name);
     nest.cases = cases_in(loop, outside);
 
     const Facts inside = outside.inside(loop.range);

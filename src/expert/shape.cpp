@@ -30,6 +30,9 @@ class Chooser {
     for (const Nest* loop : spine_ | std::views::reverse) {
       const bool is_free = std::ranges::find(free_, loop) != free_.end();
       if (is_free && loop->cases > 0) continue;
+      // Panels that start at a different place in each row could not be packed.
+      if (is_free && loop->ends_inner && loop != free_.back() && spine_.back()->accumulators > 0)
+        continue;
       if (!loop->can_vectorise && !(is_free && free_.back()->can_vectorise)) continue;
       for (const int registers : register_counts(*loop, is_free)) {
         try_interleavings({loop->name, registers, lanes_}, is_free);

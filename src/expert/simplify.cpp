@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expert/closing.h"
 #include "moves/build.h"
 #include "moves/sums.h"
 
@@ -236,6 +237,7 @@ Words array_statements(const Program& program) {
 
 void simplify_statements(Player& player) {
   inline_temporaries(player, false);
+  if (close_loops_of_products(player)) inline_temporaries(player, false);
   // The threads of a tile share its operands only if their loops have the same bounds.
   const bool is_gpu = player.target().is_gpu();
   if (!is_gpu) skip_masked_work(player);

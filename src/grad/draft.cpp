@@ -1,6 +1,7 @@
 #include "grad/draft.h"
 
 #include "moves/array_statement.h"
+#include "moves/rename.h"
 
 namespace dojo::grad {
 
@@ -98,8 +99,13 @@ bool covers(const Assign& statement, const Buffer& buffer) {
   return true;
 }
 
-bool mentions(const Stmt& stmt, const std::string& buffer) {
-  return buffers_mentioned({stmt}).contains(buffer);
+Block with_temporary_renamed(const Block& block, const std::string& from, const std::string& to) {
+  return rewrite_stmts(with_buffer_renamed(block, from, to), [&](const Stmt& stmt) -> Block {
+    if (!stmt.as<Declare>() || stmt.as<Declare>()->buffer.name != from) return {stmt};
+    Buffer buffer = stmt.as<Declare>()->buffer;
+    buffer.name = to;
+    return {declare(buffer, stmt.location())};
+  });
 }
 
 }  // namespace dojo::grad

@@ -51,6 +51,7 @@ Expr zero(Type type);
 Expr guarded(const Guard& guard, const Expr& value);
 /// Whether the statement's target is each element of the buffer, once.
 bool covers(const Assign& statement, const Buffer& buffer);
-bool mentions(const Stmt& stmt, const std::string& buffer);
+/// Its declaration too.
+Block with_temporary_renamed(const Block& block, const std::string& from, const std::string& to);
 
 }  // namespace dojo::grad

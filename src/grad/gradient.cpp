@@ -7,6 +7,7 @@
 #include "grad/normalise.h"
 #include "grad/survey.h"
 #include "grad/tidy.h"
+#include "grad/versions.h"
 
 namespace dojo::grad {
 
@@ -21,7 +22,7 @@ Differentiator::Differentiator(const Program& program, const std::vector<std::st
   for (const auto& [output, seed] : interface.seeds) {
     outputs.insert(output);
   }
-  Block body = std::exchange(gradient_.body, {});
+  const Block body = with_versions(std::exchange(gradient_.body, {}), draft_);
   subject_.facts = Facts(gradient_);
   subject_.body = normalised(body, active_buffers(body, inputs, outputs), subject_.facts, draft_);
 

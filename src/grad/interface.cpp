@@ -30,15 +30,6 @@ void check_wanted(const Program& program, const std::vector<std::string>& wrt) {
   }
 }
 
-Block with_temporary_renamed(const Block& block, const std::string& from, const std::string& to) {
-  return rewrite_stmts(with_buffer_renamed(block, from, to), [&](const Stmt& stmt) -> Block {
-    if (!stmt.as<Declare>() || stmt.as<Declare>()->buffer.name != from) return {stmt};
-    Buffer buffer = stmt.as<Declare>()->buffer;
-    buffer.name = to;
-    return {declare(buffer, stmt.location())};
-  });
-}
-
 class InterfaceBuilder {
  public:
   explicit InterfaceBuilder(const Program& program)

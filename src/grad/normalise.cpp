@@ -30,6 +30,17 @@ Expr with_unit_steps(const Expr& value) {
   });
 }
 
+/// The slopes pass through `a += b` as they are, with no need to copy and clear them.
+void recognise_sum(Assign& assign) {
+  const auto* apply = assign.value.as<Apply>();
+  if (!apply || (apply->op != Op::Add && apply->op != Op::Sub)) return;
+  const auto* first = apply->operands[0].as<Load>();
+  if (!first || first->access != assign.target) return;
+  const Expr term = apply->operands[1];
+  assign.value = apply->op == Op::Add ? term : operate(Op::Neg, {term});
+  assign.accumulate = Reduction::Sum;
+}
+
 class Normaliser {
  public:
   Normaliser(const Names& active, Draft& draft) : active_(active), draft_(draft) {}
@@ -101,6 +112,7 @@ class Normaliser {
     if (assign.accumulate != Reduction::Sum && may_collide(assign, facts)) {
       return add_as_loops(assign, location, facts, block);
     }
+    if (!assign.accumulate) recognise_sum(assign);
     if (assign.accumulate && assign.accumulate != Reduction::Sum) {
       assign.value =
           operate(combiner(*assign.accumulate), {draft_.read(assign.target), assign.value});

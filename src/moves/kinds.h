@@ -14,6 +14,7 @@ extern const MoveKind kBindGrid;
 extern const MoveKind kBindWarp;
 extern const MoveKind kBorder;
 extern const MoveKind kBranch;
+extern const MoveKind kClose;
 extern const MoveKind kComputeAt;
 extern const MoveKind kDetach;
 extern const MoveKind kEnclose;
@@ -58,15 +59,15 @@ extern const MoveKind kVectorise;
 extern const MoveKind kWinograd;
 
 inline constexpr std::array kMoveKinds{
-    &kBake,      &kBand,       &kBindBlock,   &kBindGrid,       &kBindWarp,      &kBorder,
-    &kBranch,    &kComputeAt,  &kDetach,      &kEnclose,        &kFetchAhead,    &kFission,
-    &kFold,      &kFuse,       &kHoist,       &kInline,         &kInterchange,   &kInterleave,
-    &kLift,      &kMask,       &kMerge,       &kNarrow,         &kOnlineSoftmax, &kOpen,
-    &kPack,      &kPad,        &kParallel,    &kPipeline,       &kPrecompute,    &kPrefetch,
-    &kRebase,    &kReciprocal, &kReorder,     &kShare,          &kShrink,        &kSkew,
-    &kSpeculate, &kSplit,      &kSplitArgmax, &kSplitReduction, &kSplitVariance, &kStage,
-    &kStream,    &kTrail,      &kTranspose,   &kTrickle,        &kUnroll,        &kVectorise,
-    &kWinograd};
+    &kBake,       &kBand,      &kBindBlock,  &kBindGrid,    &kBindWarp,       &kBorder,
+    &kBranch,     &kClose,     &kComputeAt,  &kDetach,      &kEnclose,        &kFetchAhead,
+    &kFission,    &kFold,      &kFuse,       &kHoist,       &kInline,         &kInterchange,
+    &kInterleave, &kLift,      &kMask,       &kMerge,       &kNarrow,         &kOnlineSoftmax,
+    &kOpen,       &kPack,      &kPad,        &kParallel,    &kPipeline,       &kPrecompute,
+    &kPrefetch,   &kRebase,    &kReciprocal, &kReorder,     &kShare,          &kShrink,
+    &kSkew,       &kSpeculate, &kSplit,      &kSplitArgmax, &kSplitReduction, &kSplitVariance,
+    &kStage,      &kStream,    &kTrail,      &kTranspose,   &kTrickle,        &kUnroll,
+    &kVectorise,  &kWinograd};
 
 /// Any move can be played for any target, but only those that can help are offered.
 bool is_offered(const MoveKind& kind, Hardware hardware);

@@ -48,8 +48,9 @@ bool sets_a_mark(const MoveKind& kind) {
 
 /// Whether a move may bring a temporary into scope where an index has its name.
 bool widens_scopes(const MoveKind& kind) {
-  return &kind == &kBake || &kind == &kBand || &kind == &kComputeAt || &kind == &kFuse ||
-         &kind == &kLift || &kind == &kReorder || &kind == &kSpeculate || &kind == &kTrail;
+  return &kind == &kBake || &kind == &kBand || &kind == &kClose || &kind == &kComputeAt ||
+         &kind == &kFuse || &kind == &kLift || &kind == &kReorder || &kind == &kSpeculate ||
+         &kind == &kTrail;
 }
 
 /// Whether the new statements of a move may read elements that the old code would have skipped.

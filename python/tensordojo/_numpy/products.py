@@ -22,6 +22,8 @@ def _contract(
     labels: Sequence[Sequence[Label]],
     result: Sequence[Label],
 ) -> Array:
+    # The optimiser inlines these again, unless each element would be computed many times.
+    operands = [out.settled(operand, "factor") for operand in operands]
     lengths: dict[Label, Index] = {}
     for operand, own in zip(operands, labels, strict=True):
         for label, length in zip(own, operand.shape, strict=True):
