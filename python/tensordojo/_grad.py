@@ -68,6 +68,7 @@ class Gradient(Function):
         return list(dict.fromkeys(by_name[_name_of(leaf)] for leaf in leaves))
 
     def _differentiated(self, reading: Reading, name: str) -> tuple[str, str]:
+        wrt = [reading.parameter_name(buffer, in_place=False) for buffer in self._buffers(reading)]
         returned = reading.returned
         if (
             not isinstance(returned, Result)
@@ -79,7 +80,6 @@ class Gradient(Function):
                     "a gradient needs a function that computes one float, and returns just that"
                 )
             )
-        wrt = [reading.parameter_name(buffer, in_place=False) for buffer in self._buffers(reading)]
 
         def differentiate(text: str) -> tuple[str, str]:
             return _core.differentiate(

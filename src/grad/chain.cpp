@@ -11,10 +11,14 @@ namespace {
 class Chain {
  public:
   Chain(const Assign& statement, const Names& active, const Facts& facts, Draft& draft)
-      : stem_(statement.target.buffer), active_(active), facts_(facts), draft_(draft) {}
+      : stem_(statement.target.buffer),
+        rank_(statement.ranges.size()),
+        active_(active),
+        facts_(facts),
+        draft_(draft) {}
 
   void pass(const Expr& seed, const Expr& value, Enclosures around) {
-    if (is_constant(seed, 0) || !intersects(sloping_reads(value), active_)) return;
+    if (is_constant(seed, 0) || !is_active(value)) return;
     if (const auto* read = value.as<Load>()) {
       contribute({read->access, std::move(around), seed});
     } else if (const auto* conversion = value.as<Cast>()) {
@@ -29,10 +33,20 @@ class Chain {
   Slopes take() { return std::move(slopes_); }
 
  private:
-  void pass_to_operands(const Expr& seed, const Expr& value, const Enclosures& around) {
+  /// Each element that is read would compute the seed anew.
+  bool is_worth_storing(const Expr& seed, const Expr& value, const Enclosures& around) const {
+    if (ranges_in(around).size() > rank_ || !is_costly(seed)) return false;
+    const std::vector<Expr>& operands = value.as<Apply>()->operands;
+    return std::ranges::count_if(operands, [&](const Expr& each) { return is_active(each); }) > 1;
+  }
+
+  bool is_active(const Expr& value) const { return intersects(sloping_reads(value), active_); }
+
+  void pass_to_operands(Expr seed, const Expr& value, const Enclosures& around) {
+    if (is_worth_storing(seed, value, around)) seed = stored("slope", seed, around);
     const std::vector<Expr>& operands = value.as<Apply>()->operands;
     for (std::size_t position = 0; position < operands.size(); ++position) {
-      if (!intersects(sloping_reads(operands[position]), active_)) continue;
+      if (!is_active(operands[position])) continue;
       const Share share = share_of_operand(value, position, seed);
       Enclosures inside = around;
       if (share.guard) inside.emplace_back(*share.guard);
@@ -115,6 +129,7 @@ class Chain {
   }
 
   std::string stem_;
+  std::size_t rank_;
   const Names& active_;
   const Facts& facts_;
   Draft& draft_;

@@ -46,13 +46,31 @@ def test_bf16():
         kernel(np.zeros(3, np.uint16))
 
 
-def test_gradients_are_never_silently_wrong(stats, add_backwards):
-    weights = ramp(3).requires_grad_()
-    with pytest.raises(td.Error, match="requires a gradient"):
-        stats(weights)
-    with torch.no_grad():
-        assert stats(weights)[0] == 3
+def test_a_kernel_takes_part_in_autograd():
+    kernel = td.compile("""
+        kernel step(x: f64[N], inout state: f64[N], rate: f64) -> (y: f64[N], top: i64):
+            state[i] = tanh(state[i] + rate * x[N - 1 - i])
+            y[i] = state[i] * x[i]
+            top = argmax[i](x[i])
+    """)
 
+    def loss(x, start):
+        state = start.clone()
+        return kernel(x, state, 0.5)[0], state
+
+    inputs = [torch.randn(5, dtype=torch.float64, requires_grad=True) for _ in range(2)]
+    assert torch.autograd.gradcheck(loss, inputs)
+    assert torch.autograd.gradgradcheck(loss, inputs)
+
+
+def test_a_compiled_function_takes_part_in_autograd():
+    x = ramp(4).requires_grad_()
+    td.jit(lambda x: np.sum(x[1:] * x[:-1]))(x).backward()
+    assert torch.equal(x.grad, torch.tensor([1.0, 2, 4, 2]))
+
+
+def test_autograd_sees_an_update_in_place(add_backwards):
+    weights = ramp(3).requires_grad_()
     saved = ramp(3)
     loss = (weights * saved).sum()
     add_backwards(saved, ramp(3), 1)
