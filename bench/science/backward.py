@@ -9,7 +9,7 @@ import numpy as np
 import tensordojo as td
 
 from .checkout import Kernel, copied
-from .clock import race, timed
+from .clock import Contender, race, timed
 from .forward import distance, tolerance
 
 # JAX cannot differentiate these.
@@ -104,7 +104,8 @@ def measure(kernel: Kernel, preset: str, budget: float) -> dict[str, Any]:
     gradient = td.value_and_grad(loss.value, budget=budget)
     (_, slopes), first_call = timed(lambda: gradient(point, loss.weights))
     result: dict[str, Any] = {"preset": preset, "first": first_call, "right": False}
-    contenders = {"ours": lambda: functools.partial(gradient, loss.floats, loss.weights)}
+    ours = functools.partial(gradient, loss.floats, loss.weights)
+    contenders: dict[str, Contender] = {"ours": lambda: ours}
     if kernel.name not in WITHOUT_JAX:
         call_at = loss.in_jax()
         (_, expected), result["peer_first"] = timed(call_at(point))
@@ -117,4 +118,4 @@ def measure(kernel: Kernel, preset: str, budget: float) -> dict[str, Any]:
         result |= {"error": loss.error_by_differences(point, slopes), "against": "differences"}
         result["right"] = result["error"] <= max(1e-5, tolerance(point))
     del slopes
-    return result | race(dict(contenders))
+    return result | race(contenders)

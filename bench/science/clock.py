@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-_ROUNDS = 1
+_ROUNDS = 5
 _LEAST_ROUNDS = 2
 _MOST_SECONDS = 6.0
 _TURN_SECONDS = 0.1

@@ -37,9 +37,10 @@ def first_call(gradient: Any, *arguments: Any) -> tuple[Any, int]:
 
 def main() -> None:
     arguments = list(np.random.default_rng(0).random((2, 256, 256)))
-    limit = STEPS * arguments[0][1:-1, 1:-1].nbytes // 10
-    gradients = {"keeping all": td.grad(loss), "limited": td.grad(loss, memory=limit)}
-    calls = {name: first_call(each, *arguments) for name, each in gradients.items()}
+    gradients = {"keeping all": td.grad(loss)}
+    calls = {"keeping all": first_call(gradients["keeping all"], *arguments)}
+    gradients["limited"] = td.grad(loss, memory=calls["keeping all"][1] // 10)
+    calls["limited"] = first_call(gradients["limited"], *arguments)
     np.testing.assert_allclose(calls["limited"][0], calls["keeping all"][0], rtol=1e-10)
 
     def prepare(gradient: Any) -> Any:

@@ -46,10 +46,11 @@ class Gradient(Function):
 
     def _chosen(self, reading: Reading) -> list[Any]:
         """The arguments that are differentiated, as the function saw them."""
-        positional = inspect.BoundArguments(self._signature, reading.arguments).args  # type: ignore[arg-type]
+        positional = inspect.BoundArguments(self._signature, reading.arguments).args
         if max(self._argnums, default=len(positional)) >= len(positional):
             raise Error(
-                f"argnums is {self._argnums}, but {self._name()} has {len(positional)} positional arguments"
+                f"argnums is {self._argnums}, "
+                f"but {self._name()} has {len(positional)} positional arguments"
             )
         return [positional[number] for number in self._argnums]
 
@@ -153,9 +154,8 @@ class Gradient(Function):
         for result in results:
             out.add(result.declaration(), declares=result)
         seed = literal(1, reading.results[0].dtype)
-        out.add(
-            f"{', '.join(result.name for result in results)} = {name}_grad({', '.join([*inputs, seed])})"
-        )
+        targets = ", ".join(result.name for result in results)
+        out.add(f"{targets} = {name}_grad({', '.join([*inputs, seed])})")
         views = [view_of(result, result.shape) for result in results]
         return self._arranged(
             reading,

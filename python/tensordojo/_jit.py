@@ -87,7 +87,7 @@ class Function:
         return self._version_for(self._bind(args, kwargs)).text
 
     def export(self, directory: str | os.PathLike[str], /, *args: Any, **kwargs: Any) -> list[Path]:
-        """Write the C library for arguments of these shapes and types, and return the files' paths."""
+        """Write the C library for such arguments, and return the files' paths."""
         return self._version_for(self._bind(args, kwargs)).kernel.export(directory)
 
     def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Arguments:

@@ -57,6 +57,18 @@ Expr slope_of_function(const Expr& result, const Expr& seed) {
   }
 }
 
+/// A value that goes unused has a seed of 0, which an infinite slope would turn into NaN. Testing
+/// the seed alone would lose the slope in the seed, which a second derivative needs.
+std::optional<Guard> unless_unused_and_singular(const Expr& result, const Expr& seed) {
+  const auto& [op, operands] = *result.as<Apply>();
+  if (op != Op::Sqrt && op != Op::Log && op != Op::Exp) return std::nullopt;
+  const Expr& x = operands[0];
+  const double last_finite = x.type() == Type::F32 ? 88 : 709;
+  const Expr is_regular = op == Op::Exp ? operate(Op::Less, {x, number_like(x, last_finite)})
+                                        : operate(Op::Greater, {x, number_like(x, 0)});
+  return Guard{operate(Op::Or, {is_regular, is_not_zero(seed).condition})};
+}
+
 }  // namespace
 
 Share share_of_operand(const Expr& result, std::size_t position, const Expr& seed) {
@@ -78,7 +90,7 @@ Share share_of_operand(const Expr& result, std::size_t position, const Expr& see
     case Op::Abs:
       return {operate(Op::Select, {operate(Op::Less, {a, number_like(a, 0)}), -seed, seed}),
               is_not_zero(a)};
-    default: return {slope_of_function(result, seed)};
+    default: return {slope_of_function(result, seed), unless_unused_and_singular(result, seed)};
   }
 }
 

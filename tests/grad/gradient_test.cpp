@@ -76,6 +76,12 @@ TEST(Gradient, IgnoresTheSideNotTaken) {
   EXPECT_THAT(slopes_at("x[0] ** x[1]", {0, 1}), ElementsAre(1, 0));
 }
 
+TEST(Gradient, IgnoresAValueThatGoesUnused) {
+  EXPECT_THAT(slopes_at("0\n t[i] = sqrt(x[i])\n y += sum[i](t[i] if x[i] > 0 else 0)", {4, 0, -1}),
+              ElementsAre(0.25, 0, 0));
+  EXPECT_THAT(slopes_at("1 / (1 + exp(-x[0]))", {-800}), ElementsAre(0));
+}
+
 TEST(Gradient, TakesZerosInAProduct) {
   EXPECT_THAT(slopes_at("prod[i](x[i])", {2, 0, 3}), ElementsAre(0, 6, 0));
   EXPECT_THAT(slopes_at("prod[i](x[i])", {0, 0, 3}), ElementsAre(0, 0, 0));

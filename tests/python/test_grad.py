@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from science import stencil
 
 import tensordojo as td
+from science import stencil
 
 
 def differences(function, x, *rest):
@@ -82,6 +82,7 @@ def quartic(x):
 def test_a_gradient_can_be_differentiated_and_called():
     slope = td.grad(quartic)
     assert td.grad(slope)(2.0) == 48
+    assert td.grad(td.grad(lambda x: np.logaddexp(0, x)))(0.0) == pytest.approx(0.25)
 
     def descend(x):
         for _ in range(100):

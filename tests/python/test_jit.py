@@ -1,5 +1,7 @@
 """Each function is run by NumPy and by `td.jit`, which must return and change the same."""
 
+import collections
+import functools
 import linecache
 import subprocess
 
@@ -104,6 +106,53 @@ def calls(a, v, at):
     return {"both": [shifted(each) for each in (before, a[0])]}["both"][1]
 
 
+def leapfrog(a, v, at):
+    before, now, after = a[0], a[1].copy(), np.zeros(5)
+    for _ in range(101):
+        after[1:-1] = 0.4 * (now[2:] + now[:-2]) - 0.9 * before[1:-1] + v[1:-1]
+        before, now, after = now, after, before
+    return now * 1
+
+
+def cells(a, v, at):
+    total = np.zeros(())
+    alias = total
+    for x in v:
+        alias += x
+    v[::2].ravel()[0] = 9
+    np.einsum("ii->i", a[:, :4])[:] = 0
+    return total * 2
+
+
+def powers(a, v, at):
+    series = 0.0
+    for i in range(80):
+        series += v[0] * 2**-i
+    exponents = np.arange(-30, 30)
+    return series, np.floor(np.log10(10.0**exponents)), np.ceil(np.log2(2.0**exponents))
+
+
+def composites(a, v, at):
+    with np.errstate(all="ignore"):
+        grids = np.meshgrid(v, a[:, 0])
+    return (
+        *grids,
+        np.pad(a, ((1, 0), (2, 3)), constant_values=4),
+        np.tile(v, (2, 3)),
+        np.repeat(a, 2, axis=0),
+        np.cross(a[:, :3], v[:3]),
+        *[np.convolve(v, a[0, :2], mode) for mode in ("full", "same", "valid")],
+        np.cumprod(a, axis=1),
+        np.column_stack([np.append(v[:3], 1), a]),
+        np.moveaxis(a[None], 0, -1),
+        np.average(a, axis=1, weights=v),
+        np.trapezoid(v, dx=0.5) + np.trapezoid(v, a[0]) + np.nansum(v),
+        np.polyval(v, a) + np.hypot(a, v) + np.round(v, 2),
+        np.isclose(v, v[0]),
+        np.diff(v, 2) + np.arange(0, 0.7, 0.25),
+    )
+
+
 def arguments():
     random = np.random.default_rng(3)
     return random.standard_normal((4, 5)), random.standard_normal(5), np.array([3, -1, 0, 3])
@@ -131,6 +180,10 @@ def assert_same(found, expected):
         recurrence,
         branches,
         swaps,
+        leapfrog,
+        cells,
+        powers,
+        composites,
         calls,
     ],
 )
@@ -147,6 +200,26 @@ def test_globals_and_closures_are_read_at_each_call(monkeypatch):
     offset += 1
     monkeypatch.setitem(globals(), "SCALE", 5.0)
     assert_same(fast(TABLE), 6 * TABLE + 2)
+
+
+def test_changes_to_any_container_are_seen():
+    chosen, queue = {1}, collections.deque([2.0])
+    fast = td.jit(lambda x, n: x * queue[0] * 10**-n if 2 in chosen else x + 0)
+    assert_same(fast(TABLE, 1), TABLE)
+    chosen.add(2)
+    assert_same(fast(TABLE, 1), TABLE / 5)
+    queue[0] = 10.0
+    assert_same(fast(TABLE, 1), TABLE)
+
+
+class Scaler:
+    def __call__(self, x, by):
+        return x * by
+
+
+def test_objects_and_partial_functions_can_be_called():
+    twice = functools.partial(Scaler(), by=2)
+    assert_same(td.jit(lambda x: twice(x) + 1)(TABLE), 2 * TABLE + 1)
 
 
 def test_a_new_shape_or_length_compiles_again():
@@ -185,6 +258,14 @@ def mismatches(x):
     return x[1:] + x[2:]
 
 
+def repeats(x):
+    return [sum(a * b for a, b in pairs) for pairs in [zip(x, x, strict=True)] * 2]
+
+
+def turns(x):
+    (np.outer(x, x.reshape(1, 5).T) @ np.eye(5)).ravel()[0] = 1
+
+
 def prints(x):
     print(x)
 
@@ -195,6 +276,8 @@ def prints(x):
         (sorts, "sort is not supported"),
         (waits, "this `while` depends on data"),
         (mismatches, r"the shapes \(4,\) and \(3,\) do not broadcast"),
+        (repeats, "this iterator has been used already"),
+        (turns, "NumPy may or may not have copied"),
         (prints, "print is not supported"),
     ],
 )
@@ -202,6 +285,20 @@ def test_what_it_cannot_take_gets_the_file_line_and_reason(function, reason):
     line = function.__code__.co_firstlineno + 1
     with pytest.raises(td.Error, match=f"test_jit.py:{line}: error: {reason}"):
         td.jit(function)(np.ones(5))
+
+
+def passes_on(first):
+    second, third = np.zeros(5), np.zeros(5)
+    for _ in range(100):
+        third += 1
+        spare = first
+        first, second = second, third
+        third = spare
+
+
+def test_an_argument_is_not_lost_as_it_passes_between_variables():
+    with pytest.raises(td.Error, match="may be shared with a variable that a loop or branch sets"):
+        td.jit(passes_on)(np.ones(5))
 
 
 def test_a_subscript_out_of_bounds_is_an_error():

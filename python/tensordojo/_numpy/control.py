@@ -80,7 +80,7 @@ class Control:
     def loop(
         self, node: ast.For, items: Iteration, step: Callable[[Any], None], after: set[str]
     ) -> None:
-        """`step` runs the body on an item. It is run again until the carriers' types stay the same."""
+        """`step` runs the body on an item. It runs until the carriers' types settle."""
         out, before = self._out, self._scope.variables
         live = liveness.live_at_head(node, after)
         assigned = sorted(liveness.assigned([node.target, *node.body]))
@@ -111,9 +111,15 @@ class Control:
         )
 
     def _try_loop(
-        self, node: ast.For, items: Iteration, step: Callable[[Any], None], carriers: dict[str, Any],
-        known: dict[str, list[Any]], forms: dict[str, Any], live: set[str],
-    ) -> bool:  # fmt: skip
+        self,
+        node: ast.For,
+        items: Iteration,
+        step: Callable[[Any], None],
+        carriers: dict[str, Any],
+        known: dict[str, list[Any]],
+        forms: dict[str, Any],
+        live: set[str],
+    ) -> bool:
         """False if the body showed that `forms` must change."""
         out, before = self._out, self._scope.variables
         firsts = [
@@ -145,10 +151,13 @@ class Control:
             joining.copy_all(out, lasts)
         at_first = joining.twins(firsts, self._visible(before, live))
         at_last = joining.twins(lasts, self._visible(end, live))
+        shared = joining.with_heirs(at_first | at_last, lasts)
         for buffer in out.stored[stores:]:
-            if buffer in at_first | at_last:
+            if buffer in shared:
                 raise UnsupportedError(joining.reason_not_to_change(buffer))
-        _freeze(at_last if out.proves(items.length - 1) else at_first | at_last)
+        keeps_firsts = any(at_first.intersection(joining.buffers_in([last])) for _, last in lasts)
+        is_renewed = out.proves(items.length - 1) and not keeps_firsts
+        _freeze(joining.with_heirs(at_last, lasts) if is_renewed else shared)
         return True
 
 
@@ -183,6 +192,16 @@ def _loop_head(out: Writer, hint: str, items: Iteration) -> tuple[Index, str]:
     return Index.of(
         Atom(name, (low,), (high,))
     ), f"for {name} in {items.start}..{items.stop}{step}:"
+
+
+def rotation_in(loop: ast.For) -> int | None:
+    """How many variables change places, if the body has a line such as `old, new = new, old`."""
+    for statement in loop.body:
+        if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Tuple):
+            names = [getattr(each, "id", "") for each in statement.value.elts]
+            if set(names) == liveness.assigned(statement.targets):
+                return len(names)
+    return None
 
 
 def without_break(loop: ast.For) -> list[ast.stmt]:

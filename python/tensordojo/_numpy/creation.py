@@ -8,7 +8,7 @@ import numpy as np
 from . import elementwise, shapes
 from .errors import UnsupportedError
 from .indices import ZERO, steps_between
-from .values import FLOAT, INT, Array, as_array, literal
+from .values import FLOAT, INT, Array, as_array, is_number, literal
 from .writer import Writer
 
 _LONGEST_LIST = 1024
@@ -58,13 +58,25 @@ def identity(out: Writer, n: Any, dtype: Any = FLOAT) -> Array:
     return eye(out, n, dtype=dtype)
 
 
-def arange(out: Writer, start: Any, stop: Any = None, step: Any = 1, dtype: Any = INT) -> Any:
+def arange(out: Writer, start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
+    if any(isinstance(each, float | np.floating) for each in (start, stop, step)):
+        return _float_range(
+            out, 0 if stop is None else start, start if stop is None else stop, step, dtype
+        )
     first, end = (ZERO, out.index(start)) if stop is None else (out.index(start), out.index(stop))
     stride = out.number(step, "a step")
     counting = Array(
         (steps_between(first, end, stride),), INT, lambda point: f"i64({first + point[0] * stride})"
     )
-    return elementwise.converted(counting, np.dtype(dtype))
+    return elementwise.converted(counting, np.dtype(dtype or INT))
+
+
+def _float_range(out: Writer, start: Any, stop: Any, step: Any, dtype: Any) -> Any:
+    if not all(map(is_number, (start, stop, step))):
+        raise UnsupportedError("a range of floats needs constants; use np.linspace")
+    known = np.arange(start, stop, step, dtype=dtype)
+    operands = [start, start + step - start, arange(out, len(known))]
+    return elementwise.combined("{0} + {1} * {2}", operands, [known.dtype] * 3, known.dtype)
 
 
 def linspace(
@@ -86,6 +98,19 @@ def array(out: Writer, a: Any, dtype: Any = None) -> Any:
         nothing = Array((ZERO,), FLOAT, lambda _: literal(0, FLOAT))
         a = shapes.stack(out, [array(out, each) for each in a]) if a else nothing
     return elementwise.converted(a, as_array(a).dtype if dtype is None else np.dtype(dtype))
+
+
+def as_own_array(out: Writer, value: Any) -> Any:
+    """An array with no dimensions can be changed in place, as a number cannot."""
+    if not isinstance(value, Array) or value.shape or value.place:
+        return value
+    own = out.allocate("cell", value.dtype, ())
+    out.define(own, value)
+    return own
+
+
+def copy(out: Writer, a: Array) -> Any:
+    return as_own_array(out, a.copy()) if a.place else a.copy()
 
 
 def asarray(out: Writer, a: Any, dtype: Any = None) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from .errors import UnsupportedError
 from .values import (
     BOOL,
+    FLOAT,
     Array,
     DType,
     Point,
@@ -21,6 +22,14 @@ from .values import (
     specimen,
     type_name,
 )
+
+
+def _logarithm(base: int, dtype: DType) -> str:
+    """Exact at the powers of the base, since the nearest is taken out first."""
+    most = int(-math.log(np.finfo(np.promote_types(dtype, np.float32)).tiny, base))
+    whole = f"min(max(round(log({{0}}) / {math.log(base)!r}), {-most}), {most})"
+    return f"{whole} + log({{0}} / {base} ** {whole}) / {math.log(base)!r}"
+
 
 # T stands for the result's type.
 FORMS: dict[np.ufunc, str] = {
@@ -44,9 +53,18 @@ FORMS: dict[np.ufunc, str] = {
     np.expm1: "expm1({0})",
     np.log: "log({0})",
     np.log1p: "log1p({0})",
-    np.log2: f"log({{0}}) / {math.log(2)!r}",
-    np.log10: f"log({{0}}) / {math.log(10)!r}",
-    np.logaddexp: f"{{0}} + {math.log(2)!r} + ({{1}} - {{0}}) / 2 if {{0}} == {{1}} and abs({{0}}) < inf else {{0}} if {{0}} == {{1}} else max({{0}}, {{1}}) + log1p(exp(-abs({{0}} - {{1}})))",
+    np.log2: _logarithm(2, FLOAT),
+    np.log10: _logarithm(10, FLOAT),
+    # Each side is exact, so that slopes of any order are right at a tie.
+    np.logaddexp: "{0} if {0} == {1} and abs({0}) == inf else "
+    "{0} + log1p(exp({1} - {0})) if {0} >= {1} else {1} + log1p(exp({0} - {1}))",
+    np.fmax: "{0} if {1} != {1} else {1} if {0} != {0} else max({0}, {1})",
+    np.fmin: "{0} if {1} != {1} else {1} if {0} != {0} else min({0}, {1})",
+    np.arctanh: "(log1p({0}) - log1p(-{0})) / 2",
+    np.deg2rad: f"{{0}} * {math.pi / 180!r}",
+    np.radians: f"{{0}} * {math.pi / 180!r}",
+    np.rad2deg: f"{{0}} * {180 / math.pi!r}",
+    np.degrees: f"{{0}} * {180 / math.pi!r}",
     np.sqrt: "sqrt({0})",
     np.sin: "sin({0})",
     np.cos: "cos({0})",
@@ -155,6 +173,8 @@ def apply(ufunc: np.ufunc, *operands: Any) -> Any:
         working = np.dtype(np.int64) if is_mixed else working
     if ufunc in _ROUNDINGS and working.kind != "f":
         form = "{0}"
+    if ufunc in (np.log2, np.log10):
+        form = _logarithm(2 if ufunc is np.log2 else 10, dtype)
     if ufunc is np.power and is_number(operands[1]) and operands[1] == 0.5:
         form = "sqrt({0})"
     return combined(form, operands, [working] * len(operands), dtype)

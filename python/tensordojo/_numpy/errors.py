@@ -20,7 +20,7 @@ class UnsupportedError(Exception):
 
 
 class NeedsValuesError(Exception):
-    """Some integer arguments decide a shape or a bound, so the code must be made for their values."""
+    """Some integer arguments decide a shape or a bound, so the code needs their values."""
 
     def __init__(self, arguments: frozenset[str]) -> None:
         self.arguments = arguments

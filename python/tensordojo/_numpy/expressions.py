@@ -125,6 +125,8 @@ class Evaluator(ABC):
         owner, name = self.evaluate(node.value), node.attr
         if isinstance(owner, Array | Index | Selection | np.ufunc):
             return library.attribute(self.out, owner, name)
+        if isinstance(owner, tuple) and name == "append":
+            raise UnsupportedError("only a list that the function made can be changed")
         if (
             owner is np
             or is_number(owner)
@@ -148,7 +150,12 @@ class Evaluator(ABC):
         owner = self.evaluate(node.value)
         if isinstance(owner, Array | Selection):
             return indexing.read(self.out, as_array(owner), self.key(node.slice))
-        return owner[self.known_key(self.evaluate(node.slice))]
+        key = self.known_key(self.evaluate(node.slice))
+        if isinstance(owner, tuple | list | dict | str):
+            return owner[key]
+        return self.outside.take(
+            ast.unparse(node), lambda _: owner[key], key=(id(owner), "[]", repr(key))
+        )
 
     def known_key(self, key: Any) -> Any:
         if isinstance(key, slice):
@@ -195,7 +202,8 @@ class Evaluator(ABC):
         finally:
             self.scope = outer
 
-    _generatorexp = _listcomp
+    def _generatorexp(self, node: ast.GeneratorExp) -> iteration.Iteration:
+        return iteration.once(iteration.over(self.out, self._listcomp(node)))
 
     def _comprehend(self, item: ast.expr, loops: list[ast.comprehension]) -> list[Any]:
         if not loops:

@@ -127,7 +127,8 @@ def _subscript(source: Any, others: Point, in_tables: Point, length: Index) -> I
     if isinstance(source, Array):
         return _looked_up(source, in_tables, length)
     run: _Run = source[0]
-    return run.start + others[source[1]] * run.step
+    axis: int = source[1]
+    return run.start + others[axis] * run.step
 
 
 def _place_of_tables(parts: Sequence[Any]) -> int:
@@ -141,7 +142,8 @@ def _place_of_tables(parts: Sequence[Any]) -> int:
 def _selection(out: Writer, array: Array, mask: Array) -> Selection:
     if mask.shape != array.shape:
         raise UnsupportedError(
-            f"a mask must have its array's shape {shape_text(array.shape)}, not {shape_text(mask.shape)}"
+            f"a mask must have its array's shape {shape_text(array.shape)}, "
+            f"not {shape_text(mask.shape)}"
         )
     changes = mask.place.buffer.stores if mask.place else len(out.stored)
     return Selection(array.copy(), mask, (mask.element(out.point(mask.shape)), changes))

@@ -1,7 +1,7 @@
 """What a `for` loop can go over."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from . import indexing
@@ -14,13 +14,15 @@ from .writer import Writer
 
 @dataclass(frozen=True)
 class Iteration:
-    """Items for the values of a range. Those of a Python sequence cannot be picked by a variable."""
+    """Items for the values of a range. A variable cannot pick those of a Python sequence."""
 
     start: Index
     stop: Index
     step: int
     item: Callable[[Index], Any]
     is_sequence: bool = False
+    # Of an iterator: a place for a note that it has been used up.
+    uses: list[bool] | None = None
 
     @property
     def length(self) -> Index:
@@ -39,13 +41,21 @@ class Iteration:
 
 def over(out: Writer, value: Any) -> Iteration:
     if isinstance(value, Iteration):
-        return value
+        if value.uses:
+            raise UnsupportedError("this iterator has been used already; make a list of it")
+        if value.uses is not None:
+            value.uses.append(True)
+        return replace(value, uses=None)
     if isinstance(value, Array) and value.shape:
         return Iteration(ZERO, value.shape[0], 1, lambda at: indexing.read(out, value, at))
     if isinstance(value, Array | Index):
         raise UnsupportedError("cannot iterate over a number")
     items = list(value)
     return Iteration(ZERO, Index(len(items)), 1, lambda at: items[at.constant], is_sequence=True)
+
+
+def once(items: Iteration) -> Iteration:
+    return replace(items, uses=[])
 
 
 def over_range(out: Writer, start: Any, stop: Any = None, step: Any = 1) -> Iteration:
@@ -81,5 +91,14 @@ def together(out: Writer, *values: Any, strict: bool = False) -> Iteration:
 
 
 def numbered(out: Writer, iterable: Any, start: Any = 0) -> Iteration:
-    first = out.index(start)
-    return together(out, Iteration(first, first + over(out, iterable).length, 1, plain), iterable)
+    first, items = out.index(start), over(out, iterable)
+    return together(out, Iteration(first, first + items.length, 1, plain), items)
+
+
+def in_groups(items: Iteration, size: int) -> Iteration:
+    """Lists of the positions of neighbouring items. The last few may be left over."""
+
+    def group(at: Index) -> list[Any]:
+        return [at * size + offset for offset in range(size)]
+
+    return Iteration(ZERO, items.length // size, 1, group)

@@ -1,7 +1,7 @@
 """Variables that have one of several values after a branch, or from one step of a loop to the next.
 
-Such a variable gets a carrier, to which each of its values is copied. Python would not copy, so that
-is allowed only where no change in place could tell the difference.
+Such a variable gets a carrier, to which each of its values is copied. Python would not copy, so
+that is allowed only where no change in place could tell the difference.
 """
 
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ class Unset:
 
 
 def form_of(name: str, values: list[Any]) -> Any:
-    """What can hold any of the values: a Form, a tuple of such, or the one thing that they all are."""
+    """What can hold any of the values: a Form, a tuple of such, or the thing that they all are."""
     if all(type(value) is tuple and len(value) == len(values[0]) for value in values):
         return tuple(form_of(name, list(items)) for items in zip(*values, strict=True))
     if not all(isinstance(value, Array | Index) or is_number(value) for value in values):
@@ -43,7 +43,8 @@ def form_of(name: str, values: list[Any]) -> Any:
     for array in arrays:
         if array.shape != arrays[0].shape:
             raise UnsupportedError(
-                f"{name} changes its shape from {shape_text(arrays[0].shape)} to {shape_text(array.shape)}"
+                f"{name} changes its shape from {shape_text(arrays[0].shape)} "
+                f"to {shape_text(array.shape)}"
             )
     return Form(
         arrays[0].shape, elementwise.common_type(*values), all(array.is_weak for array in arrays)
@@ -104,13 +105,23 @@ def twins(copies: list[tuple[Array, Array]], visible: list[Buffer]) -> set[Buffe
     for carrier, value in copies:
         if value is carrier or not value.shape or not value.place:
             continue
-        if value.place.buffer.is_argument or visible.count(value.place.buffer) > 1:
+        buffer = value.place.buffer
+        if buffer.is_argument or buffer.frozen or value.place.refusal or visible.count(buffer) > 1:
             found.update(buffers_in([carrier, value]))
+    return found
+
+
+def with_heirs(shared: set[Buffer], copies: list[tuple[Array, Array]]) -> set[Buffer]:
+    """Adds the carriers that the shared arrays reach, as the copies are made again and again."""
+    found = set(shared)
+    for carrier, value in copies * len(copies):
+        if value.shape and found.intersection(buffers_in([value])):
+            found.update(buffers_in([carrier]))
     return found
 
 
 def reason_not_to_change(buffer: Buffer) -> str:
     return (
-        f"{buffer.name} is changed in place, but is or may be shared with a variable that a loop or branch "
-        "sets to another array; use .copy(), or assign with [...]"
+        f"{buffer.name} is changed in place, but is or may be shared with a variable that a loop "
+        "or branch sets to another array; use .copy(), or assign with [...]"
     )

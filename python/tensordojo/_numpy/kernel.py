@@ -117,7 +117,7 @@ class _Reader:
     def read(self, signature: inspect.Signature) -> Reading:
         location = self.out.location
         seen = {name: self._argument(name) for name in self._names}
-        bound = inspect.BoundArguments(signature, seen)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(signature, seen)
         caller = Interpreter(self.out, self._outside, Scope(self._plain, set()))
         returned = self._returned(caller.call(self._function, list(bound.args), bound.kwargs))
         out, outside = self.out, self._outside
@@ -163,7 +163,7 @@ class _Reader:
 
 
 def read_function(function: Any, signature: inspect.Signature, arguments: Arguments) -> Reading:
-    """An integer argument stays a parameter, unless a shape or a bound turns out to need its value."""
+    """An integer argument stays a parameter, unless a shape or a bound needs its value."""
     fixed: frozenset[str] = frozenset()
     while True:
         reader = _Reader(function, arguments, fixed)

@@ -33,8 +33,18 @@ def _clip(out: Writer, a: Any, a_min: Any, a_max: Any) -> Any:
     return a if a_max is None else elementwise.apply(np.minimum, a, a_max)
 
 
+def _round(out: Writer, a: Any, decimals: Any = 0) -> Any:
+    places = out.number(decimals, "the number of decimals")
+    if places < 0:
+        raise UnsupportedError("a negative number of decimals is not supported")
+    if as_array(a).dtype.kind != "f":
+        return a
+    scaled = elementwise.apply(np.multiply, a, 10.0**places)
+    return elementwise.apply(np.true_divide, elementwise.apply(np.rint, scaled), 10.0**places)
+
+
 def _extreme(comparison: type[ast.AST]) -> Implementation:
-    """Python keeps the earlier of two unless the later is better, so a NaN wins only by being first."""
+    """Python keeps the earlier unless the later is better, so a NaN wins only by being first."""
 
     def better(out: Writer, best: Any, other: Any) -> Any:
         if is_integer(best) and is_integer(other):
@@ -96,6 +106,10 @@ def _shape(out: Writer, a: Any) -> tuple[Index | int, ...]:
     return tuple(map(plain, as_array(a).shape))
 
 
+def _iterator(make: Callable[..., iteration.Iteration]) -> Implementation:
+    return lambda *args, **kwargs: iteration.once(make(*args, **kwargs))
+
+
 def _isinstance(out: Writer, value: Any, kinds: Any) -> bool:
     if isinstance(value, Selection) or (isinstance(value, Array) and value.place):
         return issubclass(np.ndarray, kinds)
@@ -106,7 +120,7 @@ def _one_argument(parts: tuple[Any, ...]) -> Any:
     return parts[0] if len(parts) == 1 else parts or None
 
 
-_MAKERS: dict[Any, Implementation] = {
+_CREATORS: dict[Any, Implementation] = {
     np.zeros: creation.zeros,
     np.ones: creation.ones,
     np.empty: creation.empty,
@@ -122,11 +136,16 @@ _MAKERS: dict[Any, Implementation] = {
     np.ones_like: creation.like(creation.ones),
     np.empty_like: creation.like(creation.empty),
     np.full_like: creation.full_like,
+}
+
+# These are never left to Python, even if their arguments are known.
+_MAKERS: dict[Any, Implementation] = {
+    **_CREATORS,
     isinstance: _isinstance,
     range: iteration.over_range,
-    reversed: iteration.backwards,
-    zip: iteration.together,
-    enumerate: iteration.numbered,
+    reversed: _iterator(iteration.backwards),
+    zip: _iterator(iteration.together),
+    enumerate: _iterator(iteration.numbered),
     tuple: lambda out, items=(): tuple(iteration.over(out, items).items()),
     list: lambda out, items=(): [out.settled(item) for item in iteration.over(out, items).items()],
     len: lambda out, items: plain(iteration.over(out, items).length),
@@ -161,7 +180,7 @@ _FUNCTIONS: dict[Any, Implementation] = {
     np.cov: products.cov,
     np.where: lambda out, condition, x, y: elementwise.where(condition, x, y),
     np.clip: _clip,
-    np.round: lambda out, a: a if as_array(a).dtype.kind != "f" else elementwise.apply(np.rint, a),
+    np.round: _round,
     np.reshape: shapes.reshape,
     np.ravel: shapes.ravel,
     np.transpose: shapes.transpose,
@@ -178,7 +197,8 @@ _FUNCTIONS: dict[Any, Implementation] = {
     np.triu: shapes.triu,
     np.tril: shapes.tril,
     np.diag: shapes.diag,
-    np.diff: lambda out, a, *, axis=-1: shapes.diff(out, a, axis),
+    np.diff: shapes.diff,
+    np.ndim: lambda out, a: as_array(a).ndim,
     np.shape: _shape,
     max: _extreme(ast.Gt),
     min: _extreme(ast.Lt),
@@ -200,11 +220,13 @@ _FUNCTIONS: dict[Any, Implementation] = {
     },
 }
 
-_LIKE_FUNCTIONS = "sum prod max min argmax argmin any all mean var std trace cumsum dot clip round ravel swapaxes squeeze copy"
+_LIKE_FUNCTIONS = """sum prod max min argmax argmin any all mean var std trace cumsum dot clip round
+ravel swapaxes squeeze"""
 _METHODS: dict[str, Implementation] = {
     **{name: _FUNCTIONS[getattr(np, name)] for name in _LIKE_FUNCTIONS.split()},
     "reshape": lambda out, a, *shape: shapes.reshape(out, a, _one_argument(shape)),
     "transpose": lambda out, a, *axes: shapes.transpose(out, a, _one_argument(axes)),
+    "copy": creation.copy,
     "flatten": lambda out, a: shapes.ravel(out, a).copy(),
     "astype": lambda out, a, dtype: elementwise.converted(a, np.dtype(dtype)),
     "fill": lambda out, a, value: out.store(a, as_array(value)),
@@ -298,13 +320,18 @@ def call(out: Writer, function: Any, args: list[Any], kwargs: dict[str, Any]) ->
             f".{function.name}()", function.implementation, out, [function.owner, *args], kwargs
         )
     name = getattr(function, "__name__", type(function).__name__)
-    if function not in _MAKERS and _is_pure(function) and is_known(args) and is_known(kwargs):
+    is_ready = is_known([args, kwargs]) and not any(
+        isinstance(each, iteration.Iteration) for each in args
+    )
+    if function not in _MAKERS and _is_pure(function) and is_ready:
         result = function(*args, **kwargs)
         if isinstance(result, np.ndarray):
             return creation.array(out, result.tolist(), result.dtype)
         return result
     if implementation := _MAKERS.get(function) or _FUNCTIONS.get(function):
-        return _checked(name, implementation, out, args, kwargs)
+        result = _checked(name, implementation, out, args, kwargs)
+        is_new_array = function in _CREATORS or function is np.copy
+        return creation.as_own_array(out, result) if is_new_array else result
     if isinstance(function, np.ufunc):
         kwargs |= dict(zip(["out"], args[function.nin :], strict=False))
         operands = [

@@ -11,7 +11,7 @@ import numpy as np
 from . import elementwise, products
 from .errors import UnsupportedError
 from .indices import Index
-from .values import BOOL, Array, Selection, as_array
+from .values import BOOL, FLOAT, INT, Array, Selection, as_array
 from .writer import Writer
 
 _MEANINGS: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
@@ -79,16 +79,33 @@ def operate(out: Writer, kind: type[ast.AST], *operands: Any) -> Any:
         return function(*operands)
     if kind is ast.MatMult:
         return products.matmul(out, *operands)
+    if (
+        kind is ast.Pow
+        and all(map(_is_python_integer, operands))
+        and _may_be_negative(out, operands[1])
+    ):
+        operands = (weakened(elementwise.converted(operands[0], FLOAT), [0]), operands[1])
+    if kind is ast.Invert and _is_python_truth(operands[0]):
+        raise UnsupportedError("~ of a Python bool is an integer; use `not`")
     if all(map(is_integer, operands)):
         exact = _on_indices(out, kind, *map(Index.of, operands))
         if exact is not None:
             return exact
     if kind in (ast.Add, ast.Sub, ast.Mult) and all(_is_python_truth(each) for each in operands):
         operands = (
-            weakened(elementwise.converted(operands[0], np.dtype(np.int64)), [0]),
+            weakened(elementwise.converted(operands[0], INT), [0]),
             *operands[1:],
         )
     return weakened(elementwise.apply(ufunc, *operands), list(operands))
+
+
+def _is_python_integer(value: Any) -> bool:
+    return is_integer(value) or (isinstance(value, Array) and value.is_weak and value.dtype == INT)
+
+
+def _may_be_negative(out: Writer, value: Any) -> bool:
+    is_data = isinstance(value, Array) and not value.arguments
+    return is_data or not out.proves(out.index(value))
 
 
 def _is_python_truth(value: Any) -> bool:
@@ -105,7 +122,7 @@ def _on_indices(out: Writer, kind: type[ast.AST], a: Index, b: Index | None = No
         return plain(function(a, b))
     if kind in (ast.FloorDiv, ast.Mod) and (b.value or 0) > 0:
         return plain(function(a, b.value))
-    margins = {
+    margins: dict[type[ast.AST], list[Index]] = {
         ast.Lt: [b - a - 1],
         ast.LtE: [b - a],
         ast.Gt: [a - b - 1],

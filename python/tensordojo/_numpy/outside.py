@@ -1,6 +1,6 @@
-"""What a function gets from outside: arguments, globals, closures, and their items and attributes."""
+"""What a function gets from outside: arguments, globals, closures, and their parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,8 +28,12 @@ def is_tensor(value: object) -> bool:
     return hasattr(value, "data_ptr") and hasattr(value, "is_contiguous")
 
 
+def _is_row_major(array: Any) -> bool:
+    return bool(array.is_contiguous() if is_tensor(array) else array.flags.c_contiguous)
+
+
 class Outside:
-    """Arrays, and numbers that are arguments, become parameters. All else is built into the code."""
+    """Arrays, and numbers that are arguments, become parameters. All else is built in."""
 
     def __init__(self, out: Writer, arguments: Arguments, fixed: frozenset[str]) -> None:
         self._out = out
@@ -69,6 +73,9 @@ class Outside:
             )
         if isinstance(value, tuple | list | dict):
             return self._container(label, get, value, is_argument)
+        if isinstance(value, Collection) and not isinstance(value, str | bytes | range):
+            members = list(value)
+            self.guards.append(lambda arguments: _are_same(get(arguments), members))
         if is_number(value) or isinstance(value, str):
             text = repr(value)
             self.guards.append(lambda arguments: repr(get(arguments)) == text)
@@ -89,10 +96,14 @@ class Outside:
         if name in ("uint64", "bfloat16"):
             raise UnsupportedError(f"{label} has the dtype {name}, which is not supported")
         lengths = tuple(map(Index, shape))
-        return view_of(
-            self._parameter(label, get, np.dtype(name) if is_tensor(value) else own_type, lengths),
-            lengths,
+        buffer = self._parameter(
+            label, get, np.dtype(name) if is_tensor(value) else own_type, lengths
         )
+        is_plain = _is_row_major(value)
+        self.guards.append(lambda arguments: _is_row_major(get(arguments)) == is_plain)
+        buffer.may_be_turned = not is_plain
+        self._out.has_turned |= not is_plain
+        return view_of(buffer, lengths)
 
     def _parameter(
         self, label: str, get: Getter, dtype: np.dtype[Any], shape: tuple[Index, ...]
@@ -119,8 +130,15 @@ class Outside:
         return rebuilt(value, [item(key) for key in keys], frozen=True)
 
 
+def _are_same(collection: Collection[Any], members: list[Any]) -> bool:
+    return len(collection) == len(members) and all(
+        now is before or (is_number(now) and repr(now) == repr(before))
+        for now, before in zip(collection, members, strict=True)
+    )
+
+
 def rebuilt(like: Any, items: list[Any], *, frozen: bool = False) -> Any:
-    """A container of the same kind. A list from outside is frozen, since a change would not get out."""
+    """A container of the same kind. A list from outside is frozen: a change would be lost."""
     if isinstance(like, dict):
         return dict(zip(like, items, strict=True))
     if hasattr(like, "_make"):

@@ -29,9 +29,8 @@ def _contract(
         for label, length in zip(own, operand.shape, strict=True):
             known = lengths.setdefault(label, length)
             if known != length and (ONE not in (known, length) or isinstance(label, str)):
-                raise UnsupportedError(
-                    f"the shapes {' and '.join(shape_text(each.shape) for each in operands)} do not match"
-                )
+                given = " and ".join(shape_text(each.shape) for each in operands)
+                raise UnsupportedError(f"the shapes {given} do not match")
             lengths[label] = length if known == ONE else known
     summed = [label for label in lengths if label not in result]
     extents = [lengths[label] for label in summed]
@@ -120,6 +119,14 @@ def _labels(term: str, broadcast: int) -> list[Label]:
     return [*before, *range(-broadcast if "..." in term else 0, 0), *after]
 
 
+def _rearranged(array: Array, labels: list[Label], result: list[Label]) -> Array:
+    lengths = dict(zip(labels, array.shape, strict=True))
+    if tuple(lengths[label] for label in labels) != array.shape:
+        raise UnsupportedError(f"the shape {shape_text(array.shape)} has no such diagonal")
+    shape = [lengths[label] for label in result]
+    return array.rearranged(shape, lambda point: [point[result.index(label)] for label in labels])
+
+
 def einsum(out: Writer, subscripts: str, *operands: Any, optimize: Any = False) -> Array:
     arrays = [as_array(each) for each in operands]
     given, arrow, wanted = subscripts.replace(" ", "").partition("->")
@@ -143,6 +150,9 @@ def einsum(out: Writer, subscripts: str, *operands: Any, optimize: Any = False) 
         raise UnsupportedError(
             f"the result of {subscripts!r} has an index twice, or one that no operand has"
         )
+    out.has_turned = True
+    if len(arrays) == 1 and set(labels[0]) == set(result):
+        return _rearranged(arrays[0], labels[0], result)
     # Two at a time, so that a chain of matrices costs what it would with `@`.
     while len(arrays) > 2:
         later = {*result, *(label for own in labels[2:] for label in own)}

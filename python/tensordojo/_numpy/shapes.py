@@ -1,6 +1,7 @@
 """Functions that move elements about without computing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from . import elementwise, indexing
@@ -25,6 +26,7 @@ def transpose(out: Writer, a: Any, axes: Any = None) -> Array:
     order = axes_of(out, axes, array.ndim)[:: -1 if axes is None else 1]
     if len(order) != array.ndim:
         raise UnsupportedError("the axes do not match the array")
+    out.has_turned |= order != sorted(order)
     return array.rearranged(
         [array.shape[axis] for axis in order],
         lambda point: [point[order.index(axis)] for axis in range(array.ndim)],
@@ -68,7 +70,7 @@ def roll(out: Writer, a: Array, shift: Any, axis: Any = None) -> Array:
 
 
 def _matching_groups(old: Shape, new: Shape) -> list[tuple[list[int], list[int]]]:
-    """Runs of old axes and of new ones that hold equally many elements. Lengths of 1 are left out."""
+    """Runs of old axes and of new ones with equally many elements, without lengths of 1."""
     olds, news = (
         [axis for axis, length in enumerate(shape) if length != ONE] for shape in (old, new)
     )
@@ -93,11 +95,10 @@ def _matching_groups(old: Shape, new: Shape) -> list[tuple[list[int], list[int]]
     return groups
 
 
-def _is_one_run(array: Array, axes: Sequence[int]) -> bool:
-    """Whether NumPy could join the axes without a copy."""
+def _strides(array: Array, axes: Sequence[int]) -> list[Index]:
+    """Of a view."""
     place = array.place
-    if place is None:
-        return True
+    assert place
 
     def offset(axis: int | None) -> Index:
         total = ZERO
@@ -106,7 +107,14 @@ def _is_one_run(array: Array, axes: Sequence[int]) -> bool:
             total = total * length + at
         return total
 
-    strides = [offset(axis) - offset(None) for axis in axes]
+    return [offset(axis) - offset(None) for axis in axes]
+
+
+def _is_one_run(array: Array, axes: Sequence[int]) -> bool:
+    """Whether NumPy could join the axes without a copy."""
+    if array.place is None:
+        return True
+    strides = _strides(array, axes)
     return all(strides[at - 1] == strides[at] * array.shape[axes[at]] for at in range(1, len(axes)))
 
 
@@ -137,11 +145,27 @@ def reshape(out: Writer, a: Any, shape: Any) -> Array:
         return result
 
     reshaped = array.rearranged(new, source)
-    return reshaped if all(_is_one_run(array, olds) for olds, _ in groups) else reshaped.copy()
+    if all(len(olds) == 1 for olds, _ in groups):
+        return reshaped
+    return _view_or_copy(out, array, reshaped, all(_is_one_run(array, olds) for olds, _ in groups))
+
+
+def _view_or_copy(out: Writer, source: Array, result: Array, is_view: bool) -> Array:
+    """Which of them NumPy gives depends on the layout. `is_view` is for one that is row by row."""
+    if source.place is None or not source.place.buffer.may_be_turned:
+        return result if is_view else result.copy()
+    refusal = (
+        "NumPy may or may not have copied this array to reshape it; change the original, or a copy"
+    )
+    return replace(result, place=result.place and replace(result.place, refusal=refusal))
 
 
 def ravel(out: Writer, a: Any) -> Array:
-    return reshape(out, a, product(as_array(a).shape))
+    array = as_array(a)
+    flat = reshape(out, array, product(array.shape))
+    if flat.place is None or flat.place.refusal or flat.shape[0].value in (0, 1):
+        return flat
+    return _view_or_copy(out, array, flat, _strides(flat, [0]) == [ONE])
 
 
 def squeeze(out: Writer, a: Array, axis: Any = None) -> Array:
@@ -222,7 +246,8 @@ def _triangle(out: Writer, matrix: Array, k: Any, comparison: str) -> Array:
         matrix.shape,
         matrix.dtype,
         lambda point: (
-            f"({matrix.element(point)} if {point[-1] - point[-2]} {comparison} {offset} else {nothing})"
+            f"({matrix.element(point)} "
+            f"if {point[-1] - point[-2]} {comparison} {offset} else {nothing})"
         ),
     )
 
@@ -243,7 +268,13 @@ def diag(out: Writer, v: Array) -> Array:
     return v.rearranged([smaller(*v.shape)], lambda point: [point[0], point[0]])
 
 
-def diff(out: Writer, a: Array, axis: Any = -1) -> Any:
+def diff(out: Writer, a: Array, n: Any = 1, axis: Any = -1) -> Array:
+    for _ in range(out.number(n, "the order of a difference")):
+        a = _difference(out, a, axis)
+    return a
+
+
+def _difference(out: Writer, a: Array, axis: Any) -> Any:
     before = [slice(None)] * axes_of(out, axis, a.ndim)[0]
     later, earlier = (
         indexing.elements_at(out, a, (*before, part)) for part in (slice(1, None), slice(-1))

@@ -52,7 +52,8 @@ def _candidates(code: CodeType) -> list[Definition]:
     is_indented = lines[0][0].isspace()
     tree = ast.parse(("if True:\n" if is_indented else "") + "".join(lines))
     ast.increment_lineno(tree, first - 1 - is_indented)
-    return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)][:1]
+    found: list[Definition] = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    return found[:1]
 
 
 def definition_of(function: FunctionType) -> Definition:

@@ -2,15 +2,16 @@
 
 import ast
 import enum
+import functools
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import FunctionType, MethodType
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from . import indexing, iteration, library, liveness
-from .control import Control, without_break
+from . import composites, indexing, iteration, library, liveness
+from .control import Control, rotation_in, without_break
 from .errors import UnsupportedError
 from .expressions import Evaluator, InnerFunction, Scope
 from .indices import Index
@@ -24,6 +25,7 @@ from .writer import Writer
 # A loop that cannot stay a loop is written out, if it is no longer than this.
 _MOST_UNROLLED = 64
 _DEEPEST_CALLS = 40
+_NO_RETURN = "`return` cannot leave a loop under a condition on data; set a variable, and `break`"
 
 
 class Flow(enum.Enum):
@@ -56,6 +58,21 @@ class Interpreter(Evaluator):
             return self.call(function.__func__, [function.__self__, *args], kwargs)
         if isinstance(function, InnerFunction):
             return self._run(function, args, kwargs)
+        if isinstance(function, functools.partial):
+            given, named = self.outside.take(
+                "partial", lambda _: (function.args, function.keywords), key=id(function)
+            )
+            return self.call(function.func, [*given, *args], named | kwargs)
+        if isinstance(
+            method := inspect.getattr_static(type(function), "__call__", None), FunctionType
+        ):
+            return self.call(method, [function, *args], kwargs)
+        if function in composites.FUNCTIONS:
+            return self._composite(function, args, kwargs)
+        if getattr(function, "__module__", None) in ("tensordojo._grad", "tensordojo._jit"):
+            raise UnsupportedError(
+                f"call td.{function.__name__} outside the function, and use what it returns here"
+            )
         if (
             isinstance(function, FunctionType)
             and (function.__module__ or "").partition(".")[0] != "numpy"
@@ -69,7 +86,16 @@ class Interpreter(Evaluator):
             return function(*args)
         return library.call(self.out, function, args, kwargs)
 
-    def _outer_function(self, function: FunctionType) -> InnerFunction:
+    def _composite(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """A fault in it is reported at the user's call."""
+        try:
+            return self._run(self._outer_function(composites.FUNCTIONS[function]), args, kwargs)
+        except (UnsupportedError, TypeError) as error:
+            raise UnsupportedError(
+                f"{function.__name__} is not supported with these arguments: {error}"
+            ) from None
+
+    def _outer_function(self, function: Any) -> InnerFunction:
         def default(name: str, value: Any) -> Any:
             return self.outside.take(name, lambda _: value, key=(id(function), name))
 
@@ -141,6 +167,8 @@ class Interpreter(Evaluator):
                 return self.execute([*replacement, *rest], live)
             flow = self._for(statement, self._live_before([*statement.orelse, *rest], live))
             return flow if flow is Flow.RETURN else self.execute([*statement.orelse, *rest], live)
+        if isinstance(statement, ast.With) and all(map(self._only_sets_warnings, statement.items)):
+            return self.execute([*statement.body, *rest], live)
         if isinstance(statement, ast.While):
             return self._while(statement, self._live_before([statement, *rest], live))
         if isinstance(statement, ast.Return):
@@ -152,6 +180,10 @@ class Interpreter(Evaluator):
             return Flow.CONTINUE
         self._execute_simple(statement)
         return None
+
+    def _only_sets_warnings(self, item: ast.withitem) -> bool:
+        manager = item.context_expr
+        return isinstance(manager, ast.Call) and self.evaluate(manager.func) is np.errstate
 
     def _live_before(self, block: Sequence[ast.stmt], live: set[str]) -> set[str]:
         return liveness.live_before(block, live) | self._captured
@@ -200,7 +232,7 @@ class Interpreter(Evaluator):
             for part, item in zip(target.elts, items, strict=True):
                 self.assign(part, item)
         elif isinstance(target, ast.Subscript):
-            owner = self.evaluate(target.value)
+            owner = self.out.settled(self.evaluate(target.value))
             if isinstance(owner, Array):
                 indexing.write(self.out, owner, self.key(target.slice), self._as_stored(value))
             else:
@@ -286,9 +318,7 @@ class Interpreter(Evaluator):
 
         self._control().branch(holds, [side(block) for block in sides], needed)
         if flows.count(Flow.RETURN) == 1:
-            raise UnsupportedError(
-                "`return` inside a loop is not supported; set a variable, and `break`"
-            )
+            raise UnsupportedError(_NO_RETURN)
         return (
             flows[0]
             if takes_rest and flows[0] is Flow.RETURN
@@ -313,28 +343,48 @@ class Interpreter(Evaluator):
         live = liveness.live_at_head(loop, after)
         count = items.length.value
 
-        def step(item: Any) -> None:
-            self.assign(loop.target, item)
-            if self._in_doubt(loop.body, live) is Flow.RETURN:
-                raise UnsupportedError(
-                    "`return` inside a loop is not supported; set a variable, and `break`"
-                )
-
+        done = 0
         if not items.is_sequence and (count is None or count > 1):
-            mark, variables = self.out.mark(), self.scope.variables
-            try:
-                self._control().loop(loop, items, step, after)
-                return Flow.ON
-            except UnsupportedError:
-                if count is None or count > _MOST_UNROLLED:
-                    raise
-            self.out.take_back(mark)
-            self.scope.variables = variables
-        for position in range(count or 0):
+            done = self._keep_as_loop(loop, items, after)
+        for position in range(done, count or 0):
             self.assign(loop.target, items.at(Index(position)))
             if self.execute(loop.body, live) is Flow.RETURN:
                 return Flow.RETURN
         return Flow.ON
+
+    def _keep_as_loop(self, loop: ast.For, items: iteration.Iteration, after: set[str]) -> int:
+        """Returns how many steps that covers. Arrays that change places in each step are back in
+        their own after a few, so the loop may take that many at a time."""
+        live, count = liveness.live_at_head(loop, after), items.length.value
+
+        def step(item: Any) -> None:
+            self.assign(loop.target, item)
+            if self._in_doubt(loop.body, live) is Flow.RETURN:
+                raise UnsupportedError(_NO_RETURN)
+
+        def steps(positions: list[Index]) -> None:
+            for position in positions:
+                step(items.at(position))
+
+        period = rotation_in(loop)
+        if period and count and count >= 2 * period:
+            groups = iteration.in_groups(items, period)
+            if not self._attempt(lambda: self._control().loop(loop, groups, steps, after)):
+                return count - count % period
+        failure = self._attempt(lambda: self._control().loop(loop, items, step, after))
+        if failure and (count is None or count > _MOST_UNROLLED):
+            raise failure
+        return 0 if failure else count or 0
+
+    def _attempt(self, write: Callable[[], None]) -> UnsupportedError | None:
+        mark, variables = self.out.mark(), self.scope.variables
+        try:
+            write()
+        except UnsupportedError as failure:
+            self.out.take_back(mark)
+            self.scope.variables = variables
+            return failure
+        return None
 
     def _while(self, loop: ast.While, live: set[str]) -> Flow | None:
         advice = "use `for` with a most number of steps, and `break`"
@@ -357,7 +407,7 @@ class Interpreter(Evaluator):
 
 def _signature_of(node: Definition, defaults: dict[str, Any]) -> inspect.Signature:
     kind = inspect.Parameter
-    groups = [
+    groups: list[tuple[Sequence[ast.arg | None], Any]] = [
         (node.args.posonlyargs, kind.POSITIONAL_ONLY),
         (node.args.args, kind.POSITIONAL_OR_KEYWORD),
         ([node.args.vararg], kind.VAR_POSITIONAL),

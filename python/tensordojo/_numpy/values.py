@@ -38,6 +38,8 @@ class Buffer:
     is_argument: bool = False
     # Counts the statements that have changed it in place.
     stores: int = 0
+    # NumPy may have its elements in another order than row by row.
+    may_be_turned: bool = False
     # Why it must not be changed any more.
     frozen: str = ""
 
@@ -56,6 +58,8 @@ class Place:
     buffer: Buffer
     subscripts: Callable[[Point], Point]
     is_whole: bool = False
+    # Why it must not be changed through this view.
+    refusal: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +90,9 @@ class Array:
     def rearranged(self, shape: Sequence[Index], source: Callable[[Point], Point]) -> "Array":
         """`source` gives the old point of each new one. A view stays a view."""
         old = self.place
-        place = old and Place(old.buffer, lambda point: old.subscripts(source(point)))
+        place = old and Place(
+            old.buffer, lambda point: old.subscripts(source(point)), refusal=old.refusal
+        )
         return Array(tuple(shape), self.dtype, lambda point: self.element(source(point)), place)
 
     def broadcast(self, shape: Shape) -> "Array":
@@ -168,7 +174,9 @@ def as_array(value: object) -> Array:
         )
     if isinstance(value, Selection):
         raise UnsupportedError(
-            "the length of what a mask picks is not known, so it can only be reduced, or assigned under the same mask"
+            "the length of what a mask picks is not known, "
+            "so it can only be summed up, searched for an extreme, "
+            "or assigned under the same mask"
         )
     raise UnsupportedError(f"expected an array or a number, not {type(value).__name__}")
 

@@ -55,6 +55,8 @@ class Writer:
         self.callees: list[str] = []
         # Each buffer that has been changed in place, once for each time.
         self.stored: list[Buffer] = []
+        # Whether an array has been seen whose layout NumPy would pass on to results.
+        self.has_turned = False
         self._depth = 1
         self._names = set(_NOTATION.split())
         self._facts: list[Index] = []
@@ -117,7 +119,9 @@ class Writer:
                 )
             if length != ONE:
                 rooms.append(Index(int(length.most())) if length.reads_data else length)
-        buffer = Buffer(self.fresh(hint), dtype, tuple(rooms))
+        buffer = Buffer(
+            self.fresh(hint), dtype, tuple(rooms), may_be_turned=self.has_turned and len(rooms) > 1
+        )
         self.add(buffer.declaration(), declares=buffer)
         return view_of(buffer, shape)
 
@@ -140,8 +144,8 @@ class Writer:
         if target.place is None:
             raise UnsupportedError("this is not an array that can be changed in place")
         buffer = target.place.buffer
-        if buffer.frozen:
-            raise UnsupportedError(buffer.frozen)
+        if refusal := buffer.frozen or target.place.refusal:
+            raise UnsupportedError(refusal)
         buffer.stores += 1
         self.stored.append(buffer)
         self.define(target, value, operator)
