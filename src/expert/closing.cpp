@@ -54,10 +54,11 @@ bool close_if_worthwhile(Player& player, const std::string& name) {
   return true;
 }
 
-bool close_within(Player& player, const Block& block) {
+bool close_within(Player& player, const Block& block, const Names& kept) {
   bool any = false;
   for (const std::string& name : Player::loops_in(block)) {
-    any |= close_within(player, player.loop(name).body);
+    if (kept.contains(name)) continue;
+    any |= close_within(player, player.loop(name).body, kept);
     any |= close_if_worthwhile(player, name);
   }
   return any;
@@ -65,8 +66,8 @@ bool close_within(Player& player, const Block& block) {
 
 }  // namespace
 
-bool close_loops_of_products(Player& player) {
-  return close_within(player, run_time_statements(player.program()));
+bool close_loops_of_products(Player& player, const Names& kept) {
+  return close_within(player, run_time_statements(player.program()), kept);
 }
 
 }  // namespace dojo::expert

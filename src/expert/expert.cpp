@@ -41,7 +41,11 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
     return player.plan();
   }
   const std::vector<expert::OnlinePass> passes = expert::take_softmaxes_online(player);
-  expert::simplify_statements(player);
+  Names block_loops;
+  for (const expert::OnlinePass& pass : passes) {
+    block_loops.insert(pass.block_loop);
+  }
+  expert::simplify_statements(player, block_loops);
   expert::transform_filters(player);
   const auto variances = expert::split_variances(player);
   for (const expert::OnlinePass& pass : passes) {

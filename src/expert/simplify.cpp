@@ -235,9 +235,9 @@ Words array_statements(const Program& program) {
   return names;
 }
 
-void simplify_statements(Player& player) {
+void simplify_statements(Player& player, const Names& kept_loops) {
   inline_temporaries(player, false);
-  if (close_loops_of_products(player)) inline_temporaries(player, false);
+  if (close_loops_of_products(player, kept_loops)) inline_temporaries(player, false);
   // The threads of a tile share its operands only if their loops have the same bounds.
   const bool is_gpu = player.target().is_gpu();
   if (!is_gpu) skip_masked_work(player);

@@ -6,7 +6,7 @@ namespace dojo::expert {
 
 /// Takes work out of the array statements while they are still whole: skips what is masked,
 /// inlines what is cheaper to compute than to store, and stores what is not.
-void simplify_statements(Player& player);
+void simplify_statements(Player& player, const Names& kept_loops = {});
 
 /// The assignments that have indices or reductions, in order.
 Words array_statements(const Program& program);

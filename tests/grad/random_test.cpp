@@ -2,6 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "grad/differences.h"
+#include "interpreter/interpret.h"
+#include "ir/print.h"
+#include "moves/move.h"
 #include "notation/read.h"
 #include "property/random.h"
 #include "support/process.h"
@@ -195,6 +198,45 @@ TEST(Property, GradientsAgreeWithDifferences) {
     }
     if (fault) ADD_FAILURE() << "seed " << seed << ": " << *fault << "\n" << text;
   }
+}
+
+Program with_loops_closed(Program program, int& count) {
+  Words loops;
+  for_each_stmt(program.body, [&](const Stmt& stmt) {
+    if (stmt.as<Loop>()) loops.insert(loops.begin(), stmt.as<Loop>()->range.name);
+  });
+  for (const std::string& loop : loops) {
+    try {
+      program = play(program, {"close", {loop}}).program;
+      ++count;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): most loops cannot be closed.
+    }
+  }
+  return program;
+}
+
+/// Gradients have far more loops that can be closed than other random programs do.
+TEST(Property, ClosingAGradientsLoopsKeepsItsResult) {
+  const std::uint64_t first = setting("DOJO_PROPERTY_SEED", 1);
+  const std::uint64_t end = first + setting("DOJO_PROPERTY_CASES", 150);
+  int closed = 0;
+  for (std::uint64_t seed = first; seed < end; ++seed) {
+    const Program gradient = gradient_of(read_program(Author(seed).kernel()), {}, true);
+    const std::string text = to_text(with_loops_closed(gradient, closed));
+    const Arguments expected = random_arguments(gradient, {{"N", 4}}, seed);
+    const Arguments found = random_arguments(gradient, {{"N", 4}}, seed);
+    interpret(gradient, expected);
+    ASSERT_NO_THROW(interpret(read_program(text), found)) << seed << "\n"
+                                                          << to_text(gradient) << text;
+    for (const auto& [name, array] : expected.arrays) {
+      for (std::int64_t at = 0; at < array.count(); ++at) {
+        ASSERT_NEAR(found.arrays.at(name).real(at), array.real(at), 1e-9)
+            << seed << "\n"
+            << to_text(gradient) << text;
+      }
+    }
+  }
+  EXPECT_GT(closed, (end - first) / 20);
 }
 
 }  // namespace
