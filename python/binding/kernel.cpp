@@ -271,7 +271,9 @@ class PythonKernel::Call {
     if (!argument.given.is_valid()) {
       std::vector<std::int64_t> shape(slot.dimensions.size());
       signature_.shape_of(slot, sizes_, shape);
-      argument.own = allocate(slot.type, shape);
+      argument.own = on_device_
+                         ? allocate(slot.type, shape)
+                         : allocate_ndarray(slot.type, shape, &kernel_.recent_results_[position]);
       return;
     }
     if (!argument.callers) return;

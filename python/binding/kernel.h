@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "binding/ndarrays.h"
 #include "driver/callable.h"
 
 namespace dojo::python {
@@ -34,6 +35,8 @@ class PythonKernel {
   std::vector<Entry> entries_;
   std::size_t parameter_count_ = 0;
   std::size_t result_count_ = 0;
+  /// By slot.
+  mutable std::map<std::size_t, RecentBlocks> recent_results_;
 };
 
 }  // namespace dojo::python

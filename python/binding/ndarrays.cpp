@@ -83,6 +83,9 @@ std::int64_t padded_bytes(Type type, std::span<const std::int64_t> shape) {
   return bytes;
 }
 
+/// NumPy's allocator caches small blocks and asks for huge pages, but aligns only to 16 bytes.
+nb::object new_block(npy_intp bytes) { return checked(PyArray_SimpleNew(1, &bytes, NPY_UINT8)); }
+
 }  // namespace
 
 void import_numpy() {
@@ -109,10 +112,21 @@ std::optional<Operand> read_ndarray(nb::handle object, const std::string& name) 
   return operand;
 }
 
-Operand allocate_ndarray(Type type, std::span<const std::int64_t> shape) {
-  // NumPy's allocator caches small blocks and asks for huge pages, but aligns only to 16 bytes.
-  const npy_intp bytes = padded_bytes(type, shape);
-  nb::object block = checked(PyArray_SimpleNew(1, &bytes, NPY_UINT8));
+nb::object RecentBlocks::take(std::int64_t bytes) {
+  constexpr std::int64_t kSmallestKept = 4 << 20;
+  if (bytes < kSmallestKept) return new_block(bytes);
+  for (const nb::object& block : blocks_) {
+    const bool is_idle = block.is_valid() && Py_REFCNT(block.ptr()) == 1;
+    if (is_idle && PyArray_NBYTES(as_array(block)) == bytes) return block;
+  }
+  nb::object block = new_block(bytes);
+  blocks_ = {block, blocks_[0]};
+  return block;
+}
+
+Operand allocate_ndarray(Type type, std::span<const std::int64_t> shape, RecentBlocks* recent) {
+  const std::int64_t bytes = padded_bytes(type, shape);
+  nb::object block = recent ? recent->take(bytes) : new_block(bytes);
   auto* const start = static_cast<std::byte*>(PyArray_DATA(as_array(block)));
   const std::uintptr_t padding = (0 - reinterpret_cast<std::uintptr_t>(start)) % kAlignment;
 

@@ -167,3 +167,11 @@ def test_calls_leak_no_references(axpy):
     assert (sys.getrefcount(x), sys.getrefcount(out)) == before
     result = axpy(1, x, x)
     assert sys.getrefcount(result) == 2
+
+
+def test_a_large_results_memory_is_reused_only_once_it_is_free(stats):
+    x = np.ones(2 << 20, np.float32)
+    kept = stats(x)[1][5:].reshape(1, -1)
+    addresses = {stats(2 * x)[1].ctypes.data for _ in range(3)}
+    assert len(addresses) == 1
+    assert (kept == 1).all()
