@@ -102,19 +102,7 @@ class Gradient(Function):
                 strict=True,
             )
         )
-
-        def slopes(argument: Any) -> Any:
-            if isinstance(argument, Array):
-                return by_name[_name_of(argument)]
-            return rebuilt(
-                argument,
-                [
-                    slopes(each)
-                    for each in (argument.values() if isinstance(argument, dict) else argument)
-                ],
-            )
-
-        chosen = tuple(map(slopes, self._chosen(reading)))
+        chosen = _in_place_of(tuple(self._chosen(reading)), by_name)
         gradient = chosen[0] if self._is_single else chosen
         return (results[0], gradient) if self._with_value else gradient
 
@@ -165,6 +153,13 @@ class Gradient(Function):
 
 def _name_of(argument: Array) -> str:
     return argument.place.buffer.name if argument.place else argument.element(())
+
+
+def _in_place_of(argument: Any, slopes: dict[str, Any]) -> Any:
+    if isinstance(argument, Array):
+        return slopes[_name_of(argument)]
+    items = argument.values() if isinstance(argument, dict) else argument
+    return rebuilt(argument, [_in_place_of(each, slopes) for each in items])
 
 
 def _leaves(value: Any) -> Iterator[Any]:

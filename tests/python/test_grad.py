@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -77,6 +79,11 @@ def test_gradients_have_the_structure_of_their_arguments():
 
 def quartic(x):
     return np.sum(x**4)
+
+
+def test_a_gradient_is_freed_as_soon_as_it_is_dropped():
+    dropped = weakref.ref(td.grad(quartic)(np.ones(3)))
+    assert dropped() is None
 
 
 def test_a_gradient_can_be_differentiated_and_called():
