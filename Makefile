@@ -103,7 +103,7 @@ bench-jit bench-grad: all
 	  $(BENCH_FLAGS)
 
 bench-checkpoints: all
-	PYTHONPATH=bench:build/python .venv/bin/python -m science.stencil
+	PYTHONPATH=bench:build/python .venv/bin/python -m science.stencil $(BENCH_FLAGS)
 
 bench-simulated: deps command
 	PYTHONPATH=bench .venv/bin/python -m simulate

@@ -1,7 +1,11 @@
-"""The gradient of a nonlinear stencil of 1,000 steps, within a tenth of the memory."""
+"""The gradient of a nonlinear stencil of 1,000 steps, within a tenth of the memory.
+
+usage: python -m science.stencil [THREADS]
+"""
 
 import functools
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +39,11 @@ def first_call(gradient: Any, *arguments: Any) -> tuple[Any, int]:
     return gradient(*arguments), _resident_bytes("VmHWM") - before
 
 
-def main() -> None:
+def measure(threads: int | None) -> None:
     arguments = list(np.random.default_rng(0).random((2, 256, 256)))
-    gradients = {"keeping all": td.grad(loss)}
+    gradients = {"keeping all": td.grad(loss, threads=threads)}
     calls = {"keeping all": first_call(gradients["keeping all"], *arguments)}
-    gradients["limited"] = td.grad(loss, memory=calls["keeping all"][1] // 10)
+    gradients["limited"] = td.grad(loss, memory=calls["keeping all"][1] // 10, threads=threads)
     calls["limited"] = first_call(gradients["limited"], *arguments)
     np.testing.assert_allclose(calls["limited"][0], calls["keeping all"][0], rtol=1e-10)
 
@@ -53,4 +57,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    measure(int(sys.argv[1]) if sys.argv[1:] else None)
