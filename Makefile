@@ -23,6 +23,7 @@ race := $(peer) -m race
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
         bench bench-wider bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints \
+        bench-agent embedding-server \
         bench-simulated bench-gpu test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
@@ -101,6 +102,12 @@ bench-jit bench-grad: all
 	build-bench/jax/bin/python -m pip install --quiet 'jax>=0.7' 'numpy>=2,<3' scipy
 	PYTHONPATH=bench:build/python build-bench/jax/bin/python -m science $(@:bench-%=%) "$(NPBENCH)" \
 	  $(BENCH_FLAGS)
+
+bench-agent: command
+	PYTHONPATH=bench .venv/bin/python -m learning build/dojo $(BENCH_FLAGS)
+
+embedding-server:
+	@scripts/embedding-server.sh build-bench/embeddings
 
 bench-checkpoints: all
 	PYTHONPATH=bench:build/python .venv/bin/python -m science.stencil $(BENCH_FLAGS)

@@ -20,6 +20,15 @@ function(dojo_component name)
   dojo_warnings(dojo_${name})
 endfunction()
 
+# Lets `target` include FILE.inc, which is the file's text as a string literal.
+function(dojo_embed_text target file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  cmake_path(GET file FILENAME name)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc CONTENT [[R"text(@text@)text"]] @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
 # Defines driver/version.h in `target`, again whenever a source changes.
 function(dojo_add_fingerprint target)
   set(root ${PROJECT_SOURCE_DIR})

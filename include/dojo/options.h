@@ -29,7 +29,7 @@ struct Options {
   std::uint64_t seed = 0;
   /// Seconds of search. 0 means none: the best known schedule, or else the expert's.
   double budget = 0;
-  /// `anneal` or `random`.
+  /// `anneal`, `random`, `agent` or `llm`.
   std::string search = "anneal";
   /// Inputs that become constants, packed at build time. They are read only while it builds.
   std::map<std::string, Tensor> constants;
@@ -41,6 +41,13 @@ struct Options {
   bool embed_weights = false;
   /// A command prefix, split at spaces, through which the library is checked, timed and called.
   std::string runner;
+  /// Where a search starts: `expert` or `plain`.
+  std::string start = "expert";
+  /// A search ends after this many, if its budget lasts. 0 means no limit.
+  int measurements = 0;
+  /// An OpenAI-compatible server for the search, which is sent the program; and its model.
+  std::string endpoint;
+  std::string model;
 };
 
 }  // namespace dojo

@@ -23,6 +23,9 @@ def compile(
     threads: int | None = None,
     budget: float = 0,
     search: str = "anneal",
+    start: str = "expert",
+    endpoint: str | None = None,
+    model: str | None = None,
     target: str | os.PathLike[str] = "host",
     runner: str | None = None,
     strict: bool = False,
@@ -43,7 +46,10 @@ def compile(
         threads: The most threads for a call; by default the cores that the process may use.
         budget: Seconds of search for a faster schedule, which is remembered. With 0, the best
             known schedule is used, or else the expert's.
-        search: `anneal`, or `random` as a baseline.
+        search: `anneal`, `random`, `agent` or `llm`.
+        start: Where the search starts: `expert` or `plain`.
+        endpoint: An OpenAI-compatible server for `agent` or `llm`, which is sent the program.
+        model: Which of the endpoint's models.
         target: A name that `dojo targets` lists, or the path of a target file.
         runner: A command prefix through which the library is checked, timed and called.
         strict: Never reorder, contract or replace a float operation.
@@ -72,6 +78,9 @@ def compile(
     options.runner = "" if runner is None else parse_name("runner", runner)
     options.budget = parse_seconds(budget)
     options.search = parse_name("search", search)
+    options.start = parse_name("start", start)
+    options.endpoint = "" if endpoint is None else parse_name("endpoint", endpoint)
+    options.model = "" if model is None else parse_name("model", model)
     options.embed_weights = bool(embed_weights)
     add_model_options(options, constants=constants, shapes=shapes, inout=inout)
 

@@ -18,6 +18,9 @@ class Options:
     seed: int
     budget: float
     search: str
+    start: str
+    endpoint: str
+    model: str
     shapes: dict[str, list[str]]
     inout: dict[str, str]
     embed_weights: bool

@@ -102,6 +102,7 @@ Json position_json(const Optimised& position) {
 const char* ending_name(search::Ending ending) {
   switch (ending) {
     case search::Ending::Budget: return "budget";
+    case search::Ending::Measurements: return "measurements";
     case search::Ending::Exhausted: return "exhausted";
     case search::Ending::Interrupted: return "interrupted";
     case search::Ending::Failed: return "failed";
@@ -124,6 +125,7 @@ Json search_json(const search::Report& report) {
           {"duplicates", report.duplicates},
           {"recalled", report.recalled},
           {"failures", failures},
+          {"speeds", report.speeds},
           {"best_seconds", best ? Json(best->seconds) : Json()},
           {"expert_seconds", best ? Json(best->expert_seconds) : Json()},
           {"choices", best ? Json(best->choices) : Json()}};

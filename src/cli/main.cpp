@@ -76,8 +76,9 @@ std::string target_mistake(const std::string& name) {
 }
 
 std::string search_mistake(const std::string& name) {
-  if (name == "anneal" || name == "random") return "";
-  return fmt::format("there is no search '{}'; the searches are anneal and random", name);
+  if (Names{"anneal", "random", "agent", "llm"}.contains(name)) return "";
+  return fmt::format("there is no search '{}'; the searches are anneal, random, agent and llm",
+                     name);
 }
 
 /// A positive number, of seconds unless `m` or `h` follows it.
@@ -285,9 +286,23 @@ struct Parser {
       invocation.options.budget = *seconds;
     };
     command.add_option_function<std::string>("--budget", take, purpose)->type_name("TIME");
-    command.add_option("--search", invocation.options.search, "anneal (the default) or random")
+    command
+        .add_option("--search", invocation.options.search,
+                    "anneal (the default), random, agent or llm")
         ->type_name("NAME")
         ->check(search_mistake);
+    Options& options = invocation.options;
+    command.add_option("--start", options.start, "Where the search starts; by default expert")
+        ->type_name("")
+        ->check(CLI::IsMember({"expert", "plain"}));
+    command.add_option("--measurements", options.measurements, "End the search after this many")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
+    command
+        .add_option("--endpoint", options.endpoint, "An OpenAI-compatible server, for agent or llm")
+        ->type_name("URL");
+    command.add_option("--model", options.model, "Which of the endpoint's models")
+        ->type_name("NAME");
   }
 
   CLI::Option* add_file(CLI::App& command, const std::string& purpose,

@@ -64,6 +64,7 @@ void add_report(search::Report& total, const search::Report& report) {
   total.faults.insert(total.faults.end(), report.faults.begin(), report.faults.end());
   total.warnings.insert(total.warnings.end(), report.warnings.begin(), report.warnings.end());
   total.expert_stands = total.expert_stands && report.expert_stands;
+  total.speeds.insert(total.speeds.end(), report.speeds.begin(), report.speeds.end());
   if (report.ending == search::Ending::Interrupted) total.ending = report.ending;
   for (const auto& [phase, seconds] : report.phases) {
     total.phases[phase] += seconds;

@@ -7,6 +7,7 @@
 #include "driver/model_tune.h"
 #include "driver/pipeline.h"
 #include "driver/progress.h"
+#include "driver/strategy.h"
 #include "emit/names.h"
 #include "moves/schedule_file.h"
 #include "support/text.h"
@@ -102,7 +103,9 @@ Tuning tune_kernel(const Source& source, const Options& options, Progress progre
 search::Settings search_settings(const Options& options, const Target& target,
                                  const std::function<bool()>& is_interrupted) {
   return {.budget_seconds = options.budget,
-          .searcher = search::searcher_named(options.search),
+          .searcher = searcher_for(options),
+          .starts_plain = options.start == "plain",
+          .most_measurements = options.measurements > 0 ? options.measurements : SIZE_MAX,
           .toolchain = search::system_toolchain(target),
           .lock_file = tuning_lock_file(),
           .is_interrupted = is_interrupted};
@@ -113,7 +116,7 @@ Tuning tune(const Source& source, const Options& options, Progress progress,
   if (!std::isfinite(options.budget) || options.budget <= 0) {
     fail("the budget must be a positive number of seconds, and is {}", options.budget);
   }
-  search::searcher_named(options.search);
+  searcher_for(options);
   const auto tune_any = is_model(source, options) ? tune_model : tune_kernel;
   Tuning tuning = tune_any(source, options, progress, is_interrupted);
   std::ranges::copy(warnings_of(tuning, options),
@@ -124,7 +127,7 @@ Tuning tune(const Source& source, const Options& options, Progress progress,
 Build tune_and_build(const Source& source, const Options& options,
                      const std::function<bool()>& is_interrupted) {
   if (options.budget != 0) return tune(source, options, Progress::OnTerminal, is_interrupted).built;
-  search::searcher_named(options.search);
+  searcher_for(options);
   return build(source, options);
 }
 

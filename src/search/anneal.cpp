@@ -44,7 +44,7 @@ double forecast(const Idea& idea) {
 class Annealer : public Searcher {
  public:
   explicit Annealer(const Start& start)
-      : planner_(start.planner), random_(start.seed), current_(start.expert), best_(start.expert) {
+      : planner_(start.planner), random_(start.seed), current_(start.root), best_(start.root) {
     beliefs_.recall(start.history);
   }
 

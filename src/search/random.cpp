@@ -9,7 +9,7 @@ namespace {
 class RandomSearcher : public Searcher {
  public:
   explicit RandomSearcher(const Start& start)
-      : planner_(start.planner), random_(start.seed), bases_{start.expert} {}
+      : planner_(start.planner), random_(start.seed), bases_{start.root} {}
 
   Batch propose(std::size_t count, double /*progress*/, const Stop& stop) override {
     constexpr std::size_t kMostMisses = 300;

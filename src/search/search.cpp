@@ -59,12 +59,8 @@ class Search {
       explore();
       crown(final_race());
     }
-    if (expert().has_fault()) {
-      report_.ending = Ending::Failed;
-      report_.warnings.push_back(
-          "the search ended early, as the expert's code could not be timed: " +
-          expert().record.fault);
-    }
+    if (expert().has_fault())
+      give_up("the expert's code could not be timed: " + expert().record.fault);
     if (is_interrupted_) report_.ending = Ending::Interrupted;
     report_.seconds = now();
     return report_;
@@ -90,7 +86,7 @@ class Search {
 
   /// Times the expert, and with it the best that earlier runs found.
   bool open() {
-    const std::vector<Measurement> history = store_.history(task_, kRecalledInFull);
+    const std::vector<Measurement>& history = history_ = store_.history(task_, kRecalledInFull);
     for (const Measurement& record : history) {
       planner_.note(record);
       earlier_seconds_ = std::max(earlier_seconds_, record.search_seconds);
@@ -112,22 +108,50 @@ class Search {
     for (const CandidatePtr& entrant : entrants) {
       forge_.note(*entrant);
     }
-    searcher_ = settings_.searcher({planner_, standings_.expert(), history, problem_.seed});
-    searcher_->learn(entrants, standings_.leader());
     publish(standings_.leader());
+    if (settings_.starts_plain) return start_plain();
+    searcher_ =
+        settings_.searcher({problem_, planner_, standings_.expert(), history, problem_.seed});
+    searcher_->learn(entrants, standings_.leader());
     return true;
+  }
+
+  bool start_plain() {
+    const CandidatePtr root = planner_.plan({.schedule = Schedule{}, .extra = {{"open"}}});
+    root->decisions.clear();
+    planner_.claim(*root);
+    try_batch({root});
+    if (root->has_fault()) give_up("the plain program could not be timed: " + root->record.fault);
+    if (!root->is_timed()) return true;
+    own_leader_ = root;
+    searcher_ = settings_.searcher({problem_, planner_, root, history_, problem_.seed});
+    return true;
+  }
+
+  void give_up(const std::string& cause) {
+    report_.ending = Ending::Failed;
+    report_.warnings.push_back("the search ended early, as " + cause);
   }
 
   void explore() {
     const std::size_t full = std::min(kBatchPerCore * usable_cores(), kLargestBatch);
-    Batch batch = near_shapes();
-    while (!expert().has_fault() && !until(search_end())()) {
+    Batch batch = settings_.starts_plain ? Batch{} : near_shapes();
+    while (searcher_ && !expert().has_fault() && !until(search_end())()) {
       const double start = now();
       const double affordable = (search_end() - start) / seconds_per_candidate_;
       if (affordable < 1) return;
-      const auto count = static_cast<std::size_t>(std::min(affordable, static_cast<double>(full)));
+      const std::size_t allowed =
+          std::min(full, settings_.most_measurements - report_.speeds.size());
+      if (allowed == 0) {
+        report_.ending = Ending::Measurements;
+        return;
+      }
+      const auto count =
+          static_cast<std::size_t>(std::min(affordable, static_cast<double>(allowed)));
+      batch.resize(std::min(batch.size(), allowed));
       if (!propose(count, batch)) return;
       try_batch(batch);
+      searcher_->learn(batch, leader_for_searcher(batch));
       seconds_per_candidate_ = (now() - start) / static_cast<double>(batch.size());
       batch.clear();
     }
@@ -138,9 +162,18 @@ class Search {
     const Stop stop = until(search_end());
     const MachineLock lock = take_turn(MachineLock::Use::Compile, stop);
     const PhaseTimer timer = phase("propose");
-    if (batch.size() < count) {
-      const Batch more = searcher_->propose(count - batch.size(), now() / search_end(), stop);
-      batch.insert(batch.end(), more.begin(), more.end());
+    const double share = static_cast<double>(report_.speeds.size()) /
+                         static_cast<double>(settings_.most_measurements);
+    try {
+      if (batch.size() < count) {
+        const Batch more =
+            searcher_->propose(count - batch.size(), std::max(now() / search_end(), share), stop);
+        batch.insert(batch.end(), more.begin(), more.end());
+      }
+    } catch (const Error& error) {
+      if (is_in_callback_) throw;
+      give_up(error.what());
+      return false;
     }
     if (batch.empty() && !stop()) report_.ending = Ending::Exhausted;
     return !batch.empty();
@@ -158,8 +191,10 @@ class Search {
     Batch timed;
     for (const CandidatePtr& candidate : batch) {
       if (candidate->has_fault()) {
+        report_.speeds.push_back(0);
         record(candidate);
       } else if (candidate->is_timed() && !candidate->binary.empty()) {
+        report_.speeds.push_back(std::exp(-candidate->loss()));
         standings_.add(candidate);
         timed.push_back(candidate);
       } else if (candidate->is_timed()) {
@@ -175,7 +210,16 @@ class Search {
       planner_.note(candidate->record);
       forge_.note(*candidate);
     }
-    searcher_->learn(batch, standings_.leader());
+  }
+
+  CandidatePtr leader_for_searcher(const Batch& tried) {
+    if (!own_leader_) return standings_.leader();
+    for (const CandidatePtr& candidate : tried) {
+      if (candidate->is_timed() &&
+          (!own_leader_->is_timed() || candidate->loss() < own_leader_->loss()))
+        own_leader_ = candidate;
+    }
+    return own_leader_;
   }
 
   /// Those that were compiled. Different C may come to the same machine code, which is timed once.
@@ -221,7 +265,7 @@ class Search {
   Batch final_race() {
     constexpr double kMargin = 0.03;
     const bool was_interrupted = is_interrupted();
-    const bool is_short = was_interrupted || report_.ending == Ending::Exhausted;
+    const bool is_short = was_interrupted || report_.ending != Ending::Budget;
     const Stop stop = [&] {
       const bool is_newly_interrupted = is_interrupted() && !was_interrupted;
       return is_newly_interrupted || now() > (1.02 * budget_) - build_seconds();
@@ -395,9 +439,11 @@ class Search {
 
   bool is_interrupted() {
     report_.seconds = now();
+    is_in_callback_ = true;
     if (settings_.show) settings_.show(report_);
     // It is asked even when the answer is known, since a second interruption may throw.
     if (settings_.is_interrupted && settings_.is_interrupted()) is_interrupted_ = true;
+    is_in_callback_ = false;
     return is_interrupted_;
   }
 
@@ -425,6 +471,9 @@ class Search {
   Standings standings_;
   std::optional<Arena> arena_;
   std::unique_ptr<Searcher> searcher_;
+  std::vector<Measurement> history_;
+  /// After a plain start: the fastest that the searcher has found.
+  CandidatePtr own_leader_;
   Report report_;
   /// The stored bests that this run has raced or written.
   Names judged_;
@@ -432,6 +481,8 @@ class Search {
   double check_seconds_ = 0;
   double seconds_per_candidate_ = 1e-3;
   bool is_interrupted_ = false;
+  /// What the caller's functions throw is no fault of the searcher's.
+  bool is_in_callback_ = false;
 };
 
 }  // namespace

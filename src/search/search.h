@@ -11,7 +11,7 @@
 
 namespace dojo::search {
 
-enum class Ending : std::uint8_t { Budget, Exhausted, Interrupted, Failed };
+enum class Ending : std::uint8_t { Budget, Measurements, Exhausted, Interrupted, Failed };
 
 /// How a search stands, or how it ended.
 struct Report {
@@ -23,6 +23,8 @@ struct Report {
   std::int64_t duplicates = 0;
   std::int64_t recalled = 0;
   std::vector<Measurement> faults;
+  /// Of each candidate that the search measured, in order, over the expert's. 0 if it failed.
+  std::vector<double> speeds;
   /// The best that is confirmed; absent until the expert's code has been timed.
   std::optional<Measurement> best;
   bool expert_stands = true;
@@ -37,6 +39,9 @@ struct Settings {
   /// Started when the budget began.
   Stopwatch clock;
   SearcherFactory searcher = make_annealer;
+  /// The searcher then sees nothing of the expert's, though that still wins unless it is beaten.
+  bool starts_plain = false;
+  std::size_t most_measurements = SIZE_MAX;
   Toolchain toolchain;
   /// Shared with other tuners; empty for none.
   std::filesystem::path lock_file;

@@ -19,7 +19,7 @@ def test_version_and_help(dojo):
         ("toon softmax.dojo", "there is no command 'toon'"),
         ("tune softmax.dojo --budget soon", "--budget takes a time"),
         ("tune softmax.dojo --budget 0", "--budget takes a time"),
-        ("tune softmax.dojo --search greedy", "the searches are anneal and random"),
+        ("tune softmax.dojo --search greedy", "the searches are anneal, random, agent and llm"),
         ("explain softmax.dojo", "-o is required"),
         ("explain softmax.dojo -o p --budget 1 --schedule s", "excludes"),
         ("check", "FILE is required"),

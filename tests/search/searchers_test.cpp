@@ -37,7 +37,8 @@ Batch proposals_of(const std::string& name, std::uint64_t seed, int rounds) {
   pretend_to_time(*leader);
   planner.claim(*leader);
   const std::vector<Measurement> history;
-  const auto searcher = searcher_named(name)({planner, leader, history, seed});
+  const auto searcher = (name == "anneal" ? make_annealer : make_random_searcher)(
+      {problem, planner, leader, history, seed});
   searcher->learn({leader}, leader);
   Batch all;
   for (int round = 0; round < rounds; ++round) {

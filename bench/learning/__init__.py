@@ -1,0 +1,1 @@
+"""Races the searches from the plain program, for equal numbers of measurements."""

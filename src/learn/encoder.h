@@ -1,0 +1,23 @@
+// Turns programs into vectors, from which an agent learns what moves are worth.
+#pragma once
+
+#include "learn/embedding.h"
+#include "learn/endpoint.h"
+
+namespace dojo::learn {
+
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+  /// One for each candidate, all of one length, with numbers of about 1 in size.
+  virtual std::vector<Embedding> embed(const search::Batch& candidates,
+                                       const search::Stop& stop) = 0;
+};
+
+/// It counts the work under each kind of mark and stride, and asks the cost model.
+std::unique_ptr<Encoder> make_structure_encoder(const search::Problem& problem);
+
+/// It has a language model embed the text, in parts that fit the model's context.
+std::unique_ptr<Encoder> make_language_encoder(const Endpoint& endpoint);
+
+}  // namespace dojo::learn

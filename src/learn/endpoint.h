@@ -1,0 +1,49 @@
+// A server that speaks OpenAI's API. It is the only thing that Dojo ever sends anything to.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "search/candidate.h"
+
+namespace dojo::learn {
+
+/// The server refused a request for the length of its text.
+class TooLong : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The search was told to stop while it waited.
+class Abandoned : public Error {
+ public:
+  Abandoned() : Error("the search ended while it waited for the endpoint") {}
+};
+
+struct Patience {
+  double seconds_for_a_reply = 120;
+  int attempts = 4;
+  /// It doubles after each attempt. A server may ask for more, up to the longest.
+  double first_pause_seconds = 0.5;
+  double longest_pause_seconds = 10;
+};
+
+class Endpoint {
+ public:
+  /// `url` is as in `http://localhost:8080/v1`. The key, if any, is `$DOJO_API_KEY`.
+  Endpoint(std::string url, std::string model, Patience patience = {});
+
+  /// Posts to a path such as `embeddings`, with the model's name. It tries again after a time-out,
+  /// a 429 or a 5xx, and then fails.
+  nlohmann::json post(const std::string& path, nlohmann::json request,
+                      const search::Stop& stop) const;
+
+ private:
+  std::string without_key(std::string text) const;
+
+  std::string url_;
+  std::string model_;
+  std::string key_;
+  Patience patience_;
+};
+
+}  // namespace dojo::learn

@@ -1,0 +1,124 @@
+#include <numeric>
+#include <sstream>
+
+#include "ir/print.h"
+#include "learn/encoder.h"
+
+namespace dojo::learn {
+namespace {
+
+/// In bytes. Some servers cut a text off without a word, so a part starts short enough for a
+/// context of 256 tokens.
+constexpr std::size_t kLongestPart = 400;
+constexpr std::size_t kShortestPart = 25;
+constexpr std::size_t kPartsInARequest = 32;
+
+using Parts = std::vector<std::string>;
+
+/// Runs of whole lines, unless a line is too long. Each starts with its depth, since a tokenizer
+/// drops indentation.
+Parts parts_of(const std::string& text, std::size_t longest) {
+  Parts parts(1);
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t indent = std::min(line.find_first_not_of(' '), line.size());
+    line = fmt::format("{} {}\n", indent / 4, line.substr(indent));
+    for (std::size_t start = 0; start < line.size(); start += longest) {
+      const std::string piece = line.substr(start, longest);
+      if (parts.back().size() + piece.size() > longest) parts.emplace_back();
+      parts.back() += piece;
+    }
+  }
+  return parts;
+}
+
+class LanguageEncoder : public Encoder {
+ public:
+  explicit LanguageEncoder(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+
+  std::vector<Embedding> embed(const search::Batch& candidates, const search::Stop& stop) override {
+    while (true) {
+      try {
+        return embed_in_parts(candidates, stop);
+      } catch (const TooLong&) {
+        if (longest_ <= kShortestPart) throw;
+        longest_ /= 2;
+      }
+    }
+  }
+
+ private:
+  std::vector<Embedding> embed_in_parts(const search::Batch& candidates, const search::Stop& stop) {
+    std::vector<Parts> programs;
+    Names unknown;
+    for (const search::CandidatePtr& candidate : candidates) {
+      for (const std::string& part :
+           programs.emplace_back(parts_of(to_text(candidate->program), longest_))) {
+        if (!known_.contains(part)) unknown.insert(part);
+      }
+    }
+    while (!unknown.empty()) {
+      Parts some;
+      while (!unknown.empty() && some.size() < kPartsInARequest) {
+        some.push_back(unknown.extract(unknown.begin()).value());
+      }
+      fetch(some, stop);
+    }
+    std::vector<Embedding> embeddings;
+    embeddings.reserve(programs.size());
+    for (const Parts& parts : programs) {
+      embeddings.push_back(pooled(parts));
+    }
+    return embeddings;
+  }
+
+  void fetch(const Parts& parts, const search::Stop& stop) {
+    const nlohmann::json reply = endpoint_.post("embeddings", {{"input", parts}}, stop);
+    try {
+      for (std::size_t at = 0; at < parts.size(); ++at) {
+        const nlohmann::json& item = reply.at("data").at(at);
+        known_[parts.at(item.value("index", at))] = item.at("embedding").get<Embedding>();
+      }
+    } catch (const std::exception&) {
+      fail("the endpoint's reply is not a list of embeddings");
+    }
+    for (const std::string& part : parts) {
+      const Embedding& embedding = known_[part];
+      if (width_ == 0) width_ = embedding.size();
+      const auto is_finite = [](float number) { return std::isfinite(number); };
+      if (width_ == 0 || embedding.size() != width_ || !std::ranges::all_of(embedding, is_finite)) {
+        fail("the endpoint's embeddings are not all finite and of one length");
+      }
+    }
+  }
+
+  /// The mean by length, scaled so that its numbers are about 1.
+  Embedding pooled(const Parts& parts) const {
+    Embedding sum(width_);
+    for (const std::string& part : parts) {
+      const auto weight = static_cast<float>(part.size());
+      std::ranges::transform(sum, known_.at(part), sum.begin(),
+                             [&](float total, float own) { return total + (weight * own); });
+    }
+    const float squares = std::inner_product(sum.begin(), sum.end(), sum.begin(), 0.0F);
+    const float size = std::sqrt(squares / static_cast<float>(width_));
+    for (float& number : sum) {
+      number = size > 0 ? number / size : 0;
+    }
+    return sum;
+  }
+
+  Endpoint endpoint_;
+  std::size_t longest_ = kLongestPart;
+  std::size_t width_ = 0;
+  /// A move leaves most parts as they were.
+  std::map<std::string, Embedding> known_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> make_language_encoder(const Endpoint& endpoint) {
+  return std::make_unique<LanguageEncoder>(endpoint);
+}
+
+}  // namespace dojo::learn

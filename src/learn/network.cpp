@@ -1,0 +1,124 @@
+#include "learn/network.h"
+
+#include <future>
+
+#include "expert/expert.h"
+#include "grad/gradient.h"
+#include "ir/print.h"
+#include "notation/read.h"
+#include "run/compile.h"
+
+namespace dojo::learn {
+namespace {
+
+constexpr std::int64_t kHidden = 32;
+constexpr double kRate = 4e-3;
+constexpr std::string_view kNetwork =
+#include "network.dojo.inc"
+    ;
+
+struct Kernels {
+  Library gain;
+  Library slopes;
+  Library descend;
+};
+
+Library compile_for_host(const Program& program) {
+  Target target = target_named("host");
+  target.threads = 1;
+  return compile_program(open_all(play_expert(program, target, {}).program), target);
+}
+
+Kernels compile_kernels() {
+  const Module module = read_module(kNetwork, "network.dojo");
+  const Program gain = fix_sizes(module.kernels[0], {{"H", kHidden}});
+  const grad::Differentiator differentiator(gain, {"w1", "b1", "w2", "straight"}, false);
+  auto slopes = std::async(std::launch::async, compile_for_host,
+                           read_program(to_text(differentiator.gradient())));
+  return {compile_for_host(gain), slopes.get(), compile_for_host(module.kernels[1])};
+}
+
+const Kernels& kernels() {
+  static const Kernels compiled = compile_kernels();
+  return compiled;
+}
+
+void run(const Library& kernel, const Arguments& arguments) {
+  if (const int code = kernel.call(arguments); code != 0) {
+    fail("the agent's network failed: {}", kernel.error_string(code));
+  }
+}
+
+float* floats_of(const Array& array) { return reinterpret_cast<float*>(array.data()); }
+
+}  // namespace
+
+Network::Network(std::size_t width, check::Random& random)
+    : width_(static_cast<std::int64_t>(width)) {
+  const std::map<std::string, std::vector<std::int64_t>> shapes{
+      {"w1", {width_, kHidden}}, {"b1", {kHidden}}, {"w2", {kHidden}}, {"straight", {width_}}};
+  for (const auto& [name, shape] : shapes) {
+    const Array values = Array::zeros(Type::F32, shape);
+    const Array flat = values.reshaped({values.count()});
+    weights_[name] = {values, flat.clone(), flat.clone()};
+  }
+  const Array& first = weights_.at("w1").values;
+  const double limit = std::sqrt(6.0 / static_cast<double>(width));
+  std::generate_n(floats_of(first), first.count(), [&] { return random.between(-limit, limit); });
+}
+
+Arguments Network::arguments_for(const std::vector<Embedding>& rows) const {
+  Arguments arguments{{{"B", std::ssize(rows)}, {"F", width_}}};
+  float* next = floats_of(arguments.arrays["x"] = {Type::F32, {std::ssize(rows), width_}});
+  for (const Embedding& row : rows) {
+    next = std::ranges::copy(row, next).out;
+  }
+  for (const auto& [name, weights] : weights_) {
+    arguments.arrays[name] = weights.values;
+  }
+  return arguments;
+}
+
+std::vector<float> Network::gains(const std::vector<Embedding>& rows) const {
+  Arguments arguments = arguments_for(rows);
+  const float* gains = floats_of(arguments.arrays["y"] = {Type::F32, {std::ssize(rows)}});
+  run(kernels().gain, arguments);
+  return {gains, gains + rows.size()};
+}
+
+void Network::train(const std::vector<Embedding>& rows, const std::vector<float>& wanted) {
+  Arguments arguments = arguments_for(rows);
+  const auto slope_of_loss = [&](float found, float right) {
+    return std::clamp(found - right, -1.0F, 1.0F) / static_cast<float>(rows.size());
+  };
+  const Array& seeds = arguments.arrays["d_y"] = {Type::F32, {std::ssize(rows)}};
+  std::ranges::transform(gains(rows), wanted, floats_of(seeds), slope_of_loss);
+  for (const auto& [name, weights] : weights_) {
+    arguments.arrays["d_" + name] = {Type::F32, weights.values.shape()};
+  }
+  run(kernels().slopes, arguments);
+
+  ++steps_;
+  const Array rate(Type::F32, {});
+  // A wide input moves the result further for the same step of each weight.
+  const double scale = std::min(1.0, std::sqrt(64.0 / static_cast<double>(width_)));
+  rate.set_real(
+      0, kRate * scale * std::sqrt(1 - std::pow(0.99, steps_)) / (1 - std::pow(0.9, steps_)));
+  for (const auto& [name, weights] : weights_) {
+    const std::vector flat{weights.values.count()};
+    run(kernels().descend, {{{"N", flat[0]}},
+                            {{"w", weights.values.reshaped(flat)},
+                             {"m", weights.mean_slope},
+                             {"v", weights.mean_square},
+                             {"slope", arguments.arrays.at("d_" + name).reshaped(flat)},
+                             {"rate", rate}}});
+  }
+}
+
+void Network::take_weights_of(const Network& other) {
+  for (auto& [name, weights] : weights_) {
+    weights.values = other.weights_.at(name).values.clone();
+  }
+}
+
+}  // namespace dojo::learn
