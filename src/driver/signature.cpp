@@ -38,7 +38,7 @@ std::string declaration(const Parameter& parameter) {
 }
 
 template <class T>
-void store(void* place, T value) {
+void store_number(void* place, T value) {
   std::memcpy(place, &value, sizeof(T));
 }
 
@@ -290,10 +290,10 @@ void store_scalar(const Signature::Slot& slot, std::int64_t value, void* place) 
 
 void store_scalar(const Signature::Slot& slot, double value, void* place) {
   switch (slot.type) {
-    case Type::F16: store(place, to_f16(value)); break;
-    case Type::BF16: store(place, to_bf16(value)); break;
-    case Type::F32: store(place, static_cast<float>(value)); break;
-    case Type::F64: store(place, value); break;
+    case Type::F16: store_number(place, to_f16(value)); break;
+    case Type::BF16: store_number(place, to_bf16(value)); break;
+    case Type::F32: store_number(place, static_cast<float>(value)); break;
+    case Type::F64: store_number(place, value); break;
     default: fail("{} is {}, but was given the float {}", slot.name, type_name(slot.type), value);
   }
 }

@@ -57,11 +57,11 @@ static int find_cuda(char *name, int room) {
 static int find_opencl(char *name, int room) {
   void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
   if (!loader) return 0;
+  /* Oclgrind puts itself in the loader's place. */
+  if (dlsym(RTLD_DEFAULT, "clGetPlatformIDs")) loader = RTLD_DEFAULT;
   int (*get_platforms)(unsigned, void **, unsigned *) = dlsym(loader, "clGetPlatformIDs");
   int (*get_devices)(void *, uint64_t, unsigned, void **, void *) = dlsym(loader, "clGetDeviceIDs");
   int (*get_info)(void *, unsigned, size_t, void *, void *) = dlsym(loader, "clGetDeviceInfo");
-  /* Oclgrind puts itself in the loader's place. */
-  if (dlsym(RTLD_DEFAULT, "clGetPlatformIDs")) return strcpy(name, "preloaded") != NULL;
   const uint64_t kinds[] = {4 /* a GPU */, 0xFFFFFFFF};
   void *platforms[16], *device;
   unsigned count = 0;

@@ -83,12 +83,15 @@ TEST(Expert, FitsTheTileToTheRegisters) {
 }
 
 TEST(Expert, PacksAProductInAnyIndexOrder) {
-  for (const char* product : {"a[i, k] * b[j, k]", "a[k, i] * b[k, j]", "b[j, k] * a[k, i]"}) {
+  // A left operand that lies the wrong way is packed too.
+  const std::map<std::string, int> packs{
+      {"a[i, k] * b[j, k]", 1}, {"a[k, i] * b[k, j]", 2}, {"b[j, k] * a[k, i]", 2}};
+  for (const auto& [product, count] : packs) {
     const std::string source =
         std::string("kernel f(a: f32[N, N], b: f32[N, N]) -> c: f32[N, N]:\n") +
         "    c[i, j] = sum[k](" + product + ")\n";
     const Optimised optimised = optimise(source, {{"N", 512}});
-    EXPECT_EQ(count_moves(optimised, "pack"), 1) << product;
+    EXPECT_EQ(count_moves(optimised, "pack"), count) << product;
     EXPECT_GE(count_moves(optimised, "interleave"), 1) << product;
   }
 }

@@ -142,7 +142,7 @@ def test_a_printed_target_is_a_file_that_shapes_the_tile(dojo):
     [
         ("", "it is not JSON"),
         ('{"version": 2, "base": "neon"}', 'reads "version": 1, and the file has 2'),
-        ('{"version": 1, "base": "sparc"}', "unknown target 'sparc'"),
+        ('{"version": 1, "base": "sparc"}', "must be a built-in target"),
         ('{"version": 1, "base": "neon", "vector_bytes": 32}', "vector_bytes is always 16"),
         ('{"version": 1, "base": "rvv", "vector_bytes": 24}', "must be a power of two"),
         ('{"version": 1, "base": "cuda", "l1_bytes": 4096}', "there is no field 'l1_bytes'"),

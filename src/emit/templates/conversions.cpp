@@ -15,10 +15,11 @@ $T $name($S a)
 @when scalar
   return ($T)a;
 @when rvv full i32 from:f32
-  $T result;
-  const vfloat32m1_t given = __riscv_vle32_v_f32m1((const f32 *)&a, $N);
-  __riscv_vse32((i32 *)&result, __riscv_vfcvt_x_f_v_i32m1_rm(given, __RISCV_FRM_RTZ, $N), $N);
-  return result;
+  u32$x size; /* Rounded down, since QEMU 7.2 stops at vfcvt.rtz. */
+  const vfloat32m1_t given = __riscv_vfabs(__riscv_vle32_v_f32m1((const f32 *)&a, $N), $N);
+  __riscv_vse32((u32 *)&size, __riscv_vfcvt_xu_f_v_u32m1_rm(given, __RISCV_FRM_RDN, $N), $N);
+  const u32$x sign = (u32$x)(($T)a >> 31);
+  return ($T)((size ^ sign) - sign);
 @when rvv integer from:float
   return ($T){$each(dojo_cast_$E_$SE(a[#]))};
 @when avx bytes8 float from:f32
