@@ -74,6 +74,7 @@ add_executable(dojo_cli ${cli_sources})
 target_link_libraries(dojo_cli PRIVATE dojo_driver CLI11::CLI11 nlohmann_json::nlohmann_json
                                        PkgConfig::libedit)
 set_target_properties(dojo_cli PROPERTIES OUTPUT_NAME dojo)
+dojo_compile_as_one(dojo_cli)
 dojo_warnings(dojo_cli)
 # These two are slow to optimise, and do nothing that takes time.
 set_source_files_properties(src/cli/main.cpp src/cli/json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -7,8 +7,13 @@ function(dojo_warnings target)
   endif()
 endfunction()
 
-# Makes the static library dojo_NAME from the sources under src/NAME. They are compiled as one
-# file, which is five times quicker, so file-local names must differ within a component.
+# Compiles the target's sources as one file, which is five times quicker. So their file-local names
+# must differ.
+function(dojo_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# Makes the static library dojo_NAME from the sources under src/NAME.
 function(dojo_component name)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
@@ -16,7 +21,7 @@ function(dojo_component name)
   target_include_directories(dojo_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                  ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(dojo_${name} PUBLIC ${arg_USES})
-  set_target_properties(dojo_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  dojo_compile_as_one(dojo_${name})
   dojo_warnings(dojo_${name})
 endfunction()
 

@@ -12,6 +12,7 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/binding/exports.map)
 target_link_options(dojo_python PRIVATE -Wl,--version-script=${exports})
 set_target_properties(dojo_python PROPERTIES OUTPUT_NAME _core LINK_DEPENDS ${exports}
                                              LIBRARY_OUTPUT_DIRECTORY tensordojo)
+dojo_compile_as_one(dojo_python)
 dojo_warnings(dojo_python)
 
 if(SKBUILD)

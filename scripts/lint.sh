@@ -15,9 +15,9 @@ clang_format() {
   { sources '*.h' && sources '*.cpp'; } | xargs -0 -P "$jobs" -n 32 clang-format-19 --dry-run --Werror
 }
 
-# Each component is checked as it is compiled, in one file that includes all of its sources.
+# Each target is checked as it is compiled, in one file that includes all of its sources.
 translation_units() {
-  local units=(build/CMakeFiles/dojo_*.dir/Unity/*.cxx) file
+  local units=(build/{.,python,tests}/CMakeFiles/*.dir/Unity/*.cxx) file
   printf '%s\0' "${units[@]}"
   while IFS= read -r -d '' file; do
     grep -qF "/$file\"" "${units[@]}" || printf '%s\0' "$file"

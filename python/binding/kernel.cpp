@@ -9,7 +9,6 @@
 #include "binding/tensors.h"
 
 namespace dojo::python {
-namespace {
 
 using Slot = Signature::Slot;
 
@@ -29,6 +28,8 @@ struct Argument {
     return callers ? static_cast<void*>(callers->data) : &number;
   }
 };
+
+namespace {
 
 const char* class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 

@@ -4,9 +4,7 @@
 namespace dojo::moves_test {
 namespace {
 
-const std::string kVector = "kernel k(x: f32[N], inout y: f32[N]):\n";
 const std::string kSquare = "kernel k(x: f32[N, N], inout y: f32[N, N]):\n";
-const std::string kCopy = kVector + "    for i in 0..N: y[i] = x[i]\n";
 const std::string kDescending = kVector + "    for i in N - 2..-1 step -2: y[i] += y[i + 1]\n";
 const std::string kNest = R"(
 kernel k(x: f32[N, M]) -> y: f32[N, M]:

@@ -7,8 +7,7 @@
 namespace dojo::moves_test {
 namespace {
 
-const std::string kVector = "kernel k(x: f32[N], inout y: f32[N]):\n";
-const std::string kNest = R"(
+const std::string kSquareNest = R"(
 kernel k(x: f32[N, N], inout y: f32[N, N]):
     for i in 0..N:
         for j in 0..N:
@@ -20,7 +19,7 @@ std::string running_sum(const std::string& mark = "") {
 }
 
 TEST(Marks, AreSetAndTakenOff) {
-  EXPECT_THAT(after(kNest, {"parallel i", "interleave i 3", "vectorise j 8"}),
+  EXPECT_THAT(after(kSquareNest, {"parallel i", "interleave i 3", "vectorise j 8"}),
               Shows({"for i in 0..N parallel interleave(3):", "for j in 0..N vector(8):"}));
   EXPECT_THAT(after(running_sum(), {"unroll i 4"}), HasSubstr("unroll(4):"));
   EXPECT_THAT(after(running_sum(), {"unroll i 4", "unroll i 1"}), Lacks("unroll"));
@@ -56,13 +55,15 @@ TEST(Marks, LanesCarryAReductionUnlessItRoundsAndIsStrict) {
 }
 
 TEST(Marks, Misplaced) {
-  EXPECT_THAT(refusal(kNest, {"parallel i", "parallel j"}), HasSubstr("inside parallel loop i"));
-  EXPECT_THAT(refusal(kNest, {"interleave i 2", "parallel j"}), HasSubstr("run in step"));
-  EXPECT_THAT(refusal(kNest, {"vectorise i 8", "vectorise j 8"}),
+  EXPECT_THAT(refusal(kSquareNest, {"parallel i", "parallel j"}),
+              HasSubstr("inside parallel loop i"));
+  EXPECT_THAT(refusal(kSquareNest, {"interleave i 2", "parallel j"}), HasSubstr("run in step"));
+  EXPECT_THAT(refusal(kSquareNest, {"vectorise i 8", "vectorise j 8"}),
               HasSubstr("inside vector loop i"));
-  EXPECT_THAT(refusal(kNest, {"unroll i 2", "vectorise i 8"}), HasSubstr("takes only one of"));
-  EXPECT_THAT(refusal(kNest, {"parallel i", "parallel i"}), HasSubstr("already marked so"));
-  EXPECT_THAT(refusal(kNest, {"unroll i 65"}), HasSubstr("not a whole number from 1 to 64"));
+  EXPECT_THAT(refusal(kSquareNest, {"unroll i 2", "vectorise i 8"}),
+              HasSubstr("takes only one of"));
+  EXPECT_THAT(refusal(kSquareNest, {"parallel i", "parallel i"}), HasSubstr("already marked so"));
+  EXPECT_THAT(refusal(kSquareNest, {"unroll i 65"}), HasSubstr("not a whole number from 1 to 64"));
 }
 
 TEST(Marks, LanesNeedPlainLoopsWithCommonBounds) {

@@ -4,8 +4,6 @@
 namespace dojo::moves_test {
 namespace {
 
-const std::string kVector = "kernel k(x: f32[N], inout y: f32[N]):\n";
-const std::string kCopy = kVector + "    for i in 0..N: y[i] = x[i]\n";
 const std::string kStencil = kVector + R"(
     t[j] = x[j] * 2
     for i in 0..N - 1:

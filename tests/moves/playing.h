@@ -13,6 +13,9 @@ namespace dojo::moves_test {
 using Lines = std::vector<std::string>;
 using testing::HasSubstr;
 
+inline const std::string kVector = "kernel k(x: f32[N], inout y: f32[N]):\n";
+inline const std::string kCopy = kVector + "    for i in 0..N: y[i] = x[i]\n";
+
 Schedule schedule_of(const Lines& moves);
 
 /// The text of the result, which must compute what the source does and read back as itself.

@@ -14,7 +14,7 @@
 namespace dojo::moves_test {
 namespace {
 
-const std::string kCopy = "kernel k(x: f32[N]) -> y: f32[N]:\n    y[i] = x[i]\n";
+const std::string kWholeCopy = "kernel k(x: f32[N]) -> y: f32[N]:\n    y[i] = x[i]\n";
 
 TEST(Moves, ReadBackFromTheirText) {
   EXPECT_EQ(parse_move("  split\tc.i  6 "), (Move{"split", {"c.i", "6"}}));
@@ -24,17 +24,18 @@ TEST(Moves, ReadBackFromTheirText) {
 }
 
 TEST(Moves, MalformedOnesAreRefused) {
-  EXPECT_THAT(refusal(kCopy, {"tile y"}),
+  EXPECT_THAT(refusal(kWholeCopy, {"tile y"}),
               HasSubstr("there is no move tile; the moves are bake, band"));
-  EXPECT_THAT(refusal(kCopy, {"open", "split y.i"}), HasSubstr("an argument is missing"));
-  EXPECT_THAT(refusal(kCopy, {"open", "split y.i 2 2"}), HasSubstr("it takes LOOP SIZE"));
+  EXPECT_THAT(refusal(kWholeCopy, {"open", "split y.i"}), HasSubstr("an argument is missing"));
+  EXPECT_THAT(refusal(kWholeCopy, {"open", "split y.i 2 2"}), HasSubstr("it takes LOOP SIZE"));
   for (const std::string size : {"2.5", "-1", "four", "99999999999999999999"}) {
-    EXPECT_THAT(refusal(kCopy, {"open", "split y.i " + size}), HasSubstr("is not a whole number"));
+    EXPECT_THAT(refusal(kWholeCopy, {"open", "split y.i " + size}),
+                HasSubstr("is not a whole number"));
   }
 }
 
 TEST(Moves, ReportTheNamesThatTheyIntroduce) {
-  const Played opened = play(read_program(kCopy), parse_move("open y"));
+  const Played opened = play(read_program(kWholeCopy), parse_move("open y"));
   EXPECT_EQ(opened.names, Lines{"y.i"});
   EXPECT_EQ(play(opened.program, parse_move("split y.i 4")).names,
             (Lines{"y.i.outer", "y.i.inner"}));

@@ -4,7 +4,6 @@
 namespace dojo::moves_test {
 namespace {
 
-const std::string kVector = "kernel k(x: f32[N], inout y: f32[N]):\n";
 const std::string kRows = "kernel k(wild: f32[N, M]) -> y: f32[N]:\n";
 const std::string kRowSum = kRows + "    y[i] = sum[j](wild[i, j])\n";
 const std::string kReversal = kVector + "    y[i] = y[N - 1 - i]\n";

@@ -20,7 +20,7 @@ const std::string kSteps = R"(kernel k(inout a: f32[N], inout b: f32[N], steps: 
             a[j] = b[j]
 )";
 
-const std::string kRows = R"(kernel k(x: f32[N, M]) -> y: f32[N, M]:
+const std::string kRowLoop = R"(kernel k(x: f32[N, M]) -> y: f32[N, M]:
     for i in 0..N:
         s: f32 = 0
         for j in 0..M:
@@ -69,10 +69,10 @@ TEST(Enclose, LetsABoundaryJoinASweep) {
 }
 
 TEST(Pipeline, PutsOffTheEndOfEachIteration) {
-  EXPECT_THAT(after(kRows, {"pipeline i m"}),
+  EXPECT_THAT(after(kRowLoop, {"pipeline i m"}),
               Shows({"for i.first", "for i in 1..N", "y[i - 1, m]", "s.held = s", "for i.last"}));
-  EXPECT_THAT(refusal(kRows, {"parallel i", "pipeline i m"}), HasSubstr("has marks"));
-  EXPECT_THAT(refusal(kRows, {"pipeline j m"}), HasSubstr("not inside"));
+  EXPECT_THAT(refusal(kRowLoop, {"parallel i", "pipeline i m"}), HasSubstr("has marks"));
+  EXPECT_THAT(refusal(kRowLoop, {"pipeline j m"}), HasSubstr("not inside"));
 }
 
 TEST(FetchAhead, SpreadsTheNextRowOverAnotherLoop) {

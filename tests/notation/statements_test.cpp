@@ -6,11 +6,11 @@
 namespace dojo {
 namespace {
 
-const std::string kHead = "kernel f(x: f32[N, M], bin: i32[N], inout y: f32[N, M]):\n";
+const std::string kMatrices = "kernel f(x: f32[N, M], bin: i32[N], inout y: f32[N, M]):\n";
 
 void expect_same(const std::string& body, const std::string& explicit_body) {
-  const Program program = elaborated(kHead + body);
-  EXPECT_TRUE(program == elaborated(kHead + explicit_body)) << to_text(program);
+  const Program program = elaborated(kMatrices + body);
+  EXPECT_TRUE(program == elaborated(kMatrices + explicit_body)) << to_text(program);
 }
 
 TEST(Ranges, ComeFromLoneSubscripts) {
@@ -30,7 +30,7 @@ TEST(Ranges, NestAsTheLeftSideDoesUnlessWrittenOtherwise) {
   expect_same(" y[i, j] = 0 for i in 1..N", " y[i, j] = 0 for i in 1..N, j in 0..M");
   expect_same(" y[i, j] = 0 for i in 0..j", " y[i, j] = 0 for j in 0..M, i in 0..j");
   expect_same(" y[i, j] += k for k in 0..3", " y[i, j] += k for i in 0..N, j in 0..M, k in 0..3");
-  const Program program = elaborated(kHead + " y[i, j] = 0 for j in 0..M, i in 0..N");
+  const Program program = elaborated(kMatrices + " y[i, j] = 0 for j in 0..M, i in 0..N");
   EXPECT_EQ(program.body[0].as<Assign>()->ranges[0].name, "j");
 }
 
@@ -89,7 +89,7 @@ TEST(Sizes, AParameterIsNotAnOpenSize) {
 }
 
 TEST(Locations, PointAtStatementsAndAccesses) {
-  const Program program = elaborated(kHead + "  # größe\n  größe = x[0, 0]");
+  const Program program = elaborated(kMatrices + "  # größe\n  größe = x[0, 0]");
   const Location statement = program.body[1].location();
   const Location access = program.body[1].as<Assign>()->value.as<Load>()->access.location;
   EXPECT_EQ(notation::place(statement), "3:3");

@@ -5,11 +5,11 @@
 namespace dojo {
 namespace {
 
-const std::string kHead =
+const std::string kEveryType =
     "kernel f(x: f32, d: f64, h: f16, n: i32, u: u32, l: i64, c: u8, b: bool, v: f32[N]):\n  ";
 
 Expr value_of(const std::string& statements) {
-  return elaborated(kHead + statements).body.back().as<Assign>()->value;
+  return elaborated(kEveryType + statements).body.back().as<Assign>()->value;
 }
 
 TEST(Typing, Promotion) {
