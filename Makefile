@@ -104,6 +104,7 @@ bench-jit bench-grad: all
 	  $(BENCH_FLAGS)
 
 bench-agent: command
+	.venv/bin/python -m pip install --quiet matplotlib
 	PYTHONPATH=bench .venv/bin/python -m learning build/dojo $(BENCH_FLAGS)
 
 embedding-server:

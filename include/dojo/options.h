@@ -48,6 +48,9 @@ struct Options {
   /// An OpenAI-compatible server for the search, which is sent the program; and its model.
   std::string endpoint;
   std::string model;
+  /// The path of the policy that the agent starts from, or `none`. By default the one that
+  /// `dojo learn` left in the cache, if any.
+  std::string policy;
 };
 
 }  // namespace dojo

@@ -66,6 +66,8 @@ void define_options(nb::module_& module) {
       .def_rw("search", &Options::search)
       .def_rw("start", &Options::start)
       .def_rw("endpoint", &Options::endpoint)
+      .def_rw("policy", &Options::policy)
+      .def_rw("measurements", &Options::measurements)
       .def_rw("model", &Options::model)
       .def_rw("shapes", &Options::shapes)
       .def_rw("inout", &Options::inout)

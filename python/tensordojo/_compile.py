@@ -8,8 +8,10 @@ from tensordojo import _core
 from tensordojo._core import Kernel
 from tensordojo._options import (
     add_model_options,
+    parse_integer,
     parse_name,
     parse_options,
+    parse_path,
     parse_seconds,
     parse_source,
 )
@@ -24,6 +26,8 @@ def compile(
     budget: float = 0,
     search: str = "anneal",
     start: str = "expert",
+    measurements: int | None = None,
+    policy: str | os.PathLike[str] | None = None,
     endpoint: str | None = None,
     model: str | None = None,
     target: str | os.PathLike[str] = "host",
@@ -48,6 +52,8 @@ def compile(
             known schedule is used, or else the expert's.
         search: `anneal`, `random`, `agent` or `llm`.
         start: Where the search starts: `expert` or `plain`.
+        measurements: The search ends after this many, if its budget lasts.
+        policy: A file from `dojo learn` for the agent, or `none`; by default the one in the cache.
         endpoint: An OpenAI-compatible server for `agent` or `llm`, which is sent the program.
         model: Which of the endpoint's models.
         target: A name that `dojo targets` lists, or the path of a target file.
@@ -79,6 +85,9 @@ def compile(
     options.budget = parse_seconds(budget)
     options.search = parse_name("search", search)
     options.start = parse_name("start", start)
+    if measurements is not None:
+        options.measurements = parse_integer("measurements", measurements, least=1, bits=31)
+    options.policy = "" if policy is None else parse_path("policy", policy)
     options.endpoint = "" if endpoint is None else parse_name("endpoint", endpoint)
     options.model = "" if model is None else parse_name("model", model)
     options.embed_weights = bool(embed_weights)

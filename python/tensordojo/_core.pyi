@@ -20,6 +20,8 @@ class Options:
     search: str
     start: str
     endpoint: str
+    policy: str
+    measurements: int
     model: str
     shapes: dict[str, list[str]]
     inout: dict[str, str]

@@ -29,7 +29,7 @@ def parse_options(
     options.sizes = _sizes("sizes", sizes)
     options.typical = _sizes("typical", typical)
     options.threads = 0 if threads is None else parse_integer("threads", threads, least=1, bits=31)
-    options.target = parse_name("target", _as_text(target))
+    options.target = parse_path("target", target)
     options.strict = bool(strict)
     options.name = "" if name is None else parse_name("name", name)
     options.kernel = "" if kernel is None else parse_name("kernel", kernel)
@@ -49,8 +49,8 @@ def add_model_options(
     }
 
 
-def _as_text(target: object) -> object:
-    return os.path.abspath(target) if isinstance(target, os.PathLike) else target
+def parse_path(what: str, value: object) -> str:
+    return parse_name(what, os.path.abspath(value) if isinstance(value, os.PathLike) else value)
 
 
 def _by_name(what: str, values: object) -> dict[str, object]:

@@ -1,22 +1,14 @@
 #include <algorithm>
 
 #include "cli/bench_model.h"
-#include "cli/commands.h"
+#include "cli/jobs.h"
 #include "cli/json.h"
 #include "cli/report.h"
 #include "driver/model_source.h"
-#include "notation/read.h"
 #include "support/text.h"
 
 namespace dojo::cli {
 namespace {
-
-struct Job {
-  Source source;
-  Options options;
-  /// A value for every open size.
-  Sizes timed;
-};
 
 bool is_tuned(const Job& job) {
   Store store;
@@ -25,36 +17,12 @@ bool is_tuned(const Job& job) {
   return found;
 }
 
-Sizes sizes_of(const Program& kernel, Sizes sizes) {
-  const std::vector<std::string> known = kernel.all_sizes();
-  std::erase_if(sizes,
-                [&](const auto& size) { return std::ranges::count(known, size.first) == 0; });
-  return sizes;
-}
-
-/// Each file takes the sizes that its kernel has. Every file is read before any is built, so that
-/// a mistake in the last shows at once.
 std::vector<Job> plan_jobs(const Invocation& invocation) {
-  const Options& shared = invocation.options;
-  Sizes unused = shared.sizes;
-  unused.insert(shared.typical.begin(), shared.typical.end());
-  std::vector<Job> jobs;
-  for (const std::string& file : invocation.files) {
-    Job& job = jobs.emplace_back(Job{read_source(file), shared});
-    const Module module = read_module(job.source.text, job.source.file);
-    const Program& kernel = choose_kernel(module, shared.kernel);
-    if (invocation.files.size() > 1) {
-      job.options.sizes = sizes_of(kernel, shared.sizes);
-      job.options.typical = sizes_of(kernel, shared.typical);
-    }
-    job.timed = complete_sizes(specialise(kernel, job.options, job.source), job.options.typical);
+  std::vector<Job> jobs = jobs_of(invocation);
+  for (Job& job : jobs) {
     // A tuned schedule is found under the flags that it was tuned with, which may omit sizes.
     if (job.timed != job.options.typical && !is_tuned(job)) job.options.typical = job.timed;
-    for (const std::string& name : kernel.all_sizes()) {
-      unused.erase(name);
-    }
   }
-  if (!unused.empty()) fail("none of the kernels has a size {}", unused.begin()->first);
   return jobs;
 }
 

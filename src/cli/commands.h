@@ -12,7 +12,7 @@ namespace dojo::cli {
 
 /// A parsed command line.
 struct Invocation {
-  /// Only `bench` takes more than one, and some commands of `store` take none.
+  /// Only `bench` and `learn` take more than one, and some commands take none.
   std::vector<std::string> files;
   Options options;
   bool json = false;
@@ -25,8 +25,8 @@ struct Invocation {
   std::string directory;
   /// The path of a schedule to use, or to start from; empty if there is none.
   std::string schedule;
-  /// Where `explain` writes its page.
-  std::string page;
+  /// The one file that `explain` or `learn` writes.
+  std::string output;
   /// Of `bench`.
   bool skip_plain_loops = false;
   /// Of `grad`.
@@ -38,6 +38,7 @@ void run_command(const Invocation& invocation);
 void build_command(const Invocation& invocation);
 void bench_command(const Invocation& invocation);
 void tune_command(const Invocation& invocation);
+void learn_command(const Invocation& invocation);
 void grad_command(const Invocation& invocation);
 void moves_command(const Invocation& invocation);
 void apply_command(const Invocation& invocation);

@@ -11,11 +11,11 @@ namespace {
 
 /// Before any search, whose time a bad path would waste.
 void check_page_path(const Invocation& invocation) {
-  const std::filesystem::path page = invocation.page;
+  const std::filesystem::path page = invocation.output;
   std::error_code ignored;
   if (page.empty()) fail("-o needs the path of the page");
   if (std::filesystem::is_directory(page, ignored) || !page.has_filename()) {
-    fail("cannot write the page to {}: it is a directory", invocation.page);
+    fail("cannot write the page to {}: it is a directory", invocation.output);
   }
   for (const std::string& input : {invocation.files.front(), invocation.schedule}) {
     if (std::filesystem::equivalent(page, input, ignored)) {
@@ -23,7 +23,7 @@ void check_page_path(const Invocation& invocation) {
     }
   }
   if (page.extension() != ".html" && holds_other_than(page, "<!DOCTYPE html>")) {
-    fail("cannot write the page to {}: that file exists, and is not HTML", invocation.page);
+    fail("cannot write the page to {}: that file exists, and is not HTML", invocation.output);
   }
 }
 
@@ -42,13 +42,13 @@ void explain_command(const Invocation& invocation) {
   const Build built = build_to_explain(invocation);
   const Explanation explanation = explain(built, invocation.options);
   warn(explanation.warnings);
-  const std::filesystem::path page = invocation.page;
+  const std::filesystem::path page = invocation.output;
   if (page.has_parent_path()) make_directories(page.parent_path());
   write_file(page, render_page(explanation));
   if (invocation.json) {
     print_explain_json(built, page);
   } else {
-    fmt::print("{}\n", invocation.page);
+    fmt::print("{}\n", invocation.output);
   }
 }
 

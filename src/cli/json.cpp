@@ -273,6 +273,15 @@ void print_tune_json(const Tuning& tuning, const Options& options,
   print_document(document);
 }
 
+void print_learning_json(const Learning& learning) {
+  print_document({{"file", learning.file.string()},
+                  {"encoder", learning.policy.encoder},
+                  {"tasks", learning.policy.tasks},
+                  {"measurements", learning.policy.measurements},
+                  {"moves", learning.moves},
+                  {"warnings", learning.warnings}});
+}
+
 void print_moves_json(const Program& program, const std::vector<Move>& moves) {
   print_document({{"name", program.name}, {"moves", texts_of(moves)}});
 }

@@ -8,6 +8,7 @@
 
 #include "driver/bench.h"
 #include "driver/gradient.h"
+#include "driver/learning.h"
 #include "driver/model_bench.h"
 #include "driver/targets.h"
 #include "driver/tune.h"
@@ -32,6 +33,7 @@ void print_model_bench_json(const Build& built, const ModelBenchmark& benchmark)
 void print_explain_json(const Build& built, const std::filesystem::path& page);
 void print_tune_json(const Tuning& tuning, const Options& options,
                      const std::vector<std::filesystem::path>& files);
+void print_learning_json(const Learning& learning);
 void print_gradient_json(const Gradient& gradient);
 void print_moves_json(const Program& program, const std::vector<Move>& moves);
 void print_position_json(const Optimised& position);

@@ -197,10 +197,21 @@ struct Parser {
     for (const char* name : {"check", "run", "build", "tune", "bench"}) {
       add_model_flags(*app.get_subcommand(name), invocation);
     }
+    add_learn_command();
     add_grad_command();
     add_game_commands();
     add_store_commands();
     add_targets_command();
+  }
+
+  void add_learn_command() {
+    CLI::App& learn = add_command("learn", "Train the agent on kernels and on the tuning store",
+                                  learn_command, /*takes_many_files=*/true);
+    learn.get_option("FILE")->required(false)->description("Any .dojo files to search first");
+    learn.add_option("-o", invocation.output, "Where to save the policy; by default in the cache")
+        ->type_name("FILE");
+    add_search_flags(learn, "How long to search each file, as in 90, 30s or 5m; by default 30s");
+    learn.remove_option(learn.get_option("--search"));
   }
 
   void add_grad_command() {
@@ -247,7 +258,7 @@ struct Parser {
 
     CLI::App& explain =
         add_command("explain", "Write a page that shows what the moves did", explain_command);
-    explain.add_option("-o", invocation.page, "Where to write it")->type_name("PAGE")->required();
+    explain.add_option("-o", invocation.output, "Where to write it")->type_name("PAGE")->required();
     add_schedule(explain, "Explain these moves, in place of the best known");
     add_search_flags(explain, "Search for this long first, as in 90, 30s, 5m or 1h");
     explain.get_option("--schedule")->excludes("--budget");
@@ -298,6 +309,11 @@ struct Parser {
     command.add_option("--measurements", options.measurements, "End the search after this many")
         ->type_name("N")
         ->check(CLI::Range(1, 1'000'000'000).description(""));
+    command
+        .add_option(
+            "--policy", options.policy,
+            "What the agent starts from, or none; by default what dojo learn left in the cache")
+        ->type_name("FILE");
     command
         .add_option("--endpoint", options.endpoint, "An OpenAI-compatible server, for agent or llm")
         ->type_name("URL");

@@ -12,8 +12,6 @@
 namespace dojo::cli {
 namespace {
 
-constexpr double kDefaultBudget = 30;
-
 volatile std::sig_atomic_t was_signalled = 0;
 Stopwatch since_signal;
 
@@ -71,6 +69,11 @@ void print_result(const Tuning& tuning) {
 }
 
 }  // namespace
+
+void release_signals() {
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGTERM, SIG_DFL);
+}
 
 Tuning search_and_tell(const Source& source, const Options& options) {
   catch_signals();

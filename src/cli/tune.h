@@ -4,7 +4,11 @@
 
 namespace dojo::cli {
 
+inline constexpr double kDefaultBudget = 30;
+
 /// Tunes until the budget is spent or Ctrl-C is pressed, and tells of it on standard error.
 Tuning search_and_tell(const Source& source, const Options& options);
+/// After a search: Ctrl-C ends the process again.
+void release_signals();
 
 }  // namespace dojo::cli

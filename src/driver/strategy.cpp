@@ -4,19 +4,41 @@
 #include "support/text.h"
 
 namespace dojo {
+namespace {
+
+std::optional<learn::Policy> policy_for(const Options& options, const std::string& encoder) {
+  if (options.policy == "none") return std::nullopt;
+  if (!options.policy.empty()) return learn::read_policy(options.policy, encoder);
+  const std::optional<std::filesystem::path> usual = learn::usual_policy_file(encoder);
+  std::error_code counts_as_absent;
+  if (!usual || !std::filesystem::exists(*usual, counts_as_absent)) return std::nullopt;
+  try {
+    return learn::read_policy(*usual, encoder);
+  } catch (const Error& error) {
+    fail("{}; remove it, or give `--policy none`", error.what());
+  }
+}
+
+}  // namespace
+
+std::optional<learn::Endpoint> endpoint_for(const Options& options) {
+  if (!options.endpoint.empty()) return learn::Endpoint(options.endpoint, options.model);
+  if (!options.model.empty()) fail("a model needs an endpoint");
+  return std::nullopt;
+}
 
 search::SearcherFactory searcher_for(const Options& options) {
   if (options.start != "expert" && options.start != "plain") {
     fail("a search starts from expert or plain, not {}", in_quotes(options.start));
   }
-  std::optional<learn::Endpoint> endpoint;
-  if (!options.endpoint.empty()) endpoint.emplace(options.endpoint, options.model);
-  if (!endpoint && !options.model.empty()) fail("a model needs an endpoint");
+  const std::optional<learn::Endpoint> endpoint = endpoint_for(options);
   if (options.search == "agent") {
-    return [endpoint](const search::Start& start) {
-      return learn::make_agent_searcher(start, endpoint);
+    const std::optional<learn::Policy> policy = policy_for(options, learn::encoder_name(endpoint));
+    return [endpoint, policy](const search::Start& start) {
+      return learn::make_agent_searcher(start, endpoint, policy);
     };
   }
+  if (!options.policy.empty()) fail("only the search agent uses a policy");
   if (options.search == "llm") {
     if (!endpoint) fail("the search llm needs an endpoint, such as http://localhost:8080/v1");
     return [endpoint](const search::Start& start) {

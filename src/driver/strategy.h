@@ -1,11 +1,15 @@
 #pragma once
 
 #include "dojo/options.h"
+#include "learn/endpoint.h"
 #include "search/searcher.h"
 
 namespace dojo {
 
-/// Fails unless the options name a search, a start, and an endpoint just where it is of use.
+std::optional<learn::Endpoint> endpoint_for(const Options& options);
+
+/// Fails unless the options name a search and a start, and an endpoint or a policy only where it is
+/// of use.
 search::SearcherFactory searcher_for(const Options& options);
 
 }  // namespace dojo

@@ -1,7 +1,7 @@
 // Turns programs into vectors, from which an agent learns what moves are worth.
 #pragma once
 
-#include "learn/embedding.h"
+#include "learn/chart.h"
 #include "learn/endpoint.h"
 
 namespace dojo::learn {
@@ -18,6 +18,18 @@ class Encoder {
 std::unique_ptr<Encoder> make_structure_encoder(const search::Problem& problem);
 
 /// It has a language model embed the text, in parts that fit the model's context.
-std::unique_ptr<Encoder> make_language_encoder(const Endpoint& endpoint);
+std::unique_ptr<Encoder> make_language_encoder(const search::Problem& problem,
+                                               const Endpoint& endpoint);
+
+inline std::unique_ptr<Encoder> make_encoder(const search::Problem& problem,
+                                             const std::optional<Endpoint>& endpoint) {
+  return endpoint ? make_language_encoder(problem, *endpoint) : make_structure_encoder(problem);
+}
+
+/// What a policy knows its encoder by.
+inline std::string encoder_name(const std::optional<Endpoint>& endpoint) {
+  if (!endpoint) return "structure";
+  return endpoint->model().empty() ? "language" : "language " + endpoint->model();
+}
 
 }  // namespace dojo::learn

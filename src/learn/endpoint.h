@@ -32,6 +32,8 @@ class Endpoint {
   /// `url` is as in `http://localhost:8080/v1`. The key, if any, is `$DOJO_API_KEY`.
   Endpoint(std::string url, std::string model, Patience patience = {});
 
+  const std::string& model() const { return model_; }
+
   /// Posts to a path such as `embeddings`, with the model's name. It tries again after a time-out,
   /// a 429 or a 5xx, and then fails.
   nlohmann::json post(const std::string& path, nlohmann::json request,

@@ -15,18 +15,16 @@ constexpr std::size_t kPartsInARequest = 32;
 
 using Parts = std::vector<std::string>;
 
-/// Runs of whole lines, unless a line is too long. Each starts with its depth, since a tokenizer
-/// drops indentation.
+/// The lines, or pieces of those that are too long. A move leaves most as they were, so few are
+/// new to the model. Each starts with its depth, since a tokenizer drops indentation.
 Parts parts_of(const std::string& text, std::size_t longest) {
-  Parts parts(1);
+  Parts parts;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     const std::size_t indent = std::min(line.find_first_not_of(' '), line.size());
-    line = fmt::format("{} {}\n", indent / 4, line.substr(indent));
+    line = fmt::format("{} {}", indent / 4, line.substr(indent));
     for (std::size_t start = 0; start < line.size(); start += longest) {
-      const std::string piece = line.substr(start, longest);
-      if (parts.back().size() + piece.size() > longest) parts.emplace_back();
-      parts.back() += piece;
+      parts.push_back(line.substr(start, longest));
     }
   }
   return parts;
@@ -34,7 +32,8 @@ Parts parts_of(const std::string& text, std::size_t longest) {
 
 class LanguageEncoder : public Encoder {
  public:
-  explicit LanguageEncoder(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+  LanguageEncoder(const search::Problem& problem, Endpoint endpoint)
+      : endpoint_(std::move(endpoint)), plain_(to_text(open_all(problem.program))) {}
 
   std::vector<Embedding> embed(const search::Batch& candidates, const search::Stop& stop) override {
     while (true) {
@@ -49,13 +48,29 @@ class LanguageEncoder : public Encoder {
 
  private:
   std::vector<Embedding> embed_in_parts(const search::Batch& candidates, const search::Stop& stop) {
-    std::vector<Parts> programs;
-    Names unknown;
+    std::vector<Parts> programs{parts_of(plain_, longest_)};
     for (const search::CandidatePtr& candidate : candidates) {
-      for (const std::string& part :
-           programs.emplace_back(parts_of(to_text(candidate->program), longest_))) {
-        if (!known_.contains(part)) unknown.insert(part);
-      }
+      programs.push_back(parts_of(to_text(candidate->program), longest_));
+    }
+    fetch_unknown(programs, stop);
+
+    // Against the plain program's, an embedding says more of the schedule than of the kernel.
+    constexpr float kScale = 8;
+    const Embedding origin = pooled(programs.front());
+    std::vector<Embedding> embeddings;
+    for (const Parts& parts : std::span(programs).subspan(1)) {
+      Embedding& embedding = embeddings.emplace_back(pooled(parts));
+      std::ranges::transform(embedding, origin, embedding.begin(),
+                             [](float own, float plain) { return kScale * (own - plain); });
+    }
+    return embeddings;
+  }
+
+  void fetch_unknown(const std::vector<Parts>& programs, const search::Stop& stop) {
+    Names unknown;
+    for (const Parts& parts : programs) {
+      std::ranges::copy_if(parts, std::inserter(unknown, unknown.end()),
+                           [&](const std::string& part) { return !known_.contains(part); });
     }
     while (!unknown.empty()) {
       Parts some;
@@ -64,12 +79,6 @@ class LanguageEncoder : public Encoder {
       }
       fetch(some, stop);
     }
-    std::vector<Embedding> embeddings;
-    embeddings.reserve(programs.size());
-    for (const Parts& parts : programs) {
-      embeddings.push_back(pooled(parts));
-    }
-    return embeddings;
   }
 
   void fetch(const Parts& parts, const search::Stop& stop) {
@@ -92,13 +101,11 @@ class LanguageEncoder : public Encoder {
     }
   }
 
-  /// The mean by length, scaled so that its numbers are about 1.
+  /// The mean, scaled so that its numbers are about 1.
   Embedding pooled(const Parts& parts) const {
     Embedding sum(width_);
     for (const std::string& part : parts) {
-      const auto weight = static_cast<float>(part.size());
-      std::ranges::transform(sum, known_.at(part), sum.begin(),
-                             [&](float total, float own) { return total + (weight * own); });
+      std::ranges::transform(sum, known_.at(part), sum.begin(), std::plus());
     }
     const float squares = std::inner_product(sum.begin(), sum.end(), sum.begin(), 0.0F);
     const float size = std::sqrt(squares / static_cast<float>(width_));
@@ -109,16 +116,17 @@ class LanguageEncoder : public Encoder {
   }
 
   Endpoint endpoint_;
+  std::string plain_;
   std::size_t longest_ = kLongestPart;
   std::size_t width_ = 0;
-  /// A move leaves most parts as they were.
   std::map<std::string, Embedding> known_;
 };
 
 }  // namespace
 
-std::unique_ptr<Encoder> make_language_encoder(const Endpoint& endpoint) {
-  return std::make_unique<LanguageEncoder>(endpoint);
+std::unique_ptr<Encoder> make_language_encoder(const search::Problem& problem,
+                                               const Endpoint& endpoint) {
+  return std::make_unique<LanguageEncoder>(problem, endpoint);
 }
 
 }  // namespace dojo::learn

@@ -5,6 +5,7 @@
 #include "expert/expert.h"
 #include "grad/gradient.h"
 #include "ir/print.h"
+#include "learn/knob.h"
 #include "notation/read.h"
 #include "run/compile.h"
 
@@ -12,7 +13,7 @@ namespace dojo::learn {
 namespace {
 
 constexpr std::int64_t kHidden = 32;
-constexpr double kRate = 4e-3;
+const double kRate = knob("RATE", 4e-3);
 constexpr std::string_view kNetwork =
 #include "network.dojo.inc"
     ;
@@ -53,48 +54,66 @@ float* floats_of(const Array& array) { return reinterpret_cast<float*>(array.dat
 
 }  // namespace
 
-Network::Network(std::size_t width, check::Random& random)
-    : width_(static_cast<std::int64_t>(width)) {
+Network::Network(std::size_t width) : width_(width) {
+  const auto inputs = static_cast<std::int64_t>(width);
   const std::map<std::string, std::vector<std::int64_t>> shapes{
-      {"w1", {width_, kHidden}}, {"b1", {kHidden}}, {"w2", {kHidden}}, {"straight", {width_}}};
+      {"w1", {inputs, kHidden}}, {"b1", {kHidden}}, {"w2", {kHidden}}, {"straight", {inputs}}};
   for (const auto& [name, shape] : shapes) {
     const Array values = Array::zeros(Type::F32, shape);
     const Array flat = values.reshaped({values.count()});
-    weights_[name] = {values, flat.clone(), flat.clone()};
+    layers_[name] = {values, flat.clone(), flat.clone()};
   }
-  const Array& first = weights_.at("w1").values;
+}
+
+Network::Network(std::size_t width, check::Random& random) : Network(width) {
+  const Array& first = layers_.at("w1").values;
   const double limit = std::sqrt(6.0 / static_cast<double>(width));
   std::generate_n(floats_of(first), first.count(), [&] { return random.between(-limit, limit); });
 }
 
-Arguments Network::arguments_for(const std::vector<Embedding>& rows) const {
-  Arguments arguments{{{"B", std::ssize(rows)}, {"F", width_}}};
-  float* next = floats_of(arguments.arrays["x"] = {Type::F32, {std::ssize(rows), width_}});
-  for (const Embedding& row : rows) {
-    next = std::ranges::copy(row, next).out;
+Network::Network(const Weights& weights)
+    : Network(weights.contains("straight") ? weights.at("straight").size() : 0) {
+  for (const auto& [name, layer] : layers_) {
+    const auto given = weights.find(name);
+    if (given == weights.end() || std::ssize(given->second) != layer.values.count()) {
+      fail("its weights '{}' are missing, or of the wrong length", name);
+    }
+    std::ranges::copy(given->second, floats_of(layer.values));
   }
-  for (const auto& [name, weights] : weights_) {
-    arguments.arrays[name] = weights.values;
+}
+
+Weights Network::weights() const {
+  Weights weights;
+  for (const auto& [name, layer] : layers_) {
+    weights[name].assign(floats_of(layer.values), floats_of(layer.values) + layer.values.count());
+  }
+  return weights;
+}
+
+Arguments Network::arguments_for(const Array& rows) const {
+  Arguments arguments{{{"B", rows.shape()[0]}, {"F", rows.shape()[1]}}, {{"x", rows}}};
+  for (const auto& [name, layer] : layers_) {
+    arguments.arrays[name] = layer.values;
   }
   return arguments;
 }
 
-std::vector<float> Network::gains(const std::vector<Embedding>& rows) const {
+std::vector<float> Network::gains(const Array& rows) const {
   Arguments arguments = arguments_for(rows);
-  const float* gains = floats_of(arguments.arrays["y"] = {Type::F32, {std::ssize(rows)}});
+  const Array& gains = arguments.arrays["y"] = {Type::F32, {rows.shape()[0]}};
   run(kernels().gain, arguments);
-  return {gains, gains + rows.size()};
+  return {floats_of(gains), floats_of(gains) + gains.count()};
 }
 
-void Network::train(const std::vector<Embedding>& rows, const std::vector<float>& wanted) {
+void Network::train(const Array& rows, const std::vector<float>& wanted) {
   Arguments arguments = arguments_for(rows);
   const auto slope_of_loss = [&](float found, float right) {
-    return std::clamp(found - right, -1.0F, 1.0F) / static_cast<float>(rows.size());
+    return std::clamp(found - right, -1.0F, 1.0F) / static_cast<float>(wanted.size());
   };
-  const Array& seeds = arguments.arrays["d_y"] = {Type::F32, {std::ssize(rows)}};
+  const Array& seeds = arguments.arrays["d_y"] = {Type::F32, {std::ssize(wanted)}};
   std::ranges::transform(gains(rows), wanted, floats_of(seeds), slope_of_loss);
-  for (const auto& [name, weights] : weights_) {
-    arguments.arrays["d_" + name] = {Type::F32, weights.values.shape()};
+  for (const auto& [name, layer] : layers_) {
+    arguments.arrays["d_" + name] = {Type::F32, layer.values.shape()};
   }
   run(kernels().slopes, arguments);
 
@@ -102,22 +121,16 @@ void Network::train(const std::vector<Embedding>& rows, const std::vector<float>
   const Array rate(Type::F32, {});
   // A wide input moves the result further for the same step of each weight.
   const double scale = std::min(1.0, std::sqrt(64.0 / static_cast<double>(width_)));
-  rate.set_real(
-      0, kRate * scale * std::sqrt(1 - std::pow(0.99, steps_)) / (1 - std::pow(0.9, steps_)));
-  for (const auto& [name, weights] : weights_) {
-    const std::vector flat{weights.values.count()};
+  const double correction = std::sqrt(1 - std::pow(0.99, steps_)) / (1 - std::pow(0.9, steps_));
+  rate.set_real(0, kRate * scale * correction);
+  for (const auto& [name, layer] : layers_) {
+    const std::vector flat{layer.values.count()};
     run(kernels().descend, {{{"N", flat[0]}},
-                            {{"w", weights.values.reshaped(flat)},
-                             {"m", weights.mean_slope},
-                             {"v", weights.mean_square},
+                            {{"w", layer.values.reshaped(flat)},
+                             {"m", layer.mean_slope},
+                             {"v", layer.mean_square},
                              {"slope", arguments.arrays.at("d_" + name).reshaped(flat)},
                              {"rate", rate}}});
-  }
-}
-
-void Network::take_weights_of(const Network& other) {
-  for (auto& [name, weights] : weights_) {
-    weights.values = other.weights_.at(name).values.clone();
   }
 }
 

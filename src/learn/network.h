@@ -1,33 +1,41 @@
 // The agent's network: network.dojo, compiled and differentiated by Dojo itself.
 #pragma once
 
-#include "learn/embedding.h"
+#include "learn/chart.h"
 #include "run/check/random.h"
 #include "run/library.h"
 
 namespace dojo::learn {
 
+/// The parameters of network.dojo, by name, each in row-major order.
+using Weights = std::map<std::string, std::vector<float>>;
+
+/// Its input is an `f32` matrix, with a row for each action. Copies share their weights.
 class Network {
  public:
   /// It starts by expecting no gain from anything.
   Network(std::size_t width, check::Random& random);
+  /// Fails unless the weights are all there, and fit one another.
+  explicit Network(const Weights& weights);
 
-  std::vector<float> gains(const std::vector<Embedding>& rows) const;
+  std::size_t width() const { return width_; }
+  Weights weights() const;
+  std::vector<float> gains(const Array& rows) const;
   /// One step down the Huber loss.
-  void train(const std::vector<Embedding>& rows, const std::vector<float>& wanted);
-  void take_weights_of(const Network& other);
+  void train(const Array& rows, const std::vector<float>& wanted);
 
  private:
-  struct Weights {
+  struct Layer {
     Array values;
     Array mean_slope;
     Array mean_square;
   };
 
-  Arguments arguments_for(const std::vector<Embedding>& rows) const;
+  explicit Network(std::size_t width);
+  Arguments arguments_for(const Array& rows) const;
 
-  std::int64_t width_;
-  std::map<std::string, Weights> weights_;
+  std::size_t width_;
+  std::map<std::string, Layer> layers_;
   int steps_ = 0;
 };
 

@@ -1,14 +1,16 @@
 // The searches that learn, or that ask a model.
 #pragma once
 
-#include "learn/endpoint.h"
+#include "learn/encoder.h"
+#include "learn/policy.h"
 #include "search/searcher.h"
 
 namespace dojo::learn {
 
 /// It embeds programs by their structure, or else at the endpoint.
 std::unique_ptr<search::Searcher> make_agent_searcher(const search::Start& start,
-                                                      const std::optional<Endpoint>& endpoint);
+                                                      const std::optional<Endpoint>& endpoint,
+                                                      const std::optional<Policy>& policy);
 
 std::unique_ptr<search::Searcher> make_chat_searcher(const search::Start& start,
                                                      const Endpoint& endpoint);

@@ -1,12 +1,14 @@
 #include <numeric>
 
 #include "analysis/uses.h"
+#include "analysis/work.h"
 #include "learn/encoder.h"
 
 namespace dojo::learn {
 namespace {
 
-/// Each is a mean over the assignments that are run, or for strides over their accesses.
+/// Each is a mean over the assignments that are run, or for strides over their accesses. Stored
+/// policies depend on every number of an embedding.
 enum Feature : std::uint8_t {
   // clang-format off
   Depth, InnerLength, IsParallel, ThreadShare, IsVector, VectorWidth, LanesOnInnermost, IsInterleaved,
@@ -148,23 +150,26 @@ class Census {
 
 class StructureEncoder : public Encoder {
  public:
-  explicit StructureEncoder(const search::Problem& problem) : problem_(problem) {}
+  explicit StructureEncoder(const search::Problem& problem) : problem_(problem) {
+    constexpr double kBytesPerOperation = 4;
+    const Work work = count_work(problem.program, problem.sizes);
+    work_ = 1 + work.operations + ((work.bytes_read + work.bytes_written) / kBytesPerOperation);
+  }
 
   std::vector<Embedding> embed(const search::Batch& candidates,
                                const search::Stop& /*stop*/) override {
     std::vector<Embedding> embeddings;
     for (const search::CandidatePtr& candidate : candidates) {
-      if (first_cycles_ == 0) first_cycles_ = candidate->cycles;
-      const double gain = candidate->cycles > 0 ? std::log(first_cycles_ / candidate->cycles) : 0;
+      const double pace = candidate->cycles > 0 ? std::log(work_ / candidate->cycles) : 0;
       embeddings.emplace_back(Census(problem_, candidate->program).features())
-          .push_back(static_cast<float>(gain));
+          .push_back(static_cast<float>(pace));
     }
     return embeddings;
   }
 
  private:
   const search::Problem& problem_;
-  double first_cycles_ = 0;
+  double work_ = 0;
 };
 
 }  // namespace

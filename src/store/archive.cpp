@@ -60,6 +60,14 @@ Results results_of(const SpellingRow& row, Tables& tables) {
   return results;
 }
 
+std::vector<Results> all_results(Tables& tables) {
+  std::vector<Results> all;
+  for (const SpellingRow& row : tables.all_spellings()) {
+    all.push_back(results_of(row, tables));
+  }
+  return all;
+}
+
 /// Results from a file, with a key that was computed here.
 struct Arrival {
   Key key;
@@ -139,6 +147,15 @@ std::vector<Summary> Archive::list() {
   return summaries;
 }
 
+std::vector<Results> Archive::results() {
+  std::vector<Results> all;
+  database_.transact(Intent::Read, [&](Connection& connection) {
+    Tables tables(connection);
+    all = all_results(tables);
+  });
+  return all;
+}
+
 Tally Archive::export_to(const std::filesystem::path& destination) {
   std::error_code absent;
   if (file_ && std::filesystem::equivalent(*file_, destination, absent)) {
@@ -151,9 +168,7 @@ Tally Archive::export_to(const std::filesystem::path& destination) {
   Tally written;
   database_.transact(Intent::Read, [&](Connection& connection) {
     Tables tables(connection);
-    for (const SpellingRow& row : tables.all_spellings()) {
-      all.push_back(results_of(row, tables));
-    }
+    all = all_results(tables);
     written = tally_of(summarise(tables));
   });
   // What is left would replace an earlier export, just when that is needed.

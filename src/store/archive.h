@@ -37,6 +37,7 @@ class Archive {
       : file_(file), database_(file) {}
 
   std::vector<Summary> list();
+  std::vector<Results> results();
   Tally export_to(const std::filesystem::path& destination);
   /// Adds all that is new, or fails and adds nothing. Of two bests, the faster stays.
   Tally import_from(const std::filesystem::path& source);

@@ -4,11 +4,13 @@ import json
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-TUNE = "tune softmax.dojo --size N=32 --size M=256 --threads 1 --start plain --budget 5m -o out"
+PLAIN = "softmax.dojo --size N=32 --size M=256 --threads 1 --start plain --budget 5m"
+TUNE = f"tune {PLAIN} -o out"
 KEY = {"DOJO_API_KEY": "sk-never-shown"}
 
 
@@ -52,7 +54,7 @@ def in_turn(*answers):
 
 
 def embedding(request):
-    if any(len(text) > 120 for text in request["input"]):
+    if any(len(text) > 40 for text in request["input"]):
         return 500, {"error": "input is too large to process"}
     vectors = [
         np.random.default_rng(zlib.crc32(text.encode())).random(8) for text in request["input"]
@@ -78,8 +80,23 @@ def test_long_text_is_embedded_whole_and_once(dojo, serve):
     }
     taken = [text for each in requests if embedding(each)[0] == 200 for text in each["input"]]
     assert len(taken) == len(set(taken))
-    assert any("kernel softmax" in text for text in taken)
-    assert any("y[y.i, y.j] =" in text for text in taken)
+    refused = [text for each in requests for text in each["input"] if len(text) > 40]
+    assert refused
+    for text in refused:
+        rest = text
+        while start := max((part for part in taken if rest.startswith(part)), key=len, default=""):
+            rest = rest.removeprefix(start)
+        assert not rest, text
+
+
+def test_a_policy_belongs_to_its_encoder(dojo, serve):
+    flag, _ = serve(embedding)
+    learnt = dojo.json(f"learn {PLAIN} {flag} --model ../small --measurements 8")
+    assert learnt["encoder"] == "language ../small"
+    assert Path(learnt["file"]).parent.name == "policies"
+    with_it = f"{TUNE} --search agent --measurements 3 --policy {learnt['file']}"
+    assert dojo.json(f"{with_it} {flag} --model ../small")["search"]["ending"] == "measurements"
+    assert "is for the encoder 'language ../small', not 'structure'" in dojo.error(with_it)
 
 
 def test_a_chat_model_is_told_what_came_of_its_moves(dojo, serve):

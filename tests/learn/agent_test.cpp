@@ -7,50 +7,79 @@ namespace {
 
 /// From each place of the main road a side road leads to a small gain, and ends. The main road
 /// itself gets slower at every step until its last.
-class Valley : public Board {
+class Valley {
  public:
   static constexpr Place kEnd = 4;
   static constexpr Place kCount = (2 * kEnd) + 1;
 
-  Valley() {
+  Valley() : chart_(kCount) {
     for (Place place = 0; place < kCount; ++place) {
-      embeddings_.emplace_back(kCount)[place] = 1;
+      chart_[place].embedding.resize(kCount);
+      chart_[place].embedding[place] = 1;
     }
+    measure(0);
   }
 
-  Places neighbours(Place place) override {
-    return place < kEnd ? Places{place + kEnd + 1, place + 1} : Places{};
-  }
-  const Embedding& embedding(Place place) const override { return embeddings_[place]; }
-  std::optional<double> reward(Place place) const override {
-    constexpr std::array<double, kCount> kRewards{1, 0.8, 0.6, 0.4, 3, 1.5, 1.2, 1, 0.8};
-    return measured.contains(place) ? std::optional(kRewards[place]) : std::nullopt;
+  Agent agent(std::uint64_t seed, const std::optional<Network>& prior = {}) {
+    const auto survey = [this](Place place) {
+      if (place < kEnd) chart_[place].next = {place + kEnd + 1, place + 1};
+    };
+    return {chart_, survey, seed, prior};
   }
 
-  std::set<Place> measured{0};
+  /// Returns the places in the order in which they were measured.
+  Places play_out(Agent& agent) {
+    Places measured;
+    for (auto asked = agent.explore(1); !asked.empty(); asked = agent.explore(1)) {
+      EXPECT_FALSE(chart_[asked.front().to].reward);
+      measure(measured.emplace_back(asked.front().to));
+    }
+    return measured;
+  }
 
  private:
-  std::vector<Embedding> embeddings_;
+  void measure(Place place) {
+    constexpr std::array<double, kCount> kRewards{1, 0.8, 0.6, 0.4, 3, 1.5, 1.2, 1, 0.8};
+    chart_[place].reward = kRewards[place];
+  }
+
+  Chart chart_;
 };
 
 TEST(Agent, LearnsTheBestPathThroughSlowerPlaces) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     Valley valley;
-    Agent agent(valley, seed);
-    for (Places asked = agent.explore(2); !asked.empty(); asked = agent.explore(2)) {
-      for (const Place place : asked) {
-        EXPECT_TRUE(valley.measured.insert(place).second);
-      }
-    }
-    agent.train(400);
+    Agent agent = valley.agent(seed);
+    valley.play_out(agent);
+    agent.values().train(400);
     EXPECT_THAT(agent.best_path(), testing::ElementsAre(0, 1, 2, 3, 4)) << "seed " << seed;
   }
+}
+
+TEST(Agent, ReachesTheEndSoonerWithWhatAnotherLearnt) {
+  Valley first;
+  Agent teacher = first.agent(0);
+  first.play_out(teacher);
+  teacher.values().train(400);
+  const auto measurements_needed = [](const std::optional<Network>& prior) {
+    std::ptrdiff_t total = 0;
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      Valley valley;
+      Agent agent = valley.agent(seed, prior);
+      const Places measured = valley.play_out(agent);
+      total += std::ranges::find(measured, Valley::kEnd) - measured.begin() + 1;
+    }
+    return total;
+  };
+  EXPECT_LT(measurements_needed(teacher.values().network()), 0.75 * measurements_needed({}));
 }
 
 TEST(Network, FitsWhatNoStraightLineCan) {
   check::Random random(1);
   Network network(2, random);
-  const std::vector<Embedding> corners{{-1, -1}, {-1, 1}, {1, -1}, {1, 1}};
+  const Array corners(Type::F32, {4, 2});
+  std::ranges::copy(std::array<float, 8>{-1, -1, -1, 1, 1, -1, 1, 1},
+                    reinterpret_cast<float*>(corners.data()));
   for (int step = 0; step < 500; ++step) {
     network.train(corners, {0, 1, 1, 0});
   }

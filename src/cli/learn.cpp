@@ -1,0 +1,42 @@
+#include "cli/jobs.h"
+#include "cli/json.h"
+#include "cli/report.h"
+#include "cli/tune.h"
+#include "driver/learning.h"
+
+namespace dojo::cli {
+namespace {
+
+void search_each(const Invocation& invocation) {
+  for (Job& job : jobs_of(invocation)) {
+    job.options.search = "agent";
+    if (job.options.budget == 0) job.options.budget = kDefaultBudget;
+    if (search_and_tell(job.source, job.options).report.ending == search::Ending::Interrupted)
+      break;
+  }
+  release_signals();
+}
+
+}  // namespace
+
+void learn_command(const Invocation& invocation) {
+  for (const std::string& file : invocation.files) {
+    if (file.ends_with(".onnx")) {
+      fail("{} is a model: `dojo tune` it, and `dojo learn` will find its kernels in the store",
+           file);
+    }
+  }
+  const std::filesystem::path destination =
+      policy_destination(invocation.output, invocation.options);
+  search_each(invocation);
+  fmt::print(stderr, "training on the store\n");
+  const Learning learning = learn_from_store(destination, invocation.options);
+  warn(learning.warnings);
+  if (invocation.json) return print_learning_json(learning);
+  const learn::Policy& policy = learning.policy;
+  fmt::print("learnt from {} moves between {} measurements of {} task{}\n{}\n", learning.moves,
+             policy.measurements, policy.tasks, policy.tasks == 1 ? "" : "s",
+             learning.file.string());
+}
+
+}  // namespace dojo::cli

@@ -1,0 +1,55 @@
+#include "driver/learning.h"
+
+#include "driver/bench.h"
+#include "driver/pipeline.h"
+#include "driver/strategy.h"
+#include "learn/lessons.h"
+#include "notation/read.h"
+#include "store/archive.h"
+
+namespace dojo {
+namespace {
+
+search::Problem stored_problem(const store::Results& results, Target target) {
+  const store::Spelling& spelling = results.spelling;
+  target.threads = static_cast<int>(results.platform.threads);
+  search::Problem problem{fix_sizes(read_program(spelling.kernel, "kernel"), spelling.fixed),
+                          target, spelling.typical};
+  problem.sizes = complete_sizes(problem.program, spelling.typical);
+  return problem;
+}
+
+}  // namespace
+
+std::filesystem::path policy_destination(const std::filesystem::path& wanted,
+                                         const Options& options) {
+  const std::optional<std::filesystem::path> file =
+      wanted.empty() ? learn::usual_policy_file(learn::encoder_name(endpoint_for(options)))
+                     : wanted;
+  if (!file) fail("there is no cache directory for the policy; set $DOJO_CACHE");
+  learn::require_room_for_policy(*file);
+  if (file->has_parent_path()) make_directories(file->parent_path());
+  return *file;
+}
+
+Learning learn_from_store(const std::filesystem::path& destination, const Options& options) {
+  const Target target = target_for(options);
+  store::Archive archive;
+  learn::Lessons lessons(endpoint_for(options));
+  for (const store::Results& results : archive.results()) {
+    if (results.platform.target != target.name) continue;
+    lessons.add(stored_problem(results, target), results.history);
+  }
+  if (lessons.moves() == 0) {
+    fail(
+        "there is nothing to learn from: the store holds no search for the target {}; name some "
+        "kernels, or tune some first",
+        target.name);
+  }
+  Learning learning{destination, lessons.train(options.seed), lessons.moves(),
+                    archive.take_warnings()};
+  learn::write_policy(destination, learning.policy);
+  return learning;
+}
+
+}  // namespace dojo
