@@ -1,5 +1,4 @@
 #include "learn/agent.h"
-#include "learn/knob.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,12 +7,14 @@ namespace dojo::learn {
 namespace {
 
 /// How often it plays at random.
-const double kCuriosity = knob("EPS", 0.1);
+constexpr double kCuriosity = 0.1;
 /// The higher, the more episodes start from one of the very best places.
-const double kElitism = knob("ELITE", 3);
+constexpr double kElitism = 3;
 constexpr int kLongestWalk = 40;
 constexpr int kMostFruitlessEpisodes = 200;
-const std::size_t kStepsPerMeasurement = knob("STEPS", 8);
+constexpr std::size_t kStepsPerMeasurement = 8;
+/// One episode in so many goes on. The rest are new, or the walks would drift away from the best.
+constexpr std::size_t kOneGoesOnIn = 3;
 
 }  // namespace
 
@@ -79,8 +80,7 @@ std::optional<Transition> Agent::walk(Place place, bool must_find) {
 std::vector<Transition> Agent::explore(std::size_t count) {
   Places continuing = take_in_rewards();
   values_.train(kStepsPerMeasurement * continuing.size());
-  // Most episodes are new, or the walks would drift away from the best for good.
-  const std::size_t most = (count + knob("CONT", 3) - 1) / knob("CONT", 3);
+  const std::size_t most = (count + kOneGoesOnIn - 1) / kOneGoesOnIn;
   const std::size_t ended = continuing.size() - std::min(continuing.size(), most);
 
   for (int fruitless = 0; waiting_.size() < count && fruitless < kMostFruitlessEpisodes;) {

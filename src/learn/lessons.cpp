@@ -1,6 +1,5 @@
 #include "learn/lessons.h"
 
-#include "learn/knob.h"
 #include "learn/reward.h"
 #include "learn/values.h"
 #include "search/planner.h"
@@ -11,7 +10,7 @@ namespace {
 /// Of one task. More would take long to pair up, and drown the other tasks.
 constexpr std::size_t kMostRecords = 2000;
 /// How often each move is replayed, on average.
-const std::size_t kReplays = knob("REPLAYS", 100);
+constexpr std::size_t kReplays = 100;
 constexpr std::size_t kFewestSteps = 200;
 constexpr std::size_t kMostSteps = 50'000;
 

@@ -5,7 +5,6 @@
 #include "expert/expert.h"
 #include "grad/gradient.h"
 #include "ir/print.h"
-#include "learn/knob.h"
 #include "notation/read.h"
 #include "run/compile.h"
 
@@ -13,7 +12,7 @@ namespace dojo::learn {
 namespace {
 
 constexpr std::int64_t kHidden = 32;
-const double kRate = knob("RATE", 4e-3);
+constexpr double kRate = 4e-3;
 constexpr std::string_view kNetwork =
 #include "network.dojo.inc"
     ;

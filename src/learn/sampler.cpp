@@ -1,5 +1,4 @@
 #include "learn/sampler.h"
-#include "learn/knob.h"
 
 #include <algorithm>
 
@@ -71,7 +70,7 @@ search::Step Sampler::take_any(Topics& topics) {
 }
 
 double Sampler::weight_of(const std::string& topic) {
-  const double kLeastWeight = knob("FLOOR", 0.04);
+  constexpr double kLeastWeight = 0.04;
   const Tally& tally = tallies_[topic];
   return kLeastWeight + ((tally.appeals + 1) / (tally.draws + 4));
 }

@@ -1,14 +1,13 @@
 #include "learn/values.h"
-#include "learn/knob.h"
 
 #include <algorithm>
 
 namespace dojo::learn {
 namespace {
 
-const double kDiscount = knob("GAMMA", 0.95);
+constexpr double kDiscount = 0.98;
 /// To tell bad moves from worse ones would only take the network's attention.
-const double kWorstGain = knob("WORST", -0.5);
+constexpr double kWorstGain = -0.5;
 constexpr std::size_t kReplayedAtOnce = 32;
 constexpr int kStepsPerTarget = 24;
 
@@ -84,9 +83,8 @@ std::vector<Transition> Values::best_sequels(const std::vector<Transition>& move
   std::vector<Transition> sequels;
   for (const Transition& move : moves) {
     Places options{move.to};
-    static const bool all = knob("ALL", 0) > 0;
     std::ranges::copy_if(chart_[move.to].next, std::back_inserter(options),
-                         [&](Place next) { return all || chart_[next].reward.has_value(); });
+                         [&](Place next) { return chart_[next].reward.has_value(); });
     sequels.push_back({move.to, options.size() == 1 ? move.to : best_move(move.to, options)});
   }
   return sequels;
