@@ -1,6 +1,7 @@
 """A report as a picture: each contender's speed against the best peer's, case by case."""
 
 import io
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ def _draw_dojo(panel: Axes, cases: list[str], results: list[Result]) -> None:
         lengths = [speedup - 1 for speedup in speedups.values()]
         panel.barh(list(speedups), lengths, left=1, color=_COLOURS[DOJO], label=TITLES[DOJO])
     # A label is always right of the axis, where no peer's marker can be.
-    style = {"textcoords": "offset points", "va": "center", "fontsize": 8}
+    style: dict[str, Any] = {"textcoords": "offset points", "va": "center", "fontsize": 8}
     for row, speedup in speedups.items():
         panel.annotate(f"{speedup:.2f}", (max(speedup, 1), row), (5, 0), **style)
 
@@ -52,7 +53,12 @@ def _draw_dojo(panel: Axes, cases: list[str], results: list[Result]) -> None:
 def _draw_peers(panel: Axes, cases: list[str], results: list[Result]) -> None:
     for peer, title in PEERS.items():
         if speedups := _speedups(cases, results, peer):
-            style = {"color": _COLOURS[peer], "marker": _MARKERS[peer], "s": 20, "zorder": 3}
+            style: dict[str, Any] = {
+                "color": _COLOURS[peer],
+                "marker": _MARKERS[peer],
+                "s": 20,
+                "zorder": 3,
+            }
             panel.scatter(list(speedups.values()), list(speedups), label=title, **style)
 
 

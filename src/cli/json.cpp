@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include "driver/strategy.h"
 
 #include "cli/commands.h"
 #include "ir/print.h"
@@ -269,6 +270,8 @@ void print_tune_json(const Tuning& tuning, const Options& options,
   Json document = written_build_json(tuning.built, files);
   document["search"] = {
       {"method", options.search}, {"budget", options.budget}, {"sizes", tuning.sizes}};
+  const std::optional<std::filesystem::path> policy = policy_file_for(options);
+  document["search"]["policy"] = policy ? Json(policy->string()) : Json();
   document["search"].update(search_json(tuning.report));
   print_document(document);
 }

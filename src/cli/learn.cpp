@@ -11,8 +11,8 @@ void search_each(const Invocation& invocation) {
   for (Job& job : jobs_of(invocation)) {
     job.options.search = "agent";
     if (job.options.budget == 0) job.options.budget = kDefaultBudget;
-    if (search_and_tell(job.source, job.options).report.ending == search::Ending::Interrupted)
-      break;
+    const Tuning tuning = search_and_tell(job.source, job.options);
+    if (tuning.report.ending == search::Ending::Interrupted) break;
   }
   release_signals();
 }
@@ -34,9 +34,9 @@ void learn_command(const Invocation& invocation) {
   warn(learning.warnings);
   if (invocation.json) return print_learning_json(learning);
   const learn::Policy& policy = learning.policy;
-  fmt::print("learnt from {} moves between {} measurements of {} task{}\n{}\n", learning.moves,
-             policy.measurements, policy.tasks, policy.tasks == 1 ? "" : "s",
-             learning.file.string());
+  fmt::print("learnt from {} move{} between {} measurements of {} task{}\n{}\n", learning.moves,
+             learning.moves == 1 ? "" : "s", policy.measurements, policy.tasks,
+             policy.tasks == 1 ? "" : "s", learning.file.string());
 }
 
 }  // namespace dojo::cli

@@ -212,6 +212,12 @@ struct Parser {
         ->type_name("FILE");
     add_search_flags(learn, "How long to search each file, as in 90, 30s or 5m; by default 30s");
     learn.remove_option(learn.get_option("--search"));
+    learn.remove_option(learn.get_option("--name"));
+    learn.get_option("--policy")->description("What those searches start from, or none");
+    learn.get_option("--endpoint")->description("An OpenAI-compatible server to embed programs");
+    for (const char* flag : {"--budget", "--start", "--measurements", "--policy"}) {
+      learn.get_option(flag)->needs("FILE");
+    }
   }
 
   void add_grad_command() {
@@ -303,9 +309,9 @@ struct Parser {
         ->type_name("NAME")
         ->check(search_mistake);
     Options& options = invocation.options;
-    command.add_option("--start", options.start, "Where the search starts; by default expert")
-        ->type_name("")
-        ->check(CLI::IsMember({"expert", "plain"}));
+    command.add_option("--start", options.start, "From the expert (the default) or plain program")
+        ->type_name("NAME")
+        ->check(CLI::IsMember({"expert", "plain"}).description(""));
     command.add_option("--measurements", options.measurements, "End the search after this many")
         ->type_name("N")
         ->check(CLI::Range(1, 1'000'000'000).description(""));

@@ -8,6 +8,7 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "driver/model_source.h"
+#include "driver/strategy.h"
 
 namespace dojo::cli {
 namespace {
@@ -55,6 +56,20 @@ void tell_of_search(const Tuning& tuning) {
   }
 }
 
+void tell_of_policy(const std::string& name, const Options& options) {
+  const std::optional<std::filesystem::path> policy = policy_file_for(options);
+  fmt::print(stderr, "{}: the agent started {}\n", name,
+             policy ? "from the policy " + policy->string() : "afresh, with no policy");
+}
+
+/// The result says nothing of a search that stayed behind the expert.
+void tell_of_plain_start(const Tuning& tuning) {
+  const std::vector<double>& speeds = tuning.report.speeds;
+  if (speeds.empty()) return;
+  fmt::print(stderr, "{}: the search went from {:.2f} to {:.2f} times the expert's speed\n",
+             tuning.built.name, speeds.front(), std::ranges::max(speeds));
+}
+
 void print_result(const Tuning& tuning) {
   const std::optional<Measurement>& best = tuning.report.best;
   if (!best) return;
@@ -78,7 +93,9 @@ void release_signals() {
 Tuning search_and_tell(const Source& source, const Options& options) {
   catch_signals();
   Tuning tuning = tune(source, options, Progress::Always, [] { return was_signalled != 0; });
+  if (options.search == "agent") tell_of_policy(tuning.built.name, options);
   tell_of_search(tuning);
+  if (options.start == "plain" && !is_model(source, options)) tell_of_plain_start(tuning);
   tell_of_build(tuning.built, tuning.report.phases.at("build"));
   return tuning;
 }

@@ -42,8 +42,8 @@ Learning learn_from_store(const std::filesystem::path& destination, const Option
   }
   if (lessons.moves() == 0) {
     fail(
-        "there is nothing to learn from: the store holds no search for the target {}; name some "
-        "kernels, or tune some first",
+        "there is nothing to learn from: no search in the store has measured a move for the "
+        "target {}; name some kernels, or give them a longer budget",
         target.name);
   }
   Learning learning{destination, lessons.train(options.seed), lessons.moves(),

@@ -7,14 +7,12 @@ namespace dojo {
 namespace {
 
 std::optional<learn::Policy> policy_for(const Options& options, const std::string& encoder) {
-  if (options.policy == "none") return std::nullopt;
-  if (!options.policy.empty()) return learn::read_policy(options.policy, encoder);
-  const std::optional<std::filesystem::path> usual = learn::usual_policy_file(encoder);
-  std::error_code counts_as_absent;
-  if (!usual || !std::filesystem::exists(*usual, counts_as_absent)) return std::nullopt;
+  const std::optional<std::filesystem::path> file = policy_file_for(options);
+  if (!file) return std::nullopt;
   try {
-    return learn::read_policy(*usual, encoder);
+    return learn::read_policy(*file, encoder);
   } catch (const Error& error) {
+    if (!options.policy.empty()) throw;
     fail("{}; remove it, or give `--policy none`", error.what());
   }
 }
@@ -25,6 +23,14 @@ std::optional<learn::Endpoint> endpoint_for(const Options& options) {
   if (!options.endpoint.empty()) return learn::Endpoint(options.endpoint, options.model);
   if (!options.model.empty()) fail("a model needs an endpoint");
   return std::nullopt;
+}
+
+std::optional<std::filesystem::path> policy_file_for(const Options& options) {
+  if (options.search != "agent" || options.policy == "none") return std::nullopt;
+  if (!options.policy.empty()) return options.policy;
+  const auto usual = learn::usual_policy_file(learn::encoder_name(endpoint_for(options)));
+  std::error_code counts_as_absent;
+  return usual && std::filesystem::exists(*usual, counts_as_absent) ? usual : std::nullopt;
 }
 
 search::SearcherFactory searcher_for(const Options& options) {
@@ -40,7 +46,7 @@ search::SearcherFactory searcher_for(const Options& options) {
   }
   if (!options.policy.empty()) fail("only the search agent uses a policy");
   if (options.search == "llm") {
-    if (!endpoint) fail("the search llm needs an endpoint, such as http://localhost:8080/v1");
+    if (!endpoint) fail("the search llm needs an endpoint, the URL of a chat server");
     return [endpoint](const search::Start& start) {
       return learn::make_chat_searcher(start, *endpoint);
     };

@@ -106,6 +106,7 @@ search::Settings search_settings(const Options& options, const Target& target,
           .searcher = searcher_for(options),
           .starts_plain = options.start == "plain",
           .most_measurements = options.measurements > 0 ? options.measurements : SIZE_MAX,
+          .has_endpoint = !options.endpoint.empty(),
           .toolchain = search::system_toolchain(target),
           .lock_file = tuning_lock_file(),
           .is_interrupted = is_interrupted};
@@ -128,7 +129,12 @@ Build tune_and_build(const Source& source, const Options& options,
                      const std::function<bool()>& is_interrupted) {
   if (options.budget != 0) return tune(source, options, Progress::OnTerminal, is_interrupted).built;
   searcher_for(options);
-  return build(source, options);
+  Build built = build(source, options);
+  const Options usual;
+  if (options.search != usual.search || options.start != usual.start || options.measurements > 0) {
+    built.artifacts.warnings.emplace_back("there was no search, since no budget was given");
+  }
+  return built;
 }
 
 }  // namespace dojo

@@ -15,12 +15,14 @@ constexpr std::size_t kFewestListed = 8;
 constexpr std::size_t kMostRecalled = 24;
 constexpr std::size_t kMostMovesInALine = 16;
 constexpr int kMostUselessReplies = 5;
-constexpr int kMostTokens = 400;
+constexpr int kMostTokens = 1024;
 
 constexpr const char* kInstructions =
     "You optimise a tensor program by playing moves, each of which keeps its result. Reply with "
     "candidates to time, one on each line, and nothing else. A candidate is one or more moves with "
-    "; between them, played in order on the program shown. The numbers in a move may be changed.";
+    "; between them, played in order on the program shown. The numbers in a move may be changed. "
+    "An assignment has its target's name, and later ones to the same target end in _2, _3 and so "
+    "on.";
 
 /// Without a list's bullets and numbers, and Markdown's marks.
 std::string bare(std::string text) {
@@ -46,7 +48,8 @@ class ChatSearcher : public search::Searcher {
     } catch (const Abandoned&) {
       return {};
     }
-    fail("the model proposed nothing new and legal in {} replies", kMostUselessReplies);
+    fail("the model proposed nothing new and legal in {} replies; the last: {}",
+         kMostUselessReplies, last_fault_);
   }
 
   void learn(const search::Batch& tried, const search::CandidatePtr& leader) override {
@@ -71,8 +74,10 @@ class ChatSearcher : public search::Searcher {
         const nlohmann::json reply = endpoint_.post(
             "chat/completions", {{"messages", messages}, {"max_tokens", kMostTokens}}, stop);
         const nlohmann::json::json_pointer place("/choices/0/message/content");
-        return reply.is_object() && reply.contains(place) && reply[place].is_string()
-                   ? reply[place].get<std::string>()
+        const bool is_completion = reply.is_object() && reply.contains(place);
+        last_fault_ = is_completion ? "it was empty" : "it was not a chat completion";
+        return is_completion && reply[place].is_string()
+                   ? endpoint_.without_key(reply[place].get<std::string>())
                    : "";
       } catch (const TooLong&) {
         if (listed_ <= kFewestListed) throw;
@@ -141,7 +146,9 @@ class ChatSearcher : public search::Searcher {
       try {
         lines_[batch.emplace_back(plan(line))] = printable(line);
       } catch (const Error& error) {
-        notes_.push_back(fmt::format("{}: refused: {}", printable(line), printable(error.what())));
+        last_fault_ = fmt::format("{}: refused: {}", printable(line), printable(error.what()));
+        std::erase(notes_, last_fault_);
+        notes_.push_back(last_fault_);
       }
     }
     return batch;
@@ -156,6 +163,7 @@ class ChatSearcher : public search::Searcher {
   /// What the model wrote for each candidate that is being timed.
   std::map<search::CandidatePtr, std::string> lines_;
   std::vector<std::string> notes_;
+  std::string last_fault_;
 };
 
 }  // namespace

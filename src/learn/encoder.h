@@ -29,7 +29,7 @@ inline std::unique_ptr<Encoder> make_encoder(const search::Problem& problem,
 /// What a policy knows its encoder by.
 inline std::string encoder_name(const std::optional<Endpoint>& endpoint) {
   if (!endpoint) return "structure";
-  return endpoint->model().empty() ? "language" : "language " + endpoint->model();
+  return endpoint->model().empty() ? "language" : "language:" + endpoint->model();
 }
 
 }  // namespace dojo::learn

@@ -17,6 +17,14 @@ bool complains_of_length(const Reply& reply) {
   return reply.status == 413 || (reply.status != 429 && std::ranges::any_of(phrases, says));
 }
 
+std::string status_text(long status, bool has_key) {
+  if (status == 0) return "gave no answer";
+  const char* hint = "";
+  if (status / 100 == 3) hint = " (redirects are not followed)";
+  if (status == 401 && !has_key) hint = " ($DOJO_API_KEY is not set)";
+  return fmt::format("answered {}{}", status, hint);
+}
+
 void pause_for(double seconds, const search::Stop& stop) {
   for (const Stopwatch clock; clock.seconds() < seconds;) {
     if (stop()) throw Abandoned();
@@ -41,6 +49,9 @@ Endpoint::Endpoint(std::string url, std::string model, Patience patience)
   while (url_.ends_with('/')) {
     url_.pop_back();
   }
+  if (url_.ends_with("/embeddings") || url_.ends_with("/chat/completions")) {
+    fail("give the endpoint without its /embeddings or /chat/completions");
+  }
   if (url_.find('/', url_.find("//") + 2) == std::string::npos) url_ += "/v1";
 }
 
@@ -55,8 +66,7 @@ nlohmann::json Endpoint::post(const std::string& path, nlohmann::json request,
     const std::optional<Reply> reply = send(sent, stop);
     if (!reply) throw Abandoned();
     if (reply->status == 200) return nlohmann::json::parse(reply->body, nullptr, false);
-    const std::string status =
-        reply->status == 0 ? "gave no answer" : fmt::format("answered {}", reply->status);
+    const std::string status = status_text(reply->status, !key_.empty());
     const std::string fault =
         fmt::format("{} {}: {}", printable(sent.url), status, printable(without_key(reply->body)));
     if (complains_of_length(*reply)) throw TooLong(fault);
@@ -68,7 +78,6 @@ nlohmann::json Endpoint::post(const std::string& path, nlohmann::json request,
   }
 }
 
-/// A server may quote the key that it refuses.
 std::string Endpoint::without_key(std::string text) const {
   if (key_.empty()) return text;
   for (auto at = text.find(key_); at != std::string::npos; at = text.find(key_, at + 3)) {

@@ -38,10 +38,10 @@ class Endpoint {
   /// a 429 or a 5xx, and then fails.
   nlohmann::json post(const std::string& path, nlohmann::json request,
                       const search::Stop& stop) const;
-
- private:
+  /// A server may quote the key, so its words go through this before they are shown.
   std::string without_key(std::string text) const;
 
+ private:
   std::string url_;
   std::string model_;
   std::string key_;

@@ -93,9 +93,10 @@ class LanguageEncoder : public Encoder {
     }
     for (const std::string& part : parts) {
       const Embedding& embedding = known_[part];
+      if (embedding.empty()) fail("the endpoint's embeddings are empty");
       if (width_ == 0) width_ = embedding.size();
       const auto is_finite = [](float number) { return std::isfinite(number); };
-      if (width_ == 0 || embedding.size() != width_ || !std::ranges::all_of(embedding, is_finite)) {
+      if (embedding.size() != width_ || !std::ranges::all_of(embedding, is_finite)) {
         fail("the endpoint's embeddings are not all finite and of one length");
       }
     }

@@ -80,10 +80,10 @@ std::optional<std::filesystem::path> usual_policy_file(const std::string& encode
   const std::optional<std::filesystem::path> directory = cache_directory();
   if (!directory) return std::nullopt;
   // A model's name may hold anything.
-  const std::size_t space = encoder.find(' ');
+  const std::size_t colon = encoder.find(':');
   const std::string suffix =
-      space == std::string::npos ? "" : "-" + content_hash(encoder).substr(0, 12);
-  return *directory / "policies" / (encoder.substr(0, space) + suffix + ".json");
+      colon == std::string::npos ? "" : "-" + content_hash(encoder).substr(0, 12);
+  return *directory / "policies" / (encoder.substr(0, colon) + suffix + ".json");
 }
 
 Policy read_policy(const std::filesystem::path& file, const std::string& encoder) {
@@ -103,8 +103,10 @@ void require_room_for_policy(const std::filesystem::path& file) {
   const std::string start =
       fmt::format(R"({{"format":"{}","version":{},)", kPolicyFormat, kPolicyVersion);
   if (std::filesystem::is_directory(file) || holds_other_than(file, start)) {
-    fail("cannot save the policy as {}: that exists, and is not a policy of version {}",
-         file.string(), kPolicyVersion);
+    fail(
+        "cannot save the policy as {}: that exists, and is not a policy of version {}; remove it, "
+        "or name another file",
+        file.string(), kPolicyVersion);
   }
 }
 

@@ -149,12 +149,24 @@ class Search {
       const auto count =
           static_cast<std::size_t>(std::min(affordable, static_cast<double>(allowed)));
       batch.resize(std::min(batch.size(), allowed));
-      if (!propose(count, batch)) return;
+      if (!propose(count, batch)) {
+        warn_of_slow_endpoint(now() - start);
+        return;
+      }
       try_batch(batch);
       searcher_->learn(batch, leader_for_searcher(batch));
       seconds_per_candidate_ = (now() - start) / static_cast<double>(batch.size());
       batch.clear();
     }
+  }
+
+  void warn_of_slow_endpoint(double waited) {
+    const bool ran_out = report_.ending == Ending::Budget && !is_interrupted_;
+    if (!settings_.has_endpoint || !ran_out || waited < budget_ / 3) return;
+    report_.warnings.push_back(fmt::format(
+        "the search waited its last {:.1f} s for the endpoint, which is stuck or needs a longer "
+        "budget",
+        waited));
   }
 
   /// Fills the batch up to `count`. False if it is empty.

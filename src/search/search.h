@@ -42,6 +42,8 @@ struct Settings {
   /// The searcher then sees nothing of the expert's, though that still wins unless it is beaten.
   bool starts_plain = false;
   std::size_t most_measurements = SIZE_MAX;
+  /// Whether the searcher waits for a server, which is then to blame if it proposes nothing.
+  bool has_endpoint = false;
   Toolchain toolchain;
   /// Shared with other tuners; empty for none.
   std::filesystem::path lock_file;

@@ -92,11 +92,11 @@ def test_long_text_is_embedded_whole_and_once(dojo, serve):
 def test_a_policy_belongs_to_its_encoder(dojo, serve):
     flag, _ = serve(embedding)
     learnt = dojo.json(f"learn {PLAIN} {flag} --model ../small --measurements 8")
-    assert learnt["encoder"] == "language ../small"
+    assert learnt["encoder"] == "language:../small"
     assert Path(learnt["file"]).parent.name == "policies"
     with_it = f"{TUNE} --search agent --measurements 3 --policy {learnt['file']}"
     assert dojo.json(f"{with_it} {flag} --model ../small")["search"]["ending"] == "measurements"
-    assert "is for the encoder 'language ../small', not 'structure'" in dojo.error(with_it)
+    assert "is for the encoder 'language:../small', not 'structure'" in dojo.error(with_it)
 
 
 def test_a_chat_model_is_told_what_came_of_its_moves(dojo, serve):
@@ -123,7 +123,9 @@ def test_a_chat_model_is_told_what_came_of_its_moves(dojo, serve):
     [
         ("llm", (500, {}), "answered 500", 4),
         ("llm", (401, {"error": "bad key sk-never-shown"}), "bad key ***", 1),
-        ("llm", saying("I cannot help with that."), "nothing new and legal", 5),
+        ("llm", saying("I know sk-never-shown"), "the last: I know ", 5),
+        ("llm", (200, b"<html>"), "it was not a chat completion", 5),
+        ("agent", (302, {}), "redirects are not followed", 1),
         ("agent", (200, {"data": "none"}), "not a list of embeddings", 1),
     ],
 )
@@ -147,9 +149,21 @@ def test_a_useless_endpoint_ends_the_run_with_the_best_so_far(
         ("--search llm", "needs an endpoint"),
         ("--search agent --model small", "a model needs an endpoint"),
         ("--endpoint http://localhost:1", "only the searches agent and llm"),
+        ("--search agent --endpoint http://localhost:1/v1/embeddings", "without its /embeddings"),
         ("--search llm --endpoint file:///notes", "is not an endpoint"),
         ("--search llm --endpoint http://me:secret@localhost:1", "put its key in $DOJO_API_KEY"),
     ],
 )
 def test_mistakes_are_found_before_anything_is_sent(dojo, flags, message):
     assert message in dojo.error(f"{TUNE} {flags}")
+
+
+def test_a_budget_spent_waiting_for_the_endpoint_is_reported(dojo, serve):
+    over = threading.Event()
+    flag, _ = serve(lambda _: over.wait() and saying(""))
+    try:
+        tuned = dojo.json(f"tune twice.dojo --size N=8 --search llm {flag} --budget 12")
+    finally:
+        over.set()
+    assert tuned["checked"]
+    assert any("for the endpoint, which is stuck" in each for each in tuned["warnings"])

@@ -17,11 +17,11 @@ def test_learning_searches_the_files_and_later_runs_start_from_it(dojo, fresh_ca
     assert learnt["tasks"] == 2
     assert learnt["moves"] >= 8
     assert any(json.loads(policy.read_text())["weights"]["straight"])
-    assert dojo.json(AGENT)["search"]["ending"] == "measurements"
+    assert dojo.json(AGENT)["search"]["policy"] == str(policy)
 
     policy.write_text("{")
     assert "remove it, or give `--policy none`" in dojo.error(AGENT)
-    assert dojo.json(f"{AGENT} --policy none")["checked"]
+    assert dojo.json(f"{AGENT} --policy none")["search"]["policy"] is None
 
 
 def test_it_learns_from_what_any_search_has_stored(dojo, fresh_cache):
