@@ -173,6 +173,19 @@ bool accepts(const Program& program, const Sizes& sizes) {
   });
 }
 
+/// A sparse array's count of blocks makes it larger, but no more of it is read.
+double bytes_of_arguments(const Program& program, const Sizes& sizes) {
+  double total = 0;
+  for (const Parameter& parameter : program.parameters) {
+    double bytes = byte_size(parameter.buffer.type);
+    for (const Index& dimension : parameter.buffer.shape) {
+      bytes *= static_cast<double>(evaluate(dimension, sizes).value_or(0));
+    }
+    total += bytes;
+  }
+  return total;
+}
+
 }  // namespace
 
 double Benchmark::share_of_limit() const {
@@ -194,8 +207,9 @@ Sizes complete_sizes(const Program& program, const Sizes& given) {
     }
     if (!accepts(program, sizes)) continue;
     const Work work = count_work(program, sizes);
-    const bool too_long =
-        work.operations > kMostOperations || work.bytes_read + work.bytes_written > kMostBytes;
+    const double bytes =
+        std::max(work.bytes_read + work.bytes_written, bytes_of_arguments(program, sizes));
+    const bool too_long = work.operations > kMostOperations || bytes > kMostBytes;
     if (!chosen || !too_long) chosen = sizes;
     if (too_long) break;
   }

@@ -11,6 +11,7 @@
 #include "ir/traverse.h"
 #include "notation/read.h"
 #include "onnx/import.h"
+#include "sparse/model.h"
 #include "support/text.h"
 
 namespace dojo {
@@ -177,11 +178,15 @@ PlannedModel plan_model(const Source& source, const Options& options) {
     Sizes typical = completed(model.interface, options.typical);
     return {std::move(model), std::move(typical)};
   }
+  const Target target = target_for(options);
   return in_file(source, [&] {
     ReadGraph read = read_graph(source, options);
     const std::string name = default_name(source);
     const Sizes typical = completed(graph::interface_of(read.graph, name), read.typical);
     PlannedModel planned{graph::plan_model(std::move(read.graph), name, typical), typical};
+    // Zero times infinity is NaN, which a skipped block does not give.
+    if (!options.strict && !target.is_gpu())
+      sparse::skip_zero_blocks(planned.model, target.vector_bytes);
     for (std::size_t number = 0; number < planned.model.kernels.size(); ++number) {
       // Reading a kernel finds its requirements, and which of its subscripts must be tested.
       Program& kernel = planned.model.kernels[number];

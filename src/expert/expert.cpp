@@ -1,6 +1,7 @@
 #include "expert/expert.h"
 
 #include "analysis/marks.h"
+#include "expert/blocks.h"
 #include "expert/filters.h"
 #include "expert/gpu/gpu.h"
 #include "expert/groups.h"
@@ -46,6 +47,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
     block_loops.insert(pass.block_loop);
   }
   expert::simplify_statements(player, block_loops);
+  expert::tile_block_products(player);
   expert::transform_filters(player);
   const auto variances = expert::split_variances(player);
   for (const expert::OnlinePass& pass : passes) {

@@ -5,6 +5,7 @@
 
 #include "graph/passes.h"
 #include "graph/structure.h"
+#include "sparse/mask.h"
 
 namespace dojo::graph {
 namespace {
@@ -81,6 +82,12 @@ class Grouper {
 
   bool joins(const std::string& name, const Group& group) const {
     if (group.size() >= kMostMembers) return false;
+    Group reducing = group;
+    std::erase_if(reducing, [&](const std::string& member) {
+      const auto* formula = graph_.node(member).as<Formula>();
+      return formula && !has_reduction(formula->value);
+    });
+    if (reducing.size() == 1 && are_pruned_twins(name, reducing.front())) return true;
     if (feeds_product(name)) {
       const auto is_masking = [&](const std::string& reader) {
         return !heavy_.contains(reader) && is_scores(reader);
@@ -89,10 +96,27 @@ class Grouper {
           heavy_.contains(name) && std::ranges::all_of(readers_.at(name), is_masking);
       return after_maximum_.contains(name) || is_scores(name) || is_masked;
     }
-    const auto reduces = [&](const std::string& member) {
-      return has_reduction(graph_.node(member).as<Formula>()->value);
+    return !heavy_.contains(name) || reducing.empty();
+  }
+
+  /// The two products of a gate. With most of their terms gone, a pass over the values between
+  /// them would be much of their time.
+  bool are_pruned_twins(const std::string& first, const std::string& second) const {
+    const Names operands = operands_of_pruned_product(first);
+    return !operands.empty() && operands == operands_of_pruned_product(second) &&
+           graph_.node(first).buffer.shape == graph_.node(second).buffer.shape;
+  }
+
+  /// What it multiplies its pruned weights by. Empty if it has none.
+  Names operands_of_pruned_product(const std::string& name) const {
+    const std::optional<Reduce> product = heavy_reduction(graph_.node(name));
+    if (!product || product->ranges.size() != 1) return {};
+    Names operands = buffers_read(product->body);
+    const auto is_pruned = [&](const std::string& operand) {
+      const auto* stored = graph_.node(graph_.storage_of(operand)).as<Stored>();
+      return stored && sparse::may_have_many_zeros(stored->data);
     };
-    return !heavy_.contains(name) || std::ranges::none_of(group, reduces);
+    return std::erase_if(operands, is_pruned) > 0 ? operands : Names{};
   }
 
   const Graph& graph_;

@@ -43,6 +43,7 @@ extern const MoveKind kReciprocal;
 extern const MoveKind kReorder;
 extern const MoveKind kShare;
 extern const MoveKind kShrink;
+extern const MoveKind kSimplify;
 extern const MoveKind kSkew;
 extern const MoveKind kSpeculate;
 extern const MoveKind kSplit;
@@ -59,15 +60,15 @@ extern const MoveKind kVectorise;
 extern const MoveKind kWinograd;
 
 inline constexpr std::array kMoveKinds{
-    &kBake,       &kBand,      &kBindBlock,  &kBindGrid,    &kBindWarp,       &kBorder,
-    &kBranch,     &kClose,     &kComputeAt,  &kDetach,      &kEnclose,        &kFetchAhead,
-    &kFission,    &kFold,      &kFuse,       &kHoist,       &kInline,         &kInterchange,
-    &kInterleave, &kLift,      &kMask,       &kMerge,       &kNarrow,         &kOnlineSoftmax,
-    &kOpen,       &kPack,      &kPad,        &kParallel,    &kPipeline,       &kPrecompute,
-    &kPrefetch,   &kRebase,    &kReciprocal, &kReorder,     &kShare,          &kShrink,
-    &kSkew,       &kSpeculate, &kSplit,      &kSplitArgmax, &kSplitReduction, &kSplitVariance,
-    &kStage,      &kStream,    &kTrail,      &kTranspose,   &kTrickle,        &kUnroll,
-    &kVectorise,  &kWinograd};
+    &kBake,          &kBand,      &kBindBlock,  &kBindGrid, &kBindWarp,    &kBorder,
+    &kBranch,        &kClose,     &kComputeAt,  &kDetach,   &kEnclose,     &kFetchAhead,
+    &kFission,       &kFold,      &kFuse,       &kHoist,    &kInline,      &kInterchange,
+    &kInterleave,    &kLift,      &kMask,       &kMerge,    &kNarrow,      &kOnlineSoftmax,
+    &kOpen,          &kPack,      &kPad,        &kParallel, &kPipeline,    &kPrecompute,
+    &kPrefetch,      &kRebase,    &kReciprocal, &kReorder,  &kShare,       &kShrink,
+    &kSimplify,      &kSkew,      &kSpeculate,  &kSplit,    &kSplitArgmax, &kSplitReduction,
+    &kSplitVariance, &kStage,     &kStream,     &kTrail,    &kTranspose,   &kTrickle,
+    &kUnroll,        &kVectorise, &kWinograd};
 
 /// Any move can be played for any target, but only those that can help are offered.
 bool is_offered(const MoveKind& kind, Hardware hardware);

@@ -47,6 +47,7 @@ class Inliner {
         call_(*statement.value),
         callee_(*find_callee(context, call_.name)),
         out_(out) {
+    refuse_sparse_outputs();
     pair_up(statement.targets);
   }
 
@@ -65,6 +66,15 @@ class Inliner {
   }
 
  private:
+  /// The callee works on the caller's arrays as they are, so it would write blocks that it lacks.
+  void refuse_sparse_outputs() const {
+    for (const auto& [typed, role, is_constant] : callee_.syntax->parameters) {
+      if (!typed.blocks || role == Role::Input) continue;
+      fail_at(call_.location, "'{}' cannot be called, since it writes the block-sparse '{}'",
+              call_.name, typed.name);
+    }
+  }
+
   void pair_up(const Nodes& targets) {
     const std::vector<Parameter>& parameters = callee_.program.parameters;
     const auto results =

@@ -2,10 +2,12 @@
 
 #include <ranges>
 
+#include "analysis/safety.h"
 #include "notation/expressions.h"
 #include "notation/parse.h"
 #include "notation/source.h"
 #include "notation/statements.h"
+#include "sparse/lower.h"
 
 namespace dojo::notation {
 namespace {
@@ -105,6 +107,19 @@ void read_signature(Context& context) {
   }
 }
 
+/// Subscripts are checked first, so that errors speak of the matrices that the user wrote.
+Program with_stored_blocks(Program program, const KernelSyntax& kernel) {
+  for (const ParameterSyntax& parameter : kernel.parameters) {
+    const Typed& typed = parameter.typed;
+    if (!typed.blocks) continue;
+    at_location(typed.location, [&] {
+      program =
+          sparse::lower_to_blocks(make_safe(program), {typed.name, *typed.blocks, typed.location});
+    });
+  }
+  return program;
+}
+
 }  // namespace
 
 Module elaborate(std::string_view source, const std::string& file) {
@@ -122,7 +137,7 @@ Module elaborate(std::string_view source, const std::string& file) {
                     Program{.name = kernel.name, .strict = kernel.strict, .file = file}};
     at_location(kernel.location, [&] { read_signature(context); });
     read_statements(context, kernel.body, context.program.body);
-    module.kernels.push_back(context.program);
+    module.kernels.push_back(with_stored_blocks(context.program, kernel));
     callees.emplace(kernel.name, Callee{&kernel, std::move(context.program)});
   }
   return module;

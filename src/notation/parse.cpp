@@ -76,7 +76,32 @@ class Parser {
     cursor_.next();
     result.type = *type;
     result.shape = exprs_.subscripts();
+    if (cursor_.at("blocks")) result.blocks = block_shape(result);
     return result;
+  }
+
+  sparse::BlockShape block_shape(const Typed& array) {
+    if (depth_ > 0 || array.shape.size() != 2 || array.type == Type::Bool) {
+      fail_at(cursor_.location(),
+              "only a parameter or result that is a matrix of numbers can be block-sparse");
+    }
+    cursor_.next();
+    if (!cursor_.accept("(")) cursor_.expected("the shape of a block, as in blocks(32, 32)");
+    const std::int64_t rows = whole_number("a block's side", sparse::kLongestBlockSide);
+    cursor_.expect(",");
+    const std::int64_t columns = whole_number("a block's side", sparse::kLongestBlockSide);
+    cursor_.expect(")");
+    return {rows, columns};
+  }
+
+  std::int64_t whole_number(std::string_view what, std::int64_t most) {
+    if (!cursor_.at(TokenKind::Number)) cursor_.expected("a number");
+    const Token& token = cursor_.next();
+    const std::int64_t number = number_value(token).as<Constant>()->integer;
+    if (number < 1 || number > most) {
+      fail_at(token.location, "{} is a whole number from 1 to {}", what, most);
+    }
+    return number;
   }
 
   void descend() {
@@ -148,12 +173,7 @@ class Parser {
 
   int mark_factor() {
     if (!cursor_.accept("(")) cursor_.expected("a factor in parentheses");
-    if (!cursor_.at(TokenKind::Number)) cursor_.expected("a number");
-    const Token& number = cursor_.next();
-    const std::int64_t factor = number_value(number).as<Constant>()->integer;
-    if (factor < 1 || factor > kMaxMarkFactor) {
-      fail_at(number.location, "a mark's factor is a whole number from 1 to {}", kMaxMarkFactor);
-    }
+    const std::int64_t factor = whole_number("a mark's factor", kMaxMarkFactor);
     cursor_.expect(")");
     return static_cast<int>(factor);
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ir/program.h"
+#include "sparse/array.h"
 
 namespace dojo::notation {
 
@@ -52,6 +53,8 @@ struct Typed {
   Location location;
   Type type = Type::I64;
   Nodes shape;
+  /// From `blocks(rows, columns)` after the shape.
+  std::optional<sparse::BlockShape> blocks;
 };
 
 struct Statement;

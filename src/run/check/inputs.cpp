@@ -77,12 +77,17 @@ struct IndexRange {
   std::int64_t high = 0;
 };
 
-IndexRange range_of(const IndexNeed& need, Type type, const Sizes& sizes, int caution) {
+std::optional<std::int64_t> least_of(const std::vector<Index>& limits, const Sizes& sizes) {
   std::optional<std::int64_t> least;
-  for (const Index& limit : need.limits) {
+  for (const Index& limit : limits) {
     if (const auto value = evaluate(limit, sizes)) least = std::min(least.value_or(*value), *value);
   }
-  const std::int64_t limit = std::max<std::int64_t>(least.value_or(kDefaultLimit), 0);
+  return least;
+}
+
+IndexRange range_of(const IndexNeed& need, Type type, const Sizes& sizes, int caution) {
+  const std::int64_t limit =
+      std::max<std::int64_t>(least_of(need.limits, sizes).value_or(kDefaultLimit), 0);
   IndexRange range{0, limit};
   // Where the program guards the subscript itself, both sides of the guard should run.
   if (!need.can_fail && !need.sorted) range = {-1 - (limit / 4), limit + 1 + (limit / 4)};
@@ -111,6 +116,19 @@ void fill_indices(const Array& array, const IndexRange& range, bool sorted, Rand
   std::ranges::sort(values);
   for (std::int64_t position = 0; position < std::ssize(values); ++position) {
     array.set_integer(position, values[position]);
+  }
+}
+
+/// The row pointers of a matrix with rows of `length` places, of which a random set is filled.
+void fill_row_starts(const Array& array, const IndexRange& range, std::int64_t length,
+                     Random& random) {
+  std::int64_t places = (array.count() - 1) * length;
+  std::int64_t start = range.low;
+  for (std::int64_t row = 0; row < array.count(); ++row) {
+    array.set_integer(row, start);
+    for (std::int64_t place = 0; place < length && places > 0; ++place) {
+      if (random.below(places--) < range.high - start) ++start;
+    }
   }
 }
 
@@ -150,7 +168,12 @@ void fill_inputs(const Program& program, const Needs& needs, const Distribution&
     } else if (const auto need = needs.indices.find(name); need != needs.indices.end()) {
       const IndexRange range =
           range_of(need->second, array.type(), arguments.sizes, distribution.caution);
-      fill_indices(array, range, need->second.sorted, random);
+      const auto longest_step = least_of(need->second.step_limits, arguments.sizes);
+      if (need->second.sorted && longest_step) {
+        fill_row_starts(array, range, std::min(*longest_step, range.high), random);
+      } else {
+        fill_indices(array, range, need->second.sorted, random);
+      }
     } else {
       fill_integers(array, distribution.spread, positive, random);
     }

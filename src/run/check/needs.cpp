@@ -1,6 +1,8 @@
 #include "run/check/needs.h"
 
+#include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "analysis/uses.h"
 #include "ir/traverse.h"
@@ -31,6 +33,26 @@ bool is_diagonal(const Access& access) {
   return subscripts.size() >= 2 && subscripts.back() == subscripts[subscripts.size() - 2];
 }
 
+/// The array, if the index is one of its elements less another.
+std::optional<std::string> array_of_difference(const Index& index) {
+  std::map<std::int64_t, std::string> arrays;
+  for (const Term& term : index.terms()) {
+    const Atom& atom = term.factors.front();
+    if (term.factors.size() > 1 || atom->kind != AtomKind::Data || !atom->data->as<Load>())
+      return std::nullopt;
+    arrays[term.coefficient] = atom->data->as<Load>()->access.buffer;
+  }
+  const bool is_difference = index.terms().size() == 2 && arrays.contains(1) &&
+                             arrays.contains(-1) && arrays.at(1) == arrays.at(-1);
+  return is_difference ? std::optional(arrays.at(1)) : std::nullopt;
+}
+
+/// The arrays that a value is made of, without those that only pick their elements.
+Names arrays_of_value(const Expr& value) {
+  const auto* load = value.as<Load>();
+  return load != nullptr ? Names{load->access.buffer} : buffers_read(value);
+}
+
 class NeedFinder {
  public:
   explicit NeedFinder(const Program& program) : buffers_(buffers_of(program)) {
@@ -42,10 +64,9 @@ class NeedFinder {
     for (const Stmt& stmt : program.body) {
       for_each_expr(stmt, [&](const Expr& expr) { note_operation(expr); });
     }
-    for (const Use& use : uses_in(program.body)) {
-      note_subscripts(use);
-      note_ranges(use);
-    }
+    const std::vector<Use> uses = uses_in(program.body);
+    std::ranges::for_each(uses, [&](const Use& use) { note_ranges(use); });
+    std::ranges::for_each(uses, [&](const Use& use) { note_subscripts(use); });
   }
 
   const Needs& needs() const { return needs_; }
@@ -101,10 +122,38 @@ class NeedFinder {
   }
 
   void limit(const Index& index, const Index& most, const Access& access) {
-    for (const std::string& source : sources_of(index)) {
-      IndexNeed& need = needs_.indices[source];
-      need.limits.push_back(most);
-      need.can_fail = need.can_fail || access.checked;
+    if (const auto array = array_of_difference(index)) {
+      IndexNeed& need = needs_.indices[*array];
+      need.step_limits.push_back(most);
+      if (need.sorted) return;
+    }
+    for (const Term& term : index.terms()) {
+      for (const Atom& atom : term.factors) {
+        limit(atom, most, access);
+      }
+    }
+  }
+
+  void limit(const Atom& atom, const Index& most, const Access& access) {
+    if (atom->kind == AtomKind::Data) {
+      Names sources;
+      add_sources(arrays_of_value(*atom->data), sources);
+      for (const std::string& source : sources) {
+        IndexNeed& need = needs_.indices[source];
+        need.limits.push_back(most);
+        need.can_fail = need.can_fail || access.checked;
+      }
+    }
+    // A clamp says best what is expected.
+    std::vector<Index> limits;
+    for (const Index& operand : atom->operands) {
+      if (atom->kind == AtomKind::Min && !reads_data(operand)) limits.push_back(operand);
+    }
+    if (limits.empty()) limits.push_back(most);
+    for (const Index& operand : atom->operands) {
+      for (const Index& each : limits) {
+        limit(operand, each, access);
+      }
     }
   }
 
@@ -134,6 +183,11 @@ class NeedFinder {
       for (const std::string& source : sources_of(range.extent())) {
         if (sources_of(range.start).contains(source)) needs_.indices[source].sorted = true;
       }
+      for_each_atom(range.stop, [&](const Atom& atom) {
+        for (const Index& operand : atom->operands) {
+          if (const auto array = array_of_difference(operand)) needs_.indices[*array].sorted = true;
+        }
+      });
     }
   }
 

@@ -15,6 +15,8 @@ struct IndexNeed {
   std::vector<Index> limits;
   /// It gives both ends of a range, as the row pointers of a sparse matrix do.
   bool sorted = false;
+  /// No value may exceed the one before by more than any of these.
+  std::vector<Index> step_limits;
   /// Some subscript is tested as it is used. If none is, values past the limits are safe.
   bool can_fail = false;
 };

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/model.h"
+
+namespace dojo::sparse {
+
+/// Stores only the live blocks of each constant that a step multiplies by, if that will be faster
+/// with registers of `vector_bytes`. The subscripts of the new kernels are yet to be made safe.
+void skip_zero_blocks(Model& model, int vector_bytes);
+
+}  // namespace dojo::sparse
