@@ -9,10 +9,6 @@ namespace {
 
 constexpr double kSecondsOfTiming = 2;
 
-std::string megabytes(std::size_t bytes) {
-  return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
-}
-
 void print_layers(const Build& built, const ModelBenchmark& benchmark) {
   double seconds = 0;
   double operations = 0;

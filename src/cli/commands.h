@@ -7,6 +7,7 @@
 
 #include "dojo/options.h"
 #include "driver/gradient.h"
+#include "driver/sparsify.h"
 
 namespace dojo::cli {
 
@@ -16,7 +17,7 @@ struct Invocation {
   std::vector<std::string> files;
   Options options;
   bool json = false;
-  /// Of `run`: a path or a number for each name, and a path for each name.
+  /// Of `run` and `sparsify`: a path or a number for each name, and a path for each name.
   std::map<std::string, std::string> inputs;
   std::map<std::string, std::string> outputs;
   /// The path of each constant. main() reads them into `options`.
@@ -25,12 +26,14 @@ struct Invocation {
   std::string directory;
   /// The path of a schedule to use, or to start from; empty if there is none.
   std::string schedule;
-  /// The one file that `explain` or `learn` writes.
+  /// The one file that `explain`, `learn` or `sparsify` writes.
   std::string output;
   /// Of `bench`.
   bool skip_plain_loops = false;
   /// Of `grad`.
   GradientRequest gradient;
+  /// Of `sparsify`.
+  PruningRequest pruning;
 };
 
 void check_command(const Invocation& invocation);
@@ -40,6 +43,7 @@ void bench_command(const Invocation& invocation);
 void tune_command(const Invocation& invocation);
 void learn_command(const Invocation& invocation);
 void grad_command(const Invocation& invocation);
+void sparsify_command(const Invocation& invocation);
 void moves_command(const Invocation& invocation);
 void apply_command(const Invocation& invocation);
 void play_command(const Invocation& invocation);

@@ -285,6 +285,34 @@ void print_learning_json(const Learning& learning) {
                   {"warnings", learning.warnings}});
 }
 
+void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>& comparison) {
+  Json document{{"files", Json::array()},
+                {"sparsity", pruning.sparsity()},
+                {"weights", Json::array()},
+                {"comparison", nullptr}};
+  for (const std::filesystem::path& file : pruning.files) {
+    document["files"].push_back(file.string());
+  }
+  for (const PrunedWeight& weight : pruning.weights) {
+    document["weights"].push_back({{"name", weight.name},
+                                   {"outputs", weight.outputs},
+                                   {"inputs", weight.inputs},
+                                   {"sparsity", weight.sparsity},
+                                   {"left_dense", weight.left_dense}});
+  }
+  if (comparison) {
+    Json outputs = Json::array();
+    for (const OutputChange& change : comparison->outputs) {
+      outputs.push_back(
+          {{"name", change.name}, {"relative", change.relative}, {"largest", change.largest}});
+    }
+    document["comparison"] = {{"seconds", comparison->seconds},
+                              {"weight_bytes", comparison->weight_bytes},
+                              {"outputs", outputs}};
+  }
+  print_document(document);
+}
+
 void print_moves_json(const Program& program, const std::vector<Move>& moves) {
   print_document({{"name", program.name}, {"moves", texts_of(moves)}});
 }

@@ -10,6 +10,7 @@
 #include "driver/gradient.h"
 #include "driver/learning.h"
 #include "driver/model_bench.h"
+#include "driver/sparsify.h"
 #include "driver/targets.h"
 #include "driver/tune.h"
 #include "store/archive.h"
@@ -35,6 +36,7 @@ void print_tune_json(const Tuning& tuning, const Options& options,
                      const std::vector<std::filesystem::path>& files);
 void print_learning_json(const Learning& learning);
 void print_gradient_json(const Gradient& gradient);
+void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>& comparison);
 void print_moves_json(const Program& program, const std::vector<Move>& moves);
 void print_position_json(const Optimised& position);
 void print_play_json(const Optimised& position, std::optional<double> seconds);

@@ -164,6 +164,33 @@ std::vector<Array> read_constants(Invocation& invocation) {
   return arrays;
 }
 
+std::optional<double> as_sparsity(const std::string& text) {
+  const auto share = parse_number<double>(text);
+  return share && *share >= 0 && *share < 1 ? share : std::nullopt;
+}
+
+std::optional<sparse::BlockShape> as_block(const std::string& text) {
+  const std::size_t cross = text.find('x');
+  if (cross == std::string::npos) return std::nullopt;
+  const sparse::BlockShape block{as_size(text.substr(0, cross)).value_or(0),
+                                 as_size(text.substr(cross + 1)).value_or(0)};
+  const auto [shorter, longer] = std::minmax(block.rows, block.columns);
+  return shorter >= 1 && longer <= sparse::kLongestBlockSide ? std::optional(block) : std::nullopt;
+}
+
+/// Adds a flag whose text `convert` turns into `value`, unless it is not of the `form` described.
+template <class Value, class Convert>
+CLI::Option* add_converted(CLI::App& command, const std::string& flag, const std::string& form,
+                           Value& value, Convert convert) {
+  const auto take = [flag, form, convert, &value](const std::string& text) {
+    const std::optional<Value> converted = convert(text);
+    if (!converted)
+      throw CLI::ValidationError(fmt::format("{} takes {}, not '{}'", flag, form, text));
+    value = *converted;
+  };
+  return command.add_option_function<std::string>(flag, take);
+}
+
 using Command = void (*)(const Invocation&);
 
 /// The command line's grammar, and what parsing it leaves.
@@ -199,6 +226,7 @@ struct Parser {
     }
     add_learn_command();
     add_grad_command();
+    add_sparsify_command();
     add_game_commands();
     add_store_commands();
     add_targets_command();
@@ -240,6 +268,37 @@ struct Parser {
     grad.add_option_function<std::string>("--memory", take_memory,
                                           "The most workspace, as in 200MB")
         ->type_name("BYTES");
+  }
+
+  void add_sparsify_command() {
+    CLI::App& sparsify =
+        add_command("sparsify", "Prune a model's weights to blocks", sparsify_command);
+    PruningRequest& request = invocation.pruning;
+    sparsify.get_option("FILE")->description("An .onnx file");
+    for (const char* flag : {"--kernel", "--name", "--strict"}) {
+      sparsify.remove_option(sparsify.get_option(flag));
+    }
+    sparsify.add_option("-o", invocation.output, "Where to write the pruned model")
+        ->type_name("FILE")
+        ->required();
+    add_converted(sparsify, "--sparsity", "a share from 0 to under 1, such as 0.8",
+                  request.sparsity, as_sparsity)
+        ->description("The share of each matrix's blocks to zero")
+        ->type_name("SHARE")
+        ->required();
+    add_converted(sparsify, "--block", "two sides from 1 to 1024, such as 32x32", request.block,
+                  as_block)
+        ->description("A block's outputs and inputs; by default 32x32")
+        ->type_name("32x32");
+    sparsify.add_option("--only", request.only, "Prune only the weights or nodes that match")
+        ->allow_extra_args(false)
+        ->type_name("GLOB");
+    sparsify.add_option("--keep-dense", request.dense, "Leave alone those that match")
+        ->allow_extra_args(false)
+        ->type_name("GLOB");
+    add_pairs(sparsify, "--input", "NAME=FILE", invocation.inputs, as_text)
+        ->description("A sample input, on which both models are compared");
+    add_shape_flag(sparsify, invocation.options);
   }
 
   void add_targets_command() {
@@ -294,15 +353,10 @@ struct Parser {
   }
 
   void add_search_flags(CLI::App& command, const std::string& purpose) {
-    const auto take = [this](const std::string& text) {
-      const std::optional<double> seconds = as_seconds(text);
-      if (!seconds) {
-        throw CLI::ValidationError(
-            fmt::format("--budget takes a time such as 90, 30s, 5m or 1h, not '{}'", text));
-      }
-      invocation.options.budget = *seconds;
-    };
-    command.add_option_function<std::string>("--budget", take, purpose)->type_name("TIME");
+    add_converted(command, "--budget", "a time such as 90, 30s, 5m or 1h",
+                  invocation.options.budget, as_seconds)
+        ->description(purpose)
+        ->type_name("TIME");
     command
         .add_option("--search", invocation.options.search,
                     "anneal (the default), random, agent or llm")

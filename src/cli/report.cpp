@@ -27,6 +27,10 @@ std::string duration_text(double seconds) {
   return fmt::format("{:.3g} ns", seconds * 1e9);
 }
 
+std::string megabytes(std::size_t bytes) {
+  return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
 void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) {
     fmt::print(stderr, "dojo: warning: {}\n", warning);

@@ -11,6 +11,9 @@ namespace dojo::cli {
 /// `12.3 ms`, in a unit that suits the value.
 std::string duration_text(double seconds);
 
+/// `12.3 MB`.
+std::string megabytes(std::size_t bytes);
+
 void warn(const std::vector<std::string>& warnings);
 
 using Row = std::vector<std::string>;

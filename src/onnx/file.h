@@ -20,6 +20,7 @@ class File {
   File(std::string bytes, std::filesystem::path folder);
 
   const proto::Model& model() const { return model_; }
+  const std::string& bytes() const { return *bytes_; }
   /// The elements of one of the model's tensors, read at most once.
   Array elements(const proto::Tensor& tensor);
 

@@ -3,42 +3,14 @@
 
 #include <bit>
 #include <cstring>
-#include <protozero/pbf_reader.hpp>
 
+#include "onnx/fields.h"
 #include "support/error.h"
 
 namespace dojo::onnx::proto {
 namespace {
 
 constexpr int kDeepestGraph = 32;
-
-struct Field {
-  std::uint32_t tag = 0;
-  bool has_bytes = false;
-  std::uint64_t number = 0;
-  std::string_view bytes;
-
-  std::int64_t integer() const { return static_cast<std::int64_t>(number); }
-  std::string text() const { return std::string(bytes); }
-};
-
-template <class Visit>
-void for_each_field(std::string_view message, const Visit& visit) {
-  using protozero::pbf_wire_type;
-  for (protozero::pbf_reader reader(message.data(), message.size()); reader.next();) {
-    Field field{reader.tag(), reader.wire_type() == pbf_wire_type::length_delimited};
-    if (field.has_bytes) {
-      const protozero::data_view view = reader.get_view();
-      field.bytes = {view.data(), view.size()};
-    } else if (reader.wire_type() == pbf_wire_type::varint) {
-      field.number = reader.get_uint64();
-    } else {
-      field.number = reader.wire_type() == pbf_wire_type::fixed32 ? reader.get_fixed32()
-                                                                  : reader.get_fixed64();
-    }
-    visit(field);
-  }
-}
 
 /// A repeated field may come packed or one value at a time.
 void add_integers(const Field& field, std::vector<std::int64_t>& list) {
@@ -57,15 +29,6 @@ void add_reals(const Field& field, std::vector<double>& list) {
     std::memcpy(&value, field.bytes.data() + at, sizeof(Real));
     list.push_back(value);
   }
-}
-
-/// The last field with a tag, or an empty one.
-Field field_of(std::string_view message, std::uint32_t tag) {
-  Field found;
-  for_each_field(message, [&](const Field& field) {
-    if (field.tag == tag) found = field;
-  });
-  return found;
 }
 
 std::string domain_of(const Field& field) { return field.bytes == "ai.onnx" ? "" : field.text(); }

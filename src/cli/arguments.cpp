@@ -1,0 +1,97 @@
+#include "cli/arguments.h"
+
+#include <algorithm>
+
+#include "cli/numbers.h"
+#include "support/npy.h"
+
+namespace dojo::cli {
+namespace {
+
+using Slot = Signature::Slot;
+
+/// Nothing if the text is no number, and so may be a path.
+std::optional<Array> parse_scalar(const Slot& slot, const std::string& text) {
+  const Array scalar(slot.type, {});
+  const auto integer = parse_number<std::int64_t>(text);
+  if (slot.type == Type::Bool && (text == "true" || text == "True")) {
+    scalar.set_integer(0, 1);
+  } else if (slot.type == Type::Bool && (text == "false" || text == "False")) {
+    scalar.set_integer(0, 0);
+  } else if (integer && !is_float(slot.type)) {
+    store_scalar(slot, *integer, scalar.data());
+  } else if (const auto real = parse_number<double>(text)) {
+    store_scalar(slot, *real, scalar.data());
+  } else {
+    return std::nullopt;
+  }
+  return scalar;
+}
+
+Array read_input(const Slot& slot, const std::string& text) {
+  if (slot.is_scalar()) {
+    if (auto scalar = parse_scalar(slot, text)) return *scalar;
+    std::error_code ignored;
+    if (!text.ends_with(".npy") && !std::filesystem::exists(text, ignored)) {
+      fail("{} is a scalar {}, but '{}' is neither a number nor a file", slot.name,
+           type_name(slot.type), text);
+    }
+  }
+  Array array = read_npy(text);
+  if (array.type() != slot.type) {
+    fail("{} must be {}, but {} holds {}", slot.name, slot.type_text(), text,
+         type_name(array.type()));
+  }
+  return array;
+}
+
+std::int64_t read_size(const std::string& name, const Invocation& invocation) {
+  const auto given = invocation.inputs.find(name);
+  if (given == invocation.inputs.end()) return Signature::kUnknown;
+  const std::int64_t value = parse_number<std::int64_t>(given->second).value_or(-1);
+  if (value < 0) fail("the size {} must be a whole number, and is '{}'", name, given->second);
+  return value;
+}
+
+}  // namespace
+
+void check_input_names(const Program& program, const Invocation& invocation) {
+  for (const auto& [name, value] : invocation.inputs) {
+    const Parameter* parameter = program.parameter(name);
+    const bool is_input = parameter != nullptr && parameter->role != Role::Result;
+    if (is_input || std::ranges::count(program.sizes, name) > 0) continue;
+    fail("{} is not an input of {}", name, signature_text(program));
+  }
+}
+
+Arguments gather_arguments(const Signature& signature, const Invocation& invocation) {
+  Arguments arguments;
+  std::vector<std::optional<Shape>> shapes;
+  for (const Slot& slot : signature.slots()) {
+    shapes.emplace_back();
+    if (slot.role == Role::Result) continue;
+    if (!invocation.inputs.contains(slot.name)) {
+      fail("{0} needs {1}: {2}; give it with --input {1}={3}", signature.name(), slot.name,
+           slot.type_text(), slot.is_scalar() ? "NUMBER" : "FILE.npy");
+    }
+    arguments.arrays[slot.name] = read_input(slot, invocation.inputs.at(slot.name));
+    shapes.back() = arguments.arrays[slot.name].shape();
+  }
+  std::vector<std::int64_t> sizes;
+  for (const std::string& name : signature.sizes()) {
+    sizes.push_back(read_size(name, invocation));
+  }
+  signature.solve(shapes, sizes);
+  for (std::size_t size = 0; size < sizes.size(); ++size) {
+    arguments.sizes[signature.sizes()[size]] = sizes[size];
+  }
+  for (const Slot& slot : signature.slots()) {
+    if (slot.role != Role::Result) continue;
+    std::vector<std::int64_t> shape(slot.dimensions.size());
+    signature.shape_of(slot, sizes, shape);
+    arguments.arrays[slot.name] = Array(slot.type, shape);
+  }
+  return arguments;
+}
+
+}  // namespace dojo::cli

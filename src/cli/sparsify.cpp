@@ -1,0 +1,78 @@
+#include "driver/sparsify.h"
+#include "cli/arguments.h"
+#include "cli/json.h"
+#include "cli/report.h"
+#include "driver/model_source.h"
+#include "support/text.h"
+
+namespace dojo::cli {
+namespace {
+
+std::string percentage(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+void print_pruning(const Pruning& pruning) {
+  std::vector<Row> rows{{"weights", "outputs", "inputs", "sparsity"}};
+  for (const PrunedWeight& weight : pruning.weights) {
+    rows.push_back({printable(weight.name), std::to_string(weight.outputs),
+                    std::to_string(weight.inputs),
+                    weight.left_dense.empty() ? percentage(weight.sparsity) : weight.left_dense});
+  }
+  print_table(rows, /*text_columns=*/1);
+  fmt::print("the pruned matrices are {} sparse\n", percentage(pruning.sparsity()));
+  for (const std::filesystem::path& file : pruning.files) {
+    fmt::print("{}\n", file.string());
+  }
+}
+
+void print_comparison(const Comparison& comparison) {
+  const auto [slow, fast] = comparison.seconds;
+  const auto [large, small] = comparison.weight_bytes;
+  const double shrinkage = static_cast<double>(large) / static_cast<double>(small);
+  fmt::print("\n");
+  print_table(
+      {{"", "before", "after", "gain"},
+       {"a call", duration_text(slow), duration_text(fast), fmt::format("{:.2f}", slow / fast)},
+       {"built weights", megabytes(large), megabytes(small), fmt::format("{:.2f}", shrinkage)}},
+      /*text_columns=*/1);
+  std::vector<Row> rows{{"output", "moved by", "largest change"}};
+  for (const OutputChange& change : comparison.outputs) {
+    rows.push_back({printable(change.name), percentage(change.relative),
+                    fmt::format("{:.3g}", change.largest)});
+  }
+  fmt::print("\n");
+  print_table(rows, /*text_columns=*/1);
+}
+
+Comparison compare_on_samples(const Source& source, const Invocation& invocation,
+                              const Arguments& samples) {
+  Options options = invocation.options;
+  options.typical.insert(samples.sizes.begin(), samples.sizes.end());
+  const Source pruned = read_source(invocation.output);
+  const Build before = build_and_tell(source, options);
+  const Build after = build_and_tell(pruned, options);
+  if (venue_of(before.target).is_emulated) warn({kEmulatedTimes});
+  return compare_models(before, after, samples);
+}
+
+}  // namespace
+
+void sparsify_command(const Invocation& invocation) {
+  const Source source = read_source(invocation.files.front());
+  if (!source.is_onnx) fail("{} is not an .onnx file, and only those have weights", source.file);
+  if (std::filesystem::path(invocation.output).extension() != ".onnx")
+    fail("the pruned model's name must end in .onnx, and is {}", in_quotes(invocation.output));
+  std::optional<Arguments> samples;
+  if (!invocation.inputs.empty()) {
+    const Program interface = read_interface(source, invocation.options);
+    check_input_names(interface, invocation);
+    samples = gather_arguments(Signature(interface), invocation);
+  }
+  const Pruning pruning = sparsify(source, invocation.pruning, invocation.output);
+  if (!invocation.json) print_pruning(pruning);
+  std::optional<Comparison> comparison;
+  if (samples) comparison = compare_on_samples(source, invocation, *samples);
+  if (invocation.json) return print_pruning_json(pruning, comparison);
+  if (comparison) print_comparison(*comparison);
+}
+
+}  // namespace dojo::cli
