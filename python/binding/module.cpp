@@ -13,6 +13,7 @@
 #include "binding/kernel.h"
 #include "binding/layout.h"
 #include "binding/ndarrays.h"
+#include "binding/pruning.h"
 #include "binding/tensors.h"
 #include "binding/tuning.h"
 #include "driver/version.h"
@@ -123,6 +124,7 @@ NB_MODULE(_core, module) {
   define_options(module);
   define_kernel(module);
   define_game(module);
+  define_pruning(module);
   module.def("compile_file", compile_file, nb::call_guard<nb::gil_scoped_release>());
   module.def("compile_text", compile_text);
   module.attr("__version__") = dojo::version();
