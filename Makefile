@@ -23,7 +23,7 @@ race := $(peer) -m race
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
         bench bench-wider bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints \
-        bench-agent embedding-server \
+        bench-agent embedding-server bench-sparse bench-pruning \
         bench-simulated bench-gpu test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
@@ -110,6 +110,16 @@ bench-agent: command
 embedding-server:
 	@scripts/embedding-server.sh build-bench/embeddings
 
+bench-sparse: command models
+	$(peer) -m pip install --quiet scipy
+	$(peer) -m sparsity.mlp $(BENCH_FLAGS)
+	$(peer) -m sparsity.gpt2
+
+bench-pruning: peers
+	@test -n "$(TEXT)" || { echo "error: give TEXT=PATH, a text file to train on" >&2; exit 1; }
+	$(peer) -m pip install --quiet .
+	$(peer) -m sparsity.training "$(TEXT)" $(BENCH_FLAGS)
+
 bench-checkpoints: all
 	PYTHONPATH=bench:build/python .venv/bin/python -m science.stencil $(BENCH_FLAGS)
 
@@ -125,7 +135,7 @@ bench-gpu: deps-build
 test-torch: peers
 	@scripts/exporters.sh "$(PEERS)"
 	$(peer) -m pip install --quiet pytest .
-	$(peer) -m pytest -q tests/python/test_torch.py tests/python/test_torch_backend.py
+	$(peer) -m pytest -q tests/python/test_torch*.py
 
 conformance: deps command
 	PYTHONPATH=bench .venv/bin/python -m conformance build/dojo --page docs/onnx-operators.md

@@ -37,14 +37,14 @@ def race(
     name: str, entrants: Mapping[str, Entrant], threads: int, rounds: int
 ) -> dict[str, Figures]:
     timing = functools.partial(_time, name, entrants, threads, rounds)
-    figures = _in_new_process(timing, fair_environment(threads))
+    figures = in_new_process(timing, fair_environment(threads))
     for key, entrant in entrants.items():
         weighing = functools.partial(_peak_bytes, name, entrant, threads)
-        figures[key].peak_bytes = _in_new_process(weighing, os.environ.copy())
+        figures[key].peak_bytes = in_new_process(weighing, os.environ.copy())
     return figures
 
 
-def _in_new_process(job: Callable[[], Value], environment: Mapping[str, str]) -> Value:
+def in_new_process(job: Callable[[], Value], environment: Mapping[str, str]) -> Value:
     with (
         mock.patch.dict(os.environ, environment, clear=True),
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,

@@ -1,0 +1,1 @@
+"""What block sparsity gains: in a gated MLP, in GPT-2 and in training."""
