@@ -19,12 +19,13 @@ launcher := $(if $(shell command -v ccache),ccache)
 configure := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
 peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
 race := $(peer) -m race
+resnet := build-bench/models/resnet18/resnet18.onnx
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
         bench bench-wider bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints \
         bench-agent embedding-server bench-sparse bench-pruning \
-        bench-simulated bench-gpu test-torch clean
+        bench-shipping bench-cluster bench-simulated bench-gpu test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -119,6 +120,15 @@ bench-pruning: peers
 	@test -n "$(TEXT)" || { echo "error: give TEXT=PATH, a text file to train on" >&2; exit 1; }
 	$(peer) -m pip install --quiet .
 	$(peer) -m sparsity.training "$(TEXT)" $(BENCH_FLAGS)
+
+bench-shipping: command models
+	PYTHONPATH=bench .venv/bin/python -m shipping $(BENCH_FLAGS)
+	PYTHONPATH=bench .venv/bin/python -m shipping --model $(resnet)
+
+bench-cluster: configure models
+	cmake --build build -j $(JOBS) --target cluster_simulation
+	rm -rf build-bench/cluster
+	DOJO_CACHE=build-bench/cluster build/tests/cluster_simulation $(resnet)
 
 bench-checkpoints: all
 	PYTHONPATH=bench:build/python .venv/bin/python -m science.stencil $(BENCH_FLAGS)

@@ -16,8 +16,14 @@ dojo_warnings(dojo)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Dojo)
 install(TARGETS dojo EXPORT Dojo)
-install(TARGETS dojo_cli)
+set_target_properties(dojo_cli PROPERTIES EXPORT_NAME command)
+install(TARGETS dojo_cli EXPORT Dojo)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dojo TYPE INCLUDE)
-install(EXPORT Dojo NAMESPACE Dojo:: FILE DojoConfig.cmake DESTINATION ${package_directory})
+install(EXPORT Dojo NAMESPACE Dojo:: FILE DojoTargets.cmake DESTINATION ${package_directory})
 write_basic_package_version_file(DojoConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/DojoConfigVersion.cmake DESTINATION ${package_directory})
+install(FILES ${PROJECT_BINARY_DIR}/DojoConfigVersion.cmake ${CMAKE_CURRENT_LIST_DIR}/DojoConfig.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/DojoAddLibrary.cmake DESTINATION ${package_directory})
+
+# For a project that takes Dojo in with add_subdirectory().
+add_executable(Dojo::command ALIAS dojo_cli)
+include(${CMAKE_CURRENT_LIST_DIR}/DojoAddLibrary.cmake)

@@ -33,12 +33,17 @@ dojo_tests(learn dojo_learn)
 dojo_tests(report dojo_driver)
 dojo_tests(grad dojo_driver)
 dojo_tests(driver dojo_driver)
+dojo_tests(cluster dojo_cluster)
 dojo_tests(property dojo_driver)
 dojo_tests(api Dojo::dojo)
 
 add_executable(cost_survey EXCLUDE_FROM_ALL cost/survey/main.cpp)
 target_link_libraries(cost_survey PRIVATE dojo_driver)
 dojo_warnings(cost_survey)
+
+add_executable(cluster_simulation EXCLUDE_FROM_ALL cluster/simulation/main.cpp)
+target_link_libraries(cluster_simulation PRIVATE dojo_cluster)
+dojo_warnings(cluster_simulation)
 
 set(cache DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
@@ -52,7 +57,7 @@ set_tests_properties(package PROPERTIES ENVIRONMENT ${cache})
 if(DOJO_PYTHON)
   set(environment ${cache} DOJO=$<TARGET_FILE:dojo_cli>
                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
-  foreach(suite bench cli models python)
+  foreach(suite bench cli models python shipping)
     add_test(NAME ${suite} COMMAND ${Python_EXECUTABLE} -m pytest -q
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")

@@ -55,6 +55,15 @@ std::int64_t read_size(const std::string& name, const Invocation& invocation) {
 
 }  // namespace
 
+std::vector<Array> read_constants(const Invocation& invocation, Options& options) {
+  std::vector<Array> arrays;
+  for (const auto& [name, file] : invocation.constant_files) {
+    const Array& array = arrays.emplace_back(read_npy(file));
+    options.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
+  }
+  return arrays;
+}
+
 void check_input_names(const Program& program, const Invocation& invocation) {
   for (const auto& [name, value] : invocation.inputs) {
     const Parameter* parameter = program.parameter(name);

@@ -1,4 +1,4 @@
-// From the --input flags to a call's arguments.
+// From the --input and --const flags to a call's arguments.
 #pragma once
 
 #include "cli/commands.h"
@@ -6,6 +6,9 @@
 #include "interpreter/arguments.h"
 
 namespace dojo::cli {
+
+/// Adds the files of --const to the options. Returns the arrays that those then point into.
+std::vector<Array> read_constants(const Invocation& invocation, Options& options);
 
 void check_input_names(const Program& program, const Invocation& invocation);
 /// Reads the inputs, solves the sizes and allocates the results.

@@ -13,21 +13,30 @@ namespace dojo::cli {
 
 /// A parsed command line.
 struct Invocation {
-  /// Only `bench` and `learn` take more than one, and some commands take none.
+  /// Only `bench`, `learn` and `pack` take more than one, and some commands take none.
   std::vector<std::string> files;
   Options options;
   bool json = false;
+  /// Whether --target was given.
+  bool has_target = false;
   /// Of `run` and `sparsify`: a path or a number for each name, and a path for each name.
   std::map<std::string, std::string> inputs;
   std::map<std::string, std::string> outputs;
   /// The path of each constant. main() reads them into `options`.
   std::map<std::string, std::string> constant_files;
-  /// Of `build` and `tune`.
+  /// The folder that `build`, `tune`, `pack` or `deploy` writes.
   std::string directory;
   /// The path of a schedule to use, or to start from; empty if there is none.
   std::string schedule;
   /// The one file that `explain`, `learn` or `sparsify` writes.
   std::string output;
+  /// Of `build`.
+  bool writes_fortran = false;
+  /// Of `pack`.
+  std::string kind = "ir";
+  /// Of `deploy`.
+  bool is_dry_run = false;
+  std::string cpuinfo;
   /// Of `bench`.
   bool skip_plain_loops = false;
   /// Of `grad`.
@@ -41,6 +50,9 @@ void run_command(const Invocation& invocation);
 void build_command(const Invocation& invocation);
 void bench_command(const Invocation& invocation);
 void tune_command(const Invocation& invocation);
+void tune_among_ranks_command(const Invocation& invocation);
+void pack_command(const Invocation& invocation);
+void deploy_command(const Invocation& invocation);
 void learn_command(const Invocation& invocation);
 void grad_command(const Invocation& invocation);
 void sparsify_command(const Invocation& invocation);

@@ -1,9 +1,9 @@
 #include "cli/json.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include "driver/strategy.h"
 
+#include "bundle/record.h"
 #include "cli/commands.h"
 #include "ir/print.h"
 #include "target/file.h"
@@ -11,15 +11,12 @@
 namespace dojo::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kFormatVersion = 1;
 
 void print_document(const Json& fields) {
   Json document{{"version", kFormatVersion}};
   document.update(fields);
-  // A path need not be UTF-8.
-  fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
+  fmt::print("{}\n", json_text(document, 2));
 }
 
 const char* role_name(Role role) {
@@ -30,15 +27,6 @@ const char* role_name(Role role) {
     case Role::Size: return "size";
   }
   internal_error("unknown role");
-}
-
-const char* origin_name(Origin origin) {
-  switch (origin) {
-    case Origin::Expert: return "expert";
-    case Origin::Store: return "store";
-    case Origin::Given: return "given";
-  }
-  internal_error("unknown origin");
 }
 
 template <class Item>
@@ -88,7 +76,8 @@ Json written_build_json(const Build& built, const std::vector<std::filesystem::p
     document["schedule_file"] = schedule_path(built, files.front().parent_path()).string();
   }
   for (const Phase& phase : built.phases) {
-    document["seconds"][phase.name] = phase.seconds;
+    Json& seconds = document["seconds"][phase.name];
+    seconds = (seconds.is_null() ? 0 : seconds.get<double>()) + phase.seconds;
   }
   document["moves"] = built.artifacts.moves;
   return document;
@@ -265,14 +254,38 @@ void print_explain_json(const Build& built, const std::filesystem::path& page) {
   print_document(document);
 }
 
-void print_tune_json(const Tuning& tuning, const Options& options,
+void print_pack_json(const bundle::Packed& packed, const Invocation& invocation) {
+  print_document({{"bundle", invocation.directory},
+                  {"kind", invocation.kind},
+                  {"digest", packed.image.digest},
+                  {"bytes", packed.image.bytes},
+                  {"layers", packed.image.layers},
+                  {"libraries", packed.libraries},
+                  {"targets", packed.targets},
+                  {"warnings", packed.warnings}});
+}
+
+void print_deployment_json(const bundle::Deployment& deployment) {
+  print_document(bundle::deployment_json(deployment));
+}
+
+void print_tune_json(const cluster::JointTuning& joint, const Options& options,
                      const std::vector<std::filesystem::path>& files) {
+  const Tuning& tuning = joint.tuning;
   Json document = written_build_json(tuning.built, files);
   document["search"] = {
       {"method", options.search}, {"budget", options.budget}, {"sizes", tuning.sizes}};
   const std::optional<std::filesystem::path> policy = policy_file_for(options);
   document["search"]["policy"] = policy ? Json(policy->string()) : Json();
   document["search"].update(search_json(tuning.report));
+  for (const cluster::RankAccount& rank : joint.ranks) {
+    document["search"]["ranks"].push_back({{"host", rank.host},
+                                           {"processor", rank.platform.processor},
+                                           {"target", rank.platform.target},
+                                           {"threads", rank.platform.threads},
+                                           {"timed", rank.timed},
+                                           {"busy_seconds", rank.busy_seconds}});
+  }
   print_document(document);
 }
 

@@ -6,6 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "bundle/deploy.h"
+#include "bundle/pack.h"
+#include "cli/commands.h"
+#include "cluster/lead.h"
 #include "driver/bench.h"
 #include "driver/gradient.h"
 #include "driver/learning.h"
@@ -32,7 +36,10 @@ void print_build_json(const Build& built, const std::vector<std::filesystem::pat
 void print_bench_json(const std::vector<BenchedKernel>& kernels);
 void print_model_bench_json(const Build& built, const ModelBenchmark& benchmark);
 void print_explain_json(const Build& built, const std::filesystem::path& page);
-void print_tune_json(const Tuning& tuning, const Options& options,
+void print_pack_json(const bundle::Packed& packed, const Invocation& invocation);
+void print_deployment_json(const bundle::Deployment& deployment);
+/// A search alone has no ranks.
+void print_tune_json(const cluster::JointTuning& joint, const Options& options,
                      const std::vector<std::filesystem::path>& files);
 void print_learning_json(const Learning& learning);
 void print_gradient_json(const Gradient& gradient);

@@ -3,18 +3,18 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <new>
 
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/numbers.h"
+#include "cli/values.h"
+#include "cluster/world.h"
 #include "dojo/error.h"
 #include "driver/version.h"
-#include "support/npy.h"
 #include "support/text.h"
-#include "target/target.h"
 
 namespace dojo::cli {
 namespace {
@@ -57,45 +57,25 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& valu
   return command.add_option_function<std::string>(flag, take)->type_name("N");
 }
 
-std::optional<std::int64_t> as_size(const std::string& text) {
-  const auto value = parse_number<std::int64_t>(text);
-  return value && *value >= 0 ? value : std::nullopt;
-}
-
-std::optional<std::string> as_text(const std::string& text) { return text; }
-
-std::string target_mistake(const std::string& name) {
-  // A fault in a file is bad input, not bad usage.
-  if (is_target_file(name)) return "";
-  try {
-    target_named(name);
-    return "";
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
-
-std::string search_mistake(const std::string& name) {
-  if (Names{"anneal", "random", "agent", "llm"}.contains(name)) return "";
-  return fmt::format("there is no search '{}'; the searches are anneal, random, agent and llm",
-                     name);
-}
-
-/// A positive number, of seconds unless `m` or `h` follows it.
-std::optional<double> as_seconds(std::string text) {
-  const std::map<char, double> units{{'s', 1}, {'m', 60}, {'h', 3600}};
-  double unit = 1;
-  if (!text.empty() && units.contains(text.back())) {
-    unit = units.at(text.back());
-    text.pop_back();
-  }
-  const auto count = parse_number<double>(text);
-  if (!count || !std::isfinite(*count * unit) || *count <= 0) return std::nullopt;
-  return *count * unit;
-}
-
 void add_json_flag(CLI::App& command, Invocation& invocation) {
   command.add_flag("--json", invocation.json, "Print one JSON document on standard output");
+}
+
+void add_target_flag(CLI::App& command, Invocation& invocation, const std::string& purpose,
+                     std::string (*mistake_in)(const std::string&) = target_mistake) {
+  const auto take = [&invocation](const std::string& list) {
+    invocation.options.target = list;
+    invocation.has_target = true;
+  };
+  command.add_option_function<std::string>("--target", take, purpose)
+      ->type_name("NAME")
+      ->check(mistake_in);
+}
+
+void remove_flags(CLI::App& command, const Words& flags) {
+  for (const std::string& flag : flags) {
+    command.remove_option(command.get_option(flag));
+  }
 }
 
 void add_common_flags(CLI::App& command, Invocation& invocation) {
@@ -103,11 +83,9 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
   add_pairs(command, "--size", "NAME=COUNT", options.sizes, as_size)->description("Fix a size");
   add_pairs(command, "--typical", "NAME=COUNT", options.typical, as_size)
       ->description("Leave a size open, and optimise for this value");
-  command
-      .add_option("--target", options.target,
-                  "host (the default), another of `dojo targets`, or a .json file")
-      ->type_name("NAME")
-      ->check(target_mistake);
+  add_target_flag(command, invocation,
+                  "host (the default), another of `dojo targets`, a list such as x86-64,avx2, or a "
+                  ".json file");
   command
       .add_option("--runner", options.runner,
                   "Check and time through this command, as in 'ssh board'")
@@ -125,18 +103,6 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
   add_json_flag(command, invocation);
 }
 
-std::optional<Words> as_shape(const std::string& text) {
-  Words dimensions(1);
-  for (const char character : text) {
-    if (character == ',') {
-      dimensions.emplace_back();
-    } else {
-      dimensions.back() += character;
-    }
-  }
-  return std::ranges::count(dimensions, "") == 0 ? std::optional(dimensions) : std::nullopt;
-}
-
 void add_shape_flag(CLI::App& command, Options& options) {
   add_pairs(command, "--shape", "INPUT=1,3,H,W", options.shapes, as_shape)
       ->description("Give a model's input a shape");
@@ -152,30 +118,6 @@ void add_model_flags(CLI::App& command, Invocation& invocation) {
       ->description("Update a model's input in place with one of its outputs");
   command.add_flag("--embed-weights", options.embed_weights,
                    "Put the weights in the library itself");
-}
-
-/// Returns the arrays that the options then point into.
-std::vector<Array> read_constants(Invocation& invocation) {
-  std::vector<Array> arrays;
-  for (const auto& [name, file] : invocation.constant_files) {
-    const Array& array = arrays.emplace_back(read_npy(file));
-    invocation.options.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
-  }
-  return arrays;
-}
-
-std::optional<double> as_sparsity(const std::string& text) {
-  const auto share = parse_number<double>(text);
-  return share && *share >= 0 && *share < 1 ? share : std::nullopt;
-}
-
-std::optional<sparse::BlockShape> as_block(const std::string& text) {
-  const std::size_t cross = text.find('x');
-  if (cross == std::string::npos) return std::nullopt;
-  const sparse::BlockShape block{as_size(text.substr(0, cross)).value_or(0),
-                                 as_size(text.substr(cross + 1)).value_or(0)};
-  const auto [shorter, longer] = std::minmax(block.rows, block.columns);
-  return shorter >= 1 && longer <= sparse::kLongestBlockSide ? std::optional(block) : std::nullopt;
 }
 
 /// Adds a flag whose text `convert` turns into `value`, unless it is not of the `form` described.
@@ -209,6 +151,7 @@ struct Parser {
     CLI::App& build = add_command("build", "Write a checked C library", build_command);
     add_directory(build)->required();
     add_schedule(build, "Play these moves, in place of the best known");
+    build.add_flag("--fortran", invocation.writes_fortran, "Write a Fortran module too");
 
     CLI::App& tune =
         add_command("tune", "Search for a faster schedule, remember it and build", tune_command);
@@ -227,6 +170,8 @@ struct Parser {
     add_learn_command();
     add_grad_command();
     add_sparsify_command();
+    add_pack_command();
+    add_deploy_command();
     add_game_commands();
     add_store_commands();
     add_targets_command();
@@ -239,8 +184,7 @@ struct Parser {
     learn.add_option("-o", invocation.output, "Where to save the policy; by default in the cache")
         ->type_name("FILE");
     add_search_flags(learn, "How long to search each file, as in 90, 30s or 5m; by default 30s");
-    learn.remove_option(learn.get_option("--search"));
-    learn.remove_option(learn.get_option("--name"));
+    remove_flags(learn, {"--search", "--name"});
     learn.get_option("--policy")->description("What those searches start from, or none");
     learn.get_option("--endpoint")->description("An OpenAI-compatible server to embed programs");
     for (const char* flag : {"--budget", "--start", "--measurements", "--policy"}) {
@@ -275,9 +219,7 @@ struct Parser {
         add_command("sparsify", "Prune a model's weights to blocks", sparsify_command);
     PruningRequest& request = invocation.pruning;
     sparsify.get_option("FILE")->description("An .onnx file");
-    for (const char* flag : {"--kernel", "--name", "--strict"}) {
-      sparsify.remove_option(sparsify.get_option(flag));
-    }
+    remove_flags(sparsify, {"--kernel", "--name", "--strict"});
     sparsify.add_option("-o", invocation.output, "Where to write the pruned model")
         ->type_name("FILE")
         ->required();
@@ -299,6 +241,48 @@ struct Parser {
     add_pairs(sparsify, "--input", "NAME=FILE", invocation.inputs, as_text)
         ->description("A sample input, on which both models are compared");
     add_shape_flag(sparsify, invocation.options);
+  }
+
+  void add_pack_command() {
+    CLI::App& pack = add_command("pack", "Write a bundle that is specialised where it lands",
+                                 pack_command, /*takes_many_files=*/true);
+    add_model_flags(pack, invocation);
+    pack.get_option("FILE")->description("One or more .dojo or .onnx files");
+    pack.add_option("-o", invocation.directory, "Where to write it, as an OCI image layout")
+        ->type_name("BUNDLE")
+        ->required();
+    pack.add_option("--kind", invocation.kind,
+                    "ir (the default), for dojo deploy; or source, for a C compiler alone")
+        ->type_name("KIND")
+        ->check(CLI::IsMember({"ir", "source"}).description(""));
+    remove_flags(pack, {"--target", "--runner"});
+    add_target_flag(pack, invocation,
+                    "Whose schedules or C it holds; by default x86-64,avx2,avx512,neon,rvv",
+                    targets_mistake);
+    pack.get_option("--threads")->description("The most threads for a call; by default 8");
+    add_pairs(pack, "--input", "NAME=VALUE", invocation.inputs, as_text)
+        ->description("An input of the test vector; by default they are made up");
+  }
+
+  void add_deploy_command() {
+    CLI::App& deploy =
+        add_command("deploy", "Build a bundle's libraries for this machine", deploy_command);
+    remove_flags(deploy, {"FILE", "--kernel", "--name", "--strict"});
+    add_file(deploy, "What dojo pack wrote, or a tar of it; it may end in :TAG", "BUNDLE");
+    add_directory(deploy)->description("Where to write the libraries; it is replaced whole");
+    add_budget(deploy, "Search for this long first, as in 90, 30s, 5m or 1h");
+    deploy.add_flag("--dry-run", invocation.is_dry_run, "Only say what would be chosen")
+        ->excludes("--budget");
+    deploy
+        .add_option("--cpuinfo", invocation.cpuinfo,
+                    "Choose for the machine whose /proc/cpuinfo this is")
+        ->type_name("FILE")
+        ->needs("--dry-run")
+        ->excludes("--target");
+    deploy.callback([this] {
+      if (invocation.directory.empty() && !invocation.is_dry_run) throw CLI::RequiredError("-o");
+      chosen = deploy_command;
+    });
   }
 
   void add_targets_command() {
@@ -352,11 +336,15 @@ struct Parser {
     command.add_option("--schedule", invocation.schedule, purpose)->type_name("FILE");
   }
 
-  void add_search_flags(CLI::App& command, const std::string& purpose) {
+  void add_budget(CLI::App& command, const std::string& purpose) {
     add_converted(command, "--budget", "a time such as 90, 30s, 5m or 1h",
                   invocation.options.budget, as_seconds)
         ->description(purpose)
         ->type_name("TIME");
+  }
+
+  void add_search_flags(CLI::App& command, const std::string& purpose) {
+    add_budget(command, purpose);
     command
         .add_option("--search", invocation.options.search,
                     "anneal (the default), random, agent or llm")
@@ -448,8 +436,15 @@ int run(int argc, char** argv) {
   }
   const bool json = parser.invocation.json;
   try {
-    const std::vector<Array> constants = read_constants(parser.invocation);
-    parser.chosen(parser.invocation);
+    Invocation& invocation = parser.invocation;
+    // Only the first rank need have the files.
+    if (parser.chosen == tune_command && cluster::is_launched_among_ranks()) {
+      parser.chosen = tune_among_ranks_command;
+    }
+    const std::vector<Array> constants = parser.chosen == tune_among_ranks_command
+                                             ? std::vector<Array>{}
+                                             : read_constants(invocation, invocation.options);
+    parser.chosen(invocation);
   } catch (const std::bad_alloc&) {
     return report("not enough memory", json, kBadInput);
   } catch (const std::exception& error) {

@@ -13,6 +13,7 @@ const char* whose(Origin origin) {
     case Origin::Expert: return "the expert's";
     case Origin::Store: return "the tuned";
     case Origin::Given: return "the given";
+    case Origin::Bundle: return "the bundle's";
   }
   internal_error("unknown origin");
 }

@@ -4,11 +4,16 @@
 
 #include <csignal>
 
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
+#include "cluster/follow.h"
+#include "cluster/lead.h"
 #include "driver/model_source.h"
 #include "driver/strategy.h"
+#include "notation/source.h"
+#include "support/text.h"
 
 namespace dojo::cli {
 namespace {
@@ -27,16 +32,6 @@ void note_signal(int signal) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }
-}
-
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = note_signal;
-  action.sa_flags = SA_RESTART;
-  sigaddset(&action.sa_mask, SIGINT);
-  sigaddset(&action.sa_mask, SIGTERM);
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
 }
 
 void tell_of_search(const Tuning& tuning) {
@@ -83,7 +78,67 @@ void print_result(const Tuning& tuning) {
              best->expert_seconds / best->seconds, duration_text(best->expert_seconds));
 }
 
+/// A line for each kind of processor.
+void tell_of_ranks(std::vector<cluster::RankAccount> ranks) {
+  std::erase_if(ranks,
+                [](const cluster::RankAccount& rank) { return rank.platform.target.empty(); });
+  while (!ranks.empty()) {
+    const store::Platform platform = ranks.front().platform;
+    Names hosts;
+    std::int64_t timed = 0;
+    std::size_t searchers = 0;
+    const std::size_t count = std::erase_if(ranks, [&](const cluster::RankAccount& rank) {
+      if (rank.platform != platform) return false;
+      hosts.insert(rank.host);
+      timed += rank.timed;
+      searchers += rank.busy_seconds > 0 ? 1 : 0;
+      return true;
+    });
+    fmt::print(stderr, "{} of {} on {} timed {} for {} with {}: {}\n", searchers,
+               notation::counted(count, "rank"), notation::counted(hosts.size(), "host"),
+               notation::counted(timed, "candidate"), platform.target,
+               notation::counted(platform.threads, "thread"), printable(platform.processor));
+  }
+}
+
+Options with_a_budget(Options options) {
+  if (options.budget == 0) options.budget = kDefaultBudget;
+  return options;
+}
+
+Source source_to_tune(const Invocation& invocation, const Options& options) {
+  Source source = read_source(invocation.files.front());
+  // A directory that cannot be made should not come to light only after the search.
+  if (!is_model(source, options)) read_kernel(source, options);
+  if (!invocation.directory.empty()) make_directories(invocation.directory);
+  return source;
+}
+
+void conclude(const cluster::JointTuning& joint, const Invocation& invocation,
+              const Options& options) {
+  const Tuning& tuning = joint.tuning;
+  std::vector<std::filesystem::path> files;
+  if (!invocation.directory.empty()) files = write_library(tuning.built, invocation.directory);
+  if (invocation.json) {
+    print_tune_json(joint, options, files);
+    return;
+  }
+  print_result(tuning);
+  print_files(tuning.built, files);
+}
+
 }  // namespace
+
+std::function<bool()> catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = note_signal;
+  action.sa_flags = SA_RESTART;
+  sigaddset(&action.sa_mask, SIGINT);
+  sigaddset(&action.sa_mask, SIGTERM);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  return [] { return was_signalled != 0; };
+}
 
 void release_signals() {
   std::signal(SIGINT, SIG_DFL);
@@ -91,8 +146,7 @@ void release_signals() {
 }
 
 Tuning search_and_tell(const Source& source, const Options& options) {
-  catch_signals();
-  Tuning tuning = tune(source, options, Progress::Always, [] { return was_signalled != 0; });
+  Tuning tuning = tune(source, options, Progress::Always, catch_signals());
   if (options.search == "agent") tell_of_policy(tuning.built.name, options);
   tell_of_search(tuning);
   if (options.start == "plain" && !is_model(source, options)) tell_of_plain_start(tuning);
@@ -101,22 +155,30 @@ Tuning search_and_tell(const Source& source, const Options& options) {
 }
 
 void tune_command(const Invocation& invocation) {
-  Options options = invocation.options;
-  if (options.budget == 0) options.budget = kDefaultBudget;
-  const Source source = read_source(invocation.files.front());
-  // A directory that cannot be made should not come to light only after the search.
-  if (!is_model(source, options)) read_kernel(source, options);
-  if (!invocation.directory.empty()) make_directories(invocation.directory);
+  const Options options = with_a_budget(invocation.options);
+  conclude({search_and_tell(source_to_tune(invocation, options), options)}, invocation, options);
+}
 
-  const Tuning tuning = search_and_tell(source, options);
-  std::vector<std::filesystem::path> files;
-  if (!invocation.directory.empty()) files = write_library(tuning.built, invocation.directory);
-  if (invocation.json) {
-    print_tune_json(tuning, options, files);
+void tune_among_ranks_command(const Invocation& invocation) {
+  Options options = with_a_budget(invocation.options);
+  cluster::World world;
+  const std::function<bool()> is_interrupted = catch_signals();
+  if (world.rank() != 0) {
+    cluster::follow(world.channel(), options, is_interrupted);
+    world.leave();
     return;
   }
-  print_result(tuning);
-  print_files(tuning.built, files);
+  std::vector<Array> constants;
+  const auto prepare = [&] {
+    constants = read_constants(invocation, options);
+    return source_to_tune(invocation, options);
+  };
+  const cluster::JointTuning joint = cluster::lead(world, options, prepare, is_interrupted);
+  tell_of_ranks(joint.ranks);
+  tell_of_search(joint.tuning);
+  tell_of_build(joint.tuning.built, joint.tuning.report.phases.at("build"));
+  conclude(joint, invocation, options);
+  std::fflush(stdout);
 }
 
 }  // namespace dojo::cli

@@ -162,17 +162,6 @@ Limits limits_for(const Build& built, const Work& work, double seconds) {
       limit(built, sweep, (work.bytes_read + work.bytes_written) / seconds, bandwidth)};
 }
 
-bool accepts(const Program& program, const Sizes& sizes) {
-  for (const Parameter& parameter : program.parameters) {
-    for (const Index& dimension : parameter.buffer.shape) {
-      if (evaluate(dimension, sizes).value_or(-1) < 0) return false;
-    }
-  }
-  return std::ranges::all_of(program.requirements, [&](const Expr& requirement) {
-    return holds(requirement, sizes).value_or(false);
-  });
-}
-
 /// A sparse array's count of blocks makes it larger, but no more of it is read.
 double bytes_of_arguments(const Program& program, const Sizes& sizes) {
   double total = 0;
@@ -190,6 +179,17 @@ double bytes_of_arguments(const Program& program, const Sizes& sizes) {
 
 double Benchmark::share_of_limit() const {
   return std::max(compute_seconds(), memory_seconds()) / timing.median;
+}
+
+bool accepts(const Program& program, const Sizes& sizes) {
+  for (const Parameter& parameter : program.parameters) {
+    for (const Index& dimension : parameter.buffer.shape) {
+      if (evaluate(dimension, sizes).value_or(-1) < 0) return false;
+    }
+  }
+  return std::ranges::all_of(program.requirements, [&](const Expr& requirement) {
+    return holds(requirement, sizes).value_or(false);
+  });
 }
 
 Sizes complete_sizes(const Program& program, const Sizes& given) {

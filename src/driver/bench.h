@@ -50,6 +50,8 @@ struct Benchmark {
   double share_of_limit() const;
 };
 
+/// Whether a value for every open size meets the requirements.
+bool accepts(const Program& program, const Sizes& sizes);
 /// `given`, and for each other open size one common value that makes a run of moderate length.
 Sizes complete_sizes(const Program& program, const Sizes& given);
 

@@ -25,14 +25,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// No schedule stands for the expert's.
-Record cache_key(const Build& built, const Options& options,
-                 const std::optional<Schedule>& schedule) {
-  Record key = toolchain_identity(built.target);
+/// One for each of a build's targets. No schedule stands for the expert's.
+using Schedules = std::vector<std::optional<Schedule>>;
+
+Record cache_key(const Build& built, const Options& options, const Schedules& schedules) {
+  Record key = toolchain_identity(built);
   key.insert(key.end(), {source_fingerprint(), built.source.text, built.program.name, built.name,
                          assignments(options.sizes), assignments(options.typical),
-                         fmt::format("{} {}", options.strict, options.seed),
-                         schedule ? to_schedule_text(*schedule) : ""});
+                         fmt::format("{} {}", options.strict, options.seed)});
+  for (const std::optional<Schedule>& schedule : schedules) {
+    key.push_back(schedule ? to_schedule_text(*schedule) : "");
+  }
   return key;
 }
 
@@ -56,41 +59,56 @@ Artifacts from_record(const Record& record) {
           .warnings = {warnings, record.end()}};
 }
 
-Optimised optimise(Build& built, const Options& options, const std::optional<Schedule>& schedule) {
-  if (schedule) {
-    return timed(built, "replay", [&] { return play_and_open(built.program, *schedule); });
-  }
-  return timed(built, "expert",
-               [&] { return play_expert(built.program, built.target, options.typical); });
+std::vector<Optimised> optimise(Build& built, const Options& options, const Schedules& schedules) {
+  const bool replays = std::ranges::all_of(schedules, &std::optional<Schedule>::has_value);
+  return timed(built, replays ? "replay" : "expert", [&] {
+    std::vector<Optimised> variants;
+    for (const Target& target : built.variants) {
+      const std::optional<Schedule>& schedule = schedules[variants.size()];
+      variants.push_back(schedule ? play_and_open(built.program, *schedule)
+                                  : play_expert(built.program, target, options.typical));
+    }
+    return variants;
+  });
 }
 
-void generate(Build& built, const Optimised& optimised) {
-  const code::Function function =
-      timed(built, "lower", [&] { return lower(optimised.program, built.target); });
-  built.artifacts.c =
-      timed(built, "emit", [&] { return emit_c(function, built.target, built.name); });
-  built.artifacts.optimised = to_text(optimised.program);
-  built.artifacts.moves = lines_of(optimised.schedule);
-  if (const auto warning = warning_of_one_thread(optimised.program, built.target)) {
-    built.artifacts.warnings.push_back(*warning);
+void generate(Build& built, const std::vector<Optimised>& variants) {
+  const std::vector<code::Function> functions = timed(built, "lower", [&] {
+    std::vector<code::Function> lowered;
+    for (const Target& target : built.variants) {
+      lowered.push_back(lower(variants[lowered.size()].program, target));
+    }
+    return lowered;
+  });
+  Artifacts& artifacts = built.artifacts;
+  artifacts.c = timed(built, "emit", [&] { return emit_c(functions, built.variants, built.name); });
+  for (std::size_t number = 0; number < variants.size(); ++number) {
+    if (number > 0) artifacts.optimised += '\n';
+    artifacts.optimised += text_of_variant(variants[number].program, built, number);
+  }
+  artifacts.moves = lines_of(variants.front().schedule);
+  if (const auto warning = warning_of_one_thread(variants.front().program, built.target)) {
+    artifacts.warnings.push_back(*warning);
   }
 }
 
-void build_or_recall(Build& built, const Options& options,
-                     const std::optional<Schedule>& schedule) {
+void build_or_recall(Build& built, const Options& options, const Schedules& schedules) {
   const Cache cache("libraries");
-  const Record key = cache_key(built, options, schedule);
+  const Record key = cache_key(built, options, schedules);
   if (const auto record = timed(built, "cache", [&] { return cache.load(key); })) {
     built.artifacts = from_record(*record);
     built.cached = true;
     return;
   }
-  const Optimised optimised = optimise(built, options, schedule);
-  generate(built, optimised);
-  const CheckOptions checking =
-      check_options_for(optimised.schedule, options.typical, options.seed);
-  const bool lasts = compile_and_check(built, [&](const Loaded& code) {
-    return check_library(built.program, {code, built.name, built.program}, checking);
+  const std::vector<Optimised> variants = optimise(built, options, schedules);
+  generate(built, variants);
+  const std::size_t picked = picked_variant(built.variants);
+  const bool lasts = compile_and_check(built, [&](const Loaded& code, std::size_t variant) {
+    // Going through the library's own exports checks its choice too.
+    const std::string name = variant == picked ? built.name : name_of_variant(built, variant);
+    return check_library(
+        built.program, {code, name, built.program},
+        check_options_for(variants[variant].schedule, options.typical, options.seed));
   });
   if (auto warning = lasts ? cache.store(key, to_record(built.artifacts)) : std::nullopt) {
     built.artifacts.warnings.push_back(std::move(*warning));
@@ -98,7 +116,8 @@ void build_or_recall(Build& built, const Options& options,
 }
 
 Build begin_build(const Source& source, const Options& options) {
-  Build built{.source = source, .target = target_for(options)};
+  Build built{.source = source};
+  set_targets(built, options);
   built.program = timed(built, "read", [&] { return read_kernel(source, options); });
   for (const Parameter& parameter : built.program.parameters) {
     if (parameter.is_constant) fail_for_lack_of_constant(parameter.buffer.name);
@@ -109,33 +128,36 @@ Build begin_build(const Source& source, const Options& options) {
   return built;
 }
 
-Build finish_build(Build built, const Options& options, const std::optional<Schedule>& schedule) {
+Build finish_build(Build built, const Options& options, const Schedules& schedules) {
   try {
-    build_or_recall(built, options, schedule);
+    build_or_recall(built, options, schedules);
   } catch (const SourceError& error) {
     throw located(error, built.source);
   }
   return built;
 }
 
-/// Nothing if the store has no schedule that passes the check.
-std::optional<Build> finish_from_store(Build& begun, const Options& options,
-                                       std::vector<std::string>& warnings) {
-  Store store;
-  if (!store.exists()) return std::nullopt;
-  const std::optional<Measurement> best =
-      timed(begun, "store", [&] { return store.best(task_of(begun.source, options)); });
-  warnings = store.take_warnings();
-  if (!best) return std::nullopt;
+Build build_kernel(const Source& source, const Options& options, const Recall& recall) {
+  const Build begun = begin_build(source, options);
+  Build tuned = begun;
+  const Schedules schedules = timed(tuned, "store", [&] {
+    Schedules found;
+    for (const Options& variant : variants_of(options)) {
+      const std::optional<Recalled> known = recall(task_of(source, variant));
+      found.push_back(known ? std::optional(known->schedule) : std::nullopt);
+      if (known) tuned.origin = known->origin;
+    }
+    return found;
+  });
+  if (tuned.origin == Origin::Expert) return finish_build(tuned, options, schedules);
   try {
-    Build built = finish_build(begun, options, best->schedule);
-    built.origin = Origin::Store;
-    return built;
+    return finish_build(tuned, options, schedules);
   } catch (const std::exception& error) {
-    warnings.push_back(fmt::format(
+    Build built = finish_build(begun, options, Schedules(schedules.size()));
+    built.artifacts.warnings.push_back(fmt::format(
         "{} is built with the expert's schedule, because the tuned one failed (tune it again): {}",
         begun.name, error.what()));
-    return std::nullopt;
+    return built;
   }
 }
 
@@ -158,23 +180,39 @@ fs::path place_for(const std::string& extension, const Build& built, const fs::p
 }  // namespace
 
 Build build(const Source& source, const Options& options) {
-  if (is_model(source, options)) return build_model(source, options, plan_model(source, options));
-  Build begun = begin_build(source, options);
-  std::vector<std::string> warnings;
-  std::optional<Build> tuned = finish_from_store(begun, options, warnings);
-  Build built = tuned ? std::move(*tuned) : finish_build(std::move(begun), options, std::nullopt);
-  built.artifacts.warnings.insert(built.artifacts.warnings.end(), warnings.begin(), warnings.end());
+  Store store;
+  Build built = build(source, options, recall_from(store));
+  std::ranges::copy(store.take_warnings(), std::back_inserter(built.artifacts.warnings));
   return built;
 }
 
+Build build(const Source& source, const Options& options, const Recall& recall) {
+  if (!is_model(source, options)) return build_kernel(source, options, recall);
+  std::vector<PlannedModel> plans;
+  for (const Options& variant : variants_of(options)) {
+    plans.push_back(plan_model(source, variant));
+  }
+  return build_model(source, options, plans, recall);
+}
+
 Build build(const Source& source, const Options& options, const Source& schedule) {
-  if (is_model(source, options))
-    return build_model(source, options, plan_model(source, options), &schedule);
-  Build begun = begin_build(source, options);
-  begun.origin = Origin::Given;
-  begun.given_schedule = schedule.path;
-  const Schedule moves = play_schedule_text(begun.program, schedule.text, schedule.file).schedule;
-  return finish_build(std::move(begun), options, moves);
+  if (source.is_onnx) fail("a schedule is for one kernel, and a model has many");
+  if (variants_of(options).size() > 1) fail("a schedule is for one target, not {}", options.target);
+  const auto moves_for = [&](const Program& kernel) {
+    return play_schedule_text(kernel, schedule.text, schedule.file).schedule;
+  };
+  Build built;
+  if (is_model(source, options)) {
+    built = build(source, options, Recall([&](const Task& task) {
+                    return Recalled{moves_for(task.kernel), Origin::Given};
+                  }));
+  } else {
+    built = begin_build(source, options);
+    built = finish_build(built, options, {moves_for(built.program)});
+  }
+  built.origin = Origin::Given;
+  built.given_schedule = schedule.path;
+  return built;
 }
 
 Task task_of(const Source& source, const Options& options) {

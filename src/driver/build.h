@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "driver/recall.h"
 #include "driver/source.h"
 #include "emit/emit.h"
 #include "ir/model.h"
@@ -27,7 +28,7 @@ struct Artifacts {
   std::string binary;
   /// The optimised program, in the notation.
   std::string optimised;
-  /// The moves that lead to it.
+  /// The moves that lead to it, for the widest target.
   std::vector<std::string> moves;
   /// One line on what the check showed; empty if the binary could not be run.
   std::string check;
@@ -39,8 +40,6 @@ struct Phase {
   std::string name;
   double seconds = 0;
 };
-
-enum class Origin : std::uint8_t { Expert, Store, Given };
 
 /// What a model's build has beyond a kernel's.
 struct ModelParts {
@@ -60,6 +59,9 @@ struct Build {
   /// As it was read, with its sizes fixed and no move played. Of a model, only its signature.
   Program program;
   std::optional<ModelParts> model;
+  /// The targets that the library has code for, the widest first.
+  std::vector<Target> variants;
+  /// The one of them that runs here, or else the narrowest, under the names of all.
   Target target;
   /// Where the schedule came from.
   Origin origin = Origin::Expert;
@@ -73,6 +75,8 @@ struct Build {
 /// With the best schedule in the store, or else the expert's; it never searches. Writes nothing
 /// but the cache. Fails if the library does not pass its check.
 Build build(const Source& source, const Options& options);
+/// The same with schedules from elsewhere.
+Build build(const Source& source, const Options& options, const Recall& recall);
 /// The same with the moves of a schedule's text. What they leave of array statements is opened.
 /// The library is cached under the moves, so it also serves when the store gives the same ones.
 Build build(const Source& source, const Options& options, const Source& schedule);

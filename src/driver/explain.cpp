@@ -12,6 +12,7 @@ const char* author_of(Origin origin) {
     case Origin::Expert: return "the expert's";
     case Origin::Store: return "the best that tuning has found";
     case Origin::Given: return "the one given";
+    case Origin::Bundle: return "a bundle's";
   }
   internal_error("unknown origin");
 }

@@ -21,12 +21,20 @@ std::string lack_of_openmp(const Build& built, const Compiler& compiler) {
 }
 
 /// The same source, at the same vector width, with every operation in its plain form.
-CheckReport check_in_portable_form(const Build& built, const LoadedCheck& check) {
+Loaded portable_form(const Build& built) {
   Target plain = build_time_target();
   plain.threads = built.target.threads;
   const Binary binary =
       compile_c(find_compiler(), built.artifacts.c, built.name, plain, {"-DDOJO_PORTABLE"});
-  return check(SharedObject::from_binary(binary.bytes));
+  return SharedObject::from_binary(binary.bytes);
+}
+
+/// Among several targets, each part of the source turns on its own instructions.
+Target compiled_for(const Build& built) {
+  if (built.variants.size() == 1) return built.target;
+  Target baseline = target_named("x86-64");
+  baseline.threads = built.target.threads;
+  return baseline;
 }
 
 /// A target file may name any compiler.
@@ -43,30 +51,50 @@ Venue venue_for(const Binary& binary, const Target& target) {
   return is_stranded ? Venue{.obstacle = made + ", so it needs a --runner"} : venue_of(target);
 }
 
-void add_caveats(Build& built, const CheckReport& report) {
-  std::ranges::copy(report.caveats, std::back_inserter(built.artifacts.warnings));
-}
-
-void check_without_running(Build& built, const std::string& obstacle, const LoadedCheck& check) {
+void check_without_running(Build& built, std::size_t variant, const std::string& obstacle,
+                           const LoadedCheck& check) {
   Artifacts& artifacts = built.artifacts;
   artifacts.warnings.push_back(fmt::format("{} is unchecked, as its binary was not {}: {}",
-                                           built.name, artifacts.binary.empty() ? "built" : "run",
-                                           obstacle));
+                                           name_of_variant(built, variant),
+                                           artifacts.binary.empty() ? "built" : "run", obstacle));
   if (built.target.is_gpu()) return;
   const CheckReport report =
-      timed(built, "check", [&] { return check_in_portable_form(built, check); });
+      timed(built, "check", [&] { return check(portable_form(built), variant); });
   artifacts.warnings.back() +=
       fmt::format("; its source passed in portable form, where the check {}", report.summary());
-  add_caveats(built, report);
+  std::ranges::copy(report.caveats, std::back_inserter(artifacts.warnings));
+}
+
+void check_variants(Build& built, const Binary& binary, const LoadedCheck& check) {
+  CheckReport total;
+  std::optional<Venue> used;
+  for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {
+    const Venue venue = venue_for(binary, built.variants[variant]);
+    if (!venue.can_run()) {
+      check_without_running(built, variant, venue.obstacle, check);
+      continue;
+    }
+    total.add(timed(built, "check", [&] { return check(load_at(venue, binary.bytes), variant); }));
+    used = venue;
+  }
+  Artifacts& artifacts = built.artifacts;
+  std::ranges::copy(total.caveats, std::back_inserter(artifacts.warnings));
+  if (!used || (total.calls == 0 && !used->is_this_process())) return;
+  artifacts.check = total.summary();
+  if (used->is_this_process()) return;
+  artifacts.check += used->runner.empty() ? " on " + used->processor : " under " + used->runner;
 }
 
 }  // namespace
 
-Record toolchain_identity(const Target& target) {
-  const Venue venue = venue_of(target);
-  Record identity{target_identity(target), venue.obstacle, venue.processor};
+Record toolchain_identity(const Build& built) {
+  Record identity{built.target.name};
+  for (const Target& target : built.variants) {
+    const Venue venue = venue_of(target);
+    identity.insert(identity.end(), {target_identity(target), venue.obstacle, venue.processor});
+  }
   try {
-    identity.push_back(find_compiler(target).identity);
+    identity.push_back(find_compiler(compiled_for(built)).identity);
   } catch (const MissingCompiler&) {
     identity.emplace_back();
   }
@@ -75,29 +103,21 @@ Record toolchain_identity(const Target& target) {
 
 bool compile_and_check(Build& built, const LoadedCheck& check) {
   Artifacts& artifacts = built.artifacts;
+  const Target target = compiled_for(built);
   Compiler compiler;
   Binary binary;
   try {
-    compiler = find_compiler(built.target);
+    compiler = find_compiler(target);
     binary = timed(built, "compile",
-                   [&] { return compile_c(compiler, artifacts.c, built.name, built.target); });
+                   [&] { return compile_c(compiler, artifacts.c, built.name, target); });
   } catch (const MissingCompiler& missing) {
-    check_without_running(built, missing.what(), check);
+    for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {
+      check_without_running(built, variant, missing.what(), check);
+    }
     return false;
   }
   artifacts.binary = binary.bytes;
-  const Venue venue = venue_for(binary, built.target);
-  if (venue.can_run()) {
-    const CheckReport report =
-        timed(built, "check", [&] { return check(load_at(venue, binary.bytes)); });
-    if (report.calls > 0 || venue.is_this_process()) artifacts.check = report.summary();
-    if (!artifacts.check.empty() && !venue.is_this_process()) {
-      artifacts.check += venue.runner.empty() ? " on " + venue.processor : " under " + venue.runner;
-    }
-    add_caveats(built, report);
-  } else {
-    check_without_running(built, venue.obstacle, check);
-  }
+  check_variants(built, binary, check);
   if (binary.lacks_openmp) artifacts.warnings.push_back(lack_of_openmp(built, compiler));
   return !binary.lacks_openmp || is_foreign(built.target);
 }

@@ -9,10 +9,11 @@
 
 namespace dojo {
 
-using LoadedCheck = std::function<CheckReport(const Loaded&)>;
+/// Checks the code for one of a build's targets.
+using LoadedCheck = std::function<CheckReport(const Loaded&, std::size_t variant)>;
 
-/// What decides the outcome beside the source: the target, its compiler and its venue.
-Record toolchain_identity(const Target& target);
+/// What decides the outcome beside the source: the targets, their compiler and their venue.
+Record toolchain_identity(const Build& built);
 
 /// Compiles the build's source, and fills in its binary, check and warnings. Code for a processor
 /// that cannot be reached is checked here in its portable form. Returns whether the outcome will

@@ -6,10 +6,12 @@
 
 namespace dojo {
 
-/// With the best schedule in the store for each kernel, or else the expert's. A schedule may be
-/// given only for a kernel with constants.
-Build build_model(const Source& source, const Options& options, const PlannedModel& planned,
-                  const Source* schedule = nullptr);
+/// `plans` has one for each of variants_of(options). If a recalled schedule fails, all are the
+/// expert's, unless it was given.
+Build build_model(const Source& source, const Options& options,
+                  const std::vector<PlannedModel>& plans, const Recall& recall);
+/// For one target, with the best schedule in the store for each kernel, or else the expert's.
+Build build_model(const Source& source, const Options& options, const PlannedModel& planned);
 
 /// What the store knows one of a model's kernels by.
 Task task_of(const PlannedModel& planned, std::size_t kernel, const Options& options);

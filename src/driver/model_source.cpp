@@ -17,12 +17,6 @@
 namespace dojo {
 namespace {
 
-Array copy_of(const Tensor& tensor) {
-  Array array(tensor.type(), tensor.shape());
-  if (array.bytes() > 0) std::memcpy(array.data(), tensor.data(), array.bytes());
-  return array;
-}
-
 /// The file's name, as far as C can take it.
 std::string default_name(const Source& source) {
   std::string name = source.path.stem();
@@ -166,6 +160,12 @@ Model model_of_kernel(const Source& source, const Options& options) {
 }
 
 }  // namespace
+
+Array copy_of(const Tensor& tensor) {
+  Array array(tensor.type(), tensor.shape());
+  if (array.bytes() > 0) std::memcpy(array.data(), tensor.data(), array.bytes());
+  return array;
+}
 
 bool is_model(const Source& source, const Options& options) {
   return source.is_onnx || !options.constants.empty() || !options.shapes.empty() ||

@@ -9,6 +9,8 @@ namespace dojo {
 /// Whether the library is to be called through a handle to its weights.
 bool is_model(const Source& source, const Options& options);
 
+Array copy_of(const Tensor& tensor);
+
 struct PlannedModel {
   Model model;
   /// A likely value for every open size: the user's, or else a guess.

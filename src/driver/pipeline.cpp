@@ -6,13 +6,17 @@
 #include "analysis/teams.h"
 #include "driver/cache.h"
 #include "driver/version.h"
+#include "expert/expert.h"
+#include "ir/print.h"
 #include "ir/traverse.h"
 #include "moves/kinds.h"
 #include "support/text.h"
 
 namespace dojo {
 
-Target target_for(const Options& options) {
+namespace {
+
+Target one_target_for(const Options& options) {
   constexpr int kMostThreads = 1024;
   if (options.threads < 0 || options.threads > kMostThreads) {
     fail("the number of threads must be from 1 to {}, and is {}", kMostThreads, options.threads);
@@ -21,6 +25,49 @@ Target target_for(const Options& options) {
   if (options.threads > 0 && !target.is_gpu()) target.threads = options.threads;
   if (!options.runner.empty()) target.runner = words_of(options.runner);
   return target;
+}
+
+std::vector<Target> targets_for(const Options& options) {
+  std::vector<Target> targets;
+  std::ranges::transform(variants_of(options), std::back_inserter(targets), one_target_for);
+  return targets;
+}
+
+}  // namespace
+
+std::vector<Options> variants_of(const Options& options) {
+  std::vector<Options> variants;
+  for (const std::string& name : variant_names_in(options.target)) {
+    variants.emplace_back(options).target = name;
+  }
+  return variants;
+}
+
+std::size_t picked_variant(const std::vector<Target>& variants) {
+  const auto can_run = [](const Target& target) { return venue_of(target).can_run(); };
+  return std::find_if(variants.begin(), variants.end() - 1, can_run) - variants.begin();
+}
+
+Target target_for(const Options& options) {
+  const std::vector<Target> targets = targets_for(options);
+  return targets[picked_variant(targets)];
+}
+
+void set_targets(Build& built, const Options& options) {
+  built.variants = targets_for(options);
+  built.target = built.variants[picked_variant(built.variants)];
+  if (built.variants.size() > 1) built.target.name = options.target;
+}
+
+std::string name_of_variant(const Build& built, std::size_t variant) {
+  return built.variants.size() == 1 ? built.name
+                                    : variant_name(built.name, built.variants[variant]);
+}
+
+std::string text_of_variant(Program optimised, const Build& built, std::size_t variant) {
+  if (built.variants.size() > 1)
+    optimised.name = variant_name(optimised.name, built.variants[variant]);
+  return to_text(optimised);
 }
 
 std::string compiler_name(const Compiler& compiler) {
@@ -44,6 +91,22 @@ Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Op
   const Venue venue = venue_of(task.target);
   if (!venue.processor.empty()) task.processor = venue.processor;
   return task;
+}
+
+Program sized_kernel(const Task& task) {
+  return task.fixed.empty() ? task.kernel : fix_sizes(task.kernel, task.fixed);
+}
+
+Optimised cached_expert(const Task& task) {
+  const Cache cache("schedules");
+  const Program kernel = sized_kernel(task);
+  const Record key{source_fingerprint(), to_text(kernel), assignments(task.typical),
+                   target_identity(task.target)};
+  if (const auto moves = cache.load(key)) return play_and_open(kernel, schedule_from(*moves));
+  const Plan plan = play_expert(kernel, task.target, task.typical);
+  // The library's own entry warns if the cache cannot be written.
+  static_cast<void>(cache.store(key, lines_of(plan.schedule)));
+  return {plan.program, plan.schedule};
 }
 
 Optimised play_and_open(const Program& program, Schedule schedule) {

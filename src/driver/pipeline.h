@@ -18,11 +18,26 @@ auto timed(Build& built, const char* phase, const Work& work) {
   return result;
 }
 
+/// The options with each of their targets alone, the widest first.
+std::vector<Options> variants_of(const Options& options);
+/// The first that can run, or else the last.
+std::size_t picked_variant(const std::vector<Target>& variants);
+/// Of several, the one that is picked.
 Target target_for(const Options& options);
+void set_targets(Build& built, const Options& options);
+/// What the packed calls of one target's code start with.
+std::string name_of_variant(const Build& built, std::size_t variant);
+/// In the notation, under a name that tells it from the other targets'.
+std::string text_of_variant(Program optimised, const Build& built, std::size_t variant);
+
 /// Asked once of each installation, and then cached.
 std::string compiler_name(const Compiler& compiler);
 /// With the compiler and the processor that its times depend on.
 Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options);
+/// What the task's schedules apply to.
+Program sized_kernel(const Task& task);
+/// The expert's work, whose moves are cached.
+Optimised cached_expert(const Task& task);
 /// Opens whatever array statements the moves leave.
 Optimised play_and_open(const Program& program, Schedule schedule);
 /// A schedule as the lines that the cache keeps, and back.

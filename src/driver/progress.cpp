@@ -34,7 +34,7 @@ ProgressLine::~ProgressLine() {
 
 void ProgressLine::show(const search::Report& report) {
   constexpr double kTerminalPeriod = 0.5;
-  if (is_quiet_ || report.seconds < next_seconds_) return;
+  if (!is_due(report.seconds)) return;
   next_seconds_ =
       report.seconds + (is_terminal_ ? kTerminalPeriod : std::max(budget_seconds_ / 10, 1.0));
   std::string line = fmt::format("{}: {:.0f} of {:g} s, {} timed", name_, report.seconds,

@@ -15,6 +15,7 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
+  bool is_due(double seconds) const { return !is_quiet_ && seconds >= next_seconds_; }
   void show(const search::Report& report);
 
  private:

@@ -2,32 +2,18 @@
 
 #include <cmath>
 
-#include "driver/bench.h"
 #include "driver/model_source.h"
 #include "driver/model_tune.h"
 #include "driver/pipeline.h"
 #include "driver/progress.h"
 #include "driver/strategy.h"
+#include "driver/workload.h"
 #include "emit/names.h"
 #include "moves/schedule_file.h"
 #include "support/text.h"
 
 namespace dojo {
 namespace {
-
-search::Problem problem_for(const Source& source, const Options& options) {
-  search::Problem problem{read_kernel(source, options), target_for(options), options.typical};
-  problem.venue = venue_of(problem.target);
-  require_real_times(problem.venue, "tune " + problem.program.name);
-  problem.sizes = complete_sizes(problem.program, options.typical);
-  problem.seed = options.seed;
-  const Work work = count_work(problem.program, problem.sizes);
-  if (work.bytes_read + work.bytes_written > static_cast<double>(physical_memory_bytes()) / 2) {
-    fail("cannot tune {}: its arrays would take over half of this machine's memory",
-         problem.program.name);
-  }
-  return problem;
-}
 
 std::filesystem::path tuning_lock_file() {
   const std::optional<std::filesystem::path> directory = cache_directory();
@@ -68,10 +54,12 @@ std::vector<std::string> warnings_of(const Tuning& tuning, const Options& option
 }
 
 Tuning tune_kernel(const Source& source, const Options& options, Progress progress,
-                   const std::function<bool()>& is_interrupted) {
+                   const std::function<bool()>& is_interrupted, const Hints& hints) {
   search::Settings settings = search_settings(options, target_for(options), is_interrupted);
-  const search::Problem problem = problem_for(source, options);
-  const Task task = task_of(source, options);
+  const Workload workload = workload_of_kernel(source, options);
+  const search::Problem problem = problem_of(workload, options.seed);
+  const Task& task = workload.task;
+  if (hints) settings.hints = hints(task);
   const std::string& name = options.name.empty() ? problem.program.name : options.name;
   emit::check_library_name(name);
 
@@ -98,6 +86,29 @@ Tuning tune_kernel(const Source& source, const Options& options, Progress progre
   return tuning;
 }
 
+/// The targets that can run here share the budget. The report is of the widest.
+Tuning tune_variants(const Source& source, const Options& options, Progress progress,
+                     const std::function<bool()>& is_interrupted) {
+  const Stopwatch clock;
+  std::vector<Options> variants = variants_of(options);
+  require_real_times(venue_of(target_for(variants.back())), "tune " + source.file);
+  std::erase_if(variants,
+                [](const Options& each) { return !venue_of(target_for(each)).can_run(); });
+  std::vector<Tuning> tunings;
+  for (Options& variant : variants) {
+    variant.budget = options.budget / static_cast<double>(variants.size());
+    tunings.push_back(tune(source, variant, progress, is_interrupted));
+    if (tunings.back().report.ending == search::Ending::Interrupted) break;
+  }
+  Tuning& tuning = tunings.front();
+  const Stopwatch building;
+  tuning.built = build(source, options);
+  tuning.report.phases["build"] = building.seconds();
+  tuning.report.seconds = clock.seconds();
+  add_search_warnings(tuning, options);
+  return std::move(tuning);
+}
+
 }  // namespace
 
 search::Settings search_settings(const Options& options, const Target& target,
@@ -112,16 +123,26 @@ search::Settings search_settings(const Options& options, const Target& target,
           .is_interrupted = is_interrupted};
 }
 
-Tuning tune(const Source& source, const Options& options, Progress progress,
-            const std::function<bool()>& is_interrupted) {
+void check_search_options(const Options& options) {
   if (!std::isfinite(options.budget) || options.budget <= 0) {
     fail("the budget must be a positive number of seconds, and is {}", options.budget);
   }
   searcher_for(options);
-  const auto tune_any = is_model(source, options) ? tune_model : tune_kernel;
-  Tuning tuning = tune_any(source, options, progress, is_interrupted);
+}
+
+void add_search_warnings(Tuning& tuning, const Options& options) {
   std::ranges::copy(warnings_of(tuning, options),
                     std::back_inserter(tuning.built.artifacts.warnings));
+}
+
+Tuning tune(const Source& source, const Options& options, Progress progress,
+            const std::function<bool()>& is_interrupted, const Hints& hints) {
+  check_search_options(options);
+  if (variants_of(options).size() > 1)
+    return tune_variants(source, options, progress, is_interrupted);
+  const auto tune_any = is_model(source, options) ? tune_model : tune_kernel;
+  Tuning tuning = tune_any(source, options, progress, is_interrupted, hints);
+  add_search_warnings(tuning, options);
   return tuning;
 }
 

@@ -207,6 +207,16 @@ Strings public_parameters(Unit& unit) {
   return declarations;
 }
 
+Strings argument_addresses(Unit& unit) {
+  Strings addresses;
+  for (const Parameter& parameter : unit.function.program.parameters) {
+    if (parameter.role == Role::Size) continue;
+    addresses.push_back(fmt::format("(void *){}{}", passes_by_value(parameter) ? "&" : "",
+                                    unit.identifiers.of(parameter.buffer.name)));
+  }
+  return addresses;
+}
+
 Strings size_names(Unit& unit, const std::string& before) {
   Strings names = unit.function.program.all_sizes();
   for (std::string& name : names) {

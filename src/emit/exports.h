@@ -17,6 +17,8 @@ struct Prototypes {
 Prototypes prototypes_of(Unit& unit);
 /// The parameters of the plain form, in standard C types.
 std::vector<std::string> public_parameters(Unit& unit);
+/// A `void *` to each parameter that is not a size, as a packed call takes them.
+std::vector<std::string> argument_addresses(Unit& unit);
 /// The identifier of each size, with something before it.
 std::vector<std::string> size_names(Unit& unit, const std::string& before = "");
 std::string print_error_string(const std::string& prototype, Unit& unit);

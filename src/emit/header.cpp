@@ -135,15 +135,16 @@ std::string print_header(const Unit& unit, const std::string& declarations) {
                      fmt::arg("declarations", declarations));
 }
 
-std::string print_header(Unit& unit) {
+std::string print_header(Unit& unit) { return print_header(unit, declare_kernel(unit)); }
+
+std::string declare_kernel(Unit& unit) {
   const Prototypes prototypes = prototypes_of(unit);
-  return print_header(
-      unit, fmt::format(fmt::runtime(kKernelDeclarations), fmt::arg("name", unit.name),
-                        fmt::arg("arguments", describe_arguments(unit.function.program)),
-                        fmt::arg("plain", declaration(prototypes.plain)),
-                        fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
-                        fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
-                        fmt::arg("error_string", declaration(prototypes.error_string))));
+  return fmt::format(fmt::runtime(kKernelDeclarations), fmt::arg("name", unit.name),
+                     fmt::arg("arguments", describe_arguments(unit.function.program)),
+                     fmt::arg("plain", declaration(prototypes.plain)),
+                     fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
+                     fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
+                     fmt::arg("error_string", declaration(prototypes.error_string)));
 }
 
 }  // namespace dojo::emit

@@ -8,7 +8,9 @@ namespace dojo::emit {
 
 /// NAME.h. It lists the error codes, so the source's functions must have been printed.
 std::string print_header(Unit& unit);
-/// The same around other declarations than a kernel's.
+/// The exports of a kernel, with their comments.
+std::string declare_kernel(Unit& unit);
+/// The header around other declarations than a kernel's.
 std::string print_header(const Unit& unit, const std::string& declarations);
 
 /// Lines of a comment, on each argument and requirement.

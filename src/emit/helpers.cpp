@@ -165,6 +165,19 @@ std::string Helpers::function(std::string_view operation, std::vector<Shape> sha
   return instance.name();
 }
 
+std::vector<std::string> Helpers::names_of_this_target() const {
+  std::vector<std::string> names;
+  for (const std::string& name : defined_) {
+    const Instance instance = instance_named(name.substr(name.find('_') + 1));
+    if (instance.operation != "type") {
+      names.push_back(name);
+    } else if (instance.shapes.front().lanes() > 1) {
+      names.push_back(instance.shapes.front().name());
+    }
+  }
+  return names;
+}
+
 void Helpers::define(Instance instance, std::string& section) {
   if (!defined_.insert(instance.name()).second) return;
   const std::string definition = definition_of(instance, target_);

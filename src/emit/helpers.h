@@ -21,6 +21,8 @@ class Helpers {
 
   /// Every definition, after those that it needs.
   std::string text() const { return types_ + "\n" + functions_; }
+  /// Those that another target would define in another way: all but the scalar types.
+  std::vector<std::string> names_of_this_target() const;
 
  private:
   void define(Instance instance, std::string& section);

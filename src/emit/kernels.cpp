@@ -24,6 +24,7 @@ InnerKernel print_inner_kernel(const code::Function& function, const std::string
   functions += print_body(body, unit) + "\n";
   functions += print_inner_exports(kernel.plan, body, unit);
   kernel.checks_subscripts = unit.errors.all().size() > codes_of_sizes;
+  kernel.codes = unit.errors.all();
   kernel.text = fmt::format("enum {{\n{}}};\n\n{}", list_codes(unit.errors), functions);
   file.uses_threads = file.uses_threads || unit.uses_threads;
   return kernel;

@@ -16,6 +16,7 @@ struct InnerKernel {
   std::size_t regions = 0;
   /// It tests subscripts that are read from data.
   bool checks_subscripts = false;
+  std::vector<ErrorCodes::Code> codes;
   std::string text;
 };
 

@@ -7,10 +7,11 @@
 #include "emit/header.h"
 #include "emit/kernels.h"
 #include "emit/model_parts.h"
-#include "emit/plan.h"
+#include "emit/model_steps.h"
 #include "emit/prelude.h"
 #include "emit/processor.h"
 #include "emit/text.h"
+#include "emit/variants.h"
 
 namespace dojo {
 namespace emit {
@@ -41,32 +42,7 @@ void {name}_free({name}_model *model);
 {error_string}
 )";
 
-/// The functions that do not depend on the user's names.
-constexpr std::string_view kModelRunner =
-    R"(static size_t {name}_bytes(const int64_t *sizes) {{
-  i64 offsets[{slots} + 2];
-  return {name}_measure(sizes, offsets) == {ok} ? (size_t)offsets[{slots} + 1] + DOJO_LINE : 0;
-}}
-
-/* `arguments` end with the weights. */
-static int {name}_steps(void *const *arguments, const int64_t *sizes, void *workspace,
-    bool allocates, int first, int end) {{
-  i64 offsets[{slots} + 2];
-  int status = {name}_measure(sizes, offsets);
-  if (status != {ok}) return status;
-  if (allocates) workspace = DOJO_ALLOCATE((size_t)offsets[{slots} + 1] + DOJO_LINE);
-  if (!workspace) return allocates ? {out_of_memory} : {no_workspace};
-  char *const aligned = (char *)workspace + -(uintptr_t)workspace % DOJO_LINE;
-  void *slots[{slots} + 1];
-  for (int slot = 0; slot <= {slots}; ++slot) slots[slot] = aligned + offsets[slot];
-  for (int step = first; step < end && status == {ok}; ++step) {{
-    status = {name}_step(step, arguments, arguments[{arguments}], slots, sizes);
-  }}
-  if (allocates) DOJO_FREE(workspace);
-  return status;
-}}
-
-#ifdef DOJO_PACKED_CALL
+constexpr std::string_view kPackedModel = R"(#ifdef DOJO_PACKED_CALL
 int {name}_packed(void *const *arguments, const int64_t *sizes, void *workspace) {{
   return {name}_steps(arguments, sizes, workspace, !workspace, 0, {steps});
 }}
@@ -83,128 +59,73 @@ size_t {name}_packed_workspace_bytes(const int64_t *sizes) {{ return {name}_byte
 
 )";
 
-/// A compound literal, which C does not allow to be empty.
-std::string array_literal(std::string_view type, const std::vector<std::string>& elements) {
-  return elements.empty() ? "NULL" : fmt::format("({}[]){{{}}}", type, joined(elements));
-}
+/// What a model's file, or one target's section of it, is printed with.
+struct ModelUnit {
+  ModelUnit(const LoweredModel& model, const Target& target, const std::string& name)
+      : interface(interface_with_slots(model)),
+        helpers(target),
+        unit(interface, helpers, target, name,
+             {"_model", "_load", "_free", "_run", "_run_with_workspace", "_result_shape", "_plan",
+              "_measure", "_accepts", "_bytes", "_step", "_steps", "_target", "_chosen",
+              "_part_packed", "_part_packed_workspace_bytes", "_part_error_string"}) {}
 
+  code::Function interface;
+  Helpers helpers;
+  Unit unit;
+};
+
+/// Prints the loader and the exports, which do not depend on the target.
 class ModelPrinter {
  public:
   ModelPrinter(const LoweredModel& model, const Target& target, const std::string& name)
-      : model_(model),
-        name_(name),
-        interface_(interface_with_slots(model)),
-        sizes_(interface_.program.all_sizes()),
-        helpers_(target),
-        unit_(interface_, helpers_, target, name,
-              {"_model", "_load", "_free", "_run", "_run_with_workspace", "_result_shape", "_plan",
-               "_measure", "_bytes", "_step", "_steps", "_part_packed",
-               "_part_packed_workspace_bytes", "_part_error_string"}) {
+      : model_(model), name_(name), file_(model, target, name), unit_(file_.unit) {
     add_model_errors(unit_.errors);
+    loader_ = print_loader(model.weights, model.embeds, unit_);
   }
 
   CSource print() {
-    out_.paste(print_kernel_linkage());
-    for (const code::Function& kernel : model_.kernels) {
-      kernels_.push_back(
-          print_inner_kernel(kernel, inner_kernel_name(name_, kernels_.size()), unit_));
-      out_.paste(kernels_.back().text);
-    }
-    out_.paste(print_loader(model_.weights, model_.embeds, unit_));
-    out_.paste(print_plan(name_ + "_plan", unit_) + "\n");
-    print_measure();
-    print_step();
-    print_runner();
+    out_.paste(print_kernel_linkage() + print_model_steps(model_, unit_) + loader_);
     const std::string declarations = print_public_functions();
     return {print_header(unit_, declarations),
-            print_prelude(unit_, print_loader_includes(model_.embeds)) + helpers_.text() +
+            print_prelude(unit_, print_loader_includes(model_.embeds)) + file_.helpers.text() +
                 out_.text() + print_postlude(unit_)};
   }
 
+  CSource print(const std::vector<LoweredModel>& models, const std::vector<Target>& targets) {
+    std::vector<Section> sections;
+    for (const Target& target : targets) {
+      sections.push_back(section_for(models[sections.size()], target));
+    }
+    const std::vector<Forwarded> forwarded{
+        {"_accepts", "const int64_t *sizes", "sizes"},
+        {"_bytes", "const int64_t *sizes", "sizes", /*returns_code=*/false},
+        {"_steps",
+         "void *const *arguments, const int64_t *sizes, void *workspace, bool allocates, "
+         "int first, int end",
+         "arguments, sizes, workspace, allocates, first, end"}};
+    const std::string dispatch = print_dispatch(sections, "", forwarded, unit_);
+    out_.paste(loader_);
+    const std::string declarations = print_public_functions() + declare_target_function(name_);
+    return {print_header(unit_, declarations),
+            print_prelude_of_sections(unit_, print_loader_includes(model_.embeds)) + dispatch +
+                file_.helpers.text() + out_.text()};
+  }
+
  private:
-  /// The kernels' own workspace follows the slots, and is as large as any of them needs.
-  void print_measure() {
-    const std::size_t slots = model_.slots.size();
-    out_.open("static int {}_measure(const int64_t *sizes, i64 *offsets)", name_);
-    std::vector<std::string> arguments = packed_sizes(sizes_, unit_);
-    arguments.emplace_back("offsets");
-    out_.line("const int status = {}_plan({});", name_, joined(arguments));
-    out_.line("if (status != {}) return status;", unit_.errors.ok());
-    out_.line("i64 scratch = 0;");
-    for (const Step& step : distinct_steps(model_, unit_)) {
-      print_measure_of(step);
-    }
-    out_.line("bool overflow = false;");
-    out_.line("offsets[{}] = {}(offsets[{}], scratch, 1, &overflow);", slots + 1,
-              helpers_.function("region_end", {Type::I64}), slots);
-    out_.line("return overflow ? {} : {};", unit_.errors.too_large(), unit_.errors.ok());
-    end_function();
-  }
-
-  void print_measure_of(const Step& step) {
-    const InnerKernel& kernel = kernels_[step.kernel];
-    const std::string code = size_error_of(step, model_, unit_);
-    std::vector<std::string> arguments = packed_sizes(step.sizes, unit_);
-    arguments.emplace_back("parts");
-    out_.line("{}{{", test_of(step, unit_));
-    out_.line("i64 parts[{}];", kernel.regions + 1);
-    out_.line("if ({}({}) != 0) return {};", kernel.plan, joined(arguments), code);
-    out_.line("scratch = {}(scratch, parts[{}]);", helpers_.function("max", {Type::I64}),
-              kernel.regions);
-    out_.close();
-  }
-
-  std::string address_of(const Place& place) const {
-    switch (place.kind) {
-      case Place::Kind::Argument: return fmt::format("arguments[{}]", place.number);
-      case Place::Kind::Constant:
-        return fmt::format("weights + {}", model_.weights.offsets[place.number]);
-      case Place::Kind::Slot: return fmt::format("slots[{}]", place.number);
-      case Place::Kind::Nowhere: break;
-    }
-    return "NULL";
-  }
-
-  void print_step() {
-    out_.open(
-        "static int {}_step(int step, void *const *arguments, char *weights, void *const *slots, "
-        "const int64_t *sizes)",
-        name_);
-    out_.open("switch (step)");
-    for (std::size_t number = 0; number < model_.steps.size(); ++number) {
-      const Step& step = model_.steps[number];
-      const InnerKernel& kernel = kernels_[step.kernel];
-      std::vector<std::string> addresses;
-      for (const Place& place : step.arrays) {
-        addresses.push_back(address_of(place));
-      }
-      const std::string fault =
-          kernel.checks_subscripts ? fmt::format(" ? {} : 0", subscript_error_of(step, unit_)) : "";
-      out_.paste(fmt::format("    /* {} */\n", comment_text(step.layer)));
-      out_.line("case {}: {}return {}_packed({}, {}, slots[{}]){};", number, test_of(step, unit_),
-                kernel.name, array_literal("void *", addresses),
-                array_literal("int64_t", packed_sizes(step.sizes, unit_)), model_.slots.size(),
-                fault);
-      if (step.condition) out_.line("return {};", unit_.errors.ok());
-    }
-    out_.line("default: return {};", unit_.errors.ok());
-    out_.close();
-    end_function();
-  }
-
-  void print_runner() {
-    using fmt::arg;
-    const std::size_t arrays = unit_.parameters.size() - sizes_.size();
-    out_.paste(fmt::format(
-        fmt::runtime(kModelRunner), arg("name", name_), arg("slots", model_.slots.size()),
-        arg("steps", model_.steps.size()), arg("arguments", arrays), arg("sizes", sizes_.size()),
-        arg("ok", unit_.errors.ok()), arg("out_of_memory", unit_.errors.out_of_memory()),
-        arg("no_workspace", unit_.errors.no_workspace())));
+  Section section_for(const LoweredModel& model, const Target& target) {
+    ModelUnit part(model, target, variant_name(name_, target));
+    const std::string steps = print_model_steps(model, part.unit);
+    unit_.uses_threads = unit_.uses_threads || part.unit.uses_threads;
+    return make_section(part.unit,
+                        fmt::format("enum {{\n{}}};\n\n{}", list_codes(part.unit.errors), steps));
   }
 
   /// Returns their declarations.
   std::string print_public_functions() {
     using fmt::arg;
+    out_.paste(fmt::format(fmt::runtime(kPackedModel), arg("name", name_),
+                           arg("steps", model_.steps.size()),
+                           arg("sizes", file_.interface.program.all_sizes().size())));
     const std::string model = fmt::format("const {}_model *{}", name_, own("model"));
     std::vector<std::string> parameters = public_parameters(unit_);
     parameters.insert(parameters.begin(), model);
@@ -226,7 +147,7 @@ class ModelPrinter {
             : "Maps the weights file, once it is known to be this build's and whole.";
     return fmt::format(
         fmt::runtime(kModelDeclarations), arg("name", name_), arg("loading", loading),
-        arg("arguments", describe_arguments(interface_.program)), arg("run", declaration(run)),
+        arg("arguments", describe_arguments(file_.interface.program)), arg("run", declaration(run)),
         arg("workspace_bytes", declaration(common.workspace_bytes)),
         arg("with_workspace", declaration(with_workspace)),
         arg("result_shape", declaration(result_shape)),
@@ -236,12 +157,7 @@ class ModelPrinter {
   std::string named_sizes() { return array_literal("int64_t", size_names(unit_)); }
 
   void print_run(const std::string& prototype, const std::string& workspace) {
-    std::vector<std::string> addresses;
-    for (const Parameter& parameter : interface_.program.parameters) {
-      if (parameter.role == Role::Size) continue;
-      addresses.push_back(fmt::format("(void *){}{}", passes_by_value(parameter) ? "&" : "",
-                                      unit_.identifiers.of(parameter.buffer.name)));
-    }
+    std::vector<std::string> addresses = argument_addresses(unit_);
     addresses.push_back(fmt::format("(void *){}->weights", own("model")));
     out_.open("{}", prototype);
     out_.line("return {}_steps({}, {}, {}, 0, {});", name_, array_literal("void *", addresses),
@@ -253,9 +169,7 @@ class ModelPrinter {
   std::string print_result_shape() {
     std::string prototype = result_shape_prototype(unit_);
     begin_export(prototype, unit_.errors.wrong_processor());
-    out_.line("i64 {}[{}];", own("offsets"), model_.slots.size() + 2);
-    out_.line("const int {} = {}_measure({}, {});", own("status"), name_, named_sizes(),
-              own("offsets"));
+    out_.line("const int {} = {}_accepts({});", own("status"), name_, named_sizes());
     out_.line("if ({0} != {1}) return {0};", own("status"), unit_.errors.ok());
     print_result_shapes(out_, unit_);
     return prototype;
@@ -276,21 +190,23 @@ class ModelPrinter {
 
   const LoweredModel& model_;
   const std::string& name_;
-  code::Function interface_;
-  std::vector<std::string> sizes_;
-  Helpers helpers_;
-  Unit unit_;
-  std::vector<InnerKernel> kernels_;
+  ModelUnit file_;
+  Unit& unit_;
+  std::string loader_;
   Writer out_;
 };
 
 }  // namespace
 }  // namespace emit
 
-CSource emit_model_c(const LoweredModel& model, const Target& target, const std::string& name) {
+CSource emit_model_c(const std::vector<LoweredModel>& models, const std::vector<Target>& targets,
+                     const std::string& name) {
   emit::check_library_name(name);
-  if (target.is_gpu()) return emit::emit_model_for_gpu(model, target, name);
-  return emit::ModelPrinter(model, target, name).print();
+  const LoweredModel& first = models.front();
+  if (targets.front().is_gpu()) return emit::emit_model_for_gpu(first, targets.front(), name);
+  const Target combined = emit::combined_target(targets);
+  emit::ModelPrinter printer(first, combined, name);
+  return targets.size() == 1 ? printer.print() : printer.print(models, targets);
 }
 
 std::string inner_kernel_name(const std::string& library, std::size_t kernel) {

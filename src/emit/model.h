@@ -23,7 +23,11 @@ struct LoweredModel {
 /// Compiled with -DDOJO_PACKED_CALL, it exports the packed calls of emit_c(), whose `arguments` end
 /// with the bytes of the weights file; those of each kernel, under inner_kernel_name(); and those
 /// of `NAME_part`, which runs only the steps from one to another, whose numbers follow the sizes.
-CSource emit_model_c(const LoweredModel& model, const Target& target, const std::string& name);
+///
+/// There is a model for each target, and they share their weights. Of several targets, the kernels'
+/// names start with variant_name().
+CSource emit_model_c(const std::vector<LoweredModel>& models, const std::vector<Target>& targets,
+                     const std::string& name);
 
 std::string inner_kernel_name(const std::string& library, std::size_t kernel);
 

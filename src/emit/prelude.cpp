@@ -104,13 +104,21 @@ constexpr std::string_view kCommon = R"(
 
 )";
 
+std::string prelude_for(const Target& target, const Unit& unit, const std::string& first_lines) {
+  std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes, first_lines);
+  if (unit.uses_threads) text += kThreads;
+  text += print_instructions(target);
+  return text.append(kCommon);
+}
+
 }  // namespace
 
 std::string print_prelude(const Unit& unit, const std::string& first_lines) {
-  std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes, first_lines);
-  if (unit.uses_threads) text += kThreads;
-  text += print_instructions(unit.target);
-  return text.append(kCommon);
+  return prelude_for(unit.target, unit, first_lines);
+}
+
+std::string print_prelude_of_sections(const Unit& unit, const std::string& first_lines) {
+  return prelude_for({.instructions = InstructionSet::Sse2}, unit, first_lines);
 }
 
 std::string print_postlude(const Unit& unit) { return print_end_of_instructions(unit.target); }

@@ -9,6 +9,8 @@ namespace dojo::emit {
 
 /// It depends on whether the body uses threads, so that must have been printed.
 std::string print_prelude(const Unit& unit, const std::string& first_lines = "");
+/// For a file whose sections each turn on their own instructions. It needs no postlude.
+std::string print_prelude_of_sections(const Unit& unit, const std::string& first_lines = "");
 
 /// Ends the pragmas that the prelude starts.
 std::string print_postlude(const Unit& unit);

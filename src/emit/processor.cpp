@@ -41,6 +41,21 @@ constexpr std::string_view kX86End = R"(
 #endif
 )";
 
+constexpr std::string_view kSectionStart = R"(#if DOJO_NATIVE && defined(__clang__)
+#pragma clang attribute push(__attribute__((target("{0}"))), apply_to = function)
+#elif DOJO_NATIVE
+#pragma GCC push_options
+#pragma GCC target("{0}{1}")
+#endif
+)";
+
+constexpr std::string_view kSectionEnd = R"(#if DOJO_NATIVE && defined(__clang__)
+#pragma clang attribute pop
+#elif DOJO_NATIVE
+#pragma GCC pop_options
+#endif
+)";
+
 constexpr std::string_view kRiscV = R"(
 #if DOJO_NATIVE
 #include <riscv_vector.h>
@@ -66,6 +81,11 @@ std::vector<std::string> x86_features(InstructionSet instructions) {
   return {"avx2", "fma", "avx512f", "avx512vl", "avx512bw", "avx512dq"};
 }
 
+/// Older compilers cannot test for F16C, which every processor with the others has.
+std::string enabled_features(const Target& target) {
+  return joined(x86_features(target.instructions), ",") + ",f16c";
+}
+
 std::string native_condition(const Target& target) {
   if (target.instructions == InstructionSet::Neon) return "defined(__aarch64__)";
   if (target.instructions != InstructionSet::Rvv) return "defined(__x86_64__)";
@@ -82,14 +102,29 @@ std::string print_instructions(const Target& target) {
   }
   const std::vector<std::string> features = x86_features(target.instructions);
   if (features.empty()) return text.append(kAnyProcessor);
+  return text + fmt::format(kX86, feature_test(target), enabled_features(target), kAnyProcessor);
+}
+
+std::string feature_test(const Target& target) {
   std::vector<std::string> tests;
-  tests.reserve(features.size());
-  for (const std::string& feature : features) {
+  for (const std::string& feature : x86_features(target.instructions)) {
     tests.push_back(fmt::format("__builtin_cpu_supports(\"{}\")", feature));
   }
-  // Older compilers cannot test for F16C, which every processor with the others has.
-  return text + fmt::format(kX86, joined(tests, " && \\\n  "), joined(features, ",") + ",f16c",
-                            kAnyProcessor);
+  return tests.empty() ? "true" : joined(tests, " && \\\n  ");
+}
+
+std::string print_section_start(const Target& target) {
+  if (x86_features(target.instructions).empty()) return "";
+  // One command compiles all the sections, so what flags would say is said here.
+  std::string tuning;
+  for (const std::string& flag : target.compiler_flags) {
+    if (flag.find('=') != std::string::npos) tuning += "," + flag.substr(2);
+  }
+  return fmt::format(kSectionStart, enabled_features(target), tuning);
+}
+
+std::string print_section_end(const Target& target) {
+  return std::string(x86_features(target.instructions).empty() ? "" : kSectionEnd);
 }
 
 std::string print_end_of_instructions(const Target& target) {

@@ -12,6 +12,12 @@ std::string print_instructions(const Target& target);
 /// Ends the file.
 std::string print_end_of_instructions(const Target& target);
 
+/// Around the code for one of a file's x86 targets.
+std::string print_section_start(const Target& target);
+std::string print_section_end(const Target& target);
+/// An expression: whether this processor has an x86 target's instructions.
+std::string feature_test(const Target& target);
+
 /// For the start of an export, which is marked DOJO_ANYWHERE: returns `result` on a processor that
 /// lacks the instructions.
 std::string processor_test(const std::string& result);

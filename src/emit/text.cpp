@@ -75,6 +75,25 @@ std::string parameter_list(const std::vector<std::string>& declarations) {
   return declarations.empty() ? "void" : joined(declarations);
 }
 
+std::string array_literal(std::string_view type, const std::vector<std::string>& elements) {
+  return elements.empty() ? "NULL" : fmt::format("({}[]){{{}}}", type, joined(elements));
+}
+
+std::string octal_lines(const Array& bytes) {
+  constexpr std::size_t kBytesPerLine = 64;
+  std::string text;
+  text.reserve((bytes.bytes() * 33 / 8) + 8);
+  for (std::size_t position = 0; position < bytes.bytes(); ++position) {
+    if (position % kBytesPerLine == 0) text += position == 0 ? "  \"" : "\"\n  \"";
+    const auto byte = static_cast<unsigned>(bytes.data()[position]);
+    text += '\\';
+    for (const unsigned shift : {6U, 3U, 0U}) {
+      text += static_cast<char>('0' + ((byte >> shift) & 7U));
+    }
+  }
+  return text + '"';
+}
+
 std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \n");
   if (first == std::string_view::npos) return {};

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/array.h"
+
 namespace dojo::emit {
 
 /// Collects lines of C, indented by their braces and folded where they are long.
@@ -41,6 +43,8 @@ bool is_identifier_character(char character);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 /// Joins declarations of parameters, of which there may be none.
 std::string parameter_list(const std::vector<std::string>& declarations);
+/// A compound literal, or NULL, since C does not allow one to be empty.
+std::string array_literal(std::string_view type, const std::vector<std::string>& elements);
 std::string_view trimmed(std::string_view text);
 /// The trimmed, non-empty parts between the separators that lie outside parentheses.
 std::vector<std::string> split(std::string_view text, char separator);
@@ -51,5 +55,7 @@ char32_t take_code_point(std::string_view& text);
 std::string comment_text(std::string_view text);
 /// Any text as a string literal in ASCII.
 std::string string_literal(std::string_view text);
+/// Bytes as a string literal, which a compiler takes many times faster than a list of numbers.
+std::string octal_lines(const Array& bytes);
 
 }  // namespace dojo::emit

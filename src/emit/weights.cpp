@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "emit/text.h"
+
 namespace dojo {
 namespace {
 
@@ -131,22 +133,6 @@ DOJO_ANYWHERE int {name}_load(const char *weights_path, {name}_model **model) {{
 void {name}_free({name}_model *model) {{}}
 
 )";
-
-/// A compiler takes a string many times faster than a list of numbers.
-std::string octal_lines(const Array& bytes) {
-  constexpr std::size_t kBytesPerLine = 64;
-  std::string text;
-  text.reserve((bytes.bytes() * 33 / 8) + 8);
-  for (std::size_t position = 0; position < bytes.bytes(); ++position) {
-    if (position % kBytesPerLine == 0) text += position == 0 ? "  \"" : "\"\n  \"";
-    const auto byte = static_cast<unsigned>(bytes.data()[position]);
-    text += '\\';
-    for (const unsigned shift : {6U, 3U, 0U}) {
-      text += static_cast<char>('0' + ((byte >> shift) & 7U));
-    }
-  }
-  return text + '"';
-}
 
 struct LoadingErrors {
   explicit LoadingErrors(emit::ErrorCodes& errors)

@@ -23,11 +23,12 @@ class File {
   const std::string& bytes() const { return *bytes_; }
   /// The elements of one of the model's tensors, read at most once.
   Array elements(const proto::Tensor& tensor);
+  /// The file that a tensor's external data names. Fails unless it lies under the folder.
+  std::filesystem::path locate(const std::string& location) const;
 
  private:
   Array decode(const proto::Tensor& tensor) const;
   Array read_external(const proto::Tensor& tensor, Type type, std::uint64_t bytes) const;
-  std::filesystem::path locate(const std::string& location) const;
 
   std::shared_ptr<std::string> bytes_;
   std::filesystem::path folder_;

@@ -193,6 +193,15 @@ Fit probe(const Program& source, const check::Needs& needs, const Arguments& arg
 
 }  // namespace
 
+void CheckReport::add(const CheckReport& other, const std::string& prefix) {
+  calls += other.calls;
+  elements += other.elements;
+  compared += other.compared;
+  for (const std::string& caveat : other.caveats) {
+    if (std::ranges::count(caveats, prefix + caveat) == 0) caveats.push_back(prefix + caveat);
+  }
+}
+
 std::string CheckReport::summary() const {
   return fmt::format("compared {} of {} outputs with the reference in {} call{}", compared,
                      elements, calls, calls == 1 ? "" : "s");

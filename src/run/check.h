@@ -38,6 +38,8 @@ struct CheckReport {
   /// What could not be checked, and why: sentences that the user should see.
   std::vector<std::string> caveats;
 
+  /// Takes in another report, with `prefix` before each of its caveats.
+  void add(const CheckReport& other, const std::string& prefix = "");
   /// One line for the user, without the caveats.
   std::string summary() const;
 };

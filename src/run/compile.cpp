@@ -46,16 +46,6 @@ bool refuses_openmp(const Compiler& compiler) {
          invoke(compiler, directory.path(), "probe.c", {}).succeeded();
 }
 
-/// What any library of the target's is compiled with.
-std::vector<std::string> flags_for(const Target& target) {
-  std::vector<std::string> flags = target.compiler_flags;
-  if (target.instructions == InstructionSet::OpenCl) flags.emplace_back("-lOpenCL");
-  if (target.instructions == InstructionSet::Rvv) {
-    flags.insert(flags.begin(), fmt::format("-march=rv64gcv_zvl{}b", 8 * target.vector_bytes));
-  }
-  return flags;
-}
-
 [[noreturn]] void fail_to_compile(const Compiler& compiler, const fs::path& file,
                                   const ProcessResult& result) {
   const std::string& program = compiler.command.front();
@@ -80,6 +70,15 @@ std::string_view Binary::architecture() const {
     case EM_RISCV: return "riscv64";
     default: return "another architecture";
   }
+}
+
+std::vector<std::string> flags_for(const Target& target) {
+  std::vector<std::string> flags = target.compiler_flags;
+  if (target.instructions == InstructionSet::OpenCl) flags.emplace_back("-lOpenCL");
+  if (target.instructions == InstructionSet::Rvv) {
+    flags.insert(flags.begin(), fmt::format("-march=rv64gcv_zvl{}b", 8 * target.vector_bytes));
+  }
+  return flags;
 }
 
 std::string source_extension(const Target& target) {

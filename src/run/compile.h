@@ -22,6 +22,9 @@ struct Binary {
   std::string_view architecture() const;
 };
 
+/// What any library of the target's is compiled with.
+std::vector<std::string> flags_for(const Target& target);
+
 /// `.c` or `.cu`.
 std::string source_extension(const Target& target);
 

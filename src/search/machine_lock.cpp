@@ -10,10 +10,10 @@
 
 namespace dojo::search {
 
-MachineLock::MachineLock(const std::filesystem::path& file, Use use, double patience_seconds,
+MachineLock::MachineLock(const std::filesystem::path& file, MachineUse use, double patience_seconds,
                          const Stop& stop)
     : file_(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  const int operation = (use == Use::Time ? LOCK_EX : LOCK_SH) | LOCK_NB;
+  const int operation = (use == MachineUse::Time ? LOCK_EX : LOCK_SH) | LOCK_NB;
   const Stopwatch waiting;
   while (file_.is_open() && ::flock(file_.number(), operation) != 0 && errno == EWOULDBLOCK) {
     if (waiting.seconds() > patience_seconds || stop()) return;

@@ -8,13 +8,14 @@
 
 namespace dojo::search {
 
+/// Any number may compile at once, but one that times must have the machine to itself.
+enum class MachineUse : std::uint8_t { Compile, Time };
+
 /// A lock on a file, held while this object lives. It is a courtesy: if the file cannot be made or
 /// the lock does not come in time, work goes on without it.
 class MachineLock {
  public:
-  enum class Use : std::uint8_t { Compile, Time };
-
-  MachineLock(const std::filesystem::path& file, Use use, double patience_seconds,
+  MachineLock(const std::filesystem::path& file, MachineUse use, double patience_seconds,
               const Stop& stop);
   MachineLock(const MachineLock&) = delete;
   MachineLock& operator=(const MachineLock&) = delete;

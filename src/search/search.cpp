@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "search/machine_lock.h"
 #include "search/standings.h"
+#include "search/warm_start.h"
 
 namespace dojo::search {
 namespace {
@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t kBatchPerCore = 3;
 constexpr std::size_t kLargestBatch = 48;
 constexpr std::size_t kRecalledInFull = 500;
-constexpr std::size_t kRecalledLeaders = 2;
 constexpr std::size_t kNearShapes = 3;
 constexpr std::size_t kPlayoffEntrants = 2;
 constexpr std::size_t kPlayoffRounds = 5;
@@ -40,10 +39,9 @@ class PhaseTimer {
 
 class Search {
  public:
-  Search(const Problem& problem, const Task& task, Store& store, const Settings& settings)
+  Search(const Problem& problem, Commons& commons, const Settings& settings)
       : problem_(problem),
-        task_(task),
-        store_(store),
+        commons_(commons),
         settings_(settings),
         budget_(settings.budget_seconds),
         planner_(problem),
@@ -71,7 +69,7 @@ class Search {
   /// budget the winner's build will need.
   bool prepare() {
     constexpr double kLongestReference = 1.5;
-    const MachineLock lock = take_turn(MachineLock::Use::Compile, until(budget_ / 4));
+    const Turn turn = take_turn(MachineUse::Compile, until(budget_ / 4));
     const PhaseTimer timer = phase("prepare");
     forge_.start_expert(standings_.expert());
     try {
@@ -86,7 +84,7 @@ class Search {
 
   /// Times the expert, and with it the best that earlier runs found.
   bool open() {
-    const std::vector<Measurement>& history = history_ = store_.history(task_, kRecalledInFull);
+    const std::vector<Measurement>& history = history_ = commons_.history(kRecalledInFull);
     for (const Measurement& record : history) {
       planner_.note(record);
       earlier_seconds_ = std::max(earlier_seconds_, record.search_seconds);
@@ -95,13 +93,14 @@ class Search {
     const Stop stop = until(budget_ - build_seconds());
     Batch entrants{standings_.expert()};
     const Batch proven = enter_stored_best(entrants, stop);
-    enter(leaders_of(history), entrants, stop);
+    enter(unconfirmed_leaders(history, judged_), entrants, stop);
     if (stop()) return false;
     const double seconds = kPlayoffSeconds * static_cast<double>(entrants.size());
     const std::size_t rounds = entrants.size() == 1 ? 3 : kPlayoffRounds;
     const std::vector<Laps> laps = race(entrants, seconds, rounds, stop);
     if (laps.front().empty()) return false;
     standings_.after_final(entrants, laps, proven);
+    testify(entrants);
 
     if (planner_.claim(expert())) record(standings_.expert());
     planner_.note(expert().record);
@@ -135,7 +134,7 @@ class Search {
 
   void explore() {
     const std::size_t full = std::min(kBatchPerCore * usable_cores(), kLargestBatch);
-    Batch batch = settings_.starts_plain ? Batch{} : near_shapes();
+    Batch batch = settings_.starts_plain ? Batch{} : first_batch();
     while (searcher_ && !expert().has_fault() && !until(search_end())()) {
       const double start = now();
       const double affordable = (search_end() - start) / seconds_per_candidate_;
@@ -153,10 +152,52 @@ class Search {
         warn_of_slow_endpoint(now() - start);
         return;
       }
+      const auto proposed = static_cast<double>(batch.size());
+      if (!keep_unclaimed(batch)) return;
       try_batch(batch);
+      meet_rival();
       searcher_->learn(batch, leader_for_searcher(batch));
-      seconds_per_candidate_ = (now() - start) / static_cast<double>(batch.size());
+      seconds_per_candidate_ = (now() - start) / proposed;
       batch.clear();
+    }
+  }
+
+  /// Drops what other searches have taken. False if they have together measured enough.
+  bool keep_unclaimed(Batch& batch) {
+    const PhaseTimer timer = phase("wait");
+    std::vector<std::string> programs;
+    for (const CandidatePtr& candidate : batch) {
+      programs.push_back(candidate->record.program);
+    }
+    const Claims claims = commons_.claim(programs);
+    for (const Measurement& record : claims.news) {
+      planner_.note(record);
+    }
+    report_.duplicates += std::ssize(claims.refused);
+    std::erase_if(batch, [&](const CandidatePtr& candidate) {
+      return claims.refused.contains(candidate->record.program);
+    });
+    if (claims.is_over) report_.ending = Ending::Measurements;
+    return !claims.is_over;
+  }
+
+  /// If another search has done better, its best may become this one's leader.
+  void meet_rival() {
+    constexpr double kLeastLead = 0.01;
+    const std::optional<Measurement> best = commons_.best();
+    if (!best || loss_of(*best) > leader().loss() - kLeastLead) return;
+    const Stop stop = until(search_end());
+    Batch entrants{standings_.leader()};
+    if (enter_stored_best(entrants, stop).empty()) return;
+    standings_.after_playoff(entrants, race(entrants, 2 * kPlayoffSeconds, kPlayoffRounds, stop));
+    standings_.add(entrants.back());
+    testify(entrants);
+    publish(standings_.leader());
+  }
+
+  void testify(const Batch& raced) {
+    for (const CandidatePtr& candidate : raced) {
+      if (candidate->is_timed()) commons_.testify(candidate->record);
     }
   }
 
@@ -172,7 +213,7 @@ class Search {
   /// Fills the batch up to `count`. False if it is empty.
   bool propose(std::size_t count, Batch& batch) {
     const Stop stop = until(search_end());
-    const MachineLock lock = take_turn(MachineLock::Use::Compile, stop);
+    const Turn turn = take_turn(MachineUse::Compile, stop);
     const PhaseTimer timer = phase("propose");
     const double share = static_cast<double>(report_.speeds.size()) /
                          static_cast<double>(settings_.most_measurements);
@@ -253,8 +294,9 @@ class Search {
   }
 
   void time(const Batch& challengers) {
+    if (challengers.empty()) return;
     const Stop stop = until(search_end());
-    const MachineLock lock = take_turn(MachineLock::Use::Time, stop);
+    const Turn turn = take_turn(MachineUse::Time, stop);
     const PhaseTimer timer = phase("time");
     const CandidatePtr incumbent = standings_.leader();
     arena_->challenge(incumbent, challengers, stop);
@@ -294,13 +336,15 @@ class Search {
       const double seconds = is_short ? std::min(left, kShortFinalSeconds) : left;
       laps = race(entrants, seconds, is_short ? kPlayoffRounds : kFinalRounds, stop);
     }
-    return standings_.after_final(entrants, laps, proven);
+    Batch ranking = standings_.after_final(entrants, laps, proven);
+    if (!laps.front().empty()) testify(entrants);
+    return ranking;
   }
 
   void crown(const Batch& ranking) {
     // At once, so that a second Ctrl-C during the build loses nothing.
     publish(ranking.front());
-    const MachineLock lock = take_turn(MachineLock::Use::Compile, until(budget_ - build_seconds()));
+    const Turn turn = take_turn(MachineUse::Compile, until(budget_ - build_seconds()));
     const PhaseTimer timer = phase("build");
     Batch failed;
     for (const CandidatePtr& candidate : ranking) {
@@ -331,7 +375,7 @@ class Search {
 
   /// Adds the store's best to the entrants, and returns it, unless this run has judged it already.
   Batch enter_stored_best(Batch& entrants, const Stop& stop) {
-    const std::optional<Measurement> stored = store_.best(task_);
+    const std::optional<Measurement> stored = commons_.best();
     if (!stored || judged_.contains(stored->program)) return {};
     const Batch entered = enter({*stored}, entrants, stop);
     if (!stop()) judged_.insert(stored->program);
@@ -347,11 +391,11 @@ class Search {
     std::vector<Recipe> recipes;
     std::ranges::transform(records, std::back_inserter(recipes), recipe_of);
     Batch batch;
-    for (const CandidatePtr& candidate : planner_.plan_all(recipes, stop)) {
+    for (const CandidatePtr& candidate : plan_all(recipes, stop)) {
       const auto is_same = [&](const CandidatePtr& other) {
         return other->record.program == candidate->record.program;
       };
-      if (candidate && std::ranges::none_of(entrants, is_same)) batch.push_back(candidate);
+      if (std::ranges::none_of(entrants, is_same)) batch.push_back(candidate);
     }
     compile(batch, kLongestCompileSeconds, stop);
     std::erase_if(batch, [](const CandidatePtr& candidate) { return candidate->binary.empty(); });
@@ -359,38 +403,27 @@ class Search {
     return batch;
   }
 
-  /// A killed run may have measured these without confirming them.
-  std::vector<Measurement> leaders_of(const std::vector<Measurement>& history) {
-    Names faulty;
-    for (const Measurement& record : history) {
-      if (record.fate != Fate::Timed) faulty.insert(record.program);
-    }
-    std::vector<Measurement> leaders;
-    std::ranges::copy_if(history, std::back_inserter(leaders), [&](const Measurement& record) {
-      return !faulty.contains(record.program) && !judged_.contains(record.program) &&
-             !record.schedule.empty() && loss_of(record) < 0;
-    });
-    std::ranges::sort(leaders, {}, loss_of);
-    leaders.resize(std::min(leaders.size(), kRecalledLeaders));
-    return leaders;
+  Batch first_batch() {
+    const std::vector<Recipe> recipes = first_recipes(settings_.hints, commons_.near(kNearShapes));
+    Batch batch = plan_all(recipes, until(search_end()));
+    std::erase_if(batch,
+                  [&](const CandidatePtr& candidate) { return !planner_.claim(*candidate); });
+    return batch;
   }
 
-  Batch near_shapes() {
+  /// Those that are not refused.
+  Batch plan_all(const std::vector<Recipe>& recipes, const Stop& stop) {
+    if (recipes.empty()) return {};
+    const Turn turn = take_turn(MachineUse::Compile, stop);
     const PhaseTimer timer = phase("propose");
-    std::vector<Recipe> recipes;
-    for (const Choices& choices : store_.near(task_, kNearShapes)) {
-      recipes.push_back({choices});
-    }
-    Batch batch;
-    for (const CandidatePtr& candidate : planner_.plan_all(recipes, until(search_end()))) {
-      if (candidate && planner_.claim(*candidate)) batch.push_back(candidate);
-    }
+    Batch batch = planner_.plan_all(recipes, stop);
+    std::erase(batch, nullptr);
     return batch;
   }
 
   void compile(const Batch& batch, double patience, const Stop& stop) {
     if (batch.empty()) return;
-    const MachineLock lock = take_turn(MachineLock::Use::Compile, stop);
+    const Turn turn = take_turn(MachineUse::Compile, stop);
     const PhaseTimer timer = phase("compile");
     forge_.compile(batch, patience, stop);
   }
@@ -398,7 +431,8 @@ class Search {
   std::vector<Laps> race(const Batch& entrants, double seconds, std::size_t rounds,
                          const Stop& stop) {
     const double start = now();
-    const MachineLock lock = take_turn(MachineLock::Use::Time, stop);
+    const Turn turn = take_turn(MachineUse::Time, stop);
+    if (stop()) return std::vector<Laps>(entrants.size());
     const PhaseTimer timer = phase("confirm");
     std::vector<Laps> laps = arena_->race(entrants, seconds - (now() - start), rounds, stop);
     record_new_faults(entrants);
@@ -415,7 +449,7 @@ class Search {
 
   void record(const CandidatePtr& candidate) {
     candidate->record.search_seconds = earlier_seconds_ + now();
-    store_.add(task_, candidate->record);
+    commons_.add(candidate->record);
     standings_.add(candidate);
     if (candidate->has_fault()) {
       report_.faults.push_back(candidate->record);
@@ -432,9 +466,9 @@ class Search {
     if (best.search_seconds == 0) best.search_seconds = earlier_seconds_ + now();
     report_.best = best;
     report_.expert_stands = candidate == standings_.expert();
-    const std::optional<Measurement> stored = store_.best(task_);
+    const std::optional<Measurement> stored = commons_.best();
     if (stored && !judged_.contains(stored->program) && loss_of(*stored) < loss_of(best)) return;
-    store_.set_best(task_, best);
+    commons_.set_best(best);
     judged_.insert(best.program);
   }
 
@@ -463,9 +497,9 @@ class Search {
     return [this, deadline] { return is_interrupted() || now() > deadline; };
   }
 
-  MachineLock take_turn(MachineLock::Use use, const Stop& stop) {
+  Turn take_turn(MachineUse use, const Stop& stop) {
     const PhaseTimer timer = phase("wait");
-    return {settings_.lock_file, use, budget_ / 5, stop};
+    return commons_.take_turn(use, budget_ / 5, stop);
   }
 
   PhaseTimer phase(const char* name) { return PhaseTimer(report_.phases[name]); }
@@ -474,8 +508,7 @@ class Search {
   Candidate& leader() const { return *standings_.leader(); }
 
   const Problem& problem_;
-  const Task& task_;
-  Store& store_;
+  Commons& commons_;
   const Settings& settings_;
   double budget_;
   Planner planner_;
@@ -501,7 +534,12 @@ class Search {
 
 Report run_search(const Problem& problem, const Task& task, Store& store,
                   const Settings& settings) {
-  return Search(problem, task, store, settings).run();
+  LocalCommons commons(task, store, settings.lock_file);
+  return run_search(problem, commons, settings);
+}
+
+Report run_search(const Problem& problem, Commons& commons, const Settings& settings) {
+  return Search(problem, commons, settings).run();
 }
 
 }  // namespace dojo::search

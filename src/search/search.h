@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "run/timing.h"
+#include "search/commons.h"
 #include "search/forge.h"
 #include "search/searcher.h"
 
@@ -44,6 +45,9 @@ struct Settings {
   std::size_t most_measurements = SIZE_MAX;
   /// Whether the searcher waits for a server, which is then to blame if it proposes nothing.
   bool has_endpoint = false;
+  /// What was good on other machines. These are tried first; one with no schedule gives its
+  /// choices.
+  std::vector<Measurement> hints;
   Toolchain toolchain;
   /// Shared with other tuners; empty for none.
   std::filesystem::path lock_file;
@@ -57,6 +61,8 @@ struct Settings {
 
 /// `accept` is not called if the budget is too short to time anything. Fails if the expert's code
 /// cannot be built.
+Report run_search(const Problem& problem, Commons& commons, const Settings& settings);
+/// With this machine's store, and its lock file.
 Report run_search(const Problem& problem, const Task& task, Store& store, const Settings& settings);
 
 }  // namespace dojo::search

@@ -16,11 +16,22 @@ constexpr std::array<std::string_view, 6> kFateNames{"timed", "wrong",         "
 
 }  // namespace
 
+Platform platform_of(const Task& task) {
+  return {task.processor, task.target.name, task.compiler, task.target.threads};
+}
+
+Task task_on(Task task, const Platform& platform) {
+  task.processor = platform.processor;
+  task.compiler = platform.compiler;
+  task.target.name = platform.target;
+  task.target.threads = static_cast<int>(platform.threads);
+  return task;
+}
+
 Spelling spelling_of(const Task& task) { return {to_text(task.kernel), task.fixed, task.typical}; }
 
 Key key_of(const Task& task) {
-  return key_of(task.kernel, {.fixed = task.fixed, .typical = task.typical},
-                {task.processor, task.target.name, task.compiler, task.target.threads});
+  return key_of(task.kernel, {.fixed = task.fixed, .typical = task.typical}, platform_of(task));
 }
 
 Key key_of(const Program& kernel, const Spelling& spelling, const Platform& platform) {

@@ -46,6 +46,9 @@ struct Results {
   std::vector<Measurement> history;
 };
 
+Platform platform_of(const Task& task);
+/// The same kernel and sizes, as the store knows them on another platform.
+Task task_on(Task task, const Platform& platform);
 Spelling spelling_of(const Task& task);
 Key key_of(const Task& task);
 /// Fails unless the sizes suit the kernel.

@@ -141,17 +141,26 @@ Store::Store(const std::filesystem::path& file) : state_(std::make_unique<State>
 Store::~Store() = default;
 
 void Store::add(const Task& task, const Measurement& measurement) {
-  const store::Key key = store::key_of(task);
-  const store::Spelling spelling = store::spelling_of(task);
-  state_->attempt(Intent::Add,
-                  [&](Tables& tables) { tables.add(tables.enter(key, spelling).id, measurement); });
+  apply({{.task = &task, .added = {measurement}}});
 }
 
 void Store::set_best(const Task& task, const Measurement& measurement) {
-  const store::Key key = store::key_of(task);
-  const store::Spelling spelling = store::spelling_of(task);
+  apply({{.task = &task, .best = measurement}});
+}
+
+void Store::apply(const std::vector<Update>& updates) {
+  std::vector<std::pair<store::Key, store::Spelling>> names;
+  for (const Update& update : updates) {
+    names.emplace_back(store::key_of(*update.task), store::spelling_of(*update.task));
+  }
   state_->attempt(Intent::Add, [&](Tables& tables) {
-    tables.set_best(tables.enter(key, spelling), measurement);
+    for (std::size_t number = 0; number < updates.size(); ++number) {
+      const store::SpellingRow row = tables.enter(names[number].first, names[number].second);
+      for (const Measurement& measurement : updates[number].added) {
+        tables.add(row.id, measurement);
+      }
+      if (updates[number].best) tables.set_best(row, *updates[number].best);
+    }
   });
 }
 

@@ -62,6 +62,15 @@ class Store {
   /// Makes this the schedule that builds use. The latest call wins, so a tuner first races best().
   void set_best(const Task& task, const Measurement& measurement);
 
+  /// What one task has to record.
+  struct Update {
+    const Task* task = nullptr;
+    std::vector<Measurement> added;
+    std::optional<Measurement> best;
+  };
+  /// All in one write, which costs little more than one measurement's.
+  void apply(const std::vector<Update>& updates);
+
   /// Whether there is a file at all. This opens nothing.
   bool exists() const;
   std::optional<Measurement> best(const Task& task);

@@ -1,6 +1,7 @@
 #include "target/target.h"
 
 #include <algorithm>
+#include <map>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -111,6 +112,36 @@ Target target_named(std::string_view name) {
   }
   fail("unknown target {}; the targets are {}, or give the path of a .json file",
        in_quotes(std::string(name)), listed(names));
+}
+
+std::vector<std::string> target_names_in(const std::string& list) {
+  if (is_target_file(list)) return {list};
+  std::vector<std::string> names(1);
+  for (const char character : list) {
+    if (character == ',') {
+      names.emplace_back();
+    } else if (character != ' ') {
+      names.back() += character;
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> variant_names_in(const std::string& list) {
+  std::vector<std::string> names = target_names_in(list);
+  if (names.size() == 1) return names;
+  std::map<InstructionSet, std::string, std::greater<>> widest_first;
+  for (const std::string& name : names) {
+    const InstructionSet set = target_named(name).instructions;
+    if (set != InstructionSet::Portable && architecture_of(set) != "x86_64") {
+      fail("only x86 targets can share a library, and {} is not one; `dojo pack` takes any", name);
+    }
+    if (const auto [other, is_new] = widest_first.emplace(set, name); !is_new) {
+      fail("the targets {} and {} have the same instructions", other->second, name);
+    }
+  }
+  std::ranges::transform(widest_first, names.begin(), [](const auto& each) { return each.second; });
+  return names;
 }
 
 std::string_view name_of(InstructionSet instructions) {

@@ -51,6 +51,10 @@ const std::vector<Target>& built_in_targets();
 /// A built-in target, or the one in a file whose path has a slash or ends in `.json`. A CPU has a
 /// thread for each usable core. Fails on any other name.
 Target target_named(std::string_view name);
+/// The names in `x86-64,avx2`. The path of a target file is one name, whatever it holds.
+std::vector<std::string> target_names_in(const std::string& list);
+/// The same for the targets of one library, the widest first. Fails unless they can share one.
+std::vector<std::string> variant_names_in(const std::string& list);
 bool is_target_file(std::string_view name);
 
 /// The name of the built-in target that has these instructions.

@@ -24,3 +24,11 @@ step(${scratch}/prefix/bin/dojo build ${EXAMPLES}/softmax.dojo -o ${scratch}/out
 step(${CC} -I${scratch}/out ${EXAMPLES}/c/main.c ${scratch}/out/libsoftmax.so -o ${scratch}/from_c)
 step(${scratch}/from_c)
 expect_softmax()
+
+step(${CMAKE_COMMAND} -S ${EXAMPLES}/fortran -B ${scratch}/fortran -G ${GENERATOR}
+     -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_C_COMPILER=${CC} -DCMAKE_C_FLAGS=-ffast-math)
+step(${CMAKE_COMMAND} --build ${scratch}/fortran)
+foreach(program from_fortran from_c)
+  step(${scratch}/fortran/${program})
+  expect_softmax()
+endforeach()

@@ -1,0 +1,26 @@
+/* Compiles, and returns 0, where the target that WANTS_... names can run. */
+#if defined(WANTS_rvv)
+#include <sys/auxv.h>
+#endif
+
+int main(void) {
+#if defined(WANTS_portable)
+  return 0;
+#elif defined(WANTS_x86_64) && defined(__x86_64__)
+  return 0;
+#elif defined(WANTS_avx2) && defined(__x86_64__)
+  return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+#elif defined(WANTS_avx512) && defined(__x86_64__)
+  return !(__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"));
+#elif defined(WANTS_neon) && defined(__aarch64__)
+  return 0;
+#elif defined(WANTS_rvv) && defined(__riscv_v_min_vlen) && __clang_major__ >= 19
+  if (!(getauxval(AT_HWCAP) >> ('V' - 'A') & 1)) return 1;
+  unsigned long bytes;
+  __asm__ volatile("csrr %0, vlenb" : "=r"(bytes));
+  return 8 * bytes < __riscv_v_min_vlen;
+#else
+#error "this compiler cannot make the target's instructions"
+#endif
+}

@@ -1,0 +1,80 @@
+#include "bundle/deploy.h"
+#include "bundle/pack.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/report.h"
+#include "cli/tune.h"
+#include "notation/source.h"
+#include "support/text.h"
+
+namespace dojo::cli {
+namespace {
+
+void print_deployment(const bundle::Deployment& deployment, const Invocation& invocation) {
+  const bool is_source = deployment.kind == bundle::Kind::Source;
+  const bool has_threads =
+      !is_source && deployment.target != "cuda" && deployment.target != "opencl";
+  fmt::print("processor: {}\ntarget: {}{}, since {}\n", deployment.processor, deployment.target,
+             has_threads ? " with " + notation::counted(deployment.threads, "thread") : "",
+             deployment.reason);
+  for (const bundle::DeployedLibrary& library : deployment.libraries) {
+    fmt::print("{}:\n", library.name);
+    for (const bundle::PickedKernels& picked : library.schedules) {
+      fmt::print("  {}: {}\n", notation::counted(picked.count, "schedule"), picked.reason);
+    }
+    if (!library.check.empty()) fmt::print("  {}\n", library.check);
+    if (!library.vectors.empty()) fmt::print("  {}\n", library.vectors);
+  }
+  for (const std::string& file : deployment.files) {
+    fmt::print("{}\n", (std::filesystem::path(invocation.directory) / printable(file)).string());
+  }
+  if (!is_source || invocation.is_dry_run) return;
+  fmt::print(stderr,
+             "This is a source bundle, so it was only unpacked. If you trust it, build it with:\n"
+             "    cmake -S {0} -B {0}/build && cmake --build {0}/build\n",
+             invocation.directory);
+}
+
+}  // namespace
+
+void pack_command(const Invocation& invocation) {
+  bundle::PackRequest request{invocation.files, invocation.options,
+                              invocation.kind == "source" ? bundle::Kind::Source : bundle::Kind::Ir,
+                              invocation.directory};
+  if (!invocation.has_target) request.options.target = bundle::kUsualTargets;
+  request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
+  if (!invocation.inputs.empty()) {
+    request.sample = [&](const Program& program) {
+      check_input_names(program, invocation);
+      return gather_arguments(Signature(program), invocation);
+    };
+  }
+  const bundle::Packed packed = bundle::pack(request);
+  warn(packed.warnings);
+  if (invocation.json) {
+    print_pack_json(packed, invocation);
+    return;
+  }
+  fmt::print("{}: {} for {}; {} bytes; {}\n", invocation.directory, listed(packed.libraries),
+             listed(packed.targets), packed.image.bytes, packed.image.digest);
+  if (request.kind == bundle::Kind::Source)
+    fmt::print("Without Dojo, unpack it with: tar -xzf {}/{}\n", invocation.directory,
+               packed.image.layers.front());
+}
+
+void deploy_command(const Invocation& invocation) {
+  bundle::DeployRequest request{invocation.files.front(), invocation.directory, invocation.options,
+                                invocation.is_dry_run, invocation.cpuinfo};
+  if (!invocation.has_target) request.options.target.clear();
+  if (request.options.budget > 0) request.is_interrupted = catch_signals();
+  const bundle::Deployment deployment = bundle::deploy(request);
+  warn(deployment.warnings);
+  if (invocation.json) {
+    print_deployment_json(deployment);
+    return;
+  }
+  print_deployment(deployment, invocation);
+}
+
+}  // namespace dojo::cli
