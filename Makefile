@@ -25,7 +25,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
         bench bench-wider bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints \
         bench-agent embedding-server bench-sparse bench-pruning \
-        bench-shipping bench-cluster bench-simulated bench-gpu test-torch clean
+        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -129,6 +129,11 @@ bench-cluster: configure models
 	cmake --build build -j $(JOBS) --target cluster_simulation
 	rm -rf build-bench/cluster
 	DOJO_CACHE=build-bench/cluster build/tests/cluster_simulation $(resnet)
+
+bench-scaling: command
+	test -x build-bench/extrap/bin/python || $(PYTHON) -m venv build-bench/extrap
+	build-bench/extrap/bin/python -m pip install --quiet 'extrap>=4.2,<5'
+	PYTHONPATH=bench build-bench/extrap/bin/python -m scaling $(BENCH_FLAGS)
 
 bench-checkpoints: all
 	PYTHONPATH=bench:build/python .venv/bin/python -m science.stencil $(BENCH_FLAGS)

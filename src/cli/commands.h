@@ -8,8 +8,21 @@
 #include "dojo/options.h"
 #include "driver/gradient.h"
 #include "driver/sparsify.h"
+#include "scaling/design.h"
+#include "scaling/read/read.h"
+#include "scaling/study.h"
 
 namespace dojo::cli {
+
+struct ScaleFlags {
+  std::string command;
+  std::vector<scaling::Variation> variations;
+  std::vector<scaling::NamedPoint> predictions;
+  std::string prior;
+  scaling::Columns columns;
+  /// 0 for the usual number.
+  int repeats = 0;
+};
 
 /// A parsed command line.
 struct Invocation {
@@ -28,7 +41,7 @@ struct Invocation {
   std::string directory;
   /// The path of a schedule to use, or to start from; empty if there is none.
   std::string schedule;
-  /// The one file that `explain`, `learn` or `sparsify` writes.
+  /// The one file that `explain`, `learn`, `scale` or `sparsify` writes.
   std::string output;
   /// Of `build`.
   bool writes_fortran = false;
@@ -43,6 +56,7 @@ struct Invocation {
   GradientRequest gradient;
   /// Of `sparsify`.
   PruningRequest pruning;
+  ScaleFlags scale;
 };
 
 void check_command(const Invocation& invocation);
@@ -53,6 +67,7 @@ void tune_command(const Invocation& invocation);
 void tune_among_ranks_command(const Invocation& invocation);
 void pack_command(const Invocation& invocation);
 void deploy_command(const Invocation& invocation);
+void scale_command(const Invocation& invocation);
 void learn_command(const Invocation& invocation);
 void grad_command(const Invocation& invocation);
 void sparsify_command(const Invocation& invocation);

@@ -157,6 +157,31 @@ Json bench_json(const BenchedKernel& kernel) {
   return row;
 }
 
+Json point_json(const scaling::Point& point, const std::vector<std::string>& parameters) {
+  Json json;
+  for (std::size_t number = 0; number < point.size(); ++number) {
+    const double value = point[number];
+    const bool is_whole = value == std::round(value) && std::abs(value) < 1e15;
+    json[parameters[number]] = is_whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
+  }
+  return json;
+}
+
+Json model_json(const scaling::Model& model, const std::vector<std::string>& parameters) {
+  Json json{{"region", model.series.region},
+            {"metric", model.series.metric},
+            {"formula", model.fits.front().formula(parameters)},
+            {"basis", model.basis},
+            {"predictions", Json::array()}};
+  for (const scaling::Prediction& each : model.predictions) {
+    json["predictions"].push_back({{"point", point_json(each.point, parameters)},
+                                   {"value", each.value},
+                                   {"low", each.low},
+                                   {"high", each.high}});
+  }
+  return json;
+}
+
 Json summary_json(const store::Summary& summary) {
   const std::optional<Measurement>& best = summary.best;
   return {{"name", summary.name},
@@ -263,6 +288,15 @@ void print_pack_json(const bundle::Packed& packed, const Invocation& invocation)
                   {"libraries", packed.libraries},
                   {"targets", packed.targets},
                   {"warnings", packed.warnings}});
+}
+
+void print_study_json(const scaling::Study& study) {
+  Json models = Json::array();
+  for (const scaling::Model& model : study.models) {
+    models.push_back(model_json(model, study.parameters));
+  }
+  print_document(
+      {{"parameters", study.parameters}, {"models", models}, {"warnings", study.warnings}});
 }
 
 void print_deployment_json(const bundle::Deployment& deployment) {

@@ -41,6 +41,7 @@ void print_deployment_json(const bundle::Deployment& deployment);
 /// A search alone has no ranks.
 void print_tune_json(const cluster::JointTuning& joint, const Options& options,
                      const std::vector<std::filesystem::path>& files);
+void print_study_json(const scaling::Study& study);
 void print_learning_json(const Learning& learning);
 void print_gradient_json(const Gradient& gradient);
 void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>& comparison);

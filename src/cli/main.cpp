@@ -133,6 +133,21 @@ CLI::Option* add_converted(CLI::App& command, const std::string& flag, const std
   return command.add_option_function<std::string>(flag, take);
 }
 
+/// The same for a flag that may be repeated.
+template <class Value, class Convert>
+CLI::Option* add_each_converted(CLI::App& command, const std::string& flag, const std::string& form,
+                                std::vector<Value>& values, Convert convert) {
+  const auto take = [flag, form, convert, &values](const Words& texts) {
+    for (const std::string& text : texts) {
+      const std::optional<Value> converted = convert(text);
+      if (!converted)
+        throw CLI::ValidationError(fmt::format("{} takes {}, not '{}'", flag, form, text));
+      values.push_back(*converted);
+    }
+  };
+  return command.add_option_function<Words>(flag, take)->allow_extra_args(false);
+}
+
 using Command = void (*)(const Invocation&);
 
 /// The command line's grammar, and what parsing it leaves.
@@ -172,6 +187,7 @@ struct Parser {
     add_sparsify_command();
     add_pack_command();
     add_deploy_command();
+    add_scale_command();
     add_game_commands();
     add_store_commands();
     add_targets_command();
@@ -282,6 +298,50 @@ struct Parser {
     deploy.callback([this] {
       if (invocation.directory.empty() && !invocation.is_dry_run) throw CLI::RequiredError("-o");
       chosen = deploy_command;
+    });
+  }
+
+  void add_scale_command() {
+    CLI::App& scale =
+        add_command("scale", "Predict the time at sizes too large to try", scale_command);
+    ScaleFlags& flags = invocation.scale;
+    add_model_flags(scale, invocation);
+    remove_flags(scale, {"--name", "--embed-weights"});
+    scale.get_option("FILE")->required(false)->description(
+        "A .dojo or .onnx file, or measurements: CSV, or Extra-P's text or JSON");
+    scale.add_option("--command", flags.command, "Or any program, as in './app {N}'")
+        ->type_name("CMD")
+        ->excludes("FILE");
+    add_each_converted(scale, "--vary", "a range such as N=64..1024, or a list such as N=10,20,50",
+                       flags.variations, scaling::parse_variation)
+        ->description("Measure at these values")
+        ->type_name("N=64..1024");
+    add_each_converted(scale, "--predict", "a point such as p=1024,n=9000", flags.predictions,
+                       as_point)
+        ->description("Predict at this point")
+        ->type_name("N=8192");
+    add_number(scale, "--repeats", flags.repeats, 1)
+        ->description("How often to time each point")
+        ->needs("--vary");
+    scale
+        .add_option("--prior", flags.prior,
+                    "The metric that counts, and so gives the shape; or none")
+        ->type_name("METRIC");
+    const auto add_columns = [&](const char* flag, Words& names, const char* purpose) {
+      scale.add_option(flag, names, purpose)
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->type_name("COLUMNS")
+          ->excludes("--vary");
+    };
+    add_columns("--region", flags.columns.regions, "The columns of a CSV file that name a region");
+    add_columns("--parameter", flags.columns.parameters, "Those that are parameters");
+    add_columns("--value", flags.columns.values, "Those to model");
+    scale.add_option("-o", invocation.output, "Write an HTML page of plots too")->type_name("PAGE");
+    scale.callback([this] {
+      if (invocation.files.empty() && invocation.scale.command.empty())
+        throw CLI::RequiredError("FILE or --command");
+      chosen = scale_command;
     });
   }
 

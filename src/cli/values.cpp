@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cli/numbers.h"
+#include "scaling/read/numbers.h"
 #include "support/error.h"
 #include "target/target.h"
 
@@ -69,6 +70,20 @@ std::optional<std::vector<std::string>> as_shape(const std::string& text) {
     }
   }
   return std::ranges::count(dimensions, "") == 0 ? std::optional(dimensions) : std::nullopt;
+}
+
+std::optional<scaling::NamedPoint> as_point(const std::string& text) {
+  using namespace scaling;
+  NamedPoint point;
+  for (const std::string& pair : split_at(text, ",")) {
+    const std::size_t equals = pair.rfind('=');
+    if (equals == std::string::npos) return std::nullopt;
+    const std::optional<double> value =
+        plain_number(without_spaces_around(pair.substr(equals + 1)));
+    if (!value || !point.emplace(without_spaces_around(pair.substr(0, equals)), *value).second)
+      return std::nullopt;
+  }
+  return point.empty() ? std::nullopt : std::optional(point);
 }
 
 std::optional<double> as_sparsity(const std::string& text) {

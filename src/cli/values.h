@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "scaling/study.h"
 #include "sparse/array.h"
 
 namespace dojo::cli {
@@ -16,6 +17,8 @@ std::optional<double> as_seconds(std::string text);
 std::optional<std::vector<std::string>> as_shape(const std::string& text);
 std::optional<double> as_sparsity(const std::string& text);
 std::optional<sparse::BlockShape> as_block(const std::string& text);
+/// `p=1024,n=9000`.
+std::optional<scaling::NamedPoint> as_point(const std::string& text);
 
 // These say what is wrong, or nothing.
 /// Of targets that share one library.

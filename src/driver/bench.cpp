@@ -162,7 +162,12 @@ Limits limits_for(const Build& built, const Work& work, double seconds) {
       limit(built, sweep, (work.bytes_read + work.bytes_written) / seconds, bandwidth)};
 }
 
-/// A sparse array's count of blocks makes it larger, but no more of it is read.
+}  // namespace
+
+double Benchmark::share_of_limit() const {
+  return std::max(compute_seconds(), memory_seconds()) / timing.median;
+}
+
 double bytes_of_arguments(const Program& program, const Sizes& sizes) {
   double total = 0;
   for (const Parameter& parameter : program.parameters) {
@@ -173,12 +178,6 @@ double bytes_of_arguments(const Program& program, const Sizes& sizes) {
     total += bytes;
   }
   return total;
-}
-
-}  // namespace
-
-double Benchmark::share_of_limit() const {
-  return std::max(compute_seconds(), memory_seconds()) / timing.median;
 }
 
 bool accepts(const Program& program, const Sizes& sizes) {
@@ -207,6 +206,7 @@ Sizes complete_sizes(const Program& program, const Sizes& given) {
     }
     if (!accepts(program, sizes)) continue;
     const Work work = count_work(program, sizes);
+    // A sparse array's count of blocks makes it larger, but no more of it is read.
     const double bytes =
         std::max(work.bytes_read + work.bytes_written, bytes_of_arguments(program, sizes));
     const bool too_long = work.operations > kMostOperations || bytes > kMostBytes;

@@ -50,6 +50,7 @@ struct Benchmark {
   double share_of_limit() const;
 };
 
+double bytes_of_arguments(const Program& program, const Sizes& sizes);
 /// Whether a value for every open size meets the requirements.
 bool accepts(const Program& program, const Sizes& sizes);
 /// `given`, and for each other open size one common value that makes a run of moderate length.

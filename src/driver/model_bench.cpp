@@ -33,14 +33,14 @@ double middle_of(std::vector<double> samples) {
   return samples[samples.size() / 2];
 }
 
-double operations_of(const Step& step, const ModelParts& model) {
+Work work_of_step(const Step& step, const ModelParts& model, const Sizes& of_model) {
   const Program& kernel = model.kernels[step.kernel];
   const std::vector<std::string> names = kernel.all_sizes();
   Sizes sizes;
   for (std::size_t size = 0; size < names.size(); ++size) {
-    sizes[names[size]] = model.typical.at(step.sizes[size]);
+    sizes[names[size]] = of_model.at(step.sizes[size]);
   }
-  return count_work(kernel, sizes).operations;
+  return count_work(kernel, sizes);
 }
 
 /// The signature of the export that runs part of a model.
@@ -97,6 +97,28 @@ class StepRunner {
 
 }  // namespace
 
+Arguments plausible_arguments(const Program& interface, const Sizes& sizes, std::uint64_t seed) {
+  Arguments arguments{sizes};
+  std::mt19937_64 random(seed);
+  for (const Parameter& parameter : interface.parameters) {
+    if (parameter.role != Role::Size)
+      arguments.arrays[parameter.buffer.name] = plausible_array(parameter.buffer, sizes, random);
+  }
+  return arguments;
+}
+
+Work work_of(const ModelParts& model, const Sizes& sizes) {
+  Work total;
+  for (const Step& step : model.steps) {
+    if (step.condition && !step.condition->holds_at(sizes)) continue;
+    const Work work = work_of_step(step, model, sizes);
+    total.operations += work.operations;
+    total.bytes_read += work.bytes_read;
+    total.bytes_written += work.bytes_written;
+  }
+  return total;
+}
+
 ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double seconds) {
   const std::vector<Step>& steps = built.model->steps;
   const StepRunner runner(built, seed);
@@ -115,8 +137,8 @@ ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double second
   for (std::size_t number = 0; number < steps.size(); ++number) {
     const Step& step = steps[number];
     if (step.condition && !step.condition->holds_at(built.model->typical)) continue;
-    benchmark.layers.push_back(
-        {step.layer, step.kernel, middle_of(by_step[number]), operations_of(step, *built.model)});
+    benchmark.layers.push_back({step.layer, step.kernel, middle_of(by_step[number]),
+                                work_of_step(step, *built.model, built.model->typical).operations});
   }
   return benchmark;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/work.h"
 #include "driver/build.h"
 #include "run/timing.h"
 
@@ -20,8 +21,13 @@ struct ModelBenchmark {
   std::size_t workspace_bytes = 0;
 };
 
-/// Times a model at its typical sizes, for about `seconds`. Floats are random, integers 0 and
-/// bools true, since those are valid for most models.
+/// Floats are random, integers 0 and bools true, since those are valid for most models.
+Arguments plausible_arguments(const Program& interface, const Sizes& sizes, std::uint64_t seed);
+
+/// Of all its steps, each of which reads its operands and writes its results.
+Work work_of(const ModelParts& model, const Sizes& sizes);
+
+/// Times a model at its typical sizes, on such arguments, for about `seconds`.
 ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double seconds);
 
 }  // namespace dojo

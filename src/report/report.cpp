@@ -7,9 +7,9 @@
 #include "report/figures.h"
 #include "report/listing.h"
 #include "report/manual.h"
+#include "report/page.h"
 #include "report/progress.h"
 #include "report/roofline.h"
-#include "report/style.h"
 #include "support/text.h"
 
 namespace dojo {
@@ -103,22 +103,8 @@ double Speeds::memory_seconds() const { return bytes() > 0 ? bytes() / bytes_per
 double Speeds::least_seconds() const { return std::max(compute_seconds(), memory_seconds()); }
 
 std::string render_page(const Explanation& explanation) {
-  return report::html(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{}, explained by Dojo</title>
-<style>{}</style>
-</head>
-<body>
-{}</body>
-</html>
-)",
-                      explanation.name, report::Html{std::string(report::kStyleSheet)},
-                      report::page_body(explanation))
-      .markup;
+  return report::whole_page(explanation.name + ", explained by Dojo",
+                            report::page_body(explanation));
 }
 
 }  // namespace dojo

@@ -1,0 +1,1 @@
+"""`dojo scale` beside Extra-P."""

@@ -1,0 +1,85 @@
+#include "driver/scale.h"
+
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/report.h"
+#include "report/scaling.h"
+#include "scaling/command.h"
+#include "support/text.h"
+
+namespace dojo::cli {
+namespace {
+
+scaling::Study study_command(const ScaleFlags& flags) {
+  if (!flags.prior.empty() && flags.prior != "none" && flags.prior != scaling::kInstructions)
+    fail("a command's prior is instructions or none, not {}", in_quotes(flags.prior));
+  scaling::CommandPlan plan{flags.command, flags.variations};
+  // A mistake should not come to light only after the runs.
+  for (const scaling::NamedPoint& point : flags.predictions) {
+    scaling::point_for(scaling::names_of(flags.variations), point);
+  }
+  if (flags.repeats > 0) plan.repeats = flags.repeats;
+  plan.counts = flags.prior != "none";
+  plan.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
+  std::vector<std::string> warnings;
+  const scaling::Experiment experiment = scaling::measure_command(plan, warnings);
+  const bool has_counts = experiment.series().size() > 1;
+  // Caches and memory, which no count of instructions sees.
+  constexpr double kDrift = 0.03;
+  scaling::Study study =
+      scaling::study(experiment, {.prior = has_counts ? scaling::kInstructions : "none",
+                                  .drift = kDrift,
+                                  .points = flags.predictions});
+  study.warnings.insert(study.warnings.begin(), warnings.begin(), warnings.end());
+  return study;
+}
+
+scaling::Study study_file(const Invocation& invocation) {
+  const ScaleFlags& flags = invocation.scale;
+  const std::string& file = invocation.files.front();
+  const std::string extension = scaling::lower_case(std::filesystem::path(file).extension());
+  if (extension != ".dojo" && extension != ".onnx" && flags.variations.empty()) {
+    scaling::Columns columns = flags.columns;
+    columns.prior = flags.prior;
+    return scaling::study(scaling::parse_measurements(read_file(file), file, columns),
+                          {.prior = flags.prior, .points = flags.predictions});
+  }
+  if (!flags.prior.empty())
+    fail("the prior of a kernel or a model is always its own work and traffic");
+  ScaleRequest request{flags.variations, flags.predictions};
+  if (flags.repeats > 0) request.repeats = flags.repeats;
+  return study_scaling(read_source(file), invocation.options, request);
+}
+
+void print_study(const scaling::Study& study, bool is_in_seconds) {
+  const auto amount = [&](double value) {
+    return is_in_seconds ? duration_text(value) : fmt::format("{:.4g}", value);
+  };
+  for (const scaling::Model& model : study.models) {
+    fmt::print("{}: {} = {}{}\n  its shape is from {}\n", printable(model.series.region),
+               printable(model.series.metric), model.fits.front().formula(study.parameters),
+               is_in_seconds ? " seconds" : "", model.basis);
+    for (const scaling::Prediction& each : model.predictions) {
+      fmt::print("  at {}: {} (90% interval {} to {})\n",
+                 scaling::point_text(study.parameters, each.point), amount(each.value),
+                 amount(each.low), amount(each.high));
+    }
+  }
+}
+
+}  // namespace
+
+void scale_command(const Invocation& invocation) {
+  std::error_code absent;
+  if (!invocation.files.empty() &&
+      std::filesystem::equivalent(invocation.output, invocation.files.front(), absent))
+    fail("the page cannot be written to {}, which is the input", invocation.output);
+  const scaling::Study study =
+      invocation.files.empty() ? study_command(invocation.scale) : study_file(invocation);
+  warn(study.warnings);
+  if (!invocation.json) print_study(study, !invocation.scale.variations.empty());
+  if (!invocation.output.empty()) write_file(invocation.output, render_scaling_page(study));
+  if (invocation.json) print_study_json(study);
+}
+
+}  // namespace dojo::cli
