@@ -113,7 +113,7 @@ function(dojo_add_library name)
   set_target_properties(${name} PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON
                                            C_VISIBILITY_PRESET default UNITY_BUILD OFF
                                            Fortran_MODULE_DIRECTORY ${folder} DOJO_FOLDER ${folder})
-  target_link_libraries(${name} PRIVATE m)
+  target_link_libraries(${name} PRIVATE -lm)
   if(NOT arg_THREADS EQUAL 1)
     find_package(OpenMP QUIET COMPONENTS C)
     target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)

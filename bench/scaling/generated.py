@@ -18,7 +18,7 @@ from .modellers import Measurements, Point, dojo_models, evaluate, extrap_functi
 Term = tuple[tuple[Fraction, int], ...]
 
 VALUES = {"p": (4, 8, 16, 32, 64), "n": (100, 200, 400, 800, 1600)}
-POWERS = [Fraction(each) for each in "0 1/4 1/3 1/2 2/3 3/4 1 5/4 4/3 3/2 5/3 2 5/2 3".split()]
+POWERS = [Fraction(each, 12) for each in (0, 3, 4, 6, 8, 9, 12, 15, 16, 18, 20, 24, 30, 36)]
 ONE = (Fraction(0), 0)
 # Extra-P can express each of these.
 FACTORS = [
@@ -83,7 +83,7 @@ def _function_in(formula: str, parameters: list[str]) -> Function:
 def _function_of_extrap(function: Any, parameters: int) -> Function:
     terms = {}
     for compound in function.compound_terms:
-        factors = [list(ONE) for _ in range(parameters)]
+        factors = [[Fraction(0), Fraction(0)] for _ in range(parameters)]
         for index, part in getattr(compound, "parameter_term_pairs", [(0, compound)]):
             for simple in part.simple_terms:
                 exponent = Fraction(simple.exponent).limit_denominator(12)

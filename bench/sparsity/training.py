@@ -67,9 +67,14 @@ class Run:
         self.optimizer = torch.optim.AdamW(self.model.parameters(), weight_decay=0.1, fused=True)
         self.pruner = None
         if trial.sparsity:
-            course = {"start": steps // 10, "end": steps * 6 // 10, "every": max(steps // 100, 1)}
             self.pruner = Pruner(
-                self.model, self.optimizer, sparsity=trial.sparsity, only=MLPS, **course
+                self.model,
+                self.optimizer,
+                sparsity=trial.sparsity,
+                start=steps // 10,
+                end=steps * 6 // 10,
+                every=max(steps // 100, 1),
+                only=MLPS,
             )
 
     def step(self) -> None:

@@ -230,7 +230,7 @@ void narrow_to_source(const oci::Files& files, Deployment& deployment) {
     return next != files.end() && next->first.starts_with(name + '/');
   };
   std::string& target = deployment.target;
-  if (!has_folder(target)) deployment.reason += fmt::format("; the bundle has no C for {}", target);
+  if (!has_folder(target)) deployment.reason = fmt::format("the bundle has no C for {}", target);
   while (target != "portable" && !has_folder(target)) {
     target = narrower.contains(target) ? narrower.at(target) : "portable";
   }
@@ -244,8 +244,8 @@ void install(const std::vector<Build>& builds, const oci::Files& files, const fs
     write_library(built, staged.path());
   }
   Names names{kRecordName};
-  for (const fs::directory_entry& entry : fs::directory_iterator(staged.path())) {
-    names.insert(entry.path().filename());
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staged.path())) {
+    if (!entry.is_directory()) names.insert(entry.path().lexically_relative(staged.path()));
   }
   deployment.files.assign(names.begin(), names.end());
   write_record(deployment, staged.path());

@@ -43,7 +43,7 @@ struct Deployment {
   int threads = 1;
   std::string reason;
   std::vector<DeployedLibrary> libraries;
-  /// What lies directly in the folder.
+  /// What it wrote, within the folder.
   std::vector<std::string> files;
   std::vector<std::string> warnings;
 };

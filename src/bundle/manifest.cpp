@@ -65,6 +65,7 @@ Json vector_json(const TestVector& vector, Contents& contents) {
   }
   for (const auto& [name, expected] : vector.outputs) {
     json["outputs"][name] = {{"tolerance", expected.tolerance},
+                             {"excused", expected.excused},
                              {"positions", contents.add_array("vectors/", expected.positions)},
                              {"values", contents.add_array("vectors/", expected.values)}};
   }
@@ -79,7 +80,7 @@ TestVector vector_in(const JsonField& field, Shelf& shelf) {
   for (const auto& [name, output] : field["outputs"].members()) {
     const Expected& expected =
         vector.outputs[name] = {output["tolerance"].number(), shelf.array(output["positions"]),
-                                shelf.array(output["values"])};
+                                shelf.array(output["values"]), output["excused"].whole_number(0)};
     output["positions"].expect(expected.positions.type() == Type::I64 &&
                                    expected.positions.count() == expected.values.count(),
                                "an i64 for each value");

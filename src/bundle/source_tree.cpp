@@ -63,11 +63,11 @@ std::string check_function(const Build& built, const TestVector& vector, std::si
     arguments.push_back((emit::passes_by_value(parameter) ? "*" : "") + array);
     if (const auto found = vector.outputs.find(buffer.name); found != vector.outputs.end()) {
       const Expected& expected = found->second;
-      endings.push_back(fmt::format(
-          "  dojo_compare({}, {}, dojo_read_{}, {}, {:a}, {}, {}, {});\n",
-          emit::string_literal(buffer.name), array, type_name(buffer.type),
-          excused_in(expected, buffer.type), expected.tolerance, expected.values.count(),
-          bytes_literal(expected.positions), bytes_literal(expected.values)));
+      endings.push_back(fmt::format("  dojo_compare({}, {}, dojo_read_{}, {}, {:a}, {}, {}, {});\n",
+                                    emit::string_literal(buffer.name), array,
+                                    type_name(buffer.type), expected.excused, expected.tolerance,
+                                    expected.values.count(), bytes_literal(expected.positions),
+                                    bytes_literal(expected.values)));
     }
     endings.push_back(fmt::format("  free({});\n", array));
   }

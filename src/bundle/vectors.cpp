@@ -88,7 +88,8 @@ TestVector nudged(TestVector vector, std::mt19937_64& random) {
 }
 
 /// The tolerance grows with what the nudge did, so an ill-conditioned program still passes.
-Expected sample_of(const Array& output, const Array& other, std::mt19937_64& random) {
+Expected sample_of(const Array& output, const Array& other, bool has_floats,
+                   std::mt19937_64& random) {
   constexpr double kNudgesAllowed = 8;
   std::set<std::int64_t> places;
   for (std::int64_t number = 0; number < std::min(kSamples, output.count()); ++number) {
@@ -101,12 +102,15 @@ Expected sample_of(const Array& output, const Array& other, std::mt19937_64& ran
   });
   Expected expected{0, Array(Type::I64, {std::ssize(places)}),
                     Array(Type::F64, {std::ssize(places)})};
+  constexpr std::int64_t kOneIn = 10;
+  const bool is_rounded = has_floats && !is_float(output.type());
+  if (is_rounded) expected.excused = (std::ssize(places) + kOneIn - 2) / kOneIn;
+  const double share = relative_tolerance(is_rounded ? Type::F32 : output.type());
   std::int64_t number = 0;
   for (const std::int64_t place : places) {
     const double value = output.real(place);
-    expected.tolerance =
-        std::max({expected.tolerance, relative_tolerance(output.type()) * std::abs(value),
-                  kNudgesAllowed * std::abs(other.real(place) - value)});
+    expected.tolerance = std::max({expected.tolerance, share * std::abs(value),
+                                   kNudgesAllowed * std::abs(other.real(place) - value)});
     expected.positions.set_integer(number, place);
     expected.values.set_real(number++, value);
   }
@@ -123,12 +127,15 @@ TestVector vector_from(const Library& library, const Arguments& given, bool keep
     const std::string& name = parameter.buffer.name;
     vector.patterns[name] = pattern_of(given.arrays.at(name), keeps_whole);
   }
+  const bool has_floats = std::ranges::any_of(
+      parameters, [](const Parameter& each) { return is_float(each.buffer.type); });
   const Arguments plain = run_vector(library, vector);
   const Arguments other = run_vector(library, nudged(vector, random));
   for (const Parameter& parameter : parameters) {
     if (parameter.role != Role::Result && parameter.role != Role::InOut) continue;
     const std::string& name = parameter.buffer.name;
-    vector.outputs[name] = sample_of(plain.arrays.at(name), other.arrays.at(name), random);
+    vector.outputs[name] =
+        sample_of(plain.arrays.at(name), other.arrays.at(name), has_floats, random);
   }
   return vector;
 }
@@ -167,11 +174,14 @@ std::vector<Sizes> sizes_to_try(const Program& kernel, const Sizes& typical) {
   constexpr std::int64_t kSmall = 37;
   const Sizes usual = complete_sizes(kernel, typical);
   Sizes small = usual;
+  Sizes large = usual;
   for (auto& [name, value] : small) {
     value = std::min(value, kSmall);
+    if (!typical.contains(name)) large[name] = value;
   }
-  if (small == usual || !accepts(kernel, small)) return {usual};
-  return typical.empty() ? std::vector{small} : std::vector{small, usual};
+  if (!accepts(kernel, large)) large = usual;
+  if (small == large || !accepts(kernel, small)) return {large};
+  return {small, large};
 }
 
 }  // namespace
@@ -195,11 +205,6 @@ std::vector<TestVector> make_vectors(const Build& reference, const Options& opti
   }
 }
 
-std::int64_t excused_in(const Expected& expected, Type type) {
-  constexpr std::int64_t kOneIn = 200;
-  return is_float(type) ? 0 : expected.values.count() / kOneIn;
-}
-
 bool applies_at(const TestVector& vector, const Sizes& fixed) {
   return std::ranges::all_of(vector.sizes, [&](const auto& size) {
     return !fixed.contains(size.first) || fixed.at(size.first) == size.second;
@@ -212,7 +217,7 @@ std::int64_t check_vector(const Library& library, const TestVector& vector) {
   for (const auto& [name, expected] : vector.outputs) {
     if (!arguments.arrays.contains(name)) fail("there is no output {}", in_quotes(name));
     const Array& output = arguments.arrays.at(name);
-    std::int64_t excused = excused_in(expected, output.type());
+    std::int64_t excused = expected.excused;
     for (std::int64_t number = 0; number < expected.values.count(); ++number, ++compared) {
       const std::int64_t place = expected.positions.integer(number);
       if (place < 0 || place >= output.count()) fail("{} has no element {}", name, place);

@@ -15,6 +15,9 @@ struct Expected {
   /// Flat positions, and the value at each.
   Array positions;
   Array values;
+  /// How many may be wrong. An integer that comes of floats, as an argmax does, may fall either way
+  /// in a near tie.
+  std::int64_t excused = 0;
 };
 
 struct TestVector {
@@ -29,10 +32,6 @@ struct TestVector {
 /// a user's own inputs, which are kept whole.
 std::vector<TestVector> make_vectors(const Build& reference, const Options& options,
                                      const std::optional<Arguments>& sample);
-
-/// How many of the values may be wrong. An integer that comes of floats, as an argmax does, may
-/// fall either way in a near tie.
-std::int64_t excused_in(const Expected& expected, Type type);
 
 /// Whether it agrees with the sizes that have been fixed since it was made.
 bool applies_at(const TestVector& vector, const Sizes& fixed);

@@ -285,7 +285,8 @@ struct Parser {
         add_command("deploy", "Build a bundle's libraries for this machine", deploy_command);
     remove_flags(deploy, {"FILE", "--kernel", "--name", "--strict"});
     add_file(deploy, "What dojo pack wrote, or a tar of it; it may end in :TAG", "BUNDLE");
-    add_directory(deploy)->description("Where to write the libraries; it is replaced whole");
+    add_directory(deploy)->description(
+        "Where to write the libraries, in place of an earlier deployment");
     add_budget(deploy, "Search for this long first, as in 90, 30s, 5m or 1h");
     deploy.add_flag("--dry-run", invocation.is_dry_run, "Only say what would be chosen")
         ->excludes("--budget");
@@ -312,7 +313,8 @@ struct Parser {
     scale.add_option("--command", flags.command, "Or any program, as in './app {N}'")
         ->type_name("CMD")
         ->excludes("FILE");
-    add_each_converted(scale, "--vary", "a range such as N=64..1024, or a list such as N=10,20,50",
+    add_each_converted(scale, "--vary",
+                       "a rising range above 0 such as N=64..1024, or a list such as N=10,20,50",
                        flags.variations, scaling::parse_variation)
         ->description("Measure at these values")
         ->type_name("N=64..1024");

@@ -3,6 +3,7 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "driver/model_source.h"
+#include "sparse/model.h"
 #include "support/text.h"
 
 namespace dojo::cli {
@@ -68,6 +69,11 @@ void sparsify_command(const Invocation& invocation) {
     samples = gather_arguments(Signature(interface), invocation);
   }
   const Pruning pruning = sparsify(source, invocation.pruning, invocation.output);
+  if (invocation.pruning.block.rows % sparse::kFewestFeatures != 0) {
+    warn({fmt::format(
+        "a build skips only blocks whose outputs are a multiple of {}, so these may save nothing",
+        sparse::kFewestFeatures)});
+  }
   if (!invocation.json) print_pruning(pruning);
   std::optional<Comparison> comparison;
   if (samples) comparison = compare_on_samples(source, invocation, *samples);

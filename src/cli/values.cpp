@@ -80,7 +80,8 @@ std::optional<scaling::NamedPoint> as_point(const std::string& text) {
     if (equals == std::string::npos) return std::nullopt;
     const std::optional<double> value =
         plain_number(without_spaces_around(pair.substr(equals + 1)));
-    if (!value || !point.emplace(without_spaces_around(pair.substr(0, equals)), *value).second)
+    if (!value || *value < 0 ||
+        !point.emplace(without_spaces_around(pair.substr(0, equals)), *value).second)
       return std::nullopt;
   }
   return point.empty() ? std::nullopt : std::optional(point);

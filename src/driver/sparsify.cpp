@@ -86,7 +86,7 @@ Pruning prune_and_write(const Source& source, const PruningRequest& request,
   }
   if (changes.empty()) {
     const PrunedWeight& first = pruning.weights.front();
-    fail("no weights are left to prune; for one, {} is {}", in_quotes(first.name),
+    fail("no weights are left to prune; the first, {}, is {}", in_quotes(first.name),
          first.left_dense);
   }
   pruning.files = onnx::write_changed(file, changes, destination);

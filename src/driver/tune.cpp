@@ -86,7 +86,7 @@ Tuning tune_kernel(const Source& source, const Options& options, Progress progre
   return tuning;
 }
 
-/// The targets that can run here share the budget. The report is of the widest.
+/// The targets that can run here share the budget. The report's best is the widest's.
 Tuning tune_variants(const Source& source, const Options& options, Progress progress,
                      const std::function<bool()>& is_interrupted) {
   const Stopwatch clock;
@@ -97,10 +97,16 @@ Tuning tune_variants(const Source& source, const Options& options, Progress prog
   std::vector<Tuning> tunings;
   for (Options& variant : variants) {
     variant.budget = options.budget / static_cast<double>(variants.size());
+    if (progress == Progress::Always) fmt::print(stderr, "tuning for {}\n", variant.target);
     tunings.push_back(tune(source, variant, progress, is_interrupted));
     if (tunings.back().report.ending == search::Ending::Interrupted) break;
   }
   Tuning& tuning = tunings.front();
+  for (const Tuning& other : std::span(tunings).subspan(1)) {
+    tuning.report.timed += other.report.timed;
+    tuning.report.recalled += other.report.recalled;
+    std::ranges::copy(other.report.faults, std::back_inserter(tuning.report.faults));
+  }
   const Stopwatch building;
   tuning.built = build(source, options);
   tuning.report.phases["build"] = building.seconds();

@@ -56,9 +56,10 @@ constexpr std::string_view kKernelDeclarations =
 {error_string}
 )";
 
-std::string instructions_needed(InstructionSet instructions) {
-  const std::string_view needs = requirements_of(instructions);
-  return needs.empty() ? "" : fmt::format(" ({})", needs);
+std::string instructions_needed(const Target& target) {
+  const std::string_view needs = requirements_of(target.instructions);
+  const bool is_list = target.name.find(',') != std::string::npos;
+  return needs.empty() ? "" : fmt::format(" ({}{})", is_list ? "at least " : "", needs);
 }
 
 std::string_view role_text(Role role) {
@@ -129,7 +130,7 @@ std::string print_header(const Unit& unit, const std::string& declarations) {
   if (unit.target.instructions == InstructionSet::OpenCl) includes = kOpenClIncludes;
   return fmt::format(fmt::runtime(kHeader), fmt::arg("name", unit.name),
                      fmt::arg("target", comment_text(unit.target.name)),
-                     fmt::arg("needs", instructions_needed(unit.target.instructions)),
+                     fmt::arg("needs", instructions_needed(unit.target)),
                      fmt::arg("threads", threads), fmt::arg("includes", includes),
                      fmt::arg("codes", list_codes(unit.errors)),
                      fmt::arg("declarations", declarations));

@@ -18,6 +18,15 @@ constexpr std::string_view kAnyProcessor = R"(#define DOJO_ANYWHERE
 #define dojo_processor_suits() true
 )";
 
+constexpr std::string_view kF16c = R"(
+/* Only a virtual machine would have AVX2 without it, and older compilers cannot ask. */
+#if __GNUC__ >= 11 || __clang_major__ >= 19
+#define DOJO_HAS_F16C __builtin_cpu_supports("f16c")
+#else
+#define DOJO_HAS_F16C true
+#endif
+)";
+
 constexpr std::string_view kX86 = R"(
 #if DOJO_NATIVE
 /* For functions that must get as far as returning an error on any x86-64. */
@@ -81,7 +90,6 @@ std::vector<std::string> x86_features(InstructionSet instructions) {
   return {"avx2", "fma", "avx512f", "avx512vl", "avx512bw", "avx512dq"};
 }
 
-/// Older compilers cannot test for F16C, which every processor with the others has.
 std::string enabled_features(const Target& target) {
   return joined(x86_features(target.instructions), ",") + ",f16c";
 }
@@ -100,8 +108,8 @@ std::string print_instructions(const Target& target) {
   if (target.instructions == InstructionSet::Rvv) {
     return text + fmt::format(kRiscV, target.vector_bytes, kAnyProcessor);
   }
-  const std::vector<std::string> features = x86_features(target.instructions);
-  if (features.empty()) return text.append(kAnyProcessor);
+  if (target.instructions != InstructionSet::Neon) text += kF16c;
+  if (x86_features(target.instructions).empty()) return text.append(kAnyProcessor);
   return text + fmt::format(kX86, feature_test(target), enabled_features(target), kAnyProcessor);
 }
 
@@ -110,6 +118,7 @@ std::string feature_test(const Target& target) {
   for (const std::string& feature : x86_features(target.instructions)) {
     tests.push_back(fmt::format("__builtin_cpu_supports(\"{}\")", feature));
   }
+  if (!tests.empty()) tests.emplace_back("DOJO_HAS_F16C");
   return tests.empty() ? "true" : joined(tests, " && \\\n  ");
 }
 

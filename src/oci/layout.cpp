@@ -55,7 +55,7 @@ class LayoutReader {
   explicit LayoutReader(fs::path place) : place_(std::move(place)) {
     std::error_code absent;
     if (!fs::is_directory(place_, absent))
-      archived_ = read_archive(read_file(place_, kLargestBlob));
+      archived_ = without_top_folder(read_archive(read_file(place_, kLargestBlob)));
     if (!has("oci-layout")) fail("it is not an OCI image layout, as it has no file oci-layout");
     const Json marker = document("oci-layout", file("oci-layout", kLargestDocument));
     const std::string version =
@@ -69,11 +69,14 @@ class LayoutReader {
     const Json index = document("index.json", file("index.json", kLargestDocument));
     return in_part("index.json", [&] {
       const JsonField descriptor = tagged(JsonField(index, ""), tag);
+      images_ = index["manifests"].size();
       manifest_ = document("the manifest", blob(descriptor, kLargestDocument));
       require_schema(JsonField(manifest_, "manifest"));
       return descriptor["digest"].line();
     });
   }
+
+  std::size_t images() const { return images_; }
 
   Labels labels() const {
     const JsonField manifest(manifest_, "manifest");
@@ -118,16 +121,28 @@ class LayoutReader {
   static JsonField tagged(const JsonField& index, const std::string& tag) {
     require_schema(index);
     const std::vector<JsonField> images = index["manifests"].elements();
-    if (tag.empty() && images.size() == 1) return images.front();
+    const std::string wanted = tag.empty() ? "latest" : tag;
+    if (wanted == "latest" && images.size() == 1) return images.front();
     std::vector<std::string> tags;
     for (const JsonField& image : images) {
       if (!image.has("annotations") || !image["annotations"].has(kTagKey)) continue;
-      if (image["annotations"][kTagKey].line() == tag) return image;
+      if (image["annotations"][kTagKey].line() == wanted) return image;
       tags.push_back(in_quotes(image["annotations"][kTagKey].line()));
     }
-    fail("it lists {} images{}; name one as BUNDLE:TAG{}", images.size(),
-         tag.empty() ? "" : ", none tagged " + in_quotes(tag),
-         tags.empty() ? "" : ", where the tags are " + listed(tags));
+    fail("none of its images is tagged {}; {}", in_quotes(wanted),
+         tags.empty() ? "copy the one that you want to oci:FOLDER:latest"
+                      : "name one as BUNDLE:TAG, where the tags are " + listed(tags));
+  }
+
+  /// A tar may have been made of the folder, and not of its content.
+  static Files without_top_folder(Files files) {
+    if (files.empty() || files.contains("oci-layout")) return files;
+    const std::string top = files.begin()->first.substr(0, files.begin()->first.find('/') + 1);
+    Files inner;
+    for (auto& [path, content] : files) {
+      if (path.starts_with(top)) inner[path.substr(top.size())] = std::move(content);
+    }
+    return inner;
   }
 
   bool has(const std::string& name) const {
@@ -162,6 +177,7 @@ class LayoutReader {
   fs::path place_;
   std::optional<Files> archived_;
   Json manifest_;
+  std::size_t images_ = 0;
 };
 
 }  // namespace
@@ -212,6 +228,7 @@ Written write_image(const std::vector<Files>& layers, const Labels& labels,
 Labels read_labels(const fs::path& directory) {
   LayoutReader reader(directory);
   reader.choose("");
+  if (reader.images() > 1) fail("it holds several images");
   return reader.labels();
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <set>
 
 #include "scaling/read/numbers.h"
@@ -58,6 +60,23 @@ std::vector<std::string> names_of(const std::vector<Variation>& variations) {
     names.push_back(variation.name);
   }
   return names;
+}
+
+bool shows_interactions(const std::vector<Point>& points) {
+  const auto differences = [](const Point& first, const Point& second) {
+    return std::inner_product(first.begin(), first.end(), second.begin(), 0, std::plus(),
+                              std::not_equal_to());
+  };
+  const auto is_centre = [&](const Point& centre) {
+    return std::ranges::all_of(points,
+                               [&](const Point& each) { return differences(centre, each) <= 1; });
+  };
+  if (std::ranges::all_of(points, is_centre)) return true;
+  const auto rises = [](const Point& first, const Point& second) {
+    return std::ranges::equal(first, second, std::less());
+  };
+  const bool is_diagonal = std::ranges::adjacent_find(points, std::not_fn(rises)) == points.end();
+  return !is_diagonal && std::ranges::none_of(points, is_centre);
 }
 
 std::vector<Point> points_to_measure(const std::vector<Variation>& variations) {

@@ -23,4 +23,7 @@ std::vector<std::string> names_of(const std::vector<Variation>& variations);
 /// largest point, and the diagonal, which tells a product from a sum.
 std::vector<Point> points_to_measure(const std::vector<Variation>& variations);
 
+/// False if the parameters vary only one at a time from a centre, or only all together.
+bool shows_interactions(const std::vector<Point>& points);
+
 }  // namespace dojo::scaling

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "scaling/design.h"
 #include "scaling/mpi.h"
 #include "scaling/shapes.h"
 #include "support/error.h"
@@ -11,6 +12,8 @@
 
 namespace dojo::scaling {
 namespace {
+
+constexpr double kPoorFit = 0.15;
 
 Ranking search_freely(const Observations& observations, bool is_count) {
   return rank_shapes(observations, products_of(promising_factors(observations, is_count)),
@@ -74,6 +77,7 @@ class Modeller {
       check_points(series);
       Model& model = study.models.emplace_back(Model{.series = series, .drift = questions_.drift});
       choose_shape(model);
+      check_fit(model);
       for (const Point& point : points_) {
         model.predictions.push_back(checked_prediction(model, point));
       }
@@ -128,7 +132,10 @@ class Modeller {
         questions_.prior == "none" || counts_bytes(model.series.metric)
             ? std::nullopt
             : routine_in(model.series.region);
-    const bool is_routine = routine && ranks_among(parameters_);
+    // The lone parameter of a message between two ranks is more likely its size than their number.
+    const bool is_guess = routine && routine->latency.empty() && parameters_.size() == 1 &&
+                          bytes_of(model.series.region) == nullptr;
+    const bool is_routine = routine && ranks_among(parameters_) && !is_guess;
     if (!is_routine && prior_ && follow_count(observations, model)) return;
     Ranking ranking = search_freely(observations, /*is_count=*/false);
     // What no shape explains is mostly lesser terms, which weigh least where the values are large.
@@ -158,8 +165,6 @@ class Modeller {
 
   /// False if there is no count, or if it is plainly not what takes the time.
   bool follow_count(const Observations& observations, Model& model) {
-    constexpr double kWorthyMisfit = 0.15;
-    constexpr double kOverwhelming = 30;
     const Series* count = experiment_.find(model.series.region, *prior_);
     if (count == nullptr) {
       warn(model.series,
@@ -167,19 +172,49 @@ class Modeller {
       return false;
     }
     const Fit fit = fit_like(observations, fit_count(*count));
-    const double misfit = std::sqrt(fit.misfit);
-    if (misfit > kWorthyMisfit && fit.misfit > kOverwhelming * observations.noise) {
-      const Fit free = fit_terms(observations, search_freely(observations, false).front().terms);
-      const bool is_overruled =
-          !questions_.is_polynomial && fit.misfit > 10 * kOverwhelming * free.misfit;
-      warn(model.series, fmt::format("it does not follow {}{}", in_quotes(*prior_),
-                                     is_overruled ? ", so the timings give the shape" : " well"));
-      if (is_overruled) return false;
+    if (is_contradicted(fit, observations) && !questions_.is_polynomial) {
+      warn(model.series,
+           fmt::format("it does not follow {}, so the timings give the shape", in_quotes(*prior_)));
+      return false;
     }
     model.basis = "the count of " + printable(*prior_);
     model.fits = {fit};
     model.weights = {1};
     return true;
+  }
+
+  /// Whether some other shape explains what the count's leaves, and noise does not.
+  bool is_contradicted(const Fit& fit, const Observations& observations) const {
+    constexpr double kBeyondNoise = 15;
+    constexpr double kFarBetter = 300;
+    constexpr double kExact = 1e-8;
+    // Caches make any real program stray a little from its count.
+    const double least = questions_.drift > 0 ? kPoorFit : 0.002;
+    if (std::sqrt(fit.misfit) < least || fit.misfit < kBeyondNoise * observations.noise)
+      return false;
+    const Fit free = fit_terms(observations, search_freely(observations, false).front().terms);
+    if (observations.noise > 0 && !has_clear_misfit(free, observations)) return true;
+    return free.misfit < kExact ||
+           (std::sqrt(fit.misfit) > kPoorFit && fit.misfit > kFarBetter * free.misfit);
+  }
+
+  void check_fit(const Model& model) {
+    const Observations observations(model.series);
+    Fit relative;
+    for (std::size_t point = 0; point < observations.size(); ++point) {
+      const double error =
+          model.fits.front().at(observations.points[point]) - observations.means[point];
+      relative.misfit += std::pow(error / observations.scales[point], 2) /
+                         static_cast<double>(observations.size());
+    }
+    if (std::sqrt(relative.misfit) > 2 * kPoorFit && has_clear_misfit(relative, observations))
+      warn(model.series,
+           "the formula is far from some of the measurements; plot them with -o before you trust "
+           "it");
+    if (!prior_ && !shows_interactions(observations.points))
+      warn(model.series,
+           "the points cannot tell a sum of the parameters' effects from a product; vary them both "
+           "alone and together");
   }
 
   /// A network may make a routine slower than the textbook, so strong evidence overrules that.
@@ -247,7 +282,11 @@ class Modeller {
     if (value < 0)
       warn(model.series, "the formula is negative at " + point_text(parameters_, point) +
                              ", so it is taken for 0");
-    return model.predict(point);
+    Prediction prediction = model.predict(point);
+    constexpr double kWide = 4;
+    if (prediction.high > kWide * prediction.value || kWide * prediction.low < prediction.value)
+      warn(model.series, "the measurements leave the growth open, so the interval is wide");
+    return prediction;
   }
 
   void warn(const Series& series, const std::string& warning) {
@@ -282,7 +321,8 @@ Point point_for(const std::vector<std::string>& parameters, const NamedPoint& na
   }
   for (std::size_t parameter = 0; parameter < point.size(); ++parameter) {
     if (std::isnan(point[parameter]))
-      fail("--predict needs a value for {} too", printable(parameters[parameter]));
+      fail("--predict needs a value for {} too; of a CSV file, --parameter chooses the parameters",
+           printable(parameters[parameter]));
   }
   return point;
 }

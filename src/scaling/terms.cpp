@@ -27,7 +27,7 @@ double Factor::plausibility() const {
 
 const std::vector<Factor>& usual_factors() {
   static const std::vector<Factor> kFactors = [] {
-    std::vector<Factor> factors{{4, 1, 0}, {-3, 1, 0}};
+    std::vector<Factor> factors{{4, 1, 0}, {5, 1, 0}, {6, 1, 0}, {-3, 1, 0}};
     for (int denominator = 1; denominator <= 4; ++denominator) {
       const int lowest = denominator <= 2 ? -2 * denominator : -denominator;
       for (int numerator = lowest; numerator <= 3 * denominator; ++numerator) {
@@ -61,7 +61,8 @@ double Term::at(const Point& point) const {
 double Term::plausibility() const {
   double product = 1;
   for (const Factor& factor : factors) {
-    product *= factor.plausibility();
+    // Of two shapes that fit alike, a sum is simpler than a product.
+    product *= factor.is_one() ? 1 : 0.7 * factor.plausibility();
   }
   return product;
 }

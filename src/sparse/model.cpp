@@ -10,7 +10,6 @@
 namespace dojo::sparse {
 namespace {
 
-constexpr std::int64_t kFewestFeatures = 4;
 constexpr std::int64_t kLongestFoundSide = 64;
 /// What a stored element costs beside a dense one, in blocks of one register, and of more.
 constexpr double kCostInOneRegister = 1.3;

@@ -27,6 +27,12 @@ fs::path resolved_directory(const fs::path& path) {
        code == EBUSY || code == EXDEV ? "; if it is a mount point, name a folder inside it" : "");
 }
 
+void copy_permissions(const fs::path& from, const fs::path& to) {
+  std::error_code has_none;
+  if (fs::is_directory(from, has_none))
+    fs::permissions(to, fs::status(from).permissions(), has_none);
+}
+
 void flush_to_disk(const fs::path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.is_open() && ::fsync(file.number()) != 0 && errno != EINVAL) {
@@ -87,19 +93,26 @@ void StagedDirectory::commit(const std::set<std::string>& replaced) {
 }
 
 void StagedDirectory::carry_over(const std::set<std::string>& replaced) const {
-  using enum fs::copy_options;
-  for (const fs::directory_entry& entry : fs::directory_iterator(destination_)) {
-    const fs::path name = entry.path().filename();
-    if (replaced.contains(name)) continue;
-    if (fs::exists(staged_ / name)) {
-      fail("{} would be lost, and Dojo did not write it; move it away", entry.path().string());
+  for (fs::recursive_directory_iterator entry(destination_), end; entry != end; ++entry) {
+    const std::string name = entry->path().lexically_relative(destination_);
+    const fs::path place = staged_ / name;
+    const bool is_folder = entry->is_directory() && !entry->is_symlink();
+    if (replaced.contains(name)) entry.disable_recursion_pending();
+    if (replaced.contains(name) || (is_folder && !fs::is_empty(entry->path()))) continue;
+    if (fs::exists(place) && !(is_folder && fs::is_directory(place))) {
+      fail("{} would be lost, and Dojo did not write it; move it away", entry->path().string());
     }
+    make_directories(is_folder ? place : place.parent_path());
     std::error_code error;
-    fs::copy(entry.path(), staged_ / name, recursive | copy_symlinks | create_hard_links, error);
-    if (error) fail("cannot keep {}: {}", entry.path().string(), error.message());
+    // This links a symbolic link itself, not what it points to.
+    if (!is_folder) fs::create_hard_link(entry->path(), place, error);
+    if (error) fail("cannot keep {}: {}", entry->path().string(), error.message());
   }
-  std::error_code has_no_permissions;
-  fs::permissions(staged_, fs::status(destination_).permissions(), has_no_permissions);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staged_)) {
+    if (entry.is_directory() && !entry.is_symlink())
+      copy_permissions(destination_ / entry.path().lexically_relative(staged_), entry.path());
+  }
+  copy_permissions(destination_, staged_);
 }
 
 void StagedDirectory::swap() const {

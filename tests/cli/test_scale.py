@@ -39,6 +39,8 @@ FORMS = {
     + "".join(f'{n},{p},"{str(t).replace(".", ",")}"\n' for n, p, t in ROWS),
     "grouped": CLEAN.replace("1600,1201.5", '"1,600","1,201.5"'),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "markdown": "| name | p | time | note |\n|---|--:|---|---|\n"
+    + "".join(f"| {n} | {p} | {t} | run {p} |\n" for n, p, t in ROWS),
     "text": TEXT,
     "typed text": "# mine\n"
     + TEXT.lower().replace("data ", "  Data:\t").replace("00 ", "00, ").replace(".", ","),
@@ -97,6 +99,14 @@ def test_columns_are_chosen_and_one_may_be_the_prior(dojo):
         ),
         (TEXT.replace("DATA 301.5 301.5", "DATA"), "runs:6: error: the value is missing"),
         (TEXT.replace("DATA 301.5 301.5\n", ""), "runs:7: error: a value is missing"),
+        (
+            "n;time\n500;1\n1.000;2\n2.000;4\n",
+            "runs:3: error: 'n' is '1.000', which may be 1 or 1000",
+        ),
+        (
+            TEXT + "REGION solve\nDATA 1\n",
+            "runs:10: error: 'time' of 'solve' was given before, at line 4",
+        ),
         (TEXT + "DATA 1\n", "runs:9: error: this is DATA line 6"),
         (TEXT.replace("REGION", "REGOIN"), "runs:3: error: a line starts with"),
         (

@@ -117,6 +117,23 @@ TEST_F(Measured, ACountThatIsNotWhatTakesTheTimeIsOverruled) {
   EXPECT_THAT(found.warnings, ElementsAre(HasSubstr("does not follow 'count'")));
 }
 
+TEST_F(Measured, ExactTimingsShowATermThatTheCountLacks) {
+  vary({"p"});
+  add("main", "time", [](const Point& x) { return (10 * x[0]) + (0.05 * x[0] * x[0]); });
+  add("main", "count", [](const Point& x) { return x[0]; });
+  EXPECT_NEAR(study(experiment_, {.prior = "count"}).models.at(0).predict({1000}).value, 60'000, 1);
+}
+
+TEST_F(Measured, WhatThePointsCannotTellIsWarnedOf) {
+  vary({"p", "n"});
+  std::erase_if(points_, [](const Point& x) { return x[0] != 4 && x[1] != 4; });
+  add("main", "time", [](const Point& x) { return 1 + x[0] + x[1]; });
+  EXPECT_THAT(study(experiment_, {}).warnings, ElementsAre(HasSubstr("cannot tell a sum")));
+  vary({"n"});
+  add("main", "time", [](const Point& x) { return std::exp2(x[0] / 2); });
+  EXPECT_THAT(study(experiment_, {}).warnings, ElementsAre(HasSubstr("far from some")));
+}
+
 TEST_F(Measured, MpiRoutinesTakeTheirTextbookShapes) {
   vary({"ranks"});
   add(

@@ -180,6 +180,9 @@ def test_a_source_bundle_needs_only_a_compiler(dojo, weights):
 
     assert dojo.json("deploy bundle -o unpacked")["target"] == "avx2"
     assert snapshot("tree").items() < snapshot("unpacked").items()
+    Path("unpacked/avx2/mine.txt").write_text("mine")
+    dojo("deploy bundle -o unpacked")
+    assert Path("unpacked/avx2/mine.txt").read_text() == "mine"
     for_arm = (
         "-DCMAKE_SYSTEM_NAME=Linux",
         "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
@@ -216,3 +219,14 @@ def test_a_bundle_of_format_1_deploys_over_a_deployment_of_format_1(dojo):
     report = dojo.json(f"deploy {STORED}/bundle-1.tar {QUICK} -o out")
     assert [each["schedules"][0]["origin"] for each in report["libraries"]] == ["bundle", "bundle"]
     assert not report["warnings"] and not Path("out/gone.h").exists()
+
+
+def test_integers_that_come_of_floats_deploy_and_unknown_sizes_stay_small(dojo):
+    Path("k.dojo").write_text(
+        "kernel k(x: f32[N], at: i32[Z]) -> (t: i64, y: f32[Z]):\n"
+        "    t = i64(1000 * sum[i](x[i] * x[i]))\n"
+        "    y[j] = x[at[j]]\n"
+    )
+    assert dojo.json(f"pack k.dojo --typical N=100000 {QUICK} -o bundle")["bytes"] < 100_000
+    shell("tar", "-cf", "bundle.tar", "bundle")
+    assert "agree with 2 test vectors" in dojo("deploy bundle.tar -o out").stdout

@@ -65,7 +65,11 @@ def take(dojo):
 def test_each_processor_gets_its_code_and_the_same_errors(take, compiler):
     take(f"build take.dojo {ALL} -o out")
     shell(f"{compiler} -std=c11 -O2 -Wall -Wextra -Werror -Iout main.c out/take.c -o main -lm")
-    for processor, target in {"Nehalem": "x86-64", "Haswell": "avx2"}.items():
+    for processor, target in {
+        "Nehalem": "x86-64",
+        "Haswell": "avx2",
+        "Haswell,-f16c": "x86-64",
+    }.items():
         assert on(processor, "./main") == [
             target,
             "success",

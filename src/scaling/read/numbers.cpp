@@ -72,7 +72,8 @@ void NumberStyle::see(std::string_view text) {
 
 double NumberStyle::read(std::string_view text, const std::string& what, const Experiment& file,
                          int line) const {
-  if (const auto plain = has_commas_ ? std::nullopt : plain_number(text)) return *plain;
+  const bool trusts_points = !has_commas_ && (has_points_ || usual_ != ',');
+  if (const auto plain = trusts_points ? plain_number(text) : std::nullopt) return *plain;
   const std::string shown = in_quotes(without_spaces_around(text));
   if (shown == "''") file.fail_at_line(line, what + " is missing");
   const std::optional<double> with_point = number_with('.', text);
@@ -82,8 +83,7 @@ double NumberStyle::read(std::string_view text, const std::string& what, const E
   if (!with_point || !with_comma || with_point == with_comma)
     return with_point ? *with_point : *with_comma;
   if (has_points_ != has_commas_) return has_points_ ? *with_point : *with_comma;
-  if (!has_points_ && text.find(',') == std::string_view::npos) return *with_point;
-  if (!has_points_ && usual_ == ',') return *with_comma;
+  if (!has_points_ && usual_ == ',' && text.find(',') != std::string_view::npos) return *with_comma;
   file.fail_at_line(
       line,
       fmt::format(

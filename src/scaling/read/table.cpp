@@ -18,7 +18,14 @@ struct TableRow {
   std::string at(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
 };
 
-/// Blank rows are left out.
+/// It is blank, a comment, or a rule.
+bool is_decoration(const TableRow& row) {
+  const auto is_rule = [](const std::string& cell) {
+    return cell.find_first_not_of("-=:") == std::string::npos;
+  };
+  return std::ranges::all_of(row.cells, is_rule) || row.cells.front().starts_with("# ");
+}
+
 std::vector<TableRow> rows_in(std::string_view text, char separator, std::size_t most = SIZE_MAX) {
   std::vector<TableRow> rows;
   TableRow row{1};
@@ -40,7 +47,7 @@ std::vector<TableRow> rows_in(std::string_view text, char separator, std::size_t
       while (!row.cells.empty() && row.cells.back().empty()) {
         row.cells.pop_back();
       }
-      if (!row.cells.empty() && !row.cells.front().starts_with("# ")) rows.push_back(row);
+      if (!is_decoration(row)) rows.push_back(row);
       row = {line};
     }
   }
@@ -86,8 +93,10 @@ class TableReader {
       : experiment_(experiment), separator_(separator_of(text)), rows_(rows_in(text, separator_)) {
     const std::optional<std::size_t> header = header_among(rows_);
     if (!header) {
-      fail("{} is in none of Extra-P's formats, and as CSV it has no row that names its columns",
-           experiment.source);
+      fail(
+          "{} is in none of Extra-P's formats, and has no header whose columns are parted by "
+          "commas, semicolons or tabs",
+          experiment.source);
     }
     header_ = rows_[*header];
     rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(*header) + 1);
@@ -96,6 +105,7 @@ class TableReader {
   }
 
   void run(const Columns& wanted) {
+    if (rows_.empty()) return;
     choose_columns(wanted);
     NumberStyle style(separator_ == ';' ? ',' : '\0');
     for (const TableRow& row : rows_) {
@@ -166,6 +176,17 @@ class TableReader {
     return found;
   }
 
+  /// Unlike a note or a date, each of its words is on rows enough for a model.
+  bool sorts_into_series(const Column& column) const {
+    std::map<std::string, std::set<std::string>> points;
+    for (const TableRow& row : rows_) {
+      points[row.at(column.number)].insert(row.at(parameters_.front().number));
+    }
+    const auto is_series = [](const auto& entry) { return entry.second.size() >= 3; };
+    return !points.contains("") &&
+           2 * std::ranges::count_if(points, is_series) >= std::ssize(points);
+  }
+
   void choose_columns(const Columns& wanted) {
     regions_ = wanted.regions.empty() ? present({"region", "callpath"}) : required(wanted.regions);
     metric_ = present({"metric"});
@@ -193,7 +214,10 @@ class TableReader {
       parameters_ = others;
     }
     // Rows that a word tells apart are not repetitions of one another.
-    if (wanted.regions.empty() && regions_.empty()) regions_ = unused(/*of_numbers=*/false);
+    if (wanted.regions.empty() && regions_.empty()) {
+      regions_ = unused(/*of_numbers=*/false);
+      std::erase_if(regions_, [&](const Column& column) { return !sorts_into_series(column); });
+    }
     std::vector<std::string> names;
     std::ranges::transform(parameters_, std::back_inserter(names), &Column::name);
     set_parameters(names, experiment_, header_.line);

@@ -123,6 +123,12 @@ class TextReader {
                                fmt::format("this is DATA line {} of {}, but there are {} POINTS",
                                            filled_ + 1, in_quotes(region_), points_.size()));
     }
+    if (const Series* earlier = filled_ == 0 ? experiment_.find(region_, metric_) : nullptr) {
+      experiment_.fail_at_line(
+          statement.line,
+          fmt::format("{} of {} was given before, at line {}; repetitions go on one DATA line",
+                      in_quotes(metric_), in_quotes(region_), earlier->line));
+    }
     const std::vector<std::string> numerals = numerals_in(statement.rest);
     if (numerals.empty()) experiment_.fail_at_line(statement.line, "the value is missing");
     for (const std::string& numeral : numerals) {
