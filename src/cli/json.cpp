@@ -225,6 +225,8 @@ void print_gradient_json(const Gradient& gradient) {
 
 void print_error_json(const std::string& message) { print_document({{"error", message}}); }
 
+void print_script_json(const std::string& script) { print_document({{"script", script}}); }
+
 void print_check_json(const std::string& file, const std::vector<Program>& kernels) {
   Json list = Json::array();
   for (const Program& kernel : kernels) {

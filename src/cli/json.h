@@ -48,6 +48,7 @@ void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>&
 void print_moves_json(const Program& program, const std::vector<Move>& moves);
 void print_position_json(const Optimised& position);
 void print_play_json(const Optimised& position, std::optional<double> seconds);
+void print_script_json(const std::string& script);
 void print_targets_json(const std::vector<TargetStatus>& statuses);
 void print_store_list_json(const std::vector<store::Summary>& summaries,
                            const std::vector<std::string>& warnings);

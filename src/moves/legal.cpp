@@ -44,7 +44,7 @@ class TrialLister {
     const auto* loop = site.stmt().as<Loop>();
     const std::int64_t length = loop ? most_iterations(site) : 0;
     for (const MoveKind* kind : kMoveKinds) {
-      if (!is_offered(*kind, hardware_)) continue;
+      if (!kind->is_offered_for(hardware_)) continue;
       if (const auto count = loop ? marked_count(*kind, loop->marks) : std::nullopt) {
         list_counts(*kind, site, *count, length);
         continue;

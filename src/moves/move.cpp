@@ -41,24 +41,6 @@ bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
   return !kind.usage.ends_with("...") && std::ssize(move.arguments) > most;
 }
 
-bool sets_a_mark(const MoveKind& kind) {
-  return &kind == &kParallel || &kind == &kVectorise || &kind == &kInterleave ||
-         &kind == &kUnroll || &kind == &kBindBlock || &kind == &kBindGrid || &kind == &kBindWarp;
-}
-
-/// Whether a move may bring a temporary into scope where an index has its name.
-bool widens_scopes(const MoveKind& kind) {
-  return &kind == &kBake || &kind == &kBand || &kind == &kClose || &kind == &kComputeAt ||
-         &kind == &kFuse || &kind == &kLift || &kind == &kReorder || &kind == &kSpeculate ||
-         &kind == &kTrail;
-}
-
-/// Whether the new statements of a move may read elements that the old code would have skipped.
-bool reads_early(const MoveKind& kind) {
-  return &kind == &kBorder || &kind == &kHoist || &kind == &kPack || &kind == &kPrecompute ||
-         &kind == &kShare || &kind == &kSplitReduction;
-}
-
 /// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.
 /// The prefetches are only hints, and are dropped.
 Program without_stray_data(const Turn& turn, Program program) {
@@ -82,12 +64,6 @@ Program without_stray_data(const Turn& turn, Program program) {
 
 }  // namespace
 
-bool is_offered(const MoveKind& kind, Hardware hardware) {
-  constexpr std::array kForCpus{&kFetchAhead, &kParallel, &kPrefetch, &kStream, &kTrickle};
-  constexpr std::array kForGpus{&kBindBlock, &kBindGrid, &kBindWarp, &kShare, &kSpeculate};
-  return std::ranges::count(hardware == Hardware::Cpu ? kForGpus : kForCpus, &kind) == 0;
-}
-
 Played play(const Program& program, const Move& move) {
   const MoveKind& kind = kind_of(move);
   Turn turn(program, move);
@@ -97,11 +73,11 @@ Played play(const Program& program, const Move& move) {
   if (has_too_many_arguments(kind, move)) turn.refuse("it takes {}", kind.usage);
   try {
     Program result = without_stray_data(turn, kind.play(turn));
-    if (widens_scopes(kind)) {
+    if (kind.traits.widens_scopes) {
       result.body = with_indices_renamed(result.body, buffers_declared(result.body), result);
     }
     verify_changed_marks(result, program);
-    if (reads_early(kind)) {
+    if (kind.traits.reads_early) {
       const std::vector<std::string>& names = turn.new_names();
       turn.refuse_if(unwritten_read(result, {names.begin(), names.end()}));
     }
@@ -109,7 +85,7 @@ Played play(const Program& program, const Move& move) {
   } catch (const Refusal&) {
     throw;
   } catch (const SourceError& broken_mark) {
-    if (sets_a_mark(kind)) throw Refusal(broken_mark.what());
+    if (kind.traits.sets_a_mark) throw Refusal(broken_mark.what());
     turn.refuse("afterwards one {}", broken_mark.what());
   } catch (const Error& overflow) {
     turn.refuse("{}", overflow.what());
@@ -129,7 +105,7 @@ std::vector<Move> candidate_moves(const Program& program, Hardware hardware) {
   for_each_stmt(program.body, [&](const Stmt& stmt) {
     const auto site = find_site(program.body, [&](const Stmt& other) { return &other == &stmt; });
     for (const MoveKind* kind : kMoveKinds) {
-      if (!is_offered(*kind, hardware)) continue;
+      if (!kind->is_offered_for(hardware)) continue;
       for (auto& arguments : kind->offer(*site)) {
         moves.push_back({std::string(kind->name), std::move(arguments)});
       }

@@ -1,6 +1,7 @@
 // What every move is given, and what every kind of move provides.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,17 @@ class Turn {
 
 using Offers = std::vector<std::vector<std::string>>;
 
+struct MoveTraits {
+  /// Any move can be played for any target, but only those that can help are offered.
+  std::optional<Hardware> only_for;
+  /// A mark that does not hold is then the move's own refusal.
+  bool sets_a_mark = false;
+  /// It may bring a temporary into scope where an index has its name.
+  bool widens_scopes = false;
+  /// Its new statements may read elements that the old code would have skipped.
+  bool reads_early = false;
+};
+
 struct MoveKind {
   std::string_view name;
   /// As in `LOOP FACTOR`. Optional arguments are in brackets, and `...` stands for any more.
@@ -63,6 +75,11 @@ struct MoveKind {
   Program (*play)(Turn& turn);
   /// The arguments with which the move might be played on one statement.
   Offers (*offer)(const Site& site);
+  MoveTraits traits = {};
+
+  bool is_offered_for(Hardware hardware) const {
+    return traits.only_for.value_or(hardware) == hardware;
+  }
 };
 
 /// Offers the name of a loop, an assignment or a temporary, alone or with each of some numbers.

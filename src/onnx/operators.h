@@ -11,23 +11,28 @@ namespace dojo::onnx {
 
 using Operators = std::map<std::string, std::function<void(Call&)>>;
 
-void add_activations(Operators& operators);
-void add_arithmetic(Operators& operators);
-void add_attention(Operators& operators);
-void add_convolutions(Operators& operators);
-void add_gathers(Operators& operators);
-void add_losses(Operators& operators);
-void add_normalisations(Operators& operators);
-void add_pools(Operators& operators);
-void add_products(Operators& operators);
-void add_quantisation(Operators& operators);
-void add_recurrences(Operators& operators);
-void add_reductions(Operators& operators);
-void add_resampling(Operators& operators);
-void add_scans(Operators& operators);
-void add_shapes(Operators& operators);
-void add_signals(Operators& operators);
-void add_slices(Operators& operators);
-void add_sources(Operators& operators);
+#define DOJO_EACH_OPERATOR_FAMILY(APPLY) \
+  APPLY(activations)                     \
+  APPLY(arithmetic)                      \
+  APPLY(attention)                       \
+  APPLY(convolutions)                    \
+  APPLY(gathers)                         \
+  APPLY(losses)                          \
+  APPLY(normalisations)                  \
+  APPLY(pools)                           \
+  APPLY(products)                        \
+  APPLY(quantisation)                    \
+  APPLY(recurrences)                     \
+  APPLY(reductions)                      \
+  APPLY(resampling)                      \
+  APPLY(scans)                           \
+  APPLY(shapes)                          \
+  APPLY(signals)                         \
+  APPLY(slices)                          \
+  APPLY(sources)
+
+#define DOJO_DECLARE_FAMILY(family) void add_##family(Operators& operators);
+DOJO_EACH_OPERATOR_FAMILY(DOJO_DECLARE_FAMILY)
+#undef DOJO_DECLARE_FAMILY
 
 }  // namespace dojo::onnx

@@ -20,12 +20,9 @@ constexpr std::size_t kMostProblems = 100;
 const Operators& all_operators() {
   static const Operators kOperators = [] {
     Operators operators;
-    for (const auto add : {add_activations, add_arithmetic, add_attention, add_convolutions,
-                           add_gathers, add_losses, add_normalisations, add_pools, add_products,
-                           add_quantisation, add_recurrences, add_reductions, add_resampling,
-                           add_scans, add_shapes, add_signals, add_slices, add_sources}) {
-      add(operators);
-    }
+#define DOJO_ADD_FAMILY(family) add_##family(operators);
+    DOJO_EACH_OPERATOR_FAMILY(DOJO_ADD_FAMILY)
+#undef DOJO_ADD_FAMILY
     return operators;
   }();
   return kOperators;

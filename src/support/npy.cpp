@@ -274,10 +274,4 @@ void stage_npy(StagedFiles& files, const std::filesystem::path& path, const Arra
   files.add(path, {header_for(array), data});
 }
 
-void write_npy(const std::filesystem::path& path, const Array& array) {
-  StagedFiles files;
-  stage_npy(files, path, array);
-  files.commit();
-}
-
 }  // namespace dojo

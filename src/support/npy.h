@@ -13,6 +13,5 @@ namespace dojo {
 Array read_npy(const std::filesystem::path& path);
 
 void stage_npy(StagedFiles& files, const std::filesystem::path& path, const Array& array);
-void write_npy(const std::filesystem::path& path, const Array& array);
 
 }  // namespace dojo

@@ -5,78 +5,12 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/built_in.h"
 #include "target/file.h"
 #include "target/host.h"
 
 namespace dojo {
 namespace {
-
-Target portable() { return {.name = "portable"}; }
-
-Target sse2() {
-  return {.name = "x86-64",
-          .instructions = InstructionSet::Sse2,
-          .has_streaming_stores = true,
-          .compiler_flags = {"-msse2", "-mtune=generic"}};
-}
-
-Target avx2() {
-  return {.name = "avx2",
-          .instructions = InstructionSet::Avx2,
-          .vector_bytes = 32,
-          .has_fma = true,
-          .has_streaming_stores = true,
-          .compiler_flags = {"-mavx2", "-mfma", "-mf16c", "-mtune=haswell"}};
-}
-
-Target avx512() {
-  return {.name = "avx512",
-          .instructions = InstructionSet::Avx512,
-          .vector_bytes = 64,
-          .vector_registers = 32,
-          .has_fma = true,
-          .has_cheap_masks = true,
-          .has_streaming_stores = true,
-          .l2_bytes = std::int64_t{1} << 20,
-          .l3_bytes = std::int64_t{16} << 20,
-          .compiler_flags = {"-mavx2", "-mfma", "-mf16c", "-mavx512f", "-mavx512vl", "-mavx512bw",
-                             "-mavx512dq", "-mtune=skylake-avx512", "-mprefer-vector-width=512"}};
-}
-
-Target neon() {
-  return {.name = "neon",
-          .instructions = InstructionSet::Neon,
-          .vector_registers = 32,
-          .has_fma = true,
-          .operations_per_cycle = 4,
-          .loads_per_cycle = 3,
-          .l1_bytes = std::int64_t{64} << 10,
-          .l2_bytes = std::int64_t{512} << 10};
-}
-
-Target rvv() {
-  return {.name = "rvv",
-          .instructions = InstructionSet::Rvv,
-          .vector_registers = 32,
-          .has_fma = true,
-          .has_cheap_masks = true,
-          .l2_bytes = std::int64_t{512} << 10,
-          .l3_bytes = std::int64_t{2} << 20};
-}
-
-/// It has machine code for Ampere to Hopper, and PTX that a driver compiles for other cards.
-Target cuda() {
-  return {.name = "cuda",
-          .instructions = InstructionSet::Cuda,
-          .has_fma = true,
-          .block_threads = 1024,
-          .shared_bytes = std::int64_t{48} << 10,
-          .compiler_flags = {"-arch=compute_75", "-code=compute_75,sm_80,sm_90"}};
-}
-
-Target opencl() {
-  return {.name = "opencl", .instructions = InstructionSet::OpenCl, .has_fma = true};
-}
 
 std::vector<Target> with_host_first(std::vector<Target> targets) {
   Target host = *std::ranges::find(targets, host_instructions(), &Target::instructions);
@@ -92,8 +26,9 @@ std::vector<Target> with_host_first(std::vector<Target> targets) {
 }  // namespace
 
 const std::vector<Target>& built_in_targets() {
-  static const std::vector<Target> kTargets =
-      with_host_first({sse2(), avx2(), avx512(), neon(), rvv(), portable(), cuda(), opencl()});
+#define DOJO_MAKE_TARGET(name) built_in::name(),
+  static const std::vector<Target> kTargets = with_host_first({DOJO_EACH_TARGET(DOJO_MAKE_TARGET)});
+#undef DOJO_MAKE_TARGET
   return kTargets;
 }
 

@@ -189,15 +189,23 @@ std::string joined(const Lines& lines) {
   return text;
 }
 
-TEST(Manual, ListsEveryMove) {
-  const std::string text = manual();
+TEST(Manual, ListsEveryMoveThatIsDefined) {
+  std::size_t defined = 0;
+  for (const auto& file : std::filesystem::directory_iterator(DOJO_SOURCE_DIR "/src/moves/kinds")) {
+    std::istringstream lines(read_file(file.path()));
+    for (std::string line; std::getline(lines, line);) {
+      defined += line.starts_with("const MoveKind ") ? 1 : 0;
+    }
+  }
+  EXPECT_EQ(kMoveKinds.size(), defined);
   for (const MoveKind* kind : kMoveKinds) {
-    EXPECT_NE(text.find(fmt::format("| `{} ", kind->name)), std::string::npos) << kind->name;
+    EXPECT_NE(manual().find(fmt::format("| `{} ", kind->name)), std::string::npos) << kind->name;
   }
 }
 
 TEST(Manual, ItsScheduleGivesTheProgramShown) {
-  const std::vector<Lines> blocks = blocks_of(manual());
+  const std::string text = manual();
+  const std::vector<Lines> blocks = blocks_of(text.substr(text.find("```dojo")));
   ASSERT_EQ(blocks.size(), 3U);
   EXPECT_EQ(after(joined(blocks[0]), blocks[1]), joined(blocks[2]));
 }

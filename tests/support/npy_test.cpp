@@ -31,7 +31,9 @@ TEST(Npy, EveryTypeAndRankRoundTrips) {
       for (std::int64_t position = 0; position < written.count(); ++position) {
         written.set_integer(position, position);
       }
-      write_npy(directory.path() / "x.npy", written);
+      StagedFiles files;
+      stage_npy(files, directory.path() / "x.npy", written);
+      files.commit();
       const Array again = read_npy(directory.path() / "x.npy");
       ASSERT_EQ(again.type(), written.type());
       ASSERT_EQ(again.shape(), shape);

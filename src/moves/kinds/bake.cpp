@@ -160,6 +160,6 @@ Program bake(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kBake{"bake", "TEMPORARY", bake, offer_temporary};
+const MoveKind kBake{"bake", "TEMPORARY", bake, offer_temporary, {.widens_scopes = true}};
 
 }  // namespace dojo

@@ -159,6 +159,6 @@ Offers offers_to_band(const Site& site) {
 
 }  // namespace
 
-const MoveKind kBand{"band", "LOOP SIZE", band, offers_to_band};
+const MoveKind kBand{"band", "LOOP SIZE", band, offers_to_band, {.widens_scopes = true}};
 
 }  // namespace dojo

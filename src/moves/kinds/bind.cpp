@@ -32,10 +32,17 @@ Offers offer_warp_lanes(const Site& site) { return offer_loop(site, {8, 32}); }
 
 }  // namespace
 
-const MoveKind kBindGrid{"bind_grid", "LOOP", bind_grid, offer_grid};
-const MoveKind kBindBlock{"bind_block", "LOOP THREADS",
-                          bind_threads<GpuLevel::Block, kMostBlockThreads>, offer_threads};
-const MoveKind kBindWarp{"bind_warp", "LOOP LANES", bind_threads<GpuLevel::Warp, kWarpThreads>,
-                         offer_warp_lanes};
+const MoveKind kBindGrid{
+    "bind_grid", "LOOP", bind_grid, offer_grid, {.only_for = Hardware::Gpu, .sets_a_mark = true}};
+const MoveKind kBindBlock{"bind_block",
+                          "LOOP THREADS",
+                          bind_threads<GpuLevel::Block, kMostBlockThreads>,
+                          offer_threads,
+                          {.only_for = Hardware::Gpu, .sets_a_mark = true}};
+const MoveKind kBindWarp{"bind_warp",
+                         "LOOP LANES",
+                         bind_threads<GpuLevel::Warp, kWarpThreads>,
+                         offer_warp_lanes,
+                         {.only_for = Hardware::Gpu, .sets_a_mark = true}};
 
 }  // namespace dojo

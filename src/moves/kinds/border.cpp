@@ -121,6 +121,6 @@ Program border(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kBorder{"border", "STATEMENT", border, offer_assign};
+const MoveKind kBorder{"border", "STATEMENT", border, offer_assign, {.reads_early = true}};
 
 }  // namespace dojo

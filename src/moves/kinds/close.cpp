@@ -211,6 +211,6 @@ Offers offer_closing(const Site& site) {
 
 }  // namespace
 
-const MoveKind kClose{"close", "LOOP", close_loop, offer_closing};
+const MoveKind kClose{"close", "LOOP", close_loop, offer_closing, {.widens_scopes = true}};
 
 }  // namespace dojo

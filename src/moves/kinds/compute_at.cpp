@@ -131,6 +131,7 @@ Offers offers_to_compute_at(const Site& site) {
 
 }  // namespace
 
-const MoveKind kComputeAt{"compute_at", "TEMPORARY LOOP", compute_at, offers_to_compute_at};
+const MoveKind kComputeAt{
+    "compute_at", "TEMPORARY LOOP", compute_at, offers_to_compute_at, {.widens_scopes = true}};
 
 }  // namespace dojo

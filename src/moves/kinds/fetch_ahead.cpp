@@ -294,8 +294,15 @@ Offers offers_to_trickle(const Site& site) {
 
 }  // namespace
 
-const MoveKind kTrickle{"trickle", "STATEMENT ARRAY LOOP STEP", trickle, offers_to_trickle};
-const MoveKind kFetchAhead{"fetch_ahead", "STATEMENT ARRAY LOOP HOST", fetch_ahead,
-                           offers_to_fetch_ahead};
+const MoveKind kTrickle{"trickle",
+                        "STATEMENT ARRAY LOOP STEP",
+                        trickle,
+                        offers_to_trickle,
+                        {.only_for = Hardware::Cpu}};
+const MoveKind kFetchAhead{"fetch_ahead",
+                           "STATEMENT ARRAY LOOP HOST",
+                           fetch_ahead,
+                           offers_to_fetch_ahead,
+                           {.only_for = Hardware::Cpu}};
 
 }  // namespace dojo

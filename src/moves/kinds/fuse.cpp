@@ -57,6 +57,6 @@ Offers offers_to_fuse(const Site& site) {
 
 }  // namespace
 
-const MoveKind kFuse{"fuse", "FIRST SECOND", fuse, offers_to_fuse};
+const MoveKind kFuse{"fuse", "FIRST SECOND", fuse, offers_to_fuse, {.widens_scopes = true}};
 
 }  // namespace dojo

@@ -51,6 +51,6 @@ Offers offers_to_hoist(const Site& site) { return offer_loop(site); }
 
 }  // namespace
 
-const MoveKind kHoist{"hoist", "LOOP", hoist, offers_to_hoist};
+const MoveKind kHoist{"hoist", "LOOP", hoist, offers_to_hoist, {.reads_early = true}};
 
 }  // namespace dojo

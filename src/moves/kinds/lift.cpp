@@ -49,6 +49,6 @@ Program lift(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kLift{"lift", "TEMPORARY", lift, offer_temporary};
+const MoveKind kLift{"lift", "TEMPORARY", lift, offer_temporary, {.widens_scopes = true}};
 
 }  // namespace dojo

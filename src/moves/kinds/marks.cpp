@@ -31,12 +31,22 @@ Offers offer_copies(const Site& site) { return offer_loop(site, {2, 3, 4, 6}); }
 
 }  // namespace
 
-const MoveKind kParallel{"parallel", "LOOP", parallel, offer_plain};
-const MoveKind kVectorise{"vectorise", "LOOP LANES", set_count<&Marks::vector, kMostLanes>,
-                          offer_lanes};
-const MoveKind kInterleave{"interleave", "LOOP COPIES", set_count<&Marks::interleave, kMostCopies>,
-                           offer_copies};
-const MoveKind kUnroll{"unroll", "LOOP COPIES", set_count<&Marks::unroll, kMostCopies>,
-                       offer_copies};
+const MoveKind kParallel{
+    "parallel", "LOOP", parallel, offer_plain, {.only_for = Hardware::Cpu, .sets_a_mark = true}};
+const MoveKind kVectorise{"vectorise",
+                          "LOOP LANES",
+                          set_count<&Marks::vector, kMostLanes>,
+                          offer_lanes,
+                          {.sets_a_mark = true}};
+const MoveKind kInterleave{"interleave",
+                           "LOOP COPIES",
+                           set_count<&Marks::interleave, kMostCopies>,
+                           offer_copies,
+                           {.sets_a_mark = true}};
+const MoveKind kUnroll{"unroll",
+                       "LOOP COPIES",
+                       set_count<&Marks::unroll, kMostCopies>,
+                       offer_copies,
+                       {.sets_a_mark = true}};
 
 }  // namespace dojo

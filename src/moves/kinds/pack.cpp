@@ -164,6 +164,7 @@ Offers offers_to_pack(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPack{"pack", "STATEMENT LOOP DIMENSION...", pack, offers_to_pack};
+const MoveKind kPack{
+    "pack", "STATEMENT LOOP DIMENSION...", pack, offers_to_pack, {.reads_early = true}};
 
 }  // namespace dojo

@@ -104,6 +104,7 @@ Program precompute(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kPrecompute{"precompute", "STATEMENT", precompute, offer_assign};
+const MoveKind kPrecompute{
+    "precompute", "STATEMENT", precompute, offer_assign, {.reads_early = true}};
 
 }  // namespace dojo

@@ -55,6 +55,10 @@ Offers offers_to_prefetch(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPrefetch{"prefetch", "STATEMENT ARRAY LOOP DISTANCE", prefetch, offers_to_prefetch};
+const MoveKind kPrefetch{"prefetch",
+                         "STATEMENT ARRAY LOOP DISTANCE",
+                         prefetch,
+                         offers_to_prefetch,
+                         {.only_for = Hardware::Cpu}};
 
 }  // namespace dojo

@@ -49,6 +49,7 @@ Offers offers_to_reorder(const Site& site) {
 
 }  // namespace
 
-const MoveKind kReorder{"reorder", "MOVED BEFORE", reorder, offers_to_reorder};
+const MoveKind kReorder{
+    "reorder", "MOVED BEFORE", reorder, offers_to_reorder, {.widens_scopes = true}};
 
 }  // namespace dojo

@@ -165,6 +165,10 @@ Offers offers_to_share(const Site& site) {
 
 }  // namespace
 
-const MoveKind kShare{"share", "ARRAY LOOP", share, offers_to_share};
+const MoveKind kShare{"share",
+                      "ARRAY LOOP",
+                      share,
+                      offers_to_share,
+                      {.only_for = Hardware::Gpu, .reads_early = true}};
 
 }  // namespace dojo

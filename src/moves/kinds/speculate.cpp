@@ -61,6 +61,10 @@ Offers offers_to_speculate(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSpeculate{"speculate", "LOOP", speculate, offers_to_speculate};
+const MoveKind kSpeculate{"speculate",
+                          "LOOP",
+                          speculate,
+                          offers_to_speculate,
+                          {.only_for = Hardware::Gpu, .widens_scopes = true}};
 
 }  // namespace dojo

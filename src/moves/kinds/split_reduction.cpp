@@ -83,7 +83,10 @@ Offers offers_to_split_reduction(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSplitReduction{"split_reduction", "ARRAY LOOP", split_reduction,
-                               offers_to_split_reduction};
+const MoveKind kSplitReduction{"split_reduction",
+                               "ARRAY LOOP",
+                               split_reduction,
+                               offers_to_split_reduction,
+                               {.reads_early = true}};
 
 }  // namespace dojo

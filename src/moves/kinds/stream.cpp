@@ -16,6 +16,6 @@ Program stream(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kStream{"stream", "STATEMENT", stream, offer_assign};
+const MoveKind kStream{"stream", "STATEMENT", stream, offer_assign, {.only_for = Hardware::Cpu}};
 
 }  // namespace dojo

@@ -47,6 +47,7 @@ Offers offers_to_trail(const Site& site) { return kFuse.offer(site); }
 
 }  // namespace
 
-const MoveKind kTrail{"trail", "FIRST SECOND [LAG]", trail, offers_to_trail};
+const MoveKind kTrail{
+    "trail", "FIRST SECOND [LAG]", trail, offers_to_trail, {.widens_scopes = true}};
 
 }  // namespace dojo

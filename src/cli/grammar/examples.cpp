@@ -1,0 +1,40 @@
+#include "cli/grammar/examples.h"
+
+#include <map>
+#include <string>
+
+namespace dojo::cli {
+
+void add_examples(CLI::App& app) {
+  static const std::map<std::string, std::string> kExamples{
+      {"dojo", "build softmax.dojo --size M=512 -o out"},
+      {"check", "check softmax.dojo"},
+      {"run", "run softmax.dojo --input x=x.npy --output y=y.npy"},
+      {"build", "build softmax.dojo --size M=512 -o out"},
+      {"tune", "tune softmax.dojo --size M=512 --typical N=4096 --budget 30s -o out"},
+      {"bench", "bench softmax.dojo --size M=512 --typical N=4096"},
+      {"learn", "learn softmax.dojo --size M=512 --size N=256 --budget 30s"},
+      {"grad", "grad softmax.dojo --wrt x"},
+      {"sparsify", "sparsify model.onnx --sparsity 0.8 --block 32x32 -o pruned.onnx"},
+      {"pack", "pack softmax.dojo --size M=512 --target avx2,neon -o bundle"},
+      {"deploy", "deploy bundle -o deployed"},
+      {"scale", "scale softmax.dojo --size M=512 --vary N=64..1024 --predict N=65536"},
+      {"moves", "moves softmax.dojo --size M=512"},
+      {"apply", "apply softmax.dojo out/softmax.schedule --size M=512"},
+      {"play", "play softmax.dojo --size M=512 --typical N=4096"},
+      {"explain", "explain softmax.dojo --size M=512 --typical N=4096 -o softmax.html"},
+      {"store", "store list"},
+      {"list", "store list"},
+      {"export", "store export tuned.json"},
+      {"import", "store import tuned.json"},
+      {"clear", "store clear"},
+      {"targets", "targets neon > board.json"},
+      {"completion", "completion bash > dojo.bash"},
+  };
+  app.footer("Example:\n  dojo " + kExamples.at(app.get_name()));
+  for (CLI::App* command : app.get_subcommands({})) {
+    add_examples(*command);
+  }
+}
+
+}  // namespace dojo::cli

@@ -1,0 +1,281 @@
+#include "cli/grammar/grammar.h"
+
+#include "cli/grammar/completion.h"
+#include "cli/grammar/examples.h"
+#include "cli/grammar/shared_flags.h"
+#include "cli/grammar/typed_flags.h"
+#include "cli/values.h"
+#include "dojo/error.h"
+#include "driver/version.h"
+
+namespace dojo::cli {
+
+Grammar::Grammar() {
+  app.set_version_flag("--version", fmt::format("dojo {}", version()));
+  app.require_subcommand(1);
+  add_library_commands();
+  add_learn_command();
+  add_grad_command();
+  add_sparsify_command();
+  add_pack_command();
+  add_deploy_command();
+  add_scale_command();
+  add_game_commands();
+  add_store_commands();
+  add_targets_command();
+  add_completion_command();
+  add_examples(app);
+}
+
+CLI::App& Grammar::add_command(const std::string& name, const std::string& purpose, Command action,
+                               bool takes_many_files) {
+  CLI::App& command = *app.add_subcommand(name, purpose);
+  if (takes_many_files) {
+    command.add_option("FILE", invocation.files, "One or more .dojo files")
+        ->type_name("")
+        ->required();
+  } else {
+    add_file(command, invocation, "A .dojo file");
+  }
+  add_common_flags(command, invocation);
+  return *command.callback([this, action] { chosen = action; });
+}
+
+void Grammar::add_library_commands() {
+  add_command("check", "Parse and type-check a file", check_command);
+
+  CLI::App& run = add_command("run", "Run a kernel or model on .npy files", run_command);
+  add_pairs(run, "--input", "NAME=VALUE", invocation.inputs, as_text)
+      ->description("A .npy file for an array, or a number for a scalar or size");
+  add_pairs(run, "--output", "NAME=FILE", invocation.outputs, as_text)
+      ->description("Where to save a result or an inout array");
+
+  CLI::App& build = add_command("build", "Write a checked C library", build_command);
+  add_directory(build, invocation)->required();
+  add_schedule(build, invocation, "Play these moves, in place of the best known");
+  build.add_flag("--fortran", invocation.writes_fortran, "Write a Fortran module too");
+
+  CLI::App& tune =
+      add_command("tune", "Search for a faster schedule, remember it and build", tune_command);
+  add_directory(tune, invocation);
+  add_search_flags(tune, invocation, "How long to search, as in 90, 30s, 5m or 1h; by default 30s");
+
+  CLI::App& bench =
+      add_command("bench", "Time kernels against their plain loops and the machine's limit",
+                  bench_command, /*takes_many_files=*/true);
+  bench.add_flag("--no-plain", invocation.skip_plain_loops, "Do not time the plain loops");
+  add_schedule(bench, invocation, "Play these moves, in place of the best known");
+
+  for (const char* name : {"check", "run", "build", "tune", "bench"}) {
+    add_model_flags(*app.get_subcommand(name), invocation);
+  }
+}
+
+void Grammar::add_learn_command() {
+  CLI::App& learn = add_command("learn", "Train the agent on kernels and on the tuning store",
+                                learn_command, /*takes_many_files=*/true);
+  learn.get_option("FILE")->required(false)->description("Any .dojo files to search first");
+  learn.add_option("-o", invocation.output, "Where to save the policy; by default in the cache")
+      ->type_name("FILE");
+  add_search_flags(learn, invocation,
+                   "How long to search each file, as in 90, 30s or 5m; by default 30s");
+  remove_flags(learn, {"--search", "--name"});
+  learn.get_option("--policy")->description("What those searches start from, or none");
+  learn.get_option("--endpoint")->description("An OpenAI-compatible server to embed programs");
+  for (const char* flag : {"--budget", "--start", "--measurements", "--policy"}) {
+    learn.get_option(flag)->needs("FILE");
+  }
+}
+
+void Grammar::add_grad_command() {
+  CLI::App& grad = add_command("grad", "Print the kernel of a gradient", grad_command);
+  GradientRequest& request = invocation.gradient;
+  grad.get_option("FILE")->description("A .dojo or .onnx file");
+  add_shape_flag(grad, invocation.options);
+  grad.add_option("--wrt", request.wrt, "The parameters to differentiate; by default every float")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("x,w");
+  grad.add_flag("--value", request.returns_value, "Return the results too");
+  const auto take_memory = [&request](const std::string& text) {
+    try {
+      request.memory = parse_bytes(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(fmt::format("--memory: {}", error.what()));
+    }
+  };
+  grad.add_option_function<std::string>("--memory", take_memory, "The most workspace, as in 200MB")
+      ->type_name("BYTES");
+}
+
+void Grammar::add_sparsify_command() {
+  CLI::App& sparsify =
+      add_command("sparsify", "Prune a model's weights to blocks", sparsify_command);
+  PruningRequest& request = invocation.pruning;
+  sparsify.get_option("FILE")->description("An .onnx file");
+  remove_flags(sparsify, {"--kernel", "--name", "--strict"});
+  sparsify.add_option("-o", invocation.output, "Where to write the pruned model")
+      ->type_name("FILE")
+      ->required();
+  add_converted(sparsify, "--sparsity", "a share from 0 to under 1, such as 0.8", request.sparsity,
+                as_sparsity)
+      ->description("The share of each matrix's blocks to zero")
+      ->type_name("SHARE")
+      ->required();
+  add_converted(sparsify, "--block", "two sides from 1 to 1024, such as 32x32", request.block,
+                as_block)
+      ->description("A block's outputs and inputs; by default 32x32")
+      ->type_name("32x32");
+  sparsify.add_option("--only", request.only, "Prune only the weights or nodes that match")
+      ->allow_extra_args(false)
+      ->type_name("GLOB");
+  sparsify.add_option("--keep-dense", request.dense, "Leave alone those that match")
+      ->allow_extra_args(false)
+      ->type_name("GLOB");
+  add_pairs(sparsify, "--input", "NAME=FILE", invocation.inputs, as_text)
+      ->description("A sample input, on which both models are compared");
+  add_shape_flag(sparsify, invocation.options);
+}
+
+void Grammar::add_pack_command() {
+  CLI::App& pack = add_command("pack", "Write a bundle that is specialised where it lands",
+                               pack_command, /*takes_many_files=*/true);
+  add_model_flags(pack, invocation);
+  pack.get_option("FILE")->description("One or more .dojo or .onnx files");
+  pack.add_option("-o", invocation.directory, "Where to write it, as an OCI image layout")
+      ->type_name("BUNDLE")
+      ->required();
+  pack.add_option("--kind", invocation.kind,
+                  "ir (the default), for dojo deploy; or source, for a C compiler alone")
+      ->type_name("KIND")
+      ->check(CLI::IsMember({"ir", "source"}).description(""));
+  remove_flags(pack, {"--target", "--runner"});
+  add_target_flag(pack, invocation,
+                  "Whose schedules or C it holds; by default x86-64,avx2,avx512,neon,rvv",
+                  targets_mistake);
+  pack.get_option("--threads")->description("The most threads for a call; by default 8");
+  add_pairs(pack, "--input", "NAME=VALUE", invocation.inputs, as_text)
+      ->description("An input of the test vector; by default they are made up");
+}
+
+void Grammar::add_deploy_command() {
+  CLI::App& deploy =
+      add_command("deploy", "Build a bundle's libraries for this machine", deploy_command);
+  remove_flags(deploy, {"FILE", "--kernel", "--name", "--strict"});
+  add_file(deploy, invocation, "What dojo pack wrote, or a tar of it; it may end in :TAG",
+           "BUNDLE");
+  add_directory(deploy, invocation)
+      ->description("Where to write the libraries, in place of an earlier deployment");
+  add_budget(deploy, invocation, "Search for this long first, as in 90, 30s, 5m or 1h");
+  deploy.add_flag("--dry-run", invocation.is_dry_run, "Only say what would be chosen")
+      ->excludes("--budget");
+  deploy
+      .add_option("--cpuinfo", invocation.cpuinfo,
+                  "Choose for the machine whose /proc/cpuinfo this is")
+      ->type_name("FILE")
+      ->needs("--dry-run")
+      ->excludes("--target");
+  deploy.callback([this] {
+    if (invocation.directory.empty() && !invocation.is_dry_run) throw CLI::RequiredError("-o");
+    chosen = deploy_command;
+  });
+}
+
+void Grammar::add_scale_command() {
+  CLI::App& scale =
+      add_command("scale", "Predict the time at sizes too large to try", scale_command);
+  ScaleFlags& flags = invocation.scale;
+  add_model_flags(scale, invocation);
+  remove_flags(scale, {"--name", "--embed-weights"});
+  scale.get_option("FILE")->required(false)->description(
+      "A .dojo or .onnx file, or measurements: CSV, or Extra-P's text or JSON");
+  scale.add_option("--command", flags.command, "Or any program, as in './app {N}'")
+      ->type_name("CMD")
+      ->excludes("FILE");
+  add_each_converted(scale, "--vary",
+                     "a rising range above 0 such as N=64..1024, or a list such as N=10,20,50",
+                     flags.variations, scaling::parse_variation)
+      ->description("Measure at these values")
+      ->type_name("N=64..1024");
+  add_each_converted(scale, "--predict", "a point such as p=1024,n=9000", flags.predictions,
+                     as_point)
+      ->description("Predict at this point")
+      ->type_name("N=8192");
+  add_number(scale, "--repeats", flags.repeats, 1)
+      ->description("How often to time each point")
+      ->needs("--vary");
+  scale
+      .add_option("--prior", flags.prior, "The metric that counts, and so gives the shape; or none")
+      ->type_name("METRIC");
+  const auto add_columns = [&](const char* flag, Words& names, const char* purpose) {
+    scale.add_option(flag, names, purpose)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("COLUMNS")
+        ->excludes("--vary");
+  };
+  add_columns("--region", flags.columns.regions, "The columns of a CSV file that name a region");
+  add_columns("--parameter", flags.columns.parameters, "Those that are parameters");
+  add_columns("--value", flags.columns.values, "Those to model");
+  scale.add_option("-o", invocation.output, "Write an HTML page of plots too")->type_name("PAGE");
+  scale.callback([this] {
+    if (invocation.files.empty() && invocation.scale.command.empty())
+      throw CLI::RequiredError("FILE or --command");
+    chosen = scale_command;
+  });
+}
+
+void Grammar::add_targets_command() {
+  CLI::App& targets =
+      *app.add_subcommand("targets", "List the targets, and what this machine can do with each");
+  add_file(targets, invocation, "Print this target as a file that can be edited", "TARGET")
+      ->required(false)
+      ->check(target_mistake);
+  add_json_flag(targets, invocation);
+  targets.callback([this] { chosen = targets_command; });
+}
+
+void Grammar::add_game_commands() {
+  add_schedule(add_command("moves", "List the legal moves", moves_command), invocation,
+               "Play these moves first");
+  add_command("apply", "Replay a schedule and print the program", apply_command)
+      .add_option("SCHEDULE", invocation.schedule, "A text file with one move a line")
+      ->type_name("")
+      ->required();
+  add_schedule(add_command("play", "Optimise a kernel by hand, move by move", play_command),
+               invocation, "Start with these moves played");
+
+  CLI::App& explain =
+      add_command("explain", "Write a page that shows what the moves did", explain_command);
+  explain.add_option("-o", invocation.output, "Where to write it")->type_name("PAGE")->required();
+  add_schedule(explain, invocation, "Explain these moves, in place of the best known");
+  add_search_flags(explain, invocation, "Search for this long first, as in 90, 30s, 5m or 1h");
+  explain.get_option("--schedule")->excludes("--budget");
+}
+
+void Grammar::add_store_commands() {
+  CLI::App& store = *app.add_subcommand("store", "Look after the results of tuning");
+  store.require_subcommand(1);
+  const auto add = [&](const std::string& name, const std::string& purpose, Command action) {
+    CLI::App* command = store.add_subcommand(name, purpose);
+    add_json_flag(*command, invocation);
+    return command->callback([this, action] { chosen = action; });
+  };
+  add("list", "List what has been tuned", store_list_command);
+  add_file(*add("export", "Write all results to a file", store_export_command), invocation,
+           "Where to write");
+  add_file(*add("import", "Add the results of an export", store_import_command), invocation,
+           "What to read");
+  add("clear", "Forget all results", store_clear_command);
+}
+
+void Grammar::add_completion_command() {
+  CLI::App& completion =
+      *app.add_subcommand("completion", "Print the script that completes commands in a shell");
+  add_file(completion, invocation, "bash, zsh or fish", "SHELL")
+      ->check(CLI::IsMember(shell_names()).description(""));
+  add_json_flag(completion, invocation);
+  completion.callback([this] { chosen = completion_command; });
+}
+
+}  // namespace dojo::cli

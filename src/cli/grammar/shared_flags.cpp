@@ -1,0 +1,119 @@
+#include "cli/grammar/shared_flags.h"
+
+#include "cli/grammar/typed_flags.h"
+#include "cli/values.h"
+
+namespace dojo::cli {
+
+void add_json_flag(CLI::App& command, Invocation& invocation) {
+  command.add_flag("--json", invocation.json, "Print one JSON document on standard output");
+}
+
+void add_target_flag(CLI::App& command, Invocation& invocation, const std::string& purpose,
+                     std::string (*mistake_in)(const std::string&)) {
+  const auto take = [&invocation](const std::string& list) {
+    invocation.options.target = list;
+    invocation.has_target = true;
+  };
+  command.add_option_function<std::string>("--target", take, purpose)
+      ->type_name("NAME")
+      ->check(mistake_in);
+}
+
+void remove_flags(CLI::App& command, const Words& flags) {
+  for (const std::string& flag : flags) {
+    command.remove_option(command.get_option(flag));
+  }
+}
+
+void add_common_flags(CLI::App& command, Invocation& invocation) {
+  Options& options = invocation.options;
+  add_pairs(command, "--size", "NAME=COUNT", options.sizes, as_size)->description("Fix a size");
+  add_pairs(command, "--typical", "NAME=COUNT", options.typical, as_size)
+      ->description("Leave a size open, and optimise for this value");
+  add_target_flag(command, invocation,
+                  "host (the default), another of `dojo targets`, a list such as x86-64,avx2, or a "
+                  ".json file",
+                  target_mistake);
+  command
+      .add_option("--runner", options.runner,
+                  "Check and time through this command, as in 'ssh board'")
+      ->type_name("CMD");
+  add_number(command, "--threads", options.threads, 1)
+      ->description("The most threads for a call; by default the usable cores");
+  command
+      .add_option("--kernel", options.kernel, "Which of the file's kernels; by default the last")
+      ->type_name("NAME");
+  command.add_option("--name", options.name, "The prefix of every export; by default the kernel's")
+      ->type_name("NAME");
+  command.add_flag("--strict", options.strict, "Never reorder or replace a float operation");
+  add_number(command, "--seed", options.seed, std::uint64_t{0})
+      ->description("Picks the inputs for checking and timing, and the path of a search");
+  add_json_flag(command, invocation);
+}
+
+void add_shape_flag(CLI::App& command, Options& options) {
+  add_pairs(command, "--shape", "INPUT=1,3,H,W", options.shapes, as_shape)
+      ->description("Give a model's input a shape");
+}
+
+void add_model_flags(CLI::App& command, Invocation& invocation) {
+  Options& options = invocation.options;
+  command.get_option("FILE")->description("A .dojo or .onnx file");
+  add_pairs(command, "--const", "NAME=FILE", invocation.constant_files, as_text)
+      ->description("Make an input a constant, from a .npy file, packed at build time");
+  add_shape_flag(command, options);
+  add_pairs(command, "--inout", "PAST=PRESENT", options.inout, as_text)
+      ->description("Update a model's input in place with one of its outputs");
+  command.add_flag("--embed-weights", options.embed_weights,
+                   "Put the weights in the library itself");
+}
+
+CLI::Option* add_directory(CLI::App& command, Invocation& invocation) {
+  return command.add_option("-o", invocation.directory, "Where to write the library")
+      ->type_name("DIR");
+}
+
+void add_schedule(CLI::App& command, Invocation& invocation, const std::string& purpose) {
+  command.add_option("--schedule", invocation.schedule, purpose)->type_name("FILE");
+}
+
+void add_budget(CLI::App& command, Invocation& invocation, const std::string& purpose) {
+  add_converted(command, "--budget", "a time such as 90, 30s, 5m or 1h", invocation.options.budget,
+                as_seconds)
+      ->description(purpose)
+      ->type_name("TIME");
+}
+
+void add_search_flags(CLI::App& command, Invocation& invocation, const std::string& purpose) {
+  add_budget(command, invocation, purpose);
+  command
+      .add_option("--search", invocation.options.search,
+                  "anneal (the default), random, agent or llm")
+      ->type_name("NAME")
+      ->check(search_mistake);
+  Options& options = invocation.options;
+  command.add_option("--start", options.start, "From the expert (the default) or plain program")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"expert", "plain"}).description(""));
+  command.add_option("--measurements", options.measurements, "End the search after this many")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000'000).description(""));
+  command
+      .add_option(
+          "--policy", options.policy,
+          "What the agent starts from, or none; by default what dojo learn left in the cache")
+      ->type_name("FILE");
+  command
+      .add_option("--endpoint", options.endpoint, "An OpenAI-compatible server, for agent or llm")
+      ->type_name("URL");
+  command.add_option("--model", options.model, "Which of the endpoint's models")->type_name("NAME");
+}
+
+CLI::Option* add_file(CLI::App& command, Invocation& invocation, const std::string& purpose,
+                      const std::string& name) {
+  const auto take = [&invocation](const std::string& file) { invocation.files = {file}; };
+  return command.add_option_function<std::string>(name, take, purpose)->type_name("")->required();
+}
+
+}  // namespace dojo::cli
