@@ -15,17 +15,20 @@ SEARCH_FLAGS ?=
 
 export PYTHON
 
-launcher := $(if $(shell command -v ccache),ccache)
-configure := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
+# With ccache, the wheel is made from what the build has already compiled.
+export CCACHE_BASEDIR ?= $(CURDIR)
+launcher = $(if $(shell command -v ccache),ccache)
+configure = cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
 peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
 race := $(peer) -m race
 resnet := build-bench/models/resnet18/resnet18.onnx
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
-        bench bench-wider bench-searches bench-tuned bench-game conformance \
+        bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints \
         bench-agent embedding-server bench-sparse bench-pruning \
-        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch clean
+        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch \
+        wheel deb test-wheel test-packages clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -54,6 +57,22 @@ test: deps all
 lint: deps-lint configure
 	@scripts/lint.sh $(JOBS)
 
+wheel: deps-build
+	@scripts/wheel.sh -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) $(CMAKE_FLAGS)
+
+deb: configure
+	@scripts/deps.sh deb
+	cmake --build build -j $(JOBS) --target dojo_cli dojo
+	cpack --config build/CPackConfig.cmake -B build/package
+	mkdir -p dist && rm -f dist/dojo_*.deb && mv build/package/dojo_*.deb dist/
+
+test-wheel: wheel
+	tests/package/try.sh wheel
+
+test-packages: deps test-wheel deb
+	tests/package/try.sh deb
+	tests/package/try.sh git
+
 fuzz: deps
 	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
@@ -77,8 +96,8 @@ tuners: deps-build
 bench: command peers
 	$(race) suite $(BENCH_FLAGS)
 
-bench-wider: command peers
-	$(race) wider --resume $(BENCH_FLAGS)
+bench-wider bench-extra: command peers
+	$(race) $(@:bench-%=%) --resume $(BENCH_FLAGS)
 
 bench-searches: tuners
 	PYTHONPATH=bench "$$(realpath "$(TUNERS)")/bin/python" -m race.tuners $(SEARCH_FLAGS)
@@ -147,13 +166,13 @@ bench-gpu: deps-build
 	"$(GPU_PEERS)/bin/python" -m pip install --quiet 'torch>=2.10,<3' .
 	PYTHONPATH=bench "$(GPU_PEERS)/bin/python" -m race.gpu $(BENCH_FLAGS)
 
-test-torch: peers
-	@scripts/exporters.sh "$(PEERS)"
-	$(peer) -m pip install --quiet pytest .
+test-torch: all models
+	$(peer) -m pip install --quiet pytest scipy .
 	$(peer) -m pytest -q tests/python/test_torch*.py
+	$(peer) -m pytest -q tests/docs -k 'examples_work and (torch or sparsity or models)'
 
 conformance: deps command
 	PYTHONPATH=bench .venv/bin/python -m conformance build/dojo --page docs/onnx-operators.md
 
 clean:
-	rm -rf build build-fuzz
+	rm -rf build build-fuzz build-wheel dist

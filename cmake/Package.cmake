@@ -24,6 +24,17 @@ write_basic_package_version_file(DojoConfigVersion.cmake COMPATIBILITY SameMinor
 install(FILES ${PROJECT_BINARY_DIR}/DojoConfigVersion.cmake ${CMAKE_CURRENT_LIST_DIR}/DojoConfig.cmake
               ${CMAKE_CURRENT_LIST_DIR}/DojoAddLibrary.cmake DESTINATION ${package_directory})
 
+set(shared ${PROJECT_SOURCE_DIR}/share)
+set(data ${CMAKE_INSTALL_DATADIR})
+install(FILES ${shared}/completion/dojo.bash DESTINATION ${data}/bash-completion/completions RENAME dojo)
+install(FILES ${shared}/completion/dojo.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _dojo)
+install(FILES ${shared}/completion/dojo.fish DESTINATION ${data}/fish/vendor_completions.d)
+install(DIRECTORY ${shared}/syntax DESTINATION ${data}/dojo)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${data}/doc/dojo RENAME copyright)
+if(PROJECT_IS_TOP_LEVEL)
+  include(${CMAKE_CURRENT_LIST_DIR}/Debian.cmake)
+endif()
+
 # For a project that takes Dojo in with add_subdirectory().
 add_executable(Dojo::command ALIAS dojo_cli)
 include(${CMAKE_CURRENT_LIST_DIR}/DojoAddLibrary.cmake)

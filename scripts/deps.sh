@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
 # Installs what is missing from the named groups of Debian packages, then makes .venv.
-# usage: scripts/deps.sh [build] [test] [lint]
+# usage: scripts/deps.sh [build] [test] [lint] [deb]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A groups=(
-  [build]="g++ cmake ninja-build pkg-config libisl-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+  [build]="g++ ccache cmake ninja-build pkg-config libisl-dev libfmt-dev libcli11-dev nlohmann-json3-dev
            libxxhash-dev libsqlite3-dev libedit-dev libprotozero-dev coinor-libcbc-dev
            libcurl4-openssl-dev libarchive-dev libssl-dev libgtest-dev libgmock-dev
            libeigen3-dev python3-dev python3-venv"
   [test]="clang-19 libclang-rt-19-dev libomp-19-dev lld-19 llvm-19 qemu-user
           gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
           ocl-icd-opencl-dev pocl-opencl-icd oclgrind
-          gfortran openmpi-bin libopenmpi-dev skopeo docker-registry procps valgrind"
+          gfortran openmpi-bin libopenmpi-dev skopeo docker-registry procps valgrind
+          fish zsh git"
+  [deb]="dpkg-dev file"
   [lint]="clang-format-19 clang-tidy-19"
 )
 

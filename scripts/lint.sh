@@ -38,6 +38,7 @@ run() {
   "${@:2}" || failed+=("$1")
 }
 
+run layers .venv/bin/python scripts/layers.py .
 run clang-format clang_format
 run ruff-check .venv/bin/ruff check --quiet .
 run ruff-format .venv/bin/ruff format --quiet --diff .

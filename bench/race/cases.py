@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent.parent
-SETS = ("suite", "wider")
+SETS = ("suite", "wider", "extra")
 
 
 @dataclass(frozen=True)

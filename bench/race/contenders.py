@@ -18,7 +18,8 @@ Call = Callable[[], Tensor]
 
 _CBLAS_ROW_MAJOR = 101
 _CBLAS_NO_TRANSPOSE = 111
-_ONNX_TYPES = {torch.float32: "float", torch.float64: "double", torch.int64: "int64"}
+_ONNX_TYPES = {torch.float32: "float", torch.float64: "double"}
+_ONNX_TYPES |= {torch.int8: "int8", torch.int32: "int32", torch.int64: "int64"}
 _ONNX_MODEL = string.Template("""
 <ir_version: 11, opset_import: ["" : 23, "com.microsoft" : 1]>
 raced ($inputs) => ($output) <int64[1] axis0 = {0}, int64[1] axis1 = {1}> {

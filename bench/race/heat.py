@@ -8,7 +8,7 @@ from functools import partial
 
 import torch
 
-from . import forms_suite, forms_wider
+from . import forms_extra, forms_suite, forms_wider
 from .contenders import (
     Call,
     compiled_call,
@@ -23,7 +23,7 @@ from .results import Timing
 from .timing import Turn, interleave
 from .worker import Job, Outcome, UnfairRaceError
 
-_FORMS = forms_suite.FORMS | forms_wider.FORMS
+_FORMS = forms_suite.FORMS | forms_wider.FORMS | forms_extra.FORMS
 _AUDITION_ROUNDS = 2
 
 

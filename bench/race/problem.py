@@ -9,9 +9,9 @@ from torch import Tensor
 
 from .cases import Case, Parameter
 
-_TYPES = {"f32": torch.float32, "f64": torch.float64, "i64": torch.int64}
+_TYPES = {"f32": torch.float32, "f64": torch.float64, "i8": torch.int8, "i64": torch.int64}
 # As a share of the largest element of the right answer.
-_TOLERANCES = {torch.float32: 3e-4, torch.float64: 1e-12, torch.int64: 0.0}
+_TOLERANCES = {torch.float32: 3e-4, torch.float64: 1e-12, torch.int32: 0.0, torch.int64: 0.0}
 _WEIGHT_DEVIATION = 0.02
 
 
@@ -60,6 +60,8 @@ class Problem:
 
     def _draw(self, parameter: Parameter) -> Tensor:
         values = torch.empty(parameter.shape, dtype=_TYPES[parameter.type])
+        if values.dtype == torch.int8:
+            return values.random_(-128, 128)
         if not values.is_floating_point():
             return values.random_(self.case.sizes[self.forms.index_limit])
         return values.normal_(std=_WEIGHT_DEVIATION if parameter.name in self.forms.weights else 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 SIZES = "--typical N=32 --size M=100 --threads 1"
 TUNE = f"tune softmax.dojo {SIZES}"
 

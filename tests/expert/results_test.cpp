@@ -52,7 +52,7 @@ void expect_as_interpreted(const Program& program, const Arguments& arguments) {
 
 TEST(ExpertResults, EveryBenchmarkKernelPassesTheCheckWithOpenSizes) {
   int checked = 0;
-  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider"}) {
+  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider", DOJO_SOURCE_DIR "/bench/extra"}) {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       if (entry.path().extension() != ".dojo") continue;
       SCOPED_TRACE(entry.path());

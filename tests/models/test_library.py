@@ -108,7 +108,7 @@ def test_the_weights_file_keeps_its_format(shop):
         "g (float[N, 70] x) => (float[N, 70] y) { y = Add(x, w) }", w=np.arange(70, dtype="f4")
     )
     shop.dojo("build model.onnx -o out")
-    stored = Path(__file__).with_name("stored") / "format1.weights"
+    stored = Path(__file__).parents[1] / "stored/format1.weights"
     assert Path("out/model.weights").read_bytes() == stored.read_bytes()
 
 

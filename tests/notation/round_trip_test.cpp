@@ -32,7 +32,7 @@ TEST(RoundTrip, EveryExampleInTheManual) {
   std::ifstream manual(DOJO_SOURCE_DIR "/docs/notation.md");
   int examples = 0;
   for (std::string line; std::getline(manual, line);) {
-    if (line != "```") continue;
+    if (line != "```dojo") continue;
     std::string text;
     while (std::getline(manual, line) && line != "```") {
       text += line + "\n";

@@ -13,7 +13,7 @@ import onnx
 import pytest
 from images import Image, snapshot
 
-STORED = Path(__file__).parents[1] / "cli/stored"
+STORED = Path(__file__).parents[1] / "stored"
 QUICK = "--target avx2 --threads 1"
 
 
