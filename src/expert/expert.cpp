@@ -2,12 +2,14 @@
 
 #include "analysis/marks.h"
 #include "expert/blocks.h"
+#include "expert/edges.h"
 #include "expert/filters.h"
 #include "expert/gpu/gpu.h"
 #include "expert/groups.h"
 #include "expert/lookahead.h"
 #include "expert/loops.h"
 #include "expert/online.h"
+#include "expert/pairs.h"
 #include "expert/simplify.h"
 #include "expert/stencils.h"
 #include "expert/threads.h"
@@ -49,6 +51,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   expert::simplify_statements(player, block_loops);
   expert::tile_block_products(player);
   expert::transform_filters(player);
+  expert::pair_short_products(player);
   const auto variances = expert::split_variances(player);
   for (const expert::OnlinePass& pass : passes) {
     expert::open_online_pass(player, pass);
@@ -62,6 +65,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   expert::manage_traffic(player);
   expert::share_among_threads(player);
   expert::fetch_during_tiles(player);
+  expert::partition_edges(player);
   return player.plan();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "expert/contraction.h"
 #include "expert/order.h"
@@ -29,9 +30,11 @@ struct Group {
 
 std::vector<Use> uses_by(const Stage& stage) { return uses_in({Stmt::make(stage.statement)}); }
 
+enum class Link : std::uint8_t { Conflicts, None, Continues };
+
 /// Whether `index` subscripts, in `next`, just the dimensions that the axis does in the group:
 /// always for what the group writes, and at least once in all.
-bool continues(const Group& group, const Axis& axis, const Stage& next, const std::string& index) {
+Link link_of(const Group& group, const Axis& axis, const Stage& next, const std::string& index) {
   bool is_linked = false;
   for (std::size_t member = 0; member < group.stages.size(); ++member) {
     for (const Use& earlier : uses_by(group.stages[member])) {
@@ -42,12 +45,12 @@ bool continues(const Group& group, const Axis& axis, const Stage& next, const st
         const bool agrees =
             place != subscripts.end() &&
             later.access.subscripts[place - subscripts.begin()] == Index::variable(index);
-        if (!agrees && (earlier.writes || later.writes)) return false;
+        if (!agrees && (earlier.writes || later.writes)) return Link::Conflicts;
         is_linked = is_linked || agrees;
       }
     }
   }
-  return is_linked;
+  return is_linked ? Link::Continues : Link::None;
 }
 
 bool has_same_bounds(const Range& a, const Range& b) {
@@ -77,18 +80,28 @@ void drop_costly_axes(Group& group, const Target& target) {
   }
 }
 
-/// The group with one more stage, and the axes that are left.
-Group extended(const Group& group, const Stage& next, const Target& target) {
-  const std::vector<Range>& ranges = group.stages.front().statement.ranges;
+const Range& range_of(const Group& group, const Axis& axis) {
+  return *std::ranges::find(group.stages.front().statement.ranges, axis.front(), &Range::name);
+}
+
+bool continues(const Group& group, const Axis& axis, const Group& next, const Axis& next_axis) {
+  std::set<Link> links;
+  for (std::size_t member = 0; member < next.stages.size(); ++member) {
+    links.insert(link_of(group, axis, next.stages[member], next_axis[member]));
+  }
+  return has_same_bounds(range_of(group, axis), range_of(next, next_axis)) &&
+         links.contains(Link::Continues) && !links.contains(Link::Conflicts);
+}
+
+/// The two groups as one, with the axes that are left.
+Group joined(const Group& group, const Group& next, const Target& target) {
   Group result{group.stages};
-  result.stages.push_back(next);
-  Names taken;
+  result.stages.insert(result.stages.end(), next.stages.begin(), next.stages.end());
+  std::set<Axis> taken;
   for (Axis axis : group.axes) {
-    const Range& shared = *std::ranges::find(ranges, axis.front(), &Range::name);
-    for (const Range& range : next.statement.ranges) {
-      if (has_same_bounds(range, shared) && continues(group, axis, next, range.name) &&
-          taken.insert(range.name).second) {
-        axis.push_back(range.name);
+    for (const Axis& next_axis : next.axes) {
+      if (continues(group, axis, next, next_axis) && taken.insert(next_axis).second) {
+        axis.insert(axis.end(), next_axis.begin(), next_axis.end());
         result.axes.push_back(axis);
         break;
       }
@@ -229,24 +242,45 @@ bool fuse_one_reduction(Player& player) {
   });
 }
 
+/// Joins the last group to the one before, if they can share at least `least_axes`.
+void join_last_group(const Player& player, std::vector<Group>& groups, std::size_t least_axes) {
+  if (groups.size() < 2) return;
+  Group& earlier = groups[groups.size() - 2];
+  const std::string& first = groups.back().stages.front().statement.name;
+  if (earlier.stages.size() + groups.back().stages.size() > kLargestGroup ||
+      !are_neighbours(player.program(), earlier.stages.back().statement.name, first)) {
+    return;
+  }
+  Group larger = joined(earlier, groups.back(), player.target());
+  if (larger.axes.size() < least_axes || !player.choose_whether("group " + first, true, 1.3))
+    return;
+  earlier = std::move(larger);
+  groups.pop_back();
+}
+
+/// A group may start with a stage that has nothing to do with those before it, though its later
+/// ones do. The two are joined if neither loses a shared loop.
+std::vector<Group> join_whole_groups(const Player& player, const std::vector<Group>& apart) {
+  std::vector<Group> groups;
+  for (const Group& group : apart) {
+    const std::size_t axes =
+        std::max(group.axes.size(), groups.empty() ? 0 : groups.back().axes.size());
+    groups.push_back(group);
+    if (group.stages.size() > 1) join_last_group(player, groups, axes);
+  }
+  return groups;
+}
+
 }  // namespace
 
 void open_in_groups(Player& player) {
   std::vector<Group> groups;
   for (const std::string& statement : array_statements(player.program())) {
     merge_contiguous_reductions(player, statement);
-    const Stage stage = plan_stage(player, statement);
-    if (!groups.empty() && groups.back().stages.size() < kLargestGroup &&
-        are_neighbours(player.program(), groups.back().stages.back().statement.name, statement)) {
-      Group larger = extended(groups.back(), stage, player.target());
-      if (!larger.axes.empty() && player.choose_whether("group " + statement, true, 1.3)) {
-        groups.back() = std::move(larger);
-        continue;
-      }
-    }
-    groups.push_back(group_of(stage));
+    groups.push_back(group_of(plan_stage(player, statement)));
+    join_last_group(player, groups, 1);
   }
-  for (const Group& group : groups) {
+  for (const Group& group : join_whole_groups(player, groups)) {
     open_group(player, group);
   }
   player.attempt("open");

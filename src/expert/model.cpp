@@ -13,6 +13,8 @@ constexpr double kLatency = 4;
 constexpr double kLoopStep = 0.5;
 constexpr double kLoopExit = 3;
 constexpr double kJoiningLanes = 8;
+/// The core starts on the next sum while it finishes one of this many terms.
+constexpr double kOverlappedTerms = 16;
 /// In loads.
 constexpr double kBroadcast = 1.5;
 /// What a cache line costs from the second cache, and from beyond it.
@@ -58,9 +60,14 @@ class Model {
       reuse_ *= loop.extent;
     }
     const std::vector<const Nest*> free = free_loops(nest);
-    panel_elements_ = trips(spine_of(nest)) / trips(free);
+    const double terms = trips(spine_of(nest)) / trips(free);
+    panel_elements_ = terms;
     for (const Nest* loop : free) {
-      if (loop->name == shape.vector) panel_elements_ *= loop->extent;
+      if (loop->name != shape.vector) continue;
+      panel_elements_ *= loop->extent;
+      has_one_group_ = loop->extent <= shape.width();
+      has_short_sums_in_long_rows_ =
+          terms <= kOverlappedTerms && loop->extent >= kLatency * shape.lanes;
     }
   }
 
@@ -120,7 +127,14 @@ class Model {
     const auto is_shared = [&](const Operand& operand) {
       return is_in_lanes(operand, step) && distinct(operand, step) < step.tile();
     };
-    return loop.accumulators > 0 && loop.inner.empty() && step.tile() > kLatency / operation() &&
+    const auto is_far = [&](const Operand& operand) {
+      return operand.bytes > static_cast<double>(target_.l2_bytes);
+    };
+    // The core overlaps short sums by itself, and copies would only break up the stream of reads.
+    const bool breaks_stream = has_short_sums_in_long_rows_ && step.all_copies() > 1 &&
+                               std::ranges::any_of(loop.operands, is_far);
+    return loop.accumulators > 0 && loop.inner.empty() &&
+           (breaks_stream || step.tile() > kLatency / operation()) &&
            std::ranges::none_of(loop.operands, is_shared);
   }
 
@@ -149,7 +163,7 @@ class Model {
       const bool is_unfetched =
           operand.is_constant && operand.bytes > static_cast<double>(target_.l2_bytes);
       const bool is_slow = leaps || is_unfetched || distinct(operand, step) > 2 * kBestStreams;
-      return (is_slow ? 2 : 1) * kBroadcast * load();
+      return ((is_slow ? 2 : 1) * kBroadcast * load()) + first_touch_cycles(operand, loop);
     }
     if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
     const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
@@ -166,6 +180,13 @@ class Model {
     if (!transposed) return scattered_cycles(operand) + (is_far ? shape_.lanes * kNearLine : 0);
     // A transposition is tiled for the caches, but a sum cannot be.
     return *transposed + (is_far && loop.accumulators > 0 ? 2 * distant_load() : 0);
+  }
+
+  /// With one group of lanes, no later one shares the cost of bringing a broadcast from afar.
+  double first_touch_cycles(const Operand& operand, const Nest& loop) const {
+    const bool is_far = operand.bytes > static_cast<double>(target_.l2_bytes);
+    if (!has_one_group_ || !is_far || operand.is_window || operand.stride(loop.name) != 1) return 0;
+    return kDistantLine * operand.element_bytes / target_.cache_line_bytes;
   }
 
   /// Where the copies take neighbouring columns, lowering moves whole rows and transposes them.
@@ -231,6 +252,8 @@ class Model {
   double reuse_ = 1;
   /// What one panel operand has for all the lanes of the vector loop.
   double panel_elements_ = 1;
+  bool has_one_group_ = false;
+  bool has_short_sums_in_long_rows_ = false;
 };
 
 }  // namespace

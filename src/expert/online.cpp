@@ -102,7 +102,8 @@ class OnlinePlanner {
         keeps_weights_(softmax.keeps_weights) {}
 
   bool runs_across_rows() const {
-    if (sizes_.shares_operands) return sizes_.tiled_rows >= static_cast<double>(lanes_) / 4;
+    // Rows that leave half the lanes idle do better as the rows of a thin product.
+    if (sizes_.shares_operands) return sizes_.tiled_rows > static_cast<double>(lanes_) / 2;
     return sizes_.has_adjacent_rows && sizes_.tiled_rows >= static_cast<double>(lanes_);
   }
 

@@ -1,10 +1,12 @@
 #include "expert/simplify.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "expert/closing.h"
 #include "moves/build.h"
 #include "moves/sums.h"
+#include "moves/windows.h"
 
 namespace dojo::expert {
 namespace {
@@ -45,6 +47,24 @@ std::optional<Assign> definition_of(const Program& program, const std::string& t
   return site ? std::optional(*site->stmt().as<Assign>()) : std::nullopt;
 }
 
+/// Windows that overlap along memory share their lines, which are then read with no stride.
+void separate_windows(Player& player, const std::string& name) {
+  const Assign statement = player.assign(name);
+  for (const Reduce& reduction : reductions_in(statement.value)) {
+    const auto window = find_window(statement, reduction.ranges.back().name);
+    if (!window || !window->is_along_memory) continue;
+    const double step =
+        player.likely(stride_of(window->subscript, window->sliding.name).value_or(0));
+    Player trial = player;
+    if (player.likely_extent(window->within, {}) > std::abs(step) &&
+        trial.attempt("separate", name, window->within.name) &&
+        trial.choose_whether("separate " + name, true, 1.3)) {
+      player = trial;
+      return;
+    }
+  }
+}
+
 /// A mask is followed only where it cuts a triangle. A thin border saves too little.
 void skip_masked_work(Player& player) {
   for (const std::string& temporary : temporaries(player.program())) {
@@ -54,6 +74,7 @@ void skip_masked_work(Player& player) {
     if (intersects(variables_of(ranges.back().extent()), names_of(ranges))) player = trial;
   }
   for (const std::string& statement : array_statements(player.program())) {
+    separate_windows(player, statement);
     player.attempt("border", statement);
     player.attempt("narrow", statement);
   }

@@ -40,6 +40,10 @@ std::int64_t shift(Op op, Type type, std::int64_t a, std::int64_t count) {
   return a >> (shifted_out ? 63 : count);
 }
 
+std::int64_t dot_halves(std::int64_t a, std::int64_t b) {
+  return (wrap_integer(a, Type::I16) * wrap_integer(b, Type::I16)) + ((a >> 16) * (b >> 16));
+}
+
 std::int64_t apply_wide(Op op, Type type, std::int64_t a, std::int64_t b) {
   switch (op) {
     case Op::Add: return wrapping_add(a, b);
@@ -58,6 +62,7 @@ std::int64_t apply_wide(Op op, Type type, std::int64_t a, std::int64_t b) {
     case Op::BitNot: return ~a;
     case Op::ShiftLeft:
     case Op::ShiftRight: return shift(op, type, a, b);
+    case Op::DotHalves: return dot_halves(a, b);
     default: internal_error("not an operation on integers");
   }
 }

@@ -117,6 +117,7 @@ bool accepts(Op op, Type type) {
   if (op == Op::Select) return true;
   if (op == Op::And || op == Op::Or || op == Op::Not) return type == Type::Bool;
   if (op == Op::Div || op >= Op::Exp) return is_float(type);
+  if (op == Op::DotHalves) return type == Type::I32;
   if (op >= Op::BitAnd && op <= Op::ShiftRight) return is_integer(type);
   return type != Type::Bool;
 }

@@ -18,11 +18,12 @@ namespace dojo {
 /// Operands all have one type, which is the result's too, with these exceptions: comparisons and
 /// IsNan give Bool, and Select's first operand is Bool. Only And, Or, Not and Select take Bool.
 /// Div and everything from Exp on take floats alone; BitAnd to ShiftRight take integers alone.
+/// DotHalves takes each I32 as two signed halves, and adds the products of the low and the high.
 /// Select, And and Or evaluate later operands only where the first calls for them.
 enum class Op : std::uint8_t {
   // clang-format off
   Add, Sub, Mul, FloorDiv, Mod, Pow, Min, Max, Neg, Abs, Div,
-  BitAnd, BitOr, BitXor, BitNot, ShiftLeft, ShiftRight,
+  BitAnd, BitOr, BitXor, BitNot, ShiftLeft, ShiftRight, DotHalves,
   Less, LessEqual, Greater, GreaterEqual, Equal, NotEqual,
   And, Or, Not, Select,
   Exp, Expm1, Log, Log1p, Sqrt, Tanh, Erf, Sin, Cos, Atan2, Floor, Ceil, Round, IsNan,

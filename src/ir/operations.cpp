@@ -18,6 +18,7 @@ constexpr auto kOps = std::to_array<OpTraits>({
     {"add", 2}, {"sub", 2}, {"mul", 2}, {"floordiv", 2}, {"mod", 2}, {"pow", 2}, {"min", 2},
     {"max", 2}, {"neg", 1}, {"abs", 1}, {"div", 2},
     {"bitand", 2}, {"bitor", 2}, {"bitxor", 2}, {"bitnot", 1}, {"shl", 2}, {"shr", 2},
+    {"dot_halves", 2},
     {"lt", 2}, {"le", 2}, {"gt", 2}, {"ge", 2}, {"eq", 2}, {"ne", 2},
     {"and", 2}, {"or", 2}, {"not", 1}, {"select", 3},
     {"exp", 1}, {"expm1", 1}, {"log", 1}, {"log1p", 1}, {"sqrt", 1}, {"tanh", 1}, {"erf", 1},

@@ -80,6 +80,17 @@ void load_columns(const std::vector<Expr>& columns, const Scope& scope) {
   }
 }
 
+/// The values of the first copies, one for each lane at most, transposed.
+std::vector<Value> rows_of_square(std::span<const Stmt> copies, const Scope& scope) {
+  const auto side = static_cast<std::size_t>(scope.lanes());
+  std::vector<Value> columns;
+  for (const Stmt& copy : copies.first(std::min(side, copies.size()))) {
+    columns.push_back(scope.frame->bind(spread(copy.as<Assign>()->value, scope)));
+  }
+  columns.resize(side, Value(columns.front()));
+  return transposed(columns, *scope.frame);
+}
+
 }  // namespace
 
 void preload_columns(std::span<const Stmt> copies, const Scope& scope) {
@@ -106,8 +117,12 @@ std::size_t count_stored_columns(std::span<const Stmt> copies, const Scope& scop
   const Assign& first = *copies.front().as<Assign>();
   const auto start = column_offset(first.target, scope);
   if (!start || first.accumulate) return 0;
+  const Context& context = scope.context();
+  const int in_line = context.target.cache_line_bytes / byte_size(first.value.type());
+  const int most =
+      first.stream && context.streams ? std::max(in_line, scope.lanes()) : scope.lanes();
   std::size_t count = 1;
-  while (count < copies.size() && std::cmp_less(count, scope.lanes())) {
+  while (count < copies.size() && std::cmp_less(count, most)) {
     const Access& next = copies[count].as<Assign>()->target;
     if (next.buffer != first.target.buffer ||
         column_offset(next, scope) != *start + static_cast<std::int64_t>(count)) {
@@ -121,20 +136,24 @@ std::size_t count_stored_columns(std::span<const Stmt> copies, const Scope& scop
 void store_columns(std::span<const Stmt> copies, const Scope& scope) {
   const Assign& first = *copies.front().as<Assign>();
   const int lanes = scope.lanes();
-  std::vector<Value> rows;
-  for (const Stmt& copy : copies) {
-    rows.push_back(scope.frame->bind(spread(copy.as<Assign>()->value, scope)));
+  const auto side = static_cast<std::size_t>(lanes);
+  std::vector<std::vector<Value>> squares;
+  for (std::size_t column = 0; column < copies.size(); column += side) {
+    squares.push_back(rows_of_square(copies.subspan(column), scope));
   }
-  rows.resize(static_cast<std::size_t>(lanes), Value(rows.front()));
-  rows = transposed(rows, *scope.frame);
+  // Row by row, since a streamed cache line that is left half written goes to memory twice.
   const Place place = place_of(first.target, scope);
   for (int lane = 0; lane < lanes; ++lane) {
-    const Index length = row_length(lane, copies.size(), scope);
-    if (length == 0) continue;
-    const Value mask = row_mask(length, lanes);
-    const bool streams = first.stream && !mask && scope.context().streams;
-    scope.frame->add(code::effect(streams ? Primitive::Stream : Primitive::Store,
-                                  {place.pointer(place.stride * lane), rows[lane], mask}));
+    for (std::size_t column = 0; column < copies.size(); column += side) {
+      const Index length = row_length(lane, std::min(side, copies.size() - column), scope);
+      if (length == 0) continue;
+      const Value mask = row_mask(length, lanes);
+      const Value address =
+          place.pointer((place.stride * lane) + static_cast<std::int64_t>(column));
+      const bool streams = first.stream && !mask && scope.context().streams;
+      scope.frame->add(code::effect(streams ? Primitive::Stream : Primitive::Store,
+                                    {address, squares[column / side][lane], mask}));
+    }
   }
   scope.frame->forget({first.target.buffer});
 }

@@ -11,8 +11,8 @@ namespace dojo::lowering {
 /// Loads the columns that these assignments are sure to read, for the frame to remember.
 void preload_columns(std::span<const Stmt> copies, const Scope& scope);
 
-/// How many of these copies of one assignment, from the first on, write neighbouring columns;
-/// 0 if too few do.
+/// How many of these copies of one assignment, from the first on, write neighbouring columns:
+/// at most a register of them, or a cache line if they are streamed, and 0 if too few do.
 std::size_t count_stored_columns(std::span<const Stmt> copies, const Scope& scope);
 void store_columns(std::span<const Stmt> copies, const Scope& scope);
 

@@ -136,6 +136,31 @@ Index replace_parts(const Index& index,
   return map_data(index, [&](const Expr& data) { return replace_parts(data, replace); });
 }
 
+std::vector<Expr> outermost_reductions(const Expr& value) {
+  if (value.as<Reduce>()) return {value};
+  std::vector<Expr> found;
+  const auto search = [&](const Expr& child) {
+    std::ranges::copy(outermost_reductions(child), std::back_inserter(found));
+  };
+  for_each_child(value, search, [](const Index&) {});
+  return found;
+}
+
+Expr with_reduction_replaced(const Expr& value, const Expr& reduction, const Expr& replacement) {
+  return replace_parts(value, [&](const Expr& part) -> std::optional<Expr> {
+    if (part == reduction) return replacement;
+    return part.as<Reduce>() || part.as<Load>() ? std::optional(part) : std::nullopt;
+  });
+}
+
+bool is_box(const std::vector<Range>& ranges) {
+  return std::ranges::all_of(ranges, [&](const Range& range) {
+    const auto bounds_it = [&](const Range& other) { return depends_on(range, other.name); };
+    return range.step == 1 && buffers_read(range).empty() &&
+           std::ranges::none_of(ranges, bounds_it);
+  });
+}
+
 bool is_costly(const Expr& expr) {
   return any_expr(expr, [](const Expr& part) {
     const auto* apply = part.as<Apply>();

@@ -57,6 +57,14 @@ Expr replace_parts(const Expr& expr,
 Index replace_parts(const Index& index,
                     const std::function<std::optional<Expr>(const Expr&)>& replace);
 
+/// The reductions that stand in no other, and in no subscript.
+std::vector<Expr> outermost_reductions(const Expr& value);
+/// Replaces one of those.
+Expr with_reduction_replaced(const Expr& value, const Expr& reduction, const Expr& replacement);
+
+/// Whether the ranges have no steps, and bounds that neither read data nor use each other.
+bool is_box(const std::vector<Range>& ranges);
+
 /// Whether the expression divides by a variable, reduces or calls a function.
 bool is_costly(const Expr& expr);
 

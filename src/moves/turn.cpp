@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "ir/traverse.h"
+#include "moves/build.h"
 
 namespace dojo {
 namespace {
@@ -94,6 +95,18 @@ Offers offer_loop(const Site& site, std::initializer_list<int> numbers) {
 Offers offer_assign(const Site& site) {
   const auto* assign = site.stmt().as<Assign>();
   return assign ? Offers{{assign->name}} : Offers{};
+}
+
+Offers offer_reduced_indices(const Site& site) {
+  const auto* statement = site.stmt().as<Assign>();
+  if (!statement) return {};
+  Offers offers;
+  for (const Expr& reduction : outermost_reductions(statement->value)) {
+    for (const Range& range : reduction.as<Reduce>()->ranges) {
+      offers.push_back({statement->name, range.name});
+    }
+  }
+  return offers;
 }
 
 Offers offer_temporary(const Site& site) {

@@ -86,6 +86,8 @@ struct MoveKind {
 Offers offer_loop(const Site& site, std::initializer_list<int> numbers = {});
 Offers offer_assign(const Site& site);
 Offers offer_temporary(const Site& site);
+/// Offers an assignment with each index of its outermost reductions.
+Offers offer_reduced_indices(const Site& site);
 /// A name by which Turn::loop_or_assign() finds the statement or something in it.
 std::optional<std::string> handle_of(const Stmt& stmt);
 

@@ -75,6 +75,9 @@ Type operand_type(Op op, std::span<const Value> operands, Location location) {
   if (op == Op::And || op == Op::Or || op == Op::Not) return Type::Bool;
   if (op == Op::Select && all_bool(operands)) return Type::Bool;
   const Type type = common_number_type(operands.front(), operands.back());
+  if (op == Op::DotHalves && type != Type::I32) {
+    fail_at(location, "'{}' takes i32, not {}", spelling_of(op), type_name(type));
+  }
   if (is_float(type)) {
     if (!is_bitwise(op)) return type;
     fail_at(location, "'{}' takes integers, not {}", spelling_of(op), type_name(type));

@@ -165,6 +165,7 @@ std::vector<Op> exact_operations(Type type) {
   } else {
     all.insert(all.end(), {Pow, BitAnd, BitOr, BitXor, BitNot, ShiftLeft, ShiftRight});
   }
+  if (type == Type::I32) all.push_back(DotHalves);
   return all;
 }
 

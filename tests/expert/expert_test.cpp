@@ -64,6 +64,35 @@ TEST(Expert, TilesAndPacksAProduct) {
   EXPECT_THAT(text, HasSubstr("vector(64)"));
 }
 
+TEST(Expert, PairsSmallIntegersWhereTheyAreReusedAndTheTargetCan) {
+  const std::string product = R"(kernel f(a: u8[M, K], b: i8[K, N]) -> c: i32[M, N]:
+    c[i, j] = sum[k](a[i, k] * b[k, j])
+)";
+  const Sizes square{{"M", 256}, {"K", 256}, {"N", 256}};
+  EXPECT_THAT(text_of(product, square), HasSubstr("+= dot_halves("));
+  EXPECT_THAT(text_of(product, square, target_named("neon")), Not(HasSubstr("dot_halves")));
+  EXPECT_THAT(text_of(product, {{"M", 1}, {"K", 256}, {"N", 256}}), Not(HasSubstr("dot_halves")));
+}
+
+TEST(Expert, TakesOverlappingWindowsALineAtATimeWithNoTestOfTheColumn) {
+  const Optimised pool = optimise(R"(kernel f(x: f32[C, 96, 96]) -> y: f32[C, 48, 48]:
+    y[c, p, q] = max[r in 0..2, s in -1..2](x[c, 2 * p + r, 2 * q + s] if 2 * q + s >= 0 else -inf)
+)",
+                                  {{"C", 32}}, target_named("avx2"));
+  EXPECT_THAT(to_text(pool.program), HasSubstr("y.lines: f32[97]"));
+  EXPECT_THAT(to_text(pool.program), Not(HasSubstr(" if ")));
+}
+
+TEST(Expert, GroupsRowsThatMeetOnlyInALaterStatement) {
+  const Optimised rows = optimise(R"(kernel f(a: f32[N, M], b: f32[N, M]) -> y: f32[N, M]:
+    top[i] = max[j](a[i, j])
+    low[i] = min[j](b[i, j])
+    y[i, j] = (a[i, j] - top[i]) * (b[i, j] - low[i])
+)",
+                                  {{"N", 64}, {"M", 512}});
+  EXPECT_EQ(rows.program.body.size(), 1U);
+}
+
 TEST(Expert, FitsTheTileToTheRegisters) {
   for (const char* name : {"x86-64", "avx2", "avx512"}) {
     const Target target = target_named(name);

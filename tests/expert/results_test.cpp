@@ -52,7 +52,8 @@ void expect_as_interpreted(const Program& program, const Arguments& arguments) {
 
 TEST(ExpertResults, EveryBenchmarkKernelPassesTheCheckWithOpenSizes) {
   int checked = 0;
-  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider", DOJO_SOURCE_DIR "/bench/extra"}) {
+  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider",
+                             DOJO_SOURCE_DIR "/bench/extra"}) {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       if (entry.path().extension() != ".dojo") continue;
       SCOPED_TRACE(entry.path());
@@ -62,6 +63,20 @@ TEST(ExpertResults, EveryBenchmarkKernelPassesTheCheckWithOpenSizes) {
     }
   }
   EXPECT_GE(checked, 30);
+}
+
+TEST(ExpertResults, AStreamedTranspositionIsRightAtItsEdges) {
+  const Program program =
+      read_program("kernel f(x: f32[N, 35]) -> y: f32[35, N]:\n    y[j, i] = x[i, j]\n");
+  for (const char* copies : {"9", "12", "16", "24"}) {
+    const Program streamed = replay(program, {{"open", {"y"}},
+                                              {"interchange", {"y.j"}},
+                                              {"vectorise", {"y.j", "16"}},
+                                              {"interleave", {"y.i", copies}},
+                                              {"stream", {"y"}}});
+    const Library library = compile_program(streamed, target_named("host"));
+    EXPECT_GT(check_library(program, library, {.effort = 0.2}).compared, 0);
+  }
 }
 
 TEST(ExpertResults, AHundredMillionTermsSumAccurately) {

@@ -125,6 +125,19 @@ $T $name($T a, $T b)
 @else
   return a >> ((b | ($T)(($U)b >= $w)) & ($w - 1));
 
+@helper dot_halves
+$T $name($T a, $T b)
+@when avx vector
+  $T result;
+  __asm__("vpmaddwd %2, %1, %0" : "=v"(result) : "v"(a), "v"(b));
+  return result;
+@when sse2 full
+  __asm__("pmaddwd %1, %0" : "+x"(a) : "x"(b));
+  return a;
+@else
+  const $T low_a = ($T)(($U)a << 16) >> 16, low_b = ($T)(($U)b << 16) >> 16;
+  return $add(low_a * low_b, (a >> 16) * (b >> 16));
+
 @helper quotient
 /* Rounds down. The divisor is a positive constant. */
 $T $name($T a, $E divisor)

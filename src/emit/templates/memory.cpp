@@ -87,6 +87,12 @@ void $name($E *p, $C a, $M mask)
 @when avx512
   __builtin_ia32_storedqu$mode$VL_mask((void *)p, a, mask);
 @when avx2 !narrow
+  /* Some processors are slow to mask a store, so a known run of lanes is stored in pieces. */
+  const u32 chosen = dojo_lane_bits_$M(mask);
+  if (__builtin_constant_p(chosen) && (chosen & (chosen + 1)) == 0) {
+    if (chosen != 0) __builtin_memcpy(p, &a, (size_t)__builtin_popcount(chosen) * sizeof *p);
+    return;
+  }
   __builtin_ia32_maskstore$p$suffix((void *)p, dojo_spread_$I(mask), a);
 @when rvv full !narrow
   __riscv_vse$w($in_register(mask), (u$w *)p, __riscv_vle$w_v_u${w}m1((const u$w *)&a, $N), $N);

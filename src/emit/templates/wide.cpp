@@ -52,7 +52,7 @@ $T $name($T a)
   return $join(dojo_$op_$H(a.low), dojo_$op_$H(a.high));
 
 @helper add sub mul div floor_div mod pow atan2 min max larger smaller
-@helper bit_and bit_or bit_xor shift_left shift_right
+@helper bit_and bit_or bit_xor shift_left shift_right dot_halves
 $T $name($T a, $T b)
 @when wide
   return $join(dojo_$op_$H(a.low, b.low), dojo_$op_$H(a.high, b.high));
