@@ -19,6 +19,7 @@ export PYTHON
 export CCACHE_BASEDIR ?= $(CURDIR)
 launcher = $(if $(shell command -v ccache),ccache)
 configure = cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
+ctest := ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
 race := $(peer) -m race
 resnet := build-bench/models/resnet18/resnet18.onnx
@@ -28,7 +29,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
         models bench-models bench-jit bench-grad bench-checkpoints \
         bench-agent embedding-server bench-sparse bench-pruning \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch \
-        wheel deb test-wheel test-packages clean
+        wheel deb test-targets test-wheel test-packages clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -52,7 +53,10 @@ command: configure
 	cmake --build build -j $(JOBS) --target dojo_cli
 
 test: deps all
-	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
+	$(ctest) --label-exclude sweep
+
+test-targets: deps all
+	$(ctest) --label-regex sweep
 
 lint: deps-lint configure
 	@scripts/lint.sh $(JOBS)

@@ -64,8 +64,16 @@ if(DOJO_PYTHON)
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
   foreach(part cpus gpus runners)
-    add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q
+    add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not test_the_suite"
                                   ${CMAKE_CURRENT_SOURCE_DIR}/targets/test_${part}.py)
-    set_tests_properties(${part} PROPERTIES ENVIRONMENT "${environment}" COST 100)
+    set_tests_properties(${part} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+  # Every kernel of the suite on every target is a third of all the work, so it is run apart.
+  foreach(part cpus gpus)
+    add_test(NAME suite_on_${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k test_the_suite
+                                           ${CMAKE_CURRENT_SOURCE_DIR}/targets/test_${part}.py)
+    set_tests_properties(suite_on_${part} PROPERTIES ENVIRONMENT "${environment}" LABELS sweep)
+  endforeach()
+  # The longest start first, so that no core is left idle at the end.
+  set_tests_properties(cli docs expert models PROPERTIES COST 100)
 endif()

@@ -59,7 +59,7 @@ def test_completions_follow_the_grammar(dojo, words, expected):
     ("shell", "ask"),
     [
         ("bash", 'COMP_WORDS=(dojo tune --bu); COMP_CWORD=2; _dojo; echo "${COMPREPLY[@]}"'),
-        ("zsh", "compadd() { print ${(P)2}; }; words=(dojo tune --bu); CURRENT=3; _dojo"),
+        ("zsh", "compadd() { print -- ${(P)2}; }; words=(dojo tune --bu); CURRENT=3; _dojo"),
         ("fish", "complete --do-complete 'dojo tune --bu'"),
     ],
 )

@@ -34,7 +34,7 @@ _SHORTCUTS = {
     r"mpirun -n \d+": "mpirun --allow-run-as-root --oversubscribe -n 2",
     r"docker://registry\.example/": "oci:",
     r"--target \w+ --runner 'ssh board'": "--runner env",
-    r"--endpoint \S+": '--endpoint "$ENDPOINT"',
+    r"--endpoint [\w:/.]+": "--endpoint $ENDPOINT",
 }
 
 # The values that fragments take for granted.
@@ -130,7 +130,8 @@ class Reader:
             Path("example.c").write_text(_C_AROUND.format(example.text))
             self._run("cc -Werror example.c softmax.c -fopenmp -lm -o example && ./example")
             return
-        for declaration in example.text.split(";"):
+        # A header spells the stream's type out, so that it needs none of CUDA's.
+        for declaration in example.text.replace("cudaStream_t", "struct CUstream_st *").split(";"):
             assert _without_spaces(declaration) in _without_spaces(headers), self._place
 
     def _cpp(self, example):

@@ -40,7 +40,8 @@ def test_the_examples_in_help_work(reader, dojo):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", prose_of(page)):
+    prose = re.sub("`.*?`", "", prose_of(page))
+    for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", prose):
         linked = page.parent / path if path else page
         assert linked.exists(), path
         if anchor:

@@ -153,7 +153,7 @@ def test_sparsify_leaves_a_tied_embedding_alone(shop):
     }"""
     shop.save(text, table=shop.floats(64, 64))
     refusal = shop.dojo("sparsify model.onnx --sparsity 0.5 -o out.onnx", status=1)
-    assert "'table' is not used by products alone" in refusal
+    assert "'table', is not used by products alone" in refusal
 
 
 @pytest.mark.parametrize(
