@@ -77,7 +77,8 @@ TEST(Renaming, EveryExpertScheduleTranslates) {
   target.threads = 2;
   const std::vector<Renaming> renamings{reversed, rotated, like_derived_names};
   int kernels = 0;
-  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider", DOJO_SOURCE_DIR "/bench/extra"}) {
+  for (const char* folder : {DOJO_SOURCE_DIR "/bench/suite", DOJO_SOURCE_DIR "/bench/wider",
+                             DOJO_SOURCE_DIR "/bench/extra"}) {
     for (const auto& entry : fs::directory_iterator(folder)) {
       if (entry.path().extension() != ".dojo") continue;
       const std::string text = read_file(entry.path());

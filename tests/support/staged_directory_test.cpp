@@ -18,6 +18,12 @@ void stage_pair(const std::filesystem::path& destination, const std::string& con
   staged.commit({"first", "second"});
 }
 
+[[noreturn]] void stage_pairs_forever(const std::filesystem::path& destination) {
+  for (int version = 0;; ++version) {
+    stage_pair(destination, std::to_string(version));
+  }
+}
+
 TEST(StagedDirectory, IsWholeWheneverItsWriterIsKilled) {
   const TemporaryDirectory parent;
   const std::filesystem::path destination = parent.path() / "out";
@@ -25,9 +31,8 @@ TEST(StagedDirectory, IsWholeWheneverItsWriterIsKilled) {
   write_file(destination / "mine", "mine");
   for (int round = 0; round < 40; ++round) {
     const pid_t child = ::fork();
-    for (int version = 0; child == 0; ++version) {
-      stage_pair(destination, std::to_string(version));
-    }
+    ASSERT_GE(child, 0);
+    if (child == 0) stage_pairs_forever(destination);
     std::this_thread::sleep_for(std::chrono::microseconds(370 * round));
     ::kill(child, SIGKILL);
     ::waitpid(child, nullptr, 0);
