@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A groups=(
-  [build]="g++ ccache cmake ninja-build pkg-config libisl-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+  [build]="g++ ccache cmake ninja-build pkg-config libisl-dev libgmp-dev libfmt-dev libcli11-dev nlohmann-json3-dev
            libxxhash-dev libsqlite3-dev libedit-dev libprotozero-dev coinor-libcbc-dev
            libcurl4-openssl-dev libarchive-dev libssl-dev libgtest-dev libgmock-dev
            libeigen3-dev python3-dev python3-venv"
