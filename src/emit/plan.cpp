@@ -67,6 +67,11 @@ class PlanPrinter {
     for (const std::string& size : program_.all_sizes()) {
       refuse_if(unit_.identifiers.of(size) + " < 0", "ERROR_NEGATIVE_" + size,
                 fmt::format("the size {} is negative", size));
+      const Parameter* given = program_.parameter(size);
+      if (!given || given->role != Role::Size) continue;
+      // No array's bytes limit it, and bounds and masks need room to add to it.
+      out_.line("if ({} > (i64)1 << 62) return {};", unit_.identifiers.of(size),
+                unit_.errors.too_large());
     }
   }
 

@@ -20,6 +20,11 @@ ValueLimits limits_of_value(const Expr& value) {
   if (const auto* constant = value.as<Constant>()) return {constant->integer, constant->integer};
   if (const auto* read = value.as<Load>()) return limits_of_type(read->stored);
   if (const auto* conversion = value.as<Cast>()) return limits_of_type(conversion->to);
+  if (const Apply* choice = as_op(value, Op::Select)) {
+    const ValueLimits a = limits_of_value(choice->operands[1]);
+    const ValueLimits b = limits_of_value(choice->operands[2]);
+    return {std::min(a.least, b.least), std::max(a.most, b.most)};
+  }
   const Apply* sum = as_op(value, Op::Add);
   const Apply* both = sum ? sum : as_op(value, Op::Sub);
   if (!both) return any;

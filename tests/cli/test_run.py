@@ -129,3 +129,13 @@ def test_kernel_picks_one_of_a_file(dojo):
     assert dojo("run f.dojo --input x=5 --kernel up").stdout == "y = 6\n"
     assert "cannot hold 3000000000" in dojo.error("run f.dojo --input x=3000000000")
     assert "the float 0.5" in dojo.error("run f.dojo --input x=0.5")
+
+
+@pytest.mark.parametrize(("kind", "status"), [("size", 1), ("i64", 0)])
+def test_the_largest_integer_as_a_limit_is_right_or_refused(dojo, kind, status):
+    Path("k.dojo").write_text(
+        f"kernel k(x: f32[N], last: {kind}) -> y: f32[N]:\n    y[i] = x[i] if i <= last else 0\n"
+    )
+    np.save("x.npy", np.ones(5, np.float32))
+    done = dojo(f"run k.dojo --input x=x.npy --input last={2**63 - 1} --output y=y.npy", status)
+    assert "too large" in done.stderr if status else np.load("y.npy").all()

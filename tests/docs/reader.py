@@ -112,7 +112,7 @@ class Reader:
     def _python(self, example):
         is_whole = re.search("^import ", example.text, re.M)
         Path("example.py").write_text(("" if is_whole else _PYTHON_START) + example.text)
-        self._run("python example.py")
+        self._run("python -W error::RuntimeWarning example.py")
 
     def _json(self, example):
         for document in [example.text] if example.file else example.text.splitlines():

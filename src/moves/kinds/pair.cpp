@@ -103,7 +103,8 @@ Program pair(Turn& turn) {
   const Site site = turn.assign(0);
   Assign statement = *site.stmt().as<Assign>();
   const std::optional<Expr> sum = find_short_products(statement, turn.word(1));
-  if (!sum) turn.refuse("it has no i32 sum over {} of factors that fit 16 bits", turn.word(1));
+  if (!sum)
+    turn.refuse("it has no i32 sum over {} of factors that are known to fit 16 bits", turn.word(1));
   Pairer pairer(turn, site, *sum->as<Reduce>());
   statement.value =
       with_reduction_replaced(statement.value, *sum, pairer.paired(*sum->as<Reduce>()));

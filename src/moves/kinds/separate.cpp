@@ -18,7 +18,10 @@ Program separate(Turn& turn) {
   const Site site = turn.assign(0);
   Assign statement = *site.stmt().as<Assign>();
   const std::optional<SlidingWindow> window = find_window(statement, turn.word(1));
-  if (!window) turn.refuse("no window of several indices slides along {}", turn.word(1));
+  if (!window)
+    turn.refuse(
+        "{} is no index of a reduction over a box that a subscript adds to one index of the result",
+        turn.word(1));
   if (is_float(window->reduction.type())) turn.refuse_if_strict();
   const Reduce& whole = *window->reduction.as<Reduce>();
   const Facts outside = site.facts(turn.program());
