@@ -63,17 +63,18 @@ if(DOJO_PYTHON)
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+  set(sweeps "test_the_suite or test_contractions or test_open_sizes_run_on_the_stand_in")
   foreach(part cpus gpus runners)
-    add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not test_the_suite"
+    add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not (${sweeps})"
                                   ${CMAKE_CURRENT_SOURCE_DIR}/targets/test_${part}.py)
     set_tests_properties(${part} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
   # Every kernel of the suite on every target is a third of all the work, so it is run apart.
   foreach(part cpus gpus)
-    add_test(NAME suite_on_${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k test_the_suite
+    add_test(NAME suite_on_${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "${sweeps}"
                                            ${CMAKE_CURRENT_SOURCE_DIR}/targets/test_${part}.py)
     set_tests_properties(suite_on_${part} PROPERTIES ENVIRONMENT "${environment}" LABELS sweep)
   endforeach()
   # The longest start first, so that no core is left idle at the end.
-  set_tests_properties(cli docs expert models PROPERTIES COST 100)
+  set_tests_properties(cli cpus docs expert gpus models PROPERTIES COST 100)
 endif()

@@ -123,6 +123,7 @@ def _outcomes(parameters: list[str], count: int, noise: float) -> list[dict[str,
                 "Leading: Extra-P": _function_of_extrap(theirs[region], len(far)).leading(far)
                 == leading,
                 "Leading: Dojo": formula.leading(far) == leading,
+                "All terms: Dojo": set(formula.terms) == set(truth.terms),
                 "Covered: Dojo": aided["low"] <= value <= aided["high"],
                 "Covered: Dojo, no prior": plain["low"] <= value <= plain["high"],
             }

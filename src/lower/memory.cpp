@@ -163,14 +163,15 @@ bool varies(const Access& access, const Scope& scope) {
   return scope.varies(load(access, Type::F32));
 }
 
-Expr in_bounds(const Access& access, const Context& context) {
-  const Buffer& buffer = context.buffers.at(access.buffer);
+Expr in_bounds(const Access& access, const Scope& scope) {
+  const Buffer& buffer = scope.context().buffers.at(access.buffer);
   std::optional<Expr> all;
   for (std::size_t dimension = 0; dimension < buffer.shape.size(); ++dimension) {
     const Expr subscript = index_value(access.subscripts[dimension]);
     for (const Expr& test :
          {operate(Op::GreaterEqual, {subscript, index_value(0)}),
           operate(Op::Less, {subscript, index_value(buffer.shape[dimension])})}) {
+      if (scope.facts->proves(test)) continue;
       all = all ? operate(Op::And, {*all, test}) : test;
     }
   }
@@ -178,7 +179,7 @@ Expr in_bounds(const Access& access, const Context& context) {
 }
 
 void report_bad_subscripts(const Access& access, const Scope& scope) {
-  const Expr is_bad = operate(Op::Not, {in_bounds(access, scope.context())});
+  const Expr is_bad = operate(Op::Not, {in_bounds(access, scope)});
   const bool by_lane = scope.guard || scope.varies(is_bad);
   const Value bad =
       by_lane ? code::within(scope.mask(), spread(is_bad, scope)) : value(is_bad, scope);
@@ -199,7 +200,7 @@ Value load_value(const Expr& read, const Scope& scope) {
   report_bad_subscripts(access, scope);
   const Expr trusted = load({access.buffer, access.subscripts}, stored);
   const Expr nothing = integer_constant(0, read.type());
-  return value(operate(Op::Select, {in_bounds(access, scope.context()), trusted, nothing}), scope);
+  return value(operate(Op::Select, {in_bounds(access, scope), trusted, nothing}), scope);
 }
 
 void store_value(const Access& target, const Value& value, bool stream, const Scope& scope) {

@@ -24,7 +24,8 @@ code::Value load_value(const Expr& read, const Scope& scope);
 /// Stores a value that has all the scope's lanes. The access is taken to be in bounds.
 void store_value(const Access& target, const code::Value& value, bool stream, const Scope& scope);
 
-Expr in_bounds(const Access& access, const Context& context);
+/// It leaves out what is known, so that a row picked by data needs one test and no mask.
+Expr in_bounds(const Access& access, const Scope& scope);
 /// Notes an error if the access is out of bounds in a lane that runs.
 void report_bad_subscripts(const Access& access, const Scope& scope);
 

@@ -110,7 +110,7 @@ void lower_assign(const Assign& assign, const Setting& setting) {
     }
     Assign trusted = assign;
     trusted.target.checked = false;
-    lower_if({in_bounds(assign.target, context), {Stmt::make(trusted)}}, setting);
+    lower_if({in_bounds(assign.target, setting.scope(0)), {Stmt::make(trusted)}}, setting);
     return;
   }
   if (const auto guarded = as_guarded_sum(assign, setting)) {

@@ -72,6 +72,13 @@ TEST(ReachableTails, OnlyAShortRegisterIsMasked) {
   EXPECT_EQ(copy_of("75", "vector(16)").count(Primitive::FirstLanes), 1);
 }
 
+TEST(ReachableTails, ARowPickedByDataNeedsNoMask) {
+  const Census gather(R"(kernel k(table: f32[V, 64], row: i64) -> y: f32[64]:
+    for i in 0..64 vector(16): y[i] = table[row, i]
+)");
+  EXPECT_EQ(gather.count(Primitive::FirstLanes), 0);
+}
+
 TEST(ReachableTails, OfCopies) {
   EXPECT_EQ(copy_of("6 * N", "interleave(6)").count(Primitive::Store), 6);
   EXPECT_EQ(copy_of("14", "interleave(6)").count(Primitive::Store), 6 + 2);
