@@ -171,7 +171,8 @@ bench-gpu: deps-build
 	PYTHONPATH=bench "$(GPU_PEERS)/bin/python" -m race.gpu $(BENCH_FLAGS)
 
 test-torch: all models
-	$(peer) -m pip install --quiet pytest scipy .
+	CC=cc CXX=c++ CMAKE_ARGS="-DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) $(CMAKE_FLAGS)" \
+	  $(peer) -m pip install --quiet --config-settings=build-dir=build-torch pytest scipy .
 	$(peer) -m pytest -q tests/python/test_torch*.py
 	$(peer) -m pytest -q tests/docs -k 'examples_work and (torch or sparsity or models)'
 
@@ -179,4 +180,4 @@ conformance: deps command
 	PYTHONPATH=bench .venv/bin/python -m conformance build/dojo --page docs/onnx-operators.md
 
 clean:
-	rm -rf build build-fuzz build-wheel dist
+	rm -rf build build-fuzz build-torch build-wheel dist
