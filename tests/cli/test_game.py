@@ -4,6 +4,8 @@ import pty
 import select
 import signal
 import subprocess
+import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -135,7 +137,16 @@ class Terminal:
         )
         os.close(keyboard)
 
+    def _await_line_editor(self):
+        """libedit shows its prompt before it takes the keys, and a Ctrl-D in between is lost."""
+        deadline = time.monotonic() + 120
+        while termios.tcgetattr(self.screen)[3] & termios.ICANON:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
     def type(self, keys, *awaited):
+        if keys:
+            self._await_line_editor()
         os.write(self.screen, keys.encode())
         shown = ""
         for text in awaited:
