@@ -42,10 +42,13 @@ std::string target_mistake(const std::string& list) {
   return mistake.empty() ? mistake_in([&] { variant_names_in(list); }) : mistake;
 }
 
+std::vector<std::string> search_names() { return {"anneal", "random", "agent", "llm"}; }
+std::vector<std::string> start_names() { return {"expert", "plain"}; }
+std::vector<std::string> bundle_kinds() { return {"ir", "source"}; }
+
 std::string search_mistake(const std::string& name) {
-  if (Names{"anneal", "random", "agent", "llm"}.contains(name)) return "";
-  return fmt::format("there is no search '{}'; the searches are anneal, random, agent and llm",
-                     name);
+  if (std::ranges::count(search_names(), name) > 0) return "";
+  return fmt::format("there is no search '{}'; the searches are {}", name, listed(search_names()));
 }
 
 std::optional<double> as_seconds(std::string text) {

@@ -20,6 +20,11 @@ std::optional<sparse::BlockShape> as_block(const std::string& text);
 /// `p=1024,n=9000`.
 std::optional<scaling::NamedPoint> as_point(const std::string& text);
 
+// The words that --search, --start and --kind take.
+std::vector<std::string> search_names();
+std::vector<std::string> start_names();
+std::vector<std::string> bundle_kinds();
+
 // These say what is wrong, or nothing.
 /// Of targets that share one library.
 std::string target_mistake(const std::string& list);

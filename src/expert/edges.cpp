@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/lanes.h"
+#include "expert/nest.h"
 
 namespace dojo::expert {
 namespace {
@@ -16,7 +16,7 @@ bool may_gain_from_cuts(const Player& player, const Loop& loop) {
   const auto streams = [](const Stmt& stmt) {
     return stmt.as<Assign>() && stmt.as<Assign>()->stream;
   };
-  const std::int64_t lanes = player.target().vector_bytes / lane_bytes(loop.body);
+  const std::int64_t lanes = lanes_of(player, loop.range.name);
   return loop.marks.vector > 1 && !loop.marks.parallel && !any_stmt(loop.body, streams) &&
          loop.range.extent().as_constant().value_or(0) >= kShortestPartitioned * lanes;
 }

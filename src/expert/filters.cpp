@@ -20,15 +20,6 @@ constexpr int kMostPointsByRule = 6;
 /// Bringing a weight from memory takes as long as this many vectors of multiply-adds.
 constexpr double kCostOfFetchingAWeight = 1.25;
 
-double product_of_extents(const Player& player, const std::vector<Range>& ranges,
-                          const Expr& unused_by) {
-  double points = 1;
-  for (const Range& range : ranges) {
-    if (!depends_on(unused_by, range.name)) points *= player.likely_extent(range, {});
-  }
-  return points;
-}
-
 /// Whether the filter can be transformed at build time, and stays as wide as it is.
 bool is_baked(const Player& player, const Correlation& found) {
   const auto* filter = found.filter.as<Load>();
@@ -43,8 +34,8 @@ double transformed_cost(const Player& player, const Assign& statement, const Cor
   for (const Range& range : found.terms) {
     terms *= player.likely_extent(range, {});
   }
-  const double filters = product_of_extents(player, statement.ranges, found.input);
-  const double places = product_of_extents(player, statement.ranges, found.filter);
+  const double filters = likely_uses(player, statement.ranges, found.input);
+  const double places = likely_uses(player, statement.ranges, found.filter);
   const bool bakes = is_baked(player, found);
   const double overhead =
       kTransformCost * ((1 / terms) + (1 / filters) + (bakes ? 0 : tile / places));

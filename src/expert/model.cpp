@@ -108,6 +108,11 @@ class Model {
     return total;
   }
 
+  /// Whether it overflows the second cache.
+  bool is_far(const Operand& operand) const {
+    return operand.bytes > static_cast<double>(target_.l2_bytes);
+  }
+
   bool is_in_lanes(const Operand& operand, const InStep& step) const {
     return step.registers > 0 &&
            (operand.uses(shape_.vector) || operand.private_to.contains(shape_.vector));
@@ -127,12 +132,10 @@ class Model {
     const auto is_shared = [&](const Operand& operand) {
       return is_in_lanes(operand, step) && distinct(operand, step) < step.tile();
     };
-    const auto is_far = [&](const Operand& operand) {
-      return operand.bytes > static_cast<double>(target_.l2_bytes);
-    };
+    const auto comes_from_afar = [&](const Operand& operand) { return is_far(operand); };
     // The core overlaps short sums by itself, and copies would only break up the stream of reads.
     const bool breaks_stream = has_short_sums_in_long_rows_ && step.all_copies() > 1 &&
-                               std::ranges::any_of(loop.operands, is_far);
+                               std::ranges::any_of(loop.operands, comes_from_afar);
     return loop.accumulators > 0 && loop.inner.empty() &&
            (breaks_stream || step.tile() > kLatency / operation()) &&
            std::ranges::none_of(loop.operands, is_shared);
@@ -158,10 +161,9 @@ class Model {
     if (step.registers > 0 && !is_in_lanes(operand, step)) {
       const bool leaps =
           std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
-          operand.bytes > static_cast<double>(target_.l2_bytes);
+          is_far(operand);
       // In panels, weights this large would be fetched ahead, and at no cost for packing.
-      const bool is_unfetched =
-          operand.is_constant && operand.bytes > static_cast<double>(target_.l2_bytes);
+      const bool is_unfetched = operand.is_constant && is_far(operand);
       const bool is_slow = leaps || is_unfetched || distinct(operand, step) > 2 * kBestStreams;
       return ((is_slow ? 2 : 1) * kBroadcast * load()) + first_touch_cycles(operand, loop);
     }
@@ -174,18 +176,17 @@ class Model {
         return row_cycles(operand, loop, step);
       return panel ? unpacked_cycles(operand) : plain;
     }
-    const bool is_far = operand.bytes > static_cast<double>(target_.l2_bytes) &&
-                        std::abs(operand.stride(shape_.vector)) > shape_.lanes;
+    const bool misses = is_far(operand) && std::abs(operand.stride(shape_.vector)) > shape_.lanes;
     const auto transposed = transposed_cycles(operand, step);
-    if (!transposed) return scattered_cycles(operand) + (is_far ? shape_.lanes * kNearLine : 0);
+    if (!transposed) return scattered_cycles(operand) + (misses ? shape_.lanes * kNearLine : 0);
     // A transposition is tiled for the caches, but a sum cannot be.
-    return *transposed + (is_far && loop.accumulators > 0 ? 2 * distant_load() : 0);
+    return *transposed + (misses && loop.accumulators > 0 ? 2 * distant_load() : 0);
   }
 
   /// With one group of lanes, no later one shares the cost of bringing a broadcast from afar.
   double first_touch_cycles(const Operand& operand, const Nest& loop) const {
-    const bool is_far = operand.bytes > static_cast<double>(target_.l2_bytes);
-    if (!has_one_group_ || !is_far || operand.is_window || operand.stride(loop.name) != 1) return 0;
+    if (!has_one_group_ || !is_far(operand) || operand.is_window || operand.stride(loop.name) != 1)
+      return 0;
     return kDistantLine * operand.element_bytes / target_.cache_line_bytes;
   }
 
@@ -216,7 +217,7 @@ class Model {
   /// A row that the innermost loop of a reduction runs along.
   double row_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
     const int rows = distinct(operand, step) / step.registers;
-    if (operand.bytes <= static_cast<double>(target_.l2_bytes)) return near_load();
+    if (!is_far(operand)) return near_load();
     // A prefetcher follows one stream in a page, so short rows are best read in turn.
     const bool share_pages = rows > 1 && loop.extent * operand.element_bytes < kPageBytes;
     if (share_pages || rows > kBestStreams) return distant_load() * 1.4;

@@ -27,11 +27,8 @@ bool is_worth_pairing(const Player& player, const Assign& statement, const Reduc
   std::vector<Range> ranges = statement.ranges;
   ranges.insert(ranges.end(), sum.ranges.begin(), sum.ranges.end());
   return std::ranges::all_of(sum.body.as<Apply>()->operands, [&](const Expr& factor) {
-    double uses = 1;
-    for (const Range& range : ranges) {
-      if (!depends_on(factor, range.name)) uses *= player.likely_extent(range, ranges);
-    }
-    return uses >= kUsesWorthPairing && !reads_a_window(factor, ranges);
+    return likely_uses(player, ranges, factor) >= kUsesWorthPairing &&
+           !reads_a_window(factor, ranges);
   });
 }
 

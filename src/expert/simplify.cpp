@@ -256,6 +256,14 @@ Words array_statements(const Program& program) {
   return names;
 }
 
+double likely_uses(const Player& player, const std::vector<Range>& ranges, const Expr& operand) {
+  double uses = 1;
+  for (const Range& range : ranges) {
+    if (!depends_on(operand, range.name)) uses *= player.likely_extent(range, {});
+  }
+  return uses;
+}
+
 void simplify_statements(Player& player, const Names& kept_loops) {
   inline_temporaries(player, false);
   if (close_loops_of_products(player, kept_loops)) inline_temporaries(player, false);

@@ -11,4 +11,7 @@ void simplify_statements(Player& player, const Names& kept_loops = {});
 /// The assignments that have indices or reductions, in order.
 Words array_statements(const Program& program);
 
+/// How often a box of ranges reads each element of an operand.
+double likely_uses(const Player& player, const std::vector<Range>& ranges, const Expr& operand);
+
 }  // namespace dojo::expert

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cli/json.h"
+#include "cli/values.h"
 #include "target/target.h"
 
 namespace dojo::cli {
@@ -28,9 +29,9 @@ const std::map<std::string, std::string>& completion_scripts() {
 
 /// The values of a flag, or of a command's first argument.
 Words values_after(const std::string& word) {
-  if (word == "--search") return {"anneal", "random", "agent", "llm"};
-  if (word == "--start") return {"expert", "plain"};
-  if (word == "--kind") return {"ir", "source"};
+  if (word == "--search") return search_names();
+  if (word == "--start") return start_names();
+  if (word == "--kind") return bundle_kinds();
   if (word == "completion") return shell_names();
   Words names;
   if (word == "--target" || word == "targets") {

@@ -148,7 +148,7 @@ void Grammar::add_pack_command() {
   pack.add_option("--kind", invocation.kind,
                   "ir (the default), for dojo deploy; or source, for a C compiler alone")
       ->type_name("KIND")
-      ->check(CLI::IsMember({"ir", "source"}).description(""));
+      ->check(CLI::IsMember(bundle_kinds()).description(""));
   remove_flags(pack, {"--target", "--runner"});
   add_target_flag(pack, invocation,
                   "Whose schedules or C it holds; by default x86-64,avx2,avx512,neon,rvv",

@@ -95,7 +95,7 @@ void add_search_flags(CLI::App& command, Invocation& invocation, const std::stri
   Options& options = invocation.options;
   command.add_option("--start", options.start, "From the expert (the default) or plain program")
       ->type_name("NAME")
-      ->check(CLI::IsMember({"expert", "plain"}).description(""));
+      ->check(CLI::IsMember(start_names()).description(""));
   command.add_option("--measurements", options.measurements, "End the search after this many")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000'000).description(""));

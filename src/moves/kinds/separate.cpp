@@ -1,10 +1,10 @@
 // separate STATEMENT INDEX reduces a window over its other indices first, once for all the windows
 // that overlap along INDEX. It names the temporary.
 //
-//     y[p, q] = max[r, s](x[2 * p + r, 2 * q + s])     ->     y.lines[p, d] = max[r](x[2 * p + r,
-//     d])
-//                                                             y[p, q] = max[s](y.lines[p, 2 * q +
-//                                                             s])
+//     y[p, q] = max[r, s](x[2 * p + r, 2 * q + s])
+//
+//     y.lines[p, d] = max[r](x[2 * p + r, d])
+//     y[p, q] = max[s](y.lines[p, 2 * q + s])
 #include <algorithm>
 
 #include "moves/build.h"
