@@ -51,6 +51,8 @@ struct Options {
   /// The path of the policy that the agent starts from, or `none`. By default the one that
   /// `dojo learn` left in the cache, if any.
   std::string policy;
+  /// Accepts a library that could not be checked. One that fails its check is never accepted.
+  bool unchecked = false;
 };
 
 }  // namespace dojo

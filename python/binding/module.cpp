@@ -62,6 +62,7 @@ void define_options(nb::module_& module) {
       .def_rw("threads", &Options::threads)
       .def_rw("name", &Options::name)
       .def_rw("strict", &Options::strict)
+      .def_rw("unchecked", &Options::unchecked)
       .def_rw("seed", &Options::seed)
       .def_rw("budget", &Options::budget)
       .def_rw("search", &Options::search)

@@ -40,6 +40,7 @@ def compile(
     shapes: Mapping[str, Sequence[int | str]] | None = None,
     inout: Mapping[str, str] | None = None,
     embed_weights: bool = False,
+    unchecked: bool = False,
 ) -> Kernel:
     """Build and check a kernel or a model, or find it in the cache.
 
@@ -66,6 +67,7 @@ def compile(
         shapes: Shapes for a model's inputs. Each dimension is a number or the name of a size.
         inout: For each input of a model that is updated in place, the output that it receives.
         embed_weights: Export the weights inside the library, not in a file beside it.
+        unchecked: Accept a library that could not be checked.
 
     Raises:
         Error: The source or an option is wrong, or the library cannot be built.
@@ -91,6 +93,7 @@ def compile(
     options.endpoint = "" if endpoint is None else parse_name("endpoint", endpoint)
     options.model = "" if model is None else parse_name("model", model)
     options.embed_weights = bool(embed_weights)
+    options.unchecked = bool(unchecked)
     add_model_options(options, constants=constants, shapes=shapes, inout=inout)
 
     built = _build(source, options)

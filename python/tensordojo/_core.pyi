@@ -15,6 +15,7 @@ class Options:
     threads: int
     name: str
     strict: bool
+    unchecked: bool
     seed: int
     budget: float
     search: str

@@ -47,6 +47,7 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
   command.add_option("--name", options.name, "The prefix of every export; by default the kernel's")
       ->type_name("NAME");
   command.add_flag("--strict", options.strict, "Never reorder or replace a float operation");
+  command.add_flag("--unchecked", options.unchecked, "Accept a library that could not be checked");
   add_number(command, "--seed", options.seed, std::uint64_t{0})
       ->description("Picks the inputs for checking and timing, and the path of a search");
   add_json_flag(command, invocation);
