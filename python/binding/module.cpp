@@ -16,6 +16,7 @@
 #include "binding/pruning.h"
 #include "binding/tensors.h"
 #include "binding/tuning.h"
+#include "driver/library_files.h"
 #include "driver/version.h"
 
 namespace dojo::python {

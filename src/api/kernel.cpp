@@ -3,6 +3,7 @@
 
 #include "dojo/dojo.h"
 #include "driver/callable.h"
+#include "driver/library_files.h"
 #include "driver/tune.h"
 
 namespace dojo {

@@ -4,6 +4,7 @@
 
 #include "bundle/pack.h"
 #include "bundle/record.h"
+#include "driver/library_files.h"
 #include "driver/pipeline.h"
 #include "driver/tune.h"
 #include "driver/workload.h"

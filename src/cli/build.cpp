@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
+#include "driver/library_files.h"
 #include "driver/pipeline.h"
 #include "emit/fortran.h"
 

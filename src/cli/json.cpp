@@ -5,6 +5,7 @@
 
 #include "bundle/record.h"
 #include "cli/commands.h"
+#include "driver/library_files.h"
 #include "ir/print.h"
 #include "target/file.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "driver/library_files.h"
 #include "run/timing.h"
 
 namespace dojo::cli {

@@ -10,6 +10,7 @@
 #include "cli/report.h"
 #include "cluster/follow.h"
 #include "cluster/lead.h"
+#include "driver/library_files.h"
 #include "driver/model_source.h"
 #include "driver/strategy.h"
 #include "notation/source.h"

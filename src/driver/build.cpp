@@ -17,13 +17,10 @@
 #include "run/check.h"
 #include "run/compile.h"
 #include "run/timing.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace dojo {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// One for each of a build's targets. No schedule stands for the expert's.
 using Schedules = std::vector<std::optional<Schedule>>;
@@ -161,22 +158,6 @@ Build build_kernel(const Source& source, const Options& options, const Recall& r
   }
 }
 
-bool may_replace(const fs::path& path, const Build& built) {
-  std::error_code absent;
-  if (!fs::is_regular_file(path, absent)) return true;
-  if (fs::equivalent(path, built.source.path, absent)) return false;
-  if (fs::equivalent(path, built.given_schedule, absent)) return false;
-  return !holds_other_than(path, kWrittenByDojo);
-}
-
-fs::path place_for(const std::string& extension, const Build& built, const fs::path& directory) {
-  fs::path path = directory / (built.name + extension);
-  while (!may_replace(path, built)) {
-    path.replace_extension(".optimised" + extension);
-  }
-  return path;
-}
-
 }  // namespace
 
 Build build(const Source& source, const Options& options) {
@@ -239,39 +220,6 @@ Library load(const Build& built, const Loaded& code) {
   Library library(code, built.name, built.program);
   if (built.model) library.hold(built.model->weights);
   return library;
-}
-
-std::vector<fs::path> write_library(const Build& built, const fs::path& directory) {
-  make_directories(directory);
-  const fs::path binary = directory / ("lib" + built.name + ".so");
-  const Schedule schedule = schedule_from(built.artifacts.moves);
-  std::vector<fs::path> paths;
-  StagedFiles files;
-  files.add(paths.emplace_back(directory / (built.name + ".h")), {built.artifacts.c.header});
-  files.add(paths.emplace_back(directory / (built.name + source_extension(built.target))),
-            {built.artifacts.c.source});
-  if (!built.artifacts.binary.empty()) {
-    files.add(paths.emplace_back(binary), {built.artifacts.binary}, /*executable=*/true);
-  }
-  files.add(paths.emplace_back(place_for(".dojo", built, directory)),
-            {kWrittenByDojo, built.artifacts.optimised});
-  if (!built.source.is_onnx) {
-    files.add(schedule_path(built, directory), {kWrittenByDojo, to_schedule_text(schedule)});
-  }
-  if (built.model && !built.model->embeds) {
-    const Array& weights = built.model->weights;
-    files.add(paths.emplace_back(directory / (built.name + ".weights")),
-              {{reinterpret_cast<const char*>(weights.data()), weights.bytes()}});
-  }
-  files.commit();
-  // An earlier build's would pass for this one's.
-  std::error_code absent;
-  if (built.artifacts.binary.empty()) fs::remove(binary, absent);
-  return paths;
-}
-
-fs::path schedule_path(const Build& built, const fs::path& directory) {
-  return place_for(".schedule", built, directory);
 }
 
 }  // namespace dojo

@@ -17,10 +17,6 @@
 
 namespace dojo {
 
-/// Tells a program or schedule that may be replaced from a user's, which may not.
-inline constexpr std::string_view kWrittenByDojo =
-    "# Written by Dojo. The next build replaces this file, unless this line is removed.\n";
-
 /// What a build makes, and the cache keeps.
 struct Artifacts {
   CSource c;
@@ -89,15 +85,5 @@ bool is_runnable(const Build& built);
 Loaded load_code(const Build& built);
 Library load(const Build& built, const Loaded& code);
 inline Library load(const Build& built) { return load(built, load_code(built)); }
-
-/// Writes NAME.h, NAME.c or NAME.cu, libNAME.so and the optimised program, all or none, and returns
-/// their paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the
-/// source or any file that Dojo did not write. The moves go to schedule_path() along with them,
-/// unless it is an ONNX model. A model's weights go to NAME.weights, unless they are embedded.
-std::vector<std::filesystem::path> write_library(const Build& built,
-                                                 const std::filesystem::path& directory);
-/// NAME.schedule, or NAME.optimised.schedule if that would replace the schedule that was given or
-/// any file that Dojo did not write.
-std::filesystem::path schedule_path(const Build& built, const std::filesystem::path& directory);
 
 }  // namespace dojo

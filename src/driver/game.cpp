@@ -53,13 +53,17 @@ void play_schedule(Game& game, const Source& schedule) {
   for (const Move& move : played.schedule) {
     game.play(move);
   }
+  game.note_loaded(schedule.path);
 }
 
-void save_schedule(const Game& game, const std::filesystem::path& path) {
-  std::error_code absent;
-  std::optional<std::string> earlier = "";
-  if (std::filesystem::is_regular_file(path, absent)) earlier = text_of_schedule(path);
-  if (!earlier) fail("cannot save to {}: that file exists, and is not a schedule", path.string());
+void save_schedule(const Game& game, const std::filesystem::path& path, const Force& force) {
+  std::optional<std::string> earlier = has_nothing_to_lose(path) ? "" : text_of_schedule(path);
+  if (!earlier && !force.is_given) {
+    fail("cannot save to {}: that file exists, and is not a schedule; replace it with {}",
+         path.string(), force.spelling);
+  }
+  if (!game.has_loaded(path)) require_replaceable(path, FileKind::Schedule, force);
+  if (!earlier) earlier = "";
   // The file is now the player's, and no build may replace it.
   if (earlier->starts_with(kWrittenByDojo)) earlier->erase(0, kWrittenByDojo.size());
   write_file(path, to_schedule_text(game.schedule(), *earlier));

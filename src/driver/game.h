@@ -6,6 +6,7 @@
 
 #include "driver/build.h"
 #include "game/game.h"
+#include "support/ownership.h"
 
 namespace dojo {
 
@@ -18,8 +19,9 @@ Game start_game(const Source& source, const Options& options, std::function<void
 /// Plays all of a schedule's moves or none. Each can be undone.
 void play_schedule(Game& game, const Source& schedule);
 
-/// Writes the game's schedule. Fails rather than replace a file that holds something else.
-void save_schedule(const Game& game, const std::filesystem::path& path);
+/// Writes the game's schedule. Unforced, it replaces only a schedule that Dojo wrote or that this
+/// game has loaded.
+void save_schedule(const Game& game, const std::filesystem::path& path, const Force& force = {});
 
 /// Builds the present position, with the full check.
 Build build_position(const Game& game, const Source& source, const Options& options);

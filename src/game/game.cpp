@@ -91,4 +91,11 @@ void Game::advance_to(Optimised position) {
   legal_.reset();
 }
 
+bool Game::has_loaded(const std::filesystem::path& file) const {
+  return std::ranges::any_of(loaded_, [&](const std::filesystem::path& loaded) {
+    std::error_code absent;
+    return std::filesystem::equivalent(loaded, file, absent);
+  });
+}
+
 }  // namespace dojo

@@ -1,6 +1,7 @@
 // Optimisation as a game for one player: a position is a program, and its score is its speed.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <vector>
 
@@ -44,6 +45,10 @@ class Game {
   /// A way on that is measured to help, if one is found.
   std::optional<Hint> hint();
 
+  /// The files whose moves were played here, which are thus the ones being edited.
+  void note_loaded(const std::filesystem::path& file) { loaded_.push_back(file); }
+  bool has_loaded(const std::filesystem::path& file) const;
+
  private:
   Optimised after(const Move& move) const;
   void advance_to(Optimised position);
@@ -55,6 +60,7 @@ class Game {
   /// The last hint, with its moves counted from the source, so that it can be followed to its end.
   Hint hinted_;
   std::size_t hinted_after_ = 0;
+  std::vector<std::filesystem::path> loaded_;
 };
 
 }  // namespace dojo

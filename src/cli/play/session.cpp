@@ -8,6 +8,7 @@
 
 #include "cli/numbers.h"
 #include "cli/report.h"
+#include "driver/library_files.h"
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "notation/source.h"
