@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -22,6 +22,29 @@ class Input:
     label: str
     buffer: Buffer
     get: Getter
+
+
+def _refuse_change(container: object) -> NoReturn:
+    kind = "list" if isinstance(container, list) else "dict"
+    raise UnsupportedError(f"only a {kind} that the function made can be changed")
+
+
+# As a property it refuses when it is looked up, before the reader would try to follow the call.
+_MUTATOR: Any = property(_refuse_change)
+
+
+class FrozenList(list[Any]):
+    """A list from outside. A change to it would be lost, as the caller has the real one."""
+
+    append = extend = insert = remove = pop = clear = sort = reverse = _MUTATOR
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _MUTATOR
+
+
+class FrozenDict(dict[Any, Any]):
+    """A dict from outside."""
+
+    update = setdefault = pop = popitem = clear = _MUTATOR
+    __setitem__ = __delitem__ = __ior__ = _MUTATOR
 
 
 def is_tensor(value: object) -> bool:
@@ -138,9 +161,11 @@ def _are_same(collection: Collection[Any], members: list[Any]) -> bool:
 
 
 def rebuilt(like: Any, items: list[Any], *, frozen: bool = False) -> Any:
-    """A container of the same kind. A list from outside is frozen: a change would be lost."""
+    """A container of the same kind."""
     if isinstance(like, dict):
-        return dict(zip(like, items, strict=True))
+        return (FrozenDict if frozen else dict)(zip(like, items, strict=True))
     if hasattr(like, "_make"):
         return like._make(items)
-    return tuple(items) if frozen or isinstance(like, tuple) else items
+    if isinstance(like, tuple):
+        return tuple(items)
+    return FrozenList(items) if frozen else items
