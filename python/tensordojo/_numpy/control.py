@@ -104,11 +104,11 @@ class Control:
             for name in assigned
             if name not in known
         }
-        self._scope.variables = (
-            before
-            | gone
-            | {name: joining.contents(out, carrier, name) for name, carrier in carriers.items()}
-        )
+        finals = {name: joining.contents(out, carrier, name) for name, carrier in carriers.items()}
+        if out.proves(items.length - 1):
+            end = self._scope.variables
+            finals = {name: joining.narrowed(value, end[name]) for name, value in finals.items()}
+        self._scope.variables = before | gone | finals
 
     def _try_loop(
         self,

@@ -4,18 +4,18 @@ import ast
 import builtins
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from . import creation, elementwise, indexing, iteration, library
+from . import choices, indexing, iteration, library, lists, liveness
 from .errors import UnsupportedError
 from .indices import Index
 from .joining import Unset
-from .operators import is_known, operate, truth, weakened
+from .operators import is_known, joined, negated, operate, truth
 from .outside import Outside
 from .source import Definition
 from .values import BOOL, Array, Selection, as_array, is_number
@@ -42,7 +42,7 @@ class InnerFunction:
 class Evaluator(ABC):
     def __init__(self, out: Writer, outside: Outside, scope: Scope) -> None:
         self.out = out
-        self.outside = outside
+        self.outside = out.caller = outside
         self.scope = scope
 
     @abstractmethod
@@ -68,30 +68,31 @@ class Evaluator(ABC):
             if self.may_store(node):
                 values = [self.out.settled(value) for value in values]
             if isinstance(node, ast.Starred):
-                values += iteration.over(self.out, self.evaluate(node.value)).items()
+                values += iteration.items_of(self.out, self.evaluate(node.value))
             else:
                 values.append(self.evaluate(node))
         return values
 
     def may_store(self, node: ast.expr) -> bool:
-        calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
-        return any(
-            self._may_be_users(call.func) or any(word.arg == "out" for word in call.keywords)
-            for call in calls
-        )
+        return any(self._may_change(each) for each in ast.walk(node) if isinstance(each, ast.Call))
 
-    def _may_be_users(self, node: ast.expr) -> bool:
-        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-            owner = self.scope.function.__globals__.get(node.value.id)
-            return owner is not np and not isinstance(
-                self.scope.variables.get(node.value.id), Array
-            )
-        return not isinstance(node, ast.Attribute) and getattr(node, "id", "") not in (
-            "max",
-            "min",
-            "abs",
-            "len",
-        )
+    def _may_change(self, call: ast.Call) -> bool:
+        """Only NumPy's functions and an array's methods are known not to, unless given `out`."""
+        function = call.func
+        if any(word.arg in ("out", "copy", None) for word in call.keywords):
+            return True
+        if not isinstance(function, ast.Attribute):
+            return getattr(function, "id", "") not in ("max", "min", "abs", "len")
+        if function.attr in ("at", "fill", "nan_to_num"):
+            return True
+        root = function.value
+        while isinstance(root, ast.Attribute | ast.Subscript):
+            root = root.value
+        if not isinstance(root, ast.Name):
+            return not library.is_method(function.attr)
+        if self.scope.function.__globals__.get(root.id) is np:
+            return len(call.args) > getattr(getattr(np, function.attr, None), "nin", len(call.args))
+        return not isinstance(self.scope.variables.get(root.id), Array)
 
     def _constant(self, node: ast.Constant) -> Any:
         if isinstance(node.value, complex):
@@ -125,8 +126,6 @@ class Evaluator(ABC):
         owner, name = self.evaluate(node.value), node.attr
         if isinstance(owner, Array | Index | Selection | np.ufunc):
             return library.attribute(self.out, owner, name)
-        if isinstance(owner, tuple) and name == "append":
-            raise UnsupportedError("only a list that the function made can be changed")
         if (
             owner is np
             or is_number(owner)
@@ -138,17 +137,13 @@ class Evaluator(ABC):
         )
 
     def key(self, node: ast.expr) -> Any:
-        """Of an array, in which a list stands for an array too."""
-        key = self.evaluate(node)
-        parts = [
-            creation.array(self.out, part) if isinstance(part, list) else part
-            for part in (key if isinstance(key, tuple) else [key])
-        ]
-        return tuple(parts) if isinstance(key, tuple) else parts[0]
+        """Of an array."""
+        return lists.key_of(self.out, self.evaluate(node))
 
     def _subscript(self, node: ast.Subscript) -> Any:
         owner = self.evaluate(node.value)
         if isinstance(owner, Array | Selection):
+            owner = self.out.settled(owner) if self.may_store(node.slice) else owner
             return indexing.read(self.out, as_array(owner), self.key(node.slice))
         key = self.known_key(self.evaluate(node.slice))
         if isinstance(owner, tuple | list | dict | str):
@@ -188,37 +183,47 @@ class Evaluator(ABC):
             for key, value in zip(node.keys, node.values, strict=True)
         }
 
-    def _listcomp(self, node: ast.ListComp | ast.GeneratorExp) -> list[Any]:
-        outer = self.scope
-        names = {
-            name.id
-            for loop in node.generators
-            for name in ast.walk(loop.target)
-            if isinstance(name, ast.Name)
-        }
-        self.scope = Scope(outer.function, names, outer)
-        try:
-            return self._comprehend(node.elt, node.generators)
-        finally:
-            self.scope = outer
+    def _listcomp(self, node: ast.ListComp) -> list[Any]:
+        return list(self._generatorexp(node))
 
-    def _generatorexp(self, node: ast.GeneratorExp) -> iteration.Iteration:
-        return iteration.once(iteration.over(self.out, self._listcomp(node)))
+    def _generatorexp(self, node: ast.ListComp | ast.GeneratorExp) -> iteration.Stream:
+        """As in Python, all but the first iterable is evaluated as the items are asked for."""
+        names = liveness.assigned(loop.target for loop in node.generators)
+        scope = Scope(self.scope.function, names, self.scope)
+        first = iteration.over(self.out, self.evaluate(node.generators[0].iter))
+        items = self._comprehend(node.elt, node.generators, first)
 
-    def _comprehend(self, item: ast.expr, loops: list[ast.comprehension]) -> list[Any]:
-        if not loops:
-            return [self.out.settled(self.evaluate(item))]
-        items = []
-        for value in iteration.over(self.out, self.evaluate(loops[0].iter)).items():
+        def in_own_scope() -> Iterator[Any]:
+            while True:
+                outer, self.scope = self.scope, scope
+                try:
+                    item = next(items)
+                except StopIteration:
+                    return
+                finally:
+                    self.scope = outer
+                yield item
+
+        return iteration.Stream(in_own_scope(), iteration.Uses(self.out.loops))
+
+    def _comprehend(
+        self, item: ast.expr, loops: list[ast.comprehension], values: Iterable[Any]
+    ) -> Iterator[Any]:
+        for value in values:
             self.assign(loops[0].target, value)
-            tests = [truth(self.evaluate(test)) for test in loops[0].ifs]
-            if not is_known(tests):
-                raise UnsupportedError(
-                    "the condition of a comprehension must be known before the call"
-                )
-            if all(tests):
-                items += self._comprehend(item, loops[1:])
-        return items
+            if not all(map(self._passes, loops[0].ifs)):
+                continue
+            if loops[1:]:
+                inner = iteration.over(self.out, self.evaluate(loops[1].iter))
+                yield from self._comprehend(item, loops[1:], inner)
+            else:
+                yield self.out.settled(self.evaluate(item))
+
+    def _passes(self, test: ast.expr) -> bool:
+        holds = truth(self.evaluate(test))
+        if not isinstance(holds, bool):
+            raise UnsupportedError("the condition of a comprehension must be known before the call")
+        return holds
 
     def _binop(self, node: ast.BinOp) -> Any:
         return operate(self.out, type(node.op), *self.evaluate_all([node.left, node.right]))
@@ -227,12 +232,7 @@ class Evaluator(ABC):
         value = self.evaluate(node.operand)
         if not isinstance(node.op, ast.Not):
             return operate(self.out, type(node.op), value)
-        holds = truth(value)
-        return (
-            not holds
-            if isinstance(holds, bool)
-            else replace(elementwise.apply(np.logical_not, holds), is_weak=True)
-        )
+        return negated(truth(value))
 
     def _compare(self, node: ast.Compare) -> Any:
         values = self.evaluate_all([node.left, *node.comparators])
@@ -240,7 +240,7 @@ class Evaluator(ABC):
             operate(self.out, type(op), a, b)
             for op, a, b in zip(node.ops, values, values[1:], strict=False)
         ]
-        return functools.reduce(lambda a, b: _joined(truth(a), truth(b), "and"), tests)
+        return functools.reduce(lambda a, b: joined(truth(a), truth(b), "and"), tests)
 
     def _boolop(self, node: ast.BoolOp) -> Any:
         is_and = isinstance(node.op, ast.And)
@@ -251,7 +251,7 @@ class Evaluator(ABC):
             return self.evaluate(rest) if holds == is_and else first
         second = self._without_statements(rest, holds.facts if is_and else ())
         if second is not None and as_array(first).dtype == BOOL == as_array(second).dtype:
-            return _joined(holds, truth(second), "and" if is_and else "or")
+            return joined(holds, truth(second), "and" if is_and else "or")
         own = ast.Constant(self.out.settled(first))
         return self.choose(holds, *((rest, own) if is_and else (own, rest)))
 
@@ -265,7 +265,7 @@ class Evaluator(ABC):
         ]
         if any(side is None for side in sides):
             return self.choose(holds, node.body, node.orelse)
-        return weakened(elementwise.where(holds, *sides), sides)
+        return choices.chosen(holds, *sides)
 
     def _without_statements(self, node: ast.expr, facts: Sequence[Index]) -> Any:
         """A number that is one expression, which can then be left unevaluated. Otherwise None."""
@@ -275,7 +275,9 @@ class Evaluator(ABC):
             is_simple = len(self.out.lines) == mark[0] + 1
         self.out.take_back(mark)
         is_scalar = is_number(value) or (
-            isinstance(value, Array | Index) and not as_array(value).shape
+            isinstance(value, Array | Index)
+            and not as_array(value).shape
+            and not as_array(value).place
         )
         return value if is_simple and is_scalar else None
 
@@ -302,11 +304,3 @@ class Evaluator(ABC):
         for word, value in zip(node.keywords, values[count:], strict=True):
             kwargs |= {word.arg: value} if word.arg else value
         return self.call(function, values[:count], kwargs)
-
-
-def _joined(first: bool | Array, second: bool | Array, word: str) -> bool | Array:
-    if isinstance(first, bool):
-        return second if first == (word == "and") else first
-    facts = (*first.facts, *as_array(second).facts) if word == "and" else ()
-    both: Array = elementwise.combined(f"{{0}} {word} {{1}}", [first, second], [BOOL, BOOL], BOOL)
-    return replace(both, is_weak=first.is_weak and as_array(second).is_weak, facts=facts)

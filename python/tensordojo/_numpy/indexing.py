@@ -4,10 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import elementwise
+from . import elementwise, ranges
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Atom, Index, larger, smaller, steps_between
-from .values import BOOL, INT, Array, Point, Selection, as_array, common_shape, shape_text
+from .values import (
+    BOOL,
+    INT,
+    Array,
+    Point,
+    Selection,
+    as_array,
+    common_shape,
+    is_number,
+    shape_text,
+)
 from .writer import Writer
 
 
@@ -65,8 +75,12 @@ def _looked_up(indices: Array, point: Point, length: Index) -> Index:
     return Index.of(Atom(text, reads_data=True))
 
 
+def _parts_of(key: Any) -> list[Any]:
+    return list(key) if isinstance(key, tuple) else [key]
+
+
 def _spelled_out(key: Any, rank: int) -> list[Any]:
-    parts = list(key) if isinstance(key, tuple) else [key]
+    parts = _parts_of(key)
     used = sum(part is not None and part is not Ellipsis for part in parts)
     ellipses = [position for position, part in enumerate(parts) if part is Ellipsis]
     if used > rank or len(ellipses) > 1:
@@ -108,7 +122,7 @@ def elements_at(out: Writer, array: Array, key: Any) -> Array:
                 if _is_table(part)
                 else _position(out, part, length, len(sources))
             )
-    first = _place_of_tables(parts)
+    first = _place_of_tables(_parts_of(key), parts)
     end = first + len(table_shape)
 
     def source(point: Point) -> Point:
@@ -131,12 +145,19 @@ def _subscript(source: Any, others: Point, in_tables: Point, length: Index) -> I
     return run.start + others[axis] * run.step
 
 
-def _place_of_tables(parts: Sequence[Any]) -> int:
-    """Their axes stay where they stand if they are all together, and otherwise come first."""
-    places = [
-        at for at, part in enumerate(parts) if part is not None and not isinstance(part, slice)
-    ]
-    return places[0] if places and places[-1] - places[0] + 1 == len(places) else 0
+def _place_of_tables(given: Sequence[Any], spelled_out: Sequence[Any]) -> int:
+    """Their axes stay where they stand if they are all together, and otherwise come first.
+    An ellipsis parts them even if it stands for no axis."""
+
+    def places(parts: Sequence[Any]) -> list[int]:
+        return [
+            at
+            for at, part in enumerate(parts)
+            if part is not None and part is not Ellipsis and not isinstance(part, slice)
+        ]
+
+    own = places(given)
+    return places(spelled_out)[0] if own and own[-1] - own[0] + 1 == len(own) else 0
 
 
 def _selection(out: Writer, array: Array, mask: Array) -> Selection:
@@ -153,22 +174,25 @@ def read(out: Writer, array: Array, key: Any) -> Array | Selection:
     if _is_mask(key):
         return _selection(out, array, key)
     picked = elements_at(out, array, key)
-    parts = key if isinstance(key, tuple) else (key,)
-    is_view = not any(map(_is_table, parts)) and (
-        picked.shape or any(part is Ellipsis for part in parts)
-    )
+    parts = _parts_of(key)
+    # An array makes a copy even if it has no dimensions.
+    if any(isinstance(part, Array) and (part.shape or part.place) for part in parts):
+        is_turned = picked.may_be_turned or not isinstance(parts[0], Array)
+        return replace(picked, place=None, may_be_turned=is_turned)
+    is_view = picked.shape or any(part is Ellipsis for part in parts)
     return picked if is_view else replace(picked, place=None)
 
 
 def write(out: Writer, array: Array, key: Any, value: Any) -> None:
+    ranges.require_fit(out, value, array.dtype)
     if not _is_mask(key):
-        out.store(elements_at(out, array, key), as_array(value))
+        out.store(elements_at(out, array, key), elementwise.stored_as(value, array.dtype))
         return
     if isinstance(value, Selection):
         if value.key != _selection(out, array, key).key:
             raise UnsupportedError("what a mask picks can be assigned only under the same mask")
         value = value.values
-    elif as_array(value).shape:
+    elif not is_number(value) and as_array(value).shape:
         raise UnsupportedError(
             "only a number, or what the same mask picks, can be assigned under a mask"
         )

@@ -140,6 +140,10 @@ def larger(a: Index, b: Index) -> Index:
     return Index.of(Atom(f"max({a}, {b})", (a, b), highs, a.reads_data or b.reads_data))
 
 
+def plain(index: Index) -> Index | int:
+    return index if index.value is None else index.value
+
+
 def product(lengths: "tuple[Index, ...] | list[Index]") -> Index:
     result = ONE
     for length in lengths:

@@ -8,18 +8,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import elementwise
+from . import choices
 from .errors import UnsupportedError
 from .indices import Index
-from .values import Array, Buffer, DType, Shape, as_array, is_number, shape_text
+from .outside import FrozenList
+from .values import BOOL, Array, Buffer, Mixed, Shape, as_array, is_number, shape_text
 from .writer import Writer
 
 
 @dataclass(frozen=True)
 class Form:
     shape: Shape
-    dtype: DType
-    is_weak: bool
+    kind: choices.Kind
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,25 @@ class Unset:
     reason: str
 
 
+def _is_fixed_sequence(value: Any) -> bool:
+    return type(value) in (tuple, FrozenList)
+
+
+def _sequence_form(name: str, values: list[Any]) -> Any:
+    forms = [form_of(name, list(items)) for items in zip(*values, strict=True)]
+    kinds = {type(value) for value in values}
+    # As a subscript, a list and a tuple mean different things.
+    if len(kinds) > 1 and not any(
+        isinstance(form, Form) and form.kind.dtype.kind == "f" for form in forms
+    ):
+        raise UnsupportedError(f"{name} is a list on one path, and a tuple on another")
+    return tuple(forms) if tuple in kinds else FrozenList(forms)
+
+
 def form_of(name: str, values: list[Any]) -> Any:
     """What can hold any of the values: a Form, a tuple of such, or the thing that they all are."""
-    if all(type(value) is tuple and len(value) == len(values[0]) for value in values):
-        return tuple(form_of(name, list(items)) for items in zip(*values, strict=True))
+    if all(_is_fixed_sequence(value) and len(value) == len(values[0]) for value in values):
+        return _sequence_form(name, values)
     if not all(isinstance(value, Array | Index) or is_number(value) for value in values):
         if all(value is values[0] for value in values):
             return values[0]
@@ -46,36 +61,47 @@ def form_of(name: str, values: list[Any]) -> Any:
                 f"{name} changes its shape from {shape_text(arrays[0].shape)} "
                 f"to {shape_text(array.shape)}"
             )
-    return Form(
-        arrays[0].shape, elementwise.common_type(*values), all(array.is_weak for array in arrays)
-    )
+    return Form(arrays[0].shape, choices.kind_of(values))
 
 
 def make_carrier(out: Writer, name: str, form: Any) -> Any:
-    if type(form) is tuple:
-        return tuple(make_carrier(out, name, each) for each in form)
+    if _is_fixed_sequence(form):
+        return type(form)(make_carrier(out, name, each) for each in form)
     if not isinstance(form, Form):
         return form
-    return replace(out.allocate(name, form.dtype, form.shape), is_weak=form.is_weak)
+    kind = form.kind
+    mixed = kind.types and Mixed(out.allocate("is_python", BOOL, ()), *kind.types)
+    return replace(out.allocate(name, kind.dtype, form.shape), is_weak=kind.is_weak, mixed=mixed)
 
 
 def pairs(carrier: Any, value: Any) -> Iterator[tuple[Array, Array]]:
-    if type(carrier) is tuple:
+    if _is_fixed_sequence(carrier):
         for parts in zip(carrier, value, strict=True):
             yield from pairs(*parts)
     elif isinstance(carrier, Array):
         yield carrier, as_array(value)
+        if carrier.mixed:
+            yield carrier.mixed.is_python, as_array(choices.is_python(value))
 
 
 def contents(out: Writer, carrier: Any, name: str) -> Any:
     """A number is read out, since the carrier will change and the number must not."""
-    if type(carrier) is tuple:
-        return tuple(contents(out, each, name) for each in carrier)
+    if _is_fixed_sequence(carrier):
+        return type(carrier)(contents(out, each, name) for each in carrier)
     return (
         out.stored_copy(carrier, name)
         if isinstance(carrier, Array) and not carrier.shape
         else carrier
     )
+
+
+def narrowed(value: Any, last: Any) -> Any:
+    """After a loop that has run, a number is NumPy's if each step leaves it so."""
+    if _is_fixed_sequence(value):
+        return type(value)(map(narrowed, value, last))
+    if isinstance(value, Array) and value.mixed and choices.is_python(last) is False:
+        return replace(choices.variants(value)[1], is_settled=True)
+    return value
 
 
 def buffers_in(values: Iterable[Any]) -> Iterator[Buffer]:

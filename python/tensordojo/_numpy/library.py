@@ -1,24 +1,31 @@
 """The functions, methods and attributes of NumPy and of Python that can be used."""
 
-import ast
-import functools
-import inspect
-import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import creation, elementwise, indexing, iteration, products, reductions, shapes
+from . import (
+    assembling,
+    creation,
+    elementwise,
+    indexing,
+    lists,
+    products,
+    python_functions,
+    ranges,
+    reductions,
+    shapes,
+    signatures,
+    ufunc_calls,
+    ufuncs,
+)
 from .errors import UnsupportedError
-from .indices import Index, larger, product, smaller
-from .operators import is_integer, is_known, operate, plain, truth, weakened
-from .values import FLOAT, INT, Array, Selection, as_array, is_number, specimen
+from .indices import Index, plain, product
+from .operators import is_known
+from .signatures import Implementation, Order
+from .values import Array, as_array, specimen, values_of
 from .writer import Writer
-
-# It takes the writer, and then what the function does.
-Implementation = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -28,247 +35,117 @@ class Method:
     owner: Any
 
 
-def _clip(out: Writer, a: Any, a_min: Any, a_max: Any) -> Any:
-    a = a if a_min is None else elementwise.apply(np.maximum, a, a_min)
-    return a if a_max is None else elementwise.apply(np.minimum, a, a_max)
+def _shape(out: Writer, a: Array) -> tuple[Index | int, ...]:
+    return tuple(map(plain, a.shape))
 
 
-def _round(out: Writer, a: Any, decimals: Any = 0) -> Any:
-    places = out.number(decimals, "the number of decimals")
-    if places < 0:
-        raise UnsupportedError("a negative number of decimals is not supported")
-    if as_array(a).dtype.kind != "f":
-        return a
-    scaled = elementwise.apply(np.multiply, a, 10.0**places)
-    return elementwise.apply(np.true_divide, elementwise.apply(np.rint, scaled), 10.0**places)
+def _ndim(out: Writer, a: Array) -> int:
+    return a.ndim
 
 
-def _extreme(comparison: type[ast.AST]) -> Implementation:
-    """Python keeps the earlier unless the later is better, so a NaN wins only by being first."""
-
-    def better(out: Writer, best: Any, other: Any) -> Any:
-        if is_integer(best) and is_integer(other):
-            return plain(
-                (larger if comparison is ast.Gt else smaller)(Index.of(best), Index.of(other))
-            )
-        if (
-            elementwise.common_type(best, other).kind in "iu"
-            and not as_array(best).shape + as_array(other).shape
-        ):
-            return weakened(
-                elementwise.apply(np.maximum if comparison is ast.Gt else np.minimum, best, other),
-                [best, other],
-            )
-        return weakened(
-            elementwise.where(truth(operate(out, comparison, other, best)), other, best),
-            [best, other],
-        )
-
-    def extreme(out: Writer, *values: Any) -> Any:
-        items = iteration.over(out, values[0]).items() if len(values) == 1 else values
-        return functools.reduce(lambda best, other: out.settled(better(out, best, other)), items)
-
-    return extreme
+def _size(out: Writer, a: Array) -> Index | int:
+    return plain(product(a.shape))
 
 
-def _python_sum(out: Writer, iterable: Any, start: Any = 0) -> Any:
-    items = (
-        [reductions.total(out, iterable, 0)]
-        if isinstance(iterable, Array)
-        else iteration.over(out, iterable).items()
-    )
-    return functools.reduce(functools.partial(operate, out, ast.Add), items, start)
-
-
-def _python_number(dtype: np.dtype[Any]) -> Implementation:
-    def convert(out: Writer, x: Any) -> Any:
-        if as_array(x).shape:
-            raise UnsupportedError("only a single number can be converted to one of Python's")
-        return (
-            x
-            if dtype == INT and is_integer(x)
-            else replace(elementwise.converted(x, dtype), is_weak=True)
-        )
-
-    return convert
-
-
-def _of_math(form: str, dtype: np.dtype[Any] = FLOAT) -> Implementation:
-    def compute(out: Writer, *numbers: Any) -> Any:
-        return _python_number(dtype)(
-            out, elementwise.combined(form, numbers, [FLOAT] * len(numbers), FLOAT)
-        )
-
-    return compute
-
-
-def _shape(out: Writer, a: Any) -> tuple[Index | int, ...]:
-    return tuple(map(plain, as_array(a).shape))
-
-
-def _iterator(make: Callable[..., iteration.Iteration]) -> Implementation:
-    return lambda *args, **kwargs: iteration.once(make(*args, **kwargs))
-
-
-def _isinstance(out: Writer, value: Any, kinds: Any) -> bool:
-    if isinstance(value, Selection) or (isinstance(value, Array) and value.place):
-        return issubclass(np.ndarray, kinds)
-    return isinstance(specimen(value) if isinstance(value, Array | Index) else value, kinds)
+def _result_type(out: Writer, *given: Any) -> Any:
+    return np.result_type(*(each if is_known(each) else specimen(each) for each in given))
 
 
 def _one_argument(parts: tuple[Any, ...]) -> Any:
     return parts[0] if len(parts) == 1 else parts or None
 
 
+def _reshape(out: Writer, a: Array, *shape: Any, order: Order = "C") -> Array:
+    return shapes.reshape(out, a, _one_argument(shape))
+
+
+def _transpose(out: Writer, a: Array, *axes: Any) -> Array:
+    return shapes.transpose(out, a, _one_argument(axes))
+
+
+def _flatten(out: Writer, a: Array, order: Order = "C") -> Array:
+    return shapes.ravel(out, a).copy()
+
+
+def _fill(out: Writer, a: Array, value: Any) -> None:
+    if not isinstance(value, int | float) and as_array(value).shape:
+        raise UnsupportedError(".fill() needs a number")
+    indexing.write(out, a, ..., value)
+
+
+def _by_name(module: Any, names: str) -> dict[Any, Implementation]:
+    return {getattr(np, name): getattr(module, name) for name in names.split()}
+
+
+# These are never left to Python, even if their arguments are known.
 _CREATORS: dict[Any, Implementation] = {
-    np.zeros: creation.zeros,
-    np.ones: creation.ones,
-    np.empty: creation.empty,
-    np.ndarray: creation.empty,
-    np.full: creation.full,
-    np.eye: creation.eye,
-    np.identity: creation.identity,
-    np.arange: creation.arange,
-    np.linspace: creation.linspace,
-    np.array: creation.array,
-    np.asarray: creation.asarray,
+    **_by_name(creation, "zeros ones empty full eye identity arange linspace full_like"),
+    **_by_name(creation, "array asarray copy"),
+    np.ndarray: lambda out, shape, dtype=None: creation.empty(out, shape, dtype),
     np.zeros_like: creation.like(creation.zeros),
     np.ones_like: creation.like(creation.ones),
     np.empty_like: creation.like(creation.empty),
-    np.full_like: creation.full_like,
 }
-
-# These are never left to Python, even if their arguments are known.
-_MAKERS: dict[Any, Implementation] = {
-    **_CREATORS,
-    isinstance: _isinstance,
-    range: iteration.over_range,
-    reversed: _iterator(iteration.backwards),
-    zip: _iterator(iteration.together),
-    enumerate: _iterator(iteration.numbered),
-    tuple: lambda out, items=(): tuple(iteration.over(out, items).items()),
-    list: lambda out, items=(): [out.settled(item) for item in iteration.over(out, items).items()],
-    len: lambda out, items: plain(iteration.over(out, items).length),
-}
+_MAKERS = _CREATORS | python_functions.MAKERS
 
 _FUNCTIONS: dict[Any, Implementation] = {
-    np.copy: creation.array,
+    **python_functions.FUNCTIONS,
+    **_by_name(reductions, "prod amax amin argmax argmin count_nonzero mean var std trace"),
+    **_by_name(reductions, "cumsum cumprod"),
+    **_by_name(products, "matmul dot vdot inner outer tensordot einsum"),
+    **_by_name(shapes, "reshape ravel transpose swapaxes moveaxis flip roll squeeze expand_dims"),
+    **_by_name(shapes, "broadcast_to triu tril diag diagonal"),
+    **_by_name(assembling, "concatenate stack hstack vstack column_stack append diff pad"),
     np.sum: reductions.total,
-    np.prod: reductions.prod,
     np.max: reductions.amax,
-    np.amax: reductions.amax,
     np.min: reductions.amin,
-    np.amin: reductions.amin,
-    np.argmax: reductions.argmax,
-    np.argmin: reductions.argmin,
     np.any: reductions.any_true,
     np.all: reductions.all_true,
-    np.count_nonzero: reductions.count_nonzero,
-    np.mean: reductions.mean,
-    np.var: reductions.var,
-    np.std: reductions.std,
-    np.trace: reductions.trace,
-    np.cumsum: reductions.cumsum,
-    np.linalg.norm: reductions.norm,
-    np.matmul: products.matmul,
-    np.dot: products.dot,
-    np.vdot: products.vdot,
-    np.inner: products.inner,
-    np.outer: products.outer,
-    np.tensordot: products.tensordot,
-    np.einsum: products.einsum,
-    np.cov: products.cov,
-    np.where: lambda out, condition, x, y: elementwise.where(condition, x, y),
-    np.clip: _clip,
-    np.round: _round,
-    np.reshape: shapes.reshape,
-    np.ravel: shapes.ravel,
-    np.transpose: shapes.transpose,
-    np.swapaxes: shapes.swapaxes,
-    np.flip: shapes.flip,
-    np.roll: shapes.roll,
-    np.squeeze: shapes.squeeze,
-    np.expand_dims: shapes.expand_dims,
-    np.broadcast_to: shapes.broadcast_to,
-    np.concatenate: shapes.concatenate,
-    np.stack: shapes.stack,
-    np.hstack: shapes.hstack,
-    np.vstack: shapes.vstack,
-    np.triu: shapes.triu,
-    np.tril: shapes.tril,
-    np.diag: shapes.diag,
-    np.diff: shapes.diff,
-    np.ndim: lambda out, a: as_array(a).ndim,
+    np.where: ufuncs.choose,
+    np.clip: ufuncs.clip,
+    np.round: ufuncs.around,
+    np.around: ufuncs.around,
+    np.divmod: ufuncs.divide_with_rest,
+    np.ndim: _ndim,
     np.shape: _shape,
-    max: _extreme(ast.Gt),
-    min: _extreme(ast.Lt),
-    sum: _python_sum,
-    abs: lambda out, x: weakened(elementwise.apply(np.absolute, x), [x]),
-    pow: lambda out, base, exp: operate(out, ast.Pow, base, exp),
-    float: _python_number(FLOAT),
-    int: _python_number(INT),
-    bool: lambda out, x: truth(x),
-    slice: lambda out, *parts: slice(*parts),
-    math.floor: _of_math("floor({0})", INT),
-    math.ceil: _of_math("ceil({0})", INT),
-    math.erf: _of_math("erf({0})"),
-    math.pow: _of_math("{0} ** {1}"),
-    math.atan2: _of_math("atan2({0}, {1})"),
-    **{
-        getattr(math, name): _of_math(elementwise.FORMS[getattr(np, name)])
-        for name in ("exp", "expm1", "log", "log1p", "sqrt", "sin", "cos", "tan", "tanh", "fabs")
-    },
+    np.size: _size,
+    np.result_type: _result_type,
 }
 
-_LIKE_FUNCTIONS = """sum prod max min argmax argmin any all mean var std trace cumsum dot clip round
-ravel swapaxes squeeze"""
+_LIKE_FUNCTIONS = """sum prod max min argmax argmin any all mean var std trace cumsum cumprod dot
+round ravel swapaxes squeeze diagonal"""
 _METHODS: dict[str, Implementation] = {
     **{name: _FUNCTIONS[getattr(np, name)] for name in _LIKE_FUNCTIONS.split()},
-    "reshape": lambda out, a, *shape: shapes.reshape(out, a, _one_argument(shape)),
-    "transpose": lambda out, a, *axes: shapes.transpose(out, a, _one_argument(axes)),
-    "copy": creation.copy,
-    "flatten": lambda out, a: shapes.ravel(out, a).copy(),
-    "astype": lambda out, a, dtype: elementwise.converted(a, np.dtype(dtype)),
-    "fill": lambda out, a, value: out.store(a, as_array(value)),
-    "item": lambda out, a: _python_number(FLOAT if a.dtype.kind == "f" else INT)(
-        out, shapes.reshape(out, a, ())
-    ),
+    "clip": ufuncs.clip_method,
+    "reshape": _reshape,
+    "transpose": _transpose,
+    "copy": creation.copy_method,
+    "flatten": _flatten,
+    "astype": creation.astype,
+    "fill": _fill,
+    "item": python_functions.item,
 }
 
 _ATTRIBUTES: dict[str, Implementation] = {
     "T": shapes.transpose,
     "shape": _shape,
-    "dtype": lambda out, a: (a.values if isinstance(a, Selection) else as_array(a)).dtype,
-    "ndim": lambda out, a: as_array(a).ndim,
-    "size": lambda out, a: plain(product(as_array(a).shape)),
+    "ndim": _ndim,
+    "size": _size,
 }
 
-_REDUCERS = {np.add: np.sum, np.multiply: np.prod, np.maximum: np.max, np.minimum: np.min}
 
-
-def _accumulate_at(out: Writer, ufunc: np.ufunc, a: Array, indices: Any, b: Any) -> None:
-    operators = {
-        np.add: "+=",
-        np.subtract: "-=",
-        np.multiply: "*=",
-        np.maximum: "max=",
-        np.minimum: "min=",
-    }
-    if ufunc not in operators:
-        raise UnsupportedError(f"np.{ufunc.__name__}.at is not supported")
-    out.store(indexing.elements_at(out, a, indices), as_array(b), operators[ufunc])
+def is_method(name: str) -> bool:
+    return name in _METHODS
 
 
 def attribute(out: Writer, owner: Any, name: str) -> Any:
     """Of an array, a computed number or a universal function."""
     if isinstance(owner, np.ufunc):
-        methods: dict[str, Implementation] = {"outer": products.outer_of, "at": _accumulate_at}
-        if owner in _REDUCERS:
-            methods["reduce"] = lambda out, ufunc, a, axis=0: _FUNCTIONS[_REDUCERS[ufunc]](
-                out, a, axis
-            )
+        methods = ufunc_calls.methods_of(owner)
+    elif name == "dtype":
+        return values_of(owner).dtype
     elif name in _ATTRIBUTES:
-        return _ATTRIBUTES[name](out, owner)
+        return _ATTRIBUTES[name](out, as_array(owner))
     else:
         methods = _METHODS
     if name not in methods:
@@ -276,77 +153,42 @@ def attribute(out: Writer, owner: Any, name: str) -> Any:
     return Method(name, methods[name], owner)
 
 
-def _checked(
-    name: str, implementation: Implementation, out: Writer, args: list[Any], kwargs: dict[str, Any]
-) -> Any:
-    """The writer is passed by position, so NumPy's own `out` is taken care of here."""
-    target = kwargs.pop("out", None)
-    try:
-        inspect.signature(implementation).bind(out, *args, **kwargs)
-    except TypeError as mismatch:
-        raise UnsupportedError(
-            f"{name} is not supported with these arguments: {mismatch}"
-        ) from None
-    result = implementation(out, *args, **kwargs)
-    if target is None:
-        return result
-    out.store(as_array(target), as_array(result))
-    return target
+def _is_scalar_type(function: Any) -> bool:
+    return isinstance(function, type) and issubclass(function, np.generic)
 
 
 def _is_pure(function: Any) -> bool:
     """Whether Python may call it now, if its arguments are known."""
-    is_type = isinstance(function, type) and issubclass(function, np.generic)
-    is_about_types = function in (
-        np.dtype,
-        np.finfo,
-        np.iinfo,
-        np.result_type,
-        round,
-        divmod,
-    )
     return (
-        is_type
-        or is_about_types
+        _is_scalar_type(function)
+        or function in (np.dtype, np.finfo, np.iinfo, round)
         or isinstance(function, np.ufunc)
         or function in _FUNCTIONS
         or getattr(function, "__module__", "") == "math"
     )
 
 
+def _as_scalar_type(out: Writer, dtype: Any, value: Any, /) -> Any:
+    """Given an array, np.float64 and its like are np.asarray."""
+    if lists.is_sequence(value) or (isinstance(value, Array) and value.shape):
+        return creation.asarray(out, value, dtype)
+    ranges.require_fit(out, value, np.dtype(dtype))
+    return elementwise.converted(value, np.dtype(dtype))
+
+
 def call(out: Writer, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
     if isinstance(function, Method):
-        return _checked(
-            f".{function.name}()", function.implementation, out, [function.owner, *args], kwargs
-        )
+        name, given = f".{function.name}()", [function.owner, *args]
+        return signatures.call(out, name, function.implementation, given, kwargs)
     name = getattr(function, "__name__", type(function).__name__)
-    is_ready = is_known([args, kwargs]) and not any(
-        isinstance(each, iteration.Iteration) for each in args
-    )
-    if function not in _MAKERS and _is_pure(function) and is_ready:
-        result = function(*args, **kwargs)
-        if isinstance(result, np.ndarray):
-            return creation.array(out, result.tolist(), result.dtype)
-        return result
+    if function not in _MAKERS and _is_pure(function) and is_known([args, kwargs]):
+        with np.errstate(all="ignore"):
+            return lists.from_constant(out, function(*args, **kwargs))
     if implementation := _MAKERS.get(function) or _FUNCTIONS.get(function):
-        result = _checked(name, implementation, out, args, kwargs)
-        is_new_array = function in _CREATORS or function is np.copy
-        return creation.as_own_array(out, result) if is_new_array else result
+        result = signatures.call(out, name, implementation, args, kwargs)
+        return creation.as_own_array(out, result) if function in _CREATORS else result
     if isinstance(function, np.ufunc):
-        kwargs |= dict(zip(["out"], args[function.nin :], strict=False))
-        operands = [
-            each
-            if is_number(each) or not isinstance(each, tuple | list)
-            else creation.array(out, each)
-            for each in args
-        ]
-        return _checked(
-            name,
-            lambda _, *inputs: elementwise.apply(function, *inputs),
-            out,
-            operands[: function.nin],
-            kwargs,
-        )
-    if isinstance(function, type) and issubclass(function, np.generic) and len(args) == 1:
-        return elementwise.converted(args[0], np.dtype(function))
+        return ufunc_calls.call(out, function, args, kwargs)
+    if _is_scalar_type(function):
+        return signatures.call(out, name, _as_scalar_type, [function, *args], kwargs)
     raise UnsupportedError(f"{name} is not supported")

@@ -36,10 +36,12 @@ def reads(*nodes: ast.AST) -> set[str]:
 
 
 def captured(nodes: Iterable[ast.AST]) -> set[str]:
-    """What inner functions read, which they may do at any time."""
-    return reads(
-        *(node for node in own_nodes(nodes) if isinstance(node, ast.FunctionDef | ast.Lambda))
-    )
+    """What inner functions and generators in variables read, which they may do at any time."""
+    every = list(own_nodes(nodes))
+    functions = [node for node in every if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    values = [node.value for node in every if isinstance(node, ast.Assign)]
+    generators = [value for value in values if isinstance(value, ast.GeneratorExp)]
+    return reads(*functions, *generators)
 
 
 def leaves_early(nodes: Iterable[ast.AST], *kinds: type[ast.AST]) -> bool:

@@ -1,17 +1,19 @@
 """Python's operators, on whatever is known before the call and whatever is not."""
 
 import ast
+import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import elementwise, products
+from . import choices, elementwise, lists, products, ranges, ufuncs
 from .errors import UnsupportedError
-from .indices import Index
-from .values import BOOL, FLOAT, INT, Array, Selection, as_array
+from .indices import Index, plain
+from .iteration import Iteration, Stream
+from .values import BOOL, FLOAT, INT, Array, Selection, as_array, is_number, values_of
 from .writer import Writer
 
 _MEANINGS: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
@@ -38,6 +40,8 @@ _MEANINGS: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
     ast.Eq: (operator.eq, np.equal),
     ast.NotEq: (operator.ne, np.not_equal),
 }
+_COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_ON_BITS = (ast.BitAnd, ast.BitOr, ast.BitXor)
 
 
 def is_known(value: Any) -> bool:
@@ -46,57 +50,134 @@ def is_known(value: Any) -> bool:
         return all(map(is_known, value))
     if isinstance(value, dict):
         return all(map(is_known, value.values()))
-    return not isinstance(value, Array | Index | Selection)
+    if isinstance(value, slice):
+        return is_known([value.start, value.stop, value.step])
+    return not isinstance(value, Array | Index | Selection | Iteration | Stream)
 
 
 def is_integer(value: Any) -> bool:
     return isinstance(value, Index) or type(value) is int
 
 
-def plain(index: Index) -> Index | int:
-    return index if index.value is None else index.value
+def is_python_number(value: Any) -> bool:
+    if isinstance(value, Array):
+        return value.is_weak
+    return isinstance(value, Index) or (is_number(value) and not isinstance(value, np.generic))
 
 
-def weakened(result: Any, operands: list[Any]) -> Any:
+def as_python(value: Any, dtype: np.dtype[Any]) -> Array:
+    number: Array = elementwise.converted(value, dtype)
+    return replace(number, is_weak=True)
+
+
+def weakened(result: Any, operands: Iterable[Any]) -> Any:
     """What Python computes from its own numbers is one of them."""
-    is_weak = isinstance(result, Array) and all(as_array(each).is_weak for each in operands)
+    is_weak = isinstance(result, Array) and all(map(is_python_number, operands))
     return replace(result, is_weak=True) if is_weak else result
 
 
 def operate(out: Writer, kind: type[ast.AST], *operands: Any) -> Any:
     if kind in (ast.Is, ast.IsNot):
-        if not any(map(is_known, operands)):
-            raise UnsupportedError("`is` cannot compare two arrays or computed numbers")
-        return (operands[0] is operands[1]) == (kind is ast.Is)
+        return _are_identical(*operands) == (kind is ast.Is)
     if kind in (ast.In, ast.NotIn):
-        if not is_known(operands[0]) or not (
-            isinstance(operands[1], dict) or is_known(operands[1])
-        ):
-            raise UnsupportedError("`in` needs values that are known before the call")
-        return (operands[0] in operands[1]) == (kind is ast.In)
-    function, ufunc = _MEANINGS[kind]
-    if not any(isinstance(each, Array | Index | Selection) for each in operands):
-        return function(*operands)
+        found = _contains(out, operands[1], operands[0])
+        return found if kind is ast.In else negated(found)
+    function = _MEANINGS[kind][0]
+    if is_known(operands):
+        return lists.from_constant(out, function(*operands))
+    if any(lists.is_sequence(each) or isinstance(each, dict) for each in operands):
+        return _on_sequences(out, kind, operands)
     if kind is ast.MatMult:
-        return products.matmul(out, *operands)
+        return products.matmul(out, *map(as_array, operands))
+    return choices.for_each_type(functools.partial(_on_numbers, out, kind), *operands)
+
+
+def _are_identical(first: Any, second: Any) -> bool:
+    unknown = [each for each in (first, second) if isinstance(each, Array | Index | Selection)]
+    is_truth = any(isinstance(each, bool) for each in (first, second))
+    if len(unknown) == 2 or (is_truth and any(map(_is_python_truth, unknown))):
+        raise UnsupportedError("`is` cannot compare two arrays or computed numbers")
+    return first is second
+
+
+def _contains(out: Writer, container: Any, item: Any) -> bool | Array:
+    if is_known(item) and (isinstance(container, dict) or is_known(container)):
+        return item in container
+    if not isinstance(container, tuple | list):
+        raise UnsupportedError("`in` needs a list, a tuple, or values known before the call")
+    return _all_joined((_are_equal(out, each, item) for each in container), "or")
+
+
+def _are_equal(out: Writer, first: Any, second: Any) -> bool | Array:
+    """As the items of two lists are compared."""
+    if isinstance(first, Array) and first is second and first.shape:
+        return True
+    if any(each is None or isinstance(each, str) for each in (first, second)):
+        return bool(first == second)
+    return truth(operate(out, ast.Eq, first, second))
+
+
+def _all_joined(tests: Iterable[bool | Array], word: str) -> bool | Array:
+    result: bool | Array = word == "and"
+    for test in tests:
+        result = joined(result, test, word)
+        if result is (word == "or"):
+            break
+    return result if isinstance(result, bool) else replace(result, is_weak=True)
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, Array) and bool(value.shape or value.place)
+
+
+def _on_sequences(out: Writer, kind: type[ast.AST], operands: tuple[Any, ...]) -> Any:
+    """With an array they are arrays. Otherwise they join, repeat and compare as in Python."""
+    function, first, last = _MEANINGS[kind][0], operands[0], operands[-1]
+    others = [each for each in operands if not lists.is_sequence(each)]
+    if kind is ast.Mult and others and not _is_array(others[0]):
+        sequence = last if first is others[0] else first
+        return sequence * out.number(others[0], "the number of copies of a list")
+    if any(isinstance(each, Array | np.generic) and not is_python_number(each) for each in others):
+        return operate(out, kind, *(lists.operand(out, each) for each in operands))
+    if kind in (ast.Eq, ast.NotEq) and all(isinstance(each, tuple | list) for each in operands):
+        is_alike = isinstance(first, list) == isinstance(last, list) and len(first) == len(last)
+        pairs = zip(first, last, strict=False)
+        equal = is_alike and _all_joined((_are_equal(out, *pair) for pair in pairs), "and")
+        return equal if kind is ast.Eq else negated(equal)
+    if kind in _COMPARISONS and not any(each is None or isinstance(each, str) for each in others):
+        raise UnsupportedError("these must be known before the call to be compared")
+    return function(*operands)
+
+
+def _on_numbers(out: Writer, kind: type[ast.AST], *operands: Any) -> Any:
+    function, ufunc = _MEANINGS[kind]
+    if not all(map(is_python_number, operands)):
+        # For an array, NumPy takes `** 2` as np.square, whose type differs for booleans.
+        is_square = kind is ast.Pow and type(operands[1]) is int and operands[1] == 2
+        if is_square and values_of(operands[0]).shape and values_of(operands[0]).dtype == BOOL:
+            return ufuncs.apply(out, np.square, operands[0])
+        return ufuncs.apply(out, ufunc, *operands)
+    if kind not in (*_COMPARISONS, *_ON_BITS):
+        operands = tuple(map(_counted, operands))
     if (
         kind is ast.Pow
         and all(map(_is_python_integer, operands))
         and _may_be_negative(out, operands[1])
     ):
-        operands = (weakened(elementwise.converted(operands[0], FLOAT), [0]), operands[1])
-    if kind is ast.Invert and _is_python_truth(operands[0]):
-        raise UnsupportedError("~ of a Python bool is an integer; use `not`")
+        operands = (as_python(operands[0], FLOAT), operands[1])
     if all(map(is_integer, operands)):
         exact = _on_indices(out, kind, *map(Index.of, operands))
         if exact is not None:
             return exact
-    if kind in (ast.Add, ast.Sub, ast.Mult) and all(_is_python_truth(each) for each in operands):
-        operands = (
-            weakened(elementwise.converted(operands[0], INT), [0]),
-            *operands[1:],
-        )
-    return weakened(elementwise.apply(ufunc, *operands), list(operands))
+    result = replace(ufuncs.apply(out, ufunc, *operands), is_weak=True)
+    return ranges.with_formula(out, result, function, operands)
+
+
+def _counted(value: Any) -> Any:
+    """In arithmetic, Python's bool is an integer."""
+    if not _is_python_truth(value):
+        return value
+    return int(value) if isinstance(value, bool) else as_python(value, INT)
 
 
 def _is_python_integer(value: Any) -> bool:
@@ -136,10 +217,12 @@ def _on_indices(out: Writer, kind: type[ast.AST], a: Index, b: Index | None = No
         return True
     if any(out.proves(-fact - 1) for fact in facts):
         return False
-    return replace(elementwise.apply(ufunc, a, b), is_weak=True, facts=tuple(facts))
+    return replace(ufuncs.apply(out, ufunc, a, b), is_weak=True, facts=tuple(facts))
 
 
 def truth(value: Any) -> bool | Array:
+    if isinstance(value, Iteration) and not value.uses:
+        value = plain(value.length)
     if not isinstance(value, Array | Index | Selection):
         return bool(value)
     array = as_array(value)
@@ -148,3 +231,18 @@ def truth(value: Any) -> bool | Array:
     if array.shape:
         array = array.rearranged((), lambda _: [Index(0)] * len(as_array(value).shape))
     return array if array.dtype == BOOL else as_array(elementwise.converted(array, BOOL))
+
+
+def negated(holds: bool | Array) -> bool | Array:
+    if isinstance(holds, bool):
+        return not holds
+    opposite: Array = elementwise.combined("~{0}", [holds], [BOOL], BOOL)
+    return replace(opposite, is_weak=True)
+
+
+def joined(first: bool | Array, second: bool | Array, word: str) -> bool | Array:
+    if isinstance(first, bool):
+        return second if first == (word == "and") else first
+    facts = (*first.facts, *as_array(second).facts) if word == "and" else ()
+    both: Array = elementwise.combined(f"{{0}} {word} {{1}}", [first, second], [BOOL, BOOL], BOOL)
+    return replace(both, is_weak=first.is_weak and as_array(second).is_weak, facts=facts)

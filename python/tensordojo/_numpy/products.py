@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from . import elementwise, reductions, shapes
+from . import reductions, shapes, ufuncs
 from .errors import UnsupportedError
-from .indices import ONE, ZERO, Index
-from .values import BOOL, Array, Point, as_array, shape_text
+from .indices import ONE, Index
+from .values import BOOL, Array, DType, Point, common_shape, shape_text
 from .writer import Writer
 
 # An axis is named by a letter, or by its place from the end among those that broadcast.
@@ -21,31 +21,31 @@ def _contract(
     operands: Sequence[Array],
     labels: Sequence[Sequence[Label]],
     result: Sequence[Label],
+    working: DType | None = None,
 ) -> Array:
+    """Only axes that are labelled by a number broadcast."""
     # The optimiser inlines these again, unless each element would be computed many times.
     operands = [out.settled(operand, "factor") for operand in operands]
     lengths: dict[Label, Index] = {}
     for operand, own in zip(operands, labels, strict=True):
         for label, length in zip(own, operand.shape, strict=True):
             known = lengths.setdefault(label, length)
-            if known != length and (ONE not in (known, length) or isinstance(label, str)):
+            is_open = known.reads_data or length.reads_data
+            spreads = ONE in (known, length) and not isinstance(label, str)
+            if known != length and not is_open and not spreads:
                 given = " and ".join(shape_text(each.shape) for each in operands)
                 raise UnsupportedError(f"the shapes {given} do not match")
-            lengths[label] = length if known == ONE else known
+            (lengths[label],) = common_shape([(known,), (length,)])
     summed = [label for label in lengths if label not in result]
     extents = [lengths[label] for label in summed]
-    dtype = np.result_type(*(operand.dtype for operand in operands))
+    dtype = np.result_type(*(each.dtype for each in operands)) if working is None else working
 
     def element(point: Point) -> str:
         inner = out.summed_point(extents)
         at = dict(zip([*result, *summed], [*point, *inner], strict=True))
         factors = [
-            operand.element_as(
-                dtype,
-                [
-                    ZERO if length == ONE else at[label]
-                    for label, length in zip(own, operand.shape, strict=True)
-                ],
+            operand.broadcast(tuple(lengths[label] for label in own)).element_as(
+                dtype, [at[label] for label in own]
             )
             for operand, own in zip(operands, labels, strict=True)
         ]
@@ -59,8 +59,7 @@ def _contract(
     )
 
 
-def matmul(out: Writer, x1: Any, x2: Any) -> Array:
-    a, b = as_array(x1), as_array(x2)
+def matmul(out: Writer, a: Array, b: Array, /) -> Array:
     if not a.shape or not b.shape:
         raise UnsupportedError("@ needs arrays, not numbers")
     rows, columns = ["i"][: a.ndim - 1], ["j"][: b.ndim - 1]
@@ -87,28 +86,26 @@ def tensordot(out: Writer, a: Array, b: Array, axes: Any = 2) -> Array:
     )
 
 
-def dot(out: Writer, a: Any, b: Any) -> Any:
-    if not as_array(a).shape or not as_array(b).shape:
-        return elementwise.apply(np.multiply, a, b)
+def dot(out: Writer, a: Array, b: Array) -> Any:
+    if not a.shape or not b.shape:
+        return ufuncs.apply(out, np.multiply, a, b)
     return tensordot(out, a, b, (-1, max(b.ndim - 2, 0)))
 
 
-def inner(out: Writer, a: Array, b: Array) -> Array:
-    return tensordot(out, a, b, (-1, -1))
+def inner(out: Writer, a: Array, b: Array, /) -> Any:
+    return tensordot(out, a, b, (-1, -1)) if a.shape and b.shape else dot(out, a, b)
 
 
-def vdot(out: Writer, a: Any, b: Any) -> Array:
+def vdot(out: Writer, a: Array, b: Array, /) -> Array:
     return matmul(out, shapes.ravel(out, a), shapes.ravel(out, b))
 
 
-def outer_of(out: Writer, ufunc: np.ufunc, a: Any, b: Any) -> Any:
-    first = as_array(a)
-    return elementwise.apply(
-        ufunc, shapes.reshape(out, first, (*first.shape, *[ONE] * as_array(b).ndim)), b
-    )
+def outer_of(out: Writer, ufunc: np.ufunc, a: Array, b: Array, /, *, dtype: Any = None) -> Any:
+    spaced = shapes.reshape(out, a, (*a.shape, *[ONE] * b.ndim))
+    return ufuncs.apply(out, ufunc, spaced, b, dtype=dtype)
 
 
-def outer(out: Writer, a: Any, b: Any) -> Any:
+def outer(out: Writer, a: Array, b: Array) -> Any:
     return outer_of(out, np.multiply, shapes.ravel(out, a), shapes.ravel(out, b))
 
 
@@ -127,8 +124,28 @@ def _rearranged(array: Array, labels: list[Label], result: list[Label]) -> Array
     return array.rearranged(shape, lambda point: [point[result.index(label)] for label in labels])
 
 
-def einsum(out: Writer, subscripts: str, *operands: Any, optimize: Any = False) -> Array:
-    arrays = [as_array(each) for each in operands]
+def _stretched(arrays: list[Array], labels: list[list[Label]]) -> list[Array]:
+    """In einsum a length of 1 broadcasts under a letter too."""
+    lengths = {
+        label: length
+        for array, own in zip(arrays, labels, strict=True)
+        for label, length in zip(own, array.shape, strict=True)
+        if length != ONE
+    }
+
+    def shape(array: Array, own: list[Label]) -> tuple[Index, ...]:
+        return tuple(
+            lengths.get(label, ONE) if length == ONE and own.count(label) == 1 else length
+            for label, length in zip(own, array.shape, strict=True)
+        )
+
+    return [array.broadcast(shape(array, own)) for array, own in zip(arrays, labels, strict=True)]
+
+
+def _parsed(subscripts: Any, arrays: list[Array]) -> tuple[list[list[Label]], list[Label]]:
+    """The labels of each operand, and of the result."""
+    if not isinstance(subscripts, str):
+        raise UnsupportedError("einsum needs its subscripts as a string")
     given, arrow, wanted = subscripts.replace(" ", "").partition("->")
     terms = given.split(",")
     if len(terms) != len(arrays):
@@ -150,26 +167,27 @@ def einsum(out: Writer, subscripts: str, *operands: Any, optimize: Any = False) 
         raise UnsupportedError(
             f"the result of {subscripts!r} has an index twice, or one that no operand has"
         )
+    if any(isinstance(label, int) and label not in result for own in labels for label in own):
+        raise UnsupportedError(f"the result of {subscripts!r} needs an ellipsis")
+    return labels, result
+
+
+def einsum(
+    out: Writer, subscripts: Any, /, *operands: Array, dtype: Any = None, optimize: Any = False
+) -> Array:
+    """`optimize` only picks the order of the products."""
+    labels, result = _parsed(subscripts, list(operands))
     out.has_turned = True
-    if len(arrays) == 1 and set(labels[0]) == set(result):
-        return _rearranged(arrays[0], labels[0], result)
+    if len(operands) == 1 and set(labels[0]) == set(result):
+        return _rearranged(operands[0], labels[0], result)
+    working = np.result_type(*(each.dtype for each in operands))
+    if dtype is not None and not np.can_cast(working, dtype):
+        raise UnsupportedError(f"einsum cannot safely convert {working} to {np.dtype(dtype)}")
+    working = working if dtype is None else np.dtype(dtype)
+    arrays = _stretched([out.settled(each, "factor") for each in operands], labels)
     # Two at a time, so that a chain of matrices costs what it would with `@`.
     while len(arrays) > 2:
         later = {*result, *(label for own in labels[2:] for label in own)}
         kept = [label for label in dict.fromkeys([*labels[0], *labels[1]]) if label in later]
-        arrays[:2], labels[:2] = [_contract(out, arrays[:2], labels[:2], kept)], [kept]
-    return _contract(out, arrays, labels, result)
-
-
-def cov(out: Writer, m: Array, *, rowvar: bool = True, ddof: Any = 1) -> Any:
-    if m.ndim != 2:
-        raise UnsupportedError("np.cov is supported for two dimensions")
-    rows = elementwise.converted(
-        m if rowvar else shapes.transpose(out, m), np.result_type(m.dtype, np.float64)
-    )
-    centred = out.settled(
-        elementwise.apply(np.subtract, rows, reductions.mean(out, rows, 1, keepdims=True)),
-        "centred",
-    )
-    sums = matmul(out, centred, shapes.transpose(out, centred))
-    return elementwise.apply(np.true_divide, sums, rows.shape[1] - out.index(ddof))
+        arrays[:2], labels[:2] = [_contract(out, arrays[:2], labels[:2], kept, working)], [kept]
+    return _contract(out, arrays, labels, result, working)

@@ -6,21 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from . import elementwise, indexing, shapes
+from . import elementwise, forms, indexing, shapes, ufuncs
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Atom, Index, product
 from .values import (
     BOOL,
     FLOAT,
     INT,
+    UINT,
     Array,
     DType,
+    Operand,
     Point,
     Selection,
+    Values,
     as_array,
     literal,
     specimen,
     type_name,
+    values_of,
 )
 from .writer import Writer, ranges_text
 
@@ -48,6 +52,10 @@ def _reduce(out: Writer, word: str, a: Any, axis: Any, keepdims: bool, dtype: DT
             ),
             None,
         )
+    if dtype == UINT and word not in ("sum", "prod"):
+        return _extreme_of_unsigned(out, word, a, axis, keepdims)
+    if dtype == BOOL:
+        word = {"sum": "max", "prod": "min"}.get(word, word)
     array = as_array(a)
     axes = sorted(shapes.axes_of(out, axis, array.ndim))
     lengths = [array.shape[each] for each in axes]
@@ -67,110 +75,170 @@ def _reduce(out: Writer, word: str, a: Any, axis: Any, keepdims: bool, dtype: DT
             )
         return reduction_text(word, summed, lengths, term, dtype)
 
-    if ZERO in lengths and word not in ("sum", "prod") and dtype != BOOL:
-        raise UnsupportedError(f"an empty array has no {word}")
     result = out.stored_copy(
-        Array(tuple(kept), INT if word.startswith("arg") else dtype, element), word + "ed"
+        Array(
+            tuple(kept),
+            INT if word.startswith("arg") else dtype,
+            element,
+            may_be_turned=array.may_be_turned,
+        ),
+        word + "ed",
     )
-    return shapes.expand_dims(out, result, axes) if keepdims else result
+    return shapes.expand_dims(out, result, axes) if keepdims and axes else result
 
 
-def _values(a: Any) -> Array:
-    return a.values if isinstance(a, Selection) else as_array(a)
+def _extreme_of_unsigned(out: Writer, word: str, a: Array, axis: Any, keepdims: bool) -> Array:
+    flipped = elementwise.combined(forms.FLIPPED, [a], [UINT], INT)
+    found = _reduce(out, word, flipped, axis, keepdims, INT)
+    if word.startswith("arg"):
+        return found
+    return as_array(elementwise.combined(forms.FLIPPED, [found], [INT], UINT))
+
+
+def _require_elements(out: Writer, word: str, a: Any, axis: Any) -> None:
+    shape = values_of(a).shape
+    if isinstance(a, Array) and any(
+        shape[each] == ZERO for each in shapes.axes_of(out, axis, a.ndim)
+    ):
+        raise UnsupportedError(f"an empty array has no {word}")
 
 
 def _totalling(word: str) -> Callable[..., Array]:
     def total(
-        out: Writer, a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
+        out: Writer, a: Values, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
     ) -> Array:
-        return _reduce(
-            out, word, a, axis, keepdims, np.sum(specimen(_values(a)), dtype=dtype).dtype
-        )
+        return _reduce(out, word, a, axis, keepdims, np.sum(specimen(a), dtype=dtype).dtype)
 
     return total
 
 
-def _picking(word: str, dtype: DType | None = None) -> Callable[..., Array]:
-    def pick(out: Writer, a: Any, axis: Any = None, *, keepdims: bool = False) -> Array:
-        return _reduce(out, word, a, axis, keepdims, _values(a).dtype if dtype is None else dtype)
+def _picking(word: str) -> Callable[..., Array]:
+    def pick(out: Writer, a: Values, axis: Any = None, *, keepdims: bool = False) -> Array:
+        _require_elements(out, word, a, axis)
+        return _reduce(out, word, a, axis, keepdims, values_of(a).dtype)
 
     return pick
 
 
+def _testing(word: str) -> Callable[..., Array]:
+    def test(out: Writer, a: Values, axis: Any = None, *, keepdims: bool = False) -> Array:
+        return _reduce(out, word, a, axis, keepdims, BOOL)
+
+    return test
+
+
 def _searching(word: str) -> Callable[..., Array]:
-    def search(out: Writer, a: Any, axis: Any = None) -> Array:
-        array = shapes.ravel(out, a) if axis is None else as_array(a)
-        return _reduce(out, word, array, 0 if axis is None else axis, False, array.dtype)
+    def search(out: Writer, a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
+        _require_elements(out, word, a, axis)
+        if axis is not None:
+            return _reduce(out, word, a, out.number(axis, "an axis"), keepdims, a.dtype)
+        found = _reduce(out, word, shapes.ravel(out, a), 0, False, a.dtype)
+        return shapes.reshape(out, found, [ONE] * a.ndim) if keepdims else found
 
     return search
 
 
 total, prod = _totalling("sum"), _totalling("prod")
 amax, amin = _picking("max"), _picking("min")
-any_true, all_true = _picking("max", BOOL), _picking("min", BOOL)
+any_true, all_true = _testing("max"), _testing("min")
 argmax, argmin = _searching("argmax"), _searching("argmin")
 
 
-def count_nonzero(out: Writer, a: Any, axis: Any = None) -> Array:
-    return total(out, elementwise.converted(a, BOOL), axis)
+def count_nonzero(out: Writer, a: Values, axis: Any = None, *, keepdims: bool = False) -> Array:
+    return total(out, elementwise.converted(a, BOOL), axis, keepdims=keepdims)
 
 
 def _count(out: Writer, a: Any, axis: Any) -> Any:
     if isinstance(a, Selection):
         return replace(total(out, a.mask), is_weak=True)
-    return product(
-        [as_array(a).shape[each] for each in shapes.axes_of(out, axis, as_array(a).ndim)]
-    )
+    return product([a.shape[each] for each in shapes.axes_of(out, axis, a.ndim)])
+
+
+def _divided(out: Writer, sums: Array, count: Any, dtype: DType) -> Any:
+    """A count may be too large for float16."""
+    wide = elementwise.converted(sums, np.promote_types(sums.dtype, np.float32))
+    return elementwise.converted(ufuncs.apply(out, np.true_divide, wide, count), dtype)
+
+
+def _type_of_mean(a: Any, dtype: Any) -> DType:
+    own = values_of(a).dtype
+    return np.dtype(dtype) if dtype is not None else own if own.kind == "f" else FLOAT
 
 
 def mean(
-    out: Writer, a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
+    out: Writer, a: Values, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
 ) -> Any:
-    own = _values(a).dtype if dtype is None else np.dtype(dtype)
-    result = own if own.kind == "f" else FLOAT
-    summed = _reduce(out, "sum", a, axis, keepdims, np.promote_types(result, np.float32))
-    return elementwise.converted(
-        elementwise.apply(np.true_divide, summed, _count(out, a, axis)), result
-    )
+    result = _type_of_mean(a, dtype)
+    working = np.dtype(np.float32) if result == np.float16 and dtype is None else result
+    sums = _reduce(out, "sum", a, axis, keepdims, working)
+    sums = sums if working.kind == "f" else elementwise.converted(sums, FLOAT)
+    return _divided(out, sums, _count(out, a, axis), result)
 
 
-def var(out: Writer, a: Any, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) -> Any:
+def var(
+    out: Writer,
+    a: Values,
+    axis: Any = None,
+    dtype: Any = None,
+    *,
+    ddof: Operand = 0,
+    keepdims: bool = False,
+) -> Any:
+    result = _type_of_mean(a, dtype)
+    if result.kind != "f":
+        raise UnsupportedError(f"a variance in {result} is not supported")
     a = out.settled(a)
-    centre = out.settled(mean(out, a, axis, keepdims=axis is not None), "mean")
-    squares = total(
-        out,
-        elementwise.apply(np.square, elementwise.apply(np.subtract, a, centre)),
-        axis,
-        keepdims=keepdims,
-    )
-    count = replace(elementwise.apply(np.subtract, _count(out, a, axis), ddof), is_weak=True)
-    return elementwise.apply(np.true_divide, squares, count)
+    centre = mean(out, a, axis, result, keepdims=axis is not None and isinstance(a, Array))
+    deviations = ufuncs.apply(out, np.subtract, a, out.settled(centre, "mean"))
+    squares = total(out, ufuncs.apply(out, np.square, deviations), axis, result, keepdims=keepdims)
+    count = _count(out, a, axis)
+    if type(ddof) is not int or ddof:
+        count = elementwise.combined("max({0} - {1}, 0)", [count, ddof], [FLOAT] * 2, FLOAT)
+    return _divided(out, squares, replace(as_array(count), is_weak=True), result)
 
 
-def std(out: Writer, a: Any, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) -> Any:
-    return elementwise.apply(np.sqrt, var(out, a, axis, ddof=ddof, keepdims=keepdims))
+def std(
+    out: Writer,
+    a: Values,
+    axis: Any = None,
+    dtype: Any = None,
+    *,
+    ddof: Operand = 0,
+    keepdims: bool = False,
+) -> Any:
+    return ufuncs.apply(out, np.sqrt, var(out, a, axis, dtype, ddof=ddof, keepdims=keepdims))
 
 
-def norm(out: Writer, x: Any, *, axis: Any = None, keepdims: bool = False) -> Any:
-    squares = elementwise.apply(np.square, elementwise.apply(np.multiply, x, 1.0))
-    return elementwise.apply(np.sqrt, total(out, squares, axis, keepdims=keepdims))
+def trace(
+    out: Writer, a: Array, offset: Any = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None
+) -> Array:
+    return total(out, shapes.diagonal(out, a, offset, axis1, axis2), -1, dtype)
 
 
-def trace(out: Writer, a: Array) -> Array:
-    if a.ndim != 2:
-        raise UnsupportedError("np.trace is supported for two dimensions")
-    return total(out, shapes.diag(out, a))
-
-
-def cumsum(out: Writer, a: Any, axis: Any = None) -> Array:
-    array = shapes.ravel(out, a) if axis is None else as_array(a)
+def accumulate(out: Writer, ufunc: np.ufunc, a: Array, axis: Any, dtype: Any) -> Array:
+    array = shapes.ravel(out, a) if axis is None or not a.shape else a
     (along,) = shapes.axes_of(out, axis, array.ndim)
-    sums = out.stored_copy(elementwise.converted(array, np.sum(specimen(array)).dtype), "sums")
+    working = ufunc.accumulate(np.ones(1, a.dtype), dtype=dtype).dtype
+    results = out.stored_copy(elementwise.converted(array, working), "running")
+    if ZERO in array.shape or array.shape[along] == ONE:
+        return results
     name = out.fresh("j")
     at = Index.of(Atom(name, (ONE,), (array.shape[along] - 1,)))
     with out.block(f"for {name} in 1..{array.shape[along]}:"):
         this, last = (
-            indexing.elements_at(out, sums, (*[slice(None)] * along, each)) for each in (at, at - 1)
+            indexing.elements_at(out, results, (*[slice(None)] * along, each))
+            for each in (at, at - 1)
         )
-        out.define(this, last, "+=")
-    return sums
+        if ufunc is np.add and working != BOOL:
+            out.define(this, last, "+=")
+        else:
+            out.define(this, ufuncs.apply(out, ufunc, last, this))
+    return results
+
+
+def cumsum(out: Writer, a: Array, axis: Any = None, dtype: Any = None) -> Array:
+    return accumulate(out, np.add, a, axis, dtype)
+
+
+def cumprod(out: Writer, a: Array, axis: Any = None, dtype: Any = None) -> Array:
+    return accumulate(out, np.multiply, a, axis, dtype)

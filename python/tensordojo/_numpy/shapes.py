@@ -1,14 +1,15 @@
 """Functions that move elements about without computing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from . import elementwise, indexing
 from .errors import UnsupportedError
-from .indices import ONE, ZERO, Index, product, smaller
-from .values import Array, Point, Shape, as_array, axis_of, literal, shape_text
+from .indices import ONE, ZERO, Index, larger, product, smaller
+from .signatures import Order
+from .values import Array, Point, Shape, axis_of, literal, shape_text
 from .writer import Writer
+
+_READ_ONLY = "NumPy makes this view read-only; change a copy"
 
 
 def axes_of(out: Writer, axis: Any, rank: int) -> list[int]:
@@ -21,27 +22,36 @@ def axes_of(out: Writer, axis: Any, rank: int) -> list[int]:
     return axes
 
 
-def transpose(out: Writer, a: Any, axes: Any = None) -> Array:
-    array = as_array(a)
-    order = axes_of(out, axes, array.ndim)[:: -1 if axes is None else 1]
-    if len(order) != array.ndim:
+def transpose(out: Writer, a: Array, axes: Any = None) -> Array:
+    order = axes_of(out, axes, a.ndim)[:: -1 if axes is None else 1]
+    if len(order) != a.ndim:
         raise UnsupportedError("the axes do not match the array")
     out.has_turned |= order != sorted(order)
-    return array.rearranged(
-        [array.shape[axis] for axis in order],
-        lambda point: [point[order.index(axis)] for axis in range(array.ndim)],
+    return a.rearranged(
+        [a.shape[axis] for axis in order],
+        lambda point: [point[order.index(axis)] for axis in range(a.ndim)],
     )
 
 
-def swapaxes(out: Writer, a: Array, axis1: Any, axis2: Any) -> Array:
+def swapaxes(out: Writer, a: Array, axis1: int, axis2: int) -> Array:
     order = list(range(a.ndim))
-    (first,), (second,) = axes_of(out, axis1, a.ndim), axes_of(out, axis2, a.ndim)
+    first, second = axis_of(axis1, a.ndim), axis_of(axis2, a.ndim)
     order[first], order[second] = second, first
+    return transpose(out, a, order)
+
+
+def moveaxis(out: Writer, a: Array, source: Any, destination: Any) -> Array:
+    sources = axes_of(out, source, a.ndim)
+    order = [axis for axis in range(a.ndim) if axis not in sources]
+    for place, axis in sorted(zip(axes_of(out, destination, a.ndim), sources, strict=True)):
+        order.insert(place, axis)
     return transpose(out, a, order)
 
 
 def flip(out: Writer, m: Array, axis: Any = None) -> Array:
     axes = axes_of(out, axis, m.ndim)
+    if not m.shape:
+        return m.copy()
     return m.rearranged(
         m.shape,
         lambda point: [
@@ -53,10 +63,17 @@ def flip(out: Writer, m: Array, axis: Any = None) -> Array:
 def roll(out: Writer, a: Array, shift: Any, axis: Any = None) -> Array:
     if axis is None:
         return reshape(out, roll(out, ravel(out, a), shift, 0), a.shape).copy()
-    shifts = shift if isinstance(shift, tuple | list) else [shift] * len(axes_of(out, axis, a.ndim))
-    moves = {
-        each: out.index(by) for each, by in zip(axes_of(out, axis, a.ndim), shifts, strict=True)
-    }
+    axes, shifts = (
+        list(each) if isinstance(each, tuple | list) else [each] for each in (axis, shift)
+    )
+    axes, shifts = (
+        axes * len(shifts) if len(axes) == 1 else axes,
+        shifts * len(axes) if len(shifts) == 1 else shifts,
+    )
+    moves: dict[int, Index] = {}
+    for given, by in zip(axes, shifts, strict=True):
+        (along,) = axes_of(out, given, a.ndim)
+        moves[along] = moves.get(along, ZERO) + out.index(by)
     lengths = {
         each: max(out.number(a.shape[each], "the length of a rolled axis"), 1) for each in moves
     }
@@ -118,8 +135,10 @@ def _is_one_run(array: Array, axes: Sequence[int]) -> bool:
     return all(strides[at - 1] == strides[at] * array.shape[axes[at]] for at in range(1, len(axes)))
 
 
-def reshape(out: Writer, a: Any, shape: Any) -> Array:
-    array, new = as_array(a), out.shape(shape)
+def reshape(out: Writer, a: Array, shape: Any, order: Order = "C") -> Array:
+    array, new = a, out.shape(shape)
+    if new.count(Index(-1)) > 1 or any(length.most() < -1 for length in new):
+        raise UnsupportedError(f"cannot reshape to {shape_text(new)}")
     if Index(-1) in new:
         others = out.number(
             product([length for length in new if length != Index(-1)]), "the other lengths"
@@ -157,19 +176,22 @@ def _view_or_copy(out: Writer, source: Array, result: Array, is_view: bool) -> A
     refusal = (
         "NumPy may or may not have copied this array to reshape it; change the original, or a copy"
     )
-    return replace(result, place=result.place and replace(result.place, refusal=refusal))
+    return result.read_only(refusal)
 
 
-def ravel(out: Writer, a: Any) -> Array:
-    array = as_array(a)
-    flat = reshape(out, array, product(array.shape))
+def ravel(out: Writer, a: Array, order: Order = "C") -> Array:
+    flat = reshape(out, a, product(a.shape))
     if flat.place is None or flat.place.refusal or flat.shape[0].value in (0, 1):
         return flat
-    return _view_or_copy(out, array, flat, _strides(flat, [0]) == [ONE])
+    return _view_or_copy(out, a, flat, _strides(flat, [0]) == [ONE])
 
 
 def squeeze(out: Writer, a: Array, axis: Any = None) -> Array:
     axes = axes_of(out, axis, a.ndim)
+    if axis is not None and any(a.shape[each] != ONE for each in axes):
+        raise UnsupportedError("only an axis of length 1 can be squeezed out")
+    if axis is None and any(each.value is None and each.least() <= 1 for each in a.shape):
+        raise UnsupportedError("squeeze needs `axis` here, since a length may or may not be 1")
     return reshape(
         out,
         a,
@@ -181,67 +203,25 @@ def squeeze(out: Writer, a: Array, axis: Any = None) -> Array:
     )
 
 
-def expand_dims(out: Writer, a: Any, axis: Any) -> Array:
-    array = as_array(a)
-    rank = array.ndim + (len(axis) if isinstance(axis, tuple | list) else 1)
-    axes, lengths = axes_of(out, axis, rank), iter(array.shape)
-    return reshape(out, array, [ONE if each in axes else next(lengths) for each in range(rank)])
+def expand_dims(out: Writer, a: Array, axis: Any) -> Array:
+    rank = a.ndim + (len(axis) if isinstance(axis, tuple | list) else 1)
+    axes, lengths = axes_of(out, axis, rank), iter(a.shape)
+    return reshape(out, a, [ONE if each in axes else next(lengths) for each in range(rank)])
 
 
-def broadcast_to(out: Writer, array: Any, shape: Any) -> Array:
-    return as_array(array).broadcast(out.shape(shape))
+def with_rank(out: Writer, a: Array, rank: int) -> Array:
+    return reshape(out, a, (*[ONE] * (rank - a.ndim), *a.shape))
 
 
-def concatenate(out: Writer, arrays: Sequence[Any], axis: Any = 0) -> Array:
-    parts = [as_array(each) for each in arrays]
-    (along,) = axes_of(out, 0 if axis is None else axis, max(parts[0].ndim, 1))
-    parts = [ravel(out, part) for part in parts] if axis is None else parts
-    if (
-        len({(*part.shape[:along], part.ndim, *part.shape[along + 1 :]) for part in parts}) > 1
-        or not parts[0].shape
-    ):
-        raise UnsupportedError(
-            f"cannot join the shapes {', '.join(shape_text(part.shape) for part in parts)}"
-        )
-    shape = list(parts[0].shape)
-    shape[along] = sum((part.shape[along] for part in parts), ZERO)
-    result, start = out.allocate("joined", elementwise.common_type(*parts), tuple(shape)), ZERO
-    for part in parts:
-        out.define(_shifted(result, part.shape, along, start), part)
-        start += part.shape[along]
-    return result
+def broadcast_to(out: Writer, array: Array, shape: Any) -> Array:
+    return array.broadcast(out.shape(shape)).read_only(_READ_ONLY)
 
 
-def _shifted(array: Array, shape: Shape, axis: int, start: Index) -> Array:
-    return array.rearranged(
-        shape, lambda point: [*point[:axis], point[axis] + start, *point[axis + 1 :]]
-    )
-
-
-def stack(out: Writer, arrays: Sequence[Any], axis: Any = 0) -> Array:
-    return concatenate(out, [expand_dims(out, each, axis) for each in arrays], axis)
-
-
-def _with_rank(out: Writer, arrays: Sequence[Any], rank: int) -> list[Array]:
-    return [
-        reshape(out, each, (*[ONE] * (rank - as_array(each).ndim), *as_array(each).shape))
-        for each in arrays
-    ]
-
-
-def hstack(out: Writer, tup: Sequence[Any]) -> Array:
-    parts = _with_rank(out, tup, 1)
-    return concatenate(out, parts, min(parts[0].ndim - 1, 1))
-
-
-def vstack(out: Writer, tup: Sequence[Any]) -> Array:
-    return concatenate(out, _with_rank(out, tup, 2))
-
-
-def _triangle(out: Writer, matrix: Array, k: Any, comparison: str) -> Array:
-    offset, nothing = out.index(k), literal(0, matrix.dtype)
-    if matrix.ndim < 2:
-        raise UnsupportedError("a triangle needs two dimensions")
+def _triangle(out: Writer, m: Array, k: Any, comparison: str) -> Array:
+    offset, nothing = out.index(k), literal(0, m.dtype)
+    if not m.shape:
+        raise UnsupportedError("a triangle needs an array, not a number")
+    matrix = m.broadcast(m.shape * 2) if m.ndim == 1 else m
     return Array(
         matrix.shape,
         matrix.dtype,
@@ -260,28 +240,35 @@ def tril(out: Writer, m: Array, k: Any = 0) -> Array:
     return _triangle(out, m, k, "<=")
 
 
-def diag(out: Writer, v: Array) -> Array:
-    if v.ndim == 1:
-        return tril(out, triu(out, v.broadcast((v.shape[0], v.shape[0]))))
-    if v.ndim != 2:
+def diagonal(out: Writer, a: Array, offset: Any = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    rows, columns = axes_of(out, (axis1, axis2), a.ndim)
+    down, right = larger(-out.index(offset), ZERO), larger(out.index(offset), ZERO)
+    length = larger(smaller(a.shape[rows] - down, a.shape[columns] - right), ZERO)
+    others = [axis for axis in range(a.ndim) if axis not in (rows, columns)]
+
+    def source(point: Point) -> Point:
+        at = dict(zip(others, point[:-1], strict=True))
+        at |= {rows: point[-1] + down, columns: point[-1] + right}
+        return [at[axis] for axis in range(a.ndim)]
+
+    shape = [*(a.shape[axis] for axis in others), length]
+    return a.rearranged(shape, source).read_only(_READ_ONLY)
+
+
+def diag(out: Writer, v: Array, k: Any = 0) -> Array:
+    if v.ndim == 2:
+        return diagonal(out, v, k)
+    if v.ndim != 1:
         raise UnsupportedError("a diagonal needs one or two dimensions")
-    return v.rearranged([smaller(*v.shape)], lambda point: [point[0], point[0]])
+    offset, nothing = out.number(k, "`k`"), literal(0, v.dtype)
+    side = v.shape[0] + abs(offset)
 
+    def element(point: Point) -> str:
+        if v.shape[0] == ZERO:
+            return nothing
+        on_it = v.element(
+            [smaller(point[0 if offset > 0 else 1], v.shape[0] - 1) if offset else point[1]]
+        )
+        return f"({on_it} if {point[1] - point[0]} == {offset} else {nothing})"
 
-def diff(out: Writer, a: Array, n: Any = 1, axis: Any = -1) -> Array:
-    for _ in range(out.number(n, "the order of a difference")):
-        a = _difference(out, a, axis)
-    return a
-
-
-def _difference(out: Writer, a: Array, axis: Any) -> Any:
-    before = [slice(None)] * axes_of(out, axis, a.ndim)[0]
-    later, earlier = (
-        indexing.elements_at(out, a, (*before, part)) for part in (slice(1, None), slice(-1))
-    )
-    return elementwise.combined(
-        "{0} != {1}" if a.dtype.kind == "b" else "{0} - {1}",
-        [later, earlier],
-        [a.dtype] * 2,
-        a.dtype,
-    )
+    return Array((side, side), v.dtype, element)

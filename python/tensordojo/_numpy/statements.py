@@ -4,13 +4,13 @@ import ast
 import enum
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType, MethodType
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from . import composites, indexing, iteration, library, liveness
+from . import composites, elementwise, indexing, iteration, library, lists, liveness, signatures
 from .control import Control, rotation_in, without_break
 from .errors import UnsupportedError
 from .expressions import Evaluator, InnerFunction, Scope
@@ -19,7 +19,7 @@ from .liveness import RESULT
 from .operators import operate, truth
 from .outside import Outside
 from .source import Definition, definition_of, location_of
-from .values import Array, as_array
+from .values import Array, Selection, values_of
 from .writer import Writer
 
 # A loop that cannot stay a loop is written out, if it is no longer than this.
@@ -67,8 +67,8 @@ class Interpreter(Evaluator):
             method := inspect.getattr_static(type(function), "__call__", None), FunctionType
         ):
             return self.call(method, [function, *args], kwargs)
-        if function in composites.FUNCTIONS:
-            return self._composite(function, args, kwargs)
+        if composite := composites.composite_for(function, args, kwargs):
+            return self._composite(function.__name__, composite, args, kwargs)
         if getattr(function, "__module__", None) in ("tensordojo._grad", "tensordojo._jit"):
             raise UnsupportedError(
                 f"call td.{function.__name__} outside the function, and use what it returns here"
@@ -83,16 +83,16 @@ class Interpreter(Evaluator):
             self._require_certainty("a list")
             return function(self.out.settled(*args))
         if isinstance(owner, dict) and function.__name__ in ("items", "keys", "values", "get"):
-            return function(*args)
+            return function(*map(self.known_key, args[:1]), *args[1:], **kwargs)
         return library.call(self.out, function, args, kwargs)
 
-    def _composite(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    def _composite(self, name: str, composite: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """A fault in it is reported at the user's call."""
         try:
-            return self._run(self._outer_function(composites.FUNCTIONS[function]), args, kwargs)
+            return self._run(self._outer_function(composite), args, kwargs)
         except (UnsupportedError, TypeError) as error:
             raise UnsupportedError(
-                f"{function.__name__} is not supported with these arguments: {error}"
+                f"{name} is not supported with these arguments: {error}"
             ) from None
 
     def _outer_function(self, function: Any) -> InnerFunction:
@@ -210,23 +210,25 @@ class Interpreter(Evaluator):
         elif isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
             self.scope.variables[statement.name] = self.inner_function(statement)
         elif isinstance(statement, ast.Assert):
-            holds = truth(self.evaluate(statement.test))
-            if holds is not True:
-                raise UnsupportedError(
-                    "this assertion fails"
-                    if holds is False
-                    else "an assertion cannot depend on data"
-                )
+            self._assert(statement)
         elif not isinstance(statement, ast.Pass):
             raise UnsupportedError(
                 f"`{ast.unparse(statement).split()[0].rstrip(':')}` is not supported"
             )
 
+    def _assert(self, statement: ast.Assert) -> None:
+        holds = truth(self.evaluate(statement.test))
+        if holds is False:
+            message = getattr(statement.msg, "value", None)
+            raise UnsupportedError(message if isinstance(message, str) else "this assertion fails")
+        if holds is not True:
+            raise UnsupportedError("an assertion cannot depend on data")
+
     def assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
             self.scope.variables[target.id] = self.out.settled(value, target.id)
         elif isinstance(target, ast.Tuple | ast.List):
-            items = [self.out.settled(item) for item in iteration.over(self.out, value).items()]
+            items = iteration.items_of(self.out, value)
             if len(items) != len(target.elts):
                 raise UnsupportedError(f"cannot unpack {len(items)} values into {len(target.elts)}")
             for part, item in zip(target.elts, items, strict=True):
@@ -234,23 +236,22 @@ class Interpreter(Evaluator):
         elif isinstance(target, ast.Subscript):
             owner = self.out.settled(self.evaluate(target.value))
             if isinstance(owner, Array):
-                indexing.write(self.out, owner, self.key(target.slice), self._as_stored(value))
+                if lists.is_sequence(value):
+                    value = lists.from_sequence(self.out, value, owner.dtype)
+                indexing.write(self.out, owner, self.key(target.slice), value)
             else:
                 self._require_certainty("a list")
                 if not isinstance(owner, list):
                     raise UnsupportedError(
                         "only an array, or a list that the function made, can be changed"
                     )
-                owner[self.known_key(self.evaluate(target.slice))] = self.out.settled(value)
+                key = self.known_key(self.evaluate(target.slice))
+                is_slice = isinstance(key, slice)
+                owner[key] = (
+                    iteration.items_of(self.out, value) if is_slice else self.out.settled(value)
+                )
         else:
             raise UnsupportedError(f"assigning to `{ast.unparse(target)}` is not supported")
-
-    def _as_stored(self, value: Any) -> Any:
-        return (
-            library.call(self.out, np.array, [value], {})
-            if isinstance(value, tuple | list)
-            else value
-        )
 
     def _require_certainty(self, what: str) -> None:
         if self._doubt:
@@ -275,16 +276,19 @@ class Interpreter(Evaluator):
             raise UnsupportedError("a list can be extended only by append")
         old = self.out.settled(old) if self.may_store(statement.value) else old
         change = self.evaluate(statement.value)
+        change = lists.operand(self.out, change) if isinstance(old, Array) else change
         new = operate(self.out, kind, old, change)
+        # What subscripts pick is updated as an array is, even if it is a copy.
+        if isinstance(old, Selection) or (isinstance(old, Array) and (old.place or old.shape)):
+            signatures.require_cast(values_of(new), values_of(old))
+            values_of(new).broadcast(values_of(old).shape)
         if isinstance(old, Array) and old.place:
-            if not np.can_cast(new.dtype, old.dtype, "same_kind"):
-                raise UnsupportedError(
-                    f"cannot update an array of {old.dtype} in place with {new.dtype}"
-                )
             if kind is ast.Add and new.dtype == old.dtype and old.dtype.kind != "b":
-                self.out.store(old, as_array(change), "+=")
+                self.out.store(old, elementwise.stored_as(change, old.dtype), "+=")
             else:
                 self.out.store(old, new)
+        elif isinstance(old, Selection) and owner is None:
+            self.assign(target, elementwise.converted(new, old.values.dtype))
         elif isinstance(owner, Array):
             indexing.write(self.out, owner, key, new)
         else:
@@ -341,13 +345,13 @@ class Interpreter(Evaluator):
     def _for(self, loop: ast.For, after: set[str]) -> Flow:
         items = iteration.over(self.out, self.out.settled(self.evaluate(loop.iter)))
         live = liveness.live_at_head(loop, after)
-        count = items.length.value
-
-        done = 0
-        if not items.is_sequence and (count is None or count > 1):
-            done = self._keep_as_loop(loop, items, after)
-        for position in range(done, count or 0):
-            self.assign(loop.target, items.at(Index(position)))
+        rest: Iterable[Any] = items
+        if isinstance(items, iteration.Iteration):
+            count = items.length.value
+            done = self._keep_as_loop(loop, items, after) if count is None or count > 1 else 0
+            rest = map(items.at, map(Index, range(done, count or 0)))
+        for item in rest:
+            self.assign(loop.target, item)
             if self.execute(loop.body, live) is Flow.RETURN:
                 return Flow.RETURN
         return Flow.ON

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
 
 from .errors import UnsupportedError
-from .indices import ONE, ZERO, Index
+from .indices import ONE, ZERO, Index, larger, smaller
 
 DType = np.dtype[Any]
 Shape = tuple[Index, ...]
 Point = Sequence[Index]
 
-# The sum of unsigned integers is the only source of uint64.
+# The notation has no uint64, so its bits are kept in an i64.
 _TYPE_NAMES = {
     "float64": "f64", "float32": "f32", "float16": "f16", "bool": "bool",
     "int64": "i64", "int32": "i32", "int16": "i16", "int8": "i8",
@@ -22,12 +22,33 @@ _TYPE_NAMES = {
 }  # fmt: skip
 
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)
+UINT = np.dtype(np.uint64)
+
+# An array, what a mask picks, or a number. One of Python's takes its precision from what it meets.
+Operand = Annotated[Any, "operand"]
+# An array or what a mask picks.
+Values = Annotated[Any, "values"]
+# A value that is computed from a call's arguments, which it is given by name.
+Formula = Callable[[dict[str, Any]], Any]
+
+# Further than any array is long.
+_FAR = 2**40
 
 
 def type_name(dtype: DType) -> str:
     if dtype.name not in _TYPE_NAMES or not dtype.isnative:
         raise UnsupportedError(f"the dtype {dtype} is not supported")
     return _TYPE_NAMES[dtype.name]
+
+
+def cast_text(text: str, source: DType, target: DType) -> str:
+    name = type_name(target)
+    if source == UINT and target.kind == "f":
+        return f"{name}(f64({text} >> 32 & 0xFFFFFFFF) * {2.0**32} + f64({text} & 0xFFFFFFFF))"
+    if source.kind == "f" and target == UINT:
+        real = f"f64({text})"
+        return f"(min(i64({real} - {2.0**64}), -1) if {real} >= {2.0**63} else i64({real}))"
+    return text if name == type_name(source) else f"{name}({text})"
 
 
 @dataclass(eq=False)
@@ -63,6 +84,15 @@ class Place:
 
 
 @dataclass(frozen=True, eq=False)
+class Mixed:
+    """The two types of a number that is Python's on some paths and NumPy's on the others."""
+
+    is_python: "Array"
+    python: DType
+    numpy: DType
+
+
+@dataclass(frozen=True, eq=False)
 class Array:
     """An array or a number, as the text of each element. Unless it is a view or is settled, that
     text holds only until something is next stored."""
@@ -78,14 +108,19 @@ class Array:
     arguments: frozenset[str] = frozenset()
     # Of a condition: what is not negative if it holds.
     facts: tuple[Index, ...] = field(default=())
+    # Of a Python integer that is computed from arguments and constants alone.
+    formula: Formula | None = None
+    # If it has two types, `dtype` is one that holds its values in either.
+    mixed: Mixed | None = None
+    # NumPy may have its elements in another order than row by row.
+    may_be_turned: bool = False
 
     @property
     def ndim(self) -> int:
         return len(self.shape)
 
     def element_as(self, dtype: DType, point: Point) -> str:
-        text = self.element(point)
-        return text if type_name(dtype) == type_name(self.dtype) else f"{type_name(dtype)}({text})"
+        return cast_text(self.element(point), self.dtype, dtype)
 
     def rearranged(self, shape: Sequence[Index], source: Callable[[Point], Point]) -> "Array":
         """`source` gives the old point of each new one. A view stays a view."""
@@ -93,29 +128,44 @@ class Array:
         place = old and Place(
             old.buffer, lambda point: old.subscripts(source(point)), refusal=old.refusal
         )
-        return Array(tuple(shape), self.dtype, lambda point: self.element(source(point)), place)
+        return Array(
+            tuple(shape),
+            self.dtype,
+            lambda point: self.element(source(point)),
+            place,
+            may_be_turned=self.may_be_turned,
+        )
 
     def broadcast(self, shape: Shape) -> "Array":
         if shape == self.shape:
             return self
         extra = len(shape) - self.ndim
-        if extra < 0 or any(
-            own not in (ONE, new) for own, new in zip(self.shape, shape[extra:], strict=True)
-        ):
+        if extra < 0 or not all(map(_may_spread, self.shape, shape[extra:])):
             raise UnsupportedError(
                 f"cannot broadcast {shape_text(self.shape)} to {shape_text(shape)}"
             )
-
-        def source(point: Point) -> Point:
-            return [
-                ZERO if own == ONE else at
-                for own, at in zip(self.shape, point[extra:], strict=True)
-            ]
-
-        return self.rearranged(shape, source)
+        return self.rearranged(
+            shape, lambda point: list(map(_spread, point[extra:], self.shape, shape[extra:]))
+        )
 
     def copy(self) -> "Array":
-        return Array(self.shape, self.dtype, self.element)
+        return Array(self.shape, self.dtype, self.element, may_be_turned=self.may_be_turned)
+
+    def read_only(self, refusal: str) -> "Array":
+        return replace(self, place=self.place and replace(self.place, refusal=refusal))
+
+
+def _may_spread(own: Index, new: Index) -> bool:
+    return own in (ONE, new) or own.reads_data or new.reads_data
+
+
+def _spread(at: Index, own: Index, new: Index) -> Index:
+    """Lengths that are read from data are compared as the code runs. If they do not broadcast,
+    the subscript is out of bounds."""
+    if own in (ONE, new):
+        return ZERO if own == ONE else at
+    excess = smaller(larger(own - new, new - own), larger(own - 1, ONE - own))
+    return smaller(at, own - 1) - smaller(excess, ONE) * _FAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +192,7 @@ def view_of(buffer: Buffer, shape: Shape) -> Array:
         buffer.dtype,
         lambda point: buffer.access(subscripts(point)),
         Place(buffer, subscripts, True),
+        may_be_turned=buffer.may_be_turned,
     )
 
 
@@ -156,9 +207,12 @@ def is_number(value: object) -> bool:
 def literal(value: Any, dtype: DType) -> str:
     if dtype == BOOL:
         return str(bool(value))
-    if dtype.kind != "f" and not math.isfinite(value):
-        raise UnsupportedError(f"cannot convert {value} to an integer")
-    return f"{type_name(dtype)}({float(value) if dtype.kind == 'f' else int(value)!r})"
+    if dtype.kind == "f":
+        return f"{type_name(dtype)}({float(value)!r})"
+    if not math.isfinite(value) or not -(2**63) <= int(value) < 2**64:
+        raise UnsupportedError(f"cannot convert {value} to an integer of 64 bits")
+    signed = (int(value) + 2**63) % 2**64 - 2**63
+    return f"{type_name(dtype)}({signed})"
 
 
 def as_array(value: object) -> Array:
@@ -167,7 +221,8 @@ def as_array(value: object) -> Array:
     if isinstance(value, Index):
         return Array((), INT, lambda _: f"i64({value})", is_settled=True, is_weak=True)
     if is_number(value):
-        dtype = np.asarray(value).dtype
+        dtype = INT if type(value) is int and value < 2**63 else np.asarray(value).dtype
+        dtype = UINT if dtype.kind == "O" else dtype
         text = literal(value, dtype)
         return Array(
             (), dtype, lambda _: text, is_settled=True, is_weak=not isinstance(value, np.generic)
@@ -181,11 +236,16 @@ def as_array(value: object) -> Array:
     raise UnsupportedError(f"expected an array or a number, not {type(value).__name__}")
 
 
+def values_of(value: object) -> Array:
+    """With those that a mask leaves out."""
+    return value.values if isinstance(value, Selection) else as_array(value)
+
+
 def specimen(value: object) -> Any:
     """Something that NumPy promotes as it would the value."""
     if is_number(value):
         return value
-    array = as_array(value)
+    array = values_of(value)
     one = np.ones((1,) * min(array.ndim, 1), array.dtype)
     return one.item() if array.is_weak else one[()]
 
@@ -194,15 +254,25 @@ def common_shape(shapes: Sequence[Shape]) -> Shape:
     rank = max(map(len, shapes), default=0)
     result = []
     for axis in range(-rank, 0):
-        lengths = {shape[axis] for shape in shapes if len(shape) >= -axis} - {ONE}
-        if len(lengths) > 1:
-            known = all(length.value is not None for length in lengths)
-            raise UnsupportedError(
-                f"the shapes {' and '.join(map(shape_text, shapes))} "
-                f"{'do not' if known else 'are not known to'} broadcast together"
-            )
-        result.append(lengths.pop() if lengths else ONE)
+        given = (shape[axis] for shape in shapes if len(shape) >= -axis and shape[axis] != ONE)
+        length, *others = list(dict.fromkeys(given)) or [ONE]
+        for other in others:
+            if not _may_spread(length, other):
+                known = length.value is not None and other.value is not None
+                raise UnsupportedError(
+                    f"the shapes {' and '.join(map(shape_text, shapes))} "
+                    f"{'do not' if known else 'are not known to'} broadcast together"
+                )
+            length = _common_length(length, other)
+        result.append(length)
     return tuple(result)
+
+
+def _common_length(a: Index, b: Index) -> Index:
+    """A constant other than 1 decides it. Otherwise it is the longer, unless one is 0."""
+    if a.value is not None or b.value is not None:
+        return b if a.value is None else a
+    return smaller(larger(a, b), smaller(a, b) * _FAR)
 
 
 def axis_of(axis: int, rank: int) -> int:

@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from .errors import Location, NeedsValuesError, UnsupportedError
 from .indices import ONE, ZERO, Atom, Index
@@ -15,6 +15,7 @@ from .values import (
     Array,
     Buffer,
     DType,
+    Formula,
     Point,
     Selection,
     Shape,
@@ -39,6 +40,15 @@ class Line:
     is_optional: bool = False
 
 
+class Caller(Protocol):
+    """The call for which the kernel is written."""
+
+    inputs: list[Any]
+
+    def take(self, label: str, get: Formula) -> Any:
+        """What `get` gives for this call. The kernel serves only calls for which it gives that."""
+
+
 def ranges_text(indices: Point, shape: Sequence[Index]) -> str:
     return ", ".join(
         f"{index} in 0..{length}"
@@ -48,6 +58,8 @@ def ranges_text(indices: Point, shape: Sequence[Index]) -> str:
 
 
 class Writer:
+    caller: Caller
+
     def __init__(self, location: Location) -> None:
         self.location = location
         self.lines: list[Line] = []
@@ -57,6 +69,8 @@ class Writer:
         self.stored: list[Buffer] = []
         # Whether an array has been seen whose layout NumPy would pass on to results.
         self.has_turned = False
+        # How many loops are open that stay loops.
+        self.loops = 0
         self._depth = 1
         self._names = set(_NOTATION.split())
         self._facts: list[Index] = []
@@ -77,6 +91,8 @@ class Writer:
     @contextlib.contextmanager
     def block(self, head: str, facts: Sequence[Index] = ()) -> Iterator[None]:
         self.add(head)
+        loops = self.loops
+        self.loops += head.startswith("for ")
         known = self._facts
         self._facts, self._depth, self._integers = [*known, *facts], self._depth + 1, {}
         try:
@@ -84,6 +100,7 @@ class Writer:
             self.add("pass")
         finally:
             self._facts, self._depth, self._integers = known, self._depth - 1, {}
+            self.loops = loops
 
     def mark(self) -> tuple[int, int]:
         return len(self.lines), len(self.stored)
@@ -109,7 +126,7 @@ class Writer:
     def summed_point(self, shape: Sequence[Index]) -> list[Index]:
         return [ZERO if length == ONE else Index.of(Atom(self.fresh("k"))) for length in shape]
 
-    def allocate(self, hint: str, dtype: DType, shape: Shape) -> Array:
+    def allocate(self, hint: str, dtype: DType, shape: Shape, *, turned: bool = False) -> Array:
         """A length that is read from data gets room for the most that it can be."""
         rooms = []
         for length in shape:
@@ -119,9 +136,8 @@ class Writer:
                 )
             if length != ONE:
                 rooms.append(Index(int(length.most())) if length.reads_data else length)
-        buffer = Buffer(
-            self.fresh(hint), dtype, tuple(rooms), may_be_turned=self.has_turned and len(rooms) > 1
-        )
+        may_be_turned = (turned or self.has_turned) and len(rooms) > 1
+        buffer = Buffer(self.fresh(hint), dtype, tuple(rooms), may_be_turned=may_be_turned)
         self.add(buffer.declaration(), declares=buffer)
         return view_of(buffer, shape)
 
@@ -151,11 +167,14 @@ class Writer:
         self.define(target, value, operator)
 
     def stored_copy(self, value: Array, hint: str) -> Array:
-        copy = self.allocate(hint, value.dtype, value.shape)
+        copy = self.allocate(hint, value.dtype, value.shape, turned=value.may_be_turned)
         self.define(copy, value)
         if value.shape:
             return copy
-        return replace(value, element=copy.element, place=None, is_settled=True)
+        mixed = value.mixed and replace(
+            value.mixed, is_python=self.stored_copy(value.mixed.is_python, "is_python")
+        )
+        return replace(value, element=copy.element, place=None, is_settled=True, mixed=mixed)
 
     def settled(self, value: Any, hint: str = "t") -> Any:
         """The value in a form that later stores leave as it is, unless it is a view."""
@@ -197,6 +216,9 @@ class Writer:
         if known is None:
             raise UnsupportedError(f"{what} must not depend on a loop's variable or on data")
         return known
+
+    def flag(self, value: Any, what: str) -> bool:
+        return bool(self.number(value, what) if isinstance(value, Array | Index) else value)
 
     def shape(self, value: Any) -> Shape:
         return tuple(map(self.index, value if isinstance(value, tuple | list) else [value]))
