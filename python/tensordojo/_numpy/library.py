@@ -1,6 +1,7 @@
 """The functions, methods and attributes of NumPy and of Python that can be used."""
 
 from dataclasses import dataclass
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -146,6 +147,8 @@ def attribute(out: Writer, owner: Any, name: str) -> Any:
         return values_of(owner).dtype
     elif name in _ATTRIBUTES:
         return _ATTRIBUTES[name](out, as_array(owner))
+    elif name == "repeat":
+        return MethodType(np.repeat, owner)
     else:
         methods = _METHODS
     if name not in methods:
