@@ -31,6 +31,7 @@ class Game:
         name: str | None = None,
         kernel: str | None = None,
         seed: int = 0,
+        unchecked: bool = False,
     ) -> None:
         options = parse_options(
             sizes=sizes,
@@ -42,6 +43,7 @@ class Game:
             kernel=kernel,
             seed=seed,
         )
+        options.unchecked = bool(unchecked)
         parsed = parse_source(source)
         if isinstance(parsed, bytes):
             self._game = _core.Game.of_text(parsed, options)

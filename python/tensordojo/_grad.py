@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,8 @@ from tensordojo._jit import Function, Settings, Version
 from tensordojo._numpy.errors import UnsupportedError
 from tensordojo._numpy.indices import Index
 from tensordojo._numpy.kernel import Reading, Result, read_function
-from tensordojo._numpy.outside import Arguments, rebuilt
+from tensordojo._numpy.outside import Input, leaves, mapped
+from tensordojo._numpy.paths import Arguments, Path
 from tensordojo._numpy.statements import Interpreter
 from tensordojo._numpy.values import Array, Buffer, as_array, literal, view_of
 from tensordojo._options import parse_integer
@@ -40,6 +41,10 @@ class Gradient(Function):
         self._memory = None if memory is None else _core.parse_bytes(str(memory))
         self._with_value = with_value
 
+    def _recipe(self) -> tuple[Any, ...]:
+        argnums = self._argnums[0] if self._is_single else self._argnums
+        return self._function, self._settings, argnums, self._memory, self._with_value
+
     def plan(self, *args: Any, **kwargs: Any) -> str:
         """What is kept and what is computed again for such arguments, and the memory that takes."""
         return self._version_for(self._bind(args, kwargs)).plan
@@ -57,16 +62,16 @@ class Gradient(Function):
     def _buffers(self, reading: Reading) -> list[Buffer]:
         """Those that are differentiated, each once."""
         by_name = {each.buffer.name: each.buffer for each in reading.inputs}
-        leaves = list(_leaves(self._chosen(reading)))
-        if not leaves or not all(
-            isinstance(leaf, Array) and leaf.dtype.kind == "f" for leaf in leaves
+        chosen = list(leaves(self._chosen(reading)))
+        if not chosen or not all(
+            isinstance(leaf, Array) and leaf.dtype.kind == "f" for leaf in chosen
         ):
             raise Error(
                 reading.location.describe(
                     "only arguments that are floats, or arrays of floats, can be differentiated"
                 )
             )
-        return list(dict.fromkeys(by_name[_name_of(leaf)] for leaf in leaves))
+        return list(dict.fromkeys(by_name[_name_of(leaf)] for leaf in chosen))
 
     def _differentiated(self, reading: Reading, name: str) -> tuple[str, str]:
         wrt = [reading.parameter_name(buffer, in_place=False) for buffer in self._buffers(reading)]
@@ -102,7 +107,7 @@ class Gradient(Function):
                 strict=True,
             )
         )
-        chosen = _in_place_of(tuple(self._chosen(reading)), by_name)
+        chosen = mapped(lambda leaf: by_name[_name_of(leaf)], tuple(self._chosen(reading)))
         gradient = chosen[0] if self._is_single else chosen
         return (results[0], gradient) if self._with_value else gradient
 
@@ -114,21 +119,24 @@ class Gradient(Function):
 
     def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """It becomes a kernel of its own, which the caller's calls."""
-        out = caller.out
+        out, outside = caller.out, caller.outside
         real: dict[int, Any] = {}
-        arguments = self._bind(
-            [_stand_in(each, real) for each in args],
-            {name: _stand_in(each, real) for name, each in kwargs.items()},
-        )
+        stand_ins = mapped(lambda leaf: _stand_in(leaf, real), (args, kwargs))
+        given = outside.getter_of(dict(self._bind(*stand_ins)))
+        arguments = outside.present(given)
         reading = read_function(self._function, self._signature, arguments)
-        caller.outside.guards.append(lambda _: reading.suits(arguments))
+        outside.guards.append(lambda outer: reading.suits(given(outer)))
+        outside.built_in.descriptions += reading.built_in.descriptions
+        outside.built_in.refusals += reading.built_in.refusals
         name = out.fresh(self._name())
         out.callees.append(self._differentiated(reading, name)[0])
 
-        def passed(label: str, get: Callable[[Arguments], Any]) -> str:
-            value = as_array(
-                real.get(id(get(arguments))) or caller.outside.take(label, lambda _: get(arguments))
+        def passed(each: Input) -> str:
+            label, get, put = each.path.label, each.path.get, each.path.put
+            path = Path(
+                label, lambda outer: get(given(outer)), lambda outer, new: put(given(outer), new)
             )
+            value = as_array(real.get(id(get(arguments))) or outside.follow(path))
             if not value.shape:
                 return value.element(())
             whole = Buffer(out.fresh(label), value.dtype, value.shape)
@@ -136,7 +144,7 @@ class Gradient(Function):
             out.define(view_of(whole, value.shape), value)
             return whole.name
 
-        inputs = [passed(each.label, each.get) for each in reading.inputs]
+        inputs = [passed(each) for each in reading.inputs]
         wanted = [*reading.results[: self._with_value], *self._buffers(reading)]
         results = [Buffer(out.fresh("slope"), like.dtype, like.shape) for like in wanted]
         for result in results:
@@ -155,31 +163,8 @@ def _name_of(argument: Array) -> str:
     return argument.place.buffer.name if argument.place else argument.element(())
 
 
-def _in_place_of(argument: Any, slopes: dict[str, Any]) -> Any:
-    if isinstance(argument, Array):
-        return slopes[_name_of(argument)]
-    items = argument.values() if isinstance(argument, dict) else argument
-    return rebuilt(argument, [_in_place_of(each, slopes) for each in items])
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple | list | dict):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(each)
-    else:
-        yield value
-
-
 def _stand_in(value: Any, real: dict[int, Any]) -> Any:
     """Something of the same type and shape. `real` gets the value, by the stand-in's identity."""
-    if isinstance(value, tuple | list | dict):
-        return rebuilt(
-            value,
-            [
-                _stand_in(each, real)
-                for each in (value.values() if isinstance(value, dict) else value)
-            ],
-        )
     if not isinstance(value, Array | Index):
         return value
     array = as_array(value)
@@ -202,6 +187,7 @@ def grad(
     budget: float = 0,
     target: str | os.PathLike[str] = "host",
     strict: bool = False,
+    unchecked: bool = False,
 ) -> Gradient:
     """Compile the gradient of a function that uses NumPy and returns one float.
 
@@ -216,7 +202,11 @@ def grad(
     The other keywords are those of `compile`.
     """
     return Gradient(
-        function, Settings(threads, budget, target, strict), argnums, memory, with_value=False
+        function,
+        Settings(threads, budget, target, strict, unchecked),
+        argnums,
+        memory,
+        with_value=False,
     )
 
 
@@ -229,8 +219,13 @@ def value_and_grad(
     budget: float = 0,
     target: str | os.PathLike[str] = "host",
     strict: bool = False,
+    unchecked: bool = False,
 ) -> Gradient:
     """As `grad`, but a call returns the function's value and the gradient."""
     return Gradient(
-        function, Settings(threads, budget, target, strict), argnums, memory, with_value=True
+        function,
+        Settings(threads, budget, target, strict, unchecked),
+        argnums,
+        memory,
+        with_value=True,
     )

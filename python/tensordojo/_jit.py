@@ -2,9 +2,12 @@
 
 import functools
 import inspect
+import operator
 import os
+import sys
 import threading
 import warnings
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +19,16 @@ import numpy as np
 from tensordojo import _core
 from tensordojo._core import Error, Kernel
 from tensordojo._numpy.kernel import Reading, Result, Unchanged, read_function
-from tensordojo._numpy.outside import Arguments, is_tensor, rebuilt
+from tensordojo._numpy.outside import is_tensor, mapped
+from tensordojo._numpy.paths import Arguments, constant
+from tensordojo._numpy.source import remember_text
 from tensordojo._numpy.statements import Interpreter
 from tensordojo._options import parse_name, parse_options, parse_seconds
 
 # Enough to tell two views of one array apart, unless their strides are contrived.
 _OVERLAP_WORK = 100_000
+# Beyond this, the least recently used is dropped. Its library stays in the cache.
+_MOST_VERSIONS = 128
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Settings:
     budget: float = 0
     target: str | os.PathLike[str] = "host"
     strict: bool = False
+    unchecked: bool = False
 
     def options(self, name: str | None = None) -> _core.Options:
         options = parse_options(
@@ -43,10 +51,11 @@ class Settings:
             seed=0,
         )
         options.budget = parse_seconds(self.budget)
+        options.unchecked = bool(self.unchecked)
         return options
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Version:
     """The code for one kind of call."""
 
@@ -68,17 +77,32 @@ class Function:
         functools.update_wrapper(self, function, updated=())
         self._function = function
         self._settings = settings
-        self._signature = inspect.signature(function)
+        self._plain = inspect.unwrap(function)
+        self._signed: tuple[list[Any], inspect.Signature] | None = None
+        # The most recently used comes first. It is replaced whole, so reading it takes no lock.
         self._versions: list[Version] = []
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        _functions.add(self)
+        remember_text(self._plain)
 
     def __get__(self, owner: object, kind: type | None = None) -> Any:
         return self if owner is None else MethodType(self, owner)
 
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """By name if it has taken the function's, as a decorator does. No code goes with it."""
+        name = self._plain.__qualname__
+        found: Any = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        return name if found is self else (type(self), self._recipe())
+
+    def _recipe(self) -> tuple[Any, ...]:
+        return self._function, self._settings
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         arguments = self._bind(args, kwargs)
         version = self._version_for(arguments)
-        inputs = [each.get(arguments) for each in version.reading.inputs]
+        inputs = [each.path.get(arguments) for each in version.reading.inputs]
         _refuse_overlap(version.reading, inputs)
         return self._run(version, arguments, inputs)
 
@@ -90,6 +114,16 @@ class Function:
         """Write the C library for such arguments, and return the files' paths."""
         return self._version_for(self._bind(args, kwargs)).kernel.export(directory)
 
+    @property
+    def _signature(self) -> inspect.Signature:
+        """A reloader, such as IPython's, gives a function new code and new defaults."""
+        plain = self._plain
+        named = plain.__kwdefaults__ or {}
+        parts = [plain.__code__, plain.__defaults__, *named, *named.values(), None]
+        if self._signed is None or not all(map(operator.is_, parts, self._signed[0])):
+            self._signed = parts, inspect.signature(self._function)
+        return self._signed[1]
+
     def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Arguments:
         try:
             bound = self._signature.bind(*args, **kwargs)
@@ -100,18 +134,30 @@ class Function:
 
     def _name(self) -> str:
         """One that C can take."""
-        name = parse_name("the function's name", inspect.unwrap(self._function).__name__).strip(
-            "<>_"
-        )
+        name = parse_name("the function's name", self._plain.__name__).strip("<>_")
         return name if name.isascii() and name[:1].isalpha() else "function"
 
+    def _known_version(self, arguments: Arguments) -> Version | None:
+        versions = self._versions
+        for version in versions:
+            if version.reading.suits(arguments):
+                if version is not versions[0]:
+                    self._put_first(version)
+                return version
+        return None
+
+    def _put_first(self, version: Version) -> None:
+        others = [each for each in self._versions if each is not version]
+        self._versions = [version, *others][:_MOST_VERSIONS]
+
     def _version_for(self, arguments: Arguments) -> Version:
+        if version := self._known_version(arguments):
+            return version
         with self._lock:
-            for version in reversed(self._versions):
-                if version.reading.suits(arguments):
-                    return version
+            if version := self._known_version(arguments):
+                return version
             version = self._compile(read_function(self._function, self._signature, arguments))
-            self._versions.append(version)
+            self._put_first(version)
         for warning in version.kernel._warnings:
             warnings.warn(warning, RuntimeWarning, stacklevel=3)
         return version
@@ -133,32 +179,35 @@ class Function:
 
     def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
         results = version.kernel(*inputs)
-        return _filled(
-            version.reading.returned,
-            results if isinstance(results, tuple) else (results,),
-            arguments,
-        )
+        several = results if isinstance(results, tuple) else (results,)
+        return mapped(lambda leaf: _filled(leaf, several, arguments), version.reading.returned)
 
     def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        return caller.call(self._function, args, kwargs)
+        function = caller.outside.follow(constant(self._name(), self._function), key=id(self))
+        return caller.call(function, args, kwargs)
 
 
-def _filled(returned: Any, results: tuple[Any, ...], arguments: Arguments) -> Any:
-    if isinstance(returned, Result):
-        result = results[returned.position]
-        if returned.like.is_weak and not is_tensor(result):
-            return result.item()
-        return (
-            result.view(np.uint64)
-            if returned.like.dtype == np.uint64 and not is_tensor(result)
-            else result
-        )
+_functions: weakref.WeakSet[Function] = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    """A forked child lacks the threads that held them."""
+    for function in _functions:
+        function._lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)
+
+
+def _filled(returned: Result | Unchanged, results: tuple[Any, ...], arguments: Arguments) -> Any:
     if isinstance(returned, Unchanged):
         return returned.get(arguments)
-    if isinstance(returned, tuple | list | dict):
-        items = returned.values() if isinstance(returned, dict) else returned
-        return rebuilt(returned, [_filled(each, results, arguments) for each in items])
-    return returned
+    result = results[returned.position]
+    if is_tensor(result):
+        return result
+    if returned.like.is_weak:
+        return result.item()
+    return result.view(np.uint64) if returned.like.dtype == np.uint64 else result
 
 
 def _refuse_overlap(reading: Reading, values: list[Any]) -> None:
@@ -172,7 +221,8 @@ def _refuse_overlap(reading: Reading, values: list[Any]) -> None:
         for other, second in zip(reading.inputs, arrays, strict=True):
             if written.buffer.stores and other is not written and _overlap(first, second):
                 reason = (
-                    f"{written.label} is changed in place, and overlaps {other.label}; pass a copy"
+                    f"{written.path.label} is changed in place, and overlaps {other.path.label}; "
+                    "pass a copy"
                 )
                 raise Error(reading.location.describe(reason))
 
@@ -195,13 +245,14 @@ def jit(
     budget: float = 0,
     target: str | os.PathLike[str] = "host",
     strict: bool = False,
+    unchecked: bool = False,
 ) -> Any:
     """Compile a function that uses NumPy, at its first call. It also serves as a decorator.
 
     The result changes its arguments in place as the function would. The keywords are those of
     `compile`. What cannot be compiled raises `Error`, with the file, the line and the reason.
     """
-    settings = Settings(threads, budget, target, strict)
+    settings = Settings(threads, budget, target, strict, unchecked)
     return (
         functools.partial(Function, settings=settings)
         if function is None

@@ -1,7 +1,6 @@
 """Evaluates expressions, and writes what they compute."""
 
 import ast
-import builtins
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import choices, indexing, iteration, library, lists, liveness
+from . import attributes, choices, indexing, iteration, library, lists, liveness
 from .errors import UnsupportedError
 from .indices import Index
 from .joining import Unset
@@ -109,32 +108,21 @@ class Evaluator(ABC):
             if isinstance(value, Unset):
                 raise UnsupportedError(value.reason)
             return value
-        function = self.scope.function
-        if name in function.__code__.co_freevars and function.__closure__:
-            cell = function.__closure__[function.__code__.co_freevars.index(name)]
-            return self.outside.take(name, lambda _: cell.cell_contents, key=id(cell))
-        names = function.__globals__
-        if name not in names and not hasattr(builtins, name):
-            raise UnsupportedError(f"name {name!r} is not defined")
-        return self.outside.take(
-            name,
-            lambda _: names[name] if name in names else getattr(builtins, name),
-            key=(id(names), name),
-        )
+        return self.outside.variable(self.scope.function, name)
 
     def _attribute(self, node: ast.Attribute) -> Any:
         owner, name = self.evaluate(node.value), node.attr
         if isinstance(owner, Array | Index | Selection | np.ufunc):
             return library.attribute(self.out, owner, name)
+        if isinstance(owner, tuple) and hasattr(owner, "_fields"):
+            return attributes.read(self, ast.unparse(node), owner, name)
         if (
             owner is np
             or is_number(owner)
             or isinstance(owner, tuple | list | dict | np.dtype | np.finfo | np.iinfo)
         ):
             return getattr(owner, name)
-        return self.outside.take(
-            ast.unparse(node), lambda _: getattr(owner, name), key=(id(owner), name)
-        )
+        return attributes.read(self, ast.unparse(node), owner, name)
 
     def key(self, node: ast.expr) -> Any:
         """Of an array."""
@@ -148,9 +136,7 @@ class Evaluator(ABC):
         key = self.known_key(self.evaluate(node.slice))
         if isinstance(owner, tuple | list | dict | str):
             return owner[key]
-        return self.outside.take(
-            ast.unparse(node), lambda _: owner[key], key=(id(owner), "[]", repr(key))
-        )
+        return attributes.item(self, ast.unparse(node), owner, key)
 
     def known_key(self, key: Any) -> Any:
         if isinstance(key, slice):

@@ -8,10 +8,12 @@ from typing import Any
 
 from tensordojo._core import Error
 
+from . import paths
 from .errors import Location, NeedsValuesError, UnsupportedError
 from .expressions import Scope
 from .indices import Index
-from .outside import Arguments, Getter, Guard, Input, Outside, rebuilt
+from .outside import BuiltIn, Input, Outside, mapped
+from .paths import Arguments, Getter, Guard
 from .source import location_of
 from .statements import Interpreter
 from .values import Array, Buffer, Selection, as_array, view_of
@@ -28,7 +30,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Unchanged:
-    """Stands there for an array that came from outside."""
+    """Stands there for an array or an object that came from outside."""
 
     get: Getter
 
@@ -38,17 +40,18 @@ class Reading:
     location: Location
     inputs: list[Input]
     guards: list[Guard]
+    built_in: BuiltIn
     lines: list[Line]
     callees: list[str]
     results: list[Buffer]
-    # Each argument as the function saw it, and what it returned.
+    # The arrays and numbers among the arguments as the function saw them, and what it returned.
     arguments: Arguments
     returned: Any
 
     def suits(self, arguments: Arguments) -> bool:
         try:
             return all(guard(arguments) for guard in self.guards)
-        except (LookupError, AttributeError, ValueError):
+        except (LookupError, AttributeError, TypeError, ValueError):
             return False
 
     def written(self) -> list[Input]:
@@ -119,38 +122,33 @@ class _Reader:
         seen = {name: self._argument(name) for name in self._names}
         bound = inspect.BoundArguments(signature, seen)
         caller = Interpreter(self.out, self._outside, Scope(self._plain, set()))
-        returned = self._returned(caller.call(self._function, list(bound.args), bound.kwargs))
         out, outside = self.out, self._outside
+        function = outside.follow(paths.constant(self._plain.__name__, self._function))
+        returned = mapped(self._returned, caller.call(function, list(bound.args), bound.kwargs))
+        outside.close()
         return Reading(
             location,
             outside.inputs,
             outside.guards,
+            outside.built_in,
             out.lines,
             out.callees,
             self._results,
-            seen,
+            mapped(lambda leaf: leaf if isinstance(leaf, Array) else None, seen),
             returned,
         )
 
     def _argument(self, name: str) -> Any:
-        return self._outside.take(name, lambda arguments: arguments[name], is_argument=True)
+        return self._outside.follow(paths.argument(name), is_argument=True)
 
     def _returned(self, value: Any) -> Any:
-        if isinstance(value, tuple | list | dict):
-            return rebuilt(
-                value,
-                [
-                    self._returned(each)
-                    for each in (value.values() if isinstance(value, dict) else value)
-                ],
-            )
         if not isinstance(value, Array | Index | Selection):
-            return value
+            return Unchanged(self._outside.getter_of(value))
         array = as_array(value)
         buffer = array.place.buffer if array.place and array.place.is_whole else None
         if buffer and buffer.is_argument:
             return Unchanged(
-                next(each.get for each in self._outside.inputs if each.buffer is buffer)
+                next(each.path.get for each in self._outside.inputs if each.buffer is buffer)
             )
         if buffer is None or buffer.shape != array.shape or not buffer.shape:
             if any(length.value is None for length in array.shape):

@@ -1,77 +1,147 @@
-"""Finds the syntax tree of a function."""
+"""Finds the syntax tree of a function.
+
+A file may have been edited since it was imported. So text counts as a function's source only if it
+compiles to the code that Python runs.
+"""
+
+import __future__
 
 import ast
+import contextlib
+import functools
 import inspect
 import linecache
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from tensordojo._quiet import without_warnings
+
 from .errors import Location, UnsupportedError
 
 Definition = ast.FunctionDef | ast.Lambda
+
+_FUTURE = __future__.annotations.compiler_flag
+# No file is this long.
+_UNUSED_LINE = 10**8
+
+# By file: its text when one of its functions was last given to Dojo.
+_earlier_texts: dict[str, str] = {}
 
 
 def location_of(file: str, line: int) -> Location:
     return Location(file, line, linecache.getline(file, line).strip())
 
 
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
+def remember_text(function: FunctionType) -> None:
+    """A decorator runs at import, so this outlives an edit that comes before the first call."""
+    file = function.__code__.co_filename
+    if text := "".join(linecache.getlines(file, function.__globals__)):
+        _earlier_texts[file] = text
+
+
+def fingerprint(constant: Any) -> str:
+    """Of code: all that decides what it does, and nothing of where it stands."""
+    if isinstance(constant, tuple):
+        return f"({', '.join(map(fingerprint, constant))})"
+    if isinstance(constant, frozenset):
+        return f"{{{', '.join(sorted(map(fingerprint, constant)))}}}"
+    if not isinstance(constant, CodeType):
+        return repr(constant)
+    parts = """name code consts names varnames freevars cellvars exceptiontable argcount
+    posonlyargcount kwonlyargcount"""
+    starred = constant.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    return fingerprint((starred, *(getattr(constant, f"co_{part}", "") for part in parts.split())))
+
+
+def codes_in(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield constant
+            yield from codes_in(constant)
 
 
-def _fingerprint(code: CodeType) -> tuple[set[str], set[str]]:
-    """Its names and numbers, which do not depend on the scope that it was compiled in."""
-    names = {*code.co_names, *code.co_varnames, *code.co_freevars, *code.co_cellvars}
-    numbers = {repr(each) for each in code.co_consts if isinstance(each, int | float)}
-    for inner in _codes_in(code):
-        more_names, more_numbers = _fingerprint(inner)
-        names, numbers = names | more_names, numbers | more_numbers
-    return names, numbers
+def _first_line(node: Definition) -> int:
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
 
 
-def _compiled(node: Definition) -> CodeType:
-    statement: Any = (
-        node if isinstance(node, ast.FunctionDef) else ast.copy_location(ast.Expr(node), node)
+def _compiled(statements: list[ast.stmt], flags: int) -> list[CodeType]:
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    module = compile(ast.Module(statements, []), "", "exec", flags, dont_inherit=True)
+    return list(codes_in(module))
+
+
+def _definitions(tree: ast.AST, name: str) -> list[Definition]:
+    return [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, Definition) and getattr(node, "name", "<lambda>") == name
+    ]
+
+
+def _compiles_to(code: CodeType, node: Definition, statements: list[ast.stmt]) -> bool:
+    """A lambda is moved to a line of its own meanwhile, to tell it from those beside it."""
+    line = node.lineno
+    if isinstance(node, ast.Lambda):
+        node.lineno = node.end_lineno = _UNUSED_LINE
+        node.col_offset = node.end_col_offset = 0
+    first = _first_line(node)
+    codes = _compiled(statements, code.co_flags & _FUTURE)
+    if isinstance(node, ast.Lambda):
+        node.lineno = node.end_lineno = line
+    wanted = fingerprint(code)
+    return any(each.co_firstlineno == first and fingerprint(each) == wanted for each in codes)
+
+
+def _is_rewritten(code: CodeType, node: Definition) -> bool:
+    """pytest rewrites a function that asserts. The check from the source stands in for this one."""
+    names = [name for each in [code, *codes_in(code)] for name in each.co_varnames]
+    return any(name.startswith("@py") for name in names) and (
+        _first_line(node) == code.co_firstlineno
     )
-    module = compile(ast.Module([statement], []), "", "exec", dont_inherit=True)
-    return list(_codes_in(module))[-1]
 
 
-def _candidates(code: CodeType) -> list[Definition]:
-    if code.co_name == "<lambda>":
-        nodes = ast.walk(ast.parse("".join(inspect.findsource(code)[0])))
-        return [
-            node
-            for node in nodes
-            if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno
-        ]
-    lines, first = inspect.getsourcelines(code)
-    is_indented = lines[0][0].isspace()
-    tree = ast.parse(("if True:\n" if is_indented else "") + "".join(lines))
-    ast.increment_lineno(tree, first - 1 - is_indented)
-    found: list[Definition] = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    return found[:1]
+@functools.lru_cache(maxsize=256)
+def _find(code: CodeType, text: str) -> Definition | None:
+    module = ast.parse(text)
+    candidates = [
+        (node, statement)
+        for statement in module.body
+        for node in _definitions(statement, code.co_name)
+    ]
+    candidates.sort(key=lambda pair: abs(_first_line(pair[0]) - code.co_firstlineno))
+    imports = [each for each in module.body if isinstance(each, ast.Import | ast.ImportFrom)]
+    for node, statement in candidates:
+        # Imports change how calls compile, and a notebook compiles each statement by itself.
+        contexts = ([*imports, statement], [statement], module.body)
+        if _is_rewritten(code, node) or any(_compiles_to(code, node, each) for each in contexts):
+            return node
+    return None
+
+
+def _texts(function: FunctionType) -> Iterator[str]:
+    file = function.__code__.co_filename
+    yield "".join(linecache.getlines(file, function.__globals__))
+    yield _earlier_texts.get(file, "")
+    linecache.checkcache(file)
+    yield "".join(linecache.getlines(file, function.__globals__))
+    with contextlib.suppress(OSError):
+        yield "".join(inspect.findsource(function.__code__)[0])
 
 
 def definition_of(function: FunctionType) -> Definition:
-    code = function.__code__
-    try:
-        found = _candidates(code)
-        # pytest rewrites a function that asserts.
-        if not any(name.startswith("@py") for name in code.co_varnames):
-            found = [node for node in found if _fingerprint(_compiled(node)) == _fingerprint(code)]
-    except (OSError, SyntaxError, IndexError) as error:
+    """The tree is shared, and must not be changed."""
+    code, has_text = function.__code__, False
+    for text in filter(None, _texts(function)):
+        has_text = True
+        with without_warnings(), contextlib.suppress(SyntaxError, ValueError):
+            if found := _find(code, text):
+                return found
+    if not has_text:
         raise UnsupportedError(
-            f"cannot read the source of {code.co_name} ({error}); define it in a file or a notebook"
-        ) from None
-    if len(found) > 1:
-        found = [node for node in found if _compiled(node).co_code == code.co_code]
-    if len(found) != 1:
-        reason = "its file has changed since it was imported, or it is not a plain function"
-        if code.co_name == "<lambda>":
-            reason += ", or it shares its line with one like it"
-        raise UnsupportedError(f"cannot find the source of {code.co_name}: {reason}")
-    return found[0]
+            f"cannot read the source of {code.co_name}; define it in a file or a notebook"
+        )
+    raise UnsupportedError(
+        f"cannot find the source of {code.co_name}: its file has changed since it was imported, "
+        "or it is not a plain function"
+    )

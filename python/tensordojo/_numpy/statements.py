@@ -59,10 +59,7 @@ class Interpreter(Evaluator):
         if isinstance(function, InnerFunction):
             return self._run(function, args, kwargs)
         if isinstance(function, functools.partial):
-            given, named = self.outside.take(
-                "partial", lambda _: (function.args, function.keywords), key=id(function)
-            )
-            return self.call(function.func, [*given, *args], named | kwargs)
+            return self.call(function.func, [*function.args, *args], function.keywords | kwargs)
         if isinstance(
             method := inspect.getattr_static(type(function), "__call__", None), FunctionType
         ):
@@ -96,15 +93,7 @@ class Interpreter(Evaluator):
             ) from None
 
     def _outer_function(self, function: Any) -> InnerFunction:
-        def default(name: str, value: Any) -> Any:
-            return self.outside.take(name, lambda _: value, key=(id(function), name))
-
-        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
-        defaults = {
-            each.name: default(each.name, each.default)
-            for each in parameters
-            if each.default is not each.empty
-        }
+        defaults = self.outside.defaults(function)
         return InnerFunction(definition_of(function), Scope(function, set()), defaults)
 
     def _run(self, function: InnerFunction, args: list[Any], kwargs: dict[str, Any]) -> Any:
