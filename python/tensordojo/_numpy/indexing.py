@@ -9,6 +9,7 @@ from .errors import UnsupportedError
 from .indices import ONE, ZERO, Atom, Index, larger, smaller, steps_between
 from .values import (
     BOOL,
+    FAR,
     INT,
     Array,
     Point,
@@ -26,6 +27,8 @@ class _Run:
     start: Index
     step: int
     length: Index
+    # The new axis that walks it.
+    axis: int
 
 
 def _from_start(out: Writer, at: Index, length: Index) -> Index:
@@ -37,7 +40,7 @@ def _from_start(out: Writer, at: Index, length: Index) -> Index:
     return at + length * smaller(larger(-at, ZERO), ONE)
 
 
-def _run_of(out: Writer, part: slice, length: Index) -> _Run:
+def _run_of(out: Writer, part: slice, length: Index, axis: int) -> _Run:
     step = 1 if part.step is None else out.number(part.step, "a slice's step")
     if step == 0:
         raise UnsupportedError("a slice's step cannot be zero")
@@ -52,7 +55,7 @@ def _run_of(out: Writer, part: slice, length: Index) -> _Run:
 
     start = bound(part.start, first if step > 0 else last)
     stop = bound(part.stop, last if step > 0 else first)
-    return _Run(start, step, steps_between(start, stop, step))
+    return _Run(start, step, steps_between(start, stop, step), axis)
 
 
 def _position(out: Writer, given: Any, length: Index, axis: int) -> Index:
@@ -107,15 +110,15 @@ def elements_at(out: Writer, array: Array, key: Any) -> Array:
         )
     table_shape = common_shape([table.shape for table in tables])
     shape: list[Index] = []
-    # For each old axis: a fixed position, a table, or a run and the new axis that walks it.
+    # For each old axis: a fixed position, a table, or a run.
     sources: list[Any] = []
     for part in parts:
         length = array.shape[len(sources)] if part is not None else ONE
         if part is None:
             shape.append(ONE)
         elif isinstance(part, slice):
-            sources.append((_run_of(out, part, length), len(shape)))
-            shape.append(sources[-1][0].length)
+            sources.append(_run_of(out, part, length, len(shape)))
+            shape.append(sources[-1].length)
         else:
             sources.append(
                 part.broadcast(table_shape)
@@ -128,21 +131,39 @@ def elements_at(out: Writer, array: Array, key: Any) -> Array:
     def source(point: Point) -> Point:
         others = [*point[:first], *point[end:]]
         return [
-            _subscript(each, others, point[first:end], length)
-            for each, length in zip(sources, array.shape, strict=True)
+            each.start + others[each.axis] * each.step
+            if isinstance(each, _Run)
+            else _checked(array, axis, each, point[first:end])
+            for axis, each in enumerate(sources)
         ]
 
     return array.rearranged([*shape[:first], *table_shape, *shape[first:]], source)
 
 
-def _subscript(source: Any, others: Point, in_tables: Point, length: Index) -> Index:
-    if isinstance(source, Index):
-        return source
-    if isinstance(source, Array):
-        return _looked_up(source, in_tables, length)
-    run: _Run = source[0]
-    axis: int = source[1]
-    return run.start + others[axis] * run.step
+def _is_guarded(array: Array, axis: int) -> bool:
+    """Whether a step off either end of a view's axis is also one out of its buffer."""
+    place = array.place
+    if place is None or place.is_whole:
+        return True
+
+    def is_outside(at: Index) -> bool:
+        subscripts = place.subscripts([at if each == axis else ZERO for each in range(array.ndim)])
+        return any(
+            each.most() < 0 or (each - room).least() >= 0
+            for each, room in zip(subscripts, place.buffer.shape, strict=True)
+        )
+
+    return is_outside(Index(-1)) and is_outside(array.shape[axis])
+
+
+def _checked(array: Array, axis: int, given: Index | Array, in_tables: Point) -> Index:
+    """A subscript from data that misses a view must not land elsewhere in its buffer."""
+    length = array.shape[axis]
+    at = given if isinstance(given, Index) else _looked_up(given, in_tables, length)
+    is_inside = at.least() >= 0 and (length - at).least() > 0
+    if is_inside or not at.reads_data or _is_guarded(array, axis):
+        return at
+    return Index.of(Atom(f"({at} if 0 <= {at} < {length} else {FAR})", reads_data=True))
 
 
 def _place_of_tables(given: Sequence[Any], spelled_out: Sequence[Any]) -> int:

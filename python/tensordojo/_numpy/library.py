@@ -113,6 +113,9 @@ _FUNCTIONS: dict[Any, Implementation] = {
     np.result_type: _result_type,
 }
 
+if hasattr(np, "astype"):
+    _FUNCTIONS[np.astype] = creation.astype
+
 _LIKE_FUNCTIONS = """sum prod max min argmax argmin any all mean var std trace cumsum cumprod dot
 round ravel swapaxes squeeze diagonal"""
 _METHODS: dict[str, Implementation] = {

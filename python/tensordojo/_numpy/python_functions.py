@@ -21,6 +21,7 @@ from .operators import (
     truth,
     weakened,
 )
+from .outside import FrozenDict, FrozenList
 from .signatures import Implementation
 from .values import BOOL, FLOAT, INT, Array, Selection, as_array, specimen, values_of
 from .writer import Writer
@@ -68,7 +69,11 @@ def _testing(word: str, reduce: Implementation) -> Implementation:
         if is_vector or isinstance(iterable, Selection):
             return replace(reduce(out, iterable), is_weak=True)
         result: bool | Array = word == "and"
+        stores = len(out.stored)
         for item in iteration.over(out, iterable):
+            if not isinstance(result, bool) and len(out.stored) > stores:
+                raise UnsupportedError("data decide where this stops, so it cannot change arrays")
+            stores = len(out.stored)
             result = out.settled(joined(result, truth(item), word))
             if result is (word == "or"):
                 break
@@ -128,8 +133,8 @@ def _specimen_of(value: Any) -> Any:
 
 def _type(out: Writer, value: Any, /) -> type:
     """A list or dict from outside is of a subclass that cannot be changed."""
-    kind = type(_specimen_of(value))
-    return kind.__base__ or kind if kind.__module__.startswith("tensordojo._numpy.") else kind
+    kind: type = _specimen_of(value).__class__
+    return {FrozenList: list, FrozenDict: dict}.get(kind, kind)
 
 
 def _of_math(ufunc: np.ufunc) -> Implementation:
@@ -147,6 +152,12 @@ def _rounding(ufunc: np.ufunc) -> Implementation:
         return _int(out, _of_math(ufunc)(out, x) if as_array(x).dtype.kind == "f" else x)
 
     return compute
+
+
+def _trunc(out: Writer, x: Any, /) -> Any:
+    if not isinstance(_specimen_of(x), int | float):
+        raise UnsupportedError("math.trunc takes only Python's numbers and float64; use int")
+    return _int(out, x)
 
 
 def _log(out: Writer, x: Any, base: Any = None, /) -> Any:
@@ -205,7 +216,7 @@ FUNCTIONS: dict[Any, Implementation] = {
     operator.index: lambda out, a, /: plain(out.index(a)),
     math.floor: _rounding(np.floor),
     math.ceil: _rounding(np.ceil),
-    math.trunc: _rounding(np.trunc),
+    math.trunc: _trunc,
     math.log: _log,
     math.hypot: _hypot,
     math.erf: _erf,

@@ -19,7 +19,7 @@ def _formula_of(out: Writer, value: Any) -> Formula | None:
     if value.formula:
         return value.formula
     name = value.element(())
-    return next((each.get for each in out.caller.inputs if each.buffer.name == name), None)
+    return next((each.path.get for each in out.caller.inputs if each.buffer.name == name), None)
 
 
 def with_formula(

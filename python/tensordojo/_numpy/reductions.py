@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import elementwise, forms, indexing, shapes, ufuncs
+from . import elementwise, forms, indexing, ranges, shapes, ufuncs
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Atom, Index, product
 from .values import (
@@ -103,19 +103,46 @@ def _require_elements(out: Writer, word: str, a: Any, axis: Any) -> None:
         raise UnsupportedError(f"an empty array has no {word}")
 
 
+def _from_initial(out: Writer, word: str, result: Array, initial: Any) -> Array:
+    if initial is None:
+        return result
+    if as_array(initial).shape:
+        raise UnsupportedError("`initial` must be a number")
+    ranges.require_fit(out, initial, result.dtype)
+    ufuncs_by_word: dict[str, np.ufunc] = {
+        "sum": np.add,
+        "prod": np.multiply,
+        "max": np.maximum,
+        "min": np.minimum,
+    }
+    first = elementwise.converted(initial, result.dtype)
+    return as_array(ufuncs.apply(out, ufuncs_by_word[word], first, result))
+
+
 def _totalling(word: str) -> Callable[..., Array]:
     def total(
-        out: Writer, a: Values, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
+        out: Writer,
+        a: Values,
+        axis: Any = None,
+        dtype: Any = None,
+        *,
+        keepdims: bool = False,
+        initial: Operand = None,
     ) -> Array:
-        return _reduce(out, word, a, axis, keepdims, np.sum(specimen(a), dtype=dtype).dtype)
+        result = _reduce(out, word, a, axis, keepdims, np.sum(specimen(a), dtype=dtype).dtype)
+        return _from_initial(out, word, result, initial)
 
     return total
 
 
 def _picking(word: str) -> Callable[..., Array]:
-    def pick(out: Writer, a: Values, axis: Any = None, *, keepdims: bool = False) -> Array:
-        _require_elements(out, word, a, axis)
-        return _reduce(out, word, a, axis, keepdims, values_of(a).dtype)
+    def pick(
+        out: Writer, a: Values, axis: Any = None, *, keepdims: bool = False, initial: Operand = None
+    ) -> Array:
+        if initial is None:
+            _require_elements(out, word, a, axis)
+        result = _reduce(out, word, a, axis, keepdims, values_of(a).dtype)
+        return _from_initial(out, word, result, initial)
 
     return pick
 

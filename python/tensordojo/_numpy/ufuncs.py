@@ -45,7 +45,9 @@ def _apply(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], wanted: Any)
         ranges.require_fit(out, each, working)
     form = forms.form_of(ufunc, working)
     if ufunc is np.power and is_number(operands[1]) and operands[1] == 0.5:
-        form = "sqrt({0})"
+        # For a single number it is C's pow.
+        is_single = not values_of(operands[0]).shape
+        form = "{T}(inf) if {0} == -inf else sqrt({0})" if is_single else "sqrt({0})"
     if form.count("{0}") > _MOST_MENTIONS:
         operands = out.settled(operands)
     return combined(form, operands, [working] * len(operands), dtype)

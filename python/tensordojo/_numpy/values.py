@@ -32,7 +32,7 @@ Values = Annotated[Any, "values"]
 Formula = Callable[[dict[str, Any]], Any]
 
 # Further than any array is long.
-_FAR = 2**40
+FAR = 2**40
 
 
 def type_name(dtype: DType) -> str:
@@ -165,7 +165,7 @@ def _spread(at: Index, own: Index, new: Index) -> Index:
     if own in (ONE, new):
         return ZERO if own == ONE else at
     excess = smaller(larger(own - new, new - own), larger(own - 1, ONE - own))
-    return smaller(at, own - 1) - smaller(excess, ONE) * _FAR
+    return smaller(at, own - 1) - smaller(excess, ONE) * FAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,7 +272,8 @@ def _common_length(a: Index, b: Index) -> Index:
     """A constant other than 1 decides it. Otherwise it is the longer, unless one is 0."""
     if a.value is not None or b.value is not None:
         return b if a.value is None else a
-    return smaller(larger(a, b), smaller(a, b) * _FAR)
+    longer = larger(a, b)
+    return smaller(longer, smaller(a, b) * int(min(longer.most(), FAR)))
 
 
 def axis_of(axis: int, rank: int) -> int:

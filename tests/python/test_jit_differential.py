@@ -1,0 +1,43 @@
+"""A slice of the differential test."""
+
+import re
+from pathlib import Path
+
+import pytest
+from numpy_differential.programs import ROUND, Program
+from numpy_differential.recipes import RECIPES
+from numpy_differential.running import Tally, run, unoptimising_compiler
+
+MANUAL = (Path(__file__).parents[2] / "docs/numpy.md").read_text()
+# The rows of its table of functions, each with what its names' recipes start with.
+ROWS = {
+    **dict.fromkeys(["Operators", "Element-wise", "Of a ufunc", "Reductions", "Products"], ""),
+    **dict.fromkeys(["Shapes", "New arrays"], ""),
+    "Built in": "python:",
+    "From `math`": "math.",
+}
+PACK = 40
+
+
+def test_every_function_in_the_manual_is_drawn():
+    table = MANUAL.partition("| Kind | Members |")[2].partition("\n\n")[0]
+    rows = dict(re.findall(r"^\| (.*?) \| (.*) \|$", table, re.M))
+    assert rows.keys() - ROWS.keys() == {"Statements", "Loops over", "Subscripts"}
+    listed = {
+        prefix + name
+        for row, prefix in ROWS.items()
+        for name in " ".join(re.findall("`(.*?)`", rows[row])).split()
+    }
+    assert listed <= RECIPES.keys()
+    assert listed <= {Program(0, number).name for number in range(ROUND)}
+
+
+@pytest.mark.parametrize("first", range(0, ROUND, PACK))
+def test_drawn_programs_do_as_numpy_does(first, monkeypatch, tmp_path):
+    if first:
+        monkeypatch.setenv("CC", unoptimising_compiler(tmp_path))
+    tally = Tally()
+    run([Program(0, number) for number in range(first, first + PACK)], tally)
+    assert not tally.faults, "\n".join(tally.faults)
+    assert tally.total("refused") <= PACK // 10, "\n".join(tally.refusals)
+    assert tally.total("same") >= PACK // 2
