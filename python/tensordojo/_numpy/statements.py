@@ -16,7 +16,7 @@ from .errors import UnsupportedError
 from .expressions import Evaluator, InnerFunction, Scope
 from .indices import Index
 from .liveness import RESULT
-from .operators import operate, truth
+from .operators import is_known, operate, truth
 from .outside import Outside
 from .source import Definition, definition_of, location_of
 from .values import Array, Selection, values_of
@@ -81,6 +81,9 @@ class Interpreter(Evaluator):
             return function(self.out.settled(*args))
         if isinstance(owner, dict) and function.__name__ in ("items", "keys", "values", "get"):
             return function(*map(self.known_key, args[:1]), *args[1:], **kwargs)
+        is_search = isinstance(owner, tuple | list) and function.__name__ in ("index", "count")
+        if is_search and is_known([owner, args]):
+            return function(*args, **kwargs)
         return library.call(self.out, function, args, kwargs)
 
     def _composite(self, name: str, composite: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
