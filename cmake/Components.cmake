@@ -38,7 +38,8 @@ endfunction()
 function(dojo_add_fingerprint target)
   set(root ${PROJECT_SOURCE_DIR})
   set(output ${PROJECT_BINARY_DIR}/version.cpp)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.h ${root}/src/*.cpp ${root}/include/*.h)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.h ${root}/src/*.c ${root}/src/*.cpp
+       ${root}/include/*.h)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${output}

@@ -1,5 +1,6 @@
 # A script that writes OUTPUT, which defines driver/version.h from VERSION and the sources in ROOT.
-file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/src/*.h ${ROOT}/src/*.cpp ${ROOT}/include/*.h)
+file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/src/*.h ${ROOT}/src/*.c ${ROOT}/src/*.cpp
+     ${ROOT}/include/*.h)
 set(hashes "")
 foreach(source IN LISTS sources)
   file(SHA256 ${ROOT}/${source} hash)

@@ -7,6 +7,7 @@
 #include "driver/finish.h"
 #include "driver/model_build.h"
 #include "driver/pipeline.h"
+#include "driver/verify.h"
 #include "driver/version.h"
 #include "expert/expert.h"
 #include "ir/print.h"
@@ -14,7 +15,6 @@
 #include "lower/lower.h"
 #include "moves/schedule_file.h"
 #include "notation/read.h"
-#include "run/check.h"
 #include "run/compile.h"
 #include "run/timing.h"
 #include "support/text.h"
@@ -37,8 +37,13 @@ Record cache_key(const Build& built, const Options& options, const Schedules& sc
 }
 
 Record to_record(const Artifacts& artifacts) {
-  Record record{artifacts.c.header,  artifacts.c.source, artifacts.binary,
-                artifacts.optimised, artifacts.check,    std::to_string(artifacts.moves.size())};
+  Record record{artifacts.c.header,
+                artifacts.c.source,
+                artifacts.binary,
+                artifacts.optimised,
+                artifacts.check,
+                artifacts.unchecked_because,
+                std::to_string(artifacts.moves.size())};
   record.insert(record.end(), artifacts.moves.begin(), artifacts.moves.end());
   record.insert(record.end(), artifacts.warnings.begin(), artifacts.warnings.end());
   return record;
@@ -46,13 +51,14 @@ Record to_record(const Artifacts& artifacts) {
 
 /// The key holds the fingerprint, so a record found under it came from this same to_record().
 Artifacts from_record(const Record& record) {
-  const auto moves = record.begin() + 6;
-  const auto warnings = moves + std::stol(record[5]);
+  const auto moves = record.begin() + 7;
+  const auto warnings = moves + std::stol(record[6]);
   return {.c = {record[0], record[1]},
           .binary = record[2],
           .optimised = record[3],
           .moves = {moves, warnings},
           .check = record[4],
+          .unchecked_because = record[5],
           .warnings = {warnings, record.end()}};
 }
 
@@ -89,6 +95,39 @@ void generate(Build& built, const std::vector<Optimised>& variants) {
   }
 }
 
+/// Returns whether the outcome will last.
+bool make_artifacts(Build& built, const Options& options, const std::vector<Optimised>& variants) {
+  built.artifacts = {};
+  generate(built, variants);
+  const std::size_t picked = picked_variant(built.variants);
+  const Program source =
+      options.sizes.empty() ? built.program : task_of(built.source, options).kernel;
+  return compile_and_check(built, [&](const CheckSite& site, std::size_t variant) {
+    // Going through the library's own exports checks its choice too.
+    const std::string name = variant == picked ? built.name : name_of_variant(built, variant);
+    return verify({source, options.sizes, options.typical, variants[variant]}, site, options.seed,
+                  [&](const Loaded& code) { return Library(code, name, built.program); });
+  });
+}
+
+/// Throws the first failure again if no fallback passes.
+bool fall_back(Build& built, const Options& options, const CheckFailure& failure) {
+  for (const Fallback fallback : {Fallback::SimpleNests, Fallback::PlainLoops}) {
+    try {
+      std::vector<Optimised> variants;
+      for (const Target& target : built.variants) {
+        variants.push_back(play_fallback(fallback, built.program, target, options.typical));
+      }
+      const bool lasts = make_artifacts(built, options, variants);
+      built.artifacts.warnings.push_back(warning_of_fallback(built.name, fallback, failure.what()));
+      return lasts;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  throw failure;
+}
+
 void build_or_recall(Build& built, const Options& options, const Schedules& schedules) {
   const Cache cache("libraries");
   const Record key = cache_key(built, options, schedules);
@@ -97,16 +136,13 @@ void build_or_recall(Build& built, const Options& options, const Schedules& sche
     built.cached = true;
     return;
   }
-  const std::vector<Optimised> variants = optimise(built, options, schedules);
-  generate(built, variants);
-  const std::size_t picked = picked_variant(built.variants);
-  const bool lasts = compile_and_check(built, [&](const Loaded& code, std::size_t variant) {
-    // Going through the library's own exports checks its choice too.
-    const std::string name = variant == picked ? built.name : name_of_variant(built, variant);
-    return check_library(
-        built.program, {code, name, built.program},
-        check_options_for(variants[variant].schedule, options.typical, options.seed));
-  });
+  bool lasts = false;
+  try {
+    lasts = make_artifacts(built, options, optimise(built, options, schedules));
+  } catch (const CheckFailure& failure) {
+    if (std::ranges::any_of(schedules, &std::optional<Schedule>::has_value)) throw;
+    lasts = fall_back(built, options, failure);
+  }
   if (auto warning = lasts ? cache.store(key, to_record(built.artifacts)) : std::nullopt) {
     built.artifacts.warnings.push_back(std::move(*warning));
   }
@@ -131,6 +167,7 @@ Build finish_build(Build built, const Options& options, const Schedules& schedul
   } catch (const SourceError& error) {
     throw located(error, built.source);
   }
+  require_checked(built, options);
   return built;
 }
 

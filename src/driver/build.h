@@ -26,8 +26,10 @@ struct Artifacts {
   std::string optimised;
   /// The moves that lead to it, for the widest target.
   std::vector<std::string> moves;
-  /// One line on what the check showed; empty if the binary could not be run.
+  /// One line on what the check showed; empty unless the binary was run and compared.
   std::string check;
+  /// Empty unless neither the binary nor anything that stands in for it could be compared.
+  std::string unchecked_because;
   /// What the user should know.
   std::vector<std::string> warnings;
 };
@@ -69,7 +71,8 @@ struct Build {
 };
 
 /// With the best schedule in the store, or else the expert's; it never searches. Writes nothing
-/// but the cache. Fails if the library does not pass its check.
+/// but the cache. A schedule that fails its check gives way to a plainer one, with a warning.
+/// Fails if none passes, or if the library cannot be checked and the options do not accept that.
 Build build(const Source& source, const Options& options);
 /// The same with schedules from elsewhere.
 Build build(const Source& source, const Options& options, const Recall& recall);

@@ -21,11 +21,9 @@ std::string lack_of_openmp(const Build& built, const Compiler& compiler) {
 }
 
 /// The same source, at the same vector width, with every operation in its plain form.
-Loaded portable_form(const Build& built) {
-  Target plain = build_time_target();
-  plain.threads = built.target.threads;
+Loaded portable_form(const Build& built, const Target& here) {
   const Binary binary =
-      compile_c(find_compiler(), built.artifacts.c, built.name, plain, {"-DDOJO_PORTABLE"});
+      compile_c(find_compiler(), built.artifacts.c, built.name, here, {"-DDOJO_PORTABLE"});
   return SharedObject::from_binary(binary.bytes);
 }
 
@@ -51,35 +49,56 @@ Venue venue_for(const Binary& binary, const Target& target) {
   return is_stranded ? Venue{.obstacle = made + ", so it needs a --runner"} : venue_of(target);
 }
 
-void check_without_running(Build& built, std::size_t variant, const std::string& obstacle,
-                           const LoadedCheck& check) {
-  Artifacts& artifacts = built.artifacts;
-  artifacts.warnings.push_back(fmt::format("{} is unchecked, as its binary was not {}: {}",
-                                           name_of_variant(built, variant),
-                                           artifacts.binary.empty() ? "built" : "run", obstacle));
-  if (built.target.is_gpu()) return;
-  const CheckReport report =
-      timed(built, "check", [&] { return check(portable_form(built), variant); });
-  artifacts.warnings.back() +=
-      fmt::format("; its source passed in portable form, where the check {}", report.summary());
-  std::ranges::copy(report.caveats, std::back_inserter(artifacts.warnings));
+void note_caveats(const CheckReport& report, Artifacts& artifacts) {
+  if (!artifacts.unchecked_because.empty() || report.caveats.empty()) return;
+  artifacts.unchecked_because = report.caveats.front();
 }
 
-void check_variants(Build& built, const Binary& binary, const LoadedCheck& check) {
+void check_without_running(Build& built, std::size_t variant, const std::string& obstacle,
+                           const VariantCheck& check) {
+  Artifacts& artifacts = built.artifacts;
+  const Target& target = built.variants[variant];
+  Target here = build_time_target();
+  if (!target.is_gpu()) here.threads = target.threads;
+  const CheckReport report = timed(built, "check", [&] {
+    const auto code = target.is_gpu() ? std::nullopt : std::optional(portable_form(built, here));
+    return check({code, target, here}, variant);
+  });
+  note_caveats(report, artifacts);
+  std::string warning = fmt::format("{}'s binary was not {}: {}", name_of_variant(built, variant),
+                                    artifacts.binary.empty() ? "built" : "run", obstacle);
+  if (report.caveats.empty()) {
+    warning += fmt::format("; its {}, where the check {}",
+                           target.is_gpu() ? "schedule passed on this machine's processor"
+                                           : "source passed in portable form",
+                           report.summary());
+  }
+  artifacts.warnings.push_back(warning);
+}
+
+void check_variants(Build& built, const Binary& binary, const VariantCheck& check) {
   CheckReport total;
   std::optional<Venue> used;
   for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {
-    const Venue venue = venue_for(binary, built.variants[variant]);
+    const Target& target = built.variants[variant];
+    const Venue venue = venue_for(binary, target);
     if (!venue.can_run()) {
       check_without_running(built, variant, venue.obstacle, check);
       continue;
     }
-    total.add(timed(built, "check", [&] { return check(load_at(venue, binary.bytes), variant); }));
+    const CheckReport report = timed(built, "check", [&] {
+      return check({load_at(venue, binary.bytes), target, target}, variant);
+    });
+    if (venue.is_emulated && report.wants_more_time && !report.caveats.empty()) {
+      check_without_running(built, variant, report.caveats.front(), check);
+      continue;
+    }
+    total.add(report);
     used = venue;
   }
   Artifacts& artifacts = built.artifacts;
-  std::ranges::copy(total.caveats, std::back_inserter(artifacts.warnings));
-  if (!used || (total.calls == 0 && !used->is_this_process())) return;
+  note_caveats(total, artifacts);
+  if (!used || !artifacts.unchecked_because.empty()) return;
   artifacts.check = total.summary();
   if (used->is_this_process()) return;
   artifacts.check += used->runner.empty() ? " on " + used->processor : " under " + used->runner;
@@ -101,7 +120,7 @@ Record toolchain_identity(const Build& built) {
   return identity;
 }
 
-bool compile_and_check(Build& built, const LoadedCheck& check) {
+bool compile_and_check(Build& built, const VariantCheck& check) {
   Artifacts& artifacts = built.artifacts;
   const Target target = compiled_for(built);
   Compiler compiler;
@@ -120,6 +139,16 @@ bool compile_and_check(Build& built, const LoadedCheck& check) {
   check_variants(built, binary, check);
   if (binary.lacks_openmp) artifacts.warnings.push_back(lack_of_openmp(built, compiler));
   return !binary.lacks_openmp || is_foreign(built.target);
+}
+
+void require_checked(Build& built, const Options& options) {
+  const std::string& reason = built.artifacts.unchecked_because;
+  if (reason.empty()) return;
+  if (!options.unchecked) {
+    fail("cannot check {}: {}; to accept it all the same, pass --unchecked (unchecked=True)",
+         built.name, reason);
+  }
+  built.artifacts.warnings.push_back(fmt::format("{} is unchecked: {}", built.name, reason));
 }
 
 }  // namespace dojo

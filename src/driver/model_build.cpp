@@ -28,6 +28,35 @@ class ModelBuilder {
 
   Build run(const Recall& recall) {
     variants_ = timed(built_, "schedule", [&] { return scheduled_variants(recall); });
+    std::optional<CheckFailure> first_failure;
+    try {
+      for (Failures failures = attempt(); !failures.empty(); failures = attempt()) {
+        for (const auto& [variant, kernel, text] : failures) {
+          const std::string layer = variants_[variant].layer_of(kernel);
+          if (!first_failure) first_failure.emplace(fmt::format("layer {}: {}", layer, text));
+          variants_[variant].fall_back(kernel, text);
+        }
+      }
+    } catch (const Error&) {
+      // What went wrong with a fallback matters less than what led to it.
+      if (first_failure) throw *first_failure;
+      throw;
+    }
+    require_checked(built_, options_);
+    return std::move(built_);
+  }
+
+ private:
+  struct Failure {
+    std::size_t variant = 0;
+    std::size_t kernel = 0;
+    std::string text;
+  };
+  using Failures = std::vector<Failure>;
+
+  /// Builds with the kernels' schedules as they are now.
+  Failures attempt() {
+    built_.artifacts = {};
     std::vector<std::vector<Step>> steps;
     const Weights weights = timed(built_, "weights", [&] {
       ConstantPool pool;
@@ -44,11 +73,9 @@ class ModelBuilder {
       return emit_model_c(lowered, built_.variants, built_.name);
     });
     describe(weights);
-    finish_or_recall();
-    return std::move(built_);
+    return finish_or_recall();
   }
 
- private:
   std::vector<ModelVariant> scheduled_variants(const Recall& recall) const {
     std::vector<ModelVariant> variants;
     for (const Options& options : variants_of(options_)) {
@@ -63,6 +90,10 @@ class ModelBuilder {
       for (const ModelVariant::Kernel& kernel : variants_[number].kernels()) {
         artifacts.optimised += '\n' + text_of_variant(kernel.optimised.program, built_, number);
         built_.origin = std::max(built_.origin, kernel.origin);
+        if (!kernel.fallback) continue;
+        const std::size_t place = &kernel - variants_[number].kernels().data();
+        artifacts.warnings.push_back(warning_of_fallback(
+            "layer " + variants_[number].layer_of(place), *kernel.fallback, kernel.failure));
       }
     }
     if (!built_.source.is_onnx)
@@ -79,9 +110,11 @@ class ModelBuilder {
     }
   }
 
-  void finish_or_recall() {
+  /// Failures are remembered too, or each build would compile the wrong code again.
+  Failures finish_or_recall() {
     Artifacts& artifacts = built_.artifacts;
     const Cache cache("models");
+    const Cache failed("failures");
     Record key = toolchain_identity(built_);
     key.insert(key.end(), {source_fingerprint(), content_hash(artifacts.c.source),
                            artifacts.c.header, artifacts.optimised,
@@ -90,17 +123,38 @@ class ModelBuilder {
       built_.cached = true;
       artifacts.binary = record->at(0);
       artifacts.check = record->at(1);
-      artifacts.warnings.insert(artifacts.warnings.end(), record->begin() + 2, record->end());
-      return;
+      artifacts.unchecked_because = record->at(2);
+      artifacts.warnings.insert(artifacts.warnings.end(), record->begin() + 3, record->end());
+      return {};
     }
+    if (const std::optional<Record> record = failed.load(key)) return failures_in(*record);
+
     const std::ptrdiff_t earlier = std::ssize(artifacts.warnings);
-    const auto check = [&](const Loaded& code, std::size_t variant) {
-      return variants_[variant].check(code, name_of_variant(built_, variant));
-    };
-    if (!compile_and_check(built_, check)) return;
-    Record record{artifacts.binary, artifacts.check};
+    Record failures;
+    const bool lasts = compile_and_check(built_, [&](const CheckSite& site, std::size_t variant) {
+      std::map<std::size_t, std::string> found;
+      CheckReport report = variants_[variant].check(site, name_of_variant(built_, variant), found);
+      for (const auto& [kernel, text] : found) {
+        failures.insert(failures.end(), {std::to_string(variant), std::to_string(kernel), text});
+      }
+      return report;
+    });
+    Record record{artifacts.binary, artifacts.check, artifacts.unchecked_because};
     record.insert(record.end(), artifacts.warnings.begin() + earlier, artifacts.warnings.end());
-    if (const auto warning = cache.store(key, record)) artifacts.warnings.push_back(*warning);
+    if (lasts) {
+      const auto warning =
+          failures.empty() ? cache.store(key, record) : failed.store(key, failures);
+      if (warning) artifacts.warnings.push_back(*warning);
+    }
+    return failures_in(failures);
+  }
+
+  static Failures failures_in(const Record& record) {
+    Failures failures;
+    for (auto field = record.begin(); field != record.end(); field += 3) {
+      failures.push_back({std::stoul(field[0]), std::stoul(field[1]), field[2]});
+    }
+    return failures;
   }
 
   const Options& options_;
@@ -145,9 +199,9 @@ Task task_of(const PlannedModel& planned, std::size_t kernel, const Options& opt
 }
 
 void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed) {
-  const Program kernel = sized_kernel(task);
-  const Library library = compile_program(play_and_open(kernel, schedule).program, task.target);
-  check_library(kernel, library, check_options_for(schedule, task.typical, seed));
+  const Optimised optimised = play_and_open(sized_kernel(task), schedule);
+  verify({task.kernel, task.fixed, task.typical, optimised}, {{}, task.target, task.target}, seed,
+         {});
 }
 
 }  // namespace dojo

@@ -69,22 +69,40 @@ LoweredModel ModelVariant::lowered(std::vector<Step> steps, const Weights& weigh
   return lowered;
 }
 
-CheckReport ModelVariant::check(const Loaded& code, const std::string& name) const {
+CheckReport ModelVariant::check(const CheckSite& site, const std::string& name,
+                                std::map<std::size_t, std::string>& failures) const {
   CheckReport total;
   for (std::size_t number = 0; number < kernels_.size(); ++number) {
     const Kernel& kernel = kernels_[number];
-    Library library(code, inner_kernel_name(name, number), kernel.task.kernel);
-    if (kernel.preparer) library.prepare_with(*kernel.preparer);
-    const CheckOptions checking =
-        check_options_for(kernel.optimised.schedule, kernel.task.typical, options_.seed);
+    const auto load = [&](const Loaded& code) {
+      Library library(code, inner_kernel_name(name, number), kernel.task.kernel);
+      if (kernel.preparer) library.prepare_with(*kernel.preparer);
+      return library;
+    };
+    const ScheduledKernel scheduled{kernel.task.kernel, {}, kernel.task.typical, kernel.optimised};
     try {
-      total.add(check_library(kernel.task.kernel, library, checking),
+      total.add(verify(scheduled, site, options_.seed, load),
                 fmt::format("layer {}: ", layer_of(number)));
+    } catch (const CheckFailure& failure) {
+      failures[number] = failure.what();
     } catch (const Error& error) {
       fail("layer {}: {}", layer_of(number), error.what());
     }
   }
   return total;
+}
+
+void ModelVariant::fall_back(std::size_t number, const std::string& failure) {
+  Kernel& kernel = kernels_[number];
+  if (!kernel.fallback) kernel.failure = failure;
+  if (kernel.origin != Origin::Expert || kernel.fallback == Fallback::PlainLoops) {
+    throw CheckFailure(fmt::format("layer {}: {}", layer_of(number), kernel.failure));
+  }
+  kernel.fallback = kernel.fallback ? Fallback::PlainLoops : Fallback::SimpleNests;
+  const Task& task = kernel.task;
+  kernel.optimised = play_fallback(*kernel.fallback, task.kernel, task.target, task.typical);
+  kernel.stages = stages_of(kernel.optimised.program);
+  kernel.preparer.reset();
 }
 
 /// One compilation serves all the kernels.

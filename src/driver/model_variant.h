@@ -7,8 +7,8 @@
 #include "analysis/constant_work.h"
 #include "driver/model_source.h"
 #include "driver/recall.h"
+#include "driver/verify.h"
 #include "emit/model.h"
-#include "run/check.h"
 
 namespace dojo {
 
@@ -35,6 +35,9 @@ class ModelVariant {
     Stages stages;
     /// Does its constant work, on this machine.
     std::optional<Library> preparer;
+    /// Set once the expert's schedule has failed its check, with the first failure.
+    std::optional<Fallback> fallback;
+    std::string failure;
   };
 
   /// Schedules each kernel. The options name one target.
@@ -47,8 +50,11 @@ class ModelVariant {
   /// The model's steps, with their constants in the pool.
   std::vector<Step> prepare_constants(ConstantPool& pool);
   LoweredModel lowered(std::vector<Step> steps, const Weights& weights) const;
-  /// `name` is what the exports of its kernels start with.
-  CheckReport check(const Loaded& code, const std::string& name) const;
+  /// `name` is what the exports of its kernels start with. Kernels that fail go in `failures`.
+  CheckReport check(const CheckSite& site, const std::string& name,
+                    std::map<std::size_t, std::string>& failures) const;
+  /// Gives a kernel that has failed its check a plainer schedule. Fails if it has none.
+  void fall_back(std::size_t number, const std::string& failure);
 
  private:
   void compile_preparers();

@@ -9,7 +9,6 @@
 #include "expert/expert.h"
 #include "ir/print.h"
 #include "ir/traverse.h"
-#include "moves/kinds.h"
 #include "support/text.h"
 
 namespace dojo {
@@ -139,13 +138,6 @@ std::optional<std::string> warning_of_one_thread(const Program& optimised, const
   if (!target.is_gpu() || loops.empty()) return std::nullopt;
   return fmt::format("one thread of the GPU runs all of {} {}, which is slow",
                      loops.size() == 1 ? "loop" : "loops", listed(loops));
-}
-
-CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed) {
-  CheckOptions checking{typical, seed};
-  checking.tries_wide_inputs =
-      std::ranges::none_of(schedule, [](const Move& move) { return move.kind == kWinograd.name; });
-  return checking;
 }
 
 }  // namespace dojo

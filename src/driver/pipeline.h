@@ -3,7 +3,6 @@
 
 #include "driver/build.h"
 #include "emit/names.h"
-#include "run/check.h"
 #include "run/compile.h"
 #include "run/timing.h"
 
@@ -43,7 +42,6 @@ Optimised play_and_open(const Program& program, Schedule schedule);
 /// A schedule as the lines that the cache keeps, and back.
 std::vector<std::string> lines_of(const Schedule& schedule);
 Schedule schedule_from(const std::vector<std::string>& lines);
-CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed);
 
 [[noreturn]] void fail_for_lack_of_constant(const std::string& parameter);
 

@@ -9,6 +9,7 @@
 
 #include "interpreter/arguments.h"
 #include "ir/program.h"
+#include "run/check/failure.h"
 #include "run/library.h"
 
 namespace dojo {
@@ -26,6 +27,8 @@ struct CheckOptions {
   bool tries_wide_inputs = true;
   /// The code runs about a hundred times slower than it should, so large calls are left out.
   bool is_emulated = false;
+  /// The most that one run of the plain program may take, in nanoseconds as they are counted.
+  double most_plain_work = 4e9;
 };
 
 /// What a check that passed has shown.
@@ -35,8 +38,14 @@ struct CheckReport {
   /// Output elements of those calls, and how many of them were compared with the reference.
   std::int64_t elements = 0;
   std::int64_t compared = 0;
-  /// What could not be checked, and why: sentences that the user should see.
+  /// Why some output could not be compared. Unless this is empty, the library is not checked.
   std::vector<std::string> caveats;
+  /// A longer run might remove the caveat.
+  bool wants_more_time = false;
+  /// Those that no input took, by the numbers of run/plain/printer.h.
+  std::vector<int> idle_branches;
+  /// How the programs differ that were checked in its place, as in `fewer steps`.
+  std::vector<std::string> stand_ins;
 
   /// Takes in another report, with `prefix` before each of its caveats.
   void add(const CheckReport& other, const std::string& prefix = "");
@@ -53,8 +62,8 @@ struct Candidate {
 };
 
 /// `source` is the program as it was read, with the library's sizes fixed and no move played.
-/// Throws an Error that names the element, both values, the tolerance and the sizes if the library
-/// is wrong. The library runs in a child process, so a crash is such an Error too.
+/// Throws a CheckFailure that names the element, both values, the tolerance and the sizes if the
+/// library is wrong. The library runs in a child process, so a crash is such a failure too.
 CheckReport check_library(const Program& source, const Library& library,
                           const CheckOptions& options = {});
 CheckReport check_candidate(const Program& source, const Candidate& candidate,

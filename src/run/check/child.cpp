@@ -17,8 +17,8 @@
 #include <system_error>
 #include <thread>
 
+#include "run/check/failure.h"
 #include "run/check/guarded.h"
-#include "support/error.h"
 
 namespace dojo::check {
 
@@ -43,7 +43,7 @@ struct NamedRegion {
 /// Memory that parent and child share. Unlike a pipe, it cannot be held open by some other child
 /// that another thread forks meanwhile.
 struct Mailbox {
-  enum class State : std::uint8_t { Working, InLibrary, Returned, Failed, Faulty };
+  enum class State : std::uint8_t { Working, InLibrary, Returned, Rejected, Failed, Faulty };
 
   State state = State::Working;
   FixedText<8192> result;
@@ -90,6 +90,8 @@ void work_and_report(const std::function<std::string(const Watch&)>& work, Mailb
   };
   try {
     report(Mailbox::State::Returned, work(Watch(mailbox)));
+  } catch (const CheckFailure& failure) {
+    report(Mailbox::State::Rejected, failure.what());
   } catch (const Error& error) {
     report(Mailbox::State::Failed, error.what());
   } catch (const std::bad_alloc&) {
@@ -138,12 +140,12 @@ std::string explain_fault(const Mailbox& mailbox) {
   if (signal == SIGKILL) fail("the check was killed, perhaps for want of memory");
   const std::string cause = signal != 0 ? strsignal(signal) : "it ends the process";
   if (mailbox.state != Mailbox::State::InLibrary) {
-    fail("check failed: a crash ({}) followed a call of the library{}", cause, mailbox.where.get());
+    reject("a crash ({}) followed a call of the library{}", cause, mailbox.where.get());
   }
   std::string deed = fmt::format("crashes ({})", cause);
   if (signal == SIGSEGV) deed = explain_fault(mailbox);
   if (signal == SIGALRM) deed = fmt::format("does not return within {} s", mailbox.seconds);
-  fail("check failed: the library {}{}", deed, mailbox.where.get());
+  reject("the library {}{}", deed, mailbox.where.get());
 }
 
 }  // namespace
@@ -186,6 +188,7 @@ std::string run_in_child(const std::function<std::string(const Watch&)>& work) {
 
   switch (mailbox.state) {
     case Mailbox::State::Returned: return mailbox.result.get();
+    case Mailbox::State::Rejected: throw CheckFailure(mailbox.result.get());
     case Mailbox::State::Failed: throw Error(mailbox.result.get());
     case Mailbox::State::Faulty: throw std::logic_error(mailbox.result.get());
     default: fail_for_death(mailbox, status);

@@ -26,7 +26,8 @@ class Watch {
   Mailbox& mailbox_;
 };
 
-/// Returns what `work` returns in a forked child, and throws what it throws. A crash is an Error.
+/// Returns what `work` returns in a forked child, and throws what it throws. A crash is a
+/// CheckFailure.
 std::string run_in_child(const std::function<std::string(const Watch&)>& work);
 
 }  // namespace dojo::check

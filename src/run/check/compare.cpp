@@ -33,13 +33,18 @@ std::string element_at(const std::string& name, const Array& array, std::int64_t
   return element_name(name, subscripts_of(position, array.shape()));
 }
 
-std::optional<std::string> mismatch(const std::string& name, const Array& array,
-                                    std::int64_t position, const Estimate& expected) {
-  if (agrees(array, position, expected)) return std::nullopt;
+std::string difference_text(const std::string& name, const Array& array, std::int64_t position,
+                            const Estimate& expected) {
   const Estimate actual{array.real(position), array.integer(position)};
   return fmt::format("{} is {} but should be {} (tolerance {:.2g})",
                      element_at(name, array, position), number_text(actual, array.type()),
                      number_text(expected, array.type()), expected.error);
+}
+
+std::optional<std::string> mismatch(const std::string& name, const Array& array,
+                                    std::int64_t position, const Estimate& expected) {
+  if (agrees(array, position, expected)) return std::nullopt;
+  return difference_text(name, array, position, expected);
 }
 
 }  // namespace dojo::check

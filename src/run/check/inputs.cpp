@@ -29,29 +29,65 @@ void fill_periodic(const Array& array, Draw draw) {
   }
 }
 
-double draw_real(Spread spread, Random& random) {
+double draw_near_landmarks(const Needs& needs, Random& random) {
+  const double sign = random.below(2) == 0 ? 1 : -1;
+  const std::int64_t kind = random.below(4);
+  if (kind == 0) return random.between(-1, 1);
+  if (kind == 1 || needs.landmarks.empty()) return sign * static_cast<double>(random.below(3));
+  const double landmark =
+      *std::next(needs.landmarks.begin(), random.below(std::ssize(needs.landmarks)));
+  return sign * landmark * (kind == 2 ? 1 : random.between(0.25, 4));
+}
+
+double draw_real(Spread spread, const Needs& needs, Random& random) {
+  constexpr std::int64_t kValuesToANan = 16;
   switch (spread) {
     case Spread::Wide:
       return std::ldexp(random.between(-1, 1), static_cast<int>(random.below(15)) - 6);
-    case Spread::Positive: return random.between(1.0 / 64, 63.0 / 64);
+    case Spread::Positive:
+    case Spread::SmallSteps:
+    case Spread::Stochastic: return random.between(1.0 / 64, 63.0 / 64);
     case Spread::AboveOne: return random.between(1.25, 2);
+    case Spread::Large:
+      return random.between(2, 4) *
+             std::max(needs.landmarks.empty() ? 0 : *needs.landmarks.rbegin(), 64.0);
+    case Spread::Landmarks:
+      if (needs.tests_for_nan && random.below(kValuesToANan) == 0) return NAN;
+      return draw_near_landmarks(needs, random);
     default: return random.between(-1, 1);
   }
 }
 
-void fill_reals(const Array& array, Spread spread, bool positive, bool has_pivots, Random& random) {
+/// An array that is no matrix has no rows and no columns.
+double scale_of(Spread spread, std::int64_t rows, std::int64_t columns) {
+  switch (spread) {
+    case Spread::Small:
+    case Spread::TinySteps:
+      return 1 / static_cast<double>(std::max({rows, columns, std::int64_t{4}}));
+    case Spread::Balanced:
+      return std::sqrt(3 / static_cast<double>(std::max<std::int64_t>(std::min(rows, columns), 3)));
+    case Spread::Stochastic: return 2 / static_cast<double>(std::max<std::int64_t>(columns, 2));
+    default: return 1;
+  }
+}
+
+void fill_reals(const Array& array, const std::string& name, Spread spread, const Needs& needs,
+                Random& random) {
+  if (array.count() == 1 && (spread == Spread::SmallSteps || spread == Spread::TinySteps)) {
+    array.set_real(0, random.between(0.5, 1.5) * (spread == Spread::SmallSteps ? 1e-2 : 1e-5));
+    return;
+  }
   const std::vector<std::int64_t>& shape = array.shape();
   const std::int64_t columns = shape.size() >= 2 ? shape.back() : 0;
   const std::int64_t rows = shape.size() >= 2 ? shape[shape.size() - 2] : 0;
-  const bool dominant =
-      columns > 0 && (has_pivots || (spread == Spread::Dominant && rows == columns));
+  const bool dominant = columns > 0 && (needs.pivots.contains(name) ||
+                                        (spread == Spread::Dominant && rows == columns));
   if (dominant) spread = Spread::Small;
-  const double scale = spread == Spread::Small
-                           ? 1 / static_cast<double>(std::max({rows, columns, std::int64_t{4}}))
-                           : 1;
+  const double scale = scale_of(spread, rows, columns);
+  const bool positive = needs.positive.contains(name) && spread != Spread::Landmarks;
 
   fill_periodic(array, [&](std::int64_t position) {
-    const double value = scale * draw_real(spread, random);
+    const double value = scale * draw_real(spread, needs, random);
     array.set_real(position, positive ? std::abs(value) : value);
   });
   for (std::int64_t row = 0; dominant && row < array.count() / columns; ++row) {
@@ -59,15 +95,19 @@ void fill_reals(const Array& array, Spread spread, bool positive, bool has_pivot
   }
 }
 
-void fill_integers(const Array& array, Spread spread, bool positive, Random& random) {
+void fill_integers(const Array& array, const std::string& name, Spread spread, const Needs& needs,
+                   Random& random) {
   const Type type = array.type();
   const int width = 8 * byte_size(type);
+  const bool positive = needs.positive.contains(name);
   fill_periodic(array, [&](std::int64_t position) {
     std::int64_t value = wrap_integer(static_cast<std::int64_t>(random.bits()), type);
     // Half of the values are of any length, or else none would be small enough to meet another.
     if (random.below(2) == 0) value >>= random.below(width);
     if (positive) value &= highest_integer(type);
     if (spread >= Spread::Positive) value = 1 + random.below(4);
+    if (spread == Spread::Balanced) value = random.below(2);  // As a mask is.
+    if (spread >= Spread::Large) value = saturate_integer(draw_real(spread, needs, random), type);
     array.set_integer(position, type == Type::Bool ? random.below(2) : value);
   });
 }
@@ -134,11 +174,14 @@ void fill_row_starts(const Array& array, const IndexRange& range, std::int64_t l
 
 }  // namespace
 
+bool Distribution::narrow_indices(const Needs& needs) {
+  if (needs.indices.empty() || caution == kMostCaution) return false;
+  ++caution;
+  return true;
+}
+
 bool Distribution::advance(const Needs& needs, bool failed) {
-  if (failed && !needs.indices.empty() && caution < kMostCaution) {
-    ++caution;
-    return true;
-  }
+  if (failed && narrow_indices(needs)) return true;
   if (spread == Spread::AboveOne) return false;
   spread = static_cast<Spread>(static_cast<int>(spread) + 1);
   if (failed) caution = 0;
@@ -162,9 +205,8 @@ void fill_inputs(const Program& program, const Needs& needs, const Distribution&
     if (parameter.role != Role::Input && parameter.role != Role::InOut) continue;
     const std::string& name = parameter.buffer.name;
     const Array& array = arguments.arrays.at(name);
-    const bool positive = needs.positive.contains(name);
     if (is_float(array.type())) {
-      fill_reals(array, distribution.spread, positive, needs.pivots.contains(name), random);
+      fill_reals(array, name, distribution.spread, needs, random);
     } else if (const auto need = needs.indices.find(name); need != needs.indices.end()) {
       const IndexRange range =
           range_of(need->second, array.type(), arguments.sizes, distribution.caution);
@@ -175,7 +217,7 @@ void fill_inputs(const Program& program, const Needs& needs, const Distribution&
         fill_indices(array, range, need->second.sorted, random);
       }
     } else {
-      fill_integers(array, distribution.spread, positive, random);
+      fill_integers(array, name, distribution.spread, needs, random);
     }
   }
 }

@@ -9,7 +9,7 @@
 
 namespace dojo::check {
 
-/// How values are drawn, in the order in which the ways are tried.
+/// How values are drawn. The reference tries them in this order, up to AboveOne.
 enum class Spread : std::uint8_t {
   Wide,      ///< Magnitudes from 1/64 to 256, to reach clamps and saturation.
   Unit,      ///< From -1 to 1.
@@ -17,6 +17,12 @@ enum class Spread : std::uint8_t {
   Positive,  ///< From 0 to 1; integers are small from here on.
   Small,     ///< A product with a matrix shrinks, so recurrences are stable.
   AboveOne,
+  Balanced,    ///< A product with a matrix keeps its size, as in a network before training.
+  SmallSteps,  ///< Arrays are positive and scalars are about 0.01, as in a simulation.
+  Stochastic,  ///< Rows are positive and sum to about 1.
+  TinySteps,   ///< Arrays are Small, and scalars are about 1e-5.
+  Large,       ///< Above every landmark.
+  Landmarks,   ///< At and around those, with zeros and ties, and NaNs if it tests for them.
 };
 
 struct Distribution {
@@ -24,6 +30,8 @@ struct Distribution {
   /// How far indices keep from their limits: 0 not at all, and at the most they are all 0.
   int caution = 0;
 
+  /// False if they are as narrow as can be.
+  bool narrow_indices(const Needs& needs);
   /// Moves on, after the program failed or else its values were loose. False if none is left.
   bool advance(const Needs& needs, bool failed);
 };

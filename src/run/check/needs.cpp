@@ -10,6 +10,10 @@
 namespace dojo::check {
 namespace {
 
+/// Products of values beyond this would overflow.
+constexpr double kFarthestLandmark = 1e13;
+constexpr double kUsualMagnitude = 4;
+
 bool is_whole_constant(const Expr& value) {
   const auto* constant = value.as<Constant>();
   return constant != nullptr && constant->real == std::floor(constant->real);
@@ -62,7 +66,10 @@ class NeedFinder {
       }
     });
     for (const Stmt& stmt : program.body) {
-      for_each_expr(stmt, [&](const Expr& expr) { note_operation(expr); });
+      for_each_expr(stmt, [&](const Expr& expr) {
+        note_operation(expr);
+        note_landmarks(expr);
+      });
     }
     const std::vector<Use> uses = uses_in(program.body);
     std::ranges::for_each(uses, [&](const Use& use) { note_ranges(use); });
@@ -82,6 +89,29 @@ class NeedFinder {
     const auto* divisor = apply->op == Op::Div ? apply->operands[1].as<Load>() : nullptr;
     if (divisor != nullptr && is_diagonal(divisor->access)) {
       needs_.pivots.insert(divisor->access.buffer);
+    }
+  }
+
+  void note_landmarks(const Expr& expr) {
+    const auto* apply = expr.as<Apply>();
+    if (apply == nullptr) return;
+    const Op op = apply->op;
+    const bool decides = is_comparison(op) || op == Op::Min || op == Op::Max || op == Op::IsNan;
+    if ((!decides && op != Op::Add && op != Op::Sub) || buffers_read(expr).empty()) return;
+    const bool is_equality = op == Op::Equal || op == Op::NotEqual;
+    const bool tests_for_nan =
+        op == Op::IsNan || (is_equality && apply->operands[0] == apply->operands[1]);
+    needs_.tests_for_nan = needs_.tests_for_nan || tests_for_nan;
+    needs_.has_rare_cases = needs_.has_rare_cases || tests_for_nan || is_equality;
+    for (const Expr& operand : apply->operands) {
+      const auto* constant = operand.as<Constant>();
+      if (constant == nullptr) continue;
+      const double size = std::abs(
+          is_float(operand.type()) ? constant->real : static_cast<double>(constant->integer));
+      if (!(size >= 1 / kFarthestLandmark && size <= kFarthestLandmark)) continue;
+      needs_.landmarks.insert(size);
+      const bool is_rare = size > kUsualMagnitude || size < 1 / kUsualMagnitude;
+      needs_.has_rare_cases = needs_.has_rare_cases || (decides && is_rare);
     }
   }
 

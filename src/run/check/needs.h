@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,11 @@ struct Needs {
   std::map<std::string, IndexNeed> indices;
   /// Some subscript is tested as it is used, so a right library may return an error.
   bool can_fail = false;
+  /// Constants that data is compared with or shifted by, where the program may change its ways.
+  std::set<double> landmarks;
+  bool tests_for_nan = false;
+  /// Some condition may hold only at a landmark, a NaN or a tie, which random values never meet.
+  bool has_rare_cases = false;
 };
 
 Needs needs_of(const Program& program);

@@ -76,26 +76,33 @@ SizeChooser::SizeChooser(const Program& program, std::uint64_t seed)
   }
 }
 
+double bytes_at(const Buffer& buffer, const Sizes& sizes) {
+  double bytes = byte_size(buffer.type);
+  for (const Index& dimension : buffer.shape) {
+    bytes *= static_cast<double>(std::max<std::int64_t>(evaluate(dimension, sizes).value_or(0), 0));
+  }
+  return bytes;
+}
+
+double mean_trips(const std::vector<Range>& ranges, Sizes& midpoints) {
+  double trips = 1;
+  for (const Range& range : ranges) {
+    const std::int64_t extent = evaluate(range.extent(), midpoints).value_or(kUnknownExtent);
+    const std::int64_t start = evaluate(range.start, midpoints).value_or(0);
+    midpoints[range.name] = start + (extent / 2 * range.step);
+    trips *= static_cast<double>(std::max<std::int64_t>(extent, 1));
+  }
+  return trips;
+}
+
 Cost SizeChooser::cost(const Sizes& sizes) const {
   Cost cost;
   for (const Parameter& parameter : program_.parameters) {
-    double bytes = byte_size(parameter.buffer.type);
-    for (const Index& dimension : parameter.buffer.shape) {
-      bytes *=
-          static_cast<double>(std::max<std::int64_t>(evaluate(dimension, sizes).value_or(0), 0));
-    }
-    cost.bytes += bytes;
+    cost.bytes += bytes_at(parameter.buffer, sizes);
   }
   for (const Use& use : uses_) {
     Sizes midpoints = sizes;
-    double times = 1;
-    for (const Range& range : use.ranges) {
-      const std::int64_t extent = evaluate(range.extent(), midpoints).value_or(kUnknownExtent);
-      const std::int64_t start = evaluate(range.start, midpoints).value_or(0);
-      midpoints[range.name] = start + (extent / 2 * range.step);
-      times *= static_cast<double>(std::max<std::int64_t>(extent, 1));
-    }
-    cost.accesses += times;
+    cost.accesses += mean_trips(use.ranges, midpoints);
   }
   return cost;
 }

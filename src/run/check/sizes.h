@@ -21,6 +21,10 @@ struct Cost {
   double bytes = 0;
 };
 
+double bytes_at(const Buffer& buffer, const Sizes& sizes);
+/// Roughly how often the inside of some nested ranges runs. Adds their middle values to the sizes.
+double mean_trips(const std::vector<Range>& ranges, Sizes& midpoints);
+
 class SizeChooser {
  public:
   SizeChooser(const Program& program, std::uint64_t seed);

@@ -19,16 +19,25 @@ struct Effort {
   std::int64_t limit = 0;
 };
 
+/// How much a sample of an output can show, from the least to the most.
+enum class Power : std::uint8_t {
+  Loose,    ///< Too few elements, or too few whose bound would show a wrong value.
+  Trivial,  ///< Nearly all are 0, whatever the statements did.
+  Coarse,   ///< It would show a wrong value, but perhaps not a slightly wrong or a rare one.
+  Thorough,
+};
+
 struct Tally {
   std::int64_t elements = 0;
-  std::int64_t sampled = 0;
   /// Of the sampled: those with any bound, and those whose bound would show a wrong value.
   std::int64_t known = 0;
   std::int64_t tight = 0;
   /// The limit on work left some output with too small a sample.
   bool starved = false;
+  /// Of the weakest output.
+  Power power = Power::Thorough;
 
-  bool is_convincing() const { return !starved && 4 * tight >= 3 * sampled; }
+  bool is_convincing() const { return power > Power::Loose; }
 };
 
 /// Flat positions in each output.
