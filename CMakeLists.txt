@@ -40,6 +40,7 @@ pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(libcrypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Each component may use only those on earlier lines.
@@ -47,7 +48,7 @@ dojo_component(support USES fmt::fmt-header-only nlohmann_json::nlohmann_json Pk
 dojo_component(ir USES dojo_support)
 dojo_component(target USES dojo_support)
 dojo_component(oci USES dojo_support PkgConfig::libarchive PkgConfig::libcrypto)
-dojo_component(scaling USES dojo_support)
+dojo_component(scaling USES dojo_support PkgConfig::utf8proc)
 dojo_component(analysis USES dojo_ir PkgConfig::isl)
 dojo_component(interpreter USES dojo_ir)
 dojo_component(sparse USES dojo_analysis)

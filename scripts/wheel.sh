@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes a wheel to dist/ that carries the shared libraries that Dojo needs.
+# Writes a wheel to dist/ that carries the shared libraries that Dojo needs, and their licences.
 # usage: scripts/wheel.sh [CMAKE_FLAG...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -12,9 +12,10 @@ trap 'rm -rf "$plain"' EXIT
 
 CMAKE_ARGS="$*" python -m pip wheel --quiet --no-deps --no-build-isolation \
   --config-settings=build-dir=build-wheel --wheel-dir "$plain" .
-auditwheel repair --wheel-dir "$plain/repaired" "$plain"/*.whl 2>"$plain/log" ||
+# It is compressed once, when the licences have been added.
+auditwheel repair -z 0 --wheel-dir "$plain/repaired" "$plain"/*.whl 2>"$plain/log" ||
   { cat "$plain/log" >&2 && exit 1; }
 mkdir -p dist
 rm -f dist/tensordojo-*.whl
-mv "$plain"/repaired/*.whl dist/
+python scripts/licences.py "$plain"/repaired/*.whl dist
 ls dist/tensordojo-*.whl

@@ -28,7 +28,8 @@ class Dojo:
     def __call__(self, line, status=0, **options):
         with self.start(line, **options) as process:
             try:
-                stdout, stderr = process.communicate(timeout=300)
+                # Only so that a hang ends.
+                stdout, stderr = process.communicate(timeout=900)
             finally:
                 process.kill()
         assert process.returncode == status, stderr

@@ -28,8 +28,10 @@ class __attribute__((visibility("default"))) Kernel {
   void operator()(const std::vector<Tensor>& arguments,
                   const std::map<std::string, std::int64_t>& sizes = {}) const;
 
-  /// Writes what `dojo build` does, and returns the paths.
-  std::vector<std::filesystem::path> export_library(const std::filesystem::path& directory) const;
+  /// Writes what `dojo build` does, and returns the paths. Unless it is forced, it throws rather
+  /// than replace a file that Dojo did not write.
+  std::vector<std::filesystem::path> export_library(const std::filesystem::path& directory,
+                                                    bool force = false) const;
 
   /// What `dojo build` would print as warnings.
   const std::vector<std::string>& warnings() const;

@@ -97,9 +97,9 @@ void Kernel::operator()(const std::vector<Tensor>& arguments, const Sizes& sizes
   callable_->call(arrays.data(), values);
 }
 
-std::vector<std::filesystem::path> Kernel::export_library(
-    const std::filesystem::path& directory) const {
-  return write_library(callable_->built(), directory);
+std::vector<std::filesystem::path> Kernel::export_library(const std::filesystem::path& directory,
+                                                          bool force) const {
+  return write_library(callable_->built(), directory, {force, "export_library(directory, true)"});
 }
 
 const std::vector<std::string>& Kernel::warnings() const {

@@ -92,8 +92,9 @@ Bundle bundle_in(oci::Image image) {
 
 }  // namespace
 
-void check_bundle_destination(const std::filesystem::path& directory) {
+void check_bundle_destination(const std::filesystem::path& directory, const Force& force) {
   StagedDirectory::check_destination(directory);
+  if (force.is_given) return;
   std::error_code absent;
   if (!std::filesystem::exists(directory, absent) || std::filesystem::is_empty(directory, absent))
     return;
@@ -101,8 +102,9 @@ void check_bundle_destination(const std::filesystem::path& directory) {
     if (oci::read_labels(directory).contains(kVersionLabel)) return;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the message below covers it.
   }
-  fail("{} holds something other than one whole bundle; name a new folder, or remove it",
-       directory.string());
+  fail(
+      "{} holds something other than one whole bundle; name a new folder, or write over it with {}",
+      directory.string(), force.spelling);
 }
 
 oci::Written write_ir_bundle(const std::vector<PackedLibrary>& libraries,

@@ -6,6 +6,7 @@
 #include "bundle/schedules.h"
 #include "bundle/vectors.h"
 #include "oci/layout.h"
+#include "support/ownership.h"
 
 namespace dojo::bundle {
 
@@ -36,8 +37,8 @@ struct Bundle {
   oci::Files files;
 };
 
-/// Fails unless the place is new, empty or an earlier bundle.
-void check_bundle_destination(const std::filesystem::path& directory);
+/// Fails unless the place is new, empty or an earlier bundle, or else a folder and forced.
+void check_bundle_destination(const std::filesystem::path& directory, const Force& force);
 
 oci::Written write_ir_bundle(const std::vector<PackedLibrary>& libraries,
                              const std::vector<std::string>& targets,

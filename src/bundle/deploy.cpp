@@ -93,6 +93,8 @@ class Specialiser {
     packed_.threads = machine.threads;
     packed_.runner = machine.runner;
     packed_.seed = machine.seed;
+    packed_.measurements = machine.measurements;
+    packed_.unchecked = machine.unchecked;
     for (const auto& [name, array] : library.constants) {
       packed_.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
     }
@@ -237,9 +239,26 @@ void narrow_to_source(const oci::Files& files, Deployment& deployment) {
   }
 }
 
-void install(const std::vector<Build>& builds, const oci::Files& files, const fs::path& directory,
-             Deployment& deployment) {
-  StagedDirectory staged(directory);
+/// The names that install() will write, for a refusal that comes before the builds.
+Names coming_files(const Bundle& bundle, const Options& machine) {
+  Names names;
+  for (const auto& [path, content] : bundle.files) {
+    names.insert(path);
+  }
+  for (const PackedLibrary& library : bundle.libraries) {
+    const std::string& name = library.name;
+    names.insert({name + ".h", name + source_extension(target_for(machine)), "lib" + name + ".so",
+                  name + ".dojo"});
+    if (!library.source.is_onnx) names.insert(name + ".schedule");
+    const bool has_weights = library.source.is_onnx || !library.constants.empty();
+    if (has_weights && !library.options.embed_weights) names.insert(name + ".weights");
+  }
+  return names;
+}
+
+void install(const std::vector<Build>& builds, const oci::Files& files,
+             const DeployRequest& request, Deployment& deployment) {
+  StagedDirectory staged(request.directory);
   write_tree(files, staged.path());
   for (const Build& built : builds) {
     write_library(built, staged.path());
@@ -250,18 +269,20 @@ void install(const std::vector<Build>& builds, const oci::Files& files, const fs
   }
   deployment.files.assign(names.begin(), names.end());
   write_record(deployment, staged.path());
-  staged.commit(files_of_earlier_deployment(directory));
+  staged.commit(files_to_replace(request.directory, names, request.force));
 }
 
 }  // namespace
 
 Deployment deploy(const DeployRequest& request) {
-  if (!request.is_dry_run) files_of_earlier_deployment(request.directory);
+  if (!request.is_dry_run) files_to_replace(request.directory, {}, request.force);
   const Bundle bundle = read_bundle(request.bundle);
   check_flags_against(bundle, request.options);
   Deployment deployment{bundle.kind, bundle.digest};
   const Options machine = choose_machine(request, deployment);
   if (bundle.kind == Kind::Source) narrow_to_source(bundle.files, deployment);
+  if (!request.is_dry_run)
+    files_to_replace(request.directory, coming_files(bundle, machine), request.force);
   std::vector<Build> builds;
   for (const PackedLibrary& library : bundle.libraries) {
     Specialiser specialiser(library, machine, request, deployment);
@@ -272,7 +293,7 @@ Deployment deploy(const DeployRequest& request) {
           specialiser.specialise(machine.budget / static_cast<double>(bundle.libraries.size())));
     }
   }
-  if (!request.is_dry_run) install(builds, bundle.files, request.directory, deployment);
+  if (!request.is_dry_run) install(builds, bundle.files, request, deployment);
   return deployment;
 }
 

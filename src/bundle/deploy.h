@@ -16,6 +16,7 @@ struct DeployRequest {
   std::string cpuinfo;
   /// Ends a search, and keeps the best so far. It is asked only while one runs.
   std::function<bool()> is_interrupted;
+  Force force;
 };
 
 /// Some of a library's kernels whose schedules were picked for one reason.

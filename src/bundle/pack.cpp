@@ -69,10 +69,11 @@ class Packer {
     for (const std::string& name : targets_) {
       packed_.targets.push_back(target_named(name).name);
     }
-    check_bundle_destination(request_.destination);
+    check_bundle_destination(request_.destination, request_.force);
     for (const Input& input : inputs_of(request_)) {
       add_library(input);
     }
+    check_bundle_destination(request_.destination, request_.force);
     packed_.image = request_.kind == Kind::Ir
                         ? write_ir_bundle(libraries_, packed_.targets, request_.destination)
                         : write_source_bundle(tree_.finish(), libraries_, packed_.targets,

@@ -17,6 +17,7 @@ struct PackRequest {
   std::filesystem::path destination;
   /// If set, it gives the inputs of the test vector, for a signature.
   std::function<Arguments(const Program&)> sample;
+  Force force;
   /// Hears of each step, for the user.
   std::function<void(const std::string&)> tell = [](const std::string&) {};
 };

@@ -42,6 +42,7 @@ void pack_command(const Invocation& invocation) {
   bundle::PackRequest request{invocation.files, invocation.options,
                               invocation.kind == "source" ? bundle::Kind::Source : bundle::Kind::Ir,
                               invocation.directory};
+  request.force = invocation.force;
   if (!invocation.has_target) request.options.target = bundle::kUsualTargets;
   request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
   if (!invocation.inputs.empty()) {
@@ -66,6 +67,7 @@ void pack_command(const Invocation& invocation) {
 void deploy_command(const Invocation& invocation) {
   bundle::DeployRequest request{invocation.files.front(), invocation.directory, invocation.options,
                                 invocation.is_dry_run, invocation.cpuinfo};
+  request.force = invocation.force;
   if (!invocation.has_target) request.options.target.clear();
   if (request.options.budget > 0) request.is_interrupted = catch_signals();
   const bundle::Deployment deployment = bundle::deploy(request);

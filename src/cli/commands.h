@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "scaling/design.h"
 #include "scaling/read/read.h"
 #include "scaling/study.h"
+#include "support/ownership.h"
 
 namespace dojo::cli {
 
@@ -30,6 +32,7 @@ struct Invocation {
   std::vector<std::string> files;
   Options options;
   bool json = false;
+  Force force;
   /// Whether --target was given.
   bool has_target = false;
   /// Of `run` and `sparsify`: a path or a number for each name, and a path for each name.
@@ -57,6 +60,8 @@ struct Invocation {
   /// Of `sparsify`.
   PruningRequest pruning;
   ScaleFlags scale;
+  /// Of `cache prune`: the most to keep.
+  std::optional<std::int64_t> cache_bytes;
 };
 
 void check_command(const Invocation& invocation);
@@ -80,6 +85,9 @@ void store_list_command(const Invocation& invocation);
 void store_export_command(const Invocation& invocation);
 void store_import_command(const Invocation& invocation);
 void store_clear_command(const Invocation& invocation);
+void cache_size_command(const Invocation& invocation);
+void cache_prune_command(const Invocation& invocation);
+void cache_clear_command(const Invocation& invocation);
 
 /// What --json prints for a command that failed.
 void print_error_json(const std::string& message);

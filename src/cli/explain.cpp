@@ -17,14 +17,8 @@ void check_page_path(const Invocation& invocation) {
   if (std::filesystem::is_directory(page, ignored) || !page.has_filename()) {
     fail("cannot write the page to {}: it is a directory", invocation.output);
   }
-  for (const std::string& input : {invocation.files.front(), invocation.schedule}) {
-    if (std::filesystem::equivalent(page, input, ignored)) {
-      fail("the page would overwrite {}; give -o another path", input);
-    }
-  }
-  if (page.extension() != ".html" && holds_other_than(page, "<!DOCTYPE html>")) {
-    fail("cannot write the page to {}: that file exists, and is not HTML", invocation.output);
-  }
+  require_not_input(page, {invocation.files.front(), invocation.schedule});
+  require_replaceable(page, FileKind::Page, invocation.force);
 }
 
 Build build_to_explain(const Invocation& invocation) {
@@ -44,6 +38,7 @@ void explain_command(const Invocation& invocation) {
   warn(explanation.warnings);
   const std::filesystem::path page = invocation.output;
   if (page.has_parent_path()) make_directories(page.parent_path());
+  require_replaceable(page, FileKind::Page, invocation.force);
   write_file(page, render_page(explanation));
   if (invocation.json) {
     print_explain_json(built, page);

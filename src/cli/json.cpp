@@ -399,4 +399,19 @@ void print_store_tally_json(const store::Tally& tally, const std::vector<std::st
                   {"warnings", warnings}});
 }
 
+void print_cache_json(const std::filesystem::path& root, std::int64_t limit,
+                      const CacheSurvey& survey) {
+  Json sections = Json::array();
+  for (const auto& [name, usage] : survey.sections) {
+    sections.push_back({{"name", name}, {"entries", usage.entries}, {"bytes", usage.bytes}});
+  }
+  print_document({{"directory", root.string()},
+                  {"limit", limit},
+                  {"entries", survey.held.entries},
+                  {"bytes", survey.held.bytes},
+                  {"sections", sections},
+                  {"removed_entries", survey.removed.entries},
+                  {"removed_bytes", survey.removed.bytes}});
+}
+
 }  // namespace dojo::cli

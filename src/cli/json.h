@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cluster/lead.h"
 #include "driver/bench.h"
+#include "driver/cache_limit.h"
 #include "driver/gradient.h"
 #include "driver/learning.h"
 #include "driver/model_bench.h"
@@ -53,5 +54,7 @@ void print_targets_json(const std::vector<TargetStatus>& statuses);
 void print_store_list_json(const std::vector<store::Summary>& summaries,
                            const std::vector<std::string>& warnings);
 void print_store_tally_json(const store::Tally& tally, const std::vector<std::string>& warnings);
+void print_cache_json(const std::filesystem::path& root, std::int64_t limit,
+                      const CacheSurvey& survey);
 
 }  // namespace dojo::cli

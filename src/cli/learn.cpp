@@ -27,10 +27,11 @@ void learn_command(const Invocation& invocation) {
     }
   }
   const std::filesystem::path destination =
-      policy_destination(invocation.output, invocation.options);
+      policy_destination(invocation.output, invocation.options, invocation.force);
+  require_not_input(destination, {invocation.files.begin(), invocation.files.end()});
   search_each(invocation);
   fmt::print(stderr, "training on the store\n");
-  const Learning learning = learn_from_store(destination, invocation.options);
+  const Learning learning = learn_from_store(destination, invocation.options, invocation.force);
   warn(learning.warnings);
   if (invocation.json) return print_learning_json(learning);
   const learn::Policy& policy = learning.policy;

@@ -31,6 +31,7 @@ std::string duration_text(double seconds) {
 
 std::string megabytes(std::size_t bytes) {
   if (bytes < 1'000'000) return fmt::format("{:.1f} kB", static_cast<double>(bytes) / 1e3);
+  if (bytes >= 1'000'000'000) return fmt::format("{:.2f} GB", static_cast<double>(bytes) / 1e9);
   return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
 }
 

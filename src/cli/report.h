@@ -11,7 +11,7 @@ namespace dojo::cli {
 /// `12.3 ms`, in a unit that suits the value.
 std::string duration_text(double seconds);
 
-/// `12.3 MB`, or in kB if it is under one.
+/// `12.3 MB`, or in kB or GB if that suits it better.
 std::string megabytes(std::size_t bytes);
 
 void warn(const std::vector<std::string>& warnings);

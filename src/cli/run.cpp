@@ -1,34 +1,14 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/outputs.h"
 #include "cli/report.h"
 #include "driver/model_source.h"
 #include "driver/signature.h"
-#include "support/npy.h"
 #include "support/text.h"
 
 namespace dojo::cli {
 namespace {
-
-void check_outputs(const Program& program, const Invocation& invocation) {
-  std::map<std::filesystem::path, std::string> writers;
-  for (const auto& [name, file] : invocation.outputs) {
-    const Parameter* parameter = program.parameter(name);
-    if (parameter == nullptr ||
-        (parameter->role != Role::Result && parameter->role != Role::InOut)) {
-      fail("{} is not an output of {}", name, signature_text(program));
-    }
-    std::error_code ignored;
-    const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(file), ignored);
-    const auto [other, is_new] = writers.emplace(path, name);
-    if (!is_new && !std::filesystem::is_character_file(path, ignored)) {
-      fail("{} and {} cannot both be written to {}", other->second, name, file);
-    }
-    if (std::filesystem::equivalent(file, invocation.files.front(), ignored)) {
-      fail("{} cannot be written to {}, which is the kernel's source", name, file);
-    }
-  }
-}
 
 void call(const Build& built, const Arguments& arguments) {
   const Library library = load(built);
@@ -67,17 +47,14 @@ void run_command(const Invocation& invocation) {
       is_model(source, options) ? read_interface(source, options) : read_kernel(source, options);
   const Signature signature(program);
   check_input_names(program, invocation);
-  check_outputs(program, invocation);
+  check_output_names(program, invocation);
   const Arguments arguments = gather_arguments(signature, invocation);
+  require_room_for_outputs(arguments, invocation);
 
   const Build built = build_and_tell(source, invocation.options);
   call(built, arguments);
 
-  StagedFiles files;
-  for (const auto& [name, file] : invocation.outputs) {
-    stage_npy(files, file, arguments.arrays.at(name));
-  }
-  files.commit();
+  write_outputs(arguments, invocation);
   print_unsaved(signature, arguments, invocation);
   if (invocation.json) print_run_json(built, arguments, invocation.outputs);
 }

@@ -70,15 +70,17 @@ void print_study(const scaling::Study& study, bool is_in_seconds) {
 }  // namespace
 
 void scale_command(const Invocation& invocation) {
-  std::error_code absent;
-  if (!invocation.files.empty() &&
-      std::filesystem::equivalent(invocation.output, invocation.files.front(), absent))
-    fail("the page cannot be written to {}, which is the input", invocation.output);
+  require_not_input(invocation.output, {invocation.files.begin(), invocation.files.end()});
+  require_replaceable(invocation.output, FileKind::Page, invocation.force);
   const scaling::Study study =
       invocation.files.empty() ? study_command(invocation.scale) : study_file(invocation);
   warn(study.warnings);
   if (!invocation.json) print_study(study, !invocation.scale.variations.empty());
-  if (!invocation.output.empty()) write_file(invocation.output, render_scaling_page(study));
+  if (!invocation.output.empty()) {
+    // The command that was timed may have written there.
+    require_replaceable(invocation.output, FileKind::Page, invocation.force);
+    write_file(invocation.output, render_scaling_page(study));
+  }
   if (invocation.json) print_study_json(study);
 }
 

@@ -68,7 +68,7 @@ void sparsify_command(const Invocation& invocation) {
     check_input_names(interface, invocation);
     samples = gather_arguments(Signature(interface), invocation);
   }
-  const Pruning pruning = sparsify(source, invocation.pruning, invocation.output);
+  const Pruning pruning = sparsify(source, invocation.pruning, invocation.output, invocation.force);
   if (invocation.pruning.block.rows % sparse::kFewestFeatures != 0) {
     warn({fmt::format(
         "a build skips only blocks whose outputs are a multiple of {}, so these may save nothing",

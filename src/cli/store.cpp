@@ -93,7 +93,7 @@ void store_list_command(const Invocation& invocation) {
 
 void store_export_command(const Invocation& invocation) {
   tally_command(invocation, "exported", [&](store::Archive& archive) {
-    return archive.export_to(invocation.files.front());
+    return archive.export_to(invocation.files.front(), invocation.force);
   });
 }
 

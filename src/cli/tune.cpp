@@ -45,6 +45,7 @@ void tell_of_search(const Tuning& tuning) {
   if (report.recalled > 0) line += fmt::format("; {} were known", report.recalled);
   if (report.ending == search::Ending::Exhausted) line += "; none is left to try";
   if (report.ending == search::Ending::Interrupted) line += "; interrupted";
+  if (report.ending == search::Ending::Failed) line += "; gave up";
   fmt::print(stderr, "{}\n", line);
   for (std::size_t index = 0; index < std::min(report.faults.size(), kMostFaultsShown); ++index) {
     const std::string& fault = report.faults[index].fault;
@@ -109,9 +110,11 @@ Options with_a_budget(Options options) {
 
 Source source_to_tune(const Invocation& invocation, const Options& options) {
   Source source = read_source(invocation.files.front());
-  // A directory that cannot be made should not come to light only after the search.
+  // A place that cannot be written should not come to light only after the search.
   if (!is_model(source, options)) read_kernel(source, options);
-  if (!invocation.directory.empty()) make_directories(invocation.directory);
+  if (invocation.directory.empty()) return source;
+  require_room_for_library(source, options, invocation.directory, invocation.force);
+  make_directories(invocation.directory);
   return source;
 }
 
@@ -119,7 +122,8 @@ void conclude(const cluster::JointTuning& joint, const Invocation& invocation,
               const Options& options) {
   const Tuning& tuning = joint.tuning;
   std::vector<std::filesystem::path> files;
-  if (!invocation.directory.empty()) files = write_library(tuning.built, invocation.directory);
+  if (!invocation.directory.empty())
+    files = write_library(tuning.built, invocation.directory, invocation.force);
   if (invocation.json) {
     print_tune_json(joint, options, files);
     return;
@@ -164,9 +168,12 @@ void tune_among_ranks_command(const Invocation& invocation) {
   Options options = with_a_budget(invocation.options);
   cluster::World world;
   const std::function<bool()> is_interrupted = catch_signals();
+  const cluster::Order order = cluster::order_of(invocation.files.front(), invocation.directory,
+                                                 options, invocation.constant_files);
   if (world.rank() != 0) {
-    cluster::follow(world.channel(), options, is_interrupted);
+    const std::string fault = cluster::follow(world.channel(), options, order, is_interrupted);
     world.leave();
+    if (!fault.empty()) throw Error(fault);
     return;
   }
   std::vector<Array> constants;
@@ -174,7 +181,7 @@ void tune_among_ranks_command(const Invocation& invocation) {
     constants = read_constants(invocation, options);
     return source_to_tune(invocation, options);
   };
-  const cluster::JointTuning joint = cluster::lead(world, options, prepare, is_interrupted);
+  const cluster::JointTuning joint = cluster::lead(world, options, order, prepare, is_interrupted);
   tell_of_ranks(joint.ranks);
   tell_of_search(joint.tuning);
   tell_of_build(joint.tuning.built, joint.tuning.report.phases.at("build"));

@@ -47,6 +47,13 @@ void Coordinator::handle(int number, const Hello& hello) {
   rank.account = {printable(hello.host_name), hello.platform};
   const std::string excuse =
       hello.build == source_fingerprint() ? hello.excuse : "it runs another build of Dojo";
+  const std::optional<std::string> departure = departure_from(terms_.order, hello.order);
+  if (departure && fault_.empty() && !workloads_.empty()) {
+    fault_ = fmt::format(
+        "ranks tune one thing together, but rank {} was given {}, unlike rank 0; set DOJO_MPI=0 "
+        "for each rank to tune alone",
+        number, *departure);
+  }
   if (excuse.empty()) {
     enrol(number, hello);
   } else {
@@ -114,8 +121,8 @@ void Coordinator::employ_idle(Host& host) {
   while (!host.idle.empty() && host.searching < host.places) {
     const int number = host.idle.front();
     host.idle.pop_front();
-    Share* const share =
-        terms_.deadline - now_ >= shortest ? neediest(*ranks_[number].team) : nullptr;
+    const bool has_work = fault_.empty() && terms_.deadline - now_ >= shortest;
+    Share* const share = has_work ? neediest(*ranks_[number].team) : nullptr;
     if (share != nullptr) {
       assign(number, *share, shortest);
     } else {
@@ -165,7 +172,7 @@ void Coordinator::assign(int number, Share& share, double shortest) {
 void Coordinator::dismiss(int number) {
   ranks_[number].is_dismissed = true;
   ++dismissed_;
-  reply(number, Dismissal{});
+  reply(number, Dismissal{fault_});
 }
 
 void Coordinator::handle(int number, const Claim& claim) {

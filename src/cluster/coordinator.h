@@ -29,6 +29,8 @@ struct Terms {
   std::uint64_t seed = 0;
   /// For each kernel on each kind of processor.
   std::size_t most_measurements = SIZE_MAX;
+  /// Rank 0's.
+  Order order;
 };
 
 class Coordinator {
@@ -44,6 +46,8 @@ class Coordinator {
   void end_early() { terms_.deadline = 0; }
   /// Every rank has been dismissed.
   bool is_done() const { return dismissed_ == terms_.ranks; }
+  /// Why no rank was given work; empty if they were.
+  const std::string& fault() const { return fault_; }
   /// Writes what has arrived, all at once: a write for each result would keep ranks waiting.
   void save_if_due(double now);
   void save();
@@ -114,6 +118,7 @@ class Coordinator {
   std::vector<Letter> outbox_;
   /// Its counts, faults and warnings.
   search::Report report_;
+  std::string fault_;
   double now_ = 0;
   double last_save_ = 0;
   int greeted_ = 0;

@@ -123,11 +123,15 @@ Ready carry_out(const Assignment& assignment, Line& line, const Options& options
 
 }  // namespace
 
-void follow(Channel& channel, const Options& options, const std::function<bool()>& is_interrupted) {
+std::string follow(Channel& channel, const Options& options, const Order& order,
+                   const std::function<bool()>& is_interrupted) {
   Line line(channel);
-  line.say(hello_for(options));
-  for (Reply reply = *line.listen(); !std::holds_alternative<Dismissal>(reply);
-       reply = *line.listen()) {
+  Hello hello = hello_for(options);
+  hello.order = order;
+  line.say(hello);
+  while (true) {
+    const Reply reply = *line.listen();
+    if (const auto* dismissal = std::get_if<Dismissal>(&reply)) return dismissal->fault;
     try {
       line.say(carry_out(std::get<Assignment>(reply), line, options, is_interrupted));
     } catch (const Error& error) {

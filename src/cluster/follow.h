@@ -1,14 +1,17 @@
-// A searching rank. It reads no file of the job's, and writes no store.
+// A searching rank. It needs no file of the job's, and writes no store.
 #pragma once
 
 #include <functional>
 
 #include "cluster/channel.h"
+#include "cluster/order.h"
 #include "dojo/options.h"
 
 namespace dojo::cluster {
 
 /// Searches what the coordinator, at the channel's rank 0, assigns, until it is dismissed.
-void follow(Channel& channel, const Options& options, const std::function<bool()>& is_interrupted);
+/// Returns why the job cannot be done, or nothing.
+std::string follow(Channel& channel, const Options& options, const Order& order,
+                   const std::function<bool()>& is_interrupted);
 
 }  // namespace dojo::cluster

@@ -25,7 +25,7 @@ class OwnSearch {
     world.channel().close();
     ours.close();
     try {
-      follow(channel_, options, is_interrupted);
+      follow(channel_, options, {}, is_interrupted);
     } catch (const std::exception&) {
       std::exit(1);
     }
@@ -93,14 +93,16 @@ Survey survey_any(const Source& source, const Options& options) {
   return {std::move(built), {workload}, building.seconds()};
 }
 
-Terms terms_for(const World& world, const Options& options, const Survey& survey) {
+Terms terms_for(const World& world, const Options& options, const Order& order,
+                const Survey& survey) {
   return {world.size(), options.budget - survey.build_seconds, options.seed,
-          options.measurements > 0 ? options.measurements : SIZE_MAX};
+          options.measurements > 0 ? options.measurements : SIZE_MAX, order};
 }
 
 }  // namespace
 
-JointTuning lead(World& world, const Options& options, const std::function<Source()>& prepare,
+JointTuning lead(World& world, const Options& options, const Order& order,
+                 const std::function<Source()>& prepare,
                  const std::function<bool()>& is_interrupted) {
   constexpr double kGraceSeconds = 120;
   const Stopwatch clock;
@@ -120,7 +122,7 @@ JointTuning lead(World& world, const Options& options, const std::function<Sourc
   }
 
   const store::Platform platform = store::platform_of(task_for({}, {}, {}, options));
-  Coordinator coordinator(survey.workloads, terms_for(world, options, survey), store);
+  Coordinator coordinator(survey.workloads, terms_for(world, options, order, survey), store);
   const auto report_now = [&] {
     search::Report report = coordinator.report(platform);
     report.seconds = clock.seconds();
@@ -134,6 +136,7 @@ JointTuning lead(World& world, const Options& options, const std::function<Sourc
   });
   line.reset();
   if (coordinator.is_done()) world.leave();
+  if (!coordinator.fault().empty()) throw Error(coordinator.fault());
 
   const Stopwatch building;
   Tuning tuning{build(source, options), report_now()};

@@ -14,7 +14,8 @@ struct JointTuning {
 
 /// Coordinates the search, and builds with the best schedules for this rank's processor. `prepare`
 /// gives the source; if it or anything else fails, the other ranks are dismissed first.
-JointTuning lead(World& world, const Options& options, const std::function<Source()>& prepare,
+JointTuning lead(World& world, const Options& options, const Order& order,
+                 const std::function<Source()>& prepare,
                  const std::function<bool()>& is_interrupted);
 
 }  // namespace dojo::cluster

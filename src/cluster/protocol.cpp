@@ -12,7 +12,7 @@ void with_members(Message& message, const Visit& visit) {
   if constexpr (std::is_same_v<Kind, Hello>) {
     auto& platform = message.platform;
     visit(message.build, message.host_identity, message.host_name, message.cores, message.excuse,
-          platform.processor, platform.target, platform.compiler, platform.threads);
+          platform.processor, platform.target, platform.compiler, platform.threads, message.order);
   } else if constexpr (std::is_same_v<Kind, Ready>) {
     visit(message.is_fruitless, message.waiting_seconds, message.warnings);
   } else if constexpr (std::is_same_v<Kind, Claim>) {
@@ -27,6 +27,8 @@ void with_members(Message& message, const Visit& visit) {
           message.best);
   } else if constexpr (std::is_same_v<Kind, Answer>) {
     visit(message.claims.refused, message.claims.news, message.claims.is_over, message.best);
+  } else if constexpr (std::is_same_v<Kind, Dismissal>) {
+    visit(message.fault);
   } else if constexpr (std::is_same_v<Kind, Grant>) {
     visit(message.ticket);
   }

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "cluster/order.h"
 #include "search/commons.h"
 #include "store/records.h"
 
@@ -18,6 +19,7 @@ struct Hello {
   store::Platform platform;
   /// Why it cannot search; empty if it can.
   std::string excuse;
+  Order order;
 };
 
 /// An assignment is over.
@@ -68,7 +70,10 @@ struct Assignment {
   std::optional<Measurement> best;
 };
 
-struct Dismissal {};
+struct Dismissal {
+  /// Why the job cannot be done; empty if it is.
+  std::string fault;
+};
 
 /// To a Claim. The best is there if it has changed.
 struct Answer {

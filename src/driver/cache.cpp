@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "driver/cache_limit.h"
 #include "store/machine.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -13,6 +14,7 @@ namespace {
 
 /// An entry is this line, a line with the hash of its key and body, and the body.
 constexpr std::string_view kFormat = "dojo cache 1\n";
+static_assert(kFormat.starts_with(kStartOfCacheEntry));
 
 /// Each field is its length, a newline and its bytes.
 std::string encode(const Record& record) {
@@ -62,6 +64,7 @@ std::optional<Record> Cache::load(const Record& key) const {
   const std::size_t start = std::min(preamble(name, "").size(), entry.size());
   const std::string_view body = std::string_view(entry).substr(start);
   if (!entry.starts_with(preamble(name, body))) return std::nullopt;
+  note_cache_use(*directory_ / name);
   return decode(body);
 }
 
@@ -69,9 +72,17 @@ std::optional<std::string> Cache::store(const Record& key, const Record& value) 
   if (!directory_) return "nothing was cached: none of DOJO_CACHE, XDG_CACHE_HOME and HOME is set";
   const std::string name = content_hash(encode(key));
   const std::string body = encode(value);
+  const std::string entry = preamble(name, body) + body;
+  const std::int64_t bytes = bytes_in_blocks(std::ssize(entry));
   try {
+    const std::int64_t limit = cache_limit();
+    if (limit == 0) return std::nullopt;
+    // It would push out all else, and then go itself.
+    if (bytes > bytes_after_pruning(limit))
+      fail("an entry of {} bytes is too large for $DOJO_CACHE_LIMIT, which is {}", bytes, limit);
     make_directories(*directory_);
-    write_file(*directory_ / name, preamble(name, body) + body);
+    write_file(*directory_ / name, entry);
+    note_cache_growth(directory_->parent_path(), bytes, limit);
   } catch (const Error& error) {
     return fmt::format("nothing was cached: {}", error.what());
   }

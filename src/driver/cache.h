@@ -17,7 +17,8 @@ using Record = std::vector<std::string>;
 std::string target_identity(const Target& target);
 
 /// Records under $DOJO_CACHE. An entry is one file, renamed into place and checksummed, so any
-/// number of processes may share the directory and any entry may be deleted at any time.
+/// number of processes may share the directory and any entry may be deleted at any time. Past
+/// the limit on its size, the least recently used entries of all sections are.
 class Cache {
  public:
   /// `section` names a subdirectory.

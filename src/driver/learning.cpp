@@ -22,17 +22,18 @@ search::Problem stored_problem(const store::Results& results, Target target) {
 }  // namespace
 
 std::filesystem::path policy_destination(const std::filesystem::path& wanted,
-                                         const Options& options) {
+                                         const Options& options, const Force& force) {
   const std::optional<std::filesystem::path> file =
       wanted.empty() ? learn::usual_policy_file(learn::encoder_name(endpoint_for(options)))
                      : wanted;
   if (!file) fail("there is no cache directory for the policy; set $DOJO_CACHE");
-  learn::require_room_for_policy(*file);
+  learn::require_room_for_policy(*file, force);
   if (file->has_parent_path()) make_directories(file->parent_path());
   return *file;
 }
 
-Learning learn_from_store(const std::filesystem::path& destination, const Options& options) {
+Learning learn_from_store(const std::filesystem::path& destination, const Options& options,
+                          const Force& force) {
   const Target target = target_for(options);
   store::Archive archive;
   learn::Lessons lessons(endpoint_for(options));
@@ -48,7 +49,7 @@ Learning learn_from_store(const std::filesystem::path& destination, const Option
   }
   Learning learning{destination, lessons.train(options.seed), lessons.moves(),
                     archive.take_warnings()};
-  learn::write_policy(destination, learning.policy);
+  learn::write_policy(destination, learning.policy, force);
   return learning;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "driver/sparsify_files.h"
 #include "onnx/rewrite.h"
 #include "onnx/weights.h"
 #include "sparse/prune.h"
@@ -45,25 +46,18 @@ std::string reason_to_stay_dense(const onnx::WeightMatrix& matrix, const PrunedW
   return "";
 }
 
-void refuse_to_replace_source(const Source& source, const onnx::File& file,
-                              const std::filesystem::path& destination) {
-  std::set<std::filesystem::path> originals{source.path};
-  for (const onnx::proto::Tensor& tensor : file.model().graph.initializers) {
-    if (tensor.external_data.contains("location"))
-      originals.insert(source.path.parent_path() / tensor.external_data.at("location"));
-  }
-  for (const std::filesystem::path& written : {destination, onnx::data_path_of(destination)}) {
-    for (const std::filesystem::path& original : originals) {
-      if (std::error_code missing; std::filesystem::equivalent(written, original, missing))
-        fail("writing {} would lose the original weights; give another -o", written.string());
-    }
-  }
+/// The writer keeps the fields in their order, so what it writes starts with the mark too.
+onnx::File marked_model(const Source& source) {
+  // A file that is no model is told by its first bytes.
+  onnx::proto::parse_model(source.text);
+  const std::string mark(source.text.starts_with(kPrunedByDojo) ? "" : kPrunedByDojo);
+  return {mark + source.text, source.path.parent_path()};
 }
 
 Pruning prune_and_write(const Source& source, const PruningRequest& request,
-                        const std::filesystem::path& destination) {
-  onnx::File file(source.text, source.path.parent_path());
-  refuse_to_replace_source(source, file, destination);
+                        const std::filesystem::path& destination, const Force& force) {
+  onnx::File file = marked_model(source);
+  require_room_for_pruned(source, file, destination, force);
   const std::vector<onnx::WeightMatrix> matrices = onnx::weight_matrices(file.model());
   if (matrices.empty()) fail("no MatMul, Gemm or 1x1 Conv has a float initializer for weights");
   require_matches(matrices, request.only);
@@ -125,9 +119,9 @@ double Pruning::sparsity() const {
 }
 
 Pruning sparsify(const Source& source, const PruningRequest& request,
-                 const std::filesystem::path& destination) {
+                 const std::filesystem::path& destination, const Force& force) {
   try {
-    return prune_and_write(source, request, destination);
+    return prune_and_write(source, request, destination, force);
   } catch (const Error& error) {
     fail("{}: error: {}", source.file, error.what());
   }

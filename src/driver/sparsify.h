@@ -5,6 +5,7 @@
 
 #include "driver/build.h"
 #include "sparse/array.h"
+#include "support/ownership.h"
 
 namespace dojo {
 
@@ -36,7 +37,7 @@ struct Pruning {
 
 /// Never replaces the source or its data.
 Pruning sparsify(const Source& source, const PruningRequest& request,
-                 const std::filesystem::path& destination);
+                 const std::filesystem::path& destination, const Force& force);
 
 struct OutputChange {
   std::string name;

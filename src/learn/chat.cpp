@@ -15,7 +15,8 @@ constexpr std::size_t kFewestListed = 8;
 constexpr std::size_t kMostRecalled = 24;
 constexpr std::size_t kMostMovesInALine = 16;
 constexpr int kMostUselessReplies = 5;
-constexpr int kMostTokens = 1024;
+constexpr int kUsualTokens = 1024;
+constexpr int kMostTokens = 16384;
 
 constexpr const char* kInstructions =
     "You optimise a tensor program by playing moves, each of which keeps its result. Reply with "
@@ -71,19 +72,30 @@ class ChatSearcher : public search::Searcher {
       const nlohmann::json messages{{{"role", "system"}, {"content", kInstructions}},
                                     {{"role", "user"}, {"content", prompt(count)}}};
       try {
-        const nlohmann::json reply = endpoint_.post(
-            "chat/completions", {{"messages", messages}, {"max_tokens", kMostTokens}}, stop);
-        const nlohmann::json::json_pointer place("/choices/0/message/content");
-        const bool is_completion = reply.is_object() && reply.contains(place);
-        last_fault_ = is_completion ? "it was empty" : "it was not a chat completion";
-        return is_completion && reply[place].is_string()
-                   ? endpoint_.without_key(reply[place].get<std::string>())
-                   : "";
+        const char* const limit = takes_max_tokens_ ? "max_tokens" : "max_completion_tokens";
+        return text_of(
+            endpoint_.post("chat/completions", {{"messages", messages}, {limit, tokens_}}, stop));
+      } catch (const RefusedMaxTokens&) {
+        if (!std::exchange(takes_max_tokens_, false)) throw;
       } catch (const TooLong&) {
         if (listed_ <= kFewestListed) throw;
         listed_ /= 2;
+        tokens_ = std::max(tokens_ / 2, kUsualTokens);
       }
     }
+  }
+
+  std::string text_of(const nlohmann::json& reply) {
+    const nlohmann::json::json_pointer place("/choices/0/message/content");
+    const nlohmann::json::json_pointer ending("/choices/0/finish_reason");
+    const bool is_completion = reply.is_object() && reply.contains(place);
+    last_fault_ = is_completion ? "it was empty" : "it was not a chat completion";
+    if (!is_completion) return "";
+    const std::string text = reply[place].is_string() ? reply[place].get<std::string>() : "";
+    // A model that reasons may spend all its tokens on that.
+    if (text.empty() && reply.contains(ending) && reply[ending] == "length")
+      tokens_ = std::min(4 * tokens_, kMostTokens);
+    return endpoint_.without_key(text);
   }
 
   std::string prompt(std::size_t count) {
@@ -160,6 +172,8 @@ class ChatSearcher : public search::Searcher {
   check::Random random_;
   search::CandidatePtr base_;
   std::size_t listed_ = kMostListed;
+  int tokens_ = kUsualTokens;
+  bool takes_max_tokens_ = true;
   /// What the model wrote for each candidate that is being timed.
   std::map<search::CandidatePtr, std::string> lines_;
   std::vector<std::string> notes_;

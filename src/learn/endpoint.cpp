@@ -10,11 +10,20 @@
 namespace dojo::learn {
 namespace {
 
+bool mentions(const Reply& reply, std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) {
+    return reply.body.find(phrase) != std::string::npos;
+  });
+}
+
+bool is_bad_request(const Reply& reply) { return reply.status == 400 || reply.status == 422; }
+
 /// Servers agree on no status for this.
 bool complains_of_length(const Reply& reply) {
-  const auto says = [&](const char* words) { return reply.body.find(words) != std::string::npos; };
-  const std::array phrases{"too large", "too long", "context length", "context size"};
-  return reply.status == 413 || (reply.status != 429 && std::ranges::any_of(phrases, says));
+  if (reply.status == 413) return true;
+  if (is_bad_request(reply) && mentions(reply, {"batch size", "too many", "Too many"})) return true;
+  return reply.status != 429 &&
+         mentions(reply, {"too large", "too long", "context length", "context size"});
 }
 
 std::string status_text(long status, bool has_key) {
@@ -70,11 +79,13 @@ nlohmann::json Endpoint::post(const std::string& path, nlohmann::json request,
     const std::string fault =
         fmt::format("{} {}: {}", printable(sent.url), status, printable(without_key(reply->body)));
     if (complains_of_length(*reply)) throw TooLong(fault);
+    if (is_bad_request(*reply) && mentions(*reply, {"max_tokens", "max_completion_tokens"}))
+      throw RefusedMaxTokens(fault);
     const bool may_pass = reply->status == 0 || reply->status == 429 || reply->status >= 500;
     if (!may_pass || attempt == patience_.attempts) throw Error(fault);
-    pause_for(
-        std::min(std::max(pause, reply->retry_after_seconds), patience_.longest_pause_seconds),
-        stop);
+    if (reply->retry_after_seconds > patience_.longest_pause_seconds)
+      fail("{}; it asks for a wait of {:.0f} s", fault, reply->retry_after_seconds);
+    pause_for(std::max(pause, reply->retry_after_seconds), stop);
   }
 }
 

@@ -7,8 +7,14 @@
 
 namespace dojo::learn {
 
-/// The server refused a request for the length of its text.
+/// The server refused a request for the length of its text, or for the number of its texts.
 class TooLong : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The server wants the limit on a reply as `max_completion_tokens`, which older ones do not know.
+class RefusedMaxTokens : public Error {
  public:
   using Error::Error;
 };
@@ -22,9 +28,9 @@ class Abandoned : public Error {
 struct Patience {
   double seconds_for_a_reply = 120;
   int attempts = 4;
-  /// It doubles after each attempt. A server may ask for more, up to the longest.
+  /// It doubles after each attempt. A server may ask for more; past the longest, it has failed.
   double first_pause_seconds = 0.5;
-  double longest_pause_seconds = 10;
+  double longest_pause_seconds = 900;
 };
 
 class Endpoint {

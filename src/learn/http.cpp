@@ -2,6 +2,9 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
+#include <memory>
+
 #include "support/process.h"
 
 namespace dojo::learn {
@@ -16,6 +19,34 @@ std::size_t collect(const char* data, std::size_t /*one*/, std::size_t bytes, st
   return bytes;
 }
 
+bool is_on_this_machine(const std::string& url) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts(curl_url(), curl_url_cleanup);
+  char* name = nullptr;
+  if (curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
+      curl_url_get(parts.get(), CURLUPART_HOST, &name, 0) != CURLUE_OK) {
+    return false;
+  }
+  std::string host = name;
+  curl_free(name);
+  std::ranges::transform(host, host.begin(), [](unsigned char each) { return std::tolower(each); });
+  if (host.ends_with('.')) host.pop_back();
+  return host == "localhost" || host.ends_with(".localhost") || host == "127.0.0.1" ||
+         host == "[::1]";
+}
+
+/// The command curl reads these variables, but libcurl does not.
+void trust_named_certificates(CURL* easy) {
+  const std::optional<std::string> bundle = environment_variable("CURL_CA_BUNDLE");
+  if (const auto file = bundle ? bundle : environment_variable("SSL_CERT_FILE")) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, file->c_str());
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, file->c_str());
+  }
+  if (const auto folder = environment_variable("SSL_CERT_DIR"); folder && !bundle) {
+    curl_easy_setopt(easy, CURLOPT_CAPATH, folder->c_str());
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, folder->c_str());
+  }
+}
+
 /// It goes through a multi handle, so that `stop`, which may throw, is not called from within C.
 class Transfer {
  public:
@@ -25,11 +56,10 @@ class Transfer {
     headers_ = curl_slist_append(headers_, "Expect:");
     if (!request.key.empty())
       headers_ = curl_slist_append(headers_, ("Authorization: Bearer " + request.key).c_str());
-    const std::string direct =
-        "localhost,127.0.0.1,::1," +
-        environment_variable("no_proxy").value_or(environment_variable("NO_PROXY").value_or(""));
     curl_easy_setopt(easy_, CURLOPT_URL, request.url.c_str());
-    curl_easy_setopt(easy_, CURLOPT_NOPROXY, direct.c_str());
+    // For any other host, libcurl reads the variables of proxies, and no_proxy, by itself.
+    if (is_on_this_machine(request.url)) curl_easy_setopt(easy_, CURLOPT_PROXY, "");
+    trust_named_certificates(easy_);
     curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, headers_);
     curl_easy_setopt(easy_, CURLOPT_COPYPOSTFIELDS, request.json.c_str());
     curl_easy_setopt(easy_, CURLOPT_TIMEOUT_MS, static_cast<long>(1000 * request.most_seconds));

@@ -40,13 +40,24 @@ class LanguageEncoder : public Encoder {
       try {
         return embed_in_parts(candidates, stop);
       } catch (const TooLong&) {
-        if (longest_ <= kShortestPart) throw;
-        longest_ /= 2;
+        if (!ask_for_less()) throw;
       }
     }
   }
 
  private:
+  /// A refusal may be of the number of parts or of one's length. Only a request of one can tell.
+  bool ask_for_less() {
+    if (last_batch_ > 1) {
+      batch_ = last_batch_ / 2;
+      return true;
+    }
+    if (longest_ <= kShortestPart) return false;
+    longest_ /= 2;
+    batch_ = kPartsInARequest;
+    return true;
+  }
+
   std::vector<Embedding> embed_in_parts(const search::Batch& candidates, const search::Stop& stop) {
     std::vector<Parts> programs{parts_of(plain_, longest_)};
     for (const search::CandidatePtr& candidate : candidates) {
@@ -74,9 +85,10 @@ class LanguageEncoder : public Encoder {
     }
     while (!unknown.empty()) {
       Parts some;
-      while (!unknown.empty() && some.size() < kPartsInARequest) {
+      while (!unknown.empty() && some.size() < batch_) {
         some.push_back(unknown.extract(unknown.begin()).value());
       }
+      last_batch_ = some.size();
       fetch(some, stop);
     }
   }
@@ -119,6 +131,8 @@ class LanguageEncoder : public Encoder {
   Endpoint endpoint_;
   std::string plain_;
   std::size_t longest_ = kLongestPart;
+  std::size_t batch_ = kPartsInARequest;
+  std::size_t last_batch_ = 0;
   std::size_t width_ = 0;
   std::map<std::string, Embedding> known_;
 };

@@ -99,19 +99,18 @@ Policy read_policy(const std::filesystem::path& file, const std::string& encoder
   }
 }
 
-void require_room_for_policy(const std::filesystem::path& file) {
-  const std::string start =
-      fmt::format(R"({{"format":"{}","version":{},)", kPolicyFormat, kPolicyVersion);
-  if (std::filesystem::is_directory(file) || holds_other_than(file, start)) {
+void require_room_for_policy(const std::filesystem::path& file, const Force& force) {
+  if (!force.is_given && !is_replaceable(file, FileKind::Policy)) {
     fail(
-        "cannot save the policy as {}: that exists, and is not a policy of version {}; remove it, "
-        "or name another file",
-        file.string(), kPolicyVersion);
+        "cannot save the policy as {}: that exists, and is not a policy of version {}; name "
+        "another file, or replace it with {}",
+        file.string(), kPolicyVersion, force.spelling);
   }
+  require_replaceable(file, FileKind::Policy, force);
 }
 
-void write_policy(const std::filesystem::path& file, const Policy& policy) {
-  require_room_for_policy(file);
+void write_policy(const std::filesystem::path& file, const Policy& policy, const Force& force) {
+  require_room_for_policy(file, force);
   const PolicyJson document{{"format", kPolicyFormat},
                             {"version", kPolicyVersion},
                             {"encoder", policy.encoder},

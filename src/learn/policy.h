@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "learn/network.h"
+#include "support/ownership.h"
 
 namespace dojo::learn {
 
@@ -25,7 +26,7 @@ std::optional<std::filesystem::path> usual_policy_file(const std::string& encode
 Policy read_policy(const std::filesystem::path& file, const std::string& encoder);
 
 /// Fails if there is a file at that path, and it is not a policy that this Dojo may replace.
-void require_room_for_policy(const std::filesystem::path& file);
-void write_policy(const std::filesystem::path& file, const Policy& policy);
+void require_room_for_policy(const std::filesystem::path& file, const Force& force);
+void write_policy(const std::filesystem::path& file, const Policy& policy, const Force& force = {});
 
 }  // namespace dojo::learn

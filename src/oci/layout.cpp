@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <array>
+#include <list>
 #include <optional>
 
 #include "support/error.h"
@@ -50,6 +51,26 @@ auto in_part(const std::string& place, const Work& work) {
   }
 }
 
+using Acceptance = std::function<void(const Labels&)>;
+
+std::string annotation_of(const JsonField& descriptor, const std::string& key) {
+  const bool has_it = descriptor.has("annotations") && descriptor["annotations"].has(key);
+  return has_it ? descriptor["annotations"][key].line() : "";
+}
+
+bool is_index(const JsonField& descriptor) {
+  const std::string type = descriptor.has("mediaType") ? descriptor["mediaType"].line() : "";
+  return type == kIndexType || type == "application/vnd.docker.distribution.manifest.list.v2+json";
+}
+
+/// The descriptors of a layout's images, by their digests.
+struct Catalogue {
+  std::map<std::string, JsonField> all;
+  /// Those that have the tag, or lie under an index that has.
+  std::map<std::string, JsonField> tagged;
+  std::vector<std::string> tags;
+};
+
 class LayoutReader {
  public:
   explicit LayoutReader(fs::path place) : place_(std::move(place)) {
@@ -64,16 +85,31 @@ class LayoutReader {
       fail("its layout is of version {}, newer than {}", printable(version), kLayoutVersion);
   }
 
-  /// Reads the image's manifest, and returns its digest.
-  std::string choose(const std::string& tag) {
-    const Json index = document("index.json", file("index.json", kLargestDocument));
+  /// Reads the image's manifest, and returns its digest. Of several images under the tag, as for
+  /// several platforms, it is the one that `accept` takes.
+  std::string choose(const std::string& tag, const Acceptance& accept = [](const Labels&) {}) {
+    const Json& index =
+        indices_.emplace_back(document("index.json", file("index.json", kLargestDocument)));
     return in_part("index.json", [&] {
-      const JsonField descriptor = tagged(JsonField(index, ""), tag);
-      images_ = index["manifests"].size();
-      manifest_ = document("the manifest", blob(descriptor, kLargestDocument));
-      require_schema(JsonField(manifest_, "manifest"));
-      return descriptor["digest"].line();
+      std::map<std::string, JsonField> images = images_tagged(JsonField(index, ""), tag);
+      if (images.size() > 1)
+        std::erase_if(images, [&](const auto& image) { return !is_taken(image.second, accept); });
+      if (images.empty()) fail("none of the images in its index is a bundle");
+      if (images.size() > 1)
+        fail("its index holds several bundles; copy the one that you want to oci:FOLDER:latest");
+      read_manifest(images.begin()->second);
+      return images.begin()->first;
     });
+  }
+
+  /// The paths of the chosen image's configuration and layers.
+  std::set<std::string> paths_of_parts() const {
+    const JsonField manifest(manifest_, "manifest");
+    std::set<std::string> paths{path_of_blob(sound_digest(manifest["config"]))};
+    for (const JsonField& layer : manifest["layers"].elements()) {
+      paths.insert(path_of_blob(sound_digest(layer)));
+    }
+    return paths;
   }
 
   std::size_t images() const { return images_; }
@@ -118,17 +154,51 @@ class LayoutReader {
     if (version != 2) fail("the schema is of version {}, and Dojo reads version 2", version);
   }
 
-  static JsonField tagged(const JsonField& index, const std::string& tag) {
-    require_schema(index);
-    const std::vector<JsonField> images = index["manifests"].elements();
-    const std::string wanted = tag.empty() ? "latest" : tag;
-    if (wanted == "latest" && images.size() == 1) return images.front();
-    std::vector<std::string> tags;
-    for (const JsonField& image : images) {
-      if (!image.has("annotations") || !image["annotations"].has(kTagKey)) continue;
-      if (image["annotations"][kTagKey].line() == wanted) return image;
-      tags.push_back(in_quotes(image["annotations"][kTagKey].line()));
+  void read_manifest(const JsonField& descriptor) {
+    manifest_ = document("the manifest", blob(descriptor, kLargestDocument));
+    require_schema(JsonField(manifest_, "manifest"));
+  }
+
+  bool is_taken(const JsonField& descriptor, const Acceptance& accept) {
+    try {
+      read_manifest(descriptor);
+      accept(labels());
+      return true;
+    } catch (const Error&) {
+      return false;
     }
+  }
+
+  /// An entry of an index may be an index itself, as containerd and `docker buildx` write them.
+  void list_images(const JsonField& index, const std::string& wanted, bool is_tagged,
+                   Catalogue& catalogue) {
+    constexpr std::size_t kMostIndices = 256;
+    if (indices_.size() > kMostIndices) fail("it has over {} indices", kMostIndices);
+    require_schema(index);
+    for (const JsonField& entry : index["manifests"].elements()) {
+      const std::string tag = annotation_of(entry, kTagKey);
+      if (!tag.empty()) catalogue.tags.push_back(in_quotes(tag));
+      const bool matches = is_tagged || tag == wanted;
+      if (is_index(entry)) {
+        indices_.push_back(document("an inner index", blob(entry, kLargestDocument)));
+        list_images(JsonField(indices_.back(), "inner index"), wanted, matches, catalogue);
+      } else {
+        catalogue.all.emplace(entry["digest"].line(), entry);
+        if (matches) catalogue.tagged.emplace(entry["digest"].line(), entry);
+      }
+    }
+  }
+
+  std::map<std::string, JsonField> images_tagged(const JsonField& index, const std::string& tag) {
+    const std::string wanted = tag.empty() ? "latest" : tag;
+    Catalogue catalogue;
+    list_images(index, wanted, false, catalogue);
+    const std::size_t entries = index["manifests"].elements().size();
+    images_ = std::max(entries, catalogue.all.size());
+    if (!catalogue.tagged.empty()) return catalogue.tagged;
+    const std::vector<std::string>& tags = catalogue.tags;
+    if (wanted == "latest" && entries == 1 && (tags.size() <= 1 || catalogue.all.size() == 1))
+      return catalogue.all;
     fail("none of its images is tagged {}; {}", in_quotes(wanted),
          tags.empty() ? "copy the one that you want to oci:FOLDER:latest"
                       : "name one as BUNDLE:TAG, where the tags are " + listed(tags));
@@ -155,12 +225,17 @@ class LayoutReader {
     return archived_ ? archived_->at(name) : read_file(place_ / name, limit);
   }
 
-  std::string blob(const JsonField& descriptor, std::size_t limit) const {
-    const std::string digest = descriptor["digest"].line();
+  static std::string sound_digest(const JsonField& descriptor) {
+    std::string digest = descriptor["digest"].line();
     const bool is_sound =
         digest.starts_with(kAlgorithm) && digest.size() == kAlgorithm.size() + 64 &&
         digest.find_first_not_of("0123456789abcdef", kAlgorithm.size()) == std::string::npos;
     descriptor["digest"].expect(is_sound, "sha256: and 64 hexadecimal digits");
+    return digest;
+  }
+
+  std::string blob(const JsonField& descriptor, std::size_t limit) const {
+    const std::string digest = sound_digest(descriptor);
     const std::string path = path_of_blob(digest);
     if (!has(path)) fail("the blob {} is missing", digest);
     const std::int64_t size = descriptor["size"].whole_number(0);
@@ -176,9 +251,24 @@ class LayoutReader {
 
   fs::path place_;
   std::optional<Files> archived_;
+  /// Descriptors refer into these.
+  std::list<Json> indices_;
   Json manifest_;
   std::size_t images_ = 0;
 };
+
+/// The blobs of the one image that a folder holds, if it does. Whatever else lies there is kept.
+std::set<std::string> blobs_of_earlier_image(const fs::path& directory) {
+  try {
+    LayoutReader reader(directory);
+    const std::string digest = reader.choose("");
+    std::set<std::string> paths = reader.paths_of_parts();
+    paths.insert(path_of_blob(digest));
+    return paths;
+  } catch (const Error&) {
+    return {};
+  }
+}
 
 }  // namespace
 
@@ -218,10 +308,13 @@ Written write_image(const std::vector<Files>& layers, const Labels& labels,
   write_file(layout / "index.json", json_text(index));
   write_file(layout / "oci-layout", json_text({{"imageLayoutVersion", kLayoutVersion}}));
   written.digest = image["digest"];
+  std::set<std::string> replaced = blobs_of_earlier_image(directory);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(layout)) {
-    if (entry.is_regular_file()) written.bytes += entry.file_size();
+    if (!entry.is_regular_file()) continue;
+    written.bytes += entry.file_size();
+    replaced.insert(entry.path().lexically_relative(layout));
   }
-  staged.commit({"blobs", "index.json", "oci-layout"});
+  staged.commit(replaced);
   return written;
 }
 
@@ -237,7 +330,7 @@ Image read_image(const std::string& place, const std::function<void(const Labels
   const std::size_t colon = fs::exists(place, absent) ? std::string::npos : place.rfind(':');
   const bool has_tag = colon != std::string::npos && fs::exists(place.substr(0, colon), absent);
   LayoutReader reader(has_tag ? place.substr(0, colon) : place);
-  const std::string digest = reader.choose(has_tag ? place.substr(colon + 1) : "");
+  const std::string digest = reader.choose(has_tag ? place.substr(colon + 1) : "", accept);
   accept(reader.labels());
   return {digest, reader.files()};
 }

@@ -84,8 +84,11 @@ static int vector_bytes(const char *set) {
   if (strcmp(set, "avx512") == 0) return avx512 ? 64 : 0;
 #elif defined(__riscv)
   if (strcmp(set, "rvv") == 0) {
-    long bytes = 0;
-    if (getauxval(AT_HWCAP) >> ('V' - 'A') & 1) __asm__ volatile("csrr %0, 0xC22" : "=r"(bytes));
+    if (!(getauxval(AT_HWCAP) >> ('V' - 'A') & 1)) return 0;
+    /* A draft's vectors refuse `vsetvli t0, zero, e8, m1, ta, ma`, by the sign of vtype. */
+    long type, bytes = 0;
+    __asm__ volatile(".word 0x0C0072D7\n\tcsrr %0, 0xC21" : "=r"(type) : : "t0");
+    if (type >= 0) __asm__ volatile("csrr %0, 0xC22" : "=r"(bytes));
     return bytes;
   }
 #endif

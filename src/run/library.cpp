@@ -1,5 +1,7 @@
 #include "run/library.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -70,6 +72,26 @@ harness::Use use_for(Role role) {
   return role == Role::Result ? harness::Use::Written : harness::Use::Read;
 }
 
+std::shared_ptr<void> hold_device(const SharedObject& object, const std::string& name) {
+  if (!object.exports(name + "_packed_hold")) return nullptr;
+  void (*hold)(int) = nullptr;
+  object.find(name + "_packed_hold", hold);
+  hold(1);
+  return {reinterpret_cast<void*>(hold), [hold](void*) { hold(-1); }};
+}
+
+/// All libraries share one driver, so one that is first called in the child would hang too.
+void require_unforked_driver(const std::string& kernel) {
+  static std::atomic<pid_t> owner = 0;
+  const pid_t self = ::getpid();
+  pid_t known = 0;
+  if (owner.compare_exchange_strong(known, self) || known == self) return;
+  fail(
+      "cannot call {}: this process was forked from one that had used the GPU, whose driver does "
+      "not survive that; start workers with spawn",
+      kernel);
+}
+
 }  // namespace
 
 Loaded load_at(const Venue& venue, std::string_view binary) {
@@ -84,6 +106,7 @@ Library::Library(const Loaded& code, const std::string& name, Program program)
   code.object->find(name + "_packed", packed_);
   code.object->find(name + "_packed_workspace_bytes", workspace_bytes_);
   code.object->find(name + "_error_string", error_string_);
+  device_hold_ = hold_device(*code.object, name);
 }
 
 Library::Library(const std::filesystem::path& file, const std::string& name, Program program)
@@ -147,6 +170,8 @@ Remote::Outcome Library::call_remotely(void* const* arguments, const std::int64_
 int Library::call_indirectly(void* const* arguments, const std::int64_t* sizes,
                              void* workspace) const {
   if (remote_) return call_remotely(arguments, sizes, 0).code;
+  if (device_hold_) require_unforked_driver(program_.name);
+  if (!hidden_) return packed_(arguments, sizes, workspace);
   std::vector<void*> all(arguments, arguments + hidden_->arguments);
   for (const Array& array : hidden_->arrays) {
     all.push_back(array.data());

@@ -54,8 +54,8 @@ class Library {
   int call(const Arguments& arguments, void* workspace = nullptr) const;
   /// The same with arguments laid out as emit_c() describes.
   int call_packed(void* const* arguments, const std::int64_t* sizes, void* workspace) const {
-    return hidden_ || remote_ ? call_indirectly(arguments, sizes, workspace)
-                              : packed_(arguments, sizes, workspace);
+    return hidden_ || remote_ || device_hold_ ? call_indirectly(arguments, sizes, workspace)
+                                              : packed_(arguments, sizes, workspace);
   }
   std::size_t workspace_bytes(const Sizes& sizes) const;
   /// A harness brings its own, so for a library in one this is 0.
@@ -95,6 +95,8 @@ class Library {
   Program program_;
   std::shared_ptr<Remote> remote_;
   Remote::Function function_;
+  /// Of a GPU's code in this process. What it keeps on the device goes with the last of these.
+  std::shared_ptr<void> device_hold_;
   int (*packed_)(void* const*, const std::int64_t*, void*) = nullptr;
   std::size_t (*workspace_bytes_)(const std::int64_t*) = nullptr;
   const char* (*error_string_)(int) = nullptr;

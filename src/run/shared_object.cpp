@@ -36,6 +36,10 @@ SharedObject SharedObject::copy_of(std::string_view binary) {
   return SharedObject(file);
 }
 
+bool SharedObject::exports(const std::string& name) const {
+  return ::dlsym(handle_, name.c_str()) != nullptr;
+}
+
 void* SharedObject::address_of(const std::string& name) const {
   void* address = ::dlsym(handle_, name.c_str());
   if (address == nullptr) fail("the compiled library does not export {}", name);

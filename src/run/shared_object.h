@@ -16,6 +16,7 @@ class SharedObject {
   /// The same, but each time afresh. It takes no lock, so a forked child may call it.
   static SharedObject copy_of(std::string_view binary);
 
+  bool exports(const std::string& name) const;
   /// Points `function` at an export. Fails if there is none of that name.
   template <class Function>
   void find(const std::string& name, Function*& function) const {

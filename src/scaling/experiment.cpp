@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "scaling/unicode.h"
 #include "support/error.h"
 
 namespace dojo::scaling {
@@ -42,6 +43,7 @@ std::string point_text(const std::vector<std::string>& parameters, const Point& 
 }
 
 std::string lower_case(std::string text) {
+  text = composed(text);
   for (char& letter : text) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }

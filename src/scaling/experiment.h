@@ -45,6 +45,7 @@ std::vector<double> values_of(const Series& series, std::size_t parameter);
 
 /// `p=32, n=5000`.
 std::string point_text(const std::vector<std::string>& parameters, const Point& point);
+/// As names are compared: with accents composed too.
 std::string lower_case(std::string text);
 
 }  // namespace dojo::scaling

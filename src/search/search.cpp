@@ -203,7 +203,8 @@ class Search {
 
   void warn_of_slow_endpoint(double waited) {
     const bool ran_out = report_.ending == Ending::Budget && !is_interrupted_;
-    if (!settings_.has_endpoint || !ran_out || waited < budget_ / 3) return;
+    const bool is_to_blame = waited >= budget_ / 3 || report_.speeds.empty();
+    if (!settings_.has_endpoint || !ran_out || !is_to_blame) return;
     report_.warnings.push_back(fmt::format(
         "the search waited its last {:.1f} s for the endpoint, which is stuck or needs a longer "
         "budget",

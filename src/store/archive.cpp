@@ -156,14 +156,12 @@ std::vector<Results> Archive::results() {
   return all;
 }
 
-Tally Archive::export_to(const std::filesystem::path& destination) {
+Tally Archive::export_to(const std::filesystem::path& destination, const Force& force) {
   std::error_code absent;
   if (file_ && std::filesystem::equivalent(*file_, destination, absent)) {
     fail("cannot export to {}: it is the store itself", destination.string());
   }
-  if (destination.extension() != ".json" && holds_other_than(destination, "{")) {
-    fail("cannot export to {}: that file exists, and is not JSON", destination.string());
-  }
+  require_replaceable(destination, FileKind::StoreExport, force);
   std::vector<Results> all;
   Tally written;
   database_.transact(Intent::Read, [&](Connection& connection) {

@@ -8,6 +8,7 @@
 
 #include "store/database.h"
 #include "store/records.h"
+#include "support/ownership.h"
 
 namespace dojo::store {
 
@@ -38,7 +39,7 @@ class Archive {
 
   std::vector<Summary> list();
   std::vector<Results> results();
-  Tally export_to(const std::filesystem::path& destination);
+  Tally export_to(const std::filesystem::path& destination, const Force& force = {});
   /// Adds all that is new, or fails and adds nothing. Of two bests, the faster stays.
   Tally import_from(const std::filesystem::path& source);
   Tally clear();

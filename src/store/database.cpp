@@ -59,6 +59,18 @@ void run_transaction(const fs::path& file, Intent intent, milliseconds patience,
   connection.execute("COMMIT");
 }
 
+/// A refused query counts as damage only if the file is then found to be unsound.
+void run_and_diagnose(const fs::path& file, Intent intent, milliseconds patience,
+                      const std::function<void(Connection&)>& work) {
+  try {
+    run_transaction(file, intent, patience, work);
+  } catch (const RefusedQuery& refusal) {
+    Connection connection(file, /*create=*/false, patience);
+    if (is_sound(connection)) throw;
+    throw Damage(refusal.what());
+  }
+}
+
 /// Returns the file's new name.
 fs::path set_aside(const fs::path& file, const Damage& damage) {
   std::error_code error;
@@ -101,7 +113,7 @@ void Database::take_turn(const fs::path& file, Intent intent,
   const DirectoryLock among_processes(directory, patience);
   if (intent != Intent::Add && !exists()) return;
   try {
-    run_transaction(file, intent, patience, work);
+    run_and_diagnose(file, intent, patience, work);
   } catch (const Damage& damage) {
     has_found_damage_ = true;
     warn(fmt::format("the store {} was damaged ({}). It is kept as {}, and a new one begins",

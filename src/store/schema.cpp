@@ -1,6 +1,10 @@
 #include "store/schema.h"
 
+#include <algorithm>
 #include <array>
+#include <set>
+
+#include "support/files.h"
 
 namespace dojo::store {
 namespace {
@@ -54,6 +58,26 @@ CREATE INDEX measurements_by_spelling ON measurements (spelling, is_best);
 /// Entry n takes a store from version n to n + 1. Add to the end, and never change one.
 constexpr std::array kMigrations{make_first_tables};
 
+std::set<std::string> columns_in(Connection& connection) {
+  Query rows = connection.query(
+      "SELECT tables.name || '.' || columns.name FROM sqlite_master AS tables, "
+      "pragma_table_info(tables.name) AS columns WHERE tables.type = 'table'");
+  std::set<std::string> columns;
+  while (rows.next()) {
+    columns.insert(rows.text(0));
+  }
+  return columns;
+}
+
+std::set<std::string> columns_of_version(std::int64_t version) {
+  const TemporaryDirectory directory;
+  Connection fresh(directory.path() / "store.sqlite", /*create=*/true, {});
+  for (std::int64_t step = 0; step < version; ++step) {
+    kMigrations.at(step)(fresh);
+  }
+  return columns_in(fresh);
+}
+
 }  // namespace
 
 std::int64_t current_version() { return std::ssize(kMigrations); }
@@ -70,6 +94,12 @@ std::int64_t version_of(Connection& connection) {
   if (application == kApplicationId && version > 0) return version;
   if (connection.number("SELECT count(*) FROM sqlite_master") == 0) return 0;
   throw Damage("its tables are not Dojo's");
+}
+
+bool is_sound(Connection& connection) {
+  Query verdict = connection.query("PRAGMA integrity_check(1)");
+  if (!verdict.next() || verdict.text(0) != "ok") return false;
+  return std::ranges::includes(columns_in(connection), columns_of_version(version_of(connection)));
 }
 
 void migrate(Connection& connection) {

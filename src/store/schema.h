@@ -13,6 +13,9 @@ std::int64_t current_version();
 /// version.
 std::int64_t version_of(Connection& connection);
 
+/// Whether SQLite finds no fault in the file, and it has every table and column of its version.
+bool is_sound(Connection& connection);
+
 /// Brings the tables to the current version, all at once or not at all.
 void migrate(Connection& connection);
 

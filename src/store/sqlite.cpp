@@ -8,12 +8,8 @@ namespace {
 void require_success(int status, sqlite3* connection) {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   const std::string message = sqlite3_errmsg(connection);
-  // The queries never vary, so a plain error means that a table or column has gone, and they
-  // look before they insert, so a broken constraint means that an index is wrong.
-  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR ||
-      status == SQLITE_CONSTRAINT) {
-    throw Damage(message);
-  }
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) throw Damage(message);
+  if (status == SQLITE_ERROR || status == SQLITE_CONSTRAINT) throw RefusedQuery(message);
   throw Error(message);
 }
 

@@ -21,6 +21,12 @@ class Damage : public Error {
   using Error::Error;
 };
 
+/// A missing table or a wrong index may cause this, but so may a fault in Dojo or in SQLite.
+class RefusedQuery : public Error {
+ public:
+  using Error::Error;
+};
+
 class Query {
  public:
   Query(sqlite3* connection, std::string_view sql);

@@ -41,8 +41,12 @@ void write_in_place(const fs::path& path, std::initializer_list<std::string_view
   if (!file.close()) fail_on("write", path);
 }
 
-fs::path follow_links(const fs::path& path) {
+fs::path follow_links(fs::path path) {
   std::error_code error;
+  // A link to a file that is not there yet has no canonical path. The caller has ruled out a loop.
+  while (fs::is_symlink(path, error)) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
   const fs::path resolved = fs::weakly_canonical(path, error);
   return error ? path : resolved;
 }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/ownership.h"
 
 namespace dojo {
 namespace {
@@ -241,9 +242,10 @@ std::string header_for(const Array& array) {
     shape += fmt::format("{}{}", shape.empty() ? "" : ", ", extent);
   }
   if (array.shape().size() == 1) shape += ',';
-  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
-                                 byte_size(array.type()) == 1 ? '|' : '<',
-                                 kCodes[static_cast<std::size_t>(array.type())].second, shape);
+  std::string text =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}){}",
+                  byte_size(array.type()) == 1 ? '|' : '<',
+                  kCodes[static_cast<std::size_t>(array.type())].second, shape, kEndOfOwnNpyHeader);
   text.append(kAlignment - 1 - ((kPrefixBytes + text.size()) % kAlignment), ' ');
   text += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(text.size() & 0xff),

@@ -28,14 +28,13 @@ bool has_text(std::string_view text, std::string_view part) {
 }
 
 /// However it has since been indented.
-bool is_json_of_format(std::string_view start, std::string_view format) {
+bool starts_with_json(std::string_view start, std::string_view json) {
   constexpr std::size_t kBytes = 256;
   const auto squeezed = [](std::string text) {
     std::erase_if(text, [](char letter) { return has_text(" \t\r\n", {&letter, 1}); });
     return text;
   };
-  return squeezed(std::string(start.substr(0, kBytes)))
-      .starts_with(squeezed(fmt::format(R"({{"format":"{}",)", format)));
+  return squeezed(std::string(start.substr(0, kBytes))).starts_with(squeezed(std::string(json)));
 }
 
 bool is_generated_c(std::string_view line) {
@@ -67,8 +66,10 @@ bool bears_mark(std::string_view start, FileKind kind) {
     case FileKind::PrunedModel: return start.starts_with(kPrunedByDojo);
     case FileKind::Page:
       return line == "<!DOCTYPE html>" && has_text(start, "--own: #0b66c3; --expert: #b25e00;");
-    case FileKind::StoreExport: return is_json_of_format(start, "dojo store");
-    case FileKind::Policy: return is_json_of_format(start, "dojo-policy");
+    case FileKind::StoreExport: return starts_with_json(start, R"({"format": "dojo store",)");
+    case FileKind::Policy:
+      // One of a later version could not be made again.
+      return starts_with_json(start, R"({"format": "dojo-policy", "version": 1,)");
   }
   internal_error("unknown kind of file");
 }
@@ -85,8 +86,10 @@ bool is_replaceable(const fs::path& path, FileKind kind) {
 }
 
 void refuse_to_replace(const fs::path& path, const Force& force) {
-  fail("{} would be lost, and is not known to be Dojo's own; move it away, or replace it with {}",
-       path.string(), force.spelling);
+  fail(
+      "{} would be lost: that file exists, and is not known to be Dojo's own; move it away, or "
+      "replace it with {}",
+      path.string(), force.spelling);
 }
 
 void require_replaceable(const fs::path& path, FileKind kind, const Force& force) {

@@ -37,9 +37,9 @@ inline constexpr std::string_view kWrittenByDojo =
 /// Ends the header of a FileKind::Array. The format has no place for a writer's name, but every
 /// reader passes over these spaces, where NumPy writes one.
 inline constexpr std::string_view kEndOfOwnNpyHeader = ",    }";
-/// Starts a FileKind::PrunedModel: the field `producer_name`, which the model's own overrides. Any
-/// program that saves the model again puts another field first.
-inline constexpr std::string_view kPrunedByDojo = "\022\015dojo sparsify";
+/// Starts a FileKind::PrunedModel: the fields `ir_version` and `producer_name`, which the model's
+/// own override. They are gone from there once any other program saves the model.
+inline constexpr std::string_view kPrunedByDojo = "\010\001\022\015dojo sparsify";
 
 /// False only for a file with something in it. A link stands for what it points to.
 bool has_nothing_to_lose(const std::filesystem::path& path);

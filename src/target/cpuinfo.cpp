@@ -73,6 +73,19 @@ Verdict verdict_on_arm(const std::vector<std::string>& features) {
           fmt::format("it is a 64-bit Arm with asimd{}", has_sve ? "; Dojo does not use SVE" : "")};
 }
 
+/// T-Head's first cores say `v` of a draft, whose encodings differ. Each kernel shows it otherwise.
+bool has_draft_vectors(const CpuFields& fields) {
+  const std::string isa = in_lower_case(first_value(fields, "isa"));
+  const std::string core = in_lower_case(first_value(fields, "uarch"));
+  const bool is_early_thead =
+      first_value(fields, "mvendorid") == "0x5b7" && first_value(fields, "marchid") == "0x0";
+  // Kernels that list the privilege modes are older than Linux's support for V 1.0.
+  const bool lists_modes = isa.ends_with("vu") || isa.ends_with("vsu");
+  return is_early_thead || lists_modes || core == "thead,c906" || core == "thead,c910" ||
+         isa.find("xtheadvector") != std::string::npos || isa.find("v0p") != std::string::npos ||
+         first_value(fields, "cpu-vector").starts_with("0.");
+}
+
 Verdict verdict_on_riscv(const CpuFields& fields) {
   // Extensions with longer names, which may hold a v, start with s, x or z.
   const auto has_vectors = [](const std::string& isa) {
@@ -81,10 +94,7 @@ Verdict verdict_on_riscv(const CpuFields& fields) {
   };
   if (!std::ranges::all_of(fields.at("isa"), has_vectors))
     return {InstructionSet::Portable, "it is a RISC-V without the 64-bit V extension"};
-  // T-Head's first cores say `v` of a draft, whose encodings differ.
-  const bool is_early_thead =
-      first_value(fields, "mvendorid") == "0x5b7" && first_value(fields, "marchid") == "0x0";
-  if (is_early_thead || first_value(fields, "cpu-vector").starts_with("0."))
+  if (has_draft_vectors(fields))
     return {InstructionSet::Portable, "its vectors are a draft's, not those of V 1.0"};
   return {InstructionSet::Rvv, "it is a 64-bit RISC-V with the V extension"};
 }

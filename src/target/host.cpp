@@ -85,6 +85,11 @@ int host_scalable_vector_bytes() {
 #if defined(__riscv) && __riscv_xlen == 64
   constexpr long kWidest = 64;
   if (((getauxval(AT_HWCAP) >> ('V' - 'A')) & 1U) == 0) return 0;
+  // T-Head's first cores say V of a draft. They find `vsetvli t0, zero, e8, m1, ta, ma` illegal,
+  // and say so in the sign of vtype.
+  long type = 0;
+  asm volatile(".word 0x0C0072D7\n\tcsrr %0, 0xC21" : "=r"(type) : : "t0");
+  if (type < 0) return 0;
   long bytes = 0;
   // This is vlenb, which an assembler knows by name only if it is told of the extension.
   asm volatile("csrr %0, 0xC22" : "=r"(bytes));

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <array>
+#include <fstream>
 
 #include "dojo/dojo.h"
 #include "support/expect_error.h"
@@ -33,6 +36,18 @@ TEST_F(Api, RefusesTensorsThatDoNotFit) {
   EXPECT_THAT(call_with({static_cast<float*>(nullptr), {3}}), FailsWith("y is a null pointer"));
   EXPECT_THAT([&] { scale({}); }, FailsWith("takes 3 tensors"));
   EXPECT_THAT(y, testing::Each(0));
+}
+
+TEST_F(Api, ExportSparesAFileOfTheUsersUnlessForced) {
+  const std::filesystem::path directory =
+      testing::TempDir() + "dojo-export-" + std::to_string(::getpid());
+  std::filesystem::create_directories(directory);
+  std::ofstream(directory / "scale.h") << "mine";
+  EXPECT_THAT([&] { scale.export_library(directory); }, FailsWith("scale.h would be lost"));
+  EXPECT_FALSE(std::filesystem::exists(directory / "scale.c"));
+  const auto files = scale.export_library(directory, /*force=*/true);
+  EXPECT_EQ(scale.export_library(directory), files);
+  std::filesystem::remove_all(directory);
 }
 
 TEST_F(Api, ErrorsCrossTheLibrarysBoundary) {

@@ -15,8 +15,9 @@ def completions(dojo, words):
 
 
 def commands(dojo):
-    under_store = [f"store {name}" for name in completions(dojo, "store ''")]
-    return [*completions(dojo, "''"), *under_store]
+    groups = ("store", "cache")
+    inner = [f"{group} {name}" for group in groups for name in completions(dojo, f"{group} ''")]
+    return [*completions(dojo, "''"), *inner]
 
 
 def test_each_commands_help_ends_with_an_example_of_it(dojo):
@@ -43,6 +44,8 @@ def test_a_slip_in_a_command_gets_a_suggestion(dojo):
     ("words", "expected"),
     [
         ("b", ["build", "bench"]),
+        ("cache ''", ["size", "prune", "clear"]),
+        ("build f.dojo --forc", ["--force"]),
         ("store ex", ["export"]),
         ("tune f.dojo --bu", ["--budget"]),
         ("check f.dojo --bu", []),

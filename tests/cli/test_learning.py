@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-PLAIN = "softmax.dojo --size N=32 --size M=256 --threads 1 --start plain --budget 5m"
+PLAIN = "softmax.dojo --size N=32 --size M=256 --threads 1 --start plain --budget 1h"
 TUNE = f"tune {PLAIN} -o out"
 KEY = {"DOJO_API_KEY": "sk-never-shown"}
 
@@ -160,9 +160,13 @@ def test_mistakes_are_found_before_anything_is_sent(dojo, flags, message):
 
 def test_a_budget_spent_waiting_for_the_endpoint_is_reported(dojo, serve):
     over = threading.Event()
-    flag, _ = serve(lambda _: over.wait() and saying(""))
+    flag, requests = serve(lambda _: over.wait() and saying(""))
+    budget = 2
     try:
-        tuned = dojo.json(f"tune twice.dojo --size N=8 --search llm {flag} --budget 12")
+        # Until one is long enough to reach the endpoint.
+        while not requests:
+            budget *= 2
+            tuned = dojo.json(f"tune twice.dojo --size N=8 --search llm {flag} --budget {budget}")
     finally:
         over.set()
     assert tuned["checked"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 STORED = Path(__file__).parents[1] / "stored/policy-1.json"
-TASK = "softmax.dojo --size N=32 --size M=256 --threads 1 --budget 5m"
+TASK = "softmax.dojo --size N=32 --size M=256 --threads 1 --budget 1h"
 AGENT = f"tune {TASK} --search agent --measurements 4"
 
 

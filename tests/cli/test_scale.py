@@ -1,7 +1,9 @@
 """dojo scale, on files of measurements, on commands and on kernels."""
 
 import json
+import re
 import subprocess
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -152,6 +154,22 @@ def test_the_page_plots_points_model_and_interval(dojo):
     assert "which is the input" in dojo.error("scale runs -o runs")
 
 
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_a_name_is_one_in_any_normal_form(dojo, form):
+    def spelt(name, number):
+        return unicodedata.normalize(("NFC", "NFD")[number % 2], name)
+
+    rows = [(spelt("lösen", at), spelt("größe", at), p, t) for at, (_, p, t) in enumerate(ROWS)]
+    if form == "csv":
+        text = "name,größe,time\n" + "".join(f"{n},{p},{t}\n" for n, _, p, t in rows)
+    else:
+        records = ({"params": {key: p}, "callpath": n, "value": t} for n, key, p, t in rows)
+        text = "\n".join(map(json.dumps, records))
+    Path("runs").write_text(text, encoding="utf-8")
+    (model,) = dojo.json(f"scale runs --predict {spelt('größe', 1)}=4000")["models"]
+    assert model["region"] == "lösen"
+
+
 def test_a_command_is_counted_and_never_meets_a_shell(dojo):
     Path("app.c").write_text(
         "#include <stdio.h>\n#include <stdlib.h>\n"
@@ -180,7 +198,8 @@ def test_a_kernel_has_the_shape_of_its_work(dojo):
     )
     report = dojo.json("scale k.dojo --vary N=8..128 --predict N=8192 --repeats 1 --threads 1")
     (model,) = report["models"]
-    assert {part.split(" * ")[1] for part in model["formula"].split(" + ")[1:]} == {"N^2", "N^3"}
+    # The times decide the coefficients and their signs, but not the terms.
+    assert set(re.findall(r" \* (\S+)", model["formula"])) == {"N^2", "N^3"}
     assert "the working set leaves the L3 cache" in report["warnings"][0]
     assert "give M a value" in dojo.error("scale softmax.dojo --vary N=8..128")
     assert "say what to vary" in dojo.error("scale softmax.dojo")

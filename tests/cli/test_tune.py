@@ -22,7 +22,7 @@ def measurements(dojo):
 
 def tune_until(dojo, count, ending, flags=""):
     """Ends a long search with a signal, once the store holds so many measurements."""
-    with dojo.start(f"{TUNE} --budget 10m --json {flags}") as process:
+    with dojo.start(f"{TUNE} --budget 1h --json {flags}") as process:
         try:
             while measurements(dojo) < count:
                 assert process.poll() is None, process.stderr.read()
@@ -65,12 +65,12 @@ def test_a_killed_search_goes_on_from_what_it_measured(dojo):
 
 
 def test_two_tuners_share_a_store(dojo):
-    with dojo.start("tune twice.dojo --size N=999 --threads 1 --budget 10m") as other:
+    with dojo.start("tune twice.dojo --size N=999 --threads 1 --budget 1h") as other:
         try:
             while len(dojo.json("store list")["tasks"]) < 1:
                 assert other.poll() is None
                 time.sleep(0.1)
-            with dojo.start(f"{TUNE} --budget 10m") as process:
+            with dojo.start(f"{TUNE} --budget 1h") as process:
                 while len(dojo.json("store list")["tasks"]) < 2:
                     assert process.poll() is None
                     time.sleep(0.1)

@@ -24,10 +24,12 @@ _NEEDS = {
     r"pip install|apt-get install": ("`make test-packages` to try it", lambda: False),
 }
 
-# Searches are cut short, `make` only plans, and all that is elsewhere is brought here.
+# Searches end at a count, `make` only plans, and all that is elsewhere is brought here.
 _SHORTCUTS = {
-    r"--budget \w+": "--budget 3s",
-    r"(dojo (?:tune|learn))(?!(?:.*\\\n)?.*--budget)": r"\1 --budget 3s",
+    r"--measurements \d+": "",
+    r"(dojo (?:tune|learn))(?!(?:.*\\\n)?.*--budget)": r"\1 --budget 30s",
+    r"--budget \w+": "--budget 1h --measurements 1",
+    r"(dojo learn(?:.*\\\n)?.*--measurements) 1": r"\1 4",
     r"(DOJO_PROPERTY_CASES|DOJO_TEST_POINTS)=\d+": r"\1=4",
     r"(?m)^make\b": f"make --dry-run -C {ROOT}",
     r"(?m)^srun .*? (?=dojo)": "",

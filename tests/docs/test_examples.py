@@ -33,7 +33,8 @@ def test_a_pages_examples_work(reader, page):
 
 def test_the_examples_in_help_work(reader, dojo):
     commands = dojo("__complete ''").stdout.split()
-    for command in [*commands, "store export", "store import", "store clear"]:
+    under_cache = [f"cache {name}" for name in dojo("__complete cache ''").stdout.split()]
+    for command in [*commands, "store export", "store import", "store clear", *under_cache]:
         line = dojo(f"{command} --help").stdout.partition("Example:\n")[2]
         reader.follow(Example(f"dojo {command} --help", "sh", "", line.strip()))
 

@@ -37,12 +37,22 @@ class SilentServer : public testing::Test {
   int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
 };
 
-TEST_F(SilentServer, IsTriedAFewTimesAndThenGivenUp) {
-  const Endpoint endpoint(url_, "",
-                          {.seconds_for_a_reply = 0.5, .attempts = 3, .first_pause_seconds = 0});
+TEST_F(SilentServer, IsGivenUpAfterATime) {
+  const Endpoint endpoint(url_, "", {.seconds_for_a_reply = 0.05, .attempts = 1});
   EXPECT_THAT([&] { endpoint.post("embeddings", {}, [] { return false; }); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("/v1/embeddings gave no answer")));
-  EXPECT_EQ(count_connections(), 3);
+}
+
+TEST_F(SilentServer, IsTriedAFewTimesIfItHangsUp) {
+  const Endpoint endpoint(url_, "",
+                          {.seconds_for_a_reply = 1e6, .attempts = 3, .first_pause_seconds = 0});
+  int connections = 0;
+  const auto hang_up = [&] {
+    connections += count_connections();
+    return false;
+  };
+  EXPECT_THROW(endpoint.post("embeddings", {}, hang_up), Error);
+  EXPECT_EQ(connections, 3);
 }
 
 TEST_F(SilentServer, DoesNotHoldUpASearchThatMustStop) {

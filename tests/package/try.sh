@@ -20,7 +20,7 @@ try_command() {
   clean dojo build examples/softmax.dojo -o out
   clean cc -O2 -fopenmp -Iout examples/c/main.c out/softmax.c -lm -o from_c
   expect_softmax ./from_c
-  clean dojo tune examples/softmax.dojo --size M=64 --size N=64 --measurements 2 -o tuned
+  clean dojo tune examples/softmax.dojo --size M=64 --size N=64 --budget 1h --measurements 2 -o tuned
 }
 
 try_python() {
@@ -43,10 +43,24 @@ expect_own_libraries() {
   fi
 }
 
+expect_licences() {
+  local packages folder library package
+  packages=$(echo usr/lib/*/site-packages)
+  folder=$(echo "$packages"/tensordojo-*.dist-info/licenses/bundled)
+  for library in "$packages"/tensordojo.libs/*; do
+    package=$(grep -F "${library##*/}: " "$folder/INDEX" | cut -d' ' -f2) || true
+    if [[ -z $package || -z $(ls "$folder/$package") ]]; then
+      echo "error: the wheel has no licence for ${library##*/}" >&2
+      exit 1
+    fi
+  done
+}
+
 case ${1:-} in
 wheel)
   try_python "$root"/dist/tensordojo-*.whl
   expect_own_libraries
+  expect_licences
   ;;
 git) try_python "git+file://$root" ;;
 deb)

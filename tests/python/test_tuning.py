@@ -3,7 +3,6 @@ import signal
 import sqlite3
 import threading
 import time
-import warnings
 from contextlib import closing
 
 import numpy as np
@@ -20,9 +19,7 @@ SCALE = """
 
 def test_a_tuned_kernel_takes_any_batch(tmp_path, monkeypatch):
     monkeypatch.setenv("DOJO_CACHE", str(tmp_path))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*too short to search")
-        scale = td.compile(SCALE, typical={"N": 32}, threads=2, budget=3)
+    scale = td.compile(SCALE, typical={"N": 32}, threads=2, budget=3600, measurements=3)
     for rows in (0, 1, 17, 33):
         x = np.random.default_rng(rows).standard_normal((rows, 50), np.float32)
         np.testing.assert_array_equal(scale(x), x - x.max(1, keepdims=True))
@@ -40,7 +37,7 @@ def test_ctrl_c_ends_a_search_and_keeps_its_best(tmp_path, monkeypatch):
     threading.Thread(target=interrupt_once_stored, daemon=True).start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            td.compile(SCALE, typical={"N": 32}, threads=1, budget=600)
+            td.compile(SCALE, typical={"N": 32}, threads=1, budget=3600)
     finally:
         signal.signal(signal.SIGINT, previous)
 

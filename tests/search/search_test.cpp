@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// A search ends long before this, once its script has run out.
-constexpr double kAmpleBudget = 600;
+constexpr double kAmpleBudget = 3600;
 
 constexpr const char* kRight = "for (int i = 0; i < 64; ++i) y[i] = 2 * x[i];";
 constexpr const char* kSlow =

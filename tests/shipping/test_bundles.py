@@ -82,7 +82,7 @@ def test_one_bundle_deploys_on_other_machines(dojo, weights, flags):
 
 def test_a_tuned_schedule_travels(dojo, fresh_cache, tmp_path):
     flags = "--typical N=64 --typical M=64 --threads 1"
-    dojo(f"tune softmax.dojo {flags} --measurements 1")
+    dojo(f"tune softmax.dojo {flags} --budget 1h --measurements 1")
     dojo("store export results.json")
     results = json.loads(Path("results.json").read_text())
     results["tasks"][0]["best"].update(schedule=["open"], extra_moves=0, seconds=1e-9)
@@ -100,7 +100,7 @@ def test_a_tuned_schedule_travels(dojo, fresh_cache, tmp_path):
     assert "the same processor model" in replayed["schedules"][0]["reason"]
     assert deployed("--threads 1")["schedules"][0]["origin"] == "store"
     assert "other sizes or threads" in deployed("--threads 3")["schedules"][0]["reason"]
-    retuned = deployed("--threads 1 --budget 6", env=elsewhere)
+    retuned = deployed("--threads 1 --budget 1h --measurements 2", env=elsewhere)
     assert retuned["schedules"][0]["origin"] == "store" and retuned["moves"] != ["open"]
 
 
@@ -141,7 +141,7 @@ def registry(tmp_path):
     with subprocess.Popen(
         ["docker-registry", "serve", config], stderr=subprocess.DEVNULL
     ) as server:
-        for _ in range(300):
+        while server.poll() is None:
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break

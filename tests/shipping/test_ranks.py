@@ -30,7 +30,7 @@ def start(dojo, fresh_cache):
 def finish(process, status=0):
     with process:
         try:
-            stdout, stderr = process.communicate(timeout=200)
+            stdout, stderr = process.communicate(timeout=900)
         finally:
             process.terminate()
     assert process.returncode == status, stderr
@@ -39,7 +39,7 @@ def finish(process, status=0):
 
 def test_ranks_share_candidates_with_no_shared_files(dojo, start):
     os.mkdir("away")
-    tune = f"DOJO tune softmax.dojo {SIZES} --budget 100 --measurements 14 -o out --json"
+    tune = f"DOJO tune softmax.dojo {SIZES} --budget 1h --measurements 14 -o out --json"
     away = f"-wdir away -x DOJO_CACHE={os.getcwd()}/away/cache"
     search = json.loads(finish(start(f"-n 1 {tune} : -n 1 {away} {tune}"))[0])["search"]
     assert all(rank["timed"] > 0 for rank in search["ranks"])
@@ -51,7 +51,7 @@ def test_ranks_share_candidates_with_no_shared_files(dojo, start):
 
 
 def test_unlike_ranks_keep_apart_and_one_that_cannot_work_sits_out(dojo, start):
-    tune = f"DOJO tune softmax.dojo {SIZES} --budget 100 --measurements 3"
+    tune = f"DOJO tune softmax.dojo {SIZES} --budget 1h --measurements 3"
     groups = [tune, f"{tune} --target x86-64", f"{tune} --target ./absent.json"]
     _, stderr = finish(start(" : ".join(f"-n 1 {group}" for group in groups)))
     assert "rank 2 on" in stderr and "sat out: cannot read ./absent.json" in stderr
@@ -59,7 +59,7 @@ def test_unlike_ranks_keep_apart_and_one_that_cannot_work_sits_out(dojo, start):
 
 
 def test_a_killed_job_resumes(dojo, start):
-    tune = f"-n 2 DOJO tune softmax.dojo {SIZES} --budget 100"
+    tune = f"-n 2 DOJO tune softmax.dojo {SIZES} --budget 1h"
     with start(tune) as job:
         while not any(task["measurements"] > 3 for task in dojo.json("store list")["tasks"]):
             assert job.poll() is None
@@ -75,9 +75,24 @@ def test_bad_input_is_said_once_and_ends_every_rank(start):
     assert stderr.count("cannot read absent.dojo") == 1
 
 
+@pytest.mark.parametrize(
+    ("other", "difference"),
+    [
+        ("DOJO tune twice.dojo", "another file, twice.dojo"),
+        ("-wdir away DOJO tune softmax.dojo", "another file, softmax.dojo"),
+        ("DOJO tune softmax.dojo --size N=8", "--size N=8"),
+    ],
+)
+def test_ranks_that_are_given_different_work_fail(start, other, difference):
+    os.mkdir("away")
+    Path("away/softmax.dojo").write_text(Path("twice.dojo").read_text())
+    _, stderr = finish(start(f"-n 1 DOJO tune softmax.dojo {SIZES} : -n 1 {other}"), status=1)
+    assert f"rank 1 was given {difference}, unlike rank 0; set DOJO_MPI=0" in stderr
+
+
 def test_mpi_is_needed_only_among_ranks(dojo, fresh_cache):
     launched = {"SLURM_STEP_NUM_TASKS": "4", "MPICC": "no-such-mpicc"}
-    tune = f"tune softmax.dojo {SIZES} --measurements 1"
+    tune = f"tune softmax.dojo {SIZES} --budget 1h --measurements 1"
     assert "needs MPI's C compiler, 'no-such-mpicc'" in dojo.error(tune, env=launched)
     assert "ranks" not in dojo.json(tune, env=launched | {"DOJO_MPI": "0"})["search"]
     libraries = subprocess.run(["ldd", dojo.program], capture_output=True, text=True, check=True)

@@ -130,8 +130,9 @@ TEST_F(Survival, EachKindOfDamageIsSetAsideUnderANewName) {
   write_file(file_, bytes);
   expect_recovery(++number);
 
-  for (const char* sql : {"DROP TABLE spellings", "DELETE FROM lines", "PRAGMA application_id = 1",
-                          "UPDATE measurements SET fate = 'lost'"}) {
+  for (const char* sql :
+       {"DROP TABLE spellings", "ALTER TABLE measurements DROP COLUMN fault", "DELETE FROM lines",
+        "PRAGMA application_id = 1", "UPDATE measurements SET fate = 'lost'"}) {
     SCOPED_TRACE(sql);
     run_sql(sql);
     expect_recovery(++number);
@@ -144,6 +145,19 @@ TEST_F(Survival, TheWriteThatMeetsDamageIsKept) {
   store_.set_best(task_, tiled(4));
   EXPECT_EQ(store_.best(task_).value().schedule, tiled(4).schedule);
   EXPECT_THAT(store_.take_warnings(), ElementsAre(HasSubstr("was damaged")));
+}
+
+TEST_F(Survival, ARefusedQueryOfASoundStoreIsNoDamage) {
+  store_.set_best(task_, tiled(4));
+  for (const char* refusal : {"RAISE(ABORT, 'a constraint')", "no_such_function()"}) {
+    run_sql(fmt::format("CREATE TRIGGER refuse BEFORE INSERT ON measurements BEGIN SELECT {}; END",
+                        refusal));
+    store_.add(task_, tiled(2));
+    EXPECT_THAT(store_.take_warnings(), ElementsAre(HasSubstr("cannot use the store")));
+    run_sql("DROP TRIGGER refuse");
+    EXPECT_EQ(store_.best(task_).value().schedule, tiled(4).schedule);
+  }
+  EXPECT_FALSE(fs::exists(aside(1)));
 }
 
 TEST_F(Survival, ALaterVersionIsLeftAlone) {

@@ -25,6 +25,10 @@ TEST(Cpuinfo, GivesTheWidestInstructionsThatEveryCoreHas) {
       {"isa : rv64imafdcsvinval", "portable"},
       {"isa : rv32imafdcv", "portable"},
       {"isa : rv64imafdcv\nmvendorid : 0x5b7\nmarchid : 0x0", "portable"},
+      {"isa : rv64imafdcvu", "portable"},
+      {"isa : rv64imafdcv\nuarch : thead,c906", "portable"},
+      {"isa : rv64imafdcv_xtheadvector", "portable"},
+      {"isa : rv64imafdcvxthead\nmvendorid : 0x5b7\nmarchid : 0x8000000009140d00", "rvv"},
       {"cpu : POWER9, altivec supported", "portable"},
       {"vendor_id : IBM/S390\nfeatures : esan3 vx", "portable"}};
   for (const auto& [text, target] : cases) {

@@ -75,7 +75,7 @@ def test_the_suites_cuda_compiles_with_no_spills(dojo, case):
 
 def test_the_tuner_works_on_a_gpu(dojo, fresh_cache):
     flags = f"{SUITE}/reducemean.dojo --size N=64 --size M=512 --target opencl"
-    assert dojo.json(f"tune {flags} --budget 12s -o out")["search"]["timed"] >= 2
+    assert dojo.json(f"tune {flags} --budget 1h --measurements 2 -o out")["search"]["timed"] >= 2
     assert dojo.json(f"build {flags} -o out")["schedule_origin"] == "store"
 
 

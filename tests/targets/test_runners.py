@@ -6,9 +6,8 @@ import pytest
 
 def test_a_runner_checks_times_and_tunes(dojo, fresh_cache, script):
     runner = script("board", 'echo "$1" >> started\nexec "$@"')
-    tuned = dojo.json(
-        f"tune softmax.dojo --typical N=64 --typical M=64 --runner {runner} --budget 3s -o out"
-    )
+    flags = f"--typical N=64 --typical M=64 --runner {runner}"
+    tuned = dojo.json(f"tune softmax.dojo {flags} --budget 1h --measurements 1 -o out")
     assert f"under {runner}" in tuned["check"]
     assert tuned["search"]["timed"] >= 1
     assert (

@@ -17,6 +17,10 @@ int main(void) {
   return 0;
 #elif defined(WANTS_rvv) && defined(__riscv_v_min_vlen) && __clang_major__ >= 19
   if (!(getauxval(AT_HWCAP) >> ('V' - 'A') & 1)) return 1;
+  /* T-Head's first cores say V of a draft, which refuses this setting by the sign of vtype. */
+  long type;
+  __asm__ volatile("vsetvli t0, zero, e8, m1, ta, ma\n\tcsrr %0, vtype" : "=r"(type) : : "t0");
+  if (type < 0) return 1;
   unsigned long bytes;
   __asm__ volatile("csrr %0, vlenb" : "=r"(bytes));
   return 8 * bytes < __riscv_v_min_vlen;

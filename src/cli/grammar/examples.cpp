@@ -24,14 +24,21 @@ void add_examples(CLI::App& app) {
       {"play", "play softmax.dojo --size M=512 --typical N=4096"},
       {"explain", "explain softmax.dojo --size M=512 --typical N=4096 -o softmax.html"},
       {"store", "store list"},
-      {"list", "store list"},
-      {"export", "store export tuned.json"},
-      {"import", "store import tuned.json"},
-      {"clear", "store clear"},
+      {"store list", "store list"},
+      {"store export", "store export tuned.json"},
+      {"store import", "store import tuned.json"},
+      {"store clear", "store clear"},
+      {"cache", "cache size"},
+      {"cache size", "cache size"},
+      {"cache prune", "cache prune --limit 500MB"},
+      {"cache clear", "cache clear"},
       {"targets", "targets neon > board.json"},
       {"completion", "completion bash > dojo.bash"},
   };
-  app.footer("Example:\n  dojo " + kExamples.at(app.get_name()));
+  const CLI::App* const group = app.get_parent();
+  const bool is_in_group = group != nullptr && group->get_parent() != nullptr;
+  const std::string name = (is_in_group ? group->get_name() + " " : "") + app.get_name();
+  app.footer("Example:\n  dojo " + kExamples.at(name));
   for (CLI::App* command : app.get_subcommands({})) {
     add_examples(*command);
   }

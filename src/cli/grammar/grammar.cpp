@@ -5,7 +5,6 @@
 #include "cli/grammar/shared_flags.h"
 #include "cli/grammar/typed_flags.h"
 #include "cli/values.h"
-#include "dojo/error.h"
 #include "driver/version.h"
 
 namespace dojo::cli {
@@ -22,8 +21,13 @@ Grammar::Grammar() {
   add_scale_command();
   add_game_commands();
   add_store_commands();
+  add_cache_commands();
   add_targets_command();
   add_completion_command();
+  for (const char* name : {"run", "build", "tune", "learn", "sparsify", "pack", "deploy", "scale",
+                           "play", "explain"}) {
+    add_force_flag(*app.get_subcommand(name), invocation);
+  }
   add_examples(app);
 }
 
@@ -97,15 +101,7 @@ void Grammar::add_grad_command() {
       ->allow_extra_args(false)
       ->type_name("x,w");
   grad.add_flag("--value", request.returns_value, "Return the results too");
-  const auto take_memory = [&request](const std::string& text) {
-    try {
-      request.memory = parse_bytes(text);
-    } catch (const Error& error) {
-      throw CLI::ValidationError(fmt::format("--memory: {}", error.what()));
-    }
-  };
-  grad.add_option_function<std::string>("--memory", take_memory, "The most workspace, as in 200MB")
-      ->type_name("BYTES");
+  add_bytes(grad, "--memory", request.memory)->description("The most workspace, as in 200MB");
 }
 
 void Grammar::add_sparsify_command() {
@@ -167,6 +163,7 @@ void Grammar::add_deploy_command() {
   add_directory(deploy, invocation)
       ->description("Where to write the libraries, in place of an earlier deployment");
   add_budget(deploy, invocation, "Search for this long first, as in 90, 30s, 5m or 1h");
+  deploy.get_option("--measurements")->needs("--budget");
   deploy.add_flag("--dry-run", invocation.is_dry_run, "Only say what would be chosen")
       ->excludes("--budget");
   deploy
@@ -253,20 +250,36 @@ void Grammar::add_game_commands() {
   explain.get_option("--schedule")->excludes("--budget");
 }
 
+CLI::App& Grammar::add_subcommand(CLI::App& group, const std::string& name,
+                                  const std::string& purpose, Command action) {
+  CLI::App& command = *group.add_subcommand(name, purpose);
+  group.require_subcommand(1);
+  add_json_flag(command, invocation);
+  return *command.callback([this, action] { chosen = action; });
+}
+
 void Grammar::add_store_commands() {
   CLI::App& store = *app.add_subcommand("store", "Look after the results of tuning");
-  store.require_subcommand(1);
-  const auto add = [&](const std::string& name, const std::string& purpose, Command action) {
-    CLI::App* command = store.add_subcommand(name, purpose);
-    add_json_flag(*command, invocation);
-    return command->callback([this, action] { chosen = action; });
-  };
-  add("list", "List what has been tuned", store_list_command);
-  add_file(*add("export", "Write all results to a file", store_export_command), invocation,
-           "Where to write");
-  add_file(*add("import", "Add the results of an export", store_import_command), invocation,
-           "What to read");
-  add("clear", "Forget all results", store_clear_command);
+  add_subcommand(store, "list", "List what has been tuned", store_list_command);
+  CLI::App& exporter =
+      add_subcommand(store, "export", "Write all results to a file", store_export_command);
+  add_file(exporter, invocation, "Where to write");
+  add_force_flag(exporter, invocation);
+  add_file(add_subcommand(store, "import", "Add the results of an export", store_import_command),
+           invocation, "What to read");
+  add_subcommand(store, "clear", "Forget all results", store_clear_command);
+}
+
+void Grammar::add_cache_commands() {
+  CLI::App& cache =
+      *app.add_subcommand("cache", "Look after the libraries that are kept for reuse");
+  add_subcommand(cache, "size", "Say how much the cache holds", cache_size_command);
+  CLI::App& prune =
+      add_subcommand(cache, "prune", "Remove the least recently used entries", cache_prune_command);
+  add_bytes(prune, "--limit", invocation.cache_bytes)
+      ->description("The most to keep, as in 500MB; by default the cache's limit");
+  add_subcommand(cache, "clear", "Remove all entries, but no result of tuning",
+                 cache_clear_command);
 }
 
 void Grammar::add_completion_command() {

@@ -18,6 +18,8 @@ class Grammar {
  private:
   CLI::App& add_command(const std::string& name, const std::string& purpose, Command action,
                         bool takes_many_files = false);
+  CLI::App& add_subcommand(CLI::App& group, const std::string& name, const std::string& purpose,
+                           Command action);
   void add_library_commands();
   void add_learn_command();
   void add_grad_command();
@@ -28,6 +30,7 @@ class Grammar {
   void add_targets_command();
   void add_game_commands();
   void add_store_commands();
+  void add_cache_commands();
   void add_completion_command();
 };
 

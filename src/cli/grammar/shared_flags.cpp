@@ -9,6 +9,22 @@ void add_json_flag(CLI::App& command, Invocation& invocation) {
   command.add_flag("--json", invocation.json, "Print one JSON document on standard output");
 }
 
+void add_force_flag(CLI::App& command, Invocation& invocation) {
+  command.add_flag("--force", invocation.force.is_given, "Replace files that Dojo did not write");
+}
+
+CLI::Option* add_bytes(CLI::App& command, const std::string& flag,
+                       std::optional<std::int64_t>& bytes) {
+  const auto take = [flag, &bytes](const std::string& text) {
+    try {
+      bytes = parse_bytes(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(fmt::format("{}: {}", flag, error.what()));
+    }
+  };
+  return command.add_option_function<std::string>(flag, take)->type_name("BYTES");
+}
+
 void add_target_flag(CLI::App& command, Invocation& invocation, const std::string& purpose,
                      std::string (*mistake_in)(const std::string&)) {
   const auto take = [&invocation](const std::string& list) {
@@ -84,6 +100,11 @@ void add_budget(CLI::App& command, Invocation& invocation, const std::string& pu
                 as_seconds)
       ->description(purpose)
       ->type_name("TIME");
+  command
+      .add_option("--measurements", invocation.options.measurements,
+                  "End the search after this many")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000'000).description(""));
 }
 
 void add_search_flags(CLI::App& command, Invocation& invocation, const std::string& purpose) {
@@ -97,9 +118,6 @@ void add_search_flags(CLI::App& command, Invocation& invocation, const std::stri
   command.add_option("--start", options.start, "From the expert (the default) or plain program")
       ->type_name("NAME")
       ->check(CLI::IsMember(start_names()).description(""));
-  command.add_option("--measurements", options.measurements, "End the search after this many")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1'000'000'000).description(""));
   command
       .add_option(
           "--policy", options.policy,

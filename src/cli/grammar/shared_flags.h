@@ -10,6 +10,9 @@ namespace dojo::cli {
 CLI::Option* add_file(CLI::App& command, Invocation& invocation, const std::string& purpose,
                       const std::string& name = "FILE");
 void add_json_flag(CLI::App& command, Invocation& invocation);
+void add_force_flag(CLI::App& command, Invocation& invocation);
+CLI::Option* add_bytes(CLI::App& command, const std::string& flag,
+                       std::optional<std::int64_t>& bytes);
 void add_target_flag(CLI::App& command, Invocation& invocation, const std::string& purpose,
                      std::string (*mistake_in)(const std::string&));
 void add_common_flags(CLI::App& command, Invocation& invocation);

@@ -61,6 +61,7 @@ Words words_of(const Move& move) {
 Session::Session(const Invocation& invocation)
     : source_(read_source(invocation.files.front())),
       options_(invocation.options),
+      force_{invocation.force.is_given, "dojo play --force"},
       game_(game_for(source_, invocation)),
       console_(invocation.json ? stderr : stdout,
                [this](const Words& before) { return completions(before); }),
@@ -275,7 +276,8 @@ void Session::save(const std::string& file) {
     }
     std::error_code absent;
     const bool replaces = path != schedule_file_ && std::filesystem::is_regular_file(path, absent);
-    save_schedule(game_, path);
+    if (force_.is_given) require_not_input(path, {source_.path});
+    save_schedule(game_, path, force_);
     schedule_file_ = path;
     rescue_.note_saved(game_.schedule());
     console_.say(fmt::format("saved {} in {}{}", notation::counted(game_.schedule().size(), "move"),
@@ -286,9 +288,10 @@ void Session::save(const std::string& file) {
 void Session::build(const std::string& directory) {
   write_out([&] {
     if (directory.empty()) fail("build takes the directory to write to");
+    require_room_for_library(source_, options_, typed_path(directory), force_);
     const Build built = build_position(game_, source_, options_);
     warn(built.artifacts.warnings);
-    for (const std::filesystem::path& file : write_library(built, typed_path(directory))) {
+    for (const std::filesystem::path& file : write_library(built, typed_path(directory), force_)) {
       console_.say("wrote " + file.string());
     }
     console_.say("wrote " + schedule_path(built, typed_path(directory)).string());

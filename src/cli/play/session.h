@@ -58,6 +58,7 @@ class Session {
 
   Source source_;
   Options options_;
+  Force force_;
   Game game_;
   Console console_;
   Rescue rescue_;

@@ -23,6 +23,8 @@ static char *dojo_address(dojo_memory memory) { return (char *)memory.buffer + m
 
 static dojo_queue dojo_own_queue(void) { return NULL; }
 
+static void dojo_end_own_queue(void) {}
+
 static int dojo_device_number(void) {
   int device = 0;
   cudaGetDevice(&device);
@@ -30,7 +32,7 @@ static int dojo_device_number(void) {
 }
 
 static dojo_call dojo_begin(dojo_queue queue) {
-  const dojo_call call = {queue, 0, 0};
+  const dojo_call call = {queue, dojo_may_use_driver() ? 0 : DOJO_DEVICE_FAILED, 0};
   return call;
 }
 
@@ -63,11 +65,13 @@ static void dojo_download(dojo_call *call, void *to, dojo_memory from, size_t by
   dojo_wait(call);
 }
 
-static void dojo_drop(dojo_buffer buffer) { cudaFree(buffer); }
+static void dojo_drop(dojo_buffer buffer) {
+  if (buffer && !dojo_is_forked) cudaFree(buffer);
+}
 
 static dojo_buffer dojo_lasting_copy(dojo_call *call, const void *from, size_t bytes) {
   void *buffer = NULL;
-  dojo_check(call, cudaMalloc(&buffer, bytes));
+  if (call->status == 0) dojo_check(call, cudaMalloc(&buffer, bytes));
   dojo_upload(call, dojo_place(buffer, NULL), from, bytes);
   dojo_wait(call);
   if (call->status != 0) dojo_drop(buffer);
@@ -127,16 +131,43 @@ static cl_device_id dojo_first_device(void) {
   return NULL;
 }
 
+/* The queue of the packed calls, and the program for each context and device. */
+static dojo_queue dojo_own;
+static cl_context dojo_own_context;
+static struct dojo_built { dojo_state state; struct dojo_built *next; } *dojo_programs;
+static pthread_mutex_t dojo_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static dojo_queue dojo_own_queue(void) {
-  static dojo_queue queue;
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&lock);
-  const cl_device_id device = queue ? NULL : dojo_first_device();
-  const cl_context context = device ? clCreateContext(NULL, 1, &device, NULL, NULL, NULL) : NULL;
-  if (context) queue = clCreateCommandQueue(context, device, 0, NULL);
-  const dojo_queue result = queue;
-  pthread_mutex_unlock(&lock);
+  if (!dojo_may_use_driver()) return NULL;
+  pthread_mutex_lock(&dojo_lock);
+  const cl_device_id device = dojo_own ? NULL : dojo_first_device();
+  if (device && !dojo_own_context) dojo_own_context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  if (device && dojo_own_context) dojo_own = clCreateCommandQueue(dojo_own_context, device, 0, NULL);
+  const dojo_queue result = dojo_own;
+  pthread_mutex_unlock(&dojo_lock);
   return result;
+}
+
+/* A context takes memory on the device too. */
+static void dojo_end_own_queue(void) {
+  pthread_mutex_lock(&dojo_lock);
+  if (dojo_own) {
+    clFinish(dojo_own);
+    clReleaseCommandQueue(dojo_own);
+  }
+  struct dojo_built **link = &dojo_programs;
+  while (*link && (*link)->state.context != dojo_own_context) link = &(*link)->next;
+  struct dojo_built *const built = *link;
+  if (built) {
+    *link = built->next;
+    if (built->state.program) clReleaseProgram(built->state.program);
+    clReleaseContext(built->state.context);
+    free(built);
+  }
+  if (dojo_own_context) clReleaseContext(dojo_own_context);
+  dojo_own = NULL;
+  dojo_own_context = NULL;
+  pthread_mutex_unlock(&dojo_lock);
 }
 
 static int dojo_device_number(void) { return 0; }
@@ -163,24 +194,22 @@ static cl_program dojo_compile(cl_context context, cl_device_id device) {
 }
 
 static cl_program dojo_program_for(cl_context context, cl_device_id device) {
-  static struct dojo_built { dojo_state state; struct dojo_built *next; } *all;
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&lock);
-  struct dojo_built *found = all;
+  pthread_mutex_lock(&dojo_lock);
+  struct dojo_built *found = dojo_programs;
   while (found && (found->state.context != context || found->state.device != device)) found = found->next;
   if (!found && (found = malloc(sizeof *found))) {
     /* Holding the context keeps another from being made at its address. */
     clRetainContext(context);
-    *found = (struct dojo_built){{context, device, dojo_compile(context, device)}, all};
-    all = found;
+    *found = (struct dojo_built){{context, device, dojo_compile(context, device)}, dojo_programs};
+    dojo_programs = found;
   }
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&dojo_lock);
   return found ? found->state.program : NULL;
 }
 
 static dojo_call dojo_begin(dojo_queue queue) {
-  dojo_call call = {queue, queue ? 0 : DOJO_DEVICE_FAILED, {NULL, NULL, NULL}};
-  if (!queue) return call;
+  dojo_call call = {queue, queue && dojo_may_use_driver() ? 0 : DOJO_DEVICE_FAILED, {NULL, NULL, NULL}};
+  if (call.status != 0) return call;
   dojo_state *const state = &call.state;
   cl_command_queue_properties properties = 0;
   dojo_check(&call, clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof state->context, &state->context, NULL));
@@ -204,7 +233,7 @@ static dojo_buffer dojo_allocate(dojo_call *call, size_t bytes) {
 }
 
 static void dojo_drop(dojo_buffer buffer) {
-  if (buffer) clReleaseMemObject(buffer);
+  if (buffer && !dojo_is_forked) clReleaseMemObject(buffer);
 }
 
 /* A buffer lasts until the commands that use it have run. */

@@ -73,6 +73,19 @@ typedef struct {
 
 enum { DOJO_OUT_OF_MEMORY = 2, DOJO_NO_WORKSPACE = 3, DOJO_DEVICE_FAILED = 4 };
 
+/* A driver's threads are gone after fork, and a call in the child would wait for them for ever. */
+static bool dojo_is_forked;
+
+static void dojo_note_fork(void) { dojo_is_forked = true; }
+
+static void dojo_watch_forks(void) { pthread_atfork(NULL, NULL, dojo_note_fork); }
+
+static bool dojo_may_use_driver(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, dojo_watch_forks);
+  return !dojo_is_forked;
+}
+
 static int dojo_note(dojo_call *call, int status) {
   if (call->status == 0) call->status = status;
   return call->status;
@@ -135,15 +148,43 @@ static int dojo_run(const dojo_work *work, const dojo_memory *arrays, const int6
 }
 
 #ifdef DOJO_PACKED_CALL
+/* What packed calls keep on each device, for as long as anyone holds the library. */
+static dojo_buffer dojo_copies[256];
+static int dojo_holders;
+static bool dojo_is_exiting;
+static pthread_mutex_t dojo_keeping = PTHREAD_MUTEX_INITIALIZER;
+
+/* A holder may outlast the driver, which ends in a handler of its own. */
+static void dojo_note_exit(void) { dojo_is_exiting = true; }
+
+static void dojo_watch_exit(void) { atexit(dojo_note_exit); }
+
+static dojo_call dojo_begin_packed(dojo_queue queue) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, dojo_watch_exit);
+  return dojo_begin(queue);
+}
+
+static void dojo_hold(int change) {
+  if (dojo_is_forked || dojo_is_exiting) return;
+  pthread_mutex_lock(&dojo_keeping);
+  dojo_holders += change;
+  for (int device = 0; device < 256 && dojo_holders == 0; ++device) {
+    dojo_drop(dojo_copies[device]);
+    dojo_copies[device] = NULL;
+  }
+  if (dojo_holders == 0) dojo_end_own_queue();
+  pthread_mutex_unlock(&dojo_keeping);
+}
+
 /* Every call has the same weights, so each device is sent them once. */
 static dojo_memory dojo_kept(dojo_call *call, const void *weights, int64_t bytes) {
-  static dojo_buffer copies[256];
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&lock);
-  dojo_buffer *const copy = &copies[dojo_device_number() % 256];
+  if (call->status != 0) return dojo_place(NULL, weights);
+  pthread_mutex_lock(&dojo_keeping);
+  dojo_buffer *const copy = &dojo_copies[dojo_device_number() % 256];
   if (!*copy) *copy = dojo_lasting_copy(call, weights, bytes);
   const dojo_memory memory = dojo_place(*copy, weights);
-  pthread_mutex_unlock(&lock);
+  pthread_mutex_unlock(&dojo_keeping);
   return memory;
 }
 
@@ -162,7 +203,7 @@ static int dojo_run_on_copies(const dojo_work *work, void *const *arguments, con
   dojo_memory arrays[strlen(uses) + 1];
   const int status = work->measure(sizes, bytes);
   if (status != 0) return status;
-  dojo_call call = dojo_begin(dojo_own_queue());
+  dojo_call call = dojo_begin_packed(dojo_own_queue());
   for (int at = 0; uses[at]; ++at) {
     if (uses[at] == 'v') {
       arrays[at] = dojo_place(NULL, arguments[at]);
@@ -194,7 +235,7 @@ static int dojo_run_in_place(const dojo_work *work, void *const *arguments, cons
   const char *const uses = work->uses;
   int64_t bytes[strlen(uses) + 1];
   dojo_memory arrays[strlen(uses) + 1];
-  dojo_call call = dojo_begin((dojo_queue)queue);
+  dojo_call call = dojo_begin_packed((dojo_queue)queue);
   if (dojo_note(&call, work->measure(sizes, bytes))) return call.status;
   for (int at = 0; uses[at]; ++at) {
     arrays[at] = uses[at] == 'v' ? dojo_place(NULL, arguments[at])
@@ -217,6 +258,7 @@ static int dojo_run_in_place(const dojo_work *work, void *const *arguments, cons
       void *workspace, void *queue) { \
     return dojo_run_in_place(&name##_work, arguments, sizes, workspace, queue); \
   } \
+  DOJO_EXPORT void name##_packed_hold(int change) { dojo_hold(change); } \
   DOJO_EXPORT size_t name##_packed_device_bytes(const int64_t *sizes) { \
     return dojo_workspace_bytes(&name##_work, sizes); \
   }

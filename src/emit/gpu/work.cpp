@@ -104,7 +104,8 @@ void unpack_arrays(Writer& out, Unit& unit) {
 }  // namespace
 
 const std::vector<std::string>& work_suffixes() {
-  static const std::vector<std::string> kSuffixes{"_plan", "_measure", "_enqueue", "_work"};
+  static const std::vector<std::string> kSuffixes{"_plan", "_measure", "_enqueue", "_work",
+                                                  "_packed_hold"};
   return kSuffixes;
 }
 

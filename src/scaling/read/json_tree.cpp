@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "scaling/unicode.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -65,7 +66,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     return add({.kind = JsonNode::Kind::Number, .number = value});
   }
   bool string(std::string& value) override {
-    return add({.kind = JsonNode::Kind::Text, .text = value});
+    return add({.kind = JsonNode::Kind::Text, .text = composed(value)});
   }
   bool binary(binary_t& /*value*/) override { return false; }
   bool start_object(std::size_t /*size*/) override { return open(JsonNode::Kind::Object); }
@@ -80,7 +81,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   }
 
   bool key(std::string& name) override {
-    key_ = name;
+    key_ = composed(name);
     return true;
   }
 

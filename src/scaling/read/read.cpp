@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "scaling/unicode.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -38,7 +39,7 @@ std::string plain_text(const std::string& bytes, const std::string& file) {
     if (character != '\r') plain += character;
     if (character == '\r' && text->c_str()[at + 1] != '\n') plain += '\n';
   }
-  return plain;
+  return composed(plain);
 }
 
 }  // namespace

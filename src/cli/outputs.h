@@ -1,0 +1,16 @@
+// The files that `dojo run --output` names.
+#pragma once
+
+#include "cli/commands.h"
+#include "interpreter/arguments.h"
+
+namespace dojo::cli {
+
+/// Fails on a name that is no output of the program, and on a file that must not be written.
+void check_output_names(const Program& program, const Invocation& invocation);
+/// Before the call: fails on each file that will have to be spared whatever the results are.
+void require_room_for_outputs(const Arguments& arguments, const Invocation& invocation);
+/// All or none.
+void write_outputs(const Arguments& arguments, const Invocation& invocation);
+
+}  // namespace dojo::cli
