@@ -9,6 +9,7 @@
 
 #include <mutex>
 
+#include "binding/building.h"
 #include "binding/kernel.h"
 #include "driver/game.h"
 #include "ir/print.h"
@@ -46,7 +47,7 @@ class PythonGame {
 
   template <class Action>
   auto with_game(const Action& action) {
-    const nb::gil_scoped_release unlocked;
+    const Building building;
     const std::scoped_lock lock(mutex_);
     return action(game_);
   }
@@ -79,7 +80,9 @@ Sizes timed_sizes(Game& game) { return game.setup().timed_sizes; }
 void play_move(Game& game, const std::string& move) { game.play(parse_move(move)); }
 double step_move(Game& game, const std::string& move) { return game.step(parse_move(move)); }
 void load_file(Game& game, const fs::path& path) { play_schedule(game, read_schedule(path)); }
-void save_file(Game& game, const fs::path& path) { save_schedule(game, path); }
+void save_file(Game& game, const fs::path& path, bool force) {
+  save_schedule(game, path, Force{force, "force=True"});
+}
 void drop_move(Game& game, std::size_t place) { game.drop(place); }
 bool hand_over(Game& game) { return game.hand_over(); }
 bool undo_change(Game& game) { return game.undo(); }
@@ -99,7 +102,7 @@ std::unique_ptr<PythonGame> game_of_file(const fs::path& path, const Options& op
 
 std::unique_ptr<PythonGame> game_of_text(const nb::bytes& text, const Options& options) {
   Source source{{text.c_str(), text.size()}};
-  const nb::gil_scoped_release unlocked;
+  const Building building;
   return std::make_unique<PythonGame>(std::move(source), options);
 }
 
@@ -107,7 +110,7 @@ std::unique_ptr<PythonGame> game_of_text(const nb::bytes& text, const Options& o
 
 void define_game(nb::module_& module) {
   nb::class_<PythonGame>(module, "Game")
-      .def_static("of_file", game_of_file, nb::call_guard<nb::gil_scoped_release>())
+      .def_static("of_file", game_of_file, nb::call_guard<Building>())
       .def_static("of_text", game_of_text)
       .def("moves", method(legal_texts))
       .def("schedule", method(played_texts))

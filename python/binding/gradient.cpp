@@ -7,6 +7,7 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "binding/building.h"
 #include "binding/operand.h"
 #include "driver/gradient.h"
 #include "ir/print.h"
@@ -21,7 +22,7 @@ std::pair<std::string, std::string> differentiate_text(const nb::bytes& text,
                                                        bool returns_value,
                                                        std::optional<std::int64_t> memory) {
   const Source source{{text.c_str(), text.size()}};
-  const nb::gil_scoped_release unlocked;
+  const Building building;
   const Gradient gradient = differentiate(source, options, {wrt, returns_value, memory});
   return {gradient.text, gradient.plan};
 }
@@ -56,7 +57,7 @@ void define_gradients(nb::module_& module, nb::class_<PythonKernel>& kernel) {
   module.def("differentiate", differentiate_text, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none());
   module.def("parse_bytes", parse_bytes);
-  kernel.def("_gradient", gradient_kernel, nb::call_guard<nb::gil_scoped_release>());
+  kernel.def("_gradient", gradient_kernel, nb::call_guard<Building>());
   kernel.def_prop_ro("_parameters", parameters_of);
 }
 

@@ -70,13 +70,17 @@ class PythonKernel::Call {
     bind(positional, keywords);
     solve_sizes();
     find_device();
-    std::vector<void*> pointers(slots_.size());
+    std::vector<void*> pointers;
+    // A model's weights come last.
+    pointers.reserve(slots_.size() + 1);
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       prepare(slot);
-      pointers[slot] = arguments_[slot].data();
+      pointers.push_back(arguments_[slot].data());
     }
     if (on_device_) {
       call_on_device(pointers);
+    } else if (kernel_.local_) {
+      call_locally(std::move(pointers));
     } else {
       const nb::gil_scoped_release unlocked;
       kernel_.callable_.call(pointers.data(), sizes_);
@@ -237,6 +241,16 @@ class PythonKernel::Call {
     return operand.is_on_device ? attribute_text(operand.owner, "device") : "cpu";
   }
 
+  void call_locally(std::vector<void*> pointers) const {
+    try {
+      kernel_.local_->call(std::move(pointers), signature_, sizes_);
+    } catch (const nb::python_error&) {
+      // It was interrupted, perhaps after it had written some.
+      mark_tensors();
+      throw;
+    }
+  }
+
   /// PyTorch hands the workspace on only to later work of the same stream.
   void call_on_device(const std::vector<void*>& pointers) const {
     const CudaScope scope(*on_device_);
@@ -290,7 +304,14 @@ class PythonKernel::Call {
       const Argument& argument = arguments_[slot];
       if (!slots_[slot].is_written() || !argument.callers) continue;
       if (argument.own) copy(*argument.own, *argument.callers);
-      if (argument.callers->is_tensor) mark_written(*argument.callers);
+    }
+    mark_tensors();
+  }
+
+  void mark_tensors() const {
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      const std::optional<Operand>& callers = arguments_[slot].callers;
+      if (slots_[slot].is_written() && callers && callers->is_tensor) mark_written(*callers);
     }
   }
 
@@ -325,6 +346,7 @@ class PythonKernel::Call {
 
 PythonKernel::PythonKernel(Build built, Options options)
     : callable_(std::move(built)), options_(std::move(options)) {
+  if (LocalLibrary::suits(callable_.built())) local_.emplace(callable_.built());
   const Signature& signature = callable_.signature();
   const Program& program = callable_.built().program;
   for (const Parameter& parameter : program.parameters) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "binding/local_library.h"
 #include "binding/ndarrays.h"
 #include "driver/callable.h"
 
@@ -24,12 +25,15 @@ class PythonKernel {
 
   const Callable& callable() const { return callable_; }
   const Options& options() const { return options_; }
+  /// Whether its calls run on this process's own threads.
+  bool is_local() const { return local_.has_value(); }
   nanobind::object call(const nanobind::args& positional, const nanobind::kwargs& keywords) const;
 
  private:
   class Call;
 
   Callable callable_;
+  std::optional<LocalLibrary> local_;
   Options options_;
   /// The parameters in order, and then the other open sizes, which are passed only by keyword.
   std::vector<Entry> entries_;

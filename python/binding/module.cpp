@@ -8,14 +8,17 @@
 
 #include <cstring>
 
+#include "binding/building.h"
 #include "binding/game.h"
 #include "binding/gradient.h"
+#include "binding/interrupt.h"
 #include "binding/kernel.h"
 #include "binding/layout.h"
 #include "binding/ndarrays.h"
 #include "binding/pruning.h"
 #include "binding/tensors.h"
 #include "binding/tuning.h"
+#include "binding/verdicts.h"
 #include "driver/library_files.h"
 #include "driver/version.h"
 
@@ -78,13 +81,13 @@ void define_options(nb::module_& module) {
       .def("add_constant", add_constant, nb::keep_alive<1, 3>());
 }
 
-std::vector<fs::path> export_library(const PythonKernel& kernel, nb::handle directory) {
+std::vector<fs::path> export_library(const PythonKernel& kernel, nb::handle directory, bool force) {
   fs::path path;
   if (!nb::try_cast(directory, path)) {
     fail("export takes a directory's path, not {}", nb::repr(directory).c_str());
   }
-  const nb::gil_scoped_release unlocked;
-  return write_library(kernel.callable().built(), path);
+  const Building building;
+  return write_library(kernel.callable().built(), path, Force{force, "force=True"});
 }
 
 std::string describe(const PythonKernel& kernel) {
@@ -95,10 +98,13 @@ void define_kernel(nb::module_& module) {
   nb::class_<PythonKernel> kernel_class(
       module, "Kernel", "A built and checked kernel: see compile().", nb::is_weak_referenceable());
   define_gradients(module, kernel_class);
+  define_verdicts(kernel_class);
   kernel_class.def("__call__", &PythonKernel::call)
       .def("__repr__", describe)
-      .def("export", export_library, nb::arg("directory").none(),
-           "Write the C library as `dojo build` does, and return the files' paths.")
+      .def("export", export_library, nb::arg("directory").none(), nb::kw_only(),
+           nb::arg("force") = false,
+           "Write the C library as `dojo build` does, and return the files' paths. Files that "
+           "Dojo did not write are replaced only with `force`.")
       .def_prop_ro("_warnings", [](const PythonKernel& kernel) {
         return kernel.callable().built().artifacts.warnings;
       });
@@ -110,7 +116,7 @@ std::unique_ptr<PythonKernel> compile_file(const fs::path& path, const Options& 
 
 std::unique_ptr<PythonKernel> compile_text(const nb::bytes& text, const Options& options) {
   const Source source{{text.c_str(), text.size()}};
-  const nb::gil_scoped_release unlocked;
+  const Building building;
   return std::make_unique<PythonKernel>(tune_until_signal(source, options), options);
 }
 
@@ -122,12 +128,14 @@ NB_MODULE(_core, module) {
   // A kernel that a daemon thread still holds at exit is no fault of the user's.
   nb::set_leak_warnings(false);
   import_numpy();
+  make_forks_wait_for_builds();
+  prepare_for_interrupts();
   define_error(module);
   define_options(module);
   define_kernel(module);
   define_game(module);
   define_pruning(module);
-  module.def("compile_file", compile_file, nb::call_guard<nb::gil_scoped_release>());
+  module.def("compile_file", compile_file, nb::call_guard<Building>());
   module.def("compile_text", compile_text);
   module.attr("__version__") = dojo::version();
 }

@@ -4,6 +4,7 @@
 
 #include <exception>
 
+#include "binding/building.h"
 #include "driver/tune.h"
 
 namespace dojo::python {
@@ -20,10 +21,13 @@ bool is_main_thread() {
 }  // namespace
 
 Build tune_until_signal(const Source& source, const Options& options) {
+  if (options.budget == 0) return tune_and_build(source, options);
   // Python runs handlers only there.
-  if (options.budget == 0 || !is_main_thread()) return tune_and_build(source, options);
+  const bool hears_signals = is_main_thread();
   std::exception_ptr raised;
   const auto is_interrupted = [&] {
+    let_forks_pass();
+    if (!hears_signals) return false;
     const nb::gil_scoped_acquire locked;
     if (PyErr_CheckSignals() == 0) return raised != nullptr;
     if (raised) throw nb::python_error();

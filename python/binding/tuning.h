@@ -4,7 +4,7 @@
 
 namespace dojo::python {
 
-/// tune_and_build(), called without the GIL. What a signal's handler raises, as Ctrl-C's does, ends
+/// tune_and_build(), called while Building. What a signal's handler raises, as Ctrl-C's does, ends
 /// the search, and is raised here once the best so far is stored; a second is raised at once.
 Build tune_until_signal(const Source& source, const Options& options);
 

@@ -113,9 +113,12 @@ class Game:
         """Let the expert go on from here. False if it finds nothing to improve."""
         return self._game.expert()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the moves as a schedule. It replaces only a schedule, whose comments it keeps."""
-        self._game.save(_path(path))
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the moves as a schedule. It keeps the comments of one that it replaces.
+
+        A file that is not a schedule is replaced only with `force`.
+        """
+        self._game.save(_path(path), bool(force))
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Play the moves of a schedule, from here."""

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from tensordojo import _core
-from tensordojo._core import Error
-from tensordojo._jit import Function, Settings, Version
+from tensordojo._check.outcome import Outcome
+from tensordojo._check.slopes import Slopes, compare_gradient
+from tensordojo._check.trial import Trial
+from tensordojo._core import Error, Kernel
+from tensordojo._jit import Builder, Function, Settings, Version
 from tensordojo._numpy.errors import UnsupportedError
 from tensordojo._numpy.indices import Index
-from tensordojo._numpy.kernel import Reading, Result, read_function
+from tensordojo._numpy.kernel import Reading, Result
 from tensordojo._numpy.outside import Input, leaves, mapped
 from tensordojo._numpy.paths import Arguments, Path
 from tensordojo._numpy.statements import Interpreter
@@ -95,9 +99,35 @@ class Gradient(Function):
         both: tuple[str, str] = reading.compiled(name, differentiate, in_place=False)
         return both
 
-    def _compile(self, reading: Reading) -> Version:
+    def _compile(self, reading: Reading, build: Builder) -> Version:
         text, plan = self._differentiated(reading, self._name())
-        return Version(reading, text, self._build(text, f"{self._name()}_grad"), plan)
+        return Version(reading, text, build(text, f"{self._name()}_grad"), plan)
+
+    def _in_python(self) -> None:
+        return None
+
+    def _compare(self, version: Version, arguments: Arguments, seconds: float) -> Outcome:
+        def build_in_f64(text: str, name: str) -> Kernel:
+            return self._settings.for_checking().build(re.sub(r"\bf(16|32)\b", "f64", text), name)
+
+        def in_f64(values: list[Any]) -> Slopes:
+            for each, value in zip(version.reading.inputs, values, strict=True):
+                each.path.put(arguments, value)
+            wide = self._compile(self._read(arguments), build_in_f64)
+            return self._slopes(wide, arguments, seconds)
+
+        return compare_gradient(self._slopes(version, arguments, seconds), in_f64)
+
+    def _slopes(self, version: Version, arguments: Arguments, seconds: float) -> Slopes:
+        def library(given: Arguments, inputs: list[Any]) -> list[Any]:
+            returned = self._run(version, given, inputs)
+            return list(leaves(returned if self._with_value else (None, returned)))
+
+        reading = version.reading
+        names = [each.buffer.name for each in reading.inputs]
+        places = [names.index(_name_of(leaf)) for leaf in leaves(self._chosen(reading))]
+        trial = Trial(self._function, self._signature, arguments, reading, library, seconds)
+        return Slopes(trial, places)
 
     def _arranged(self, reading: Reading, results: Sequence[Any]) -> Any:
         by_name = dict(
@@ -124,7 +154,7 @@ class Gradient(Function):
         stand_ins = mapped(lambda leaf: _stand_in(leaf, real), (args, kwargs))
         given = outside.getter_of(dict(self._bind(*stand_ins)))
         arguments = outside.present(given)
-        reading = read_function(self._function, self._signature, arguments)
+        reading = self._read(arguments)
         outside.guards.append(lambda outer: reading.suits(given(outer)))
         outside.built_in.descriptions += reading.built_in.descriptions
         outside.built_in.refusals += reading.built_in.refusals

@@ -9,7 +9,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any
@@ -17,6 +17,9 @@ from typing import Any
 import numpy as np
 
 from tensordojo import _core
+from tensordojo._check import child, results, verdict
+from tensordojo._check.outcome import Outcome
+from tensordojo._check.trial import Trial
 from tensordojo._core import Error, Kernel
 from tensordojo._numpy.kernel import Reading, Result, Unchanged, read_function
 from tensordojo._numpy.outside import is_tensor, mapped
@@ -54,6 +57,22 @@ class Settings:
         options.unchecked = bool(self.unchecked)
         return options
 
+    def build(self, text: str, name: str) -> Kernel:
+        try:
+            return _core.compile_text(text.encode(), self.options(name))
+        except Error as error:
+            if "cannot call the library" not in str(error):
+                raise
+        return _core.compile_text(text.encode(), self.options(f"np_{name}"))
+
+    def for_checking(self) -> "Settings":
+        """The check's own process can reach no other machine, and no GPU."""
+        return replace(self, target="host", budget=0)
+
+
+# From a kernel's text and its name.
+Builder = Callable[[str, str], Kernel]
+
 
 @dataclass(eq=False)
 class Version:
@@ -63,6 +82,7 @@ class Version:
     text: str
     kernel: Kernel
     plan: str = ""
+    is_checked: bool = False
 
 
 class Function:
@@ -100,19 +120,31 @@ class Function:
         return self._function, self._settings
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if child.is_child() and (function := self._in_python()):
+            return function(*args, **kwargs)
         arguments = self._bind(args, kwargs)
         version = self._version_for(arguments)
-        inputs = [each.path.get(arguments) for each in version.reading.inputs]
-        _refuse_overlap(version.reading, inputs)
-        return self._run(version, arguments, inputs)
+        return self._run(version, arguments, self._checked_inputs(version, arguments))
+
+    def _in_python(self) -> Callable[..., Any] | None:
+        """What the check runs in place of this."""
+        return self._function
 
     def notation(self, *args: Any, **kwargs: Any) -> str:
         """The kernel for such arguments, in Dojo's notation."""
         return self._version_for(self._bind(args, kwargs)).text
 
     def export(self, directory: str | os.PathLike[str], /, *args: Any, **kwargs: Any) -> list[Path]:
-        """Write the C library for such arguments, and return the files' paths."""
-        return self._version_for(self._bind(args, kwargs)).kernel.export(directory)
+        """Write the C library for such arguments, and return the files' paths.
+
+        `force=True` replaces files that Dojo did not write, unless the function has a parameter of
+        that name.
+        """
+        force = "force" not in self._signature.parameters and bool(kwargs.pop("force", False))
+        arguments = self._bind(args, kwargs)
+        version = self._version_for(arguments)
+        self._check(version, arguments)
+        return version.kernel.export(directory, force=force)
 
     @property
     def _signature(self) -> inspect.Signature:
@@ -153,33 +185,58 @@ class Function:
     def _version_for(self, arguments: Arguments) -> Version:
         if version := self._known_version(arguments):
             return version
-        with self._lock:
+        with self._lock, child.untimed():
             if version := self._known_version(arguments):
                 return version
-            version = self._compile(read_function(self._function, self._signature, arguments))
+            version = self._compile(self._read(arguments), self._settings.build)
             self._put_first(version)
         for warning in version.kernel._warnings:
             warnings.warn(warning, RuntimeWarning, stacklevel=3)
         return version
 
-    def _build(self, text: str, name: str) -> Kernel:
-        try:
-            return _core.compile_text(text.encode(), self._settings.options(name))
-        except Error as error:
-            if "cannot call the library" not in str(error):
-                raise
-        return _core.compile_text(text.encode(), self._settings.options(f"np_{name}"))
+    def _read(self, arguments: Arguments) -> Reading:
+        return read_function(self._function, self._signature, arguments)
 
-    def _compile(self, reading: Reading) -> Version:
-        def build(text: str) -> Version:
-            return Version(reading, text, self._build(text, self._name()))
+    def _compile(self, reading: Reading, build: Builder) -> Version:
+        def version_of(text: str) -> Version:
+            return Version(reading, text, build(text, self._name()))
 
-        version: Version = reading.compiled(f"{self._name()}_", build, in_place=True)
+        version: Version = reading.compiled(f"{self._name()}_", version_of, in_place=True)
         return version
 
+    def _checked_inputs(self, version: Version, arguments: Arguments) -> list[Any]:
+        inputs = [each.path.get(arguments) for each in version.reading.inputs]
+        _refuse_overlap(version.reading, inputs)
+        if not version.is_checked:
+            self._check(version, arguments)
+        return inputs
+
+    def _check(self, version: Version, arguments: Arguments) -> None:
+        def compare(given: Arguments, reading: Reading | None, seconds: float) -> Outcome:
+            own = version
+            if reading is None or not version.kernel._is_local:
+                build = self._settings.for_checking().build
+                own = self._compile(reading or self._read(given), build)
+            return self._compare(own, given, seconds)
+
+        with self._lock, child.untimed():
+            if not version.is_checked:
+                unchecked = bool(self._settings.unchecked)
+                verdict.check(
+                    version.kernel, version.reading, arguments, compare, unchecked=unchecked
+                )
+                version.is_checked = True
+
+    def _compare(self, version: Version, arguments: Arguments, seconds: float) -> Outcome:
+        """It runs in the check's own process."""
+        library = functools.partial(self._run, version)
+        return results.compare_effects(
+            Trial(self._function, self._signature, arguments, version.reading, library, seconds)
+        )
+
     def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
-        results = version.kernel(*inputs)
-        several = results if isinstance(results, tuple) else (results,)
+        returned = version.kernel(*inputs)
+        several = returned if isinstance(returned, tuple) else (returned,)
         return mapped(lambda leaf: _filled(leaf, several, arguments), version.reading.returned)
 
     def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -199,10 +256,10 @@ def _renew_locks() -> None:
 os.register_at_fork(after_in_child=_renew_locks)
 
 
-def _filled(returned: Result | Unchanged, results: tuple[Any, ...], arguments: Arguments) -> Any:
+def _filled(returned: Result | Unchanged, several: tuple[Any, ...], arguments: Arguments) -> Any:
     if isinstance(returned, Unchanged):
         return returned.get(arguments)
-    result = results[returned.position]
+    result = several[returned.position]
     if is_tensor(result):
         return result
     if returned.like.is_weak:
@@ -250,7 +307,8 @@ def jit(
     """Compile a function that uses NumPy, at its first call. It also serves as a decorator.
 
     The result changes its arguments in place as the function would. The keywords are those of
-    `compile`. What cannot be compiled raises `Error`, with the file, the line and the reason.
+    `compile`. What cannot be compiled raises `Error`, with the file, the line and the reason. So
+    does a new build that differs from the function itself, run on copies of the arguments.
     """
     settings = Settings(threads, budget, target, strict, unchecked)
     return (

@@ -52,6 +52,20 @@ __attribute__((constructor)) static void dojo_watch_forks(void) {
 #endif
 )";
 
+/// Only Dojo's own builds can be given a watcher. In any other, the compiler removes all of this.
+constexpr std::string_view kWatcher = R"(
+/* Through this, a host runs each thread's share of a loop itself, so that Ctrl-C can end it. */
+struct dojo_team_watcher {{
+  bool (*begin)(void);
+  void (*run)(int worker, void (*share)(void *), void *arguments);
+  void (*end)(void);
+}};
+__attribute__((unused)) static const struct dojo_team_watcher *dojo_watcher;
+#ifdef DOJO_PACKED_CALL
+void {0}_packed_watch_teams(const struct dojo_team_watcher *watcher) {{ dojo_watcher = watcher; }}
+#endif
+)";
+
 constexpr std::string_view kCommon = R"(
 /* The compiler is to add no FMAs of its own, nor turn loops into calls of memcpy. */
 #ifdef __clang__
@@ -107,6 +121,7 @@ constexpr std::string_view kCommon = R"(
 std::string prelude_for(const Target& target, const Unit& unit, const std::string& first_lines) {
   std::string text = fmt::format(kOpening, unit.name, unit.target.threads, kLineBytes, first_lines);
   if (unit.uses_threads) text += kThreads;
+  text += fmt::format(kWatcher, unit.name);
   text += print_instructions(target);
   return text.append(kCommon);
 }

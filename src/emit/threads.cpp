@@ -11,6 +11,7 @@ class ThreadPrinter {
       : loop_(loop),
         unit_(unit),
         range_function_(unit.identifiers.fresh(loop.name + "_range")),
+        share_(unit.identifiers.fresh(loop.name + "_share")),
         start_(own("start")),
         stop_(own("stop")),
         status_(own("status")),
@@ -19,6 +20,7 @@ class ThreadPrinter {
 
   std::string print() {
     print_range_function();
+    print_share();
     print_sharing_function();
     return out_.text();
   }
@@ -36,6 +38,27 @@ class ThreadPrinter {
     finish_function();
   }
 
+  /// A call of the range function as a struct and a function of it, which a watcher can run.
+  void print_share() {
+    std::string fields;
+    std::string arguments;
+    for (Binding binding : loop_.captured) {
+      binding.identifier = passed_as(binding);
+      fields += binding.parameter() + "; ";
+      arguments += fmt::format("share->{}, ", binding.identifier);
+    }
+    out_.line("#ifdef _OPENMP");
+    out_.line("struct {} {{ {}i64 {}, {}; int {}; }};", share_, fields, start_, stop_, status_);
+    out_.blank();
+    out_.open("static void {}(void *{})", share_, own("opaque"));
+    out_.line("struct {} *const share = {};", share_, own("opaque"));
+    out_.line("{}{}({}share->{}, share->{});", loop_.reports ? "share->" + status_ + " = " : "",
+              range_function_, arguments, start_, stop_);
+    out_.close();
+    out_.line("#endif");
+    out_.blank();
+  }
+
   void print_sharing_function() {
     out_.open("DOJO_SEPARATE {} {}({}i64 {}, i64 {}, bool {}, int *{})", result_type(), loop_.name,
               parameters(true), start_, stop_, own("worthwhile"), own("workers"));
@@ -45,7 +68,9 @@ class ThreadPrinter {
               literal(loop_.step).text);
     out_.open("if ({} && {} > 1 && dojo_count_workers({}) > 1)", own("worthwhile"), count_,
               own("workers"));
+    out_.line("const bool {} = dojo_watcher && dojo_watcher->begin();", own("watched"));
     print_parallel_region();
+    out_.line("if ({}) dojo_watcher->end();", own("watched"));
     out_.line("return{};", loop_.reports ? " " + status_ : "");
     out_.close();
     out_.line("#endif");
@@ -89,15 +114,20 @@ class ThreadPrinter {
       if (in_team && !binding.stride.empty()) arguments += " + " + worker_ + " * " + binding.stride;
       arguments += ", ";
     }
-    const std::string run = fmt::format("{}({}{}, {})", range_function_, arguments, start, stop);
-    if (!loop_.reports) {
-      out_.line("{};", run);
-    } else if (!in_team) {
-      out_.line("{} = {};", status_, run);
+    arguments += start + ", " + stop;
+    if (in_team) {
+      run_share(arguments);
     } else {
-      out_.line("const int {} = {};", own("found"), run);
-      out_.line("if ({0} > {1}) {1} = {0};", own("found"), status_);
+      out_.line("{}{}({});", loop_.reports ? status_ + " = " : "", range_function_, arguments);
     }
+  }
+
+  void run_share(const std::string& arguments) {
+    const std::string given = own("given");
+    out_.line("struct {} {} = {{{}, 0}};", share_, given, arguments);
+    out_.line("if ({}) dojo_watcher->run({}, {}, &{});", own("watched"), worker_, share_, given);
+    out_.line("else {}(&{});", share_, given);
+    if (loop_.reports) out_.line("if ({0}.{1} > {1}) {1} = {0}.{1};", given, status_);
   }
 
   /// Each declaration ends with a comma. Vectors pass by address, since Clang compiles a parallel
@@ -138,6 +168,7 @@ class ThreadPrinter {
   const ThreadedLoop& loop_;
   Unit& unit_;
   std::string range_function_;
+  std::string share_;
   std::string start_;
   std::string stop_;
   std::string status_;

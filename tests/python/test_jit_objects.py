@@ -275,3 +275,15 @@ def test_a_getter_that_cannot_be_compiled_runs_at_each_call_if_nothing_is_change
     for _ in range(2):
         same(fast(rod), 2 * rod.bend)
         rod.u += np.arange(7) ** 2
+
+
+@pytest.mark.parametrize("is_function", [False, True])
+def test_export_replaces_a_file_of_the_users_only_by_force(tmp_path, axpy, is_function):
+    export = (lambda *to, **how: energy.export(*to, X, **how)) if is_function else axpy.export
+    own = tmp_path / ("energy.c" if is_function else "axpy.c")
+    own.write_text("int mine;\n")
+    with pytest.raises(td.Error, match=rf"(?s){own.name}.*force=True"):
+        export(tmp_path)
+    assert (list(tmp_path.iterdir()), own.read_text()) == ([own], "int mine;\n")
+    assert own in export(tmp_path, force=True)
+    assert "mine" not in own.read_text()
