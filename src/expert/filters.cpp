@@ -5,6 +5,7 @@
 
 #include "expert/simplify.h"
 #include "moves/correlation.h"
+#include "moves/fragility.h"
 #include "moves/toom_cook.h"
 
 namespace dojo::expert {
@@ -58,6 +59,7 @@ void transform_filter(Player& player, const Assign& statement) {
   const auto along = std::ranges::find_if(statement.ranges, slides_along);
   if (along == statement.ranges.end()) return;
   const Correlation found = *find_correlation(statement, along->name);
+  if (feeds_fragile_operation(player.program().body, found.sum)) return;
   std::vector<Alternative> tiles{{"no"}};
   for (int tile = 2; tile + found.tap_count() - 1 <= kMostToomCookPoints; tile += 2) {
     const double cost = transformed_cost(player, statement, found, tile);

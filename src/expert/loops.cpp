@@ -113,7 +113,6 @@ void count_upward(Player& player, const std::string& top) {
 }  // namespace
 
 void mark_shape(Player& player, const Shape& shape) {
-  player.attempt("reciprocal", shape.vector);
   player.attempt("hoist", shape.vector);
   player.play("vectorise", shape.vector, shape.width());
   for (const Interleaving& interleaving : shape.interleaved) {

@@ -6,6 +6,7 @@
 #include "analysis/constant_work.h"
 #include "analysis/lanes.h"
 #include "analysis/marks.h"
+#include "expert/repairs.h"
 #include "moves/build.h"
 
 namespace dojo::expert {
@@ -47,6 +48,10 @@ double instructions_of(Assign assign) {
   return count;
 }
 
+bool is_long_repair(const If& branch) {
+  return tests_for_nan(branch.condition) && !Player::loops_in(branch.then_block).empty();
+}
+
 /// The block's statements, with conditions flattened and loops left out.
 void collect_direct(const Block& block, Block& direct, std::vector<const Loop*>& loops) {
   for (const Stmt& stmt : block) {
@@ -54,7 +59,7 @@ void collect_direct(const Block& block, Block& direct, std::vector<const Loop*>&
       loops.push_back(loop);
     } else if (const auto* branch = stmt.as<If>()) {
       direct.push_back(Stmt::make(If{branch->condition}));
-      collect_direct(branch->then_block, direct, loops);
+      if (!is_long_repair(*branch)) collect_direct(branch->then_block, direct, loops);
       collect_direct(branch->else_block, direct, loops);
     } else {
       direct.push_back(stmt);

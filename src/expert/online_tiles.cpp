@@ -73,10 +73,6 @@ class Finisher {
       shared.push_back(loops[range - statement.ranges.begin()]);
     }
     reorder_loops(player_, loops, shared);
-    for (std::size_t index = 0; index < statement.ranges.size(); ++index) {
-      const bool is_column = std::ranges::count(shared, loops[index]) == 0;
-      if (is_column && pass_.rows > 1) player_.attempt("reciprocal", loops[index]);
-    }
     if (pass_.rows > 1) shared.back() = player_.play("split", shared.back(), pass_.rows).front();
     for (std::size_t level = 0; level < shared.size(); ++level) {
       player_.play("fuse", pass_.row_loops[level], shared[level]);

@@ -1,4 +1,5 @@
 #include "expert/player.h"
+#include "expert/repairs.h"
 
 #include <algorithm>
 #include <charconv>
@@ -31,11 +32,6 @@ Names window_sizes(const Program& program) {
     }
   }
   return windows;
-}
-
-bool tests_for_nan(const Expr& condition) {
-  const Apply* either = as_op(condition, Op::Or);
-  return either ? tests_for_nan(either->operands[0]) : as_op(condition, Op::IsNan) != nullptr;
 }
 
 Site site_of(const Program& program, const std::string& name) {
@@ -195,6 +191,7 @@ bool Player::is_likely(const Facts& facts) const {
 
 bool Player::is_likely(const std::string& name) const {
   const Site site = site_of(program(), name);
+  if (site.stmt().as<Assign>() && reduces_only_to_repair(*site.stmt().as<Assign>())) return false;
   for (auto outer = site.parent(); outer; outer = outer->parent()) {
     const auto* branch = outer->stmt().as<If>();
     if (branch && site.within(branch->then_block) && tests_for_nan(branch->condition)) return false;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "expert/closing.h"
+#include "expert/repairs.h"
 #include "moves/build.h"
 #include "moves/sums.h"
 #include "moves/windows.h"
@@ -74,6 +75,7 @@ void skip_masked_work(Player& player) {
     if (intersects(variables_of(ranges.back().extent()), names_of(ranges))) player = trial;
   }
   for (const std::string& statement : array_statements(player.program())) {
+    if (reduces_only_to_repair(player.assign(statement))) continue;
     separate_windows(player, statement);
     player.attempt("border", statement);
     player.attempt("narrow", statement);
@@ -119,7 +121,7 @@ double repeats_of(const Player& player, const Assign& definition, const std::vec
   const double elements = count_points(player, definition.ranges);
   double repeats = -1;
   for (const Use& read : reads) {
-    repeats += count_points(player, read.ranges) / elements;
+    if (!is_in_repair(read)) repeats += count_points(player, read.ranges) / elements;
   }
   return repeats;
 }
@@ -275,6 +277,7 @@ void simplify_statements(Player& player, const Names& kept_loops) {
     player.attempt("detach", statement);
   }
   for (const std::string& statement : array_statements(player.program())) {
+    if (reduces_only_to_repair(player.assign(statement))) continue;
     if (searches_along_memory(player.assign(statement))) player.attempt("split_argmax", statement);
     store_repeated_work(player, statement);
     if (!is_gpu) branch_on_window(player, statement);

@@ -8,11 +8,8 @@ namespace {
 
 class AdjointWriter {
  public:
-  AdjointWriter(const SlopeBuffers& slopes, Draft& draft) : slopes_(slopes), draft_(draft) {
-    for (const auto& [name, buffer] : slopes) {
-      active_.insert(name);
-    }
-  }
+  AdjointWriter(const SlopeBuffers& slopes, ChainSetting setting, Draft& draft)
+      : slopes_(slopes), setting_(std::move(setting)), draft_(draft) {}
 
   /// `unwritten` are the buffers whose present contents do not matter.
   void add(const Block& block, const Facts& facts) {
@@ -26,7 +23,7 @@ class AdjointWriter {
         add(branch->then_block, facts.given(branch->condition));
         add(branch->else_block, facts.given(branch->condition, false));
       } else if (const std::string& target = stmt.as<Assign>()->target.buffer;
-                 active_.contains(target)) {
+                 slopes_.contains(target)) {
         adjoints_[stmt.as<Assign>()->name] = adjoint_of(stmt, !unwritten.contains(target), facts);
       }
       for (const std::string& name : buffers_written({stmt})) {
@@ -60,7 +57,7 @@ class AdjointWriter {
       append(adjoint.code, std::exchange(clearing, {}));
       seed = draft_.read(table->element);
     }
-    Slopes slopes = slopes_of(forward, seed, active_, facts, draft_);
+    Slopes slopes = slopes_of(forward, seed, setting_, facts, draft_);
     Block reading{statement(forward.ranges, slope, seed)};
     append(reading, slopes.preparation);
     for (Contribution& contribution : slopes.contributions) {
@@ -77,16 +74,20 @@ class AdjointWriter {
   }
 
   const SlopeBuffers& slopes_;
+  ChainSetting setting_;
   Draft& draft_;
-  Names active_;
   Adjoints adjoints_;
 };
 
 }  // namespace
 
-Adjoints adjoints_of(const Block& body, const SlopeBuffers& slopes, const Facts& facts,
-                     Draft& draft) {
-  AdjointWriter writer(slopes, draft);
+Adjoints adjoints_of(const Block& body, const SlopeBuffers& slopes, WindowTies window_ties,
+                     const Facts& facts, Draft& draft) {
+  Names active;
+  for (const auto& [name, buffer] : slopes) {
+    active.insert(name);
+  }
+  AdjointWriter writer(slopes, {active, Norms(body, active), window_ties}, draft);
   writer.add(body, facts);
   return writer.take();
 }

@@ -1,28 +1,59 @@
 #include "grad/chain.h"
 
+#include <limits>
 #include <ranges>
+#include <span>
 
 #include "grad/activity.h"
-#include "grad/rules.h"
+#include "grad/discarding.h"
 
 namespace dojo::grad {
 namespace {
 
+/// Whether a subscript moves both with the reduction's indices and with those around it.
+bool is_window(const Reduce& reduction, const Enclosures& around) {
+  const auto slides = [&](const Index& subscript) {
+    const Names indices = variables_of(subscript);
+    return intersects(indices, names_of(reduction.ranges)) &&
+           intersects(indices, names_of(ranges_in(around)));
+  };
+  return any_expr(reduction.body, [&](const Expr& part) {
+    return part.as<Load>() && std::ranges::any_of(part.as<Load>()->access.subscripts, slides);
+  });
+}
+
+/// The reduction over all its ranges from the one at `level` on.
+Expr reduced_from(const Reduce& reduction, std::size_t level) {
+  const auto ranges = std::span(reduction.ranges).subspan(level);
+  if (ranges.empty()) return reduction.body;
+  return reduce(reduction.reduction, {ranges.begin(), ranges.end()}, reduction.body);
+}
+
+Expr is_normal(const Expr& value) {
+  const Type type = value.type();
+  const double least =
+      type == Type::F32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  const Expr size = operate(Op::Abs, {value});
+  return operate(Op::And, {operate(Op::GreaterEqual, {size, real_constant(least, type)}),
+                           operate(Op::Less, {size, identity(Reduction::Min, type)})});
+}
+
 class Chain {
  public:
-  Chain(const Assign& statement, const Names& active, const Facts& facts, Draft& draft)
+  Chain(const Assign& statement, const ChainSetting& setting, const Facts& facts, Draft& draft)
       : stem_(statement.target.buffer),
         rank_(statement.ranges.size()),
-        active_(active),
+        setting_(setting),
         facts_(facts),
         draft_(draft) {}
 
-  void pass(const Expr& seed, const Expr& value, Enclosures around) {
-    if (is_constant(seed, 0) || !is_active(value)) return;
+  void pass(const Seed& seed, const Expr& value, Enclosures around) {
+    if (is_constant(seed.plain(), 0) || !is_active(value)) return;
     if (const auto* read = value.as<Load>()) {
-      contribute({read->access, std::move(around), seed});
+      contribute({read->access, std::move(around), seed.careful()});
     } else if (const auto* conversion = value.as<Cast>()) {
-      pass(cast(conversion->operand.type(), seed), conversion->operand, around);
+      const Expr& operand = conversion->operand;
+      pass(seed.after({cast(operand.type(), seed.plain())}), operand, around);
     } else if (const auto* reduction = value.as<Reduce>()) {
       pass_to_terms(seed, *reduction, around);
     } else {
@@ -40,44 +71,76 @@ class Chain {
     return std::ranges::count_if(operands, [&](const Expr& each) { return is_active(each); }) > 1;
   }
 
-  bool is_active(const Expr& value) const { return intersects(sloping_reads(value), active_); }
+  bool is_active(const Expr& value) const {
+    return intersects(sloping_reads(value), setting_.active);
+  }
 
-  void pass_to_operands(Expr seed, const Expr& value, const Enclosures& around) {
-    if (is_worth_storing(seed, value, around)) seed = stored("slope", seed, around);
+  void pass_to_operands(Seed seed, const Expr& value, const Enclosures& around) {
+    if (is_worth_storing(seed.plain(), value, around)) {
+      seed = Seed(stored("slope", seed.careful(), around));
+    }
     const std::vector<Expr>& operands = value.as<Apply>()->operands;
     for (std::size_t position = 0; position < operands.size(); ++position) {
       if (!is_active(operands[position])) continue;
-      const Share share = share_of_operand(value, position, seed);
+      const Share share = share_of_operand(value, position, seed.plain());
       Enclosures inside = around;
       if (share.guard) inside.emplace_back(*share.guard);
-      pass(share.seed, operands[position], inside);
+      if (const auto guard = setting_.norms.guard_of_root(value)) inside.emplace_back(*guard);
+      pass(seed.after(share), operands[position], inside);
     }
   }
 
-  /// But for a sum, one index is taken at a time.
-  void pass_to_terms(const Expr& seed, const Reduce& reduction, Enclosures around) {
+  void pass_to_terms(const Seed& seed, const Reduce& reduction, Enclosures around) {
     if (reduction.reduction == Reduction::Sum) {
       around.insert(around.end(), reduction.ranges.begin(), reduction.ranges.end());
       return pass(seed, reduction.body, around);
     }
+    if (reduction.reduction != Reduction::Product) return pass_to_extremes(seed, reduction, around);
     const Range& range = reduction.ranges.front();
-    const std::vector<Range> rest(reduction.ranges.begin() + 1, reduction.ranges.end());
-    const Expr term =
-        rest.empty() ? reduction.body : reduce(reduction.reduction, rest, reduction.body);
-    if (reduction.reduction == Reduction::Product) {
-      const Expr others = product_of_others(range, term, around);
-      around.emplace_back(range);
-      return pass(operate(Op::Mul, {seed, others}), term, around);
-    }
-    const Reduction search =
-        reduction.reduction == Reduction::Max ? Reduction::ArgMax : Reduction::ArgMin;
-    const Expr winner = stored("first", reduce(search, {range}, term), around);
+    const Expr term = reduced_from(reduction, 1);
+    const Expr others = product_of_others(range, term, around);
     around.emplace_back(range);
-    around.emplace_back(Guard{operate(Op::Equal, {index_value(index_of(range)), winner})});
-    pass(seed, term, around);
+    pass(seed.after({operate(Op::Mul, {seed.plain(), others}), {}, others, true}), term, around);
   }
 
-  /// Division will not do where some term is 0.
+  /// The first extreme term is known by its place, since a term that is computed twice may round
+  /// in two ways. Those that equal the extreme share the seed with it.
+  void pass_to_extremes(const Seed& seed, const Reduce& reduction, const Enclosures& around) {
+    Enclosures at_first = around;
+    const Expr is_first = find_first_extreme(reduction, at_first);
+    if (setting_.window_ties == WindowTies::First && is_window(reduction, around)) {
+      return pass(seed, reduction.body, at_first);
+    }
+    Enclosures inside = around;
+    inside.insert(inside.end(), reduction.ranges.begin(), reduction.ranges.end());
+    const Expr extreme = stored("extreme", reduced_from(reduction, 0), around);
+    Expr is_tied = operate(Op::Or, {is_first, operate(Op::Equal, {reduction.body, extreme})});
+    if (is_costly(reduction.body)) is_tied = stored("tied", is_tied, inside);
+    const Expr count = reduce(Reduction::Sum, reduction.ranges, cast(extreme.type(), is_tied));
+    const Expr each = operate(Op::Div, {seed.careful(), stored("ties", count, around)});
+    inside.emplace_back(Guard{is_tied});
+    pass(Seed(stored("share", each, around)), reduction.body, inside);
+  }
+
+  /// Takes one index at a time, and adds it to `around` with the condition that it is the first's.
+  /// Returns all those conditions.
+  Expr find_first_extreme(const Reduce& reduction, Enclosures& around) {
+    const Reduction search =
+        reduction.reduction == Reduction::Max ? Reduction::ArgMax : Reduction::ArgMin;
+    std::optional<Expr> all;
+    for (std::size_t level = 0; level < reduction.ranges.size(); ++level) {
+      const Range& range = reduction.ranges[level];
+      const Expr first =
+          stored("first", reduce(search, {range}, reduced_from(reduction, level + 1)), around);
+      const Expr is_first = operate(Op::Equal, {index_value(index_of(range)), first});
+      around.emplace_back(range);
+      around.emplace_back(Guard{is_first});
+      all = all ? operate(Op::And, {*all, is_first}) : is_first;
+    }
+    return *all;
+  }
+
+  /// Division will not do where some term is 0, or the whole product is out of range.
   Expr product_of_others(const Range& range, const Expr& term, const Enclosures& around) {
     const Expr all = stored("product", reduce(Reduction::Product, {range}, term), around);
     const Range other{draft_.fresh(range.name), range.start, range.stop};
@@ -85,9 +148,8 @@ class Chain {
         operate(Op::Equal, {index_value(index_of(other)), index_value(index_of(range))});
     const Expr factor = operate(Op::Select, {is_own, integer_constant(1, term.type()),
                                              substitute(term, {{range.name, index_of(other)}})});
-    return operate(Op::Select,
-                   {operate(Op::NotEqual, {all, zero(all.type())}), operate(Op::Div, {all, term}),
-                    reduce(Reduction::Product, {other}, factor)});
+    return operate(Op::Select, {is_normal(all), operate(Op::Div, {all, term}),
+                                reduce(Reduction::Product, {other}, factor)});
   }
 
   /// The value itself, if no table can hold it.
@@ -130,7 +192,7 @@ class Chain {
 
   std::string stem_;
   std::size_t rank_;
-  const Names& active_;
+  const ChainSetting& setting_;
   const Facts& facts_;
   Draft& draft_;
   Slopes slopes_;
@@ -153,10 +215,10 @@ Expr under_guards(const Enclosures& around, Expr value) {
   return value;
 }
 
-Slopes slopes_of(const Assign& statement, const Expr& seed, const Names& active, const Facts& facts,
-                 Draft& draft) {
-  Chain chain(statement, active, facts, draft);
-  chain.pass(seed, statement.value, {statement.ranges.begin(), statement.ranges.end()});
+Slopes slopes_of(const Assign& statement, const Expr& seed, const ChainSetting& setting,
+                 const Facts& facts, Draft& draft) {
+  Chain chain(statement, setting, facts, draft);
+  chain.pass(Seed(seed), statement.value, {statement.ranges.begin(), statement.ranges.end()});
   return chain.take();
 }
 

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "grad/draft.h"
+#include "grad/norms.h"
 
 namespace dojo::grad {
 
@@ -27,8 +28,18 @@ struct Slopes {
   std::vector<Contribution> contributions;
 };
 
-/// For the `active` buffers that a statement's value reads. `facts` hold outside the statement.
-Slopes slopes_of(const Assign& statement, const Expr& seed, const Names& active, const Facts& facts,
-                 Draft& draft);
+/// Who gets the slope of a tie in the maximum or minimum of a sliding window.
+enum class WindowTies : std::uint8_t { Shared, First };
+
+/// What the chain rule needs to know of the whole program.
+struct ChainSetting {
+  Names active;
+  Norms norms;
+  WindowTies window_ties = WindowTies::Shared;
+};
+
+/// For the active buffers that a statement's value reads. `facts` hold outside the statement.
+Slopes slopes_of(const Assign& statement, const Expr& seed, const ChainSetting& setting,
+                 const Facts& facts, Draft& draft);
 
 }  // namespace dojo::grad

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "grad/activity.h"
+#include "grad/discarding.h"
 #include "grad/interface.h"
 #include "grad/normalise.h"
 #include "grad/survey.h"
@@ -12,7 +13,7 @@
 namespace dojo::grad {
 
 Differentiator::Differentiator(const Program& program, const std::vector<std::string>& wrt,
-                               bool returns_value)
+                               bool returns_value, WindowTies window_ties)
     : draft_(program) {
   const Interface interface = interface_of(program, wrt, returns_value);
   gradient_ = interface.program;
@@ -30,7 +31,8 @@ Differentiator::Differentiator(const Program& program, const std::vector<std::st
   for (const auto& [output, seed] : interface.seeds) {
     if (subject_.slopes.contains(output)) add_seed(subject_.slopes.at(output), seed);
   }
-  subject_.adjoints = adjoints_of(subject_.body, subject_.slopes, subject_.facts, draft_);
+  subject_.adjoints =
+      adjoints_of(subject_.body, subject_.slopes, window_ties, subject_.facts, draft_);
   subject_.recipes = recipes_of(subject_.body, subject_.facts);
 }
 
@@ -78,7 +80,8 @@ Program Differentiator::gradient(Plan plan) const {
     append(body, *part);
   }
   Program program = gradient_;
-  program.body = with_default_names(tidied(body, results()));
+  program.body =
+      with_default_names(with_plain_contractions(tidied(body, results()), subject_.facts, draft));
   return program;
 }
 

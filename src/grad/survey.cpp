@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/work.h"
+#include "grad/discarding.h"
 #include "grad/tidy.h"
 
 namespace dojo::grad {
@@ -24,7 +25,7 @@ class Surveyor {
     }
     Passes passes = sweep(subject, plan, draft_);
     append(passes.forward, passes.backward);
-    body_ = tidied(passes.forward, results);
+    body_ = with_plain_contractions(tidied(passes.forward, results), subject.facts, draft_);
     purposes_ = passes.purposes;
     for (int point = 0; point < std::ssize(body_); ++point) {
       for (const std::string& name : buffers_mentioned({body_[point]})) {

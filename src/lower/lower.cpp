@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include "analysis/teams.h"
+#include "lower/contraction.h"
 #include "lower/expand.h"
 #include "lower/gpu/host.h"
 #include "lower/gpu/spread.h"
@@ -36,8 +37,9 @@ Program without_bindings(Program program) {
 }  // namespace
 
 code::Function lower(const Program& program, const Target& target) {
-  const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(program)
-                                                         : without_bindings(program));
+  const Program rounded = lowering::with_lone_products_rounded(program);
+  const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(rounded)
+                                                         : without_bindings(rounded));
   lowering::Context context = context_for(expanded, target);
   lowering::Frame frame(context);
   const auto lower_all = target.is_gpu() ? lowering::lower_on_host : lowering::lower_block;

@@ -101,9 +101,17 @@ std::optional<If> as_guarded_sum(const Assign& assign, const Setting& setting) {
   return If{choice->operands[0], {Stmt::make(chosen)}};
 }
 
+Value new_value_of(const Assign& assign, const Scope& scope) {
+  if (!assign.accumulate) return spread(assign.value, scope);
+  const Expr so_far = load(assign.target, scope.context().storage.at(assign.target.buffer).type);
+  if (assign.accumulate == Reduction::Sum) {
+    if (Value fused = fused_multiply_add(assign.value, so_far, scope)) return fused;
+  }
+  return spread(operate(combiner(*assign.accumulate), {so_far, assign.value}), scope);
+}
+
 void lower_assign(const Assign& assign, const Setting& setting) {
   if (!assign.ranges.empty()) internal_error("an array statement must be opened before lowering");
-  const Context& context = setting.frame->context();
   if (assign.target.checked) {
     for (int number = 0; number < setting.registers(); ++number) {
       report_bad_subscripts(assign.target, setting.scope(number));
@@ -117,18 +125,13 @@ void lower_assign(const Assign& assign, const Setting& setting) {
     lower_if(*guarded, setting);
     return;
   }
-  Expr result = assign.value;
-  if (assign.accumulate) {
-    if (setting.group && !varies(assign.target, setting.scope(0))) {
-      lower_shared_accumulation(assign, *assign.accumulate, setting);
-      return;
-    }
-    const Expr so_far = load(assign.target, context.storage.at(assign.target.buffer).type);
-    result = operate(combiner(*assign.accumulate), {so_far, result});
+  if (assign.accumulate && setting.group && !varies(assign.target, setting.scope(0))) {
+    lower_shared_accumulation(assign, *assign.accumulate, setting);
+    return;
   }
   for (int number = 0; number < setting.registers(); ++number) {
     const Scope scope = setting.scope(number);
-    store_value(assign.target, spread(result, scope), assign.stream, scope);
+    store_value(assign.target, new_value_of(assign, scope), assign.stream, scope);
   }
 }
 

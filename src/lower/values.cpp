@@ -81,29 +81,6 @@ Value compare_indices(const Expr& comparison, const Scope& scope) {
   return mask;
 }
 
-Value fused_multiply_add(const Apply& sum, int lanes, const Scope& scope) {
-  const Context& context = scope.context();
-  const Type type = sum.operands[0].type();
-  if (!is_float(type) || context.program.strict || !context.target.has_fma) return nullptr;
-  for (const std::size_t position : {1U, 0U}) {
-    const Expr& term = sum.operands[position];
-    const Apply* product = as_op(term, Op::Mul);
-    const Apply* power = as_op(term, Op::Pow);
-    const bool is_square = power && is_constant(power->operands[1], 2);
-    if ((!product && !is_square) || (lanes > 1 && !scope.varies(term))) continue;
-    Value a = in_lanes((product ? product : power)->operands[0], lanes, scope);
-    if (is_square) a = scope.frame->bind(a);
-    const Value b = product ? in_lanes(product->operands[1], lanes, scope) : a;
-    Value c = in_lanes(sum.operands[1 - position], lanes, scope);
-    if (sum.op == Op::Sub) {
-      Value& negated = position == 1 ? a : c;
-      negated = code::compute(Op::Neg, {negated});
-    }
-    return code::call(code::Primitive::Fma, {type, lanes}, {a, b, c});
-  }
-  return nullptr;
-}
-
 Value small_power(const Apply& power, int lanes, const Scope& scope) {
   const Expr& exponent = power.operands[1];
   const bool may_round = !scope.context().program.strict || !is_float(exponent.type());
@@ -130,8 +107,6 @@ Value operation(const Expr& expr, int lanes, const Scope& scope) {
     case Op::Select: return choice(operands[0], operands[1], operands[2], lanes, scope);
     case Op::And: return choice(operands[0], operands[1], truth(0), lanes, scope);
     case Op::Or: return choice(operands[0], truth(1), operands[1], lanes, scope);
-    case Op::Add:
-    case Op::Sub: special = fused_multiply_add(apply, lanes, scope); break;
     case Op::Pow: special = small_power(apply, lanes, scope); break;
     default:
       if (lanes > 1 && is_comparison(apply.op)) special = compare_indices(expr, scope);
@@ -201,6 +176,20 @@ Value value(const Expr& expr, const Scope& scope) {
   }
   const Value result = computed(expr, varies ? scope.lanes() : 1, scope);
   return deserves_a_name(expr, scope.context()) ? scope.frame->remember(key, result) : result;
+}
+
+Value fused_multiply_add(const Expr& term, const Expr& so_far, const Scope& scope) {
+  const Context& context = scope.context();
+  if (!is_float(term.type()) || context.program.strict || !context.target.has_fma) return nullptr;
+  const Apply* product = as_op(term, Op::Mul);
+  const Apply* power = as_op(term, Op::Pow);
+  const bool is_square = power && is_constant(power->operands[1], 2);
+  if ((!product && !is_square) || (scope.group && !scope.varies(term))) return nullptr;
+  Value a = spread((product ? product : power)->operands[0], scope);
+  if (is_square) a = scope.frame->bind(a);
+  const Value b = product ? spread(product->operands[1], scope) : a;
+  const Value c = spread(so_far, scope);
+  return code::call(code::Primitive::Fma, {term.type(), scope.lanes()}, {a, b, c});
 }
 
 Value recall_scalar(const Expr& expr, const Scope& scope) {

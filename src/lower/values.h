@@ -29,4 +29,7 @@ code::Value index_lanes(const Index& index, const Scope& scope);
 /// An expression of sizes alone.
 code::Value size_value(const Expr& expr);
 
+/// `so_far + term` in every lane with one rounding. Null unless the term is a product to fuse.
+code::Value fused_multiply_add(const Expr& term, const Expr& so_far, const Scope& scope);
+
 }  // namespace dojo::lowering

@@ -34,17 +34,23 @@ Expr exp_of_masked(const Expr& exponential) {
                  {is_ordinary, real_constant(0, type), real_constant(std::nan(""), type)});
 }
 
-Expr fold_masked(const Expr& part, const std::string& index, bool strict) {
+/// Of floats this loses the factor's NaN or infinity.
+Expr without_factor_of_zero(const Expr& part, const std::string& index) {
+  const Apply* product = as_op(part, Op::Mul);
+  if (!product) return part;
+  const Expr& a = product->operands[0];
+  const Expr& b = product->operands[1];
+  if (vanishes(a) && depends_on(b, index)) return a;
+  return vanishes(b) && depends_on(a, index) ? b : part;
+}
+
+Expr fold_masked(const Expr& part, const std::string& index) {
   if (as_op(part, Op::Exp)) return exp_of_masked(part);
+  if (!is_float(part.type())) return without_factor_of_zero(part, index);
   const auto* apply = part.as<Apply>();
   if (!apply || (apply->op != Op::Mul && apply->op != Op::Div)) return part;
   const Expr& a = apply->operands[0];
-  const Expr& b = apply->operands[1];
-  if (is_constant(a, -kInfinity) && is_positive_constant(b)) return a;
-  if (apply->op == Op::Div || (strict && is_float(part.type()))) return part;
-  if (vanishes(a) && depends_on(b, index)) return a;
-  if (vanishes(b) && depends_on(a, index)) return b;
-  return part;
+  return is_constant(a, -kInfinity) && is_positive_constant(apply->operands[1]) ? a : part;
 }
 
 std::vector<Expr> conditions_on(const std::string& index, const Expr& value, const Names& known) {
@@ -76,21 +82,38 @@ bool vanishes(const Expr& value) {
 }
 
 std::optional<Masking> find_masking(const Expr& value, const Range& range, const Facts& outside,
-                                    bool strict) {
+                                    bool must_be_steady) {
+  const auto steadied = [&](const Expr& part) {
+    return must_be_steady ? part : without_factor_of_zero(part, range.name);
+  };
   for (const Expr& condition : conditions_on(range.name, value, variables_of(value))) {
     for (const bool truth : {true, false}) {
       const Constraints constraints = constraints_of(condition, truth);
       if (!constraints.exact) continue;
       const auto live_range = restrict_range(range, constraints.nonnegative, outside);
-      const Expr masked = rewrite(assuming(value, condition, !truth), [&](const Expr& part) {
-        return fold_masked(part, range.name, strict);
-      });
-      if (!live_range || depends_on(masked, range.name)) continue;
+      const Expr masked = rewrite(assuming(value, condition, !truth),
+                                  [&](const Expr& part) { return fold_masked(part, range.name); });
+      if (!live_range || depends_on(rewrite(masked, steadied), range.name)) continue;
       return Masking{*live_range, truth ? condition : operate(Op::Not, {condition}),
                      assuming(value, condition, truth), masked};
     }
   }
   return std::nullopt;
+}
+
+ZeroProduct split_zero_product(const Expr& value, const std::string& index) {
+  const auto* apply = value.as<Apply>();
+  if (!apply || (apply->op != Op::Mul && apply->op != Op::Div) || !vanishes(value)) return {value};
+  std::vector<Expr> operands = apply->operands;
+  const std::size_t nought = vanishes(operands[0]) ? 0 : 1;
+  ZeroProduct product = split_zero_product(operands[nought], index);
+  if (const Expr& other = operands[1 - nought]; depends_on(other, index)) {
+    product.changing.push_back(operate(apply->op, {integer_constant(0, value.type()), other}));
+  } else {
+    operands[nought] = product.steady;
+    product.steady = operate(apply->op, operands);
+  }
+  return product;
 }
 
 }  // namespace dojo

@@ -324,6 +324,11 @@ class SoftmaxFinder {
 
 }  // namespace
 
+Expr with_weight(const Expr& term, const Expr& weight) {
+  const Expr stand_in = load({kWeight}, weight.type());
+  return rewrite(term, [&](const Expr& part) { return part == stand_in ? weight : part; });
+}
+
 std::string written_name(const std::string& index) { return index.substr(0, index.find('#')); }
 
 bool is_plain_maximum(const Stmt& stmt) {

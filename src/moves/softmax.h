@@ -26,6 +26,8 @@ struct WeightedSum {
 
 inline constexpr const char* kWeight = "#weight";
 
+Expr with_weight(const Expr& term, const Expr& weight);
+
 /// Its indices have names that no program can: the user's, and then one or more `#`.
 struct Softmax {
   /// The indices of the maximum's statement, and that of the maximum itself.

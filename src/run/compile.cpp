@@ -46,8 +46,20 @@ bool refuses_openmp(const Compiler& compiler) {
          invoke(compiler, directory.path(), "probe.c", {}).succeeded();
 }
 
-[[noreturn]] void fail_to_compile(const Compiler& compiler, const fs::path& file,
+/// Copies a source, and its header, to a directory that outlives this process.
+fs::path kept_copy_of(const fs::path& source) {
+  const TemporaryDirectory directory;
+  for (const fs::path& file : {source, fs::path(source).replace_extension(".h")}) {
+    if (fs::exists(file)) write_file(directory.path() / file.filename(), read_file(file));
+  }
+  const fs::path kept = directory.path().string() + ".failed";
+  fs::rename(directory.path(), kept);
+  return kept / source.filename();
+}
+
+[[noreturn]] void fail_to_compile(const Compiler& compiler, const fs::path& source,
                                   const ProcessResult& result) {
+  const fs::path file = kept_copy_of(source);
   const std::string& program = compiler.command.front();
   if (result.timed_out) {
     fail("the C compiler {} did not finish {} in {} minutes", program, file.string(),

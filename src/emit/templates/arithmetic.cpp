@@ -4,6 +4,15 @@
 namespace dojo::emit::templates {
 
 constinit const std::string_view kArithmetic = R"c(
+@helper mul
+$T $name($T a, $T b)
+@when cuda float
+#ifdef __CUDA_ARCH__
+  return $either(__fmul_rn, __dmul_rn)(a, b); /* nvcc never contracts this, whatever its flags. */
+#else
+  return a * b;
+#endif
+
 @helper add(+) sub(-) mul(*) div(/)
 $T $name($T a, $T b)
 @when signed

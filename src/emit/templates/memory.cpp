@@ -83,8 +83,10 @@ void $name($E *p, $C a, $M mask)
 @when avx512 narrow
   __asm__("vpmovd$p %1, %0%{%2%}" : "+m"(DOJO_SPAN($E, p, $N)) : "v"(a), "Yk"(mask));
 @when avx512 float
+  __asm__("" : "+v"(a)); /* GCC 12 might store with a vextract, which faults in masked lanes. */
   __builtin_ia32_storeu$p$VL_mask((void *)p, a, mask);
 @when avx512
+  __asm__("" : "+v"(a)); /* GCC 12 might store with a vextract, which faults in masked lanes. */
   __builtin_ia32_storedqu$mode$VL_mask((void *)p, a, mask);
 @when avx2 !narrow
   /* Some processors are slow to mask a store, so a known run of lanes is stored in pieces. */

@@ -85,7 +85,6 @@ void schedule_points(Player& player, const std::string& top) {
       std::min(extent / static_cast<double>(each), trips(free) / target.multiprocessors);
   const std::int64_t threads = player.choose_number(
       "threads " + top, power_of_two(filling, 32, usual_threads(target)), {64, 128, 256});
-  player.attempt("reciprocal", last);
   const Words parts = player.play("split", last, threads * each);
   loops.back() = parts[0];
   bind_to_grid(player, loops);

@@ -105,7 +105,6 @@ bool share_among_team(Player& player, const std::string& loop, std::int64_t thre
     return true;
   }
   const auto share_this = [&] {
-    player.attempt("reciprocal", loop);
     player.attempt("hoist", loop);
     bind_to_threads(player, loop, threads, iterations_at_a_time(pass, threads),
                     threads <= kWarpThreads ? "bind_warp" : "bind_block");

@@ -28,8 +28,11 @@
 #include "moves/build.h"
 #include "moves/kinds.h"
 #include "moves/masking.h"
+#include "moves/nan_search.h"
+#include "moves/ranges.h"
 #include "moves/rename.h"
 #include "moves/softmax.h"
+#include "moves/softmax_repair.h"
 #include "moves/sums.h"
 
 namespace dojo {
@@ -50,21 +53,6 @@ Names names_in_scope_of(const Softmax& softmax, const Program& program) {
     for_each_expr(sum.term, note_reduction);
   }
   return names;
-}
-
-std::vector<Range> followed_by(std::vector<Range> ranges, const std::vector<Range>& more) {
-  ranges.insert(ranges.end(), more.begin(), more.end());
-  return ranges;
-}
-
-/// The element that an array with a dimension for each range has for these values of them.
-Expr element_for(const Buffer& buffer, const std::vector<Range>& ranges,
-                 const Substitution& values) {
-  std::vector<Index> subscripts;
-  for (const Range& range : ranges) {
-    subscripts.push_back(substitute(index_of(range) - range.start, values));
-  }
-  return read(buffer, subscripts);
 }
 
 class OnlineSoftmax {
@@ -93,15 +81,22 @@ class OnlineSoftmax {
       totals_.push_back(running(sum.statement, sum.columns, total_type_, zero, start));
     }
     append(start, nest({blocks_.outer}, one_block(), location()));
+    for (std::size_t which = 0; which < totals_.size(); ++which) {
+      if (!softmax_.sums[which].term.as<Load>()) add_repair(which, start);
+    }
 
     Block result = site_.before();
+    append(result, searches_);
     append(result, declarations_);
     append(result, nest(row_loops_, start, location()));
     append(result, readers());
     std::erase_if(result, [&](const Stmt& stmt) { return is_spent(stmt); });
     Program program = replace_block(turn_.program(), site_, result);
     program.body = with_indices_renamed(program.body, buffers_declared(program.body), program);
-    if (!early_reader_.empty()) turn_.refuse_if(unwritten_read(program, {early_reader_}));
+    for_each_stmt(searches_, [&](const Stmt& stmt) {
+      if (stmt.as<Assign>()) early_readers_.insert(stmt.as<Assign>()->name);
+    });
+    if (!early_readers_.empty()) turn_.refuse_if(unwritten_read(program, early_readers_));
     return program;
   }
 
@@ -146,7 +141,7 @@ class OnlineSoftmax {
   void plan_blocks(std::int64_t size) {
     const Range along = substitute(softmax_.along, values_);
     masking_ =
-        find_masking(substitute(softmax_.score, values_), along, facts_.inside(tile_rows_), false);
+        find_masking(substitute(softmax_.score, values_), along, facts_.inside(tile_rows_), true);
     if (masking_ && (masking_->masked != minus_infinity() || !hull_of(masking_->range))) {
       masking_.reset();
     }
@@ -233,7 +228,7 @@ class OnlineSoftmax {
       return tile;
     }
     // A product is fastest over a whole rectangle, so its masked corners are overwritten.
-    early_reader_ = name;
+    early_readers_.insert(name);
     block.push_back(set(name, tile, live, {terms_}));
     const Range along = substitute(softmax_.along, values_);
     for (const Range& corner : {within_block(along.start, min(masking_->range.start, along.stop)),
@@ -275,13 +270,37 @@ class OnlineSoftmax {
 
   Stmt add_block_to(const Buffer& buffer, const WeightedSum& sum, const Expr& weight,
                     const Expr& scale) {
-    const Expr term = rewrite(substitute(sum.term, values_), [&](const Expr& part) {
-      return part == load({kWeight}, type_) ? weight : part;
-    });
+    const Expr term = with_weight(substitute(sum.term, values_), weight);
     const Expr total = element_for(buffer, followed_by(softmax_.rows, sum.columns), values_);
     const Expr added = cast(total_type_, reduce(Reduction::Sum, {terms_}, term));
     const Expr value = operate(Op::Add, {operate(Op::Mul, {total, scale}), added});
     return set(turn_.fresh(sum.statement + ".block"), total, value, in_tile(sum.columns));
+  }
+
+  void add_repair(std::size_t which, Block& block) {
+    const WeightedSum& sum = softmax_.sums[which];
+    Substitution rows;
+    for (const Range& row : softmax_.rows) {
+      rows[row.name] = values_.at(row.name);
+    }
+    const FinishedTile finished_tile{softmax_, tile_rows_, rows, outside_.inside(row_loops_),
+                                     element_for(top_, softmax_.rows, rows)};
+    RunningSum repaired{sum,
+                        element_for(totals_[which], followed_by(softmax_.rows, sum.columns), rows)};
+    if (masking_) {
+      repaired.masked_factors =
+          add_search_of_masked_factors(turn_, softmax_, sum, outside_, searches_);
+    }
+    if (sum.divisor) {
+      const Buffer own{turn_.fresh(sum.statement + ".divisor"), type_, top_.shape};
+      declarations_.push_back(declare(own, location()));
+      divisors_[which] = own;
+      repaired.divisor = element_for(own, softmax_.rows, rows);
+      const Expr total = cast(type_, element_for(totals_[*sum.divisor], softmax_.rows, rows));
+      const Stmt copy = assign(own.name, repaired.divisor->as<Load>()->access, total, location());
+      append(block, opened_nest(turn_, own.name, tile_rows_, {copy}, finished_tile.facts));
+    }
+    append(block, repair_of(turn_, finished_tile, repaired));
   }
 
   /// What stands for a sum in its own statement.
@@ -290,7 +309,9 @@ class OnlineSoftmax {
     const std::vector<Range> ranges = followed_by(softmax_.rows, sum.columns);
     Expr value = cast(type_, element_for(totals_[which], ranges, sum.indices));
     if (sum.divisor) {
-      const Expr divisor = element_for(totals_[*sum.divisor], softmax_.rows, sum.indices);
+      const Buffer& divisors =
+          divisors_.contains(which) ? divisors_.at(which) : totals_[*sum.divisor];
+      const Expr divisor = element_for(divisors, softmax_.rows, sum.indices);
       value = operate(Op::Div, {value, cast(type_, divisor)});
     }
     // A row of -inf has weights of exp(-inf + inf), unless it has no terms at all.
@@ -358,8 +379,11 @@ class OnlineSoftmax {
   Buffer top_;
   std::vector<Buffer> totals_;
   Block declarations_;
-  /// The statement that computes scores which the mask would have skipped, if one does.
-  std::string early_reader_;
+  /// For each sum that is divided by another: what it is divided by in the end.
+  std::map<std::size_t, Buffer> divisors_;
+  Block searches_;
+  /// The statements that may read what the source would have skipped.
+  Names early_readers_;
 };
 
 Program online_softmax(Turn& turn) {

@@ -4,10 +4,10 @@
 //     y[i, j] = x[i, j] / sum[k](x[k, j])      ->      y.once[j] = sum[k](x[k, j])
 //                                                      y[i, j] = x[i, j] / y.once[j]
 #include <algorithm>
-#include <ranges>
 
 #include "moves/build.h"
 #include "moves/kinds.h"
+#include "moves/ranges.h"
 
 namespace dojo {
 namespace {
@@ -24,7 +24,7 @@ class Extractor {
   Expr extract(const Expr& expr, const std::vector<Range>& around) {
     if (!is_costly(expr)) return expr;
     if (found_) return expr == found_->first ? found_->second : extract_within(expr, around);
-    const std::vector<Range> needed = ranges_needed(expr, around);
+    const std::vector<Range> needed = ranges_needed(variables_of(expr), around);
     if (!is_repeated(expr, needed, around) || !store(expr, needed))
       return extract_within(expr, around);
     return found_->second;
@@ -43,17 +43,6 @@ class Extractor {
     return map_children(
         expr, [&](const Expr& child) { return extract(child, around); },
         [](const Index& index) { return index; });
-  }
-
-  static std::vector<Range> ranges_needed(const Expr& expr, std::vector<Range> around) {
-    Names needed = variables_of(expr);
-    for (const Range& range : around | std::views::reverse) {
-      if (!needed.contains(range.name)) continue;
-      needed.merge(variables_of(range.start));
-      needed.merge(variables_of(range.stop));
-    }
-    std::erase_if(around, [&](const Range& range) { return !needed.contains(range.name); });
-    return around;
   }
 
   /// What only the innermost loops repeat is left to `hoist`, unless it is a reduction.

@@ -15,7 +15,9 @@
 
 #include "moves/build.h"
 #include "moves/correlation.h"
+#include "moves/fragility.h"
 #include "moves/kinds.h"
+#include "moves/ranges.h"
 #include "moves/toom_cook.h"
 
 namespace dojo {
@@ -37,20 +39,6 @@ Ranges operator+(Ranges first, const Ranges& second) {
 Ranges used_by(const Expr& value, Ranges ranges) {
   std::erase_if(ranges, [&](const Range& range) { return !depends_on(value, range.name); });
   return ranges;
-}
-
-/// In the order of the subscripts that they move, so that a copy keeps its source's layout.
-Ranges in_memory_order(const Expr& value, Ranges ranges) {
-  Ranges ordered;
-  for_each_expr(value, [&](const Expr& part) {
-    if (!part.as<Load>()) return;
-    for (const Index& subscript : part.as<Load>()->access.subscripts) {
-      const auto moves = [&](const Range& range) { return depends_on(subscript, range.name); };
-      std::ranges::copy_if(ranges, std::back_inserter(ordered), moves);
-      std::erase_if(ranges, moves);
-    }
-  });
-  return ordered + ranges;
 }
 
 Expr dot(const std::vector<double>& weights, const std::vector<Expr>& values) {
@@ -281,7 +269,8 @@ Offers offers_of_winograd(const Site& site) {
   if (!statement) return {};
   Offers offers;
   for (const Range& range : statement->ranges) {
-    if (!find_correlation(*statement, range.name)) continue;
+    const auto found = find_correlation(*statement, range.name);
+    if (!found || feeds_fragile_operation(*site.path.front().block, found->sum)) continue;
     for (const char* tile : {"2", "4", "6"}) {
       offers.push_back({statement->name, range.name, tile});
     }
