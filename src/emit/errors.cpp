@@ -30,7 +30,8 @@ ErrorCodes::ErrorCodes(const std::string& library, Identifiers& identifiers)
 std::string ErrorCodes::code(const std::string& hint, const std::string& message) {
   const auto known = std::ranges::find(codes_, message, &Code::message);
   if (known != codes_.end()) return known->constant;
-  const std::string stem = prefix_ + in_capitals(hint);
+  std::string stem = prefix_ + in_capitals(hint);
+  if (is_system_macro(stem)) stem += '_';
   std::string constant = stem;
   for (int number = 2; !identifiers_.reserve(constant); ++number) {
     constant = fmt::format("{}_{}", stem, number);

@@ -27,7 +27,7 @@ extern "C" {{
  * results are unspecified. */
 enum {{
 {codes}}};
-
+{alias}
 {declarations}#ifdef __cplusplus
 }}
 #endif
@@ -60,6 +60,14 @@ std::string instructions_needed(const Target& target) {
   const std::string_view needs = requirements_of(target.instructions);
   const bool is_list = target.name.find(',') != std::string::npos;
   return needs.empty() ? "" : fmt::format(" ({}{})", is_list ? "at least " : "", needs);
+}
+
+/// The code of success keeps its usual name wherever no system header has taken that.
+std::string alias_of_success(const ErrorCodes& errors) {
+  const std::string& constant = errors.all().front().constant;
+  if (!constant.ends_with('_')) return "";
+  return fmt::format("#ifndef {0}\nenum {{ {0} = 0 }};\n#endif\n",
+                     constant.substr(0, constant.size() - 1));
 }
 
 std::string_view role_text(Role role) {
@@ -128,12 +136,12 @@ std::string print_header(const Unit& unit, const std::string& declarations) {
   if (unit.uses_threads) threads = fmt::format(", on at most {} threads", unit.target.threads);
   const char* includes = unit.target.is_gpu() ? "\nstruct CUstream_st;\n" : "";
   if (unit.target.instructions == InstructionSet::OpenCl) includes = kOpenClIncludes;
-  return fmt::format(fmt::runtime(kHeader), fmt::arg("name", unit.name),
-                     fmt::arg("target", comment_text(unit.target.name)),
-                     fmt::arg("needs", instructions_needed(unit.target)),
-                     fmt::arg("threads", threads), fmt::arg("includes", includes),
-                     fmt::arg("codes", list_codes(unit.errors)),
-                     fmt::arg("declarations", declarations));
+  return fmt::format(
+      fmt::runtime(kHeader), fmt::arg("name", unit.name),
+      fmt::arg("target", comment_text(unit.target.name)),
+      fmt::arg("needs", instructions_needed(unit.target)), fmt::arg("threads", threads),
+      fmt::arg("includes", includes), fmt::arg("codes", list_codes(unit.errors)),
+      fmt::arg("alias", alias_of_success(unit.errors)), fmt::arg("declarations", declarations));
 }
 
 std::string print_header(Unit& unit) { return print_header(unit, declare_kernel(unit)); }

@@ -65,9 +65,9 @@ struct ModelUnit {
       : interface(interface_with_slots(model)),
         helpers(target),
         unit(interface, helpers, target, name,
-             {"_model", "_load", "_free", "_run", "_run_with_workspace", "_result_shape", "_plan",
-              "_measure", "_accepts", "_bytes", "_step", "_steps", "_target", "_chosen",
-              "_part_packed", "_part_packed_workspace_bytes", "_part_error_string"}) {}
+             {"_model", "_load", "_free", "_run", "_run_with_workspace", "_result_shape",
+              "_shape_of", "_plan", "_measure", "_accepts", "_bytes", "_step", "_steps", "_target",
+              "_chosen", "_part_packed", "_part_packed_workspace_bytes", "_part_error_string"}) {}
 
   code::Function interface;
   Helpers helpers;
@@ -168,10 +168,18 @@ class ModelPrinter {
   /// Returns its prototype.
   std::string print_result_shape() {
     std::string prototype = result_shape_prototype(unit_);
+    // Its arithmetic calls helpers, which only the target's own functions may inline.
+    const std::string inner = name_ + "_shape_of";
+    std::vector<std::string> arguments = size_names(unit_);
+    arguments.insert(arguments.begin(), own("result"));
+    arguments.push_back(own("shape"));
+    out_.open("static int {}{}", inner, prototype.substr(prototype.find('(')));
+    print_result_shapes(out_, unit_);
     begin_export(prototype, unit_.errors.wrong_processor());
     out_.line("const int {} = {}_accepts({});", own("status"), name_, named_sizes());
-    out_.line("if ({0} != {1}) return {0};", own("status"), unit_.errors.ok());
-    print_result_shapes(out_, unit_);
+    out_.line("return {0} != {1} ? {0} : {2}({3});", own("status"), unit_.errors.ok(), inner,
+              joined(arguments));
+    end_function();
     return prototype;
   }
 
@@ -201,7 +209,7 @@ class ModelPrinter {
 
 CSource emit_model_c(const std::vector<LoweredModel>& models, const std::vector<Target>& targets,
                      const std::string& name) {
-  emit::check_library_name(name);
+  emit::check_model_name(name);
   const LoweredModel& first = models.front();
   if (targets.front().is_gpu()) return emit::emit_model_for_gpu(first, targets.front(), name);
   const Target combined = emit::combined_target(targets);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <regex>
 
 #include "emit/shape.h"
 #include "emit/text.h"
@@ -31,11 +32,25 @@ constexpr std::string_view kPredefined =
 /// What the C library declares without exporting it, and the headers that emitted code includes.
 constexpr std::string_view kUnexported =
     " BUFSIZ EOF FILE HUGE_VAL INFINITY NAN NULL _edata _end _fini _init _start alloca assert"
-    " at_quick_exit atexit fd_set features fpclassify isfinite isgreater isgreaterequal isless"
+    " at_quick_exit atexit atomic_load fd_set features fpclassify isfinite isgreater "
+    "isgreaterequal isless"
     " islessequal islessgreater isnormal isunordered main offsetof omp pow10 pthread sched signbit"
     " std stdbool stddef stdint stdlib u_char u_int u_long u_short uint ulong ushort va_arg va_copy"
     " va_end va_list va_start ptrdiff_t ssize_t intptr_t uint64_t intmax_t uintmax_t max_align_t"
-    " clock_t div_t id_t key_t mode_t off_t pid_t time_t ";
+    " clock_t div_t id_t key_t mode_t off_t pid_t time_t blkcnt_t blksize_t caddr_t clockid_t"
+    " cpu_set_t daddr_t dev_t fd_mask fsblkcnt_t fsfilcnt_t fsid_t gid_t ino_t ldiv_t lldiv_t "
+    "locale_t"
+    " loff_t nlink_t quad_t register_t sigset_t suseconds_t timer_t uid_t BYTE_ORDER CLOCKS_PER_SEC"
+    " MB_CUR_MAX NFDBITS RAND_MAX SIZE_MAX TIMER_ABSTIME TIME_UTC ";
+
+/// Whole families of such names.
+constexpr const char* kUnexportedFamilies =
+    "(CLOCK|EXIT|FD|PTHREAD|SCHED)_[A-Z_]+|(BIG|LITTLE|PDP)_ENDIAN|"
+    "(U?INT[A-Z0-9_]+|PTRDIFF|SIG_ATOMIC|WCHAR|WINT)_(C|MAX|MIN)|"
+    "W(IF)?(CONTINUED|EXITED|SIGNALED|STOPPED)|W(EXITSTATUS|NOHANG|NOWAIT|STOPSIG|TERMSIG|UNTRACED)"
+    "|"
+    "(u?int_(fast|least)|u_int)[0-9]+_t|u_quad_t|[bl]e[0-9]+toh|hto[bl]e[0-9]+|"
+    "(omp|GOMP|kmp|pthread)_.*";
 
 bool is_listed(std::string_view name, std::string_view list) {
   return list.find(fmt::format(" {} ", name)) != std::string_view::npos;
@@ -60,7 +75,7 @@ bool has_other_meaning(std::string_view name) {
 bool looks_like_macro(std::string_view name) {
   if (name.size() < 3 || name.ends_with('_')) return false;
   return starts_with_any(name, {"M_", "PRI", "SCN", "cuda", "cl_"}) ||
-         (std::ranges::none_of(name, is_lower) && is_upper(name[1]));
+         (std::ranges::none_of(name, is_lower) && std::ranges::count_if(name, is_upper) > 1);
 }
 
 /// libm depends on libc, so a search of one covers both.
@@ -78,9 +93,17 @@ std::optional<std::string_view> objection_to(const std::string& name) {
     return "C or C++ reserves that name";
   }
   if (Shape::named(name) || name.starts_with("DOJO_")) return "the generated code uses that name";
+  static const std::regex kFamilies(kUnexportedFamilies);
   if (has_other_meaning(name) || is_listed(name, kUnexported) || c_library_exports(name) ||
-      starts_with_any(name, {"omp_", "GOMP_", "kmp_", "pthread_"})) {
+      std::regex_match(name, kFamilies)) {
     return "the C library has that name";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> objection_to_model(const std::string& name) {
+  for (const char* suffix : {"", "_load", "_free", "_run"}) {
+    if (const auto objection = objection_to(name + suffix)) return objection;
   }
   return std::nullopt;
 }
@@ -104,6 +127,18 @@ std::string spelled_in_ascii(std::string_view name) {
 
 void check_library_name(const std::string& name) {
   if (const auto objection = objection_to(name)) refuse_library_name(name, *objection);
+}
+
+void check_model_name(const std::string& name) {
+  if (const auto objection = objection_to_model(name)) refuse_library_name(name, *objection);
+}
+
+std::string model_name_like(const std::string& identifier) {
+  return objection_to_model(identifier) ? "model_" + identifier : identifier;
+}
+
+bool is_system_macro(std::string_view constant) {
+  return is_listed(constant, " EFF_ONLY_OK EX_OK F_OK R_OK W_OK X_OK ");
 }
 
 void refuse_library_name(const std::string& name, std::string_view reason) {

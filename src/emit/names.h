@@ -9,6 +9,12 @@ namespace dojo::emit {
 
 /// Fails, with the reason, unless a C library can export `name`.
 void check_library_name(const std::string& name);
+/// The same for a model's library, whose exports have suffixes.
+void check_model_name(const std::string& name);
+/// An identifier, changed if a model's library could not take it.
+std::string model_name_like(const std::string& identifier);
+/// Whether a system header defines what would be the constant of an error code, as it does R_OK.
+bool is_system_macro(std::string_view constant);
 [[noreturn]] void refuse_library_name(const std::string& name, std::string_view reason);
 
 /// Gives out distinct C identifiers that resemble the names asked for and mean nothing else, in C

@@ -1,5 +1,7 @@
-// The rewrites that change how floats round. A strict graph gets none of them.
+// The rewrites that leave attention a bare softmax between two products. None takes a factor across
+// a sum, where it could make or hide an overflow. A strict graph gets none of them.
 #include <algorithm>
+#include <cmath>
 
 #include "graph/passes.h"
 #include "graph/structure.h"
@@ -8,7 +10,8 @@ namespace dojo::graph {
 namespace {
 
 bool is_real(const Node& node) {
-  return node.as<Formula>() && (node.buffer.type == Type::F32 || node.buffer.type == Type::F64);
+  return node.as<Formula>() && !node.is_constant &&
+         (node.buffer.type == Type::F32 || node.buffer.type == Type::F64);
 }
 
 /// Null unless the value is a sum of `a * b`.
@@ -17,113 +20,77 @@ const Apply* product_summed(const Expr& value) {
   return sum && sum->reduction == Reduction::Sum ? as_op(sum->body, Op::Mul) : nullptr;
 }
 
-/// An operand as a plain read, and how to make up for the difference after the sum.
-struct Peeled {
-  Expr read;
-  std::function<Expr(const Expr&)> finish;
-};
-
-std::optional<Peeled> peel(const Graph& graph, const Expr& operand, const Names& terms) {
-  const auto* load = operand.as<Load>();
-  if (!load || std::ranges::any_of(load->access.subscripts, reads_data)) return std::nullopt;
+/// The operands of what a read of a formula stands for, if that applies `op`.
+std::vector<Expr> operands_behind(const Graph& graph, const Expr& element, Op op) {
+  const auto* load = element.as<Load>();
+  if (!load || std::ranges::any_of(load->access.subscripts, reads_data)) return {};
   const Node& node = graph.node(load->access.buffer);
-  if (!is_real(node) || node.is_constant) return std::nullopt;
+  if (!is_real(node)) return {};
   const Expr value = value_at(node, load->access.subscripts);
-  const auto* apply = value.as<Apply>();
-  if (!apply) return std::nullopt;
-  const std::vector<Expr> parts = apply->operands;
-  const auto is_scale = [](const Expr& part) { return buffers_read(part).empty(); };
-  const auto is_steady = [&](const Expr& part) { return !intersects(variables_of(part), terms); };
-  const Op op = apply->op;
-  for (const std::size_t kept : {0, 1}) {
-    if (op != Op::Mul && (op != Op::Div || kept == 1)) continue;
-    const Expr& scale = parts[1 - kept];
-    if (!parts[kept].as<Load>() || !is_scale(scale) || !is_steady(scale)) continue;
-    return Peeled{parts[kept], [=](const Expr& sum) { return binary(op, sum, scale); }};
-  }
-  if (op == Op::Select && is_steady(parts[0]) && is_constant(parts[1], 0) && parts[2].as<Load>()) {
-    return Peeled{parts[2], [=](const Expr& sum) { return choose(parts[0], 0, sum); }};
-  }
-  return std::nullopt;
+  return as_op(value, op) ? as_op(value, op)->operands : std::vector<Expr>{};
 }
 
-void hoist_from_product(Graph& graph, const std::string& name) {
-  const Node& node = graph.node(name);
+/// A factor that cannot overflow what it multiplies, and takes only the tiniest numbers to 0.
+bool is_mild_scale(const Expr& factor) {
+  const auto* constant = factor.as<Constant>();
+  return constant && std::abs(constant->real) <= 1 && std::abs(constant->real) >= 0x1p-10;
+}
+
+/// `q @ (k * s)` becomes `(q * s) @ k`, so that a cache of keys is read where it lies.
+void move_scale_to_first(Graph& graph, const Node& node) {
+  const Expr value = node.as<Formula>()->value;
+  const Apply* product = product_summed(value);
+  const auto* first = product ? product->operands[0].as<Load>() : nullptr;
+  if (!first || graph.node(first->access.buffer).is_constant) return;
+  std::vector<Expr> factors = operands_behind(graph, product->operands[1], Op::Mul);
+  if (factors.empty()) return;
+  if (factors[0].as<Constant>()) std::swap(factors[0], factors[1]);
+  if (!factors[0].as<Load>() || !is_mild_scale(factors[1])) return;
+
+  const Buffer& plain = graph.node(first->access.buffer).buffer;
+  graph.start_layer(node.layer);
+  const Buffer scaled = graph.define(
+      value.type(), plain.shape, [&](const Indices& at) { return read(plain, at) * factors[1]; });
+  graph.redefine(node.buffer.name, reduce(Reduction::Sum, value.as<Reduce>()->ranges,
+                                          read(scaled, first->access.subscripts) * factors[0]));
+}
+
+/// `where(empty, 0, p) @ v` becomes `where(empty, 0 @ v, p @ v)`, if `empty` is a test of a row.
+void hoist_row_test(Graph& graph, const Node& node) {
   const Expr value = node.as<Formula>()->value;
   const Apply* product = product_summed(value);
   if (!product) return;
   const std::vector<Range>& terms = value.as<Reduce>()->ranges;
-  std::vector<Expr> operands = product->operands;
-  std::vector<Peeled> peeled;
-  for (Expr& operand : operands) {
-    while (const auto layer = peel(graph, operand, names_of(terms))) {
-      peeled.push_back(*layer);
-      operand = layer->read;
-    }
+  const std::vector<Expr> choice = operands_behind(graph, product->operands[0], Op::Select);
+  if (choice.empty() || intersects(variables_of(choice[0]), names_of(terms)) ||
+      !is_constant(choice[1], 0) || operands_behind(graph, choice[2], Op::Div).empty()) {
+    return;
   }
-  if (peeled.empty()) return;
   graph.start_layer(node.layer);
-  const Buffer bare = graph.define(node.buffer.type, node.buffer.shape, [&](const Indices&) {
-    return reduce(Reduction::Sum, terms, operands[0] * operands[1]);
-  });
-  Expr finished = read(bare, indices_of(axes_of(bare.shape)));
-  for (const Peeled& layer : peeled) {
-    finished = layer.finish(finished);
-  }
-  graph.redefine(name, finished);
-}
-
-/// `value * scale`, with the scale inside the constant weights, if they have a place for it.
-std::optional<Expr> with_scale_inside(const Graph& graph, const Expr& value, const Expr& scale) {
-  if (const Apply* sum = as_op(value, Op::Add); sum && is_of_constants(graph, sum->operands[1])) {
-    const auto scaled = with_scale_inside(graph, sum->operands[0], scale);
-    return scaled ? std::optional(*scaled + (sum->operands[1] * scale)) : std::nullopt;
-  }
-  const Apply* product = product_summed(value);
-  if (!product) return std::nullopt;
-  const Expr& weight = product->operands[1];
-  const bool is_narrow = weight.as<Load>() && weight.as<Load>()->stored != weight.type();
-  if (is_narrow || !is_of_constants(graph, weight) ||
-      !std::ranges::includes(variables_of(weight), variables_of(scale))) {
-    return std::nullopt;
-  }
-  return reduce(Reduction::Sum, value.as<Reduce>()->ranges,
-                product->operands[0] * (weight * scale));
-}
-
-Expr with_scales_folded(const Graph& graph, const Expr& value) {
-  const auto* apply = value.as<Apply>();
-  if (!apply || apply->operands.size() != 2 || !is_of_constants(graph, apply->operands[1])) {
-    return value;
-  }
-  const Expr& first = apply->operands[0];
-  const Expr& constant = apply->operands[1];
-  if (apply->op == Op::Mul) return with_scale_inside(graph, first, constant).value_or(value);
-  const Apply* earlier = as_op(first, Op::Add);
-  if (apply->op != Op::Add || !earlier || !is_of_constants(graph, earlier->operands[1]) ||
-      variables_of(earlier->operands[1]) != variables_of(constant)) {
-    return value;
-  }
-  return earlier->operands[0] + (earlier->operands[1] + constant);
+  const auto product_with = [&](const Expr& weight) {
+    const Expr sum = reduce(Reduction::Sum, terms, weight * product->operands[1]);
+    Indices shape = node.buffer.shape;
+    Indices at = indices_of(axes_of(shape));
+    for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
+      if (depends_on(sum, *axis(dimension).as_variable())) continue;
+      shape[dimension] = 1;
+      at[dimension] = 0;
+    }
+    return read(graph.define(value.type(), shape, [&](const Indices&) { return sum; }), at);
+  };
+  // Zero times an infinity or a NaN is NaN.
+  const Expr zeros = product_with(choice[1]);
+  graph.redefine(node.buffer.name, choose(choice[0], zeros, product_with(choice[2])));
 }
 
 }  // namespace
 
-void hoist_from_products(Graph& graph) {
+void bare_products(Graph& graph) {
   if (graph.strict) return;
   for (const std::string& name : graph.live_tensors()) {
-    if (is_real(graph.node(name)) && !graph.node(name).is_constant) hoist_from_product(graph, name);
-  }
-}
-
-void fold_scales(Graph& graph) {
-  if (graph.strict) return;
-  for (const std::string& name : graph.live_tensors()) {
-    const Node& node = graph.node(name);
-    if (!is_real(node) || node.is_constant || !heavy_reduction(node)) continue;
-    const auto fold = [&](const Expr& part) { return with_scales_folded(graph, part); };
-    const Expr folded = rewrite(node.as<Formula>()->value, fold);
-    if (folded != node.as<Formula>()->value) graph.redefine(name, folded);
+    if (!is_real(graph.node(name))) continue;
+    move_scale_to_first(graph, graph.node(name));
+    hoist_row_test(graph, graph.node(name));
   }
 }
 

@@ -1,11 +1,13 @@
 #include "graph/graph.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "graph/constants.h"
 #include "graph/simplify.h"
 #include "ir/print.h"
+#include "support/half.h"
 
 namespace dojo::graph {
 namespace {
@@ -31,6 +33,20 @@ bool uses_sizes(const Node& node) {
     }
   }
   return found;
+}
+
+/// Whether a value only picks among numbers that the float type holds.
+bool is_exact_in(Type type, const Expr& value) {
+  if (const auto* load = value.as<Load>()) return load->stored == type;
+  if (const auto* constant = value.as<Constant>())
+    return std::isnan(constant->real) || round_to_type(constant->real, type) == constant->real;
+  const Apply* choice = as_op(value, Op::Select);
+  return choice && is_exact_in(type, choice->operands[1]) && is_exact_in(type, choice->operands[2]);
+}
+
+Buffer seen_as(Type type, Buffer tensor) {
+  tensor.type = type;
+  return tensor;
 }
 
 /// One expression that picks among the elements by position.
@@ -105,6 +121,16 @@ void Graph::require(const Expr& condition) {
   facts_ = facts_.given(simpler);
 }
 
+void Graph::require_one_of(const std::vector<Expr>& cases) {
+  const Facts known = facts_;
+  Expr condition = truth(false);
+  for (const Expr& each : cases) {
+    condition = either(condition, each);
+  }
+  require(condition);
+  facts_ = known;
+}
+
 std::string Graph::new_name() { return fmt::format("%{}", names_++); }
 
 void Graph::start_layer(const std::string& name) {
@@ -157,6 +183,23 @@ Buffer Graph::define(Type type, const Indices& wanted_shape, const ElementRule& 
   Expr value = cast(compute_type(type), rule(indices_of(axes)));
   const bool is_empty = std::ranges::count(shape, Index(0)) > 0;
   value = is_empty ? number(0, type) : simplify(*this, value, facts_.inside(axes));
+  const bool stays_wide = is_float(type) && !is_exact_in(type, value);
+  return seen_as(type, add_formula(stays_wide ? compute_type(type) : type, shape, value));
+}
+
+Buffer Graph::rounded(const Buffer& tensor) {
+  const Node& wide = node(tensor.name);
+  if (wide.buffer.type == tensor.type) return tensor;
+  // A concatenation must stay one, if it is to be a cache that grows in place.
+  const auto* formula = wide.as<Formula>();
+  if (formula && !has_reduction(formula->value))
+    return add_formula(tensor.type, tensor.shape, formula->value);
+  const std::vector<Range> axes = axes_of(tensor.shape);
+  return add_formula(tensor.type, tensor.shape,
+                     simplify(*this, read(tensor, indices_of(axes)), facts_.inside(axes)));
+}
+
+Buffer Graph::add_formula(Type type, const Indices& shape, const Expr& value) {
   if (const auto known = formulas_.find({type, shape, value}); known != formulas_.end()) {
     return node(known->second).buffer;
   }
@@ -164,7 +207,7 @@ Buffer Graph::define(Type type, const Indices& wanted_shape, const ElementRule& 
   added.definition = Formula{value};
   formulas_[{type, shape, value}] = added.buffer.name;
   note_constancy(added);
-  if (!is_empty) evaluate_if_small(added);
+  if (std::ranges::count(shape, Index(0)) == 0) evaluate_if_small(added);
   return added.buffer;
 }
 
@@ -191,23 +234,26 @@ Buffer Graph::add_procedure(Type type, const Indices& shape,
                             const std::function<Procedure(const Buffer&)>& write) {
   Node& added = add(type, shape);
   Procedure procedure = write(added.buffer);
+  // An argument can be updated in place only in its own type.
+  const bool updates_argument = !procedure.start.empty() && node(procedure.start).as<Given>();
+  if (is_float(type) && !updates_argument) added.buffer.type = compute_type(type);
   procedure.body = simplify(*this, procedure.body, facts_);
   added.definition = std::move(procedure);
   note_constancy(added);
-  return added.buffer;
+  return seen_as(type, added.buffer);
 }
 
 Buffer Graph::reshape(const Buffer& tensor, const Indices& shape) {
   const Node& base = node(storage_of(tensor.name));
-  if (base.buffer.shape == shape) return base.buffer;
+  if (base.buffer.shape == shape) return seen_as(tensor.type, base.buffer);
   const auto* stored = base.as<Stored>();
   if (const auto extents = fixed_shape(checked_shape(tensor.type, shape)); stored && extents) {
-    return add_stored(stored->data.reshaped(*extents), stored->is_opaque);
+    return seen_as(tensor.type, add_stored(stored->data.reshaped(*extents), stored->is_opaque));
   }
-  Node& view = add(tensor.type, shape);
+  Node& view = add(base.buffer.type, shape);
   view.definition = View{base.buffer.name};
   note_constancy(view);
-  return view.buffer;
+  return seen_as(tensor.type, view.buffer);
 }
 
 Buffer Graph::copy_of(const Buffer& tensor) {

@@ -14,7 +14,10 @@
 namespace dojo::graph {
 
 /// An argument of the model.
-struct Given {};
+struct Given {
+  /// Unless this is empty, it stands for the initializer of that name.
+  std::string initializer;
+};
 
 struct Stored {
   Array data;
@@ -82,6 +85,8 @@ class Graph {
   Names appended_sizes;
   /// No float operation may be reordered or replaced.
   bool strict = false;
+  /// It will be differentiated, so the slopes at its kinks matter.
+  bool has_slopes = false;
   /// What the tensors that are defined from now on belong to.
   std::string layer;
 
@@ -89,14 +94,19 @@ class Graph {
   const std::vector<std::string>& sizes() const { return sizes_; }
   /// A condition on sizes, which each call tests. Fails if it can never hold.
   void require(const Expr& condition);
+  /// The same for a choice among cases, which would slow every proof if it were among the facts.
+  void require_one_of(const std::vector<Expr>& cases);
   const std::vector<Expr>& requirements() const { return requirements_; }
   const Facts& facts() const { return facts_; }
 
   Buffer add_given(Type type, const Indices& shape);
   Buffer add_stored(const Array& data, bool is_opaque = false);
-  /// Simplifies the formula, and gives an earlier tensor if that has the same one.
+  /// Simplifies the formula, and gives an earlier tensor if that has the same one. What is computed
+  /// for an f16 or bf16 tensor is kept as f32: the buffer given has `type`, but its node has not.
   Buffer define(Type type, const Indices& shape, const ElementRule& rule);
-  /// `write` makes the statements, given the new tensor.
+  /// The tensor, really stored in its own type.
+  Buffer rounded(const Buffer& tensor);
+  /// `write` makes the statements, given the new tensor. Narrow floats are as for define().
   Buffer add_procedure(Type type, const Indices& shape,
                        const std::function<Procedure(const Buffer&)>& write);
   /// The caller sees to it that the numbers of elements agree.
@@ -124,6 +134,7 @@ class Graph {
 
  private:
   Node& add(Type type, const Indices& shape);
+  Buffer add_formula(Type type, const Indices& shape, const Expr& value);
   Indices checked_shape(Type type, const Indices& shape);
   void note_constancy(Node& node) const;
   void evaluate_if_small(Node& node);

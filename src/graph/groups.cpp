@@ -19,6 +19,23 @@ bool is_maximum(const Node& node) {
   return reduction && reduction->reduction == Reduction::Max && !heavy_reduction(node);
 }
 
+/// Whether a value is one element, times constants.
+bool is_scaled_read(const Expr& value) {
+  const Apply* apply = as_op(value, Op::Mul) ? as_op(value, Op::Mul) : as_op(value, Op::Div);
+  if (!apply) return value.as<Load>() != nullptr;
+  const bool is_first = apply->operands[0].as<Constant>() != nullptr;
+  return apply->operands[is_first ? 0 : 1].as<Constant>() &&
+         is_scaled_read(apply->operands[is_first ? 1 : 0]);
+}
+
+/// A sum of products with 0, which is there to pass on a NaN.
+bool is_sum_of_zeros(const Node& node) {
+  const auto* formula = node.as<Formula>();
+  const auto* sum = formula ? formula->value.as<Reduce>() : nullptr;
+  const Apply* product = sum ? as_op(sum->body, Op::Mul) : nullptr;
+  return product && is_constant(product->operands[0], 0);
+}
+
 class Grouper {
  public:
   explicit Grouper(const Graph& graph)
@@ -80,12 +97,21 @@ class Grouper {
     });
   }
 
+  /// Scaled, and read only by a product that a softmax in its own group follows.
+  bool is_queries(const std::string& name) const {
+    const Expr& value = graph_.node(name).as<Formula>()->value;
+    return !value.as<Load>() && is_scaled_read(value) &&
+           std::ranges::all_of(readers_.at(name), [&](const std::string& reader) {
+             return heavy_.contains(reader) && before_product_.contains(reader);
+           });
+  }
+
   bool joins(const std::string& name, const Group& group) const {
     if (group.size() >= kMostMembers) return false;
     Group reducing = group;
     std::erase_if(reducing, [&](const std::string& member) {
       const auto* formula = graph_.node(member).as<Formula>();
-      return formula && !has_reduction(formula->value);
+      return formula && (!has_reduction(formula->value) || is_sum_of_zeros(graph_.node(member)));
     });
     if (reducing.size() == 1 && are_pruned_twins(name, reducing.front())) return true;
     if (feeds_product(name)) {
@@ -94,7 +120,7 @@ class Grouper {
       };
       const bool is_masked =
           heavy_.contains(name) && std::ranges::all_of(readers_.at(name), is_masking);
-      return after_maximum_.contains(name) || is_scores(name) || is_masked;
+      return after_maximum_.contains(name) || is_scores(name) || is_masked || is_queries(name);
     }
     return !heavy_.contains(name) || reducing.empty();
   }

@@ -5,16 +5,12 @@
 
 namespace dojo::graph {
 
-/// Takes out of sums of products what does not change along them: a scale of either operand, or
-/// the test that zeroes a whole row. Attention is then a bare softmax between two products.
-void hoist_from_products(Graph& graph);
+/// Takes the scale off the second operand of a product, and the test that zeroes a whole row off
+/// the first. Attention is then a bare softmax between two products.
+void bare_products(Graph& graph);
 
 /// Writes each formula into its only reader, where that repeats no work.
 void inline_formulas(Graph& graph);
-
-/// Multiplies into constant weights the constant scales that follow their product, as a batch
-/// normalisation's do.
-void fold_scales(Graph& graph);
 
 /// Gives a constant tensor of its own to each part of a formula that reads only constants.
 void extract_constants(Graph& graph);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emit/names.h"
 #include "graph/constants.h"
 #include "graph/kernel.h"
 #include "graph/memory.h"
@@ -194,14 +195,13 @@ Model plan_plainly(Graph graph, const std::string& name, const Sizes& typical) {
 Model plan_model(Graph graph, const std::string& name, const Sizes& typical) {
   refresh(graph);
   separate_results(graph);
-  hoist_from_products(graph);
+  bare_products(graph);
   inline_formulas(graph);
-  fold_scales(graph);
   extract_constants(graph);
   fold_constants(graph);
   refresh(graph);
   choose_layouts(graph);
-  Model model = Planner(graph, name).run(typical);
+  Model model = Planner(graph, emit::model_name_like(name)).run(typical);
   for (const std::string& size : graph.appended_sizes) {
     add_steps_for_one(model, size);
   }

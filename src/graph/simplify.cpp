@@ -171,13 +171,16 @@ class Simplifier {
     return facts.proves(result, false) ? truth(false) : result;
   }
 
-  std::optional<Expr> unchanged_operand(Op op, const Expr& a, const Expr& b) const {
+  static std::optional<Expr> unchanged_operand(Op op, const Expr& a, const Expr& b) {
     if ((op == Op::Mul || op == Op::Div || op == Op::Pow) && is_constant(b, 1)) return a;
     if (op == Op::Mul && is_constant(a, 1)) return b;
-    // Adding 0 turns -0 into 0.
-    if (graph_.strict && is_float(a.type())) return std::nullopt;
-    if ((op == Op::Add || op == Op::Sub) && is_constant(b, 0)) return a;
-    if (op == Op::Add && is_constant(a, 0)) return b;
+    // Adding 0 turns -0 into 0, which a division shows. Adding -0 changes nothing.
+    const auto is_neutral = [&](const Expr& term) {
+      return is_constant(term, 0) &&
+             (!is_float(term.type()) || std::signbit(term.as<Constant>()->real) == (op == Op::Add));
+    };
+    if ((op == Op::Add || op == Op::Sub) && is_neutral(b)) return a;
+    if (op == Op::Add && is_neutral(a)) return b;
     return std::nullopt;
   }
 

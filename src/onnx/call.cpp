@@ -23,6 +23,12 @@ T only_value(const std::vector<T>& values, const std::string& name, const char* 
 
 [[noreturn]] void fail_for_unknown(const Graph& graph, const Buffer& value,
                                    const std::string& input) {
+  Settings settings;
+  for (const std::string& name : graph.needed_by({value.name})) {
+    const auto* given = graph.node(name).as<graph::Given>();
+    if (given && !given->initializer.empty()) settings.initializers.insert(given->initializer);
+  }
+  if (!settings.initializers.empty()) throw std::move(settings);
   const auto is_given = [&](const std::string& name) {
     return graph.node(name).as<graph::Given>() != nullptr;
   };

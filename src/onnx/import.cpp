@@ -40,6 +40,8 @@ class Importer {
         return {std::move(graph), solved_};
       } catch (const Discovery& discovery) {
         learn(discovery);
+      } catch (const Settings& settings) {
+        settings_.insert(settings.initializers.begin(), settings.initializers.end());
       }
     }
     fail("its open sizes are related in more than {} ways; fix some with --size", kMostDiscoveries);
@@ -61,6 +63,7 @@ class Importer {
     const proto::Graph& main = file_.model().graph;
     Graph graph;
     graph.strict = options_.strict;
+    graph.has_slopes = options_.open_weights.has_value();
     Walker::Scope scope;
     add_inputs(graph, scope);
     for (const Index& margin : margins_) {
@@ -70,7 +73,16 @@ class Importer {
     for (std::size_t position = 0; position < outputs.size(); ++position) {
       graph.outputs.push_back({main.outputs[position].name, outputs[position].name});
     }
+    if (options_.open_weights) drop_unread_weights(graph);
     return graph;
+  }
+
+  static void drop_unread_weights(Graph& graph) {
+    const Readers readers = readers_in(graph);
+    std::erase_if(graph.inputs, [&](const Port& input) {
+      const bool is_optional = !graph.node(input.tensor).as<Given>()->initializer.empty();
+      return is_optional && !readers.contains(input.tensor);
+    });
   }
 
   void add_inputs(Graph& graph, Walker::Scope& scope) {
@@ -104,8 +116,11 @@ class Importer {
       const Array data = file_.elements(tensor);
       const bool is_open =
           data.count() > kMostElementsOfASetting || options_.open_weights->contains(tensor.name);
-      if (!is_open || scope.values.contains(tensor.name)) continue;
+      const bool may_be_open = options_.open_weights->empty() && is_float(data.type()) &&
+                               !settings_.contains(tensor.name);
+      if ((!is_open && !may_be_open) || scope.values.contains(tensor.name)) continue;
       const Buffer given = graph.add_given(data.type(), {data.shape().begin(), data.shape().end()});
+      if (!is_open) graph.node(given.name).definition = Given{tensor.name};
       graph.inputs.push_back({tensor.name, given.name});
       scope.values[tensor.name] = given;
     }
@@ -207,6 +222,8 @@ class Importer {
   Substitution solved_;
   /// What is never negative.
   Indices margins_;
+  /// The initializers that must be constant.
+  Names settings_;
   std::vector<std::string> named_;
 };
 

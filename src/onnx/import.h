@@ -23,7 +23,8 @@ struct ImportOptions {
   bool strict = false;
   /// Names in `sizes` that need not be the model's, since the caller has its own use for them.
   Names later_sizes;
-  /// If given, these initializers and all large ones become inputs, after the others.
+  /// If given, these initializers and all large ones become inputs, after the others. If it is
+  /// empty, so do all those of floats that the model reads and that set no shape or mode.
   std::optional<Names> open_weights;
 };
 

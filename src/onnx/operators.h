@@ -25,6 +25,7 @@ using Operators = std::map<std::string, std::function<void(Call&)>>;
   APPLY(recurrences)                     \
   APPLY(reductions)                      \
   APPLY(resampling)                      \
+  APPLY(resize)                          \
   APPLY(scans)                           \
   APPLY(shapes)                          \
   APPLY(signals)                         \

@@ -1,6 +1,8 @@
 #include "onnx/order.h"
 
+#include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -8,17 +10,34 @@
 namespace dojo::onnx {
 namespace {
 
-/// A node also reads whatever its subgraphs take from around it.
+void add_values_read(const proto::Node& node, std::vector<std::string>& names);
+
+/// What a subgraph takes from around it. Its own values hide those of the same name.
+std::vector<std::string> outer_values_of(const proto::Graph& graph) {
+  std::vector<std::string> names;
+  std::set<std::string> own;
+  for (const proto::Node& node : graph.nodes) {
+    add_values_read(node, names);
+    own.insert(node.outputs.begin(), node.outputs.end());
+  }
+  for (const proto::ValueInfo& output : graph.outputs) {
+    names.push_back(output.name);
+  }
+  for (const proto::ValueInfo& input : graph.inputs) {
+    own.insert(input.name);
+  }
+  for (const proto::Tensor& initializer : graph.initializers) {
+    own.insert(initializer.name);
+  }
+  std::erase_if(names, [&](const std::string& name) { return own.contains(name); });
+  return names;
+}
+
 void add_values_read(const proto::Node& node, std::vector<std::string>& names) {
   names.insert(names.end(), node.inputs.begin(), node.inputs.end());
   for (const proto::Attribute& attribute : node.attributes) {
     if (!attribute.graph) continue;
-    for (const proto::Node& inner : attribute.graph->nodes) {
-      add_values_read(inner, names);
-    }
-    for (const proto::ValueInfo& output : attribute.graph->outputs) {
-      names.push_back(output.name);
-    }
+    std::ranges::move(outer_values_of(*attribute.graph), std::back_inserter(names));
   }
 }
 

@@ -13,6 +13,12 @@ struct Discovery {
   Index value;
 };
 
+/// Thrown on finding that initializers which were made inputs set a shape or a mode. The import
+/// then starts again with them constant.
+struct Settings {
+  Names initializers;
+};
+
 /// The extent of two dimensions that must be equal. Fails if they cannot be.
 Index unify(graph::Graph& graph, const Index& a, const Index& b);
 

@@ -70,39 +70,6 @@ Index exact_share(Graph& graph, const Index& whole, const Index& parts) {
   return share;
 }
 
-Indices broadcast_shapes(Graph& graph, const Indices& a, const Indices& b) {
-  if (a.size() < b.size()) return broadcast_shapes(graph, b, a);
-  Indices shape = a;
-  for (std::size_t dimension = 0; dimension < b.size(); ++dimension) {
-    Index& extent = shape[a.size() - b.size() + dimension];
-    if (b[dimension] == 1) continue;
-    if (extent != 1 && (extent - b[dimension]).as_constant().value_or(0) != 0) {
-      fail("the shapes {} and {} cannot be broadcast together", shape_text(a), shape_text(b));
-    }
-    extent = extent == 1 ? b[dimension] : unify(graph, extent, b[dimension]);
-  }
-  return shape;
-}
-
-Expr read_broadcast(const Buffer& tensor, const Indices& subscripts) {
-  Indices own;
-  for (std::size_t dimension = 0; dimension < tensor.shape.size(); ++dimension) {
-    const Index& subscript = subscripts.at(subscripts.size() - tensor.shape.size() + dimension);
-    own.push_back(tensor.shape[dimension] == 1 ? Index(0) : subscript);
-  }
-  return read(tensor, own);
-}
-
-void require_broadcast(Graph& graph, const Buffer& tensor, const Indices& shape) {
-  if (tensor.shape.size() > shape.size()) {
-    fail("the shape {} cannot be broadcast to {}", shape_text(tensor.shape), shape_text(shape));
-  }
-  for (std::size_t dimension = 0; dimension < tensor.shape.size(); ++dimension) {
-    const Index& extent = tensor.shape[dimension];
-    if (extent != 1) unify(graph, shape[shape.size() - tensor.shape.size() + dimension], extent);
-  }
-}
-
 void require_shape(Graph& graph, const Buffer& tensor, const Indices& shape) {
   if (tensor.shape.size() != shape.size()) {
     fail("an input has the shape {}, where {} is needed", shape_text(tensor.shape),
@@ -119,9 +86,13 @@ Buffer map_elements(Graph& graph, Type type, const std::vector<Buffer>& operands
   for (const Buffer& operand : operands) {
     shape = broadcast_shapes(graph, shape, operand.shape);
   }
+  std::vector<Buffer> whole;
+  for (const Buffer& operand : operands) {
+    whole.push_back(stretched(graph, operand, shape));
+  }
   return graph.define(type, shape, [&](const Indices& at) {
     Exprs elements;
-    for (const Buffer& operand : operands) {
+    for (const Buffer& operand : whole) {
       elements.push_back(read_broadcast(operand, at));
     }
     return rule(elements);
@@ -130,8 +101,9 @@ Buffer map_elements(Graph& graph, Type type, const std::vector<Buffer>& operands
 
 Buffer converted(Graph& graph, const Buffer& tensor, Type type) {
   if (tensor.type == type) return tensor;
+  const Type kept = is_float(type) ? compute_type(type) : type;
   return graph.define(type, tensor.shape,
-                      [&](const Indices& at) { return cast(type, read(tensor, at)); });
+                      [&](const Indices& at) { return cast(kept, read(tensor, at)); });
 }
 
 Index wrapped(const Expr& position, const Index& extent) {
@@ -245,12 +217,14 @@ Buffer matrix_product(Graph& graph, const Buffer& a, const Buffer& b, Type type)
       broadcast_shapes(graph, part_of(a.shape, 0, a_rows), part_of(b.shape, 0, b_rows));
   const std::vector<Range> terms =
       graph.new_ranges({unify(graph, a.shape.back(), b.shape[b_rows])});
+  const Buffer left = stretched(graph, a, joined(batch, part_of(a.shape, a_rows)));
+  const Buffer right = stretched(graph, b, joined(batch, part_of(b.shape, b_rows)));
   return graph.define(type, joined(batch, {a.shape[a_rows], b.shape.back()}),
                       [&](const Indices& at) {
                         const Index term = index_of(terms.front());
                         return reduce(Reduction::Sum, terms,
-                                      read_broadcast(a, replaced(at, batch.size() + 1, term)) *
-                                          read_broadcast(b, replaced(at, batch.size(), term)));
+                                      read_broadcast(left, replaced(at, batch.size() + 1, term)) *
+                                          read_broadcast(right, replaced(at, batch.size(), term)));
                       });
 }
 

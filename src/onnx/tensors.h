@@ -4,6 +4,7 @@
 #include <limits>
 #include <set>
 
+#include "onnx/broadcast.h"
 #include "onnx/call.h"
 
 namespace dojo::onnx {
@@ -28,11 +29,6 @@ Indices without(Indices indices, std::size_t position);
 /// `whole / parts`, which must leave nothing over.
 Index exact_share(Graph& graph, const Index& whole, const Index& parts);
 
-Indices broadcast_shapes(Graph& graph, const Indices& a, const Indices& b);
-/// The tensor's element at the last subscripts of a shape that it is broadcast to.
-Expr read_broadcast(const Buffer& tensor, const Indices& subscripts);
-/// Fails unless the tensor can be broadcast to just that shape.
-void require_broadcast(Graph& graph, const Buffer& tensor, const Indices& shape);
 void require_shape(Graph& graph, const Buffer& tensor, const Indices& shape);
 
 using Exprs = std::vector<Expr>;

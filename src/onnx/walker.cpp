@@ -74,13 +74,14 @@ Values Walker::walk(const proto::Graph& body, Scope& scope) {
   for (const proto::Tensor& tensor : body.initializers) {
     scope.initializers[tensor.name] = &tensor;
   }
+  const Rounding rounding(body, scope.depth == 0);
   for (const proto::Node* node : needed_nodes(body)) {
     if (++visits_ > kMostNodes || problems_.size() >= kMostProblems) {
       if (visits_ == kMostNodes + 1)
         report(fmt::format("the model has over {} nodes", kMostNodes), name_of(*node));
       throw Unavailable();
     }
-    visit(*node, scope);
+    visit(*node, rounding, scope);
   }
   Values outputs;
   for (const proto::ValueInfo& output : body.outputs) {
@@ -89,7 +90,7 @@ Values Walker::walk(const proto::Graph& body, Scope& scope) {
   return outputs;
 }
 
-void Walker::visit(const proto::Node& node, Scope& scope) {
+void Walker::visit(const proto::Node& node, const Rounding& rounding, Scope& scope) {
   const auto give_up = [&](const std::string& problem) {
     const std::string kind = node.domain.empty() ? node.op_type : node.domain + '.' + node.op_type;
     if (!problem.empty()) report(printable(kind) + problem, scope.prefix + name_of(node));
@@ -102,7 +103,9 @@ void Walker::visit(const proto::Node& node, Scope& scope) {
     const Values outputs = import_node(node, scope);
     if (outputs.size() < node.outputs.size()) fail("it has more outputs than its body gives");
     for (std::size_t position = 0; position < node.outputs.size(); ++position) {
-      scope.values[node.outputs[position]] = outputs[position];
+      std::optional<Buffer> value = outputs[position];
+      if (value) value = rounding.apply(graph_, node, position, *value);
+      scope.values[node.outputs[position]] = value;
     }
   } catch (const Unavailable&) {
     give_up("");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "onnx/call.h"
+#include "onnx/rounding.h"
 
 namespace dojo::onnx {
 
@@ -33,7 +34,7 @@ class Walker {
   struct Unavailable {};
 
   Values walk(const proto::Graph& body, Scope& scope);
-  void visit(const proto::Node& node, Scope& scope);
+  void visit(const proto::Node& node, const Rounding& rounding, Scope& scope);
   Values import_node(const proto::Node& node, Scope& scope);
   Values call_function(const proto::Function& function, const proto::Node& node, Scope& scope);
   Values take_branch(const proto::Node& node, Scope& scope);

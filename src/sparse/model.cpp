@@ -6,6 +6,7 @@
 #include "analysis/uses.h"
 #include "sparse/lower.h"
 #include "sparse/mask.h"
+#include "sparse/skipped.h"
 
 namespace dojo::sparse {
 namespace {
@@ -122,7 +123,8 @@ class StepRewriter {
 
  private:
   void try_blocks(std::size_t position, std::ptrdiff_t array) {
-    Buffer& buffer = kernel_.parameters[position].buffer;
+    Program flat = kernel_;
+    Buffer& buffer = flat.parameters[position].buffer;
     const Array data = model_.constants[step_.arrays[array].number];
     const std::optional<Weights> weights = as_weights(kernel_, buffer);
     if (!weights || !may_have_many_zeros(data)) return;
@@ -136,15 +138,18 @@ class StepRewriter {
     if (!mask) return;
 
     buffer.shape = {features, terms};
-    kernel_.body = rewrite_accesses(kernel_.body, buffer.name, [&](Access access) {
+    flat.body = rewrite_accesses(flat.body, buffer.name, [&](Access access) {
       access.subscripts = {weights->feature, Index::variable(weights->terms.name)};
       return access;
     });
     const StoredBlocks stored = store_turned(matrix, *mask);
-    kernel_ = lower_to_blocks(kernel_, {.name = buffer.name,
-                                        .block = mask->block,
-                                        .count = stored.columns.count(),
-                                        .is_turned = true});
+    const SparseArray blocks{.name = buffer.name,
+                             .block = mask->block,
+                             .count = stored.columns.count(),
+                             .is_turned = true};
+    const std::optional<Program> faithful = with_skipped_nans(flat, blocks);
+    if (!faithful) return;
+    kernel_ = lower_to_blocks(*faithful, blocks);
     step_.arrays[array] = add_constant(stored.values);
     step_.arrays.insert(step_.arrays.begin() + array + 1,
                         {add_constant(stored.columns), add_constant(stored.starts)});

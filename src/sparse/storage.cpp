@@ -129,6 +129,22 @@ void Storage::add_tests(Block& out) {
   const Range rows = fresh_range("row", blocks(0));
   add_test("valid_row_lengths", rows, length_of_line(starts_, Index::variable(rows.name)),
            blocks(1) + 1, out);
+  add_test_of_repeats(out);
+}
+
+/// Each block column notes the last row in which it was met, which must be an earlier one.
+void Storage::add_test_of_repeats(Block& out) {
+  const Buffer rows_met = table("rows_met", blocks(1));
+  const Buffer valid = table("no_block_stored_twice", blocks(0));
+  declare_zeroed(rows_met, out);
+  out.push_back(Stmt::make(Declare{valid}, array_.location));
+  const Range rows = fresh_range("row", blocks(0));
+  const Index row = Index::variable(rows.name);
+  const Walk walk = along_row(row, fresh_range("block", 0).name);
+  const Block body{statement({}, valid, row - entry(rows_met, walk.crossing), 1),
+                   statement({}, rows_met, walk.crossing, row + 1)};
+  const Stmt along = Stmt::make(Loop{walk.range, {}, body}, array_.location);
+  out.push_back(Stmt::make(Loop{rows, {}, {along}}, array_.location));
 }
 
 void Storage::add_rows_of_slots(Block& out) {

@@ -64,6 +64,7 @@ class Storage {
   void add_test(const std::string& suffix, const Range& range, const Index& value,
                 const Index& limit, Block& out);
   void add_tests(Block& out);
+  void add_test_of_repeats(Block& out);
   void add_rows_of_slots(Block& out);
   void add_order_by_column(Block& out);
 

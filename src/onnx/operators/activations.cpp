@@ -7,6 +7,15 @@
 namespace dojo::onnx {
 namespace {
 
+// `max` and `min` share their slope at a tie, where PyTorch gives these two none.
+Expr relu_of(Call& call, const Expr& x) {
+  return call.graph.has_slopes ? choose(at_most(x, 0), 0, x) : maximum(x, 0);
+}
+
+Expr ramp_of(Call& call, const Expr& x) {
+  return call.graph.has_slopes ? choose(at_most(1, x), 1, relu_of(call, x)) : clamped(x, 0, 1);
+}
+
 Expr gelu_of(Call& call, const Expr& x) {
   if (call.choice("approximate", {"none", "tanh"}) == "none") {
     return 0.5 * x * (1 + unary(Op::Erf, x * (1 / std::numbers::sqrt2)));
@@ -88,14 +97,15 @@ void add_activations(Operators& operators) {
                              [&](const Exprs& x) { return rule(call, x[0]) * x[1]; }));
     };
   };
-  add("Relu", [](Call&, const Expr& x) { return maximum(x, 0); });
+  add("Relu", relu_of);
   add("Sigmoid", [](Call&, const Expr& x) { return sigmoid_of(x); });
   add("Softplus", [](Call&, const Expr& x) { return softplus_of(x); });
   add("Softsign", [](Call&, const Expr& x) { return x / (1 + abs_of(x)); });
   add("Mish", [](Call&, const Expr& x) { return x * unary(Op::Tanh, softplus_of(x)); });
-  add("HardSwish", [](Call&, const Expr& x) { return x * clamped((x * (1.0 / 6)) + 0.5, 0, 1); });
+  add("HardSwish",
+      [](Call& call, const Expr& x) { return x * ramp_of(call, (x * (1.0 / 6)) + 0.5); });
   add("HardSigmoid", [](Call& call, const Expr& x) {
-    return clamped((x * call.real("alpha", 0.2)) + call.real("beta", 0.5), 0, 1);
+    return ramp_of(call, (x * call.real("alpha", 0.2)) + call.real("beta", 0.5));
   });
   add("LeakyRelu", [](Call& call, const Expr& x) {
     return choose(less(x, 0), x * call.real("alpha", 0.01), x);

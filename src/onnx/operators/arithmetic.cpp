@@ -36,10 +36,16 @@ Expr truncated_remainder(const Expr& a, const Expr& b) {
 }
 
 Expr power_of(const Expr& base, const Expr& exponent) {
-  if (is_float(base.type())) return binary(Op::Pow, base, cast(base.type(), exponent));
-  if (is_float(exponent.type()))
-    return binary(Op::Pow, cast(Type::F64, base), cast(Type::F64, exponent));
-  return binary(Op::Pow, cast(Type::I64, base), cast(Type::I64, exponent));
+  if (!is_float(base.type()) && !is_float(exponent.type()))
+    return binary(Op::Pow, cast(Type::I64, base), cast(Type::I64, exponent));
+  if (base.type() == exponent.type()) return binary(Op::Pow, base, exponent);
+  const Expr exact = cast(Type::F64, exponent);
+  const Expr wide = binary(Op::Pow, cast(Type::F64, base), exact);
+  if (base.type() != Type::F32) return wide;
+  // Rounding may make an exponent whole, or even.
+  const Expr narrow = cast(Type::F32, exponent);
+  return choose(equal(cast(Type::F64, narrow), exact), binary(Op::Pow, base, narrow),
+                cast(Type::F32, wide));
 }
 
 void import_mod(Call& call) {
@@ -123,14 +129,24 @@ void import_is_inf(Call& call) {
 
 void import_clip(Call& call) {
   const Buffer& x = call.input(0);
-  const auto limit = [&](std::size_t position, const char* name) -> std::optional<Operand> {
+  const auto limit = [&](std::size_t position, const char* name,
+                         double sign) -> std::optional<Operand> {
     if (call.has_attribute(name)) return Operand(call.real(name));
-    return call.has(position) ? std::optional<Operand>(call.scalar(position)) : std::nullopt;
+    if (call.has(position)) return Operand(call.scalar(position));
+    // A missing limit is the largest finite number, so an infinity does not pass.
+    if (x.type == Type::F64) return Operand(sign * std::numeric_limits<double>::max());
+    if (is_float(x.type)) return Operand(sign * std::numeric_limits<float>::max());
+    return std::nullopt;
+  };
+  // `max` and `min` share their slope at a tie, where PyTorch gives all of it to the value.
+  const auto bounded = [&](Op op, const Expr& value, const Operand& bound) {
+    if (!call.graph.has_slopes) return binary(op, value, bound);
+    return choose(op == Op::Max ? less(value, bound) : less(bound, value), bound, value);
   };
   call.give(x.type, x.shape, [&](const Indices& at) {
     Expr value = read(x, at);
-    if (const auto low = limit(1, "min")) value = maximum(value, *low);
-    if (const auto high = limit(2, "max")) value = minimum(value, *high);
+    if (const auto low = limit(1, "min", -1)) value = bounded(Op::Max, value, *low);
+    if (const auto high = limit(2, "max", 1)) value = bounded(Op::Min, value, *high);
     return value;
   });
 }

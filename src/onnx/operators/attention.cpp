@@ -64,8 +64,8 @@ class AttentionImporter {
   }
 
   Buffer with_past(const Buffer& present, std::size_t position) {
-    return call_.has(position) ? concatenated(graph_, {call_.input(position, 4), present}, 2)
-                               : present;
+    if (!call_.has(position)) return present;
+    return graph_.rounded(concatenated(graph_, {call_.input(position, 4), present}, 2));
   }
 
   Index key_head(const Indices& at) const { return floor_div(at[1], heads_per_key_); }
@@ -83,14 +83,21 @@ class AttentionImporter {
     });
   }
 
+  /// A mask may stop short of the last keys, which are then hidden. But until opset 24, one of a
+  /// single column is broadcast.
+  Index keys_covered() const {
+    const Indices& mask = call_.input(3).shape;
+    const Index& length = mask.at(mask.size() - 1);
+    if (call_.opset < 24 && length.as_constant().value_or(1) == 1) return shape_[3];
+    graph_.require(not_above(length, shape_[3]));
+    return length;
+  }
+
   Expr with_mask(Expr score, const Indices& at) {
     Expr is_seen = is_in_view(at);
     if (call_.has(3)) {
-      // A mask may stop short of the last keys, which are then hidden.
-      const Buffer& mask = call_.input(3);
-      const Index length = mask.shape.at(mask.shape.size() - 1);
-      const Index covered = length.as_constant() && shape_[3].as_constant() ? length : shape_[3];
-      require_broadcast(graph_, mask, replaced(shape_, 3, covered));
+      const Index covered = keys_covered();
+      const Buffer mask = stretched(graph_, call_.input(3), replaced(shape_, 3, covered));
       is_seen = both(is_seen, below(at[3], covered));
       if (mask.type == Type::Bool) {
         is_seen = both(is_seen, read_broadcast(mask, at));
@@ -154,8 +161,13 @@ void import_rotary_embedding(Call& call) {
   const Buffer result = graph.define(x.type, x.shape, [&](const Indices& at) {
     const Index pair = interleaves ? floor_div(at[3], Index(2)) : floor_mod(at[3], half);
     const auto table = [&](std::size_t position) {
-      if (!call.has(3)) return read_broadcast(call.input(position, 3), {at[0], at[2], pair});
-      const Index row = to_index(cast(Type::I64, read_broadcast(call.input(3), {at[0], at[2]})));
+      if (!call.has(3)) {
+        const Buffer& rows = call.input(position, 3);
+        return read_broadcast(stretched(graph, rows, {x.shape[0], x.shape[2], rows.shape[2]}),
+                              {at[0], at[2], pair});
+      }
+      const Buffer places = stretched(graph, call.input(3), {x.shape[0], x.shape[2]});
+      const Index row = to_index(cast(Type::I64, read_broadcast(places, {at[0], at[2]})));
       return read(call.input(position, 2), {row, pair});
     };
     const Expr first = read(x, replaced(at, 3, interleaves ? pair * 2 : pair));

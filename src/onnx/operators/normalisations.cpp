@@ -53,11 +53,11 @@ void import_layer_normalisation(Call& call) {
   const Moments moments = moments_of(graph, x, axes);
   const Buffer factor = inverse_deviation(call, moments.variance);
   const Buffer normal = standardised(graph, x, moments.mean, factor);
-  require_broadcast(graph, call.input(1), x.shape);
-  if (call.has(2)) require_broadcast(graph, call.input(2), x.shape);
+  const Buffer scale = stretched(graph, call.input(1), x.shape);
   call.give(x.type, x.shape, [&](const Indices& at) {
-    const Expr scaled = read(normal, at) * read_broadcast(call.input(1), at);
-    return call.has(2) ? scaled + read_broadcast(call.input(2), at) : scaled;
+    const Expr scaled = read(normal, at) * read_broadcast(scale, at);
+    if (!call.has(2)) return scaled;
+    return scaled + read_broadcast(stretched(graph, call.input(2), x.shape), at);
   });
   call.give(converted(graph, moments.mean, stash));
   call.give(converted(graph, factor, stash));
@@ -65,11 +65,10 @@ void import_layer_normalisation(Call& call) {
 
 void import_rms_normalisation(Call& call) {
   const Buffer& x = call.input(0);
-  const Buffer& scale = call.input(1);
+  const Buffer scale = stretched(call.graph, call.input(1), x.shape);
   call.ignore("stash_type");
   const Axes axes = axes_from(axis_at(call.integer("axis", -1), x.shape.size()), x.shape.size());
   const Buffer factor = inverse_deviation(call, mean_square_of(call.graph, x, axes));
-  require_broadcast(call.graph, scale, x.shape);
   call.give(map_elements(call.graph, scale.type, {x, factor, scale}, [](const Exprs& each) {
     return cast(each[2].type(), each[0] * each[1]) * each[2];
   }));
@@ -113,7 +112,7 @@ void give_running_average(Call& call, std::size_t position, const Buffer& curren
       }));
 }
 
-/// The result is `x * scale + shift`, which fold_scales() can take into the weights before it.
+/// The result is `x * scale + shift`, which is one step of the epilogue of a product before it.
 void import_batch_normalisation(Call& call) {
   Graph& graph = call.graph;
   const Buffer& written = call.input(0);

@@ -34,11 +34,11 @@ void import_gemm(Call& call) {
       matrix_product(graph, operand(0, "transA"), operand(1, "transB"), compute_type(type));
   const double alpha = call.real("alpha", 1);
   const double beta = call.real("beta", 1);
-  if (call.has(2)) require_broadcast(graph, call.input(2), product.shape);
+  const auto bias =
+      call.has(2) ? std::optional(stretched(graph, call.input(2), product.shape)) : std::nullopt;
   call.give(type, product.shape, [&](const Indices& at) {
     const Expr scaled = scaled_by(read(product, at), alpha);
-    return call.has(2) && beta != 0 ? scaled + scaled_by(read_broadcast(call.input(2), at), beta)
-                                    : scaled;
+    return bias && beta != 0 ? scaled + scaled_by(read_broadcast(*bias, at), beta) : scaled;
   });
 }
 
@@ -137,10 +137,12 @@ Buffer contracted(Graph& graph, const std::vector<Buffer>& operands, const Equat
     std::optional<Expr> product;
     for (std::size_t number = 0; number < operands.size(); ++number) {
       Indices at;
+      Indices whole;
       for (const char letter : equation.operands[number]) {
         at.push_back(indices.at(letter));
+        whole.push_back(extents.at(letter));
       }
-      const Expr factor = as_number(read_broadcast(operands[number], at));
+      const Expr factor = as_number(read_broadcast(stretched(graph, operands[number], whole), at));
       product = product ? *product * factor : factor;
     }
     return reduce(Reduction::Sum, terms, *product);

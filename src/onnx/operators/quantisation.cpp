@@ -102,8 +102,8 @@ Buffer centred(Call& call, std::size_t position, std::size_t zero_point, std::si
   if (byte_size(x.type) != 1 || !is_integer(x.type))
     fail("it multiplies {}, not 8-bit integers", type_name(x.type));
   if (!call.has(zero_point)) return x;
-  const Buffer zero = along_axis(call, zero_point, axis, x.shape.size());
-  require_broadcast(call.graph, zero, x.shape);
+  const Buffer zero =
+      stretched(call.graph, along_axis(call, zero_point, axis, x.shape.size()), x.shape);
   return map_elements(call.graph, Type::I16, {x, zero},
                       [](const Exprs& each) { return each[0] - each[1]; });
 }

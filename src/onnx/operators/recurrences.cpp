@@ -49,7 +49,6 @@ class Recurrence {
     require_shape(graph_, call.input(kRecurrent), {directions, width_ * gates_, width_});
     require_shape(graph_, call.input(kWeights), {directions, width_ * gates_, x_.shape[2]});
     graph_.require(below(direction, directions));
-    graph_.require(below(0, x_.shape[0]));
   }
 
   /// `[2, time, batch, width]`: the hidden state and the cell after each position of the sequence.
@@ -215,7 +214,12 @@ void import_recurrence(Call& call, Cell cell) {
     }));
     for (const std::int64_t kind : {0, 1}) {
       parts[1 + kind].push_back(graph.define(type, part_of(shape, 1), [&](const Indices& at) {
-        return read(states, {kind, is_reversed ? 0 : shape[0] - 1, at[1], at[2]});
+        // An empty sequence ends in zeros, and not in its first state.
+        Expr has_steps = below(0, shape[0]);
+        if (call.has(kLengths))
+          has_steps = both(has_steps, less(0, read(call.input(kLengths), {at[1]})));
+        return choose(has_steps, read(states, {kind, is_reversed ? 0 : shape[0] - 1, at[1], at[2]}),
+                      0);
       }));
     }
   }

@@ -1,4 +1,5 @@
 // Operators that keep every element, and put it somewhere else.
+#include <algorithm>
 #include <numeric>
 
 #include "onnx/operators.h"
@@ -7,6 +8,16 @@
 
 namespace dojo::onnx {
 namespace {
+
+/// `[max(B, C), ...]` reshaped to `[B, ...]` shows that of the two only C can have been stretched.
+void settle_broadcasts(Graph& graph, const Indices& from, const Indices& to) {
+  if (from.empty() || to.empty() || to.front().as_constant()) return;
+  const Atom* atom = from.front().as_atom();
+  if (!atom || (*atom)->kind != AtomKind::Max) return;
+  const Indices& extents = (*atom)->operands;
+  if (std::ranges::count(extents, to.front()) > 0 && !extents.front().as_constant())
+    unify(graph, from.front(), to.front());
+}
 
 void import_reshape(Call& call) {
   const Buffer& x = call.input(0);
@@ -19,6 +30,7 @@ void import_reshape(Call& call) {
     if (inferred) fail("its shape has -1 more than once");
     inferred = dimension;
   }
+  settle_broadcasts(call.graph, x.shape, shape);
   const Index elements = product_of(x.shape);
   if (inferred)
     shape[*inferred] = exact_share(call.graph, elements, product_of(without(shape, *inferred)));
@@ -77,9 +89,9 @@ void import_transpose(Call& call) {
 }
 
 void import_expand(Call& call) {
-  const Buffer& x = call.input(0);
-  call.give(x.type, broadcast_shapes(call.graph, x.shape, call.sizes_in(1)),
-            [&](const Indices& at) { return read_broadcast(x, at); });
+  const Indices shape = broadcast_shapes(call.graph, call.input(0).shape, call.sizes_in(1));
+  const Buffer x = stretched(call.graph, call.input(0), shape);
+  call.give(x.type, shape, [&](const Indices& at) { return read_broadcast(x, at); });
 }
 
 void import_tile(Call& call) {

@@ -25,6 +25,25 @@ Indices sizes_from(Call& call, const char* attribute, std::size_t position) {
   return {numbers.begin(), numbers.end()};
 }
 
+/// A negative bound counts from the end.
+Index counted_from_start(Graph& graph, const Index& bound, const Index& extent) {
+  // Shapes stay simple if `N - 1` and `-N` keep their signs, which they do for all but empty
+  // inputs.
+  Facts usual = graph.facts();
+  for (const std::string& size : variables_of(bound)) {
+    usual = usual.given_nonnegative(Index::variable(size) - 1);
+  }
+  if (usual.proves_nonnegative(bound)) {
+    graph.require(not_above(0, bound));
+    return bound;
+  }
+  if (usual.proves_at_most(bound, -1)) {
+    graph.require(below(bound, 0));
+    return bound + extent;
+  }
+  return bound + (extent * min(max(-bound, 0), 1));
+}
+
 /// A bound of a slice, counted from the start and kept from `low` to `high`.
 Index slice_bound(Graph& graph, const Index& bound, const Index& extent, const Index& low,
                   const Index& high) {
@@ -33,10 +52,7 @@ Index slice_bound(Graph& graph, const Index& bound, const Index& extent, const I
     if (*fixed >= longest) return high;
     if (*fixed < -longest) return low;
   }
-  const bool is_from_end = graph.facts().proves_at_most(bound, -1) ||
-                           (!bound.as_constant() && graph.facts().proves_at_most(bound, 0));
-  graph.require(is_from_end ? below(bound, 0) : not_above(0, bound));
-  return graph.facts().simplify(min(max(is_from_end ? bound + extent : bound, low), high));
+  return graph.facts().simplify(min(max(counted_from_start(graph, bound, extent), low), high));
 }
 
 void import_slice(Call& call) {

@@ -159,6 +159,18 @@ void fill_indices(const Array& array, const IndexRange& range, bool sorted, Rand
   }
 }
 
+/// Goes round the range in one random order, so no value comes again before all others have.
+void fill_distinct(const Array& array, const IndexRange& range, Random& random) {
+  std::vector<std::int64_t> order(range.high - range.low + 1);
+  for (std::int64_t next = 0; next < std::ssize(order); ++next) {
+    order[next] = range.low + next;
+    std::swap(order[next], order[random.below(next + 1)]);
+  }
+  for (std::int64_t position = 0; position < array.count(); ++position) {
+    array.set_integer(position, order[position % std::ssize(order)]);
+  }
+}
+
 /// The row pointers of a matrix with rows of `length` places, of which a random set is filled.
 void fill_row_starts(const Array& array, const IndexRange& range, std::int64_t length,
                      Random& random) {
@@ -213,6 +225,8 @@ void fill_inputs(const Program& program, const Needs& needs, const Distribution&
       const auto longest_step = least_of(need->second.step_limits, arguments.sizes);
       if (need->second.sorted && longest_step) {
         fill_row_starts(array, range, std::min(*longest_step, range.high), random);
+      } else if (need->second.distinct && !need->second.sorted) {
+        fill_distinct(array, range, random);
       } else {
         fill_indices(array, range, need->second.sorted, random);
       }

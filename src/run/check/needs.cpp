@@ -74,6 +74,12 @@ class NeedFinder {
     const std::vector<Use> uses = uses_in(program.body);
     std::ranges::for_each(uses, [&](const Use& use) { note_ranges(use); });
     std::ranges::for_each(uses, [&](const Use& use) { note_subscripts(use); });
+    const Names read = buffers_read(program.body);
+    for (const Use& use : uses) {
+      const std::string& target = use.access.buffer;
+      if (use.access.checked && !read.contains(target) && !program.parameter(target))
+        note_test(use.access);
+    }
   }
 
   const Needs& needs() const { return needs_; }
@@ -198,6 +204,20 @@ class NeedFinder {
         limit(range.start, dimension, access);
         limit(range.stop, dimension, access);
       }
+    }
+  }
+
+  /// A store that is only a test, of a table in which the program marks the values that it has met.
+  void note_test(const Access& test) {
+    for (const Index& subscript : test.subscripts) {
+      for_each_expr(subscript, [&](const Expr& part) {
+        if (!part.as<Load>() || !values_.contains(part.as<Load>()->access.buffer)) return;
+        for (const Index& place : part.as<Load>()->access.subscripts) {
+          for (const std::string& source : sources_of(place)) {
+            needs_.indices[source].distinct = true;
+          }
+        }
+      });
     }
   }
 

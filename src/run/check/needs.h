@@ -18,6 +18,8 @@ struct IndexNeed {
   bool sorted = false;
   /// No value may exceed the one before by more than any of these.
   std::vector<Index> step_limits;
+  /// The program tests for repeats among its neighbours, as among the columns of a sparse row.
+  bool distinct = false;
   /// Some subscript is tested as it is used. If none is, values past the limits are safe.
   bool can_fail = false;
 };
