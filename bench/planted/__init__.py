@@ -1,0 +1,1 @@
+"""Plants faults in emitted C, and counts how many the check of a build catches."""
