@@ -26,7 +26,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
 
 .PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
-        models bench-models bench-jit bench-grad bench-checkpoints \
+        models bench-models bench-jit bench-grad bench-checkpoints bench-faults \
         bench-agent embedding-server bench-sparse bench-pruning \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch \
         wheel deb test-targets test-wheel test-packages clean
@@ -126,6 +126,9 @@ bench-jit bench-grad: all
 	build-bench/jax/bin/python -m pip install --quiet 'jax>=0.7' 'numpy>=2,<3' scipy
 	PYTHONPATH=bench:build/python build-bench/jax/bin/python -m science $(@:bench-%=%) "$(NPBENCH)" \
 	  $(BENCH_FLAGS)
+
+bench-faults: deps all
+	PYTHONPATH=bench:build/python .venv/bin/python -m planted $(BENCH_FLAGS)
 
 bench-agent: command
 	.venv/bin/python -m pip install --quiet matplotlib

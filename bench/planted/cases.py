@@ -41,7 +41,9 @@ def _kernel(name: str, *inputs: Any, **options: Any) -> Case:
 
 
 def _recurrence(function: Callable[..., Any], *inputs: Any) -> Case:
-    return Case("recurrences", function.__name__, lambda _: td.jit(function).notation(*inputs), inputs)
+    return Case(
+        "recurrences", function.__name__, lambda _: td.jit(function).notation(*inputs), inputs
+    )
 
 
 def _gradient(function: Callable[..., Any], wrt: tuple[int, ...], *inputs: Any) -> Case:
@@ -54,7 +56,9 @@ def _gradient(function: Callable[..., Any], wrt: tuple[int, ...], *inputs: Any) 
 def _model(name: str, graph: str, weights: dict[str, Any], *inputs: Any) -> Case:
     def source(folder: Path) -> Path:
         model = onnx.parser.parse_model('<ir_version: 9, opset_import: ["" : 20]>' + graph)
-        model.graph.initializer.extend(onnx.numpy_helper.from_array(w, n) for n, w in weights.items())
+        model.graph.initializer.extend(
+            onnx.numpy_helper.from_array(w, n) for n, w in weights.items()
+        )
         onnx.save(model, folder / "model.onnx")
         return folder / "model.onnx"
 
@@ -112,14 +116,18 @@ def all_cases() -> list[Case]:
     lower = np.tril(_normal(203, 203, scale=0.05, dtype=np.float64)) + np.eye(203)
     bodies = _normal(30, 3, dtype=np.float64), _normal(30, 3, dtype=np.float64), _draws.random(30)
     return [
-        _kernel("matmul", _normal(301, 517), _normal(517, 203), sizes={"M": 301, "K": 517, "N": 203}),
+        _kernel(
+            "matmul", _normal(301, 517), _normal(517, 203), sizes={"M": 301, "K": 517, "N": 203}
+        ),
         _kernel("softmax", _normal(300, 1021), typical={"N": 300, "M": 1021}),
         _kernel("attention", *_normal(3, 2, 150, 32), sizes={"H": 2, "T": 150, "D": 32}),
         _kernel("jacobi", _normal(131, 131), 21, typical={"N": 131}),
         _kernel("trisolve", lower, _draws.random(203), sizes={"N": 203}),
         _recurrence(programs.rk4, np.ones(3), 0.01),
         _recurrence(programs.chaos, np.ones(3)),
-        _recurrence(programs.hmm, _rows_of_chances(12), _rows_of_chances(12, 12), _draws.random((500, 12))),
+        _recurrence(
+            programs.hmm, _rows_of_chances(12), _rows_of_chances(12, 12), _draws.random((500, 12))
+        ),
         _recurrence(programs.rnn, _normal(48, 48, scale=0.1), _normal(48, 20), _normal(200, 20)),
         _recurrence(programs.nbody, *bodies, 0.01),
         *_gradients(),

@@ -24,7 +24,10 @@ _KINDS: dict[str, tuple[str, Callable[[re.Match[str]], str]]] = {
     "operator": (r"(?<= )[-+*](?= )" + _OUTSIDE_SUBSCRIPTS, _opposite),
     "doubled term": (r"dojo_fma_\w+\(", lambda found: found[0] + "2 * "),
     "subscript": (r"(?<=\w)\](?! ?;)", lambda _: " + 1]"),
-    "lost statement": (r"(?m)(?<=^)\s+(dojo_store\w*\(|[\w\[\] +*]+ = )(?<!i64 )[^;]*;", lambda _: ""),
+    "lost statement": (
+        r"(?m)(?<=^)\s+(dojo_store\w*\(|[\w\[\] +*]+ = )(?<!i64 )[^;]*;",
+        lambda _: "",
+    ),
     "loop start": (r"(?<= = )0(?=[;,] \w+ [<=])", lambda _: "1"),
     "loop end": (r"(?<=\w); (?=\+\+|\w+ \+= )", lambda _: " - 1; "),
     "choice": (r"(?<=dojo_)(min|max)(?=_f)|(?<= )[<>](?= [^;{]*\?)", _opposite),
@@ -48,18 +51,21 @@ class Fault:
         return head + source[self.start : self.end] + tail, head + self.replacement + tail
 
 
+def _is_worth_planting(kind: str, line: str) -> bool:
+    """A lost declaration does not compile, and the ends of loops have a kind of their own."""
+    if kind == "lost statement":
+        return re.match(r"\s*(const|_Alignas|[fiu]\d+\w*|bool\w*) ", line) is None
+    return kind != "operator" or not ("i64 " in line or "_stop" in line)
+
+
 def _sites(source: str, kind: str) -> list[Fault]:
     pattern, replace = _KINDS[kind]
-    sites = []
-    for body in _KERNEL_BODY.finditer(source):
-        for found in re.compile(pattern).finditer(source, body.start(1), body.end(1)):
-            fault = Fault(kind, found.start(), found.end(), replace(found))
-            line = fault.lines(source)[0].lstrip()
-            is_declaration = re.match(r"(const|_Alignas|[fiu]\d+\w*|bool\w*) ", line) is not None
-            is_bound = "i64 " in line or "_stop" in line
-            if not (kind == "lost statement" and is_declaration or kind == "operator" and is_bound):
-                sites.append(fault)
-    return sites
+    faults = [
+        Fault(kind, found.start(), found.end(), replace(found))
+        for body in _KERNEL_BODY.finditer(source)
+        for found in re.compile(pattern).finditer(source, body.start(1), body.end(1))
+    ]
+    return [fault for fault in faults if _is_worth_planting(kind, fault.lines(source)[0])]
 
 
 def shuffled_faults(source: str, draws: random.Random) -> list[Fault]:

@@ -6,6 +6,7 @@
 
 #include "binding/building.h"
 #include "driver/cache.h"
+#include "driver/version.h"
 
 namespace dojo::python {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::string_view kSection = "libraries";
 
 Record verdict_key(const PythonKernel& kernel, const std::string& compared_with) {
   const Build& built = kernel.callable().built();
-  return {"verdict", built.source.text, built.artifacts.c.source, built.artifacts.binary,
+  return {"verdict", source_fingerprint(), built.source.text, built.artifacts.binary,
           compared_with};
 }
 
@@ -33,7 +34,10 @@ void remember_verdict(const PythonKernel& kernel, const std::string& compared_wi
 void define_verdicts(nb::class_<PythonKernel>& kernel) {
   kernel.def("_recall_verdict", recall_verdict, nb::call_guard<Building>())
       .def("_remember_verdict", remember_verdict, nb::call_guard<Building>())
-      .def_prop_ro("_is_local", &PythonKernel::is_local);
+      .def_prop_ro("_is_local", &PythonKernel::is_local)
+      .def_prop_ro("_unchecked_because", [](const PythonKernel& built) {
+        return built.callable().built().artifacts.unchecked_because;
+      });
 }
 
 }  // namespace dojo::python

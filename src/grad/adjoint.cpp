@@ -81,13 +81,13 @@ class AdjointWriter {
 
 }  // namespace
 
-Adjoints adjoints_of(const Block& body, const SlopeBuffers& slopes, WindowTies window_ties,
-                     const Facts& facts, Draft& draft) {
+Adjoints adjoints_of(const Block& body, const SlopeBuffers& slopes, const Facts& facts,
+                     Draft& draft) {
   Names active;
   for (const auto& [name, buffer] : slopes) {
     active.insert(name);
   }
-  AdjointWriter writer(slopes, {active, Norms(body, active), window_ties}, draft);
+  AdjointWriter writer(slopes, {active, Norms(body, active)}, draft);
   writer.add(body, facts);
   return writer.take();
 }

@@ -1,7 +1,7 @@
 // What each assignment does in the backward pass.
 #pragma once
 
-#include "grad/chain.h"
+#include "grad/draft.h"
 
 namespace dojo::grad {
 
@@ -18,7 +18,7 @@ struct Adjoint {
 /// By the names of the assignments whose targets are active.
 using Adjoints = std::map<std::string, Adjoint>;
 
-Adjoints adjoints_of(const Block& body, const SlopeBuffers& slopes, WindowTies window_ties,
-                     const Facts& facts, Draft& draft);
+Adjoints adjoints_of(const Block& body, const SlopeBuffers& slopes, const Facts& facts,
+                     Draft& draft);
 
 }  // namespace dojo::grad

@@ -10,18 +10,6 @@
 namespace dojo::grad {
 namespace {
 
-/// Whether a subscript moves both with the reduction's indices and with those around it.
-bool is_window(const Reduce& reduction, const Enclosures& around) {
-  const auto slides = [&](const Index& subscript) {
-    const Names indices = variables_of(subscript);
-    return intersects(indices, names_of(reduction.ranges)) &&
-           intersects(indices, names_of(ranges_in(around)));
-  };
-  return any_expr(reduction.body, [&](const Expr& part) {
-    return part.as<Load>() && std::ranges::any_of(part.as<Load>()->access.subscripts, slides);
-  });
-}
-
 /// The reduction over all its ranges from the one at `level` on.
 Expr reduced_from(const Reduce& reduction, std::size_t level) {
   const auto ranges = std::span(reduction.ranges).subspan(level);
@@ -106,11 +94,7 @@ class Chain {
   /// The first extreme term is known by its place, since a term that is computed twice may round
   /// in two ways. Those that equal the extreme share the seed with it.
   void pass_to_extremes(const Seed& seed, const Reduce& reduction, const Enclosures& around) {
-    Enclosures at_first = around;
-    const Expr is_first = find_first_extreme(reduction, at_first);
-    if (setting_.window_ties == WindowTies::First && is_window(reduction, around)) {
-      return pass(seed, reduction.body, at_first);
-    }
+    const Expr is_first = find_first_extreme(reduction, around);
     Enclosures inside = around;
     inside.insert(inside.end(), reduction.ranges.begin(), reduction.ranges.end());
     const Expr extreme = stored("extreme", reduced_from(reduction, 0), around);
@@ -122,9 +106,8 @@ class Chain {
     pass(Seed(stored("share", each, around)), reduction.body, inside);
   }
 
-  /// Takes one index at a time, and adds it to `around` with the condition that it is the first's.
-  /// Returns all those conditions.
-  Expr find_first_extreme(const Reduce& reduction, Enclosures& around) {
+  /// Takes one index at a time. Returns the condition that all are the first extreme term's.
+  Expr find_first_extreme(const Reduce& reduction, Enclosures around) {
     const Reduction search =
         reduction.reduction == Reduction::Max ? Reduction::ArgMax : Reduction::ArgMin;
     std::optional<Expr> all;

@@ -28,14 +28,10 @@ struct Slopes {
   std::vector<Contribution> contributions;
 };
 
-/// Who gets the slope of a tie in the maximum or minimum of a sliding window.
-enum class WindowTies : std::uint8_t { Shared, First };
-
 /// What the chain rule needs to know of the whole program.
 struct ChainSetting {
   Names active;
   Norms norms;
-  WindowTies window_ties = WindowTies::Shared;
 };
 
 /// For the active buffers that a statement's value reads. `facts` hold outside the statement.

@@ -13,7 +13,7 @@
 namespace dojo::grad {
 
 Differentiator::Differentiator(const Program& program, const std::vector<std::string>& wrt,
-                               bool returns_value, WindowTies window_ties)
+                               bool returns_value)
     : draft_(program) {
   const Interface interface = interface_of(program, wrt, returns_value);
   gradient_ = interface.program;
@@ -31,8 +31,7 @@ Differentiator::Differentiator(const Program& program, const std::vector<std::st
   for (const auto& [output, seed] : interface.seeds) {
     if (subject_.slopes.contains(output)) add_seed(subject_.slopes.at(output), seed);
   }
-  subject_.adjoints =
-      adjoints_of(subject_.body, subject_.slopes, window_ties, subject_.facts, draft_);
+  subject_.adjoints = adjoints_of(subject_.body, subject_.slopes, subject_.facts, draft_);
   subject_.recipes = recipes_of(subject_.body, subject_.facts);
 }
 

@@ -10,8 +10,7 @@ class Differentiator {
  public:
   /// Fails unless `wrt` names float parameters. With `returns_value` the results come first, and
   /// then the final value of each `inout` parameter.
-  Differentiator(const Program& program, const std::vector<std::string>& wrt, bool returns_value,
-                 WindowTies window_ties = WindowTies::Shared);
+  Differentiator(const Program& program, const std::vector<std::string>& wrt, bool returns_value);
 
   /// `NAME_grad` takes the parameters, then a seed for each float result and `inout` parameter, and
   /// returns a slope for each of `wrt`. It has not been made safe: print it and read it back.

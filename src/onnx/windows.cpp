@@ -1,5 +1,6 @@
 #include "onnx/windows.h"
 
+#include "ir/print.h"
 #include "onnx/sizes.h"
 
 namespace dojo::onnx {
@@ -9,6 +10,16 @@ Numbers list_of_length(Call& call, const char* name, std::size_t length, std::in
   Numbers list = call.integers(name, Numbers(length, absent));
   if (list.size() != length) fail("its {} has {} entries, but needs {}", name, list.size(), length);
   return list;
+}
+
+/// A window that is longer than the padded input, by less than a stride, gives one output in ONNX
+/// Runtime's pools and none by the usual formula. PyTorch refuses it, and so do open sizes.
+Index outputs_in(Graph& graph, const WindowAxis& axis, const Index& room) {
+  const bool may_overhang =
+      graph.facts().allows({axis.input - 1, -room - 1, room + axis.stride - 1});
+  if (may_overhang && room.as_constant()) return 1;
+  if (may_overhang) graph.require(not_above(0, room));
+  return floor_div(room, Index(axis.stride)) + 1;
 }
 
 }  // namespace
@@ -83,12 +94,10 @@ Window sliding_window(Call& call, const Indices& inputs, const Indices& taps, bo
     }
     if (padding == "VALID") split_padding(axis, 0, true);
     const Index room = axis.input + axis.pad_before + axis.pad_after - axis.span();
-    axis.output = floor_div(room, Index(axis.stride)) + 1;
-    if (rounds_up) {
-      // A window may not start in the padding at the end.
-      axis.output =
-          min(ceil_div(room, axis.stride) + 1, ceil_div(axis.input + axis.pad_before, axis.stride));
-    }
+    // A window may not start in the padding at the end.
+    axis.output = rounds_up ? min(ceil_div(room, axis.stride) + 1,
+                                  ceil_div(axis.input + axis.pad_before, axis.stride))
+                            : outputs_in(call.graph, axis, room);
   }
   return window;
 }
@@ -98,6 +107,12 @@ Buffer convolved(Call& call, const Buffer& input, const Buffer& filter, Type typ
   call.ignore("kernel_shape");
   const std::int64_t groups = positive(call.integer("group", 1), "group");
   const Window window = sliding_window(call, part_of(input.shape, 2), part_of(filter.shape, 2));
+  for (const WindowAxis& axis : window.axes) {
+    const Index length = axis.input + axis.pad_before + axis.pad_after;
+    if (axis.input != 0 && (axis.span() - length).as_constant() > 0)
+      fail("its filter spans {}, but the padded input only {}", to_text(axis.span()),
+           to_text(length));
+  }
   const Index channels = filter.shape[1];
   const Index features = exact_share(graph, filter.shape[0], groups);
   unify(graph, input.shape[1], channels * groups);

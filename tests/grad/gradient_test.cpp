@@ -63,10 +63,10 @@ std::vector<double> slopes_at(const std::string& value, const std::vector<double
   return {slopes, slopes + x.size()};
 }
 
-TEST(Gradient, CreditsTheFirstOfATie) {
-  EXPECT_THAT(slopes_at("max[i](x[i])", {1, 2, 2}), ElementsAre(0, 1, 0));
-  EXPECT_THAT(slopes_at("min[i](x[i])", {1, 1, 2}), ElementsAre(1, 0, 0));
-  EXPECT_THAT(slopes_at("max(x[0], x[1]) + min(x[2], x[1])", {1, 1, 1}), ElementsAre(1, 0, 1));
+TEST(Gradient, SharesATie) {
+  EXPECT_THAT(slopes_at("max[i](x[i])", {1, 2, 2}), ElementsAre(0, 0.5, 0.5));
+  EXPECT_THAT(slopes_at("min[i](x[i])", {1, 1, 2}), ElementsAre(0.5, 0.5, 0));
+  EXPECT_THAT(slopes_at("max(x[0], x[1]) + min(x[2], x[1])", {1, 1, 1}), ElementsAre(0.5, 1, 0.5));
   EXPECT_THAT(slopes_at("sum[i](abs(x[i]))", {-2, 0, 2}), ElementsAre(-1, 0, 1));
 }
 

@@ -35,3 +35,16 @@ def test_a_models_gradient_agrees_with_differences(shop):
         step = 3e-4 * shop.floats(*value.shape)
         rise = loss(**given | {name: value + step}) - loss(**given | {name: value - step})
         np.testing.assert_allclose(2 * np.vdot(slopes, step), rise, rtol=0.02)
+
+
+def test_small_weights_get_slopes_and_kinks_are_pytorchs(shop):
+    text = """net (float[1, 1, 4] x) => (float[1, 2] y) {
+      a = Relu(x)
+      b = MaxPool<kernel_shape = [2], strides = [2]>(a)
+      c = Reshape(b, shape)
+      y = Add(c, bias)
+    }"""
+    shop.save(text, bias=np.zeros(2, np.float32), shape=np.array([1, 2]))
+    gradient = td.compile(shop.dojo("grad model.onnx"))
+    d_x, d_bias = gradient(np.float32([[[0, 0, 3, 3]]]), np.zeros(2, "f"), np.float32([[5, 7]]))
+    assert (d_x.tolist(), d_bias.tolist()) == ([[[0, 0, 7, 0]]], [5, 7])

@@ -241,3 +241,20 @@ def test_tuning_a_model_keeps_its_answers(shop):
         "g (float[24, 96] x) => (float[24, 80] y) { y = MatMul(x, w) }", w=shop.floats(96, 80)
     )
     shop.assert_agrees({"x": shop.floats(24, 96)}, budget=8, threads=1)
+
+
+def test_only_the_layer_that_fails_its_check_gets_a_plainer_schedule(
+    shop, wrap_compiler, monkeypatch
+):
+    text = """g (float[9, 32] x) => (float[9, 32] y) {
+      [first] h = MatMul(x, w)
+      t = Erf(h)
+      [second] y = MatMul(t, w)
+    }"""
+    shop.save(text, w=shop.floats(32, 32) / 8)
+    edit = r"s/([(= ])(dojo_erf_f32x[0-9]+\()([^f])/\12 * \2\3/"
+    faulty = wrap_compiler(f"for a; do case $a in *.c) sed -i -E '{edit}' $a;; esac; done")
+    monkeypatch.setenv("CC", faulty["CC"])
+    with pytest.warns(RuntimeWarning, match="layer 'first' .* which is slower") as warned:
+        shop.assert_agrees({"x": shop.floats(9, 32)})
+    assert len(warned) == 1

@@ -89,14 +89,15 @@ def test_scattered_zeros_stay_dense(shop):
     assert "_columns" not in built(shop)[0]
 
 
-def test_a_strict_build_multiplies_infinity_by_the_zeros(shop):
+@pytest.mark.parametrize("poison", [np.nan, np.inf])
+def test_a_zero_block_does_not_hide_what_is_not_finite(shop, poison):
     weights = np.zeros((64, 64), np.float32)
     weights[32:, :32] = shop.floats(32, 32)
     shop.save(LINEAR.replace("K", "64"), w=weights)
-    x = shop.floats(1, 64)
-    x[0, 0] = np.inf
-    assert np.isfinite(td.compile("model.onnx")(x)).all()
-    assert np.isnan(td.compile("model.onnx", strict=True)(x)).all()
+    assert "_columns" in built(shop)[0]
+    x = shop.floats(3, 64)
+    x[0, 0] = x[1, 40] = poison
+    np.testing.assert_allclose(td.compile("model.onnx")(x), shop.expected(x=x)[0], atol=1e-5)
 
 
 def test_sparsify_keeps_the_largest_blocks_of_outputs_by_inputs(shop):

@@ -264,13 +264,15 @@ TEST(Hoist, LeavesWhatChangesOrIsGuarded) {
   }
 }
 
-TEST(Reciprocal, MultipliesInsteadOfDividing) {
-  EXPECT_THAT(after(scaled_by("x[i] / d[0]"), {"reciprocal i"}), Shows({"x[i] * (1", "/ d[0])"}));
+TEST(Reciprocal, MultipliesOnlyWhereThatIsExact) {
+  EXPECT_THAT(after(scaled_by("x[i] / d[0]"), {"reciprocal i"}), HasSubstr("x[i] / d[0]"));
+  EXPECT_THAT(after(scaled_by("x[i] / 41"), {"reciprocal i"}), HasSubstr("x[i] / 41"));
+  EXPECT_THAT(after(scaled_by("x[i] / 1e-44"), {"reciprocal i"}), HasSubstr("x[i] / 1e-44"));
   EXPECT_THAT(after(scaled_by("x[i] / 4"), {"reciprocal i"}), HasSubstr("x[i] * 0.25"));
 }
 
 TEST(Reciprocal, Refusals) {
-  for (const char* value : {"d[0] / x[i]", "floor(x[i] / 10)", "x[i] / 1e-44"}) {
+  for (const char* value : {"d[0] / x[i]", "floor(x[i] / 10)"}) {
     EXPECT_THAT(refusal(scaled_by(value), {"reciprocal i"}),
                 HasSubstr("it divides by nothing that stays the same"));
   }

@@ -3,6 +3,7 @@
 import itertools
 import linecache
 import os
+import warnings
 
 import numpy as np
 import pytest
@@ -126,7 +127,8 @@ def test_what_cannot_be_compared_runs_only_if_unchecked(hurried):
 
     with pytest.raises(td.Error, match=r"Python takes too long to run it; pass unchecked=True"):
         td.jit(f)(np.ones(42))
-    assert td.jit(f, unchecked=True)(np.ones(42)).sum() == 84
+    with pytest.warns(RuntimeWarning, match="it runs unchecked"):
+        assert td.jit(f, unchecked=True)(np.ones(42)).sum() == 84
     with pytest.raises(td.Error, match="cannot be compared"):
         td.jit(f)(np.ones(42))
 
@@ -211,3 +213,15 @@ def test_where_numpy_raises_so_does_the_first_call():
         td.jit(f)(x, np.array([3]))
     assert x[0] == 1
     assert td.jit(f)(x, np.array([0])) == 5
+
+
+def test_the_users_own_inputs_check_what_no_drawn_ones_can():
+    def f(x):
+        return np.sqrt(1e-6 - np.abs(x * x - 3 * x - 777))
+
+    x = np.full(3, 1.5 + np.sqrt(779.25))
+    with pytest.raises(td.Error, match="cannot check"):
+        td.compile(td.jit(f).notation(x))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        np.testing.assert_allclose(td.jit(f)(x), f(x))

@@ -7,7 +7,7 @@ import pytest
 
 import tensordojo as td
 
-pytestmark = pytest.mark.filterwarnings("ignore:in the check")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 RANDOM = np.random.default_rng(7)
 X = RANDOM.standard_normal(64)
@@ -102,12 +102,10 @@ def halves(x):
         (lorenz, [np.ones(3)]),
         (chaos_from_constants, [50]),
         (hilbert, [X]),
-        (cancellation, [SINGLE]),
         (equal_terms, [TENTHS]),
         (steps, [X]),
         (not_finite, [SINGLE]),
         (left_empty, [X]),
-        (nothing_raises, [X, 0.0]),
         (saturates, [X]),
         (widens, [SINGLE]),
         (halves, [X.astype(np.float16)]),
@@ -117,6 +115,14 @@ def test_a_right_function_passes(function, arguments):
     fast = td.jit(function)
     fast(*arguments)
     assert fast._versions[0].is_checked
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"), [(cancellation, [SINGLE]), (nothing_raises, [X, 0.0])]
+)
+def test_a_result_with_no_digits_on_any_input_gets_a_warning(function, arguments):
+    with pytest.warns(RuntimeWarning, match="no check could compare"):
+        td.jit(function)(*arguments)
 
 
 def kinks(x):

@@ -170,3 +170,11 @@ def test_a_bad_pattern_is_an_error(columns, starts, fault):
 def test_refusals(text, message):
     with pytest.raises(td.Error, match=message):
         td.compile(f"kernel {text}\n")
+
+
+def test_a_block_that_is_stored_twice_is_an_error():
+    kernel = td.compile(FORWARD.format(16, 16), sizes={"N": 16, "K": 48})
+    x, values, starts = floats(2, 48), floats(3, 16, 16), np.int32([0, 3])
+    assert np.isfinite(kernel(x, values, np.int32([2, 0, 1]), starts)).all()
+    with pytest.raises(td.Error, match="stored_twice"):
+        kernel(x, values, np.int32([2, 0, 2]), starts)

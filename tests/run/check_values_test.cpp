@@ -191,14 +191,14 @@ TEST_P(CheckValues, MakesArgumentsOnWhichTheProgramRuns) {
 INSTANTIATE_TEST_SUITE_P(Kernels, CheckValues, testing::ValuesIn(kKernels),
                          testing::PrintToStringParamName());
 
-TEST(CheckCaveats, SaysWhenNoInputsGiveATightBound) {
+TEST(CheckCaveats, SaysWhenRoundingHidesAnyFault) {
   const CheckReport report = check_edited(R"(
 kernel logistic_map(inout x: f32[4]):
   for t in 0..200:
     x[i] = 4 * x[i] * (1 - x[i])
 )",
-                                          {});
-  EXPECT_THAT(report.caveats, testing::ElementsAre(HasSubstr("in doubt")));
+                                          {"x[i] * (1 - x[i])", "(x[i] - x[i] * x[i])"});
+  EXPECT_THAT(report.caveats, testing::ElementsAre(HasSubstr("too much for a fault to show")));
 }
 
 }  // namespace

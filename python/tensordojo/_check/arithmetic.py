@@ -109,6 +109,14 @@ class Arithmetic:
         exact = has_few_digits(left, result) & has_few_digits(right, result)
         return self._jitter.result(result, exact=exact & has_few_digits(result, result))
 
+    def compare(self, kind: str, left: Any, right: Any) -> Any:
+        """Jitter never makes two values equal, as another rounding may."""
+        if self._number % 2 == 0 or not (is_float(left) or is_float(right)):
+            return left == right if kind == "Eq" else left != right
+        share = 256 * np.finfo(np.result_type(left, right)).eps
+        is_near = np.isclose(left, right, rtol=share, atol=0)
+        return is_near if kind == "Eq" else ~is_near
+
     def update(self, kind: str, old: Any, change: Any) -> Any:
         if isinstance(old, np.ndarray) and is_float(old) and self._jitter:
             old[...] = self.operate(kind, old, change)

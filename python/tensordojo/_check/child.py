@@ -9,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -41,9 +42,6 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 def in_child(compare: Callable[[], Outcome]) -> Outcome:
-    # It takes a while to import, which a warm start is spared.
-    from multiprocessing.connection import Pipe
-
     reader, writer = Pipe(duplex=False)
     with reader, writer:
         try:

@@ -24,6 +24,13 @@ class _Rewriter(ast.NodeTransformer):
         name = ast.Constant(type(node.op).__name__)
         return _handed("operate", name, self.visit(node.left), self.visit(node.right))
 
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        if len(node.ops) > 1 or not isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            return node
+        name = ast.Constant(type(node.ops[0]).__name__)
+        return _handed("compare", name, node.left, node.comparators[0])
+
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         return ast.Call(_handed("wrap", node.func), node.args, node.keywords)

@@ -20,6 +20,7 @@ _STEPS = (1e-6, 1e-8, 1e-4, 1e-10)
 _AGREEMENT = {8: 1e-5, 4: 5e-4, 2: 2e-2}
 # How far a point is moved, to leave any kink that it is on.
 _NEARBY = 1e-3
+_SECOND_SEED = 3
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -145,7 +146,8 @@ def compare_gradient(slopes: Slopes, in_f64: Callable[[list[Any]], Slopes]) -> O
     line = _Line(slopes, trial.values, 0, slopes.places)
     if reason := _difference_in_kind(slopes, line.gradients):
         return Outcome(Kind.DIFFERS, reason)
-    if line.agrees():
+    # Wrong slopes may happen to cancel along one line.
+    if line.agrees() and _Line(slopes, trial.values, _SECOND_SEED, slopes.places).agrees():
         return Outcome(Kind.AGREES)
     outcome = _compare_nearby(slopes, line)
     if outcome.kind is not Kind.DIFFERS or trial.coarsest == np.float64:

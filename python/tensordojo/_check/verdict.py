@@ -1,5 +1,6 @@
 """Decides whether a version may run, from as many trials as that takes, and remembers it."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -51,18 +52,20 @@ def check(
         outcome = _decide(_Comparer(reading, arguments, compare), unchecked)
         if outcome.kind not in (Kind.RAISES, Kind.NO_ANSWER):
             kernel._remember_verdict(compared_with, _to_record(outcome, reading))
+    where = outcome.location or reading.location
     if outcome.kind is Kind.DIFFERS:
         reason = f"the compiled code differs from the Python function: {outcome.reason}"
-    elif outcome.kind is Kind.NO_ANSWER and not unchecked:
-        reason = (
-            f"the compiled code cannot be compared with the Python function: {outcome.reason}; "
-            "pass unchecked=True to run it all the same"
-        )
-    elif outcome.kind is Kind.RAISES:
-        reason = outcome.reason
-    else:
-        return
-    raise Error((outcome.location or reading.location).describe(reason))
+        raise Error(where.describe(reason))
+    if outcome.kind is Kind.RAISES:
+        raise Error(where.describe(outcome.reason))
+    if outcome.kind is Kind.NO_ANSWER:
+        gap = f"the compiled code cannot be compared with the Python function: {outcome.reason}"
+        if not unchecked:
+            raise Error(where.describe(f"{gap}; pass unchecked=True to run it all the same"))
+        warnings.warn(f"it runs unchecked: {gap}", RuntimeWarning, stacklevel=5)
+    elif outcome.kind is Kind.IN_DOUBT and kernel._unchecked_because:
+        doubt = "rounding or overflow decides part of this call's result"
+        warnings.warn(f"{doubt}, and no check could compare that", RuntimeWarning, stacklevel=5)
 
 
 class _Comparer:
@@ -118,14 +121,10 @@ def _decide(compare: _Comparer, unchecked: bool) -> Outcome:
 
 def _to_record(outcome: Outcome, reading: Reading) -> list[str]:
     """A location is kept as a line of the kernel, since the function may move in its file."""
-    if outcome.kind is not Kind.DIFFERS:
-        return []
     lines = [at for at, line in enumerate(reading.lines) if line.location == outcome.location]
-    return [outcome.reason, *map(str, lines[:1])]
+    return [outcome.kind.name, outcome.reason, *map(str, lines[:1])]
 
 
 def _from_record(record: list[str], reading: Reading) -> Outcome:
-    if not record:
-        return Outcome(Kind.AGREES)
-    lines = [line for at, line in enumerate(reading.lines) if str(at) in record[1:]]
-    return Outcome(Kind.DIFFERS, record[0], lines[0].location if lines else None)
+    kind, reason, *places = record
+    return Outcome(Kind[kind], reason, reading.lines[int(places[0])].location if places else None)

@@ -26,6 +26,14 @@ class Input:
     buffer: Buffer
 
 
+@dataclass(frozen=True)
+class Default:
+    """A parameter's, which is followed only if a call leaves that parameter out."""
+
+    path: Path
+    key: object
+
+
 @dataclass
 class BuiltIn:
     """What the code depends on beside its inputs."""
@@ -154,7 +162,7 @@ class Outside:
         path, places = self.path_of(function), _places_of_defaults(function)
         self.guards.append(lambda arguments: _places_of_defaults(path.get(arguments)) == places)
         return {
-            name: self.follow(path.attribute(group).item(at, name), key=(id(function), group, at))
+            name: Default(path.attribute(group).item(at, name), (id(function), group, at))
             for name, (group, at) in places.items()
         }
 

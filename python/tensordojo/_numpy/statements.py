@@ -17,7 +17,7 @@ from .expressions import Evaluator, InnerFunction, Scope
 from .indices import Index
 from .liveness import RESULT
 from .operators import is_known, operate, truth
-from .outside import Outside
+from .outside import Default, Outside
 from .source import Definition, definition_of, location_of
 from .values import Array, Selection, values_of
 from .writer import Writer
@@ -107,6 +107,9 @@ class Interpreter(Evaluator):
         node = function.definition
         given = _signature_of(node, function.defaults).bind(*args, **kwargs)
         given.apply_defaults()
+        for name, value in given.arguments.items():
+            if type(value) is Default:
+                given.arguments[name] = self.outside.follow(value.path, key=value.key)
         body = (
             node.body
             if isinstance(node, ast.FunctionDef)

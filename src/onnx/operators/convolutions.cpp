@@ -39,7 +39,7 @@ Window transposed_window(Call& call, const Indices& inputs, const Indices& taps)
     if (padding == "VALID") split_padding(axis, 0, true);
     axis.output = whole - axis.pad_before - axis.pad_after;
     if (wanted.empty() && !padding.starts_with("SAME")) continue;
-    axis.output = wanted.empty() ? axis.input * axis.stride
+    axis.output = wanted.empty() ? min(axis.input * axis.stride, whole)
                                  : Index(wanted.at(wanted.size() - inputs.size() + number));
     split_padding(axis, max(whole - axis.output, 0), padding == "SAME_UPPER");
   }

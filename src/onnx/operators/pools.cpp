@@ -35,15 +35,22 @@ class Pool {
 };
 
 /// Of the first greatest element in each window, counted through the whole input.
-Buffer positions_of_maxima(Call& call, const Pool& pool, const Buffer& maxima) {
+Buffer first_maxima(Call& call, const Pool& pool, const Buffer& maxima) {
   const Buffer& x = call.input(0);
-  const Index elements = product_of(x.shape);
-  const Buffer first = call.graph.define(Type::I64, maxima.shape, [&](const Indices& at) {
-    return pool.over(Reduction::Min, at, index_value(elements), [&](const Indices& each) {
-      return choose(less(read(x, each), read(maxima, at)), index_value(elements),
-                    index_value(flat_offset(each, x.shape)));
+  const Expr none = index_value(product_of(x.shape));
+  return call.graph.define(Type::I64, maxima.shape, [&](const Indices& at) {
+    return pool.over(Reduction::Min, at, none, [&](const Indices& each) {
+      const Expr value = read(x, each);
+      const Expr is_top =
+          either(equal(value, read(maxima, at)), unary(Op::Not, equal(value, value)));
+      return choose(is_top, index_value(flat_offset(each, x.shape)), none);
     });
   });
+}
+
+Buffer positions_of_maxima(Call& call, const Pool& pool, const Buffer& maxima) {
+  const Buffer& x = call.input(0);
+  const Buffer first = first_maxima(call, pool, maxima);
   if (!call.flag("storage_order")) return first;
   return call.graph.define(Type::I64, maxima.shape, [&](const Indices& at) {
     Expr rest = read(first, at);
@@ -60,11 +67,21 @@ Buffer positions_of_maxima(Call& call, const Pool& pool, const Buffer& maxima) {
 void import_max_pool(Call& call) {
   const Buffer& x = call.input(0);
   const Pool pool(call);
-  const Buffer maxima = call.graph.define(x.type, pool.shape(), [&](const Indices& at) {
-    const Expr lowest = as_number(number(-kInfinity, x.type));
+  const Expr lowest = as_number(number(-kInfinity, x.type));
+  Buffer maxima = call.graph.define(x.type, pool.shape(), [&](const Indices& at) {
     return pool.over(Reduction::Max, at, lowest,
                      [&](const Indices& each) { return read(x, each); });
   });
+  if (call.graph.has_slopes && is_float(x.type)) {
+    // `max` shares its slope at a tie, where PyTorch's pools give all of it to the first.
+    const Buffer first = first_maxima(call, pool, maxima);
+    maxima = call.graph.define(x.type, pool.shape(), [&](const Indices& at) {
+      return pool.over(Reduction::Max, at, lowest, [&](const Indices& each) {
+        const Expr is_first = equal(index_value(flat_offset(each, x.shape)), read(first, at));
+        return choose(is_first, read(x, each), lowest);
+      });
+    });
+  }
   call.give(maxima);
   call.ignore("storage_order");
   if (call.wants(1)) call.give(positions_of_maxima(call, pool, maxima));

@@ -263,15 +263,17 @@ class Checker {
       work += outcome.work;
     } while (!outcome.inputs_suit && distribution.narrow_indices(subject_.needs));
     outcome.work = work;
-    if (outcome.inputs_suit) record(outcome);
+    if (outcome.inputs_suit) record(outcome, spread);
     return outcome;
   }
 
-  void record(const PlainOutcome& outcome) {
+  void record(const PlainOutcome& outcome, Spread spread) {
     ++report_.calls;
     report_.elements += outcome.elements;
     report_.compared += outcome.close;
     has_run_plainly_ = true;
+    // A branch that only a tie takes may go either way under noise, which would excuse its faults.
+    if (spread == Spread::Landmarks) return;
     const bool shows_faults = std::ranges::all_of(
         outcome.coverage, [](const auto& output) { return output.second >= Coverage::Trivial; });
     for (std::size_t branch = 0; shows_faults && branch < branches_run_.size(); ++branch) {

@@ -80,8 +80,11 @@ double Differences::allowance(std::int64_t position) const {
 }
 
 double Differences::tolerance(std::int64_t position) const {
-  const double movement = movements_.empty() ? 0 : movements_[position].farthest;
-  return allowance(position) + (kNoiseMargin * movement);
+  if (movements_.empty()) return allowance(position);
+  const Movement& movement = movements_[position];
+  // One over a rounding error shrinks under noise, and under less of it may be anything.
+  if (2 * movement.shrinkings > observations_) return kFar;
+  return allowance(position) + (kNoiseMargin * movement.farthest);
 }
 
 void Differences::classify(std::int64_t position, const std::optional<Array>& before) {
@@ -110,11 +113,14 @@ void Differences::classify(std::int64_t position, const std::optional<Array>& be
 void Differences::observe(const Array& disturbed) {
   if (suspects_.empty()) return;
   movements_.resize(expected_.count());
+  ++observations_;
   for (std::int64_t position = 0; position < std::ssize(movements_); ++position) {
     Movement& movement = movements_[position];
     const double moved = gap(disturbed, position);
     movement.second = std::max(movement.second, std::min(movement.farthest, moved));
     movement.farthest = std::max(movement.farthest, moved);
+    if (2 * std::abs(disturbed.real(position)) < std::abs(expected_.real(position)))
+      ++movement.shrinkings;
   }
   std::erase_if(suspects_, [&](std::int64_t at) { return gap(actual_, at) <= tolerance(at); });
 }

@@ -39,10 +39,11 @@ class Differences {
   Coverage coverage() const;
 
  private:
-  /// The two farthest that noise has moved an element.
+  /// The two farthest that noise has moved an element, and how often it has halved it.
   struct Movement {
     double farthest = 0;
     double second = 0;
+    int shrinkings = 0;
   };
 
   double gap(const Array& other, std::int64_t position) const;
@@ -61,6 +62,7 @@ class Differences {
   double scale_ = 0;
   std::vector<std::int64_t> suspects_;
   std::vector<Movement> movements_;
+  int observations_ = 0;
   /// The elements that do not agree within 1%; the number that do; and of those, the number that
   /// are neither 0 nor as they were.
   std::vector<std::int64_t> loose_;

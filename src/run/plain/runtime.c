@@ -16,14 +16,14 @@ typedef double f64;
 #define INLINE static inline __attribute__((always_inline))
 #define LANES 256
 
-static const struct PlainHost *host;
+static const struct PlainHost* host;
 static u64 random_state;
 static jmp_buf exit_point;
 static int status;
 
 static void run(void);
 
-int plain_run(const struct PlainHost *given) {
+int plain_run(const struct PlainHost* given) {
   host = given;
   random_state = given->seed;
   status = kPlainDone;
@@ -41,13 +41,13 @@ INLINE i64 in_bounds(i64 subscript, i64 extent) {
   return subscript;
 }
 
-static void *reserve(int slot, i64 bytes) {
-  void *memory = host->reserve(host->pool, slot, bytes);
+static void* reserve(int slot, i64 bytes) {
+  void* memory = host->reserve(host->pool, slot, bytes);
   if (!memory) leave(kPlainOutOfMemory);
   return memory;
 }
 
-static void *temporary(int slot, i64 bytes) {
+static void* temporary(int slot, i64 bytes) {
   return __builtin_memset(reserve(slot, bytes), host->fill, bytes);
 }
 
@@ -67,25 +67,30 @@ static f64 noise(f64 scale, f64 epsilon, f64 least) {
 
 /* The noise of an addition scales with its operands, as a chain of them may be regrouped; and what
  * it rounded away is put back, or equal terms would drift alike in every run. The noise of a sum is
- * a random walk along its longest chain, which covers the rounding of its terms too. */
-#define FLOAT_OPERATIONS(T, EPSILON, LEAST, LONGEST_CHAIN)                            \
-  INLINE T noisy_##T(f64 value, f64 lost, f64 scale) {                                \
-    if (!NOISY || !(scale > 0 && scale < __builtin_inf())) return value;              \
-    return value + (lost + noise(scale, EPSILON, LEAST));                             \
-  }                                                                                   \
+ * a random walk along its longest chain, which covers the rounding of its terms too. Noise
+ * never makes two values equal, as rounding may, so in half the runs near ones count as equal. */
+#define FLOAT_OPERATIONS(T, EPSILON, LEAST, LONGEST_CHAIN)                             \
+  INLINE T noisy_##T(f64 value, f64 lost, f64 scale) {                                 \
+    if (!NOISY || !(scale > 0 && scale < __builtin_inf())) return value;               \
+    return value + (lost + noise(scale, EPSILON, LEAST));                              \
+  }                                                                                    \
   INLINE T rounded_##T(T value) { return noisy_##T(value, 0, __builtin_fabs(value)); } \
-  INLINE T add_##T(T a, T b) {                                                        \
-    const T sum = a + b;                                                              \
-    if (!NOISY) return sum;                                                           \
-    const T lost = (a - (sum - (sum - a))) + (b - (sum - a));                         \
-    return noisy_##T(sum, lost, __builtin_fabs(a) + __builtin_fabs(b));               \
-  }                                                                                   \
-  INLINE T min_##T(T a, T b) { return a < b || a != a ? a : b; }                      \
-  INLINE T max_##T(T a, T b) { return a > b || a != a ? a : b; }                      \
-  INLINE T total_##T(f64 sum, f64 squares, i64 terms) {                               \
-    if (!NOISY) return sum;                                                           \
-    const f64 walk = __builtin_sqrt(min_integer(terms, LONGEST_CHAIN));               \
-    return noisy_##T(sum, 0, walk * (__builtin_sqrt(squares) + __builtin_fabs(sum))); \
+  INLINE T add_##T(T a, T b) {                                                         \
+    const T sum = a + b;                                                               \
+    if (!NOISY) return sum;                                                            \
+    const T lost = (a - (sum - (sum - a))) + (b - (sum - a));                          \
+    return noisy_##T(sum, lost, __builtin_fabs(a) + __builtin_fabs(b));                \
+  }                                                                                    \
+  INLINE int equal_##T(T a, T b) {                                                     \
+    const f64 room = NOISY ? 16 * host->amplitude * EPSILON * __builtin_fabs(a) : 0;   \
+    return a == b || __builtin_fabs(a - b) < room;                                     \
+  }                                                                                    \
+  INLINE T min_##T(T a, T b) { return a < b || a != a ? a : b; }                       \
+  INLINE T max_##T(T a, T b) { return a > b || a != a ? a : b; }                       \
+  INLINE T total_##T(f64 sum, f64 squares, i64 terms) {                                \
+    if (!NOISY) return sum;                                                            \
+    const f64 walk = __builtin_sqrt(min_integer(terms, LONGEST_CHAIN));                \
+    return noisy_##T(sum, 0, walk * (__builtin_sqrt(squares) + __builtin_fabs(sum)));  \
   }
 
 FLOAT_OPERATIONS(f32, 0x1p-23, 0x1p-149, 8192)

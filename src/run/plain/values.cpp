@@ -160,6 +160,9 @@ std::string ValuePrinter::operation(Op op, Type type, const std::string& a,
                                     const std::string& b) const {
   if (op == Op::Not) return fmt::format("(!{})", a);
   if (op == Op::IsNan) return fmt::format("(__builtin_isnan({})!=0)", a);
+  if (is_float(type) && (op == Op::Equal || op == Op::NotEqual)) {
+    return fmt::format("({}equal_{}({},{}))", op == Op::Equal ? "" : "!", type_name(type), a, b);
+  }
   if (is_comparison(op) || op == Op::And || op == Op::Or) {
     return fmt::format("({}{}{})", a, infix_of(op), b);
   }
