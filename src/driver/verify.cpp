@@ -60,6 +60,7 @@ class Verifier {
   /// Nine steps reach the body of an unrolled loop, and its tail.
   bool passes_with_fewer_steps() {
     for (check::Cut cut : {check::Cut{9, false}, check::Cut{2, true}}) {
+      cut.takes_any_loop = report_.wants_more_time;
       const std::optional<Program> first = check::with_fewer_steps(source_, cut);
       cut.keeps_the_end = true;
       const std::optional<Program> last = check::with_fewer_steps(source_, cut);

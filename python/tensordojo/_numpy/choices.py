@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import elementwise
+from .errors import UnsupportedError
 from .indices import ZERO, Index
 from .values import BOOL, FLOAT, INT, Array, DType, Mixed, values_of
 
@@ -56,6 +57,10 @@ def kind_of(values: Sequence[Any]) -> Kind:
     if python == BOOL or numpy in (INT, FLOAT):
         return Kind(elementwise.common_type(*values))
     if not all(_holds(numpy, value) for value in values):
+        if numpy == np.uint64 and python.kind != "f":
+            raise UnsupportedError(
+                "no type holds both a uint64 and a Python integer that may be negative; convert one"
+            )
         return Kind(FLOAT if "f" in (python.kind, numpy.kind) else INT, types=(python, numpy))
     # In these types, what follows from a small constant is what Python would compute.
     is_roomy = numpy.kind == "f" or numpy == np.int32

@@ -57,6 +57,9 @@ bool branches_on_data(const Program& program) {
 /// What the plain program has shown of each output, at one set of sizes.
 class OutputCoverage {
  public:
+  /// Some inputs were left untried.
+  bool was_cut_short = false;
+
   void add(const PlainOutcome& outcome) {
     for (const auto& [name, coverage] : outcome.coverage) {
       best_[name] = std::max(best_[name], coverage);
@@ -174,9 +177,10 @@ class Checker {
     report_.wants_more_time = work > options_.most_plain_work;
     if (report_.wants_more_time) return "the plain program would take too long";
     const bool is_needed = power < Power::Coarse && !is_covered_;
-    const double most = is_needed ? 3 * options_.most_plain_work : kQuickPlainWork;
+    const double most = is_needed ? options_.most_plain_work : kQuickPlainWork;
     const OutputCoverage coverage = try_plain(sizes, kRepeatWork * options_.effort, most);
     if (is_quick) try_rare_cases(sizes);
+    report_.wants_more_time = coverage.was_cut_short;
     return power >= Power::Coarse ? std::nullopt : coverage.gap();
   }
 
@@ -237,7 +241,9 @@ class Checker {
       const PlainOutcome outcome = try_plain_on(sizes, spread);
       coverage.add(outcome);
       work += outcome.work;
-      if (work + plain_work(sizes) > (coverage.is_complete() ? least : most)) break;
+      if (work + plain_work(sizes) <= (coverage.is_complete() ? least : most)) continue;
+      coverage.was_cut_short = true;
+      break;
     }
     return coverage;
   }

@@ -1,6 +1,7 @@
 #include "run/check/needs.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -221,6 +222,17 @@ class NeedFinder {
     }
   }
 
+  /// One element of an array less another, as the length of a range, is of a sorted array.
+  void note_length(const Index& length) {
+    std::array<Names, 2> sources;
+    for (const Term& term : length.terms()) {
+      sources[term.coefficient < 0 ? 1 : 0].merge(sources_of(Index(term.factors.front())));
+    }
+    for (const std::string& source : sources[0]) {
+      if (sources[1].contains(source)) needs_.indices[source].sorted = true;
+    }
+  }
+
   void note_ranges(const Use& use) {
     for (const Range& range : use.ranges) {
       // Any array in a bound gets an entry, as even one with no limit must not be huge.
@@ -235,7 +247,7 @@ class NeedFinder {
       }
       for_each_atom(range.stop, [&](const Atom& atom) {
         for (const Index& operand : atom->operands) {
-          if (const auto array = array_of_difference(operand)) needs_.indices[*array].sorted = true;
+          note_length(operand);
         }
       });
     }

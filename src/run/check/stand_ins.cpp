@@ -58,7 +58,8 @@ class Shortener {
 
   Loop shortened(Loop loop, const Facts& facts) {
     const bool is_long = loop.range.extent().as_constant().value_or(INT64_MAX) > cut_.steps;
-    const bool is_cut = is_long && carried_conflict({program_, facts}, loop);
+    const bool is_cut =
+        is_long && (cut_.takes_any_loop || carried_conflict({program_, facts}, loop));
     if (!is_cut || cut_.is_deep) loop.body = shortened(loop.body, facts.inside(loop.range));
     if (!is_cut) return loop;
 

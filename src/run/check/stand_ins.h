@@ -17,6 +17,8 @@ struct Cut {
   bool is_deep = false;
   /// Keep the trips that touch the last elements, in place of the first.
   bool keeps_the_end = false;
+  /// Also cut loops whose trips are independent. That saves time, but makes nothing less sensitive.
+  bool takes_any_loop = false;
 };
 
 /// Shortens each loop whose trips depend on one another. What the other trips would have written

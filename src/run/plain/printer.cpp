@@ -107,7 +107,7 @@ class StatementPrinter {
     for (std::size_t axis = 0; axis < buffer.shape.size(); ++axis) {
       bytes += '*' + values_.extent(buffer.name, axis);
     }
-    return extents(buffer) + pointer(buffer, fmt::format("temporary({},{})", ++slots_, bytes));
+    return extents(buffer) + pointer(buffer, fmt::format("reserve({},{})", ++slots_, bytes));
   }
 
   std::string statement(const Loop& loop) { return values_.loops({loop.range}, block(loop.body)); }

@@ -1,6 +1,8 @@
 #include "run/plain/program.h"
 
 #include <cfenv>
+#include <cstring>
+#include <set>
 
 #include "interpreter/scalar.h"
 #include "run/compile.h"
@@ -20,15 +22,26 @@ HalfTable table_of(float (*decode)(std::uint16_t)) {
   return table;
 }
 
-void* reserve_slot(void* pool, int slot, std::int64_t bytes) {
-  Array& array = (*static_cast<std::map<int, Array>*>(pool))[slot];
-  if (array.data() != nullptr && array.count() >= bytes) return array.data();
-  try {
-    array = Array();
-    array = Array(Type::U8, {std::max<std::int64_t>(bytes, 1)});
-  } catch (const Error&) {
-    return nullptr;  // An exception must not pass through C.
+/// The temporaries of one run. Each is poisoned at its first use, and not at each trip of a loop.
+struct Pool {
+  std::map<int, Array>& arrays;
+  int poison = 0;
+  std::set<int> poisoned;
+};
+
+void* reserve_slot(void* opaque, int slot, std::int64_t bytes) {
+  Pool& pool = *static_cast<Pool*>(opaque);
+  Array& array = pool.arrays[slot];
+  if (array.data() == nullptr || array.count() < bytes) {
+    pool.poisoned.erase(slot);
+    try {
+      array = Array();
+      array = Array(Type::U8, {std::max<std::int64_t>(bytes, 1)});
+    } catch (const Error&) {
+      return nullptr;  // An exception must not pass through C.
+    }
   }
+  if (pool.poisoned.insert(slot).second) std::memset(array.data(), pool.poison, array.bytes());
   return array.data();
 }
 
@@ -90,7 +103,8 @@ RunResult PlainProgram::run(const Arguments& arguments, const Noise& noise) {
   host.amplitude = noise.amplitude;
   host.seed = noise.seed;
   host.fill = is_noisy ? 0 : 0xFF;
-  host.pool = &temporaries_;
+  Pool pool{temporaries_, host.fill};
+  host.pool = &pool;
 
   std::feclearexcept(FE_ALL_EXCEPT);
   const int status = entry(&host);

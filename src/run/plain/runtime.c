@@ -47,10 +47,6 @@ static void* reserve(int slot, i64 bytes) {
   return memory;
 }
 
-static void* temporary(int slot, i64 bytes) {
-  return __builtin_memset(reserve(slot, bytes), host->fill, bytes);
-}
-
 INLINE i64 min_integer(i64 a, i64 b) { return a < b ? a : b; }
 INLINE i64 max_integer(i64 a, i64 b) { return a > b ? a : b; }
 

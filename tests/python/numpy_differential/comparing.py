@@ -52,9 +52,6 @@ class Comparison:
         is_alike = mine.dtype == given.dtype and _is_pythons(ours) == _is_pythons(theirs)
         if mine.shape != given.shape or (has_one_type and not is_alike):
             return f"{what} is {ours!r} ({mine.dtype}), not {theirs!r} ({given.dtype})"
-        # No type holds both a negative integer and any uint64, so such a variable is an int64.
-        if not has_one_type and given.dtype == np.uint64 and mine.dtype == np.int64:
-            mine = mine.astype(np.uint64)
         return None if self._are_close(mine, given) else f"{what} is {ours!r}, not {theirs!r}"
 
     def _are_close(self, ours, theirs):
