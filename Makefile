@@ -4,6 +4,9 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
+# Of the differential tests.
+CASES ?= 1000
+SEED ?= 1
 # The Python environment of the benchmarks' peers, made on first use unless it exists.
 PEERS ?= build-bench/peers
 # Likewise for the other tuners.
@@ -29,7 +32,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
         models bench-models bench-jit bench-grad bench-checkpoints bench-faults \
         bench-agent embedding-server bench-sparse bench-pruning \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch \
-        wheel deb test-targets test-wheel test-packages clean
+        differential-numpy differential-onnx wheel deb test-targets test-wheel test-packages clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
 
@@ -57,6 +60,10 @@ test: deps all
 
 test-targets: deps all
 	$(ctest) --label-regex sweep
+
+differential-numpy differential-onnx: deps all
+	PYTHONPATH=build/python:tests/python:tests/models .venv/bin/python -m $(@:differential-%=%)_differential \
+	  --seed $(SEED) --count $(CASES)
 
 lint: deps-lint configure
 	@scripts/lint.sh $(JOBS)

@@ -53,7 +53,7 @@ def test_emulated_times_never_tune(dojo):
 def test_what_is_missing_is_named(dojo, path_with_only, target, programs, package, has_binary):
     built = dojo.json(f"build twice.dojo --target {target} -o out", env=path_with_only(*programs))
     assert not built["checked"]
-    assert "is unchecked" in built["warnings"][0]
+    assert "binary was not" in built["warnings"][0]
     assert f"apt install {package}" in built["warnings"][0]
     assert Path("out/twice.c").exists()
     assert Path("out/libtwice.so").exists() == has_binary

@@ -201,6 +201,9 @@ def read(out: Writer, array: Array, key: Any) -> Array | Selection:
         is_turned = picked.may_be_turned or not isinstance(parts[0], Array)
         return replace(picked, place=None, may_be_turned=is_turned)
     is_view = picked.shape or any(part is Ellipsis for part in parts)
+    if is_view and picked.place is None and picked.ndim > 1:
+        # NumPy's is a view of its temporary, with gaps that a stored copy will not have.
+        return replace(picked, may_be_turned=True)
     return picked if is_view else replace(picked, place=None)
 
 

@@ -135,6 +135,7 @@ IndexRange range_of(const IndexNeed& need, Type type, const Sizes& sizes, int ca
   if (caution == 1) range = {limit / 4, limit / 2};
   if (caution == 2) range = {1, std::max<std::int64_t>(limit / 8, 1)};
   if (caution == 3) range = {0, limit / 64};
+  range = {range.low + need.offset, range.high + need.offset};
   if (caution == kMostCaution) range = {0, 0};
   range.high = std::min(range.high, highest_integer(type));
   range.low = std::clamp(range.low, lowest_integer(type), range.high);

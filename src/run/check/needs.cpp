@@ -194,12 +194,23 @@ class NeedFinder {
     }
   }
 
+  /// A small one, as of a stencil, is left to narrower draws.
+  void note_offset(const Index& subscript) {
+    if (subscript.terms().size() != 1 || subscript.terms().front().coefficient != 1) return;
+    const std::int64_t offset = -subscript.constant_term();
+    if (static_cast<double>(std::abs(offset)) <= kUsualMagnitude) return;
+    for (const std::string& source : sources_of(subscript)) {
+      needs_.indices[source].offset = offset;
+    }
+  }
+
   void note_subscripts(const Use& use) {
     const Access& access = use.access;
     needs_.can_fail = needs_.can_fail || access.checked;
     for (std::size_t axis = 0; axis < access.subscripts.size(); ++axis) {
       const Index& dimension = buffers_.at(access.buffer).shape[axis];
       limit(access.subscripts[axis], dimension - 1, access);
+      if (access.checked) note_offset(access.subscripts[axis]);
       for (const Range& range : use.ranges) {
         if (!depends_on(access.subscripts[axis], range.name)) continue;
         limit(range.start, dimension, access);

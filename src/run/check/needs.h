@@ -14,6 +14,8 @@ namespace dojo::check {
 struct IndexNeed {
   /// No value may exceed any of these.
   std::vector<Index> limits;
+  /// A subscript takes this much from each value.
+  std::int64_t offset = 0;
   /// It gives both ends of a range, as the row pointers of a sparse matrix do.
   bool sorted = false;
   /// No value may exceed the one before by more than any of these.

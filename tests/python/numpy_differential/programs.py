@@ -14,6 +14,7 @@ from . import elementwise, language, reductions, shapes  # noqa: F401 (they add 
 from .drawing import Draw
 from .recipes import RECIPES
 
+_ERRORS = TypeError, ValueError, ArithmeticError, LookupError, AttributeError, MemoryError
 # The manual says that compiled code does not raise for these.
 _UNCHECKED = re.compile(
     "math (domain|range) error|expected a|by zero|modulo|Weights sum to zero|negative (shift|power)"
@@ -37,7 +38,7 @@ class Outcome:
 
     def is_unspecified(self):
         if self.error:
-            return bool(_UNCHECKED.search(str(self.error)))
+            return isinstance(self.error, MemoryError) or bool(_UNCHECKED.search(str(self.error)))
         results = self.result if isinstance(self.result, tuple | list) else [self.result]
         return any(
             isinstance(each, complex) or (type(each) is int and abs(each) >= 2**63)
@@ -116,7 +117,7 @@ class Program:
             warnings.simplefilter("ignore")
             try:
                 return Outcome(arguments, self.function(*arguments))
-            except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError) as error:
+            except _ERRORS as error:
                 return Outcome(arguments, error=error)
 
 
