@@ -22,7 +22,8 @@ def main(folder: Path, arguments: list[str]) -> None:
                 (folder / "right.c").write_text(text)
         elif not is_library:
             # A fault in the emitter would be in whatever else the check compiles.
-            file.write_text(text.replace(*json.loads(plan.read_text())["lines"], 1))
+            right, wrong = json.loads(plan.read_text())["lines"]
+            file.write_text(text.replace(right, wrong, 1))
         elif text == (folder / "right.c").read_text():
             file.write_text(json.loads(plan.read_text())["source"])
         else:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import elementwise, indexing, lists, ranges, shapes
+from . import elementwise, indexing, iteration, lists, ranges, shapes
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Index, smaller
 from .signatures import Arrays
@@ -13,8 +13,11 @@ from .values import Array, Operand, Shape, as_array, axis_of, shape_text, specim
 from .writer import Writer
 
 
-def concatenate(out: Writer, arrays: Arrays, /, axis: Any = 0, *, dtype: Any = None) -> Array:
-    parts = [shapes.ravel(out, part) for part in arrays] if axis is None else arrays
+def concatenate(out: Writer, arrays: Any, /, axis: Any = 0, *, dtype: Any = None) -> Array:
+    # Python's numbers stay weak here.
+    given = [lists.operand(out, each) for each in iteration.over(out, arrays)]
+    parts = [lists.array_of(out, each) for each in given]
+    parts = [shapes.ravel(out, part) for part in parts] if axis is None else parts
     if not parts:
         raise UnsupportedError("there are no arrays to join")
     (along,) = shapes.axes_of(out, axis, max(parts[0].ndim, 1))
@@ -25,7 +28,7 @@ def concatenate(out: Writer, arrays: Arrays, /, axis: Any = 0, *, dtype: Any = N
         )
     shape = list(parts[0].shape)
     shape[along] = sum((part.shape[along] for part in parts), ZERO)
-    common = np.concatenate([specimen(part) for part in parts], dtype=dtype).dtype
+    common = np.concatenate([specimen(each) for each in given], axis=None, dtype=dtype).dtype
     is_turned = any(part.may_be_turned for part in parts)
     result, start = out.allocate("joined", common, tuple(shape), turned=is_turned), ZERO
     for part in parts:

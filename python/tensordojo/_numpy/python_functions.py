@@ -134,7 +134,7 @@ def _specimen_of(value: Any) -> Any:
 def _type(out: Writer, value: Any, /) -> type:
     """A list or dict from outside is of a subclass that cannot be changed."""
     kind: type = _specimen_of(value).__class__
-    return {FrozenList: list, FrozenDict: dict}.get(kind, kind)
+    return kind.__bases__[0] if kind in (FrozenList, FrozenDict) else kind
 
 
 def _of_math(ufunc: np.ufunc) -> Implementation:

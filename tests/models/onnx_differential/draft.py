@@ -115,6 +115,8 @@ class Draft:
             value = step(self, operand)
             value.samples = [results[0] for results in self._run([value.name])]
             require(max(each.size for each in value.samples) <= MOST_ELEMENTS and value.rank <= 5)
+            # A layer that is NaN on all inputs cannot be checked.
+            require(any(np.isfinite(each).any() for each in value.samples))
         except UnsuitableError:
             for items, length in zip(lists, lengths, strict=True):
                 del items[length:]

@@ -52,6 +52,14 @@ class Comparison:
         is_alike = mine.dtype == given.dtype and _is_pythons(ours) == _is_pythons(theirs)
         if mine.shape != given.shape or (has_one_type and not is_alike):
             return f"{what} is {ours!r} ({mine.dtype}), not {theirs!r} ({given.dtype})"
+        if mine.dtype != given.dtype and not self._are_close(mine, given):
+            # A variable has its widest type on every path, where NumPy's may overflow.
+            with np.errstate(all="ignore"):
+                mine = mine.astype(np.int64 if given.dtype.kind in "iu" else float)
+                mine = mine.astype(given.dtype)
+        if self._draw.degree > 2 and given.dtype.kind == "f":
+            # The order of three factors decides between an infinity and a NaN.
+            mine, given = (np.where(np.isinf(each), np.nan, each) for each in (mine, given))
         return None if self._are_close(mine, given) else f"{what} is {ours!r}, not {theirs!r}"
 
     def _are_close(self, ours, theirs):

@@ -15,7 +15,8 @@ def over_axes(d, shape, *, several=True):
 def totals(d, name):
     d.sums({"var": 2, "prod": 0}.get(name, 1))
     shape = d.shape(0, 2 if name == "prod" else 3)
-    dtype = d.maybe_dtype("f" if name in ("var", "std") else ANY)
+    # The mean of nothing is NaN, which is no particular integer.
+    dtype = d.maybe_dtype("f" if name in ("var", "std") or (name == "mean" and 0 in shape) else ANY)
     ddof = d.maybe("ddof", lambda: d.known(d.choice([0, 1, 1, 2, 7, 0.5])))
     options = [over_axes(d, shape), dtype, d.flag("keepdims")]
     if name == "nansum":
@@ -144,6 +145,9 @@ def flat_products(d, name):
 @recipe("tensordot")
 def tensordot(d, _):
     shared, left, right = d.shape(0, 2), d.shape(0, 1), d.shape(0, 1)
+    if not shared:
+        # With a lone 0, NumPy's BLAS skips the product, and with it the other factor's NaN.
+        left, right = left or (2,), right or (2,)
     if d.chance():
         return call(
             "np.tensordot", *factors(d, left + shared, shared + right), d.known(len(shared))
