@@ -6,6 +6,7 @@
 
 #include "binding/building.h"
 #include "driver/tune.h"
+#include "support/interruption.h"
 
 namespace dojo::python {
 namespace {
@@ -18,12 +19,27 @@ bool is_main_thread() {
   return threading.attr("current_thread")().is(threading.attr("main_thread")());
 }
 
+Build build_until_signal(const Source& source, const Options& options) {
+  std::exception_ptr raised;
+  const InterruptionScope scope([&] {
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) raised = std::make_exception_ptr(nb::python_error());
+    return raised != nullptr;
+  });
+  try {
+    return tune_and_build(source, options);
+  } catch (const Interrupted&) {
+    std::rethrow_exception(raised);
+  }
+}
+
 }  // namespace
 
 Build tune_until_signal(const Source& source, const Options& options) {
-  if (options.budget == 0) return tune_and_build(source, options);
   // Python runs handlers only there.
   const bool hears_signals = is_main_thread();
+  if (options.budget == 0)
+    return hears_signals ? build_until_signal(source, options) : tune_and_build(source, options);
   std::exception_ptr raised;
   const auto is_interrupted = [&] {
     let_forks_pass();

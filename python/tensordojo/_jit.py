@@ -28,6 +28,7 @@ from tensordojo._core import Error, Kernel
 from tensordojo._numpy.kernel import Reading, Result, Unchanged, read_function
 from tensordojo._numpy.outside import is_tensor, mapped
 from tensordojo._numpy.paths import Arguments, constant
+from tensordojo._numpy.ranges import OVERFLOW
 from tensordojo._numpy.source import remember_text
 from tensordojo._numpy.statements import Interpreter
 from tensordojo._options import parse_name, parse_options, parse_seconds
@@ -88,6 +89,15 @@ class Version:
     kernel: Kernel
     plan: str = ""
     is_checked: bool = False
+
+    def call(self, inputs: list[Any]) -> Any:
+        try:
+            return self.kernel(*inputs)
+        except Error as error:
+            if OVERFLOW not in str(error):
+                raise
+        reason = "a Python integer has grown past 64 bits; use floats, or np.int64 to let it wrap"
+        raise Error(self.reading.location.describe(reason))
 
 
 class Function:
@@ -241,7 +251,7 @@ class Function:
         )
 
     def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
-        returned = version.kernel(*inputs)
+        returned = version.call(inputs)
         several = returned if isinstance(returned, tuple) else (returned,)
         return mapped(lambda leaf: _filled(leaf, several, arguments), version.reading.returned)
 

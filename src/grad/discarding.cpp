@@ -70,6 +70,8 @@ Block in_two_attempts(const Stmt& stmt, const Facts& facts, Draft& draft) {
   Block block;
   Access first = second.target;
   if (!can_be_repeated(second, draft)) {
+    // A table would keep the loops around it from being closed into one product.
+    if (!facts.ranges().empty()) return {stmt};
     const auto table = draft.table(first.buffer + ".plain", plain.type(), second.ranges, facts);
     if (!table) return {stmt};
     block.push_back(declare(table->buffer, stmt.location()));

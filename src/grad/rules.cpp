@@ -1,4 +1,4 @@
-// Each formula is in an order that overflows or underflows only if the slope itself does.
+// Each formula is in an order that overflows only if the slope itself does.
 #include "grad/rules.h"
 
 #include <cmath>
@@ -129,13 +129,6 @@ class Rules {
     return {seed_ * part, Guard{operate(loses, {a_, b_}), false}};
   }
 
-  /// `1 - tanh(x) ** 2` would be 0 long before the slope is.
-  Expr slope_of_tanh() const {
-    const Expr rate = operate(Op::Select, {is_negative(a_), number(2), number(-2)});
-    const Expr decay = operate(Op::Exp, {rate * a_});
-    return number(4) * decay / square_of(number(1) + decay);
-  }
-
   Share of_argument() const {
     switch (op_) {
       case Op::Neg: return {-seed_};
@@ -147,7 +140,7 @@ class Rules {
       case Op::Log: return over(a_);
       case Op::Log1p: return over(number(1) + a_);
       case Op::Sqrt: return over(number(2) * result_);
-      case Op::Tanh: return times(slope_of_tanh());
+      case Op::Tanh: return times((number(1) - result_) * (number(1) + result_));
       case Op::Erf:
         return times(number(2 * std::numbers::inv_sqrtpi) * operate(Op::Exp, {-square_of(a_)}));
       case Op::Sin: return times(operate(Op::Cos, {a_}));

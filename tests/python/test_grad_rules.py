@@ -47,7 +47,6 @@ CASES = {
 AT_THE_ENDS = {
     "arctan2": (lambda x: np.arctan2(x[0], x[1]), [1e-25, 2e-25], [4e24, -2e24]),
     "quotient": (lambda x: x[0] / x[1], [1e30, 1e25], [1e-25, -1e-20]),
-    "tanh": (lambda x: np.tanh(x).sum(), [20, -20], [4 * np.exp(-40)] * 2),
     "prod": (lambda x: x.prod(), [1e-30, 1e-30, 1e20], [1e-10, 1e-10, 0]),
     "power": (lambda x: (x**-1.0).sum(), [1e19, 2], [-1e-38, -0.25]),
 }

@@ -9,7 +9,7 @@ import pytest
 
 # A call of 10^15 steps ends only if it is interrupted, so no test needs a clock.
 PRELUDE = '''
-import os, signal, threading, time
+import os, signal, subprocess, threading, time
 import numpy as np
 import tensordojo as td
 
@@ -155,5 +155,23 @@ def test_a_child_forked_at_any_moment_of_a_first_call_can_call(tmp_path):
             children.append(child)
             time.sleep(0.004 * len(children) ** 2)
         assert [os.waitpid(child, 0)[1] for child in children] == [0] * 4
+        """,
+    )
+
+
+def test_ctrl_c_ends_the_check_of_a_build(tmp_path):
+    run_script(
+        tmp_path,
+        """
+        def is_checking():
+            asked = ["pgrep", "--parent", str(os.getpid()), "--full", "script[.]py"]
+            return subprocess.run(asked, capture_output=True).returncode == 0
+
+        ctrl_c_once(is_checking)
+        try:
+            td.compile(SHORT_REGIONS, sizes={"N": 64, "M": 64, "steps": FOR_EVER})
+        except KeyboardInterrupt:
+            raise SystemExit(0)
+        raise SystemExit("the build ended by itself")
         """,
     )

@@ -236,3 +236,22 @@ def test_slopes_at_the_ends_of_ranges():
     half = np.cosh(710)
     slopes = [half, -half, 0.6, 0.8, 0.6, -0.8, 0.5, 0.5, 1, 1e-200, 0, 0, 0, 0, 0, 0]
     np.testing.assert_allclose(td.grad(smooth_parts)(np.array(x)), slopes, rtol=1e-12)
+
+
+def test_python_integers_do_not_wrap_in_silence():
+    def density(mass, n):
+        return mass / (n * n * n)
+
+    def hashed(x):
+        masked = modulo = 1
+        for each in x:
+            masked = (masked * 6364136223846793005 + int(each)) & 0xFFFFFFFF
+            modulo = (modulo * int(each)) % 1000000007
+        return masked, modulo
+
+    fast = td.jit(density)
+    assert [fast(2.0, n) for n in (5, 3_000_000)] == [density(2.0, n) for n in (5, 3_000_000)]
+    fast, small = td.jit(hashed), np.array([7, 8, 9])
+    assert fast(small) == hashed(small)
+    with pytest.raises(td.Error, match="past 64 bits"):
+        fast(small * 10**15)

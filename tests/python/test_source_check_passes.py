@@ -168,3 +168,24 @@ def also_global(x):
 )
 def test_a_right_gradient_passes(function, x):
     assert td.value_and_grad(function)(x)[1].shape == x.shape
+
+
+def conjugate_gradients(a, b, tolerance):
+    x, r = np.zeros_like(b), b.copy()
+    p, before = r.copy(), r @ r
+    for _ in range(200):
+        step = before / (p @ (a @ p))
+        x += step * p
+        r -= step * (a @ p)
+        now = r @ r
+        if np.sqrt(now) < tolerance:
+            break
+        p, before = r + now / before * p, now
+    return x
+
+
+@pytest.mark.parametrize("size", [4, 14, 50])
+def test_a_solver_that_breaks_down_on_drawn_inputs_passes(size):
+    a = 4 * np.eye(size) - np.eye(size, k=1) - np.eye(size, k=-1)
+    x = td.jit(conjugate_gradients)(a, np.ones(size), 1e-10)
+    np.testing.assert_allclose(a @ x, 1)

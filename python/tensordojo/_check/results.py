@@ -134,6 +134,8 @@ def _probe(
 
 
 def _is_numeric(value: Any) -> bool:
+    if type(value) is int:
+        return -(2**63) <= value < 2**64
     return is_number(value) or isinstance(value, np.ndarray)
 
 
@@ -145,8 +147,6 @@ def _difference_in_kind(trial: Trial, found: Any, expected: Any) -> str:
     if np.shape(found) != np.shape(expected):
         return f"has the shape {np.shape(found)}, but Python gives {np.shape(expected)}"
     ours, theirs = np.asarray(found).dtype, np.asarray(expected).dtype
-    if theirs.kind == "O":
-        return f"is {found}, but Python gives {_in_words(expected)}, which 64 bits cannot hold"
     if ours == theirs or (np.result_type(ours, expected) == ours and _may_widen(trial, found)):
         return ""
     return f"has the dtype {ours}, but Python gives {theirs}"

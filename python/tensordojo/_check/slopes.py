@@ -21,6 +21,7 @@ _AGREEMENT = {8: 1e-5, 4: 5e-4, 2: 2e-2}
 # How far a point is moved, to leave any kink that it is on.
 _NEARBY = 1e-3
 _SECOND_SEED = 3
+_LEAST_SHARE = 0.05
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -44,6 +45,7 @@ class _Line:
         self.gradients = self._gradients(point)
         for at, direction in self._direction.items():
             direction[~np.isfinite(self.gradients[at])] = 0
+        self._balance()
         terms = self._terms(self.gradients)
         self.claimed = sum(float(each.sum()) for each in terms)
         self._scale = math.hypot(*(float(np.linalg.norm(each)) for each in terms))
@@ -89,6 +91,13 @@ class _Line:
             if is_settled and is_quiet and stays and gap > doubt:
                 return slope
         return None
+
+    def _balance(self) -> None:
+        """An argument with large slopes moves less, or it would hide a fault in another's."""
+        sizes = [float(np.linalg.norm(each)) for each in self._terms(self.gradients)]
+        least = min(filter(None, sizes), default=0)
+        for direction, size in zip(self._direction.values(), sizes, strict=True):
+            direction *= max(least / size, _LEAST_SHARE) if size else 1
 
     def _gradients(self, point: list[Any]) -> dict[int, Any]:
         gradients = self._trial.by_library(point).returned[1:]

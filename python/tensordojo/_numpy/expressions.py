@@ -40,6 +40,8 @@ class InnerFunction:
 
 class Evaluator(ABC):
     def __init__(self, out: Writer, outside: Outside, scope: Scope) -> None:
+        # The expressions of which only the low bits are used, as in a hash.
+        self._modular: set[ast.AST] = set()
         self.out = out
         self.outside = out.caller = outside
         self.scope = scope
@@ -212,7 +214,13 @@ class Evaluator(ABC):
         return holds
 
     def _binop(self, node: ast.BinOp) -> Any:
-        return operate(self.out, type(node.op), *self.evaluate_all([node.left, node.right]))
+        self._modular.update(_operands_cut_to_low_bits(node, node in self._modular))
+        operands = self.evaluate_all([node.left, node.right])
+        self.out.is_modular = node in self._modular
+        try:
+            return operate(self.out, type(node.op), *operands)
+        finally:
+            self.out.is_modular = False
 
     def _unaryop(self, node: ast.UnaryOp) -> Any:
         value = self.evaluate(node.operand)
@@ -290,3 +298,20 @@ class Evaluator(ABC):
         for word, value in zip(node.keywords, values[count:], strict=True):
             kwargs |= {word.arg: value} if word.arg else value
         return self.call(function, values[:count], kwargs)
+
+
+def _operands_cut_to_low_bits(node: ast.BinOp, is_cut: bool) -> list[ast.expr]:
+    if isinstance(node.op, ast.Mod):
+        return [node.left] if _is_power_of_two(node.right) else []
+    keeps_low_bits = isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.BitXor | ast.BitOr)
+    if isinstance(node.op, ast.BitAnd) or (is_cut and keeps_low_bits):
+        return [node.left, node.right]
+    return []
+
+
+def _is_power_of_two(node: ast.expr) -> bool:
+    if isinstance(node, ast.Constant):
+        return type(node.value) is int and node.value.bit_count() == 1
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow | ast.LShift):
+        return _is_power_of_two(node.left)
+    return False

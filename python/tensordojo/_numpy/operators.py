@@ -170,7 +170,9 @@ def _on_numbers(out: Writer, kind: type[ast.AST], *operands: Any) -> Any:
         if exact is not None:
             return exact
     result = replace(ufuncs.apply(out, ufunc, *operands), is_weak=True)
-    return ranges.with_formula(out, result, function, operands)
+    result = ranges.with_formula(out, result, function, operands)
+    ranges.test_growth(out, kind, operands, result)
+    return result
 
 
 def _counted(value: Any) -> Any:

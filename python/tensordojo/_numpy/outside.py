@@ -70,6 +70,10 @@ class FrozenDict(dict[Any, Any]):
     __setitem__ = __delitem__ = __ior__ = _MUTATOR
 
 
+# As messages name them.
+FrozenList.__name__, FrozenDict.__name__ = "list", "dict"
+
+
 def is_tensor(value: object) -> bool:
     return hasattr(type(value), "data_ptr") and hasattr(type(value), "is_contiguous")
 

@@ -1,14 +1,22 @@
 """Whether Python's integers fit the types that they meet. NumPy raises if they do not."""
 
+import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from . import elementwise
 from .errors import NeedsValuesError, UnsupportedError
-from .values import INT, Array, DType, Formula
+from .values import BOOL, FLOAT, INT, Array, DType, Formula
 from .writer import Writer
+
+# A kernel's error names this table when a Python integer has overflowed.
+OVERFLOW = "python_integer_overflow"
+# Sums are not tested: they grow slowly, and a test would keep a count from running in lanes.
+_GROWING = {ast.Mult: "{0} * {1}", ast.Pow: "{0} ** {1}", ast.LShift: "{0} * 2 ** {1}"}
+_MOST_IN_64_BITS = "9.223372036854775e18"
 
 
 def _formula_of(out: Writer, value: Any) -> Formula | None:
@@ -31,7 +39,25 @@ def with_formula(
     formulas = [formula for each in operands if (formula := _formula_of(out, each))]
     if len(formulas) < len(operands):
         return result
-    return replace(result, formula=lambda call: function(*(each(call) for each in formulas)))
+    result = replace(result, formula=lambda call: function(*(each(call) for each in formulas)))
+    if not out.is_modular:
+        _require_formula_fit(out, result, INT)
+    return result
+
+
+def test_growth(out: Writer, kind: type[ast.AST], operands: Sequence[Any], result: Array) -> None:
+    """Python's integers have no limit. One from data or a loop is tested as the code runs."""
+    if kind not in _GROWING or result.dtype != INT or result.formula or out.is_modular:
+        return
+    form = f"abs({_GROWING[kind]}) > {_MOST_IN_64_BITS}"
+    is_too_large = elementwise.combined(form, operands, [FLOAT, FLOAT], BOOL)
+    place, table = out.fresh("overflows"), out.fresh(OVERFLOW)
+    # The test is that of a subscript.
+    for line in (f"{place}: i64", f"{place} = 0", f"{table}: bool[1]"):
+        out.add(line)
+    with out.block(f"if {is_too_large.element(())}:"):
+        out.add(f"{place} = 1")
+    out.add(f"{table}[{place}] = True")
 
 
 def require_fit(out: Writer, value: Any, dtype: DType) -> None:
@@ -41,7 +67,12 @@ def require_fit(out: Writer, value: Any, dtype: DType) -> None:
     limits = np.iinfo(dtype)
     if type(value) in (int, float) and not limits.min - 1 < value < limits.max + 1:
         raise UnsupportedError(f"the Python number {value} is out of bounds for {dtype}")
-    formula = _formula_of(out, value) if isinstance(value, Array) and dtype != INT else None
+    if isinstance(value, Array) and dtype != INT:
+        _require_formula_fit(out, value, dtype)
+
+
+def _require_formula_fit(out: Writer, value: Array, dtype: DType) -> None:
+    formula, limits = _formula_of(out, value), np.iinfo(dtype)
     if formula is None:
         return
 

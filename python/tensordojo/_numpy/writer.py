@@ -69,6 +69,8 @@ class Writer:
         self.stored: list[Buffer] = []
         # Whether an array has been seen whose layout NumPy would pass on to results.
         self.has_turned = False
+        # Whether only the low bits of the integer that is being computed will be used.
+        self.is_modular = False
         # How many loops are open that stay loops.
         self.loops = 0
         self._depth = 1

@@ -23,12 +23,13 @@ class PlainTrial {
       : subject_(subject), plain_(plain), work_(work), call_(subject, trial), seeds_(trial.seed) {}
 
   PlainOutcome run() {
-    const Arguments expected = call_.copy(Poison::First);
+    const Arguments expected = call_.copy(Poison::Second);
     const plain::RunResult result = plain_.run(expected);
     outcome_.work = work_;
     if (!result.stayed_in_bounds) return outcome_;
 
-    const int status = call_.make(Poison::First);
+    // Code that repairs a NaN would repair the first poison, which the reference's calls use.
+    const int status = call_.make(Poison::Second);
     if (status == 0) list_differences(expected, result);
     // A subscript that is computed from floats may be out of bounds by a rounding.
     if (!disturb([&] { return status != 0 || has_suspects(); })) return outcome_;
@@ -72,7 +73,7 @@ class PlainTrial {
       const std::uint64_t seed = seeds_.bits();
       for (const double amplitude : {kNoiseAmplitude, -kNoiseAmplitude}) {
         if (!is_unexplained()) break;
-        const Arguments disturbed = call_.copy(Poison::Second);
+        const Arguments disturbed = call_.copy(Poison::First);
         outcome_.work += kNoisyRunCost * work_;
         if (!plain_.run(disturbed, {amplitude, seed}).stayed_in_bounds) return false;
         for (auto& [name, differences] : differences_) {
@@ -88,7 +89,7 @@ class PlainTrial {
       return output.second.coverage() == Coverage::Chaotic;
     });
     if (!seems_chaotic) return;
-    const Arguments shaken = call_.copy(Poison::Second);
+    const Arguments shaken = call_.copy(Poison::First);
     outcome_.work += kNoisyRunCost * work_;
     if (!plain_.run(shaken, {kFaultAmplitude, seeds_.bits()}).stayed_in_bounds) return;
     for (auto& [name, differences] : differences_) {

@@ -25,6 +25,8 @@ constexpr std::int64_t kRepeatWork = 200 * kMillisecond;
 constexpr int kRepeats = 3;
 /// One plain run that is worth making even if the reference has shown no fault.
 constexpr double kQuickPlainWork = 800.0 * kMillisecond;
+/// And one that is worth making unless the reference has been thorough.
+constexpr double kSlowPlainWork = 2500.0 * kMillisecond;
 /// From this on, the plain program is worth optimising.
 constexpr double kLongPlainWork = 20.0 * kMillisecond;
 constexpr double kPlainWorkAtOtherSizes = 40.0 * kMillisecond;
@@ -173,7 +175,9 @@ class Checker {
 
     const bool has_more_to_show = power < Power::Thorough || subject_.needs.has_rare_cases ||
                                   branches_on_data(subject_.source);
-    if (is_quick ? !has_more_to_show : power > Power::Loose) return std::nullopt;
+    const Power enough =
+        work <= kSlowPlainWork * options_.effort ? Power::Thorough : Power::Trivial;
+    if (is_quick ? !has_more_to_show : power >= enough) return std::nullopt;
     report_.wants_more_time = work > options_.most_plain_work;
     if (report_.wants_more_time) return "the plain program would take too long";
     const bool is_needed = power < Power::Coarse && !is_covered_;

@@ -19,6 +19,7 @@
 
 #include "run/check/failure.h"
 #include "run/check/guarded.h"
+#include "support/interruption.h"
 
 namespace dojo::check {
 
@@ -181,10 +182,7 @@ std::string run_in_child(const std::function<std::string(const Watch&)>& work) {
   const pid_t child = fork();
   if (child < 0) fail("cannot start a process for the check: {}", std::strerror(errno));
   if (child == 0) be_the_child(work, mailbox);
-  // If the host ignores SIGCHLD this fails, though still only once the child has ended.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_unless_interrupted(child);
 
   switch (mailbox.state) {
     case Mailbox::State::Returned: return mailbox.result.get();

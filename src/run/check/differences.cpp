@@ -84,6 +84,9 @@ double Differences::tolerance(std::int64_t position) const {
   const Movement& movement = movements_[position];
   // One over a rounding error shrinks under noise, and under less of it may be anything.
   if (2 * movement.shrinkings > observations_) return kFar;
+  // A value of which noise leaves no digit may have overflowed.
+  const double size = std::abs(expected_.real(position));
+  if (movement.farthest > size && gap(actual_, position) == kFar) return kFar;
   return allowance(position) + (kNoiseMargin * movement.farthest);
 }
 
@@ -95,7 +98,7 @@ void Differences::classify(std::int64_t position, const std::optional<Array>& be
   if (!std::isfinite(expected)) {
     // One that the program was given, as a mask's is, does not depend on the order of operations.
     if (left_its_domain_ || (std::isnan(expected) && off > 0)) return;
-  } else if (off == kFar && (overflowed_ || size * least > 1)) {
+  } else if (off == kFar && (overflowed_ || underflowed_ || size * least > 1)) {
     return;
   }
   const double allowed = allowance(position);
