@@ -13,10 +13,11 @@ function(dojo_compile_as_one target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# Makes the static library dojo_NAME from the sources under src/NAME.
+# Makes the static library dojo_NAME from the sources in some folders under src/.
 function(dojo_component name)
-  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  cmake_parse_arguments(arg "" "" "IN;USES" ${ARGN})
+  list(TRANSFORM arg_IN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_IN})
   add_library(dojo_${name} STATIC ${sources})
   target_include_directories(dojo_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                  ${PROJECT_SOURCE_DIR}/include)
@@ -34,7 +35,7 @@ function(dojo_embed_text target file)
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
-# Defines driver/version.h in `target`, again whenever a source changes.
+# Defines driver/build/version.h in `target`, again whenever a source changes.
 function(dojo_add_fingerprint target)
   set(root ${PROJECT_SOURCE_DIR})
   set(output ${PROJECT_BINARY_DIR}/version.cpp)

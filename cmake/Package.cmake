@@ -2,8 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-file(GLOB api_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/*.cpp)
-add_library(dojo SHARED ${api_sources})
+add_library(dojo SHARED $<TARGET_OBJECTS:dojo_api>)
 add_library(Dojo::dojo ALIAS dojo)
 target_link_libraries(dojo PRIVATE dojo_driver)
 target_link_options(dojo PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,4 +1,4 @@
-"""Fails on an include that goes against the layers, which are the components in CMakeLists.txt.
+"""Fails on an include that goes against the layers: the groups below, and CMakeLists.txt's components.
 
 usage: layers.py ROOT
 """
@@ -8,53 +8,73 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+# For each folder under src/, the others that it may include from.
+_GROUPS = {
+    "support": [],
+    "core": ["support"],
+    "frontend": ["support", "core"],
+    "backend": ["support", "core"],
+    "tune": ["support", "core", "frontend", "backend"],
+    "driver": ["support", "core", "frontend", "backend", "tune"],
+    # An application reaches the compiler only through include/dojo/.
+    "apps": ["support"],
+    "cli": ["support", "core", "frontend", "backend", "tune", "driver", "apps"],
+}
 # The folders that are no component, with the components that they stand on.
-_FRONT_ENDS = {
-    "src/cli": ["bundle", "cluster"],
-    "src/api": ["driver"],
+_CLIENTS = {
+    "src/cli": ["bundle", "cluster", "scaling"],
     "python/binding": ["driver"],
     "include/dojo": [],
 }
 
 
 def _reach_of_folders(root: Path) -> dict[str, set[str]]:
-    """For each folder, the folders under src/ that it may include from."""
-    reach: dict[str, set[str]] = {}
+    """For each folder, those that it may include from."""
+    by_name: dict[str, set[str]] = {}
 
-    def add(folder: str, used: list[str]) -> None:
-        if late := [name for name in used if f"src/{name}" not in reach]:
-            sys.exit(f"CMakeLists.txt: error: {folder} uses {late[0]}, which is on no earlier line")
-        reach[folder] = {Path(folder).name}.union(*(reach[f"src/{name}"] for name in used))
+    def reach_through(user: str, used: list[str]) -> set[str]:
+        if late := [name for name in used if name not in by_name]:
+            sys.exit(f"CMakeLists.txt: error: {user} uses {late[0]}, which is on no earlier line")
+        return set().union(*(by_name[name] for name in used))
 
-    text = (root / "CMakeLists.txt").read_text()
-    for name, uses in re.findall(r"^dojo_component\((\w+)([^)]*)\)", text, re.M):
-        add(f"src/{name}", re.findall(r"\bdojo_(\w+)", uses))
-    for folder, used in _FRONT_ENDS.items():
-        add(folder, used)
+    reach = {}
+    pattern = r"^dojo_component\((\w+) IN (.*?)\sUSES([^)]*)\)"
+    for name, own, uses in re.findall(pattern, (root / "CMakeLists.txt").read_text(), re.M | re.S):
+        folders = {f"src/{folder}" for folder in own.split()}
+        by_name[name] = folders | reach_through(name, re.findall(r"\bdojo_(\w+)", uses))
+        reach |= {folder: _within_groups(folder, by_name[name]) for folder in folders}
+    for folder, used in _CLIENTS.items():
+        reach[folder] = {folder} | reach_through(folder, used)
     return reach
 
 
+def _within_groups(folder: str, others: set[str]) -> set[str]:
+    group = Path(folder).parts[1]
+    return {other for other in others if Path(other).parts[1] in (group, *_GROUPS[group])}
+
+
 def _includes(file: Path) -> Iterator[tuple[int, str]]:
+    """Those of Dojo's own headers, other than the public ones."""
     for number, line in enumerate(file.read_text().splitlines(), 1):
-        if found := re.match(r'\s*#\s*include\s*["<]([^/">]+)/', line):
+        found = re.match(r'\s*#\s*include\s*["<](([^/">]+)/[^">]+)', line)
+        if found and found[2] in (*_GROUPS, ".."):
             yield number, found[1]
 
 
 def _mistakes(root: Path) -> Iterator[str]:
     reach = _reach_of_folders(root)
-    layers = {folder.name for folder in (root / "src").iterdir() if folder.is_dir()}
-    for name in sorted(layers):
-        if f"src/{name}" not in reach:
-            yield f"src/{name}: error: this folder is no component in CMakeLists.txt"
-    for folder, allowed in reach.items():
-        for file in sorted((root / folder).rglob("*")):
-            if file.suffix not in (".h", ".cpp"):
-                continue
-            for number, layer in _includes(file):
-                if layer in (layers | {".."}) - allowed:
-                    place = f"{file.relative_to(root)}:{number}"
-                    yield f"{place}: error: {folder} may not include from {layer}/"
+    for file in sorted(file for top in ("src", *_CLIENTS) for file in (root / top).rglob("*")):
+        path = file.relative_to(root)
+        if file.suffix not in (".h", ".cpp"):
+            continue
+        folder = next((folder for folder in reach if path.is_relative_to(folder)), None)
+        if folder is None:
+            yield f"{path.parent}: error: this folder is no component in CMakeLists.txt"
+            continue
+        for number, header in _includes(file):
+            if not any(Path("src", header).is_relative_to(each) for each in reach[folder]):
+                yield f"{path}:{number}: error: {folder} may not include {header}"
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(_mistakes(Path(sys.argv[1]))) or 0)
+    sys.exit("\n".join(dict.fromkeys(_mistakes(Path(sys.argv[1])))) or 0)

@@ -17,6 +17,23 @@ namespace dojo {
 
 class Callable;
 
+/// What one call does, counted from its formulas.
+struct CallCounts {
+  double operations = 0;
+  /// Read and written. Each of a model's layers counts its own operands.
+  double bytes_moved = 0;
+  double argument_bytes = 0;
+};
+
+struct TimingOptions {
+  int rounds = 5;
+  /// Picks the inputs.
+  std::uint64_t seed = 0;
+  /// If given, calls go round copies of their arrays that take as much memory as at these sizes, so
+  /// that they find their data no nearer. It holds only in this process: see is_local().
+  std::map<std::string, std::int64_t> working_set;
+};
+
 /// A built and checked kernel. Copies share it, and any number of threads may call it at once.
 class __attribute__((visibility("default"))) Kernel {
  public:
@@ -35,6 +52,23 @@ class __attribute__((visibility("default"))) Kernel {
 
   /// What `dojo build` would print as warnings.
   const std::vector<std::string>& warnings() const;
+
+  const std::string& name() const;
+  std::vector<std::string> open_sizes() const;
+  /// Of a model: the values that it is optimised for, with a guess for each that was not given.
+  std::map<std::string, std::int64_t> typical_sizes() const;
+  /// Whether it runs on this process's threads, and not on a GPU or through a runner.
+  bool is_local() const;
+  /// Of the target's processor, from L1 on. A GPU has none.
+  std::vector<std::int64_t> cache_bytes() const;
+
+  /// These three take a value for every open size.
+  bool accepts(const std::map<std::string, std::int64_t>& sizes) const;
+  CallCounts count(const std::map<std::string, std::int64_t>& sizes) const;
+  /// For each of the points: the seconds of a call on drawn inputs, in each round.
+  std::vector<std::vector<double>> time(
+      const std::vector<std::map<std::string, std::int64_t>>& points,
+      const TimingOptions& options = {}) const;
 
  private:
   explicit Kernel(std::shared_ptr<const Callable> callable);

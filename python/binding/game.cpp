@@ -11,8 +11,8 @@
 
 #include "binding/building.h"
 #include "binding/kernel.h"
-#include "driver/game.h"
-#include "ir/print.h"
+#include "core/ir/print.h"
+#include "driver/tune/game.h"
 
 namespace dojo::python {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "binding/building.h"
 #include "binding/operand.h"
-#include "driver/gradient.h"
-#include "ir/print.h"
+#include "core/ir/print.h"
+#include "driver/build/gradient.h"
 
 namespace dojo::python {
 namespace {

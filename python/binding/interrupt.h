@@ -9,11 +9,11 @@
 #include <cstdint>
 #include <functional>
 
-#include "driver/signature.h"
+#include "driver/call/signature.h"
 
 namespace dojo::python {
 
-/// A library's `dojo_team_watcher`: see emit/prelude.cpp.
+/// A library's `dojo_team_watcher`: see backend/emit/prelude.cpp.
 struct TeamWatcher {
   /// Called before a parallel region. Unless it returns true, the others are not called.
   bool (*begin)();

@@ -6,7 +6,7 @@
 
 #include "binding/local_library.h"
 #include "binding/ndarrays.h"
-#include "driver/callable.h"
+#include "driver/call/callable.h"
 
 namespace dojo::python {
 

@@ -1,6 +1,6 @@
 #include "binding/local_library.h"
 
-#include "run/venue.h"
+#include "backend/run/venue.h"
 
 namespace dojo::python {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "binding/interrupt.h"
-#include "driver/callable.h"
+#include "driver/call/callable.h"
 
 namespace dojo::python {
 

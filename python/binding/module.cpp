@@ -19,8 +19,8 @@
 #include "binding/tensors.h"
 #include "binding/tuning.h"
 #include "binding/verdicts.h"
-#include "driver/library_files.h"
-#include "driver/version.h"
+#include "driver/build/library_files.h"
+#include "driver/build/version.h"
 
 namespace dojo::python {
 namespace {

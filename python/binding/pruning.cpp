@@ -4,7 +4,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include "sparse/prune.h"
+#include "core/sparse/prune.h"
 
 namespace dojo::python {
 namespace {

@@ -5,7 +5,7 @@
 #include <exception>
 
 #include "binding/building.h"
-#include "driver/tune.h"
+#include "driver/tune/tune.h"
 #include "support/interruption.h"
 
 namespace dojo::python {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/build.h"
+#include "driver/build/build.h"
 
 namespace dojo::python {
 

@@ -5,8 +5,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "binding/building.h"
-#include "driver/cache.h"
-#include "driver/version.h"
+#include "driver/build/cache.h"
+#include "driver/build/version.h"
 
 namespace dojo::python {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "driver/signature.h"
-#include "interpreter/arguments.h"
+#include "core/interpreter/arguments.h"
+#include "driver/call/signature.h"
 
 namespace dojo::cli {
 

@@ -4,7 +4,7 @@
 #include "cli/jobs.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "driver/model_source.h"
+#include "driver/build/model_source.h"
 #include "support/text.h"
 
 namespace dojo::cli {

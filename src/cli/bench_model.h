@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "driver/source.h"
+#include "driver/build/source.h"
 
 namespace dojo::cli {
 

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "driver/library_files.h"
-#include "driver/pipeline.h"
+#include "driver/build/library_files.h"
+#include "driver/build/pipeline.h"
 
 namespace dojo::cli {
 

@@ -1,11 +1,11 @@
-#include "bundle/deploy.h"
-#include "bundle/pack.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
 #include "cli/tune.h"
-#include "notation/source.h"
+#include "driver/bundle/deploy.h"
+#include "driver/bundle/pack.h"
+#include "frontend/notation/source.h"
 #include "support/text.h"
 
 namespace dojo::cli {

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "driver/cache_limit.h"
-#include "store/machine.h"
+#include "driver/build/cache_limit.h"
 #include "support/text.h"
+#include "tune/store/machine.h"
 
 namespace dojo::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "driver/model_source.h"
-#include "driver/signature.h"
-#include "ir/print.h"
-#include "notation/read.h"
+#include "core/ir/print.h"
+#include "driver/build/model_source.h"
+#include "driver/call/signature.h"
+#include "frontend/notation/read.h"
 
 namespace dojo::cli {
 namespace {

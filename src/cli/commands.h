@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "apps/scaling/design.h"
+#include "apps/scaling/read/read.h"
+#include "apps/scaling/study.h"
 #include "dojo/options.h"
-#include "driver/gradient.h"
-#include "driver/sparsify.h"
-#include "scaling/design.h"
-#include "scaling/read/read.h"
-#include "scaling/study.h"
+#include "driver/build/gradient.h"
+#include "driver/build/sparsify.h"
 #include "support/ownership.h"
 
 namespace dojo::cli {

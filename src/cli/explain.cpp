@@ -1,4 +1,4 @@
-#include "driver/explain.h"
+#include "driver/tune/explain.h"
 
 #include "cli/commands.h"
 #include "cli/json.h"

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "driver/gradient.h"
+#include "driver/build/gradient.h"
 
 namespace dojo::cli {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/bench.h"
-#include "notation/read.h"
+#include "driver/bench/bench.h"
+#include "frontend/notation/read.h"
 
 namespace dojo::cli {
 namespace {

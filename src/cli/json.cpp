@@ -1,13 +1,13 @@
 #include "cli/json.h"
 
 #include <cmath>
-#include "driver/strategy.h"
+#include "driver/tune/strategy.h"
 
-#include "bundle/record.h"
 #include "cli/commands.h"
-#include "driver/library_files.h"
-#include "ir/print.h"
-#include "target/file.h"
+#include "core/ir/print.h"
+#include "core/target/file.h"
+#include "driver/build/library_files.h"
+#include "driver/bundle/record.h"
 
 namespace dojo::cli {
 namespace {

@@ -6,19 +6,19 @@
 #include <string>
 #include <vector>
 
-#include "bundle/deploy.h"
-#include "bundle/pack.h"
 #include "cli/commands.h"
-#include "cluster/lead.h"
-#include "driver/bench.h"
-#include "driver/cache_limit.h"
-#include "driver/gradient.h"
-#include "driver/learning.h"
-#include "driver/model_bench.h"
-#include "driver/sparsify.h"
-#include "driver/targets.h"
-#include "driver/tune.h"
-#include "store/archive.h"
+#include "driver/bench/bench.h"
+#include "driver/bench/model_bench.h"
+#include "driver/build/cache_limit.h"
+#include "driver/build/gradient.h"
+#include "driver/build/sparsify.h"
+#include "driver/build/targets.h"
+#include "driver/bundle/deploy.h"
+#include "driver/bundle/pack.h"
+#include "driver/cluster/lead.h"
+#include "driver/tune/learning.h"
+#include "driver/tune/tune.h"
+#include "tune/store/archive.h"
 
 namespace dojo::cli {
 

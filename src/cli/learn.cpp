@@ -2,7 +2,7 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "cli/tune.h"
-#include "driver/learning.h"
+#include "driver/tune/learning.h"
 
 namespace dojo::cli {
 namespace {

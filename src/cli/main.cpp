@@ -8,7 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/grammar/parse.h"
-#include "cluster/world.h"
+#include "driver/cluster/world.h"
 
 namespace dojo::cli {
 namespace {

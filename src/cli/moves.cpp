@@ -1,12 +1,12 @@
 // The commands `moves` and `apply`. Neither compiles anything.
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "driver/game.h"
-#include "driver/pipeline.h"
-#include "expert/expert.h"
-#include "ir/print.h"
-#include "moves/legal.h"
-#include "moves/schedule_file.h"
+#include "core/ir/print.h"
+#include "core/moves/legal.h"
+#include "driver/build/pipeline.h"
+#include "driver/tune/game.h"
+#include "frontend/notation/schedule_file.h"
+#include "tune/expert/expert.h"
 
 namespace dojo::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "driver/signature.h"
+#include "driver/call/signature.h"
 #include "support/npy.h"
 
 namespace dojo::cli {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "interpreter/arguments.h"
+#include "core/interpreter/arguments.h"
 
 namespace dojo::cli {
 

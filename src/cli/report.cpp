@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "driver/library_files.h"
-#include "run/timing.h"
+#include "backend/run/timing.h"
+#include "driver/build/library_files.h"
 
 namespace dojo::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/build.h"
+#include "driver/build/build.h"
 
 namespace dojo::cli {
 

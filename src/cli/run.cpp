@@ -3,8 +3,8 @@
 #include "cli/json.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
-#include "driver/model_source.h"
-#include "driver/signature.h"
+#include "driver/build/model_source.h"
+#include "driver/call/signature.h"
 #include "support/text.h"
 
 namespace dojo::cli {

@@ -1,10 +1,10 @@
-#include "driver/scale.h"
+#include "apps/scaling/kernel.h"
 
+#include "apps/scaling/command.h"
+#include "apps/scaling/page.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "report/scaling.h"
-#include "scaling/command.h"
 #include "support/text.h"
 
 namespace dojo::cli {
@@ -46,9 +46,9 @@ scaling::Study study_file(const Invocation& invocation) {
   }
   if (!flags.prior.empty())
     fail("the prior of a kernel or a model is always its own work and traffic");
-  ScaleRequest request{flags.variations, flags.predictions};
+  scaling::ScaleRequest request{flags.variations, flags.predictions};
   if (flags.repeats > 0) request.repeats = flags.repeats;
-  return study_scaling(read_source(file), invocation.options, request);
+  return scaling::study_kernel(file, invocation.options, request);
 }
 
 void print_study(const scaling::Study& study, bool is_in_seconds) {

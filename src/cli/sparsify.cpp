@@ -1,9 +1,9 @@
-#include "driver/sparsify.h"
+#include "driver/build/sparsify.h"
 #include "cli/arguments.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "driver/model_source.h"
-#include "sparse/model.h"
+#include "core/sparse/model.h"
+#include "driver/build/model_source.h"
 #include "support/text.h"
 
 namespace dojo::cli {

@@ -4,9 +4,9 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "notation/source.h"
-#include "store/archive.h"
+#include "frontend/notation/source.h"
 #include "support/text.h"
+#include "tune/store/archive.h"
 
 namespace dojo::cli {
 namespace {

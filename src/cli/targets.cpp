@@ -1,10 +1,10 @@
-#include "driver/targets.h"
+#include "driver/build/targets.h"
 
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "driver/pipeline.h"
-#include "target/file.h"
+#include "core/target/file.h"
+#include "driver/build/pipeline.h"
 
 namespace dojo::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/tune.h"
 
-#include "driver/tune.h"
+#include "driver/tune/tune.h"
 
 #include <csignal>
 
@@ -8,12 +8,12 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "cluster/follow.h"
-#include "cluster/lead.h"
-#include "driver/library_files.h"
-#include "driver/model_source.h"
-#include "driver/strategy.h"
-#include "notation/source.h"
+#include "driver/build/library_files.h"
+#include "driver/build/model_source.h"
+#include "driver/cluster/follow.h"
+#include "driver/cluster/lead.h"
+#include "driver/tune/strategy.h"
+#include "frontend/notation/source.h"
 #include "support/text.h"
 
 namespace dojo::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/tune.h"
+#include "driver/tune/tune.h"
 
 namespace dojo::cli {
 

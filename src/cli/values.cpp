@@ -5,10 +5,10 @@
 #include <functional>
 #include <map>
 
+#include "apps/scaling/read/numbers.h"
 #include "cli/numbers.h"
-#include "scaling/read/numbers.h"
+#include "core/target/target.h"
 #include "support/error.h"
-#include "target/target.h"
 
 namespace dojo::cli {
 namespace {

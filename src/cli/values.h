@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "scaling/study.h"
-#include "sparse/array.h"
+#include "apps/scaling/study.h"
+#include "core/sparse/array.h"
 
 namespace dojo::cli {
 

@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include <array>
+#include <bit>
 #include <sstream>
 
 namespace dojo {
@@ -49,6 +51,29 @@ std::string bracketed(std::span<const std::int64_t> shape) {
     text += std::to_string(extent);
   }
   return '[' + text + ']';
+}
+
+bool is_identifier_character(char character) {
+  return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+         (character >= '0' && character <= '9') || character == '_';
+}
+
+std::optional<Character> first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return Character{lead, 1};
+  if (length == 1 || length > 4 || length > text.size()) return std::nullopt;
+
+  char32_t code = lead & (0x7FU >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    const auto bits = static_cast<unsigned char>(byte);
+    if (std::countl_one(bits) != 1) return std::nullopt;
+    code = (code << 6) | (bits & 0x3FU);
+  }
+  constexpr std::array<char32_t, 3> kLeastOfLength{0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (code < kLeastOfLength[length - 2] || code > 0x10FFFF || is_surrogate) return std::nullopt;
+  return Character{code, length};
 }
 
 }  // namespace dojo

@@ -1,10 +1,12 @@
-// Lists and names as they appear in messages.
+// Characters, and lists and names as they appear in messages.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dojo {
@@ -21,5 +23,16 @@ std::string in_quotes(const std::string& text);
 std::vector<std::string> words_of(const std::string& text);
 /// `[4, 8]`.
 std::string bracketed(std::span<const std::int64_t> shape);
+
+/// Whether C takes it in a name.
+bool is_identifier_character(char character);
+
+struct Character {
+  char32_t code = 0;
+  std::size_t bytes = 1;
+};
+
+/// Nothing unless the text starts with valid UTF-8.
+std::optional<Character> first_character(std::string_view text);
 
 }  // namespace dojo

@@ -1,9 +1,9 @@
-#include "analysis/dependence.h"
+#include "core/analysis/dependence.h"
 
 #include <gtest/gtest.h>
 
-#include "analysis/marks.h"
-#include "notation/read.h"
+#include "core/analysis/marks.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -1,8 +1,8 @@
-#include "analysis/facts.h"
+#include "core/analysis/facts.h"
 
 #include <gtest/gtest.h>
 
-#include "notation/read.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/safety.h"
-#include "analysis/uses.h"
-#include "ir/print.h"
-#include "notation/read.h"
+#include "core/analysis/safety.h"
+#include "core/analysis/uses.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 

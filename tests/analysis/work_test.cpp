@@ -1,8 +1,8 @@
-#include "analysis/work.h"
+#include "core/analysis/work.h"
 
 #include <gtest/gtest.h>
 
-#include "notation/read.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -55,5 +55,19 @@ TEST_F(Api, ErrorsCrossTheLibrarysBoundary) {
   EXPECT_THAT([] { Kernel::from_file("absent.dojo"); }, FailsWith("cannot read absent.dojo"));
 }
 
+TEST(Measuring, CountsAndTimesACallAtGivenSizes) {
+  const Kernel pairs =
+      Kernel::from_text("kernel pairs(x: f32[N]) -> y: f32[N - 1]:\n    y[i] = x[i] + x[i + 1]\n");
+  EXPECT_THAT(pairs.open_sizes(), testing::ElementsAre("N"));
+  EXPECT_FALSE(pairs.accepts({{"N", 0}}));
+  EXPECT_THROW(pairs.count({}), Error);
+  const CallCounts counts = pairs.count({{"N", 101}});
+  EXPECT_EQ(counts.operations, 100);
+  EXPECT_EQ(counts.argument_bytes, 4 * 201);
+  const auto is_twice_timed = testing::ElementsAre(testing::Gt(0), testing::Gt(0));
+  EXPECT_THAT(pairs.time({{{"N", 9}}, {{"N", 99}}}, {2}),
+              testing::ElementsAre(is_twice_timed, is_twice_timed));
+}
+
 }  // namespace
 }  // namespace dojo

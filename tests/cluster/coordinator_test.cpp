@@ -1,9 +1,9 @@
-#include "cluster/coordinator.h"
+#include "driver/cluster/coordinator.h"
 
 #include <gmock/gmock.h>
 
-#include "driver/version.h"
-#include "notation/read.h"
+#include "driver/build/version.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
 
 namespace dojo::cluster {

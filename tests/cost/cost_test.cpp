@@ -1,14 +1,14 @@
-#include "cost/cost.h"
+#include "tune/cost/cost.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <filesystem>
 
-#include "cost/footprint.h"
-#include "expert/expert.h"
-#include "notation/read.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
+#include "tune/cost/footprint.h"
+#include "tune/expert/expert.h"
 
 namespace dojo {
 namespace {

@@ -1,10 +1,10 @@
-#include "driver/cache_limit.h"
+#include "driver/build/cache_limit.h"
 
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "driver/cache.h"
+#include "driver/build/cache.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/scoped_variable.h"

@@ -1,4 +1,4 @@
-#include "driver/cache.h"
+#include "driver/build/cache.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
-#include "driver/signature.h"
+#include "driver/call/signature.h"
 
-#include "notation/read.h"
+#include "frontend/notation/read.h"
 #include "support/expect_error.h"
 
 namespace dojo {

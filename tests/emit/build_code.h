@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lower/code.h"
+#include "backend/lower/code.h"
 
 namespace dojo::emit_test {
 

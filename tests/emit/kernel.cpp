@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "emit/text.h"
+#include "backend/emit/text.h"
 #include "support/process.h"
 
 namespace dojo::emit_test {

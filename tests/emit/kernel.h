@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "emit/emit.h"
+#include "backend/emit/emit.h"
 #include "support/files.h"
 
 namespace dojo::emit_test {

@@ -4,9 +4,9 @@
 #include <limits>
 #include <map>
 
+#include "core/interpreter/scalar.h"
 #include "emit/build_code.h"
 #include "emit/kernel.h"
-#include "interpreter/scalar.h"
 #include "support/array.h"
 #include "support/half.h"
 

@@ -2,12 +2,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "expert/expert.h"
-#include "ir/print.h"
-#include "notation/read.h"
-#include "run/check.h"
-#include "run/compile.h"
+#include "backend/run/check.h"
+#include "backend/run/compile.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
+#include "tune/expert/expert.h"
 
 namespace dojo {
 namespace {

@@ -1,14 +1,14 @@
 // What the expert makes of each kind of structure, on a machine that is described here.
-#include "expert/expert.h"
+#include "tune/expert/expert.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "ir/print.h"
-#include "ir/traverse.h"
-#include "notation/read.h"
+#include "core/ir/print.h"
+#include "core/ir/traverse.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

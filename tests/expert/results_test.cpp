@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <limits>
 
-#include "expert/expert.h"
-#include "interpreter/interpret.h"
-#include "ir/print.h"
-#include "notation/read.h"
-#include "run/check.h"
-#include "run/compile.h"
+#include "backend/run/check.h"
+#include "backend/run/compile.h"
+#include "core/interpreter/interpret.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
+#include "tune/expert/expert.h"
 
 namespace dojo {
 namespace {

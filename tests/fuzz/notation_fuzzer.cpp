@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "ir/print.h"
-#include "notation/elaborate.h"
-#include "notation/read.h"
-#include "notation/source.h"
+#include "core/ir/print.h"
+#include "frontend/notation/elaborate.h"
+#include "frontend/notation/read.h"
+#include "frontend/notation/source.h"
 
 namespace dojo {
 namespace {

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <string>
 
-#include "graph/constants.h"
-#include "graph/plan.h"
-#include "ir/print.h"
-#include "notation/read.h"
-#include "onnx/import.h"
+#include "core/graph/constants.h"
+#include "core/graph/plan.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
+#include "frontend/onnx/import.h"
 
 namespace dojo {
 namespace {

@@ -1,15 +1,15 @@
-#include "driver/game.h"
+#include "driver/tune/game.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "analysis/marks.h"
-#include "expert/expert.h"
-#include "game/handover.h"
-#include "ir/print.h"
+#include "core/analysis/marks.h"
+#include "core/ir/print.h"
 #include "support/files.h"
 #include "support/scoped_variable.h"
+#include "tune/expert/expert.h"
+#include "tune/game/handover.h"
 
 namespace dojo {
 namespace {

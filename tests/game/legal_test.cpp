@@ -1,16 +1,16 @@
-#include "moves/legal.h"
+#include "core/moves/legal.h"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "analysis/marks.h"
-#include "analysis/safety.h"
-#include "expert/expert.h"
-#include "ir/print.h"
-#include "ir/traverse.h"
-#include "notation/read.h"
+#include "core/analysis/marks.h"
+#include "core/analysis/safety.h"
+#include "core/ir/print.h"
+#include "core/ir/traverse.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
+#include "tune/expert/expert.h"
 
 namespace dojo {
 namespace {

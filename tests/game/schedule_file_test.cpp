@@ -1,8 +1,8 @@
-#include "moves/schedule_file.h"
+#include "frontend/notation/schedule_file.h"
 
 #include <gmock/gmock.h>
 
-#include "notation/read.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "interpreter/interpret.h"
-#include "ir/print.h"
-#include "notation/read.h"
+#include "core/interpreter/interpret.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "property/random.h"
 
 namespace dojo::grad {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "grad/gradient.h"
-#include "interpreter/arguments.h"
+#include "core/grad/gradient.h"
+#include "core/interpreter/arguments.h"
 
 namespace dojo::grad {
 

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "core/interpreter/interpret.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "grad/differences.h"
-#include "interpreter/interpret.h"
-#include "ir/print.h"
-#include "notation/read.h"
 #include "support/expect_error.h"
 
 namespace dojo::grad {

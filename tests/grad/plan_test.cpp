@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "driver/gradient.h"
-#include "grad/choose.h"
+#include "core/grad/choose.h"
+#include "driver/build/gradient.h"
+#include "frontend/notation/read.h"
 #include "grad/differences.h"
-#include "notation/read.h"
 #include "support/expect_error.h"
 
 namespace dojo::grad {

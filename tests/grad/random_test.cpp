@@ -1,11 +1,11 @@
 // The gradients of random programs, under random plans, against differences.
 #include <gtest/gtest.h>
 
+#include "core/interpreter/interpret.h"
+#include "core/ir/print.h"
+#include "core/moves/move.h"
+#include "frontend/notation/read.h"
 #include "grad/differences.h"
-#include "interpreter/interpret.h"
-#include "ir/print.h"
-#include "moves/move.h"
-#include "notation/read.h"
 #include "property/random.h"
 #include "support/process.h"
 

@@ -1,11 +1,11 @@
-#include "interpreter/interpret.h"
+#include "core/interpreter/interpret.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "interpreter/scalar.h"
-#include "notation/read.h"
+#include "core/interpreter/scalar.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

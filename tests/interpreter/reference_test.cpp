@@ -1,4 +1,4 @@
-#include "interpreter/reference/reference.h"
+#include "core/interpreter/reference/reference.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "notation/read.h"
+#include "frontend/notation/read.h"
 
 namespace dojo::reference {
 namespace {

@@ -1,9 +1,9 @@
-#include "ir/index.h"
+#include "core/ir/index.h"
 
 #include <limits>
 
-#include "ir/print.h"
-#include "ir/traverse.h"
+#include "core/ir/print.h"
+#include "core/ir/traverse.h"
 #include "support/expect_error.h"
 
 namespace dojo {

@@ -1,4 +1,4 @@
-#include "learn/agent.h"
+#include "tune/learn/agent.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "learn/endpoint.h"
+#include "tune/learn/endpoint.h"
 
 #include <gmock/gmock.h>
 #include <netinet/in.h>

@@ -1,4 +1,4 @@
-#include "learn/lessons.h"
+#include "tune/learn/lessons.h"
 
 #include <gtest/gtest.h>
 

@@ -5,9 +5,9 @@
 
 #include <cstring>
 
-#include "moves/move.h"
-#include "notation/read.h"
-#include "run/compile.h"
+#include "backend/run/compile.h"
+#include "core/moves/move.h"
+#include "frontend/notation/read.h"
 
 namespace dojo::lower_test {
 namespace {

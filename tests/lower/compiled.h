@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "backend/run/library.h"
 #include "moves/trial.h"
-#include "run/library.h"
 
 namespace dojo::lower_test {
 

@@ -1,6 +1,6 @@
 // What lowering writes, with no C compiler.
+#include "backend/lower/lower.h"
 #include "lower/compiled.h"
-#include "lower/lower.h"
 #include "support/expect_error.h"
 
 namespace dojo::lower_test {

@@ -1,7 +1,7 @@
-#include "analysis/constant_work.h"
-#include "ir/print.h"
+#include "core/analysis/constant_work.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "moves/playing.h"
-#include "notation/read.h"
 
 namespace dojo::moves_test {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <random>
 
+#include "frontend/notation/read.h"
 #include "moves/playing.h"
 #include "moves/trial.h"
-#include "notation/read.h"
 
 namespace dojo::moves_test {
 namespace {

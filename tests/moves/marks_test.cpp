@@ -1,6 +1,6 @@
 // Marks, whether a move sets them or a person does.
+#include "frontend/notation/read.h"
 #include "moves/playing.h"
-#include "notation/read.h"
 #include "support/expect_error.h"
 #include "support/files.h"
 

@@ -1,8 +1,8 @@
 #include "moves/playing.h"
 
-#include "ir/print.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "moves/trial.h"
-#include "notation/read.h"
 
 namespace dojo::moves_test {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "moves/move.h"
+#include "core/moves/move.h"
 
 namespace dojo::moves_test {
 

@@ -1,9 +1,9 @@
 // What a move leaves must read back from its text, so it cannot break the reader's rules.
 #include <gmock/gmock.h>
 
-#include "ir/print.h"
-#include "moves/move.h"
-#include "notation/read.h"
+#include "core/ir/print.h"
+#include "core/moves/move.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

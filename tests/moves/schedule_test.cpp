@@ -2,12 +2,12 @@
 #include <random>
 #include <sstream>
 
-#include "analysis/uses.h"
-#include "ir/print.h"
-#include "moves/kinds.h"
+#include "core/analysis/uses.h"
+#include "core/ir/print.h"
+#include "core/moves/kinds.h"
+#include "core/moves/sums.h"
+#include "frontend/notation/read.h"
 #include "moves/playing.h"
-#include "moves/sums.h"
-#include "notation/read.h"
 #include "support/expect_error.h"
 #include "support/files.h"
 
@@ -191,7 +191,8 @@ std::string joined(const Lines& lines) {
 
 TEST(Manual, ListsEveryMoveThatIsDefined) {
   std::size_t defined = 0;
-  for (const auto& file : std::filesystem::directory_iterator(DOJO_SOURCE_DIR "/src/moves/kinds")) {
+  for (const auto& file :
+       std::filesystem::directory_iterator(DOJO_SOURCE_DIR "/src/core/moves/kinds")) {
     std::istringstream lines(read_file(file.path()));
     for (std::string line; std::getline(lines, line);) {
       defined += line.starts_with("const MoveKind ") ? 1 : 0;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "interpreter/interpret.h"
+#include "core/interpreter/interpret.h"
 
 namespace dojo::trial {
 

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "interpreter/interpret.h"
+#include "core/interpreter/interpret.h"
 #include "reading.h"
 
 namespace dojo {

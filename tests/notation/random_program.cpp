@@ -3,7 +3,7 @@
 #include <limits>
 #include <random>
 
-#include "ir/spelling.h"
+#include "core/ir/spelling.h"
 
 namespace dojo {
 namespace {

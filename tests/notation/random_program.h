@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "ir/program.h"
+#include "core/ir/program.h"
 
 namespace dojo {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "emit/emit.h"
+#include "backend/emit/emit.h"
 #include "property/oracle.h"
 
 namespace dojo::property {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "expert/expert.h"
-#include "ir/print.h"
-#include "lower/lower.h"
-#include "notation/read.h"
+#include "backend/lower/lower.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "property/schedule.h"
 #include "support/process.h"
+#include "tune/expert/expert.h"
 
 namespace dojo::property {
 namespace {

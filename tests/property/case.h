@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "moves/move.h"
+#include "core/moves/move.h"
+#include "core/target/target.h"
 #include "property/batch.h"
 #include "property/random.h"
-#include "target/target.h"
 
 namespace dojo::property {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/index.h"
+#include "core/ir/index.h"
 
 namespace dojo::property {
 

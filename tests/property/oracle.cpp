@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "interpreter/interpret.h"
+#include "core/interpreter/interpret.h"
 #include "property/random.h"
 
 namespace dojo::property {

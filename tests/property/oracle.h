@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "interpreter/arguments.h"
-#include "ir/program.h"
+#include "core/interpreter/arguments.h"
+#include "core/ir/program.h"
 #include "property/kernel.h"
 
 namespace dojo::property {

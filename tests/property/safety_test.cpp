@@ -1,14 +1,14 @@
 // On random quasi-affine programs, most of them wrong, make_safe() agrees with the interpreter.
-#include "analysis/safety.h"
+#include "core/analysis/safety.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "analysis/uses.h"
-#include "interpreter/interpret.h"
-#include "ir/print.h"
-#include "notation/elaborate.h"
+#include "core/analysis/uses.h"
+#include "core/interpreter/interpret.h"
+#include "core/ir/print.h"
+#include "frontend/notation/elaborate.h"
 #include "property/random.h"
 
 namespace dojo::property {

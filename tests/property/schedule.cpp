@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "ir/traverse.h"
+#include "core/ir/traverse.h"
 
 namespace dojo::property {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "moves/move.h"
+#include "core/moves/move.h"
 #include "property/random.h"
 
 namespace dojo::property {

@@ -1,11 +1,11 @@
-#include "report/report.h"
+#include "driver/report/report.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "notation/read.h"
-#include "report/html.h"
-#include "report/manual.h"
+#include "driver/report/manual.h"
+#include "frontend/notation/read.h"
+#include "support/html/html.h"
 
 namespace dojo {
 namespace {

@@ -7,10 +7,10 @@
 #include <cstring>
 #include <set>
 
-#include "notation/read.h"
-#include "run/check.h"
-#include "run/check/sampler.h"
-#include "run/check/sizes.h"
+#include "backend/run/check.h"
+#include "backend/run/check/sampler.h"
+#include "backend/run/check/sizes.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "moves/move.h"
-#include "notation/read.h"
-#include "run/check.h"
-#include "run/compile.h"
+#include "backend/run/check.h"
+#include "backend/run/compile.h"
+#include "core/moves/move.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -2,9 +2,9 @@
 // must pass and convince, and on a slightly wrong one it must fail.
 #include <gmock/gmock.h>
 
-#include "interpreter/interpret.h"
-#include "notation/read.h"
-#include "run/check.h"
+#include "backend/run/check.h"
+#include "core/interpreter/interpret.h"
+#include "frontend/notation/read.h"
 
 namespace dojo {
 namespace {

@@ -1,7 +1,7 @@
-#include "run/compile.h"
+#include "backend/run/compile.h"
 
-#include "run/limits.h"
-#include "run/timing.h"
+#include "backend/run/limits.h"
+#include "backend/run/timing.h"
 #include "support/expect_error.h"
 #include "support/files.h"
 #include "support/scoped_variable.h"

@@ -1,11 +1,11 @@
-#include "scaling/study.h"
+#include "apps/scaling/study.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 #include <random>
 
-#include "scaling/design.h"
+#include "apps/scaling/design.h"
 #include "support/text.h"
 
 namespace dojo::scaling {

@@ -1,4 +1,4 @@
-#include "search/machine_lock.h"
+#include "tune/search/machine_lock.h"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>

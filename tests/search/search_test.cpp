@@ -1,12 +1,12 @@
 // Searches whose candidates are made to misbehave. No test here depends on how fast Dojo's code is.
-#include "search/search.h"
+#include "tune/search/search.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "expert/expert.h"
-#include "notation/read.h"
-#include "search/laps.h"
+#include "frontend/notation/read.h"
+#include "tune/expert/expert.h"
+#include "tune/search/laps.h"
 
 namespace dojo::search {
 namespace {

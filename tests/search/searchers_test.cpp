@@ -1,8 +1,8 @@
 // The strategies, against made-up times.
 #include <gtest/gtest.h>
 
-#include "notation/read.h"
-#include "search/searcher.h"
+#include "frontend/notation/read.h"
+#include "tune/search/searcher.h"
 
 namespace dojo::search {
 namespace {

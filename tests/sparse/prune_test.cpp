@@ -1,4 +1,4 @@
-#include "sparse/prune.h"
+#include "core/sparse/prune.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -3,9 +3,9 @@
 #include <cctype>
 #include <random>
 
-#include "ir/traverse.h"
+#include "core/ir/traverse.h"
 #include "store/tasks.h"
-#include "store/translate.h"
+#include "tune/store/translate.h"
 
 namespace dojo {
 namespace {

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <thread>
 
-#include "store/sqlite.h"
 #include "store/tasks.h"
+#include "tune/store/sqlite.h"
 
 namespace dojo {
 namespace {

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "expert/expert.h"
-#include "ir/fingerprint.h"
-#include "notation/read.h"
-#include "store/store.h"
+#include "core/ir/fingerprint.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
+#include "tune/expert/expert.h"
+#include "tune/store/store.h"
 
 namespace dojo {
 

@@ -1,9 +1,9 @@
-#include "target/cpuinfo.h"
+#include "core/target/cpuinfo.h"
 
 #include <gtest/gtest.h>
 
+#include "core/target/host.h"
 #include "support/files.h"
-#include "target/host.h"
 
 namespace dojo {
 namespace {

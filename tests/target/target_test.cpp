@@ -1,4 +1,4 @@
-#include "target/target.h"
+#include "core/target/target.h"
 
 #include <gmock/gmock.h>
 #include <sched.h>
@@ -6,8 +6,8 @@
 
 #include <fstream>
 
+#include "core/target/host.h"
 #include "dojo/error.h"
-#include "target/host.h"
 
 namespace dojo {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/json.h"
 #include "cli/values.h"
-#include "target/target.h"
+#include "core/target/target.h"
 
 namespace dojo::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/grammar/shared_flags.h"
 #include "cli/grammar/typed_flags.h"
 #include "cli/values.h"
-#include "driver/version.h"
+#include "driver/build/version.h"
 
 namespace dojo::cli {
 

@@ -4,7 +4,7 @@
 
 #include "cli/grammar/completion.h"
 #include "cli/grammar/grammar.h"
-#include "notation/suggest.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace dojo::cli {
@@ -15,7 +15,7 @@ std::string missing_command(const CLI::App& app, const Words& words) {
   if (words.empty() || words.front().starts_with('-')) {
     return fmt::format("a command must come first; this version has {}", listed(names));
   }
-  const std::string suggestion = notation::did_you_mean(words.front(), names);
+  const std::string suggestion = did_you_mean(words.front(), names);
   return fmt::format("there is no command '{}'{}", words.front(),
                      suggestion.empty() ? "; this version has " + listed(names) : suggestion);
 }

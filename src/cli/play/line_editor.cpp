@@ -5,9 +5,9 @@
 #include <iterator>
 #include <sstream>
 
-#include "store/machine.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "tune/store/machine.h"
 
 namespace dojo::cli {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <ctime>
 
-#include "moves/schedule_file.h"
-#include "store/machine.h"
+#include "frontend/notation/schedule_file.h"
 #include "support/files.h"
+#include "tune/store/machine.h"
 
 namespace dojo::cli {
 

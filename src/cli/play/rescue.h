@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "moves/move.h"
+#include "core/moves/move.h"
 
 namespace dojo::cli {
 

@@ -8,13 +8,13 @@
 
 #include "cli/numbers.h"
 #include "cli/report.h"
-#include "driver/library_files.h"
-#include "ir/print.h"
-#include "ir/traverse.h"
-#include "notation/source.h"
-#include "notation/suggest.h"
-#include "report/manual.h"
+#include "core/ir/print.h"
+#include "core/ir/traverse.h"
+#include "driver/build/library_files.h"
+#include "driver/report/manual.h"
+#include "frontend/notation/source.h"
 #include "support/process.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace dojo::cli {
@@ -141,7 +141,7 @@ void Session::obey(const std::string& line) {
   } else if (std::ranges::count(move_names(), move.kind) > 0) {
     change([&] { game_.play(move); });
   } else {
-    const std::string suggestion = notation::did_you_mean(move.kind, first_words());
+    const std::string suggestion = did_you_mean(move.kind, first_words());
     fail("there is no move or command {}{}", move.kind,
          suggestion.empty() ? "; try 'help'" : suggestion);
   }
@@ -322,7 +322,7 @@ void Session::help(const std::string& topic) {
   } else if (const std::string manual = manual_of_move(topic); !manual.empty()) {
     console_.say(manual);
   } else {
-    fail("there is no move or command {}{}", topic, notation::did_you_mean(topic, first_words()));
+    fail("there is no move or command {}{}", topic, did_you_mean(topic, first_words()));
   }
 }
 

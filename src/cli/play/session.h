@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/play/console.h"
 #include "cli/play/rescue.h"
-#include "driver/game.h"
+#include "driver/tune/game.h"
 
 namespace dojo::cli {
 

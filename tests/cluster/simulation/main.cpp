@@ -5,10 +5,10 @@
 // usage: cluster_simulation MODEL.onnx, with an empty $DOJO_CACHE
 #include <queue>
 
-#include "cluster/coordinator.h"
-#include "driver/pipeline.h"
-#include "driver/tune.h"
-#include "driver/version.h"
+#include "driver/build/pipeline.h"
+#include "driver/build/version.h"
+#include "driver/cluster/coordinator.h"
+#include "driver/tune/tune.h"
 #include "support/files.h"
 
 namespace dojo::cluster {

@@ -6,15 +6,15 @@
 #include <numeric>
 #include <random>
 
-#include "cost/cost.h"
-#include "expert/expert.h"
-#include "ir/print.h"
-#include "lower/lower.h"
-#include "notation/read.h"
-#include "run/check.h"
-#include "run/compile.h"
-#include "run/timing.h"
+#include "backend/lower/lower.h"
+#include "backend/run/check.h"
+#include "backend/run/compile.h"
+#include "backend/run/timing.h"
+#include "core/ir/print.h"
+#include "frontend/notation/read.h"
 #include "support/files.h"
+#include "tune/cost/cost.h"
+#include "tune/expert/expert.h"
 
 namespace dojo {
 namespace {

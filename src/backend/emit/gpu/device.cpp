@@ -1,0 +1,220 @@
+#include "backend/emit/gpu/device.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/emit/block.h"
+#include "backend/emit/indices.h"
+
+namespace dojo::emit {
+namespace {
+
+constexpr std::string_view kCudaSpellings = R"(#undef DOJO_INLINE
+#define DOJO_INLINE static __device__ __forceinline__
+#define DOJO_KERNEL(threads) static __global__ void __launch_bounds__(threads)
+#define DOJO_GLOBAL
+#define DOJO_LOCAL
+#define DOJO_RESTRICT __restrict__
+#define DOJO_SHARED __shared__ __align__(16)
+#define DOJO_THREAD ((int)threadIdx.x)
+#define DOJO_BLOCK ((int)blockIdx.x)
+#define DOJO_BARRIER() __syncthreads()
+#define DOJO_RAISE(status, code) atomicMax(status, code)
+#define DOJO_LOAD4_ALIGNED(p) (*(const float4 *)(p))
+#define DOJO_STORE4_ALIGNED(p, a, b, c, d) (*(float4 *)(p) = make_float4(a, b, c, d))
+
+/* A caller's array needs only its elements' alignment. */
+DOJO_INLINE float4 DOJO_LOAD4(const float *p) {
+  if ((uintptr_t)p % 16 == 0) return DOJO_LOAD4_ALIGNED(p);
+  return make_float4(p[0], p[1], p[2], p[3]);
+}
+
+DOJO_INLINE void DOJO_STORE4(float *p, float a, float b, float c, float d) {
+  if ((uintptr_t)p % 16 == 0) {
+    DOJO_STORE4_ALIGNED(p, a, b, c, d);
+  } else {
+    p[0] = a, p[1] = b, p[2] = c, p[3] = d;
+  }
+}
+
+)";
+
+constexpr std::string_view kOpenClSpellings = R"(#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define DOJO_INLINE static inline
+#define DOJO_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define DOJO_GLOBAL __global
+#define DOJO_LOCAL __local
+#define DOJO_RESTRICT restrict
+#define DOJO_SHARED __local __attribute__((aligned(16)))
+#define DOJO_THREAD ((int)get_local_id(0))
+#define DOJO_BLOCK ((int)get_group_id(0))
+#define DOJO_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define DOJO_RAISE(status, code) atomic_max(status, code)
+#define DOJO_LOAD4(p) vload4(0, p)
+#define DOJO_STORE4(p, a, b, c, d) vstore4((float4)(a, b, c, d), 0, p)
+#define DOJO_LOAD4_ALIGNED(p) (*(__local const float4 *)(p))
+#define DOJO_STORE4_ALIGNED(p, a, b, c, d) (*(__local float4 *)(p) = (float4)(a, b, c, d))
+
+)";
+
+/// What OpenCL C calls the types and limits of stdint.h.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 20> kOpenClWords{
+    {{"int8_t", "char"},        {"uint8_t", "uchar"},        {"int16_t", "short"},
+     {"uint16_t", "ushort"},    {"int32_t", "int"},          {"uint32_t", "uint"},
+     {"int64_t", "long"},       {"uint64_t", "ulong"},       {"INT8_MIN", "SCHAR_MIN"},
+     {"INT8_MAX", "SCHAR_MAX"}, {"UINT8_MAX", "UCHAR_MAX"},  {"INT16_MIN", "SHRT_MIN"},
+     {"INT16_MAX", "SHRT_MAX"}, {"UINT16_MAX", "USHRT_MAX"}, {"INT32_MIN", "INT_MIN"},
+     {"INT32_MAX", "INT_MAX"},  {"UINT32_MAX", "UINT_MAX"},  {"INT64_MIN", "LONG_MIN"},
+     {"INT64_MAX", "LONG_MAX"}, {"UINT64_C", "(ulong)"}}};
+
+/// Both languages overload the functions of C's maths library, where the CPU's code has builtins.
+std::string take_device_word(std::string_view word, std::string_view& rest, bool is_opencl) {
+  constexpr std::string_view kBuiltin = "__builtin_";
+  const auto known =
+      std::ranges::find(kOpenClWords, word, &decltype(kOpenClWords)::value_type::first);
+  if (is_opencl && known != kOpenClWords.end()) return std::string(known->second);
+  if (!word.starts_with(kBuiltin)) return std::string(word);
+  word.remove_prefix(kBuiltin.size());
+  const bool is_single = word.ends_with('f') && word != "inf" && word != "erf";
+  word.remove_suffix(is_single ? 1 : 0);
+  if (word != "inf" && word != "nan") return std::string(word);
+  rest.remove_prefix(rest.find(')') + 1);
+  return fmt::format(fmt::runtime(is_single ? "{}" : "(double){}"),
+                     word == "inf" ? "INFINITY" : "NAN");
+}
+
+/// No name that comes from the program is among the words that change, since those end otherwise.
+std::string in_device_words(std::string_view text, bool is_opencl) {
+  std::string result;
+  while (!text.empty()) {
+    const auto length = std::ranges::find_if_not(text, is_identifier_character) - text.begin();
+    const std::string_view word = text.substr(0, std::max<std::size_t>(length, 1));
+    text.remove_prefix(word.size());
+    result += take_device_word(word, text, is_opencl);
+  }
+  return result;
+}
+
+std::string as_string_lines(std::string_view text) {
+  std::string lines;
+  for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+    std::string line = string_literal(text.substr(0, end));
+    lines += "\n  " + line.insert(line.size() - 1, "\\n");
+    text.remove_prefix(end + 1);
+  }
+  return lines;
+}
+
+/// OpenCL lets no bool cross from the host.
+std::string stored_type(const std::string& type, Helpers& helpers) {
+  return helpers.type(type == "bool" ? Shape(Type::U8) : *Shape::named(type));
+}
+
+class KernelPrinter : public BlockPrinter {
+ public:
+  KernelPrinter(Unit& unit, ErrorCodes& errors) : BlockPrinter(unit), errors_(errors) {}
+
+  void print_kernel(const code::Launch& launch, const Interval& blocks) {
+    for (const code::Allocate& array : launch.memory) {
+      if (!array.region) declare_array(array, "DOJO_SHARED ");
+    }
+    declare_place(launch.thread, "DOJO_THREAD", launch.threads);
+    declare_place(launch.block, "DOJO_BLOCK", std::max(blocks.high, 1.0));
+    print_block(launch.body);
+  }
+
+ private:
+  void declare_place(const std::string& name, std::string_view spelling, double count) {
+    const std::string& identifier = unit().identifiers.of(name);
+    unit().scope.declare(name, {.identifier = identifier, .type = "i32", .values = {0, count - 1}});
+    out().line("const {} {} = {};", unit().helpers.type(Type::I32), identifier, spelling);
+  }
+
+  void declare_array(const code::Allocate& array, std::string_view space) {
+    const Binding binding{.identifier = unit().identifiers.of(array.name),
+                          .type = stored_type(Shape(array.type).name(), unit().helpers),
+                          .kind = Binding::Kind::Array};
+    unit().scope.declare(array.name, binding);
+    out().line("{}{} {}[{}];", space, binding.type, binding.identifier,
+               std::max<std::int64_t>(array.stack_elements, 1));
+  }
+
+  void print_allocate(const code::Allocate& allocate) override { declare_array(allocate, ""); }
+
+  void print_report(const code::ReportBadSubscript& report) override {
+    out().line("DOJO_RAISE({}, {});", unit().scope.use(kStatusArray).identifier,
+               errors_.value_of(errors_.bad_subscript(report.buffer)));
+  }
+
+  ErrorCodes& errors_;
+};
+
+/// An OpenCL kernel takes an array as a buffer, and its place there in bytes.
+std::string head_of(const std::string& name, int threads, const std::vector<Binding>& taken,
+                    Unit& unit) {
+  std::vector<std::string> parameters;
+  Writer offsets(1);
+  for (const Binding& binding : taken) {
+    const std::string type = stored_type(binding.type, unit.helpers);
+    const std::string& identifier = binding.identifier;
+    if (binding.kind == Binding::Kind::Scalar) {
+      parameters.push_back(fmt::format("{} {}", type, identifier));
+      continue;
+    }
+    const bool is_written = binding.kind == Binding::Kind::Array;
+    parameters.push_back(fmt::format("DOJO_GLOBAL {}{} *{}{}", is_written ? "" : "const ", type,
+                                     is_written ? "" : "DOJO_RESTRICT ", identifier));
+    if (unit.target.instructions != InstructionSet::OpenCl) continue;
+    const std::string offset = unit.identifiers.fresh(identifier + "offset");
+    parameters.push_back("ulong " + offset);
+    offsets.line("{0} += {1} / sizeof *{0};", identifier, offset);
+  }
+  Writer head;
+  head.open("DOJO_KERNEL({}) {}({})", threads, name, parameter_list(parameters));
+  return head.text() + offsets.text();
+}
+
+}  // namespace
+
+DeviceCode::Kernel DeviceCode::add(const code::Launch& launch, Unit& host) {
+  const code::Function none;
+  Unit unit(none, helpers_, target_, "kernel");
+  unit.is_device = true;
+  unit.identifiers.end_all_with_underscores();
+  std::map<std::string, Binding> on_host;
+  for (auto [name, binding] : host.scope.all()) {
+    on_host[unit.identifiers.of(name)] = binding;
+    binding.identifier = unit.identifiers.of(name);
+    const bool is_written = launch.written.contains(name) || name == kStatusArray;
+    if (binding.kind == Binding::Kind::Array && !is_written)
+      binding.kind = Binding::Kind::ReadOnlyArray;
+    unit.scope.declare(name, binding);
+  }
+  unit.scope.begin_function();
+  KernelPrinter printer(unit, host.errors);
+  printer.print_kernel(launch, values_of(launch.blocks, host));
+  const std::vector<Binding> taken = unit.scope.end_function();
+
+  Kernel kernel{fmt::format("dojo_kernel{}", count_++)};
+  kernels_ += head_of(kernel.name, launch.threads, taken, unit) + printer.text() + "}\n\n";
+  for (const Binding& binding : taken) {
+    kernel.arguments.push_back(on_host.at(binding.identifier));
+  }
+  return kernel;
+}
+
+std::string DeviceCode::text() const {
+  const bool is_opencl = target_.instructions == InstructionSet::OpenCl;
+  const std::string code = in_device_words(helpers_.text() + kernels_, is_opencl);
+  if (is_opencl) {
+    return fmt::format("static const char dojo_device_source[] ={};\n\n",
+                       as_string_lines(std::string(kOpenClSpellings) + code));
+  }
+  return fmt::format("namespace dojo_device {{\n\n{}{}}}  // namespace dojo_device\n\n",
+                     kCudaSpellings, code);
+}
+
+}  // namespace dojo::emit

@@ -1,0 +1,155 @@
+#include "backend/emit/gpu/library.h"
+
+#include "backend/emit/exports.h"
+#include "backend/emit/gpu/drivers.h"
+#include "backend/emit/gpu/runtime.h"
+#include "backend/emit/gpu/work.h"
+#include "backend/emit/header.h"
+
+namespace dojo::emit {
+namespace {
+
+constexpr std::string_view kGpuDeclarations =
+    R"(/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
+ * may not overlap another argument. Calls are re-entrant.
+{manual}
+{arguments} */
+{plain}
+/* The bytes of workspace that a call needs, or 0 if the sizes are not valid. */
+{workspace_bytes}
+/* The same as {name}(), but it never allocates. The workspace needs no alignment and no initial
+ * content, and serves one call at a time. */
+{with_workspace}
+/* What a code means, as a static string. */
+{error_string}
+)";
+
+class GpuCallPrinter {
+ public:
+  GpuCallPrinter(Unit& unit, bool is_model) : unit_(unit), driver_(driver_of(unit.target)) {
+    const std::vector<Parameter> arguments = arguments_of(unit.function.program);
+    parameters_ = public_parameters(unit);
+    for (std::size_t at = 0; at < arguments.size(); ++at) {
+      if (arguments[at].role == Role::Size) continue;
+      const std::string& name = unit.identifiers.of(arguments[at].buffer.name);
+      const bool by_value = passes_by_value(arguments[at]);
+      if (!by_value && !driver_.array_type.empty())
+        parameters_[at] = std::string(driver_.array_type) + name;
+      arrays_.push_back(by_value ? fmt::format("dojo_place(NULL, &{})", name)
+                                 : fmt::format("dojo_place((dojo_buffer){}, NULL)", name));
+    }
+    if (is_model)
+      parameters_.insert(parameters_.begin(),
+                         fmt::format("const {}_model *{}", unit.name, own("model")));
+    arrays_.push_back(is_model ? own("model") + "->weights" : "dojo_place(NULL, NULL)");
+  }
+
+  GpuCalls print(const std::string& name) {
+    using fmt::arg;
+    const std::string plain = print_call(name, false);
+    const std::string with_workspace = print_call(name + "_with_workspace", true);
+    const Prototypes common = prototypes_of(unit_);
+    out_.open("{}", common.workspace_bytes);
+    pack_sizes();
+    out_.line("return dojo_workspace_bytes(&{}_work, {});", unit_.name, own("sizes"));
+    end_function();
+    out_.paste(print_error_string(common.error_string, unit_));
+    return {out_.text(), fmt::format(fmt::runtime(kGpuDeclarations), arg("name", name),
+                                     arg("manual", driver_.manual),
+                                     arg("arguments", describe_arguments(unit_.function.program)),
+                                     arg("plain", declaration(plain)),
+                                     arg("workspace_bytes", declaration(common.workspace_bytes)),
+                                     arg("with_workspace", declaration(with_workspace)),
+                                     arg("error_string", declaration(common.error_string)))};
+  }
+
+ private:
+  /// Returns its prototype.
+  std::string print_call(const std::string& name, bool takes_workspace) {
+    const std::string queue = own(std::string(driver_.queue_name));
+    std::vector<std::string> parameters = parameters_;
+    if (takes_workspace) {
+      parameters.push_back(std::string(driver_.array_type.empty() ? "void *" : driver_.array_type) +
+                           own("workspace"));
+    }
+    parameters.push_back(std::string(driver_.queue_type) + queue);
+    std::string prototype = fmt::format("int {}({})", name, joined(parameters));
+    out_.open("{}", prototype);
+    out_.line("const dojo_memory {}[] = {{{}}};", own("arrays"), joined(arrays_));
+    pack_sizes();
+    out_.line("return dojo_run(&{}_work, {}, {}, {}, {});", unit_.name, own("arrays"), own("sizes"),
+              takes_workspace ? own("workspace") + ", false" : "NULL, true", queue);
+    end_function();
+    return prototype;
+  }
+
+  void pack_sizes() {
+    const std::vector<std::string> sizes = size_names(unit_);
+    out_.line("const int64_t {}[] = {{{}}};", own("sizes"), sizes.empty() ? "0" : joined(sizes));
+  }
+
+  void end_function() {
+    out_.close();
+    out_.blank();
+  }
+
+  std::string own(const std::string& name) { return unit_.identifiers.own(name); }
+
+  Unit& unit_;
+  const Driver& driver_;
+  std::vector<std::string> parameters_;
+  std::vector<std::string> arrays_;
+  Writer out_;
+};
+
+}  // namespace
+
+GpuCalls print_gpu_calls(Unit& unit, const std::string& suffix, bool is_model) {
+  return GpuCallPrinter(unit, is_model).print(unit.name + suffix);
+}
+
+std::string gpu_source(const Unit& unit, const DeviceCode& device, const std::string& functions,
+                       const std::string& first_lines) {
+  if (unit.name == "dojo" || unit.name.starts_with("dojo_")) {
+    refuse_library_name(unit.name, "the generated code uses names that start so");
+  }
+  return print_gpu_prelude(unit.name, first_lines) + unit.helpers.text() + device.text() +
+         print_gpu_runtime(unit.target) + functions;
+}
+
+std::string print_inner_gpu_kernel(const NamedFunction& kernel, Helpers& helpers,
+                                   DeviceCode& device, const Target& target) {
+  const code::Function function = with_status(kernel.function);
+  Unit unit(function, helpers, target, kernel.name, work_suffixes());
+  const std::string work = print_kernel_work(unit, device);
+  return fmt::format("enum {{\n{}}};\n\n{}#ifdef DOJO_PACKED_CALL\n{}#endif\n\n",
+                     list_codes(unit.errors), work,
+                     print_error_string("DOJO_EXPORT " + prototypes_of(unit).error_string, unit));
+}
+
+CSource emit_for_gpu(const code::Function& function, const Target& target,
+                     const std::string& name) {
+  const code::Function whole = with_status(function);
+  Helpers helpers(target);
+  DeviceCode device(target);
+  Unit unit(whole, helpers, target, name, work_suffixes());
+  const std::string work = print_kernel_work(unit, device);
+  const GpuCalls calls = print_gpu_calls(unit, "", false);
+  return {print_header(unit, calls.declarations),
+          gpu_source(unit, device, work + calls.definitions)};
+}
+
+CSource emit_kernels_for_gpu(const std::vector<NamedFunction>& kernels, const Target& target,
+                             const std::string& name) {
+  const code::Function none;
+  Helpers helpers(target);
+  DeviceCode device(target);
+  const Unit file(none, helpers, target, name);
+  std::string functions;
+  for (const NamedFunction& kernel : kernels) {
+    functions += print_inner_gpu_kernel(kernel, helpers, device, target);
+  }
+  return {print_header(file, ""), gpu_source(file, device, functions)};
+}
+
+}  // namespace dojo::emit

@@ -1,0 +1,159 @@
+#include "backend/emit/header.h"
+
+#include <algorithm>
+
+#include "backend/emit/exports.h"
+#include "backend/emit/plan.h"
+#include "backend/emit/text.h"
+#include "core/ir/print.h"
+
+namespace dojo::emit {
+namespace {
+
+constexpr std::string_view kHeader =
+    R"(/* {name}: made by Dojo for the target {target}{needs}{threads}. */
+#ifndef DOJO_{name}_H
+#define DOJO_{name}_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+{includes}
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* What a call returns. Nothing is written after any error but a bad subscript, after which the
+ * results are unspecified. */
+enum {{
+{codes}}};
+{alias}
+{declarations}#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)";
+
+constexpr const char* kOpenClIncludes = R"(
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+)";
+
+constexpr std::string_view kKernelDeclarations =
+    R"(/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
+ * may not overlap another argument. Calls are re-entrant.
+{arguments} */
+{plain}
+/* The bytes of workspace that a call needs, or 0 if the sizes are not valid. */
+{workspace_bytes}
+/* The same as {name}(), but it never allocates. The workspace needs no alignment and no initial
+ * content, and serves one call at a time. */
+{with_workspace}
+/* What a code means, as a static string. */
+{error_string}
+)";
+
+std::string instructions_needed(const Target& target) {
+  const std::string_view needs = requirements_of(target.instructions);
+  const bool is_list = target.name.find(',') != std::string::npos;
+  return needs.empty() ? "" : fmt::format(" ({}{})", is_list ? "at least " : "", needs);
+}
+
+/// The code of success keeps its usual name wherever no system header has taken that.
+std::string alias_of_success(const ErrorCodes& errors) {
+  const std::string& constant = errors.all().front().constant;
+  if (!constant.ends_with('_')) return "";
+  return fmt::format("#ifndef {0}\nenum {{ {0} = 0 }};\n#endif\n",
+                     constant.substr(0, constant.size() - 1));
+}
+
+std::string_view role_text(Role role) {
+  switch (role) {
+    case Role::Input: return "input";
+    case Role::InOut: return "updated in place";
+    case Role::Result: return "result";
+    case Role::Size: return "not negative";
+  }
+  internal_error("unknown role");
+}
+
+std::string type_text(const Parameter& parameter) {
+  if (parameter.role == Role::Size) return "size";
+  std::vector<std::string> extents;
+  extents.reserve(parameter.buffer.shape.size());
+  for (const Index& extent : parameter.buffer.shape) {
+    extents.push_back(to_text(extent));
+  }
+  const std::string element(type_name(parameter.buffer.type));
+  return extents.empty() ? element : fmt::format("{}[{}]", element, joined(extents));
+}
+
+}  // namespace
+
+std::string describe_arguments(const Program& program) {
+  const std::vector<Parameter> arguments = arguments_of(program);
+  std::vector<std::string> declarations;
+  std::size_t width = 0;
+  for (const Parameter& parameter : arguments) {
+    declarations.push_back(comment_text(parameter.buffer.name + ": " + type_text(parameter)));
+    width = std::max(width, declarations.back().size());
+  }
+  std::string text = " *\n";
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    text +=
+        fmt::format(" *   {:{}}   {}\n", declarations[at], width, role_text(arguments[at].role));
+  }
+  const std::vector<std::string> requirements = requirement_texts(program);
+  if (!requirements.empty()) text += " *\n * The sizes must meet these requirements:\n *\n";
+  for (const std::string& requirement : requirements) {
+    text += fmt::format(" *   {}\n", comment_text(requirement));
+  }
+  return text;
+}
+
+std::string list_codes(const ErrorCodes& errors) {
+  std::string text;
+  int value = 0;
+  for (const ErrorCodes::Code& code : errors.all()) {
+    const bool is_last = &code == &errors.all().back();
+    text += fmt::format("  {} = {}{} /* {} */\n", code.constant, value++, is_last ? "" : ",",
+                        comment_text(code.message));
+  }
+  return text;
+}
+
+std::string declaration(const std::string& prototype) {
+  Writer out;
+  out.line("{};", prototype);
+  return out.text();
+}
+
+std::string print_header(const Unit& unit, const std::string& declarations) {
+  std::string threads = unit.target.is_gpu() ? "" : ", on one thread";
+  if (unit.uses_threads) threads = fmt::format(", on at most {} threads", unit.target.threads);
+  const char* includes = unit.target.is_gpu() ? "\nstruct CUstream_st;\n" : "";
+  if (unit.target.instructions == InstructionSet::OpenCl) includes = kOpenClIncludes;
+  return fmt::format(
+      fmt::runtime(kHeader), fmt::arg("name", unit.name),
+      fmt::arg("target", comment_text(unit.target.name)),
+      fmt::arg("needs", instructions_needed(unit.target)), fmt::arg("threads", threads),
+      fmt::arg("includes", includes), fmt::arg("codes", list_codes(unit.errors)),
+      fmt::arg("alias", alias_of_success(unit.errors)), fmt::arg("declarations", declarations));
+}
+
+std::string print_header(Unit& unit) { return print_header(unit, declare_kernel(unit)); }
+
+std::string declare_kernel(Unit& unit) {
+  const Prototypes prototypes = prototypes_of(unit);
+  return fmt::format(fmt::runtime(kKernelDeclarations), fmt::arg("name", unit.name),
+                     fmt::arg("arguments", describe_arguments(unit.function.program)),
+                     fmt::arg("plain", declaration(prototypes.plain)),
+                     fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
+                     fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
+                     fmt::arg("error_string", declaration(prototypes.error_string)));
+}
+
+}  // namespace dojo::emit

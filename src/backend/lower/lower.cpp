@@ -1,0 +1,57 @@
+#include "backend/lower/lower.h"
+
+#include "backend/lower/contraction.h"
+#include "backend/lower/expand.h"
+#include "backend/lower/gpu/host.h"
+#include "backend/lower/gpu/spread.h"
+#include "backend/lower/prune.h"
+#include "backend/lower/statements.h"
+#include "backend/lower/values.h"
+#include "core/analysis/teams.h"
+
+namespace dojo {
+namespace {
+
+lowering::Context context_for(const Program& program, const Target& target) {
+  lowering::Context context{program, target, buffers_of(program), names_of(program)};
+  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
+    lowering::Storage& storage = context.storage[buffer.name] = {buffer.type, {}, buffer.shape};
+    if (role == Role::Input && buffer.shape.empty()) storage.variables = {buffer.name};
+  }
+  context.streams = target.has_streaming_stores && any_stmt(program.body, [](const Stmt& stmt) {
+                      return stmt.as<Assign>() && stmt.as<Assign>()->stream;
+                    });
+  return context;
+}
+
+Program without_bindings(Program program) {
+  if (!has_bindings(program.body)) return program;
+  program.body = rewrite_stmts(program.body, [](const Stmt& stmt) -> Block {
+    const auto* loop = stmt.as<Loop>();
+    if (!loop || loop->marks.level == GpuLevel::None) return {stmt};
+    return {Stmt::make(Loop{loop->range, {}, loop->body}, stmt.location())};
+  });
+  return program;
+}
+
+}  // namespace
+
+code::Function lower(const Program& program, const Target& target) {
+  const Program rounded = lowering::with_lone_products_rounded(program);
+  const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(rounded)
+                                                         : without_bindings(rounded));
+  lowering::Context context = context_for(expanded, target);
+  lowering::Frame frame(context);
+  const auto lower_all = target.is_gpu() ? lowering::lower_on_host : lowering::lower_block;
+  lower_all(expanded.body, {&frame, Facts(expanded)});
+  if (context.streams) frame.add(code::effect(code::Primitive::Fence));
+
+  code::Function function{program, {}, context.workspace, frame.take()};
+  lowering::prune(function.body);
+  for (const Expr& requirement : program.requirements) {
+    function.requirements.push_back(lowering::size_value(requirement));
+  }
+  return function;
+}
+
+}  // namespace dojo

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backend/lower/code.h"
+#include "core/analysis/facts.h"
+
+namespace dojo::lowering {
+
+/// When a parallel loop is worth its threads, and whether they should share it out as they go.
+code::Threading threading_of(const Loop& loop, const Facts& facts);
+
+}  // namespace dojo::lowering

@@ -1,0 +1,116 @@
+#include "backend/run/check/against_plain.h"
+
+#include <algorithm>
+
+#include "backend/run/check/random.h"
+#include "backend/run/check/survey.h"
+
+namespace dojo::check {
+namespace {
+
+/// In units in the last place. Vector functions may be off by 4.
+constexpr double kNoiseAmplitude = 8;
+constexpr double kFaultAmplitude = 4096 * kNoiseAmplitude;
+constexpr double kNoisyRunCost = 3;
+/// Runs with noise come in mirrored pairs, one of which pushes a value across any step nearby.
+constexpr int kLeastPairs = 2;
+constexpr int kMostPairs = 32;
+constexpr double kMostNoiseWork = 1e9;
+
+class PlainTrial {
+ public:
+  PlainTrial(const Subject& subject, const Trial& trial, plain::PlainProgram& plain, double work)
+      : subject_(subject), plain_(plain), work_(work), call_(subject, trial), seeds_(trial.seed) {}
+
+  PlainOutcome run() {
+    const Arguments expected = call_.copy(Poison::Second);
+    const plain::RunResult result = plain_.run(expected);
+    outcome_.work = work_;
+    if (!result.stayed_in_bounds) return outcome_;
+
+    // Code that repairs a NaN would repair the first poison, which the reference's calls use.
+    const int status = call_.make(Poison::Second);
+    if (status == 0) list_differences(expected, result);
+    // A subscript that is computed from floats may be out of bounds by a rounding.
+    if (!disturb([&] { return status != 0 || has_suspects(); })) return outcome_;
+    if (status != 0) call_.reject_status(status);
+
+    for (const auto& [name, differences] : differences_) {
+      if (const auto fault = differences.fault()) call_.reject_for(*fault);
+    }
+    shake();
+    for (const auto& [name, differences] : differences_) {
+      outcome_.elements += expected.arrays.at(name).count();
+      outcome_.close += differences.close();
+      outcome_.coverage[name] = differences.coverage();
+    }
+    outcome_.inputs_suit = true;
+    outcome_.branches = result.branches;
+    return outcome_;
+  }
+
+ private:
+  void list_differences(const Arguments& expected, const plain::RunResult& result) {
+    for (const std::string& name : outputs_of(subject_.source)) {
+      std::optional<Array> before;
+      if (subject_.source.parameter(name)->role == Role::InOut) {
+        before = call_.originals().arrays.at(name);
+      }
+      differences_.try_emplace(name, name, call_.arguments().arrays.at(name),
+                               expected.arrays.at(name), before, result);
+    }
+  }
+
+  bool has_suspects() const {
+    return std::ranges::any_of(differences_,
+                               [](const auto& output) { return output.second.suspects() > 0; });
+  }
+
+  /// Runs the plain program with noise while something is unexplained. False if a run fails.
+  bool disturb(const std::function<bool()>& is_unexplained) {
+    for (int pair = 0; pair < kMostPairs && is_unexplained(); ++pair) {
+      if (pair >= kLeastPairs && outcome_.work > kMostNoiseWork) break;
+      const std::uint64_t seed = seeds_.bits();
+      for (const double amplitude : {kNoiseAmplitude, -kNoiseAmplitude}) {
+        if (!is_unexplained()) break;
+        const Arguments disturbed = call_.copy(Poison::First);
+        outcome_.work += kNoisyRunCost * work_;
+        if (!plain_.run(disturbed, {amplitude, seed}).stayed_in_bounds) return false;
+        for (auto& [name, differences] : differences_) {
+          differences.observe(disturbed.arrays.at(name));
+        }
+      }
+    }
+    return true;
+  }
+
+  void shake() {
+    const bool seems_chaotic = std::ranges::any_of(differences_, [](const auto& output) {
+      return output.second.coverage() == Coverage::Chaotic;
+    });
+    if (!seems_chaotic) return;
+    const Arguments shaken = call_.copy(Poison::First);
+    outcome_.work += kNoisyRunCost * work_;
+    if (!plain_.run(shaken, {kFaultAmplitude, seeds_.bits()}).stayed_in_bounds) return;
+    for (auto& [name, differences] : differences_) {
+      differences.observe_shaken(shaken.arrays.at(name));
+    }
+  }
+
+  const Subject& subject_;
+  plain::PlainProgram& plain_;
+  double work_;
+  GuardedCall call_;
+  Random seeds_;
+  std::map<std::string, Differences> differences_;
+  PlainOutcome outcome_;
+};
+
+}  // namespace
+
+PlainOutcome compare_with_plain(const Subject& subject, const Trial& trial,
+                                plain::PlainProgram& plain, double work) {
+  return PlainTrial(subject, trial, plain, work).run();
+}
+
+}  // namespace dojo::check

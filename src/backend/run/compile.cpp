@@ -1,0 +1,167 @@
+#include "backend/run/compile.h"
+
+#include <elf.h>
+
+#include "backend/run/harness.h"
+#include "backend/run/staged.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace dojo {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::minutes kTimeLimit{5};
+constexpr std::size_t kMostMessageBytes = 4000;
+
+/// One run of the compiler in `directory`, which takes its temporary files too.
+ProcessResult invoke(const Compiler& compiler, const fs::path& directory, const std::string& file,
+                     const std::vector<std::string>& flags) {
+  std::vector<std::string> command = compiler.command;
+  if (compiler.is_nvcc) {
+    command.insert(command.end(),
+                   {"-std=c++17", "-O2", "-fmad=false", "-shared", "-Xcompiler=-fPIC",
+                    "-Xlinker=-Bsymbolic", "-DDOJO_PACKED_CALL"});
+  } else {
+    command.insert(command.end(), {"-std=c11", "-O2", "-ffp-contract=off", "-fno-math-errno",
+                                   "-fPIC", "-shared", "-pipe", "-DDOJO_PACKED_CALL"});
+    // Calls between the library's own exports must not reach a namesake elsewhere in the process.
+    command.insert(command.end(), {"-fno-semantic-interposition", "-Wl,-Bsymbolic"});
+  }
+  command.push_back("./" + file);
+  command.insert(command.end(), flags.begin(), flags.end());
+  command.insert(command.end(), {"-o", "library.so", "-lm"});
+  return run_process(command, {.time_limit = kTimeLimit,
+                               .environment = {"TMPDIR=" + directory.string(), "LC_ALL=C"},
+                               .directory = directory});
+}
+
+bool refuses_openmp(const Compiler& compiler) {
+  const TemporaryDirectory directory;
+  write_file(directory.path() / "probe.c",
+             "#ifdef _OPENMP\n#include <omp.h>\nint f(void) { return omp_get_max_threads(); }\n"
+             "#endif\nint g(void) { return 0; }\n");
+  return !invoke(compiler, directory.path(), "probe.c", {"-fopenmp"}).succeeded() &&
+         invoke(compiler, directory.path(), "probe.c", {}).succeeded();
+}
+
+/// Copies a source, and its header, to a directory that outlives this process.
+fs::path kept_copy_of(const fs::path& source) {
+  const TemporaryDirectory directory;
+  for (const fs::path& file : {source, fs::path(source).replace_extension(".h")}) {
+    if (fs::exists(file)) write_file(directory.path() / file.filename(), read_file(file));
+  }
+  const fs::path kept = directory.path().string() + ".failed";
+  fs::rename(directory.path(), kept);
+  return kept / source.filename();
+}
+
+[[noreturn]] void fail_to_compile(const Compiler& compiler, const fs::path& source,
+                                  const ProcessResult& result) {
+  const fs::path file = kept_copy_of(source);
+  const std::string& program = compiler.command.front();
+  if (result.timed_out) {
+    fail("the C compiler {} did not finish {} in {} minutes", program, file.string(),
+         kTimeLimit.count());
+  }
+  std::string message = (result.errors + result.output).substr(0, kMostMessageBytes);
+  message.erase(message.find_last_not_of('\n') + 1);
+  fail("the C compiler {} failed on {} with status {}{}{}", program, file.string(), result.status,
+       message.empty() ? "" : ":\n", message);
+}
+
+}  // namespace
+
+std::string_view Binary::architecture() const {
+  Elf64_Ehdr header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  switch (header.e_machine) {
+    case EM_X86_64: return "x86_64";
+    case EM_AARCH64: return "aarch64";
+    case EM_RISCV: return "riscv64";
+    default: return "another architecture";
+  }
+}
+
+std::vector<std::string> flags_for(const Target& target) {
+  std::vector<std::string> flags = target.compiler_flags;
+  if (target.instructions == InstructionSet::OpenCl) flags.emplace_back("-lOpenCL");
+  if (target.instructions == InstructionSet::Rvv) {
+    flags.insert(flags.begin(), fmt::format("-march=rv64gcv_zvl{}b", 8 * target.vector_bytes));
+  }
+  return flags;
+}
+
+std::string source_extension(const Target& target) {
+  return target.instructions == InstructionSet::Cuda ? ".cu" : ".c";
+}
+
+void require_whole_toolchain(const Compiler& compiler, const Target& target) {
+  const std::optional<std::string> advice = how_to_install_compiler(target);
+  if (!advice) return;
+  const TemporaryDirectory directory;
+  const std::string file = "probe" + source_extension(target);
+  const bool is_opencl = target.instructions == InstructionSet::OpenCl;
+  write_file(directory.path() / file, fmt::format("#include <{}>\nint f(void) {{ return 0; }}\n",
+                                                  is_opencl ? "CL/cl.h" : "stdlib.h"));
+  if (invoke(compiler, directory.path(), file, flags_for(target)).succeeded()) return;
+  throw MissingCompiler(fmt::format("{} lacks the headers, libraries or linker for the target {}{}",
+                                    compiler.command.front(), target.name, *advice));
+}
+
+Binary compile_c(const Compiler& compiler, const CSource& source, const std::string& name,
+                 const Target& target, const std::vector<std::string>& extra_flags) {
+  const TemporaryDirectory directory;
+  const std::string file = name + source_extension(target);
+  write_file(directory.path() / (name + ".h"), source.header);
+  write_file(directory.path() / file, source.source);
+  const auto attempt = [&](bool with_openmp) {
+    std::vector<std::string> flags = flags_for(target);
+    if (with_openmp) flags.emplace_back("-fopenmp");
+    flags.insert(flags.end(), extra_flags.begin(), extra_flags.end());
+    return invoke(compiler, directory.path(), file, flags);
+  };
+
+  const bool threaded = target.threads > 1;
+  ProcessResult result = attempt(threaded);
+  const bool lacks_openmp = threaded && !result.succeeded() && refuses_openmp(compiler);
+  if (lacks_openmp) result = attempt(false);
+  if (!result.succeeded()) {
+    require_whole_toolchain(compiler, target);
+    fail_to_compile(compiler, directory.path() / file, result);
+  }
+  if (!fs::exists(directory.path() / "library.so")) {
+    fail("the C compiler {} ran but made no library", compiler.command.front());
+  }
+  return {read_file(directory.path() / "library.so"), lacks_openmp};
+}
+
+Library compile_program(const Program& program, const Target& target,
+                        const std::vector<std::string>& extra_flags) {
+  // The program's own name may be one that C cannot take.
+  const std::string name = "kernel";
+  const CSource source = emit_program(program, target, name);
+  const Binary binary = compile_c(find_compiler(target), source, name, target, extra_flags);
+  return load_program(load_at(venue_of(target), binary.bytes), name, program);
+}
+
+void compile_harness(const Target& target, const fs::path& program) {
+  const Compiler compiler = target.is_gpu() ? find_compiler() : find_compiler(target);
+  const fs::path source = program.string() + ".c";
+  write_file(source, harness::kSource);
+  std::vector<std::string> command = compiler.command;
+  command.insert(command.end(), {"-O1", source, "-o", program, "-ldl"});
+  const ProcessResult result = run_process(command, {.environment = {"LC_ALL=C"}});
+  if (result.succeeded()) return;
+  if (!target.is_gpu()) require_whole_toolchain(compiler, target);
+  fail_to_compile(compiler, source, result);
+}
+
+Target build_time_target() {
+  Target target = target_named("portable");
+  target.threads = 1;
+  return target;
+}
+
+}  // namespace dojo

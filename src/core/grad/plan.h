@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/ir/index.h"
+
+namespace dojo::grad {
+
+/// The steps between a loop's checkpoints, at each level from the coarsest.
+using Strides = std::vector<std::int64_t>;
+
+/// Where a gradient gives time for memory. With nothing in it, all that is needed is kept.
+struct Plan {
+  /// The temporaries that the backward pass computes again.
+  Names remade;
+  /// By the names of loops at the top of the program.
+  std::map<std::string, Strides> checkpoints;
+};
+
+}  // namespace dojo::grad

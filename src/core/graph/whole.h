@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/ir/model.h"
+
+namespace dojo::graph {
+
+/// A name that the notation can take, like the one given.
+std::string as_identifier(const std::string& name);
+
+/// All of a model's steps as one kernel, in which its constants are written out. Fails if those are
+/// large. It has not been made safe: print it and read it back.
+Program as_one_kernel(const Model& model);
+
+}  // namespace dojo::graph

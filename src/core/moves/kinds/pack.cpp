@@ -1,0 +1,170 @@
+// pack STATEMENT LOOP DIMENSION... computes operands of a statement ahead of a loop, into buffers
+// with one dimension for each loop listed. It takes each largest part of the value that reads an
+// array and, of the loops from LOOP inward, uses the last listed one and no unlisted one. For each
+// such part it names the buffer, the statement that fills it and that statement's loops.
+//
+//     for i in 0..M:                   ->      b.packed[k2, j2] = b[j2, k2]
+//         for j in 0..N:                       for i in 0..M:
+//             for k in 0..K:                       for j in 0..N:
+//                 c[i, j] += a[i, k] * b[j, k]         for k in 0..K:
+//                                                          c[i, j] += a[i, k] * b.packed[k, j]
+#include <algorithm>
+
+#include "core/moves/build.h"
+#include "core/moves/kinds.h"
+
+namespace dojo {
+namespace {
+
+constexpr std::int64_t kLongestFixedDimension = 1024;
+
+class Packer {
+ public:
+  Packer(Turn& turn, const Site& statement, const Site& loop)
+      : turn_(turn),
+        location_(statement.stmt().location()),
+        buffers_(buffers_of(turn.program())),
+        outside_(loop.facts(turn.program())),
+        changing_(buffers_written({loop.stmt()})) {
+    const Facts inside = statement.facts(turn.program());
+    omitted_ = inside.range_names();
+    for (const Range& range : outside_.ranges()) {
+      omitted_.erase(range.name);
+    }
+    std::vector<Range> listed;
+    for (std::size_t position = 2; position < std::max<std::size_t>(turn.argument_count(), 3);
+         ++position) {
+      if (omitted_.erase(turn.word(position)) == 0) {
+        turn.refuse("{} is not one more loop between {} and the statement", turn.word(position),
+                    turn.word(1));
+      }
+      listed.push_back(*std::ranges::find(inside.ranges(), turn.word(position), &Range::name));
+    }
+    widen(listed, inside);
+  }
+
+  std::optional<Expr> replacement(const Expr& part) {
+    const Names read_buffers = buffers_read(part);
+    if (read_buffers.empty() || intersects(read_buffers, changing_) ||
+        intersects(variables_of(part), omitted_) || !depends_on(part, ranges_.back().name) ||
+        !can_speculate(part, outside_.inside(ranges_), buffers_)) {
+      return std::nullopt;
+    }
+    if (!packed_.contains(part)) packed_.emplace(part, fill(part, *read_buffers.begin()));
+    return packed_.at(part);
+  }
+
+  const Block& fills() const { return fills_; }
+
+ private:
+  /// Gives each listed loop every value that it takes in any iteration of the unlisted ones.
+  void widen(const std::vector<Range>& listed, const Facts& inside) {
+    Names later = names_of(listed);
+    for (const Range& range : listed) {
+      later.erase(range.name);
+      const auto start = inside.lower_bound(range.start, omitted_);
+      const auto stop = inside.upper_bound(range.stop, omitted_);
+      if (range.step != 1 || !start || !stop) {
+        turn_.refuse("loop {} has a step, or bounds with no known limit", range.name);
+      }
+      if (intersects(variables_of(*start), later) || intersects(variables_of(*stop), later)) {
+        turn_.refuse("the bounds of {} use a loop that is listed after it", range.name);
+      }
+      const Facts facts = outside_.inside(ranges_);
+      ranges_.push_back({range.name, facts.simplify(*start), facts.simplify(*stop)});
+      const auto room = room_for(ranges_.back().extent(), facts, names_of(ranges_));
+      if (!room) turn_.refuse("the sizes set no limit to loop {}", range.name);
+      // A long block of an open size is seldom full, so it takes only what the size can fill.
+      const bool is_long = room->as_constant() > kLongestFixedDimension;
+      shape_.push_back(
+          is_long ? facts.upper_bound(ranges_.back().extent(), facts.range_names()).value_or(*room)
+                  : *room);
+      subscripts_.push_back(index_of(range) - ranges_.back().start);
+    }
+  }
+
+  Expr fill(const Expr& part, const std::string& source) {
+    const Buffer buffer{turn_.fresh(source + ".packed"), part.type(), shape_};
+    const std::string name = turn_.fresh(buffer.name + ".fill");
+    Substitution renaming;
+    std::vector<Range> ranges;
+    for (const Range& range : ranges_) {
+      ranges.push_back(substitute(range, renaming));
+      ranges.back().name =
+          turn_.fresh(source + ".pack." + range.name.substr(range.name.find('.') + 1));
+      renaming[range.name] = index_of(ranges.back());
+    }
+    const Block store{assign(name, element(buffer, subscripts_), part, location_)};
+    fills_.push_back(declare(buffer, location_));
+    append(fills_, nest(ranges, substitute(store, renaming), location_));
+    return read(buffer, subscripts_);
+  }
+
+  Turn& turn_;
+  Location location_;
+  Buffers buffers_;
+  Facts outside_;
+  Names changing_;
+  Names omitted_;
+  std::vector<Range> ranges_;
+  std::vector<Index> shape_;
+  std::vector<Index> subscripts_;
+  std::map<Expr, Expr> packed_;
+  Block fills_;
+};
+
+Program pack(Turn& turn) {
+  const Site site = turn.assign(0);
+  const Site loop = turn.loop(1);
+  if (!site.within(loop.stmt().as<Loop>()->body)) turn.refuse("the statement is not in that loop");
+  if (holds_array_code({site.stmt()})) turn.refuse("the statement must be opened first");
+
+  Packer packer(turn, site, loop);
+  Assign statement = *site.stmt().as<Assign>();
+  statement.value =
+      replace_parts(statement.value, [&](const Expr& part) { return packer.replacement(part); });
+  if (packer.fills().empty()) {
+    turn.refuse("no operand uses just those loops, stays unchanged and is always in bounds");
+  }
+  const Program reading = replace(turn.program(), site, {at(site, statement)});
+  const Site place = *find_loop(reading.body, turn.word(1));
+  Block block = packer.fills();
+  block.push_back(place.stmt());
+  return replace(reading, place, block);
+}
+
+/// A quick test, which any operand that can be packed passes.
+bool has_packable_read(const Assign& statement, const Names& changing, const std::string& omitted) {
+  return any_expr(statement.value, [&](const Expr& part) {
+    const auto* load = part.as<Load>();
+    return load && !changing.contains(load->access.buffer) && !depends_on(load->access, omitted);
+  });
+}
+
+/// For each loop around the statement: it and the loops inside, with all but one listed.
+Offers offers_to_pack(const Site& site) {
+  const auto* statement = site.stmt().as<Assign>();
+  if (!statement) return {};
+  Offers offers;
+  std::vector<std::string> loops;
+  for (auto outer = site.parent(); outer; outer = outer->parent()) {
+    if (!outer->stmt().as<Loop>()) continue;
+    loops.insert(loops.begin(), outer->stmt().as<Loop>()->range.name);
+    const Names changing = buffers_written({outer->stmt()});
+    for (const std::string& omitted : loops.size() > 1 ? loops : std::vector<std::string>{""}) {
+      std::vector<std::string> arguments{statement->name, loops.front()};
+      std::ranges::remove_copy(loops, std::back_inserter(arguments), omitted);
+      if (!depends_on(statement->value, arguments.back())) continue;
+      if (!has_packable_read(*statement, changing, omitted)) continue;
+      offers.push_back(arguments);
+    }
+  }
+  return offers;
+}
+
+}  // namespace
+
+const MoveKind kPack{
+    "pack", "STATEMENT LOOP DIMENSION...", pack, offers_to_pack, {.reads_early = true}};
+
+}  // namespace dojo

@@ -1,0 +1,9 @@
+#include "core/target/built_in.h"
+
+namespace dojo::built_in {
+
+Target opencl() {
+  return {.name = "opencl", .instructions = InstructionSet::OpenCl, .has_fma = true};
+}
+
+}  // namespace dojo::built_in

@@ -1,0 +1,143 @@
+#include "core/target/host.h"
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <thread>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+#ifdef __riscv
+#include <sys/auxv.h>
+#endif
+
+namespace dojo {
+namespace {
+
+namespace fs = std::filesystem;
+
+#ifdef __x86_64__
+/// Older versions of Clang do not know this feature in __builtin_cpu_supports.
+bool has_f16c() {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+}
+#endif
+
+int cores_in_affinity() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+/// Reads either version of control groups. No limit reads "max" in one and -1 in the other.
+std::optional<int> quota_of_group(const fs::path& group) {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (std::ifstream limits(group / "cpu.max"); limits) {
+    limits >> quota >> period;
+  } else {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<int>((quota + period - 1) / period);
+}
+
+}  // namespace
+
+InstructionSet host_instructions() {
+#ifdef __x86_64__
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  if (!avx2) return InstructionSet::Sse2;
+  return avx512 ? InstructionSet::Avx512 : InstructionSet::Avx2;
+#elif defined(__aarch64__)
+  return InstructionSet::Neon;
+#else
+  return host_scalable_vector_bytes() > 0 ? InstructionSet::Rvv : InstructionSet::Portable;
+#endif
+}
+
+std::string_view host_architecture() {
+#ifdef __x86_64__
+  return "x86_64";
+#elif defined(__aarch64__)
+  return "aarch64";
+#elif defined(__riscv) && __riscv_xlen == 64
+  return "riscv64";
+#else
+  return "";
+#endif
+}
+
+int host_scalable_vector_bytes() {
+#if defined(__riscv) && __riscv_xlen == 64
+  constexpr long kWidest = 64;
+  if (((getauxval(AT_HWCAP) >> ('V' - 'A')) & 1U) == 0) return 0;
+  // T-Head's first cores say V of a draft. They find `vsetvli t0, zero, e8, m1, ta, ma` illegal,
+  // and say so in the sign of vtype.
+  long type = 0;
+  asm volatile(".word 0x0C0072D7\n\tcsrr %0, 0xC21" : "=r"(type) : : "t0");
+  if (type < 0) return 0;
+  long bytes = 0;
+  // This is vlenb, which an assembler knows by name only if it is told of the extension.
+  asm volatile("csrr %0, 0xC22" : "=r"(bytes));
+  return static_cast<int>(std::min(bytes, kWidest));
+#else
+  return 0;
+#endif
+}
+
+std::optional<std::int64_t> host_cache_bytes(int level) {
+  const fs::path caches = "/sys/devices/system/cpu/cpu0/cache";
+  for (int number = 0;; ++number) {
+    const fs::path cache = caches / ("index" + std::to_string(number));
+    int its_level = 0;
+    if (!(std::ifstream(cache / "level") >> its_level)) return std::nullopt;
+    std::string kind;
+    std::int64_t kibibytes = 0;
+    std::ifstream(cache / "type") >> kind;
+    std::ifstream(cache / "size") >> kibibytes;
+    if (its_level == level && kind != "Instruction" && kibibytes > 0) return kibibytes * 1024;
+  }
+}
+
+std::optional<int> core_quota(const fs::path& membership, const fs::path& mount) {
+  std::optional<int> tightest;
+  const auto consider = [&](const fs::path& group) {
+    const std::optional<int> quota = quota_of_group(group);
+    if (quota && (!tightest || *quota < *tightest)) tightest = quota;
+  };
+  std::ifstream lines(membership);
+  std::string number;
+  std::string controllers;
+  std::string path;
+  while (std::getline(lines, number, ':') && std::getline(lines, controllers, ':') &&
+         std::getline(lines, path)) {
+    fs::path group = mount / controllers;
+    consider(group);
+    for (const fs::path& step : fs::path(path).relative_path()) {
+      group /= step;
+      consider(group);
+    }
+  }
+  return tightest;
+}
+
+int usable_cores() {
+  const int allowed = std::max(1, cores_in_affinity());
+  return std::min(allowed, core_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(allowed));
+}
+
+}  // namespace dojo

@@ -1,0 +1,29 @@
+// What the machine that runs Dojo says about itself.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "core/target/target.h"
+
+namespace dojo {
+
+/// The widest instruction set that both the processor and the operating system support.
+InstructionSet host_instructions();
+
+/// As architecture_of() names it; empty if Dojo has no instructions for it.
+std::string_view host_architecture();
+
+/// The width of RISC-V's vector registers, up to the most that Dojo uses; 0 if there are none.
+int host_scalable_vector_bytes();
+
+/// The size of the first core's data cache at `level`, from 1 to 3.
+std::optional<std::int64_t> host_cache_bytes(int level);
+
+/// The tightest CPU quota, in cores rounded up, on the control groups that `membership` lists (in
+/// the format of /proc/self/cgroup) or on their ancestors under `mount`.
+std::optional<int> core_quota(const std::filesystem::path& membership,
+                              const std::filesystem::path& mount);
+
+}  // namespace dojo

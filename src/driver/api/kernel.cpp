@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <utility>
+
+#include "dojo/dojo.h"
+#include "driver/build/library_files.h"
+#include "driver/call/callable.h"
+#include "driver/tune/tune.h"
+
+namespace dojo {
+namespace {
+
+using Slot = Signature::Slot;
+
+std::uintptr_t address_of(const Tensor& tensor) {
+  return reinterpret_cast<std::uintptr_t>(tensor.data());
+}
+
+std::uintptr_t bytes_of(const Tensor& tensor) {
+  auto bytes = static_cast<std::uintptr_t>(byte_size(tensor.type()));
+  for (const std::int64_t extent : tensor.shape()) {
+    bytes *= static_cast<std::uintptr_t>(extent);
+  }
+  return bytes;
+}
+
+bool overlap(const Tensor& a, const Tensor& b) {
+  return std::max(address_of(a), address_of(b)) <
+         std::min(address_of(a) + bytes_of(a), address_of(b) + bytes_of(b));
+}
+
+void check_tensor(const std::string& kernel, const Slot& slot, const Tensor& tensor) {
+  if (tensor.type() != slot.type) {
+    fail("{}: {} must be {}, but is {}", kernel, slot.name, slot.type_text(),
+         type_name(tensor.type()));
+  }
+  if (slot.is_written() && !tensor.is_writable()) {
+    fail("{}: {} is written, but is const", kernel, slot.name);
+  }
+  if (bytes_of(tensor) == 0) return;
+  if (tensor.data() == nullptr) fail("{}: {} is a null pointer", kernel, slot.name);
+  if (address_of(tensor) % static_cast<std::uintptr_t>(byte_size(slot.type)) != 0) {
+    fail("{}: {} is not aligned to its elements", kernel, slot.name);
+  }
+}
+
+void check_tensors(const Signature& signature, const std::vector<Tensor>& arguments) {
+  const std::vector<Slot>& slots = signature.slots();
+  for (std::size_t one = 0; one < slots.size(); ++one) {
+    check_tensor(signature.name(), slots[one], arguments[one]);
+    if (!slots[one].is_written()) continue;
+    for (std::size_t other = 0; other < slots.size(); ++other) {
+      if (other == one || !overlap(arguments[one], arguments[other])) continue;
+      fail("{}: {} is written, so it may not overlap {}", signature.name(), slots[one].name,
+           slots[other].name);
+    }
+  }
+}
+
+std::vector<std::int64_t> given_sizes(const Signature& signature, const Sizes& sizes) {
+  std::vector<std::int64_t> values(signature.sizes().size(), Signature::kUnknown);
+  for (const auto& [name, value] : sizes) {
+    const std::optional<std::size_t> position = signature.find_size(name);
+    if (!position) fail("{} has no open size {}", signature.name(), name);
+    if (value < 0) fail("the size {} cannot be negative, and is {}", name, value);
+    values[*position] = value;
+  }
+  return values;
+}
+
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<const Callable> callable) : callable_(std::move(callable)) {}
+
+Kernel Kernel::from_file(const std::filesystem::path& path, const Options& options) {
+  return Kernel(std::make_shared<const Callable>(tune_and_build(read_source(path), options)));
+}
+
+Kernel Kernel::from_text(std::string_view text, const Options& options) {
+  return Kernel(std::make_shared<const Callable>(tune_and_build({std::string(text)}, options)));
+}
+
+void Kernel::operator()(const std::vector<Tensor>& arguments, const Sizes& sizes) const {
+  const Signature& signature = callable_->signature();
+  if (arguments.size() != signature.slots().size()) {
+    fail("{} takes {} tensors, results included, but was given {}",
+         signature_text(callable_->built().program), signature.slots().size(), arguments.size());
+  }
+  std::vector<std::optional<Shape>> shapes;
+  std::vector<void*> arrays;
+  for (const Tensor& tensor : arguments) {
+    shapes.emplace_back(tensor.shape());
+    arrays.push_back(const_cast<void*>(tensor.data()));
+  }
+  std::vector<std::int64_t> values = given_sizes(signature, sizes);
+  signature.solve(shapes, values);
+  check_tensors(signature, arguments);
+  callable_->call(arrays.data(), values);
+}
+
+std::vector<std::filesystem::path> Kernel::export_library(const std::filesystem::path& directory,
+                                                          bool force) const {
+  return write_library(callable_->built(), directory, {force, "export_library(directory, true)"});
+}
+
+const std::vector<std::string>& Kernel::warnings() const {
+  return callable_->built().artifacts.warnings;
+}
+
+}  // namespace dojo

@@ -1,0 +1,92 @@
+// The whole pipeline: read, optimise, lower, emit, compile, check, cache.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/emit/emit.h"
+#include "backend/run/library.h"
+#include "core/ir/model.h"
+#include "core/target/target.h"
+#include "driver/build/recall.h"
+#include "driver/build/source.h"
+#include "tune/store/store.h"
+
+namespace dojo {
+
+/// What a build makes, and the cache keeps.
+struct Artifacts {
+  CSource c;
+  /// The content of libNAME.so; empty if there is no compiler for the target.
+  std::string binary;
+  /// The optimised program, in the notation.
+  std::string optimised;
+  /// The moves that lead to it, for the widest target.
+  std::vector<std::string> moves;
+  /// One line on what the check showed; empty unless the binary was run and compared.
+  std::string check;
+  /// Empty unless neither the binary nor anything that stands in for it could be compared.
+  std::string unchecked_because;
+  /// What the user should know.
+  std::vector<std::string> warnings;
+};
+
+struct Phase {
+  std::string name;
+  double seconds = 0;
+};
+
+/// What a model's build has beyond a kernel's.
+struct ModelParts {
+  /// The bytes of NAME.weights.
+  Array weights;
+  bool embeds = false;
+  std::vector<Step> steps;
+  /// A value for every open size.
+  Sizes typical;
+  /// With no move played.
+  std::vector<Program> kernels;
+};
+
+struct Build {
+  std::string name;
+  Source source;
+  /// As it was read, with its sizes fixed and no move played. Of a model, only its signature.
+  Program program;
+  std::optional<ModelParts> model;
+  /// The targets that the library has code for, the widest first.
+  std::vector<Target> variants;
+  /// The one of them that runs here, or else the narrowest, under the names of all.
+  Target target;
+  /// Where the schedule came from.
+  Origin origin = Origin::Expert;
+  /// Absolute; empty unless it was given as a file.
+  std::filesystem::path given_schedule;
+  Artifacts artifacts;
+  bool cached = false;
+  std::vector<Phase> phases;
+};
+
+/// With the best schedule in the store, or else the expert's; it never searches. Writes nothing
+/// but the cache. A schedule that fails its check gives way to a plainer one, with a warning.
+/// Fails if none passes, or if the library cannot be checked and the options do not accept that.
+Build build(const Source& source, const Options& options);
+/// The same with schedules from elsewhere.
+Build build(const Source& source, const Options& options, const Recall& recall);
+/// The same with the moves of a schedule's text. What they leave of array statements is opened.
+/// The library is cached under the moves, so it also serves when the store gives the same ones.
+Build build(const Source& source, const Options& options, const Source& schedule);
+
+/// What the store knows a kernel by.
+Task task_of(const Source& source, const Options& options);
+
+bool is_runnable(const Build& built);
+/// At the target's venue. Fails, with the reason, unless it is runnable.
+Loaded load_code(const Build& built);
+Library load(const Build& built, const Loaded& code);
+inline Library load(const Build& built) { return load(built, load_code(built)); }
+
+}  // namespace dojo

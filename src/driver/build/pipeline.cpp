@@ -1,0 +1,143 @@
+#include "driver/build/pipeline.h"
+
+#include <algorithm>
+
+#include "core/analysis/constant_work.h"
+#include "core/analysis/teams.h"
+#include "core/ir/print.h"
+#include "core/ir/traverse.h"
+#include "driver/build/cache.h"
+#include "driver/build/version.h"
+#include "support/text.h"
+#include "tune/expert/expert.h"
+
+namespace dojo {
+
+namespace {
+
+Target one_target_for(const Options& options) {
+  constexpr int kMostThreads = 1024;
+  if (options.threads < 0 || options.threads > kMostThreads) {
+    fail("the number of threads must be from 1 to {}, and is {}", kMostThreads, options.threads);
+  }
+  Target target = target_named(options.target);
+  if (options.threads > 0 && !target.is_gpu()) target.threads = options.threads;
+  if (!options.runner.empty()) target.runner = words_of(options.runner);
+  return target;
+}
+
+std::vector<Target> targets_for(const Options& options) {
+  std::vector<Target> targets;
+  std::ranges::transform(variants_of(options), std::back_inserter(targets), one_target_for);
+  return targets;
+}
+
+}  // namespace
+
+std::vector<Options> variants_of(const Options& options) {
+  std::vector<Options> variants;
+  for (const std::string& name : variant_names_in(options.target)) {
+    variants.emplace_back(options).target = name;
+  }
+  return variants;
+}
+
+std::size_t picked_variant(const std::vector<Target>& variants) {
+  const auto can_run = [](const Target& target) { return venue_of(target).can_run(); };
+  return std::find_if(variants.begin(), variants.end() - 1, can_run) - variants.begin();
+}
+
+Target target_for(const Options& options) {
+  const std::vector<Target> targets = targets_for(options);
+  return targets[picked_variant(targets)];
+}
+
+void set_targets(Build& built, const Options& options) {
+  built.variants = targets_for(options);
+  built.target = built.variants[picked_variant(built.variants)];
+  if (built.variants.size() > 1) built.target.name = options.target;
+}
+
+std::string name_of_variant(const Build& built, std::size_t variant) {
+  return built.variants.size() == 1 ? built.name
+                                    : variant_name(built.name, built.variants[variant]);
+}
+
+std::string text_of_variant(Program optimised, const Build& built, std::size_t variant) {
+  if (built.variants.size() > 1)
+    optimised.name = variant_name(optimised.name, built.variants[variant]);
+  return to_text(optimised);
+}
+
+std::string compiler_name(const Compiler& compiler) {
+  const Cache cache("compilers");
+  const Record key{source_fingerprint(), compiler.identity};
+  if (const auto known = cache.load(key)) return known->front();
+  const std::optional<std::string> name = ask_name_and_version(compiler);
+  if (!name) return std::filesystem::path(compiler.command.front()).filename();
+  // A build warns if the cache cannot be written.
+  static_cast<void>(cache.store(key, {*name}));
+  return *name;
+}
+
+Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options) {
+  Task task{std::move(kernel), fixed, typical, target_for(options)};
+  try {
+    task.compiler = compiler_name(find_compiler(task.target));
+  } catch (const MissingCompiler&) {
+    task.compiler = "none";
+  }
+  const Venue venue = venue_of(task.target);
+  if (!venue.processor.empty()) task.processor = venue.processor;
+  return task;
+}
+
+Program sized_kernel(const Task& task) {
+  return task.fixed.empty() ? task.kernel : fix_sizes(task.kernel, task.fixed);
+}
+
+Optimised cached_expert(const Task& task) {
+  const Cache cache("schedules");
+  const Program kernel = sized_kernel(task);
+  const Record key{source_fingerprint(), to_text(kernel), assignments(task.typical),
+                   target_identity(task.target)};
+  if (const auto moves = cache.load(key)) return play_and_open(kernel, schedule_from(*moves));
+  const Plan plan = play_expert(kernel, task.target, task.typical);
+  // The library's own entry warns if the cache cannot be written.
+  static_cast<void>(cache.store(key, lines_of(plan.schedule)));
+  return {plan.program, plan.schedule};
+}
+
+Optimised play_and_open(const Program& program, Schedule schedule) {
+  const Program played = replay(program, schedule);
+  if (holds_array_code(played.body)) schedule.push_back({"open"});
+  return {open_all(played), std::move(schedule)};
+}
+
+std::vector<std::string> lines_of(const Schedule& schedule) {
+  std::vector<std::string> lines;
+  lines.reserve(schedule.size());
+  for (const Move& move : schedule) {
+    lines.push_back(to_text(move));
+  }
+  return lines;
+}
+
+Schedule schedule_from(const std::vector<std::string>& lines) {
+  Schedule schedule;
+  std::ranges::transform(lines, std::back_inserter(schedule), parse_move);
+  return schedule;
+}
+
+void fail_for_lack_of_constant(const std::string& parameter) {
+  fail("{0} is const; give its value with --const {0}=FILE.npy", parameter);
+}
+
+std::optional<std::string> warning_of_one_thread(const Program& optimised, const Target& target) {
+  const std::vector<std::string> loops = unbound_nests(run_time_statements(optimised));
+  if (!target.is_gpu() || loops.empty()) return std::nullopt;
+  return fmt::format("one thread of the GPU runs all of {} {}, which is slow",
+                     loops.size() == 1 ? "loop" : "loops", listed(loops));
+}
+
+}  // namespace dojo

@@ -1,0 +1,41 @@
+// From what the user named to the Program that is to be built.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/ir/program.h"
+#include "dojo/options.h"
+
+namespace dojo {
+
+struct Source {
+  std::string text;
+  /// What messages call it.
+  std::string file = "<text>";
+  /// Absolute; empty if the text came from no file.
+  std::filesystem::path path;
+  /// The text is the bytes of an ONNX model.
+  bool is_onnx = false;
+};
+
+Source read_source(const std::filesystem::path& path);
+
+/// The error with its file, line and caret.
+Error located(const SourceError& error, const Source& source);
+
+/// The kernel named `name`, or the last if that is empty.
+const Program& choose_kernel(const Module& module, const std::string& name);
+
+/// Fails on a value that is negative, or is for none of the `known` sizes.
+void check_size_names(const std::string& owner, const std::vector<std::string>& known,
+                      const Sizes& values);
+void require_typical_sizes_open(const Options& options);
+
+/// Applies the options' sizes and strictness, and checks that its typical sizes make sense.
+Program specialise(const Program& kernel, const Options& options, const Source& source);
+
+/// Reads, chooses and specialises. Fails on a model.
+Program read_kernel(const Source& source, const Options& options);
+
+}  // namespace dojo

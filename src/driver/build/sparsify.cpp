@@ -1,0 +1,155 @@
+#include "driver/build/sparsify.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/sparse/prune.h"
+#include "driver/build/sparsify_files.h"
+#include "frontend/onnx/rewrite.h"
+#include "frontend/onnx/weights.h"
+#include "support/text.h"
+
+namespace dojo {
+namespace {
+
+constexpr double kSecondsOfComparing = 1;
+
+bool matches(const onnx::WeightMatrix& matrix, const std::string& glob) {
+  const auto fits = [&](const std::string& name) {
+    return name == glob || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+  };
+  return fits(matrix.tensor->name) || std::ranges::any_of(matrix.nodes, fits);
+}
+
+void require_matches(const std::vector<onnx::WeightMatrix>& matrices,
+                     const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    if (std::ranges::any_of(matrices, [&](const auto& matrix) { return matches(matrix, glob); }))
+      continue;
+    fail("{} matches no weight or product; the first weight is {}", in_quotes(glob),
+         in_quotes(matrices.front().tensor->name));
+  }
+}
+
+std::string reason_to_stay_dense(const onnx::WeightMatrix& matrix, const PrunedWeight& weight,
+                                 const PruningRequest& request) {
+  const auto names_it = [&](const std::string& glob) { return matches(matrix, glob); };
+  if (std::ranges::any_of(request.dense, names_it) ||
+      (!request.only.empty() && std::ranges::none_of(request.only, names_it))) {
+    return "not chosen";
+  }
+  if (matrix.is_shared) return "not used by products alone";
+  if (weight.outputs < request.block.rows || weight.inputs < request.block.columns)
+    return "smaller than a block";
+  return "";
+}
+
+/// The writer keeps the fields in their order, so what it writes starts with the mark too.
+onnx::File marked_model(const Source& source) {
+  // A file that is no model is told by its first bytes.
+  onnx::proto::parse_model(source.text);
+  const std::string mark(source.text.starts_with(kPrunedByDojo) ? "" : kPrunedByDojo);
+  return {mark + source.text, source.path.parent_path()};
+}
+
+Pruning prune_and_write(const Source& source, const PruningRequest& request,
+                        const std::filesystem::path& destination, const Force& force) {
+  onnx::File file = marked_model(source);
+  require_room_for_pruned(source, file, destination, force);
+  const std::vector<onnx::WeightMatrix> matrices = onnx::weight_matrices(file.model());
+  if (matrices.empty()) fail("no MatMul, Gemm or 1x1 Conv has a float initializer for weights");
+  require_matches(matrices, request.only);
+  require_matches(matrices, request.dense);
+
+  Pruning pruning;
+  std::map<const onnx::proto::Tensor*, Array> changes;
+  for (const onnx::WeightMatrix& found : matrices) {
+    const std::vector<std::int64_t>& dims = found.tensor->dims;
+    const sparse::Matrix matrix{file.elements(*found.tensor).reshaped({dims[0], dims[1]}),
+                                found.is_transposed};
+    PrunedWeight& weight = pruning.weights.emplace_back(
+        PrunedWeight{found.tensor->name, matrix.rows(), matrix.columns()});
+    weight.left_dense = reason_to_stay_dense(found, weight, request);
+    if (!weight.left_dense.empty()) continue;
+    const sparse::Mask mask = sparse::largest_blocks(matrix, request.block, request.sparsity);
+    sparse::zero_dead_blocks(matrix, mask);
+    weight.sparsity = sparse::sparsity_of(matrix, mask);
+    changes[found.tensor] = matrix.data;
+  }
+  if (changes.empty()) {
+    const PrunedWeight& first = pruning.weights.front();
+    fail("no weights are left to prune; the first, {}, is {}", in_quotes(first.name),
+         first.left_dense);
+  }
+  pruning.files = onnx::write_changed(file, changes, destination);
+  return pruning;
+}
+
+OutputChange change_between(const std::string& name, const Array& before, const Array& after) {
+  OutputChange change{name};
+  double squares = 0;
+  double changes = 0;
+  for (std::int64_t position = 0; position < before.count(); ++position) {
+    const double old = before.real(position);
+    const double now = after.real(position);
+    if (std::isfinite(old)) squares += old * old;
+    if (old == now || (std::isnan(old) && std::isnan(now))) continue;
+    const double gap = std::isnan(now - old) ? HUGE_VAL : std::abs(now - old);
+    changes += gap * gap;
+    change.largest = std::max(change.largest, gap);
+  }
+  change.relative = changes == 0 ? 0 : std::sqrt(changes / squares);
+  return change;
+}
+
+}  // namespace
+
+double Pruning::sparsity() const {
+  double dead = 0;
+  double all = 0;
+  for (const PrunedWeight& weight : weights) {
+    if (!weight.left_dense.empty()) continue;
+    const auto elements = static_cast<double>(weight.outputs * weight.inputs);
+    dead += weight.sparsity * elements;
+    all += elements;
+  }
+  return dead / all;
+}
+
+Pruning sparsify(const Source& source, const PruningRequest& request,
+                 const std::filesystem::path& destination, const Force& force) {
+  try {
+    return prune_and_write(source, request, destination, force);
+  } catch (const Error& error) {
+    fail("{}: error: {}", source.file, error.what());
+  }
+}
+
+Comparison compare_models(const Build& original, const Build& pruned, const Arguments& arguments) {
+  Arguments apart = arguments;
+  for (auto& [name, array] : apart.arrays) {
+    array = array.clone();
+  }
+  const Library before = load(original);
+  const Library after = load(pruned);
+  const BoundCall call_before(before, arguments);
+  const BoundCall call_after(after, apart);
+  call_before();
+  call_after();
+  Comparison comparison{
+      .weight_bytes = {original.model->weights.bytes(), pruned.model->weights.bytes()}};
+  for (const Parameter& parameter : original.program.parameters) {
+    const std::string& name = parameter.buffer.name;
+    if (parameter.role != Role::Result) continue;
+    comparison.outputs.push_back(
+        change_between(name, arguments.arrays.at(name), apart.arrays.at(name)));
+  }
+  const std::vector<Timing> timings =
+      time_interleaved({call_before.as_task(), call_after.as_task()}, kSecondsOfComparing);
+  comparison.seconds = {timings[0].median, timings[1].median};
+  return comparison;
+}
+
+}  // namespace dojo

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "dojo/options.h"
+#include "tune/learn/endpoint.h"
+#include "tune/search/searcher.h"
+
+namespace dojo {
+
+std::optional<learn::Endpoint> endpoint_for(const Options& options);
+
+/// The policy that the search starts from, if any.
+std::optional<std::filesystem::path> policy_file_for(const Options& options);
+
+/// Fails unless the options name a search and a start, and an endpoint or a policy only where it is
+/// of use.
+search::SearcherFactory searcher_for(const Options& options);
+
+}  // namespace dojo

@@ -1,0 +1,35 @@
+// From the syntax of expressions to values, indices and accesses.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/notation/context.h"
+#include "frontend/notation/typing.h"
+
+namespace dojo::notation {
+
+Value read_value(Context& context, const Node& node);
+
+/// `role` says what the integer is for, as in `a subscript`.
+Index read_index(Context& context, const Node& node, std::string_view role);
+/// An index that reads no data.
+Index read_size(Context& context, const Node& node, std::string_view role);
+std::vector<Index> read_shape(Context& context, const Nodes& dimensions);
+
+/// The array or scalar that a reference names.
+const View& view_of(const Context& context, const Node& reference);
+/// The same, if the reference gives it all its subscripts.
+const View& subscripted_view(const Context& context, const Node& reference);
+/// Fails if the view that the reference names is a kernel's input.
+void demand_writable(const View& view, const Node& reference);
+
+Access read_access(Context& context, const Node& reference);
+
+/// Whether the name is that of a built-in function or a type.
+bool is_built_in(const std::string& name);
+/// Fails on a call of what is neither a function nor an earlier kernel.
+[[noreturn]] void unknown_function(const Context& context, const Node& call);
+
+}  // namespace dojo::notation

@@ -1,0 +1,148 @@
+// A file as it was written, before any name or type is looked at.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/ir/program.h"
+#include "core/sparse/array.h"
+
+namespace dojo::notation {
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+using Nodes = std::vector<NodePtr>;
+
+/// `name in start..stop step step`. The parts that were left out are null.
+struct Binder {
+  std::string name;
+  Location location;
+  NodePtr start;
+  NodePtr stop;
+  NodePtr step;
+};
+
+enum class NodeKind : std::uint8_t {
+  Literal,    ///< `literal`
+  Reference,  ///< `name`, or `name[operands]`
+  Call,       ///< `name(operands)`
+  Operation,  ///< `op` on `operands`
+  Reduction,  ///< `name[binders](operands[0])`
+};
+
+struct Node {
+  NodeKind kind = NodeKind::Literal;
+  Location location;
+  std::string name;
+  Nodes operands;
+  std::vector<Binder> binders;
+  Op op = Op::Add;
+  std::optional<Expr> literal;
+  /// The height of the tree, and the number of nodes in it.
+  std::size_t depth = 1;
+  std::size_t size = 1;
+};
+
+/// `name: type[shape]`.
+struct Typed {
+  std::string name;
+  Location location;
+  Type type = Type::I64;
+  Nodes shape;
+  /// From `blocks(rows, columns)` after the shape.
+  std::optional<sparse::BlockShape> blocks;
+};
+
+struct Statement;
+using Statements = std::vector<Statement>;
+
+struct Declaration {
+  Typed typed;
+  NodePtr fill;
+  std::string label;
+  bool is_shared = false;
+};
+
+/// Also a call of a kernel, which alone may have no target or several.
+struct Assignment {
+  Nodes targets;
+  /// The operation before the `=`.
+  std::optional<Op> update;
+  NodePtr value;
+  std::vector<Binder> binders;
+  std::string label;
+  bool stream = false;
+};
+
+struct ForBlock {
+  Binder binder;
+  Marks marks;
+  Statements body;
+};
+
+struct IfBlock {
+  NodePtr condition;
+  Statements then_block;
+  Statements else_block;
+};
+
+struct SizeDefinition {
+  std::string name;
+  Location location;
+  NodePtr value;
+};
+
+struct PrefetchLine {
+  NodePtr element;
+};
+
+struct RequireLine {
+  NodePtr condition;
+};
+
+struct Statement {
+  Location location;
+  std::variant<Declaration, Assignment, ForBlock, IfBlock, SizeDefinition, PrefetchLine,
+               RequireLine>
+      value;
+};
+
+struct ParameterSyntax {
+  Typed typed;
+  Role role = Role::Input;
+  bool is_constant = false;
+};
+
+struct KernelSyntax {
+  std::string name;
+  Location location;
+  /// Parameters, then results.
+  std::vector<ParameterSyntax> parameters;
+  /// The names on a `sizes` line.
+  Nodes sizes;
+  bool strict = false;
+  Statements body;
+};
+
+bool is_bare_name(const Node& node);
+/// The bounds and step that were written.
+Nodes parts_of(const Binder& binder);
+
+/// Where a reference stands among the reductions of an expression.
+struct Surroundings {
+  std::vector<std::string> bound_names;
+  bool is_in_range = false;
+
+  bool binds(const std::string& name) const;
+};
+
+using ReferenceVisitor = std::function<void(const NodePtr&, const Surroundings&)>;
+void for_each_reference(const Nodes& roots, const ReferenceVisitor& visit);
+/// The first mention of each bare name that no reduction under `roots` binds.
+Nodes free_names(const Nodes& roots);
+
+}  // namespace dojo::notation

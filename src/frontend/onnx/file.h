@@ -1,0 +1,39 @@
+// An ONNX file with the data that it refers to.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "frontend/onnx/proto.h"
+#include "support/array.h"
+
+namespace dojo::onnx {
+
+/// Fails, with its name, on a type that Dojo lacks.
+Type type_numbered(std::int64_t data_type);
+
+class File {
+ public:
+  /// External data may lie only under `folder`, and nowhere if that is empty.
+  File(std::string bytes, std::filesystem::path folder);
+
+  const proto::Model& model() const { return model_; }
+  const std::string& bytes() const { return *bytes_; }
+  /// The elements of one of the model's tensors, read at most once.
+  Array elements(const proto::Tensor& tensor);
+  /// The file that a tensor's external data names. Fails unless it lies under the folder.
+  std::filesystem::path locate(const std::string& location) const;
+
+ private:
+  Array decode(const proto::Tensor& tensor) const;
+  Array read_external(const proto::Tensor& tensor, Type type, std::uint64_t bytes) const;
+
+  std::shared_ptr<std::string> bytes_;
+  std::filesystem::path folder_;
+  proto::Model model_;
+  std::map<const proto::Tensor*, Array> decoded_;
+};
+
+}  // namespace dojo::onnx

@@ -1,0 +1,39 @@
+// The operators of the default domain. Each file under operators/ imports one family.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "frontend/onnx/call.h"
+
+namespace dojo::onnx {
+
+using Operators = std::map<std::string, std::function<void(Call&)>>;
+
+#define DOJO_EACH_OPERATOR_FAMILY(APPLY) \
+  APPLY(activations)                     \
+  APPLY(arithmetic)                      \
+  APPLY(attention)                       \
+  APPLY(convolutions)                    \
+  APPLY(gathers)                         \
+  APPLY(losses)                          \
+  APPLY(normalisations)                  \
+  APPLY(pools)                           \
+  APPLY(products)                        \
+  APPLY(quantisation)                    \
+  APPLY(recurrences)                     \
+  APPLY(reductions)                      \
+  APPLY(resampling)                      \
+  APPLY(resize)                          \
+  APPLY(scans)                           \
+  APPLY(shapes)                          \
+  APPLY(signals)                         \
+  APPLY(slices)                          \
+  APPLY(sources)
+
+#define DOJO_DECLARE_FAMILY(family) void add_##family(Operators& operators);
+DOJO_EACH_OPERATOR_FAMILY(DOJO_DECLARE_FAMILY)
+#undef DOJO_DECLARE_FAMILY
+
+}  // namespace dojo::onnx

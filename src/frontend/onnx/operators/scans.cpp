@@ -1,0 +1,126 @@
+// Operators that take one step after another along an axis.
+#include "frontend/onnx/operators.h"
+#include "frontend/onnx/tensors.h"
+
+namespace dojo::onnx {
+namespace {
+
+struct Scan {
+  std::size_t axis = 0;
+  bool is_exclusive = false;
+  bool is_reversed = false;
+  /// The total of nothing.
+  double start = 0;
+  std::function<Expr(const Expr&, const Expr&)> join;
+};
+
+/// The subscripts of a slice across the axis, at one position along it.
+Indices across(const std::vector<Range>& others, std::size_t axis, const Index& position) {
+  const Indices at = indices_of(others);
+  return joined(joined(part_of(at, 0, axis), {position}), part_of(at, axis));
+}
+
+void give_scan(Call& call, const Scan& scan) {
+  Graph& graph = call.graph;
+  const Buffer& x = call.input(0);
+  const Index length = x.shape[scan.axis];
+  call.give(graph.add_procedure(x.type, x.shape, [&](const Buffer& self) {
+    const Type wide = compute_type(x.type);
+    const Buffer running{graph.new_name(), wide, without(x.shape, scan.axis)};
+    const Range steps = graph.new_ranges({length}).front();
+    const std::vector<Range> others = graph.new_ranges(running.shape);
+    const Indices at = across(others, scan.axis,
+                              scan.is_reversed ? length - 1 - index_of(steps) : index_of(steps));
+    const Access place = element(running, indices_of(others));
+    const Expr total = read(running, place.subscripts);
+    Block step{set_all(others, place, scan.join(total, read(x, at))),
+               set_all(others, element(self, at), total)};
+    if (scan.is_exclusive) std::swap(step[0], step[1]);
+    return Procedure{{declare(running, {}), set_all(others, place, number(scan.start, wide)),
+                      Stmt::make(Loop{steps, {}, step})}};
+  }));
+}
+
+void import_cumulative(Call& call, Op op) {
+  give_scan(call, {axis_at(call.integer_in(1), call.input(0).shape.size()), call.flag("exclusive"),
+                   call.flag("reverse"), op == Op::Mul ? 1.0 : 0.0,
+                   [op](const Expr& total, const Expr& x) { return binary(op, total, x); }});
+}
+
+Expr log_add_exp(const Expr& a, const Expr& b) {
+  // Equal infinities have no difference.
+  const Expr gap = choose(equal(a, b), 0, -abs_of(a - b));
+  return maximum(a, b) + unary(Op::Log1p, exp_of(gap));
+}
+
+/// Each step finds the best of the elements that rank after the last one found.
+Buffer top_positions(Graph& graph, const Buffer& keys, std::size_t axis, const Index& count,
+                     Reduction best) {
+  return graph.add_procedure(Type::I64, replaced(keys.shape, axis, count), [&](const Buffer& self) {
+    const Indices shape = without(keys.shape, axis);
+    const Buffer last_key{graph.new_name(), keys.type, shape};
+    const Buffer last_position{graph.new_name(), Type::I64, shape};
+    const Buffer next_key{graph.new_name(), keys.type, shape};
+    const Range steps = graph.new_ranges({count}).front();
+    const std::vector<Range> others = graph.new_ranges(shape);
+    const std::vector<Range> along = graph.new_ranges({keys.shape[axis]});
+    const Indices row = indices_of(others);
+
+    const Expr position = index_value(index_of(along.front()));
+    const Expr key = read(keys, across(others, axis, index_of(along.front())));
+    const Expr is_worse =
+        binary(best == Reduction::Max ? Op::Less : Op::Greater, key, read(last_key, row));
+    const Expr is_left = either(
+        is_worse, both(equal(key, read(last_key, row)), less(read(last_position, row), position)));
+    const Expr is_next = both(is_left, equal(key, read(next_key, row)));
+    const Expr next_position =
+        reduce(Reduction::Min, along, choose(is_next, position, index_value(keys.shape[axis] - 1)));
+    const Block step{set_all(others, element(next_key, row),
+                             reduce(best, along, choose(is_left, key, identity(best, keys.type)))),
+                     set_all(others, element(last_position, row), next_position),
+                     set_all(others, element(last_key, row), read(next_key, row)),
+                     set_all(others, element(self, across(others, axis, index_of(steps))),
+                             read(last_position, row))};
+    const Expr best_possible =
+        identity(best == Reduction::Max ? Reduction::Min : Reduction::Max, keys.type);
+    return Procedure{{declare(last_key, {}), declare(last_position, {}), declare(next_key, {}),
+                      set_all(others, element(last_key, row), best_possible),
+                      set_all(others, element(last_position, row), index_value(-1)),
+                      Stmt::make(Loop{steps, {}, step})}};
+  });
+}
+
+void import_top_k(Call& call) {
+  Graph& graph = call.graph;
+  const Buffer& x = call.input(0);
+  const std::size_t axis = axis_at(call.integer("axis", -1), x.shape.size());
+  const Index count = call.has_attribute("k") ? Index(call.integer("k")) : call.size_in(1);
+  call.ignore("sorted");
+  graph.require(not_above(count, x.shape[axis]));
+  if (x.type == Type::Bool) fail("it cannot rank bool");
+  const Buffer keys = map_elements(graph, compute_type(x.type), {x}, [](const Exprs& each) {
+    return is_float(each[0].type()) ? choose(unary(Op::IsNan, each[0]), kInfinity, each[0])
+                                    : each[0];
+  });
+  const Reduction best = call.flag("largest", true) ? Reduction::Max : Reduction::Min;
+  const Buffer positions = top_positions(graph, keys, axis, count, best);
+  call.give(x.type, positions.shape, [&](const Indices& at) {
+    return read(x, replaced(at, axis, to_index(read(positions, at))));
+  });
+  call.give(positions);
+}
+
+}  // namespace
+
+void add_scans(Operators& operators) {
+  operators["CumSum"] = [](Call& call) { import_cumulative(call, Op::Add); };
+  operators["CumProd"] = [](Call& call) { import_cumulative(call, Op::Mul); };
+  operators["LogCumSumExp"] = [](Call& call) {
+    give_scan(call, {.axis = axis_at(call.integer("axis", 0), call.input(0).shape.size()),
+                     .start = -kInfinity,
+                     .join = log_add_exp});
+  };
+  operators["TopK"] = import_top_k;
+}
+
+}  // namespace dojo::onnx

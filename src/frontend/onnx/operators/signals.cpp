@@ -1,0 +1,106 @@
+// Fourier transforms, as products with a table of their basis, and the windows that go with them.
+#include <numbers>
+
+#include "frontend/onnx/operators.h"
+#include "frontend/onnx/tensors.h"
+
+namespace dojo::onnx {
+namespace {
+
+struct Transform {
+  std::size_t axis = 0;
+  Index length;
+  bool is_inverse = false;
+  /// The spectrum holds only the frequencies up to half the length.
+  bool is_one_sided = false;
+};
+
+/// The last dimension of `x` holds a real part, and may hold an imaginary one.
+Buffer fourier_transform(Graph& graph, const Buffer& x, const Transform& transform) {
+  const Index parts = x.shape.back();
+  if (transform.axis + 1 == x.shape.size() || (parts != 1 && parts != 2)) {
+    fail("it cannot transform axis {} of {}", transform.axis, shape_text(x.shape));
+  }
+  const Index& length = transform.length;
+  const Index half = floor_div(length, Index(2)) + 1;
+  const bool gives_reals = transform.is_inverse && transform.is_one_sided;
+  const Index outputs = transform.is_one_sided && !transform.is_inverse ? half : length;
+  const Index inputs = min(x.shape[transform.axis], gives_reals ? half : length);
+  const Index output_parts = gives_reals ? 1 : 2;
+
+  const Buffer basis = graph.define(
+      compute_type(x.type), {inputs, parts, outputs, output_parts}, [&](const Indices& at) {
+        const Expr turns =
+            counted(floor_mod(at[0] * at[2], length), Type::F64) / counted(length, Type::F64);
+        const Expr angle =
+            turns * (transform.is_inverse ? 2 * std::numbers::pi : -2 * std::numbers::pi);
+        Expr value = choose(same(at[1], at[3]), unary(Op::Cos, angle),
+                            unary(Op::Sin, angle) * counted(at[3] - at[1], Type::F64));
+        // Each frequency but the first and the middle one also stands for its mirror image.
+        if (gives_reals) value = choose(same(floor_mod(at[0] * 2, length), 0), value, value * 2);
+        return transform.is_inverse ? value / counted(length, Type::F64) : value;
+      });
+  const std::vector<Range> terms = graph.new_ranges({inputs, parts});
+  const std::size_t last = x.shape.size() - 1;
+  return graph.define(
+      x.type, replaced(replaced(x.shape, transform.axis, outputs), last, output_parts),
+      [&](const Indices& at) {
+        const Indices term = indices_of(terms);
+        const Expr value = read(x, replaced(replaced(at, transform.axis, term[0]), last, term[1]));
+        return reduce(Reduction::Sum, terms,
+                      value * read(basis, joined(term, {at[transform.axis], at[last]})));
+      });
+}
+
+void import_dft(Call& call) {
+  const Buffer& x = call.input(0);
+  const std::int64_t written =
+      call.has(2) ? call.integer_in(2) : call.integer("axis", call.opset >= 20 ? -2 : 1);
+  Transform transform{axis_at(written, x.shape.size()), 0, call.flag("inverse"),
+                      call.flag("onesided")};
+  const Index given = x.shape[transform.axis];
+  const bool is_half = transform.is_inverse && transform.is_one_sided;
+  transform.length = call.has(1) ? call.size_in(1) : is_half ? (given - 1) * 2 : given;
+  call.give(fourier_transform(call.graph, x, transform));
+}
+
+void import_stft(Call& call) {
+  const Buffer& x = call.input(0, 3);
+  const Index step = positive(call.integer_in(1), "frame_step");
+  const Index length = call.has(3)   ? call.size_in(3)
+                       : call.has(2) ? call.input(2, 1).shape[0]
+                                     : x.shape[1];
+  if (call.has(2)) require_shape(call.graph, call.input(2), {length});
+  const Indices shape{x.shape[0], floor_div(x.shape[1] - length, step) + 1, length, x.shape[2]};
+  const Buffer frames = call.graph.define(x.type, shape, [&](const Indices& at) {
+    const Expr sample = read(x, {at[0], (at[1] * step) + at[2], at[3]});
+    return call.has(2) ? sample * read(call.input(2), {at[2]}) : sample;
+  });
+  call.give(fourier_transform(call.graph, frames, {2, length, false, call.flag("onesided", true)}));
+}
+
+/// `a - b * cos(t) + c * cos(2 * t)`, over one turn.
+void import_cosine_window(Call& call, double a, double b, double c) {
+  const Index length = call.size_in(0);
+  const Index period = call.flag("periodic", true) ? length : length - 1;
+  call.give(type_numbered(call.integer("output_datatype", 1)), {length}, [&](const Indices& at) {
+    const Expr angle =
+        counted(at[0], Type::F64) * (2 * std::numbers::pi) / counted(period, Type::F64);
+    return a - (b * unary(Op::Cos, angle)) + (c * unary(Op::Cos, angle * 2));
+  });
+}
+
+}  // namespace
+
+void add_signals(Operators& operators) {
+  operators["DFT"] = import_dft;
+  operators["STFT"] = import_stft;
+  operators["HannWindow"] = [](Call& call) { import_cosine_window(call, 0.5, 0.5, 0); };
+  operators["HammingWindow"] = [](Call& call) {
+    const double usual = call.opset >= 29 ? 0.54 : 25.0 / 46;
+    import_cosine_window(call, call.real("alpha", usual), call.real("beta", 1 - usual), 0);
+  };
+  operators["BlackmanWindow"] = [](Call& call) { import_cosine_window(call, 0.42, 0.5, 0.08); };
+}
+
+}  // namespace dojo::onnx

@@ -1,0 +1,195 @@
+// Operators that cut a tensor down, or add a border to it.
+#include <algorithm>
+#include <numeric>
+
+#include "core/ir/print.h"
+#include "frontend/onnx/operators.h"
+#include "frontend/onnx/sizes.h"
+#include "frontend/onnx/tensors.h"
+
+namespace dojo::onnx {
+namespace {
+
+/// Exporters write the ends of the integers, of 32 or 64 bits, for "all the way".
+constexpr std::int64_t kEndless = (std::int64_t{1} << 31) - 1;
+
+Numbers first_axes(std::size_t count) {
+  Numbers axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Indices sizes_from(Call& call, const char* attribute, std::size_t position) {
+  if (!call.has_attribute(attribute)) return call.sizes_in(position);
+  const Numbers numbers = call.integers(attribute);
+  return {numbers.begin(), numbers.end()};
+}
+
+/// A negative bound counts from the end.
+Index counted_from_start(Graph& graph, const Index& bound, const Index& extent) {
+  // Shapes stay simple if `N - 1` and `-N` keep their signs, which they do for all but empty
+  // inputs.
+  Facts usual = graph.facts();
+  for (const std::string& size : variables_of(bound)) {
+    usual = usual.given_nonnegative(Index::variable(size) - 1);
+  }
+  if (usual.proves_nonnegative(bound)) {
+    graph.require(not_above(0, bound));
+    return bound;
+  }
+  if (usual.proves_at_most(bound, -1)) {
+    graph.require(below(bound, 0));
+    return bound + extent;
+  }
+  return bound + (extent * min(max(-bound, 0), 1));
+}
+
+/// A bound of a slice, counted from the start and kept from `low` to `high`.
+Index slice_bound(Graph& graph, const Index& bound, const Index& extent, const Index& low,
+                  const Index& high) {
+  if (const auto fixed = bound.as_constant()) {
+    const std::int64_t longest = extent.as_constant().value_or(kEndless);
+    if (*fixed >= longest) return high;
+    if (*fixed < -longest) return low;
+  }
+  return graph.facts().simplify(min(max(counted_from_start(graph, bound, extent), low), high));
+}
+
+void import_slice(Call& call) {
+  const Buffer& x = call.input(0);
+  const Indices starts = sizes_from(call, "starts", 1);
+  const Indices ends = sizes_from(call, "ends", 2);
+  const Numbers axes = call.integers_from("axes", 3).value_or(first_axes(starts.size()));
+  const Numbers steps = call.has(4) ? call.integers_in(4) : Numbers(starts.size(), 1);
+  axes_at(axes, x.shape.size());
+
+  Indices shape = x.shape;
+  Indices source = indices_of(axes_of(shape));
+  for (std::size_t entry = 0; entry < starts.size(); ++entry) {
+    const std::size_t axis = axis_at(axes.at(entry), shape.size());
+    const std::int64_t step = std::clamp(steps.at(entry), -kEndless, kEndless);
+    if (step == 0) fail("a step is 0");
+    const Index& extent = x.shape[axis];
+    const Index high = step > 0 ? extent : extent - 1;
+    const Index start = slice_bound(call.graph, starts[entry], extent, min(0, high), high);
+    const Index stop = slice_bound(call.graph, ends.at(entry), extent, step > 0 ? 0 : -1, high);
+    shape[axis] = max(Range{"", start, stop, step}.extent(), 0);
+    source[axis] = start + (source[axis] * step);
+  }
+  call.give(x.type, shape, [&](const Indices&) { return read(x, source); });
+}
+
+Indices split_lengths(Call& call, const Index& extent) {
+  if (call.has_attribute("split") || call.has(1)) return sizes_from(call, "split", 1);
+  const auto count = static_cast<std::int64_t>(call.output_count());
+  if (count == 0 || call.integer("num_outputs", count) != count)
+    fail("num_outputs is not its number of outputs");
+  const Index length =
+      call.opset >= 18 ? ceil_div(extent, count) : exact_share(call.graph, extent, count);
+  Indices lengths(count, length);
+  lengths.back() = extent - (length * (count - 1));
+  return lengths;
+}
+
+void import_split(Call& call) {
+  const Buffer& x = call.input(0);
+  const std::size_t axis = axis_at(call.integer("axis", 0), x.shape.size());
+  const Indices lengths = split_lengths(call, x.shape[axis]);
+  unify(call.graph, x.shape[axis], std::accumulate(lengths.begin(), lengths.end(), Index()));
+  Index start;
+  for (const Index& length : lengths) {
+    call.give(x.type, replaced(x.shape, axis, length),
+              [&](const Indices& at) { return read(x, replaced(at, axis, at[axis] + start)); });
+    start = start + length;
+  }
+}
+
+/// The element that a position outside `0..extent` stands for.
+Index padded_position(const Index& position, const Index& extent, const std::string& mode) {
+  if (mode == "edge") return min(max(position, 0), extent - 1);
+  if (mode == "wrap") return floor_mod(position, extent);
+  const Index period = (extent - 1) * 2;
+  const Index phase = floor_mod(position, period);
+  return min(phase, period - phase);
+}
+
+/// Negative amounts crop.
+Buffer padded(Graph& graph, const Buffer& x, const Indices& before, const Indices& shape,
+              const std::string& mode, const Expr& fill) {
+  return graph.define(x.type, shape, [&](const Indices& at) {
+    Indices source;
+    Expr is_inside = truth(true);
+    for (std::size_t axis = 0; axis < at.size(); ++axis) {
+      source.push_back(at[axis] - before[axis]);
+      if (before[axis] == 0 && shape[axis] == x.shape[axis]) continue;
+      if (mode == "constant") {
+        is_inside = both(is_inside, within(source.back(), x.shape[axis]));
+      } else {
+        graph.require(below(0, x.shape[axis]));
+        source.back() = padded_position(source.back(), x.shape[axis], mode);
+      }
+    }
+    return choose(is_inside, read(x, source), fill);
+  });
+}
+
+void import_pad(Call& call) {
+  const Buffer& x = call.input(0);
+  const std::string mode = call.choice("mode", {"constant", "edge", "reflect", "wrap"});
+  const Indices pads = sizes_from(call, "pads", 1);
+  const Numbers axes = call.has(3) ? call.integers_in(3) : first_axes(x.shape.size());
+  if (pads.size() != 2 * axes_at(axes, x.shape.size()).size())
+    fail("it needs two pads for each axis");
+  const auto crops = [](const Index& pad) { return pad.as_constant().value_or(0) < 0; };
+  if (mode != "constant" && std::ranges::any_of(pads, crops))
+    fail("negative pads need the mode constant");
+  Indices before(x.shape.size());
+  Indices shape = x.shape;
+  for (std::size_t entry = 0; entry < axes.size(); ++entry) {
+    const std::size_t axis = axis_at(axes[entry], shape.size());
+    before[axis] = pads[entry];
+    shape[axis] = shape[axis] + pads[entry] + pads[axes.size() + entry];
+  }
+  const bool has_fill = call.has(2) && product_of(call.input(2).shape) != 0;
+  const Expr fill = has_fill ? call.scalar(2) : number(call.real("value", 0), x.type);
+  call.give(padded(call.graph, x, before, shape, mode, fill));
+}
+
+void import_center_crop_pad(Call& call) {
+  const Buffer& x = call.input(0);
+  const Indices wanted = call.sizes_in(1);
+  const Numbers axes = call.integers("axes", first_axes(x.shape.size()));
+  Indices before(x.shape.size());
+  Indices shape = x.shape;
+  for (std::size_t entry = 0; entry < axes.size(); ++entry) {
+    const std::size_t axis = axis_at(axes[entry], shape.size());
+    shape[axis] = wanted.at(entry);
+    const Index growth = shape[axis] - x.shape[axis];
+    before[axis] = floor_div(max(growth, 0), Index(2)) - floor_div(max(-growth, 0), Index(2));
+  }
+  call.give(padded(call.graph, x, before, shape, "constant", number(0, x.type)));
+}
+
+void import_trilu(Call& call) {
+  const Buffer& x = call.input(0);
+  const bool is_upper = call.flag("upper", true);
+  const Expr offset = call.has(1) ? call.scalar(1) : index_value(0);
+  call.give(x.type, x.shape, [&](const Indices& at) {
+    const Expr row = index_value(at.at(at.size() - 2));
+    const Expr column = index_value(at.back());
+    const Expr is_kept = is_upper ? at_most(offset, column - row) : at_most(column - row, offset);
+    return choose(is_kept, read(x, at), 0);
+  });
+}
+
+}  // namespace
+
+void add_slices(Operators& operators) {
+  operators["Slice"] = import_slice;
+  operators["Split"] = import_split;
+  operators["Pad"] = import_pad;
+  operators["CenterCropPad"] = import_center_crop_pad;
+  operators["Trilu"] = import_trilu;
+}
+
+}  // namespace dojo::onnx

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "frontend/onnx/proto.h"
+
+namespace dojo::onnx {
+
+/// The nodes that a graph's outputs need, each after those that it reads from. Fails on a cycle,
+/// and on a value that two nodes write.
+std::vector<const proto::Node*> needed_nodes(const proto::Graph& graph);
+
+/// A node's own name, or else that of its first output.
+std::string name_of(const proto::Node& node);
+
+}  // namespace dojo::onnx

@@ -1,7 +1,0 @@
-#include "target/built_in.h"
-
-namespace dojo::built_in {
-
-Target portable() { return {.name = "portable"}; }
-
-}  // namespace dojo::built_in

@@ -1,0 +1,109 @@
+#include "tune/cost/core.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tune/cost/instructions.h"
+
+namespace dojo::cost {
+namespace {
+
+// A modern core, in cycles. The target says how many loads and operations it starts at a time.
+constexpr double kStoreCycles = 1;
+constexpr double kControlCycles = 0.25;
+constexpr double kLoopStep = 0.5;
+constexpr double kLoopExit = 3;
+constexpr double kJoiningLanes = 8;
+/// Loads and arithmetic do not overlap perfectly.
+constexpr double kImperfectOverlap = 0.15;
+/// A chain of fewer instructions than the core looks ahead overlaps with the next chain.
+constexpr double kLookAhead = 200;
+/// A longer body must be decoded again in each step.
+constexpr double kDecodedInstructions = 3000;
+constexpr double kDecoding = 1.4;
+/// Without masks in hardware, a partial load or store goes lane by lane.
+constexpr double kEmulatedMask = 4;
+constexpr double kScratchRegisters = 1;
+
+double copies_of(LoopSet loops, const Tile& tile) {
+  double copies = 1;
+  for (std::size_t depth = 0; depth < tile.copies.size(); ++depth) {
+    if ((loops & loop_at(depth)) != 0) copies *= tile.copies[depth];
+  }
+  return copies;
+}
+
+double spilled_registers(const Body& body, const Tile& tile, const Target& target) {
+  double live = kScratchRegisters;
+  for (const auto& [name, chain] : body.chains) {
+    if (chain.in_register) live += copies_of(chain.varies, tile);
+  }
+  // Without accumulators, the compiler is free to finish one copy before it starts the next.
+  if (body.chains.empty()) return 0;
+  double held = 0;
+  for (const LoopSet load : body.shared_loads) {
+    const double copies = copies_of(load, tile);
+    held = held == 0 ? copies : std::min(held, copies);
+  }
+  return std::max(0.0, live + held - target.vector_registers);
+}
+
+double step_cycles(const Body& body, const Tile& tile, const Target& target) {
+  const double spills = spilled_registers(body, tile, target);
+  Instructions all{.loads = 2 * spills, .stores = 2 * spills};
+  for (const Instructions& some : body.instructions) {
+    const double copies = copies_of(some.varies, tile);
+    all.arithmetic += copies * some.arithmetic;
+    all.loads += copies * some.loads;
+    all.stores += copies * some.stores;
+    all.control += copies * some.control;
+  }
+  const double count = all.arithmetic + all.loads + all.stores + all.control;
+  double latency = 0;
+  for (const auto& [name, chain] : body.chains) {
+    const double exposed = std::min(1.0, chain.length * count / kLookAhead);
+    latency = std::max(latency, chain.latency * copies_of(chain.queued, tile) * exposed);
+  }
+  double memory = (all.loads / target.loads_per_cycle) + (all.stores * kStoreCycles);
+  if (tile.is_masked && !target.has_cheap_masks) memory *= kEmulatedMask;
+  const double arithmetic = all.arithmetic / target.operations_per_cycle;
+  const double busy = std::max(memory, arithmetic) +
+                      (kImperfectOverlap * std::min(memory, arithmetic)) +
+                      (all.control * kControlCycles);
+  return std::max(busy, latency) * (count > kDecodedInstructions ? kDecoding : 1);
+}
+
+double joining_cycles(const Body& body, const Region& region) {
+  const auto depth = region.vector_depth();
+  if (!depth) return 0;
+  const Region& loop = *region.loops[*depth];
+  double cycles = 0;
+  for (const auto& [name, chain] : body.chains) {
+    if (!chain.is_joined) continue;
+    const double registers = std::ceil(loop.group() / loop.lanes);
+    for (const auto& [tile, steps] : loop.parent->steps) {
+      cycles += steps * copies_of(chain.varies, tile) * (kJoiningLanes + registers);
+    }
+  }
+  return cycles;
+}
+
+}  // namespace
+
+double core_cycles(const Region& region, const std::vector<Reference>& references,
+                   const Outline& outline, const Target& target) {
+  if (region.all_steps == 0) return region.entries;
+  const Body body = body_of(region, references, outline, target);
+  double cycles = joining_cycles(body, region);
+  for (const auto& [tile, steps] : region.steps) {
+    cycles += steps * step_cycles(body, tile, target);
+  }
+  // A loop of one step is no loop in the C compiler's hands.
+  if (region.loop && region.all_steps > region.entries) {
+    cycles +=
+        (region.entries * kLoopExit) + (region.all_steps * kLoopStep / region.loop->marks.unroll);
+  }
+  return cycles;
+}
+
+}  // namespace dojo::cost

@@ -1,0 +1,439 @@
+#include "tune/expert/contraction.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ranges>
+
+#include "core/moves/turn.h"
+#include "tune/expert/loops.h"
+#include "tune/expert/order.h"
+
+namespace dojo::expert {
+namespace {
+
+/// Blocks of a packed sum: long enough that adding up their totals costs little.
+constexpr double kMostPackedTerms = 1024;
+/// Limits on a tile whose totals wait in memory. Panels are packed again for each such tile.
+constexpr std::int64_t kMostTotalRows = 1024;
+constexpr double kMostTotalColumns = 512;
+constexpr double kFewestColumns = 32;
+/// With fewer, a thread would wait for the panels to arrive.
+constexpr double kFewestRowsOfAThread = 48;
+/// With no more rows than this, the panels are read too few times to be worth keeping in cache.
+constexpr double kThinRows = 16;
+/// Blocks of a sum that is read in place: one that streams a row for each term, and any other.
+constexpr std::int64_t kStreamedTerms = 4;
+constexpr std::int64_t kStreamedTermsOfTile = 16;
+constexpr std::int64_t kUnpackedTerms = 256;
+/// What a search may try in their place.
+constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 2048};
+constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
+/// An operand is transposed if its terms are this far apart, and it is read for this many columns.
+constexpr double kFarBytes = 2048;
+constexpr double kColumnsWorthTurning = 512;
+/// As the choice of a tile's size, this means that there are no tiles.
+constexpr std::int64_t kAll = 1 << 24;
+
+/// The loops of a contraction, by the part that they play.
+struct Roles {
+  /// Free loops that move the panels, then those that do not.
+  std::vector<const Nest*> outer;
+  std::vector<const Nest*> reusing;
+  const Nest* vector = nullptr;
+  /// The loops over blocks of the sum, then those within a block.
+  std::vector<const Nest*> blocks;
+  std::vector<const Nest*> terms;
+  /// What the panels hold for one term in one lane.
+  double panel_bytes = 0;
+  bool panels_are_windows = true;
+  bool panels_are_constant = true;
+};
+
+Roles roles_of(const Nest& nest, const Shape& shape) {
+  Roles roles{free_loops(nest), reusing_loops(nest, shape.vector)};
+  roles.vector = *std::ranges::find(roles.outer, shape.vector, &Nest::name);
+  const std::vector<const Nest*> spine = spine_of(nest);
+  roles.terms.assign(spine.begin() + std::ssize(roles.outer), spine.end());
+  std::erase_if(roles.outer, [&](const Nest* loop) {
+    return loop == roles.vector || std::ranges::count(roles.reusing, loop) > 0;
+  });
+  const auto gathers = [](const Nest* loop) { return loop->accumulators > 0; };
+  const auto last_block = std::find_if(roles.terms.begin(), roles.terms.end() - 1, gathers);
+  if (last_block != roles.terms.end() - 1) {
+    roles.blocks.assign(roles.terms.begin(), last_block + 1);
+    roles.terms.erase(roles.terms.begin(), last_block + 1);
+  }
+  for (const Operand& operand : spine.back()->operands) {
+    if (!is_panel(operand, *spine.back(), shape.vector)) continue;
+    roles.panel_bytes += shape.packs ? std::max(operand.element_bytes, 4) : operand.element_bytes;
+    roles.panels_are_windows &= operand.is_window;
+    roles.panels_are_constant &= operand.is_constant;
+  }
+  return roles;
+}
+
+/// The size of equal tiles, in whole `unit`s and at most about `most`, that cover an extent in a
+/// number that `multiple` divides.
+std::int64_t even_tile(double extent, double most, std::int64_t unit, int multiple = 1) {
+  const double units = std::ceil(extent / static_cast<double>(unit));
+  const double units_per_tile = std::max(1.0, std::floor(most / static_cast<double>(unit)));
+  const double tiles = std::ceil(units / units_per_tile / multiple) * multiple;
+  return unit * static_cast<std::int64_t>(std::ceil(units / tiles));
+}
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+std::optional<std::int64_t> usual_terms(const Nest& nest, const Shape& shape,
+                                        const Target& target) {
+  const Roles roles = roles_of(nest, shape);
+  const double terms = trips(roles.blocks) * trips(roles.terms);
+  const bool is_long = !roles.blocks.empty();
+  if (shape.packs) {
+    const double fitting = panel_budget(target) / (2 * roles.panel_bytes * shape.width());
+    // A window is cheap to read again for each panel, so then one panel may fill the cache.
+    const bool slides = std::ranges::any_of(roles.terms.back()->operands, &Operand::is_window);
+    if (!is_long && terms <= fitting * (slides ? 3 : 1)) return std::nullopt;
+    const double most = std::min(fitting, kMostPackedTerms);
+    return even_tile(roles.terms.front()->is_open ? most : terms, most, 16);
+  }
+  const bool is_wide = roles.vector->extent > 2.0 * shape.width();
+  const bool is_large =
+      roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
+  const double rows = trips(roles.reusing);
+  if (!roles.panels_are_windows && is_wide && is_large && rows <= kThinRows) {
+    // Widening a total to f64 costs more than adding to it, so a long sum does so half as often.
+    return (rows > 1 ? kStreamedTermsOfTile : kStreamedTerms) * (is_long ? 2 : 1);
+  }
+  return is_long ? std::optional(kUnpackedTerms) : std::nullopt;
+}
+
+class Scheduler {
+ public:
+  Scheduler(Player& player, const Nest& nest, const Shape& shape)
+      : player_(player),
+        name_(nest.name),
+        shape_(shape),
+        roles_(roles_of(nest, shape)),
+        innermost_(*spine_of(nest).back()),
+        present_(names_of(free_loops(nest))),
+        outside_(names_of(roles_.outer)),
+        inside_(names_of(roles_.reusing)) {
+    const auto is_interleaved = [&](const std::string& loop) { return shape_.copies_of(loop) > 1; };
+    sort_by(outside_, is_interleaved);
+    sort_by(inside_, is_interleaved);
+    // A tile's own loops go inside everything else.
+    if (!outside_.empty() && is_interleaved(outside_.back())) {
+      inside_.push_back(outside_.back());
+      outside_.pop_back();
+    }
+  }
+
+  void run(const Nest& nest) {
+    const double block_bytes = all_panel_bytes(nest, shape_);
+    const std::vector<SharedLoop> sharing = sharing_loops(nest, shape_.vector);
+    const bool fits = block_bytes * trips(roles_.outer) <= panel_budget(player_.target());
+    const bool packs_once =
+        shape_.packs && !sharing.empty() && player_.choose_whether("pack_once " + name_, fits, 1.1);
+    const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
+    const bool shares_rows = !packs_once && !sinks && give_threads_rows();
+    if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks, shares_rows);
+    if (sinks) tile_rows();
+    Words wanted = outside_;
+    append(wanted, inside_);
+    wanted.push_back(shape_.vector);
+    reorder_loops(player_, present_, wanted);
+    if (shape_.packs) {
+      const Words panels = player_.play("split", shape_.vector, shape_.width());
+      inside_.push_back(panels[0]);
+      shape_.vector = panels[1];
+    }
+    const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
+    Words fills;
+    if (shape_.packs) {
+      const Words terms = order_of_terms();
+      fills = packs_once ? pack(sharing.front().name, outside_, terms, true)
+                         : pack(inside_.front(), {}, terms, !sinks);
+      player_.attempt_all([&] { reorder_loops(player_, names_of(roles_.terms), terms); });
+    }
+    mark_shape(player_, shape_);
+    unroll_terms();
+    for (const std::string& loop : finishing) {
+      schedule_nest(player_, loop);
+    }
+    for (const std::string& loop : fills) {
+      schedule_nest(player_, loop);
+    }
+  }
+
+ private:
+  /// A sum that is blocked only because it might be long needs no totals in memory.
+  bool keeps_blocks_inside(double block_bytes) const {
+    if (!shape_.packs)
+      return block_bytes <= panel_budget(player_.target()) || roles_.panels_are_windows;
+    const double panel_bytes = block_bytes / roles_.vector->extent * shape_.width();
+    const bool may_grow = roles_.blocks.back()->is_open && roles_.terms.size() == 1;
+    if (may_grow || panel_bytes > panel_budget(player_.target())) return false;
+    // The other operand is read again for each tile of columns, so narrow ones starve the core.
+    const double columns = panel_budget(player_.target()) / panel_bytes * shape_.width();
+    const bool is_wide = columns >= std::min(kFewestColumns, roles_.vector->extent);
+    return player_.choose_whether("whole_sum " + name_, is_wide || roles_.terms.size() > 1, 1.03);
+  }
+
+  Words split(const std::string& loop, std::int64_t size) {
+    Words parts = player_.play("split", loop, size);
+    const auto place = std::ranges::find(present_, loop);
+    *place = parts[1];
+    present_.insert(place, parts[0]);
+    outside_.push_back(parts[0]);
+    return parts;
+  }
+
+  /// Baked panels cost nothing to share, and rows divide more evenly than a few panels do.
+  bool give_threads_rows() {
+    const int threads = player_.target().threads;
+    if (threads == 1 || !shape_.packs || !roles_.panels_are_constant || !outside_.empty() ||
+        inside_.empty())
+      return false;
+    std::string& loop = inside_.front();
+    const auto extent = player_.loop(loop).range.extent().as_constant();
+    const double rows = trips(roles_.reusing);
+    if (!extent || *extent < threads || rows < kFewestRowsOfAThread * threads) return false;
+    const int copies = shape_.copies_of(loop);
+    const auto all = static_cast<double>(*extent);
+    const std::int64_t share = even_tile(all, all + copies, copies, threads);
+    const double panels = std::ceil(roles_.vector->extent / shape_.width());
+    const double by_columns = std::ceil(panels / threads) * shape_.width() / roles_.vector->extent;
+    const bool is_fairer = static_cast<double>(share) / all <= by_columns;
+    if (!player_.choose_whether("rows_to_threads " + name_, is_fairer, 1.05)) return false;
+    loop = split(loop, share)[1];
+    if (copies > 1) shape_.interleaved.front().loop = loop;
+    return true;
+  }
+
+  /// As many columns at a time as keep their packed panels, or else their totals, in cache.
+  void tile_columns(bool has_totals, bool threads_have_rows) {
+    const Target& target = player_.target();
+    const double terms = trips(roles_.terms) * (has_totals ? 1 : trips(roles_.blocks));
+    double most = panel_budget(target) / (roles_.panel_bytes * terms);
+    if (!shape_.packs) most = panel_budget(target) / 4 / (sizeof(float) * trips(roles_.reusing));
+    // Constant panels are fetched a block ahead, so two blocks share the room.
+    if (shape_.packs && roles_.panels_are_constant) most /= 2;
+    if (shape_.packs && has_totals) most = std::min(most, kMostTotalColumns);
+
+    const bool feeds_threads = !threads_have_rows && trips(roles_.outer) < 4.0 * target.threads &&
+                               (shape_.packs || trips(roles_.reusing) > 1);
+    const std::int64_t size =
+        even_tile(roles_.vector->extent, most, shape_.width(), feeds_threads ? target.threads : 1);
+    const std::int64_t roomy = even_tile(most, most, shape_.width());
+    const std::int64_t columns =
+        choose_panels(roles_.vector->is_open ? roomy : size) * shape_.width();
+    const Index extent = player_.loop(shape_.vector).range.extent();
+    if (extent.as_constant() && *extent.as_constant() <= columns) return;
+    shape_.vector = split(shape_.vector, columns)[1];
+  }
+
+  /// Counted in panels, so that a choice still suits when the register tile changes.
+  std::int64_t choose_panels(std::int64_t usual_columns) const {
+    const std::int64_t usual = usual_columns / shape_.width();
+    const auto all = static_cast<std::int64_t>(std::ceil(roles_.vector->extent / shape_.width()));
+    std::vector<std::int64_t> others{1, 2, 4, usual / 2, usual * 2};
+    for (std::int64_t& panels : others) {
+      panels = std::min(panels, all);
+    }
+    return player_.choose_number("panels " + name_, usual, others);
+  }
+
+  void unroll_terms() {
+    const Loop loop = player_.loop(innermost_.name);
+    if (loop.marks != Marks{} || innermost_.extent < 16) return;
+    const std::int64_t copies = player_.choose_number("unroll " + name_, 1, {2, 4});
+    if (copies > 1) player_.attempt("unroll", innermost_.name, copies);
+  }
+
+  /// Every row of a tile has totals in memory until the last block, so their number is limited.
+  void tile_rows() {
+    const auto fewer = trips(roles_.reusing) > 256 ? std::vector<std::int64_t>{128, 256}
+                                                   : std::vector<std::int64_t>{};
+    auto room = static_cast<double>(player_.choose_number("rows " + name_, kMostTotalRows, fewer));
+    const Words loops = std::exchange(inside_, {});
+
+    for (const std::string& loop : loops | std::views::reverse) {
+      const Range range = player_.loop(loop).range;
+      const Facts facts = player_.facts_at(loop);
+      const double extent = player_.likely_extent(range, facts.ranges());
+      const auto limit = facts.constant_upper_bound(range.extent());
+      if (limit && static_cast<double>(*limit) <= room) {
+        inside_.insert(inside_.begin(), loop);
+        room /= std::max<double>(static_cast<double>(*limit), 1);
+      } else if (room >= 2) {
+        const int copies = shape_.copies_of(loop);
+        const bool is_guess = player_.is_guess(range.extent());
+        const std::string inner = split(loop, even_tile(is_guess ? room : extent, room, copies))[1];
+        if (copies > 1) shape_.interleaved.front().loop = inner;
+        inside_.insert(inside_.begin(), inner);
+        room = 1;
+      } else {
+        outside_.insert(outside_.begin(), loop);
+      }
+    }
+  }
+
+  /// Moves the loops over blocks out past the tile's loops. Returns the nests that are left to
+  /// clear the totals and to finish them off.
+  Words sink_tile_below_blocks() {
+    Words loops = inside_;
+    loops.push_back(shape_.vector);
+    const Words blocks = names_of(roles_.blocks);
+    Words totals;
+    for (const Stmt& stmt : player_.loop(loops.back()).body) {
+      if (const auto* declaration = stmt.as<Declare>()) totals.push_back(declaration->buffer.name);
+    }
+    Words others;
+    std::map<std::string, std::string> renamed;
+    for (const std::string& loop : loops | std::views::reverse) {
+      for (const std::string& total : totals) {
+        player_.play("lift", total);
+      }
+      const Block body = player_.loop(loop).body;
+      const auto finish = handle_of(body.back());
+      const std::string finishing = player_.play("fission", loop, finish.value_or("")).front();
+      const std::string summing = player_.play("fission", loop, blocks.front()).front();
+      for (std::size_t count = 0; count < blocks.size(); ++count) {
+        player_.play("interchange", summing);
+      }
+      renamed[loop] = summing;
+      others = {loop, finishing};
+    }
+    for (std::string& loop : inside_) {
+      loop = renamed.at(loop);
+    }
+    shape_.vector = renamed.at(shape_.vector);
+    for (Interleaving& interleaving : shape_.interleaved) {
+      interleaving.loop = renamed.at(interleaving.loop);
+    }
+    return others;
+  }
+
+  /// A window's short loops go outside the one over channels, or else its columns outside its rows.
+  /// Innermost they would be unrolled, and the C compiler would spill accumulators to keep the
+  /// overlapping broadcasts.
+  Words order_of_terms() const {
+    const std::vector<const Nest*>& terms = roles_.terms;
+    Words order = names_of(terms);
+    if (terms.size() < 2 || std::ranges::any_of(innermost_.operands, &Operand::is_guarded))
+      return order;
+    const bool has_channels = terms.front()->extent >= 4 * terms.back()->extent;
+    const bool slides =
+        roles_.panels_are_constant && std::ranges::any_of(innermost_.operands, &Operand::is_window);
+    if ((has_channels || slides) && player_.choose_whether("window_outside " + name_, true, 1.05)) {
+      std::ranges::rotate(order, has_channels ? order.begin() + 1 : order.end() - 1);
+    }
+    return order;
+  }
+
+  /// Returns the nests that fill the panels.
+  Words pack(const std::string& place, Words dimensions, const Words& terms,
+             bool holds_all_blocks) {
+    dimensions.push_back(inside_.back());
+    if (holds_all_blocks) append(dimensions, names_of(roles_.blocks));
+    append(dimensions, terms);
+    dimensions.push_back(shape_.vector);
+    Words statements;
+    for (const Stmt& stmt : player_.loop(innermost_.name).body) {
+      if (const auto* assign = stmt.as<Assign>()) statements.push_back(assign->name);
+    }
+    Words fills;
+    for (const std::string& statement : statements) {
+      Words made;
+      player_.attempt_all([&] { made = player_.play("pack", statement, place, dimensions); });
+      for (std::size_t first = 0; first < made.size(); first += 2 + dimensions.size()) {
+        const std::int64_t length =
+            buffers_of(player_.program()).at(made[first]).shape.back().as_constant().value_or(0);
+        const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
+        if (short_by > 0) player_.play("pad", made[first], std::ssize(dimensions) - 1, short_by);
+        if (!player_.attempt("bake", made[first])) fills.push_back(made[first + 2]);
+      }
+    }
+    return fills;
+  }
+
+  Player& player_;
+  std::string name_;
+  Shape shape_;
+  Roles roles_;
+  const Nest& innermost_;
+  /// The free loops as they stand; those that go outside a block of panels; those that go inside.
+  Words present_;
+  Words outside_;
+  Words inside_;
+};
+
+/// An operand whose terms are a page apart would miss the caches for every tile of columns, so it
+/// is transposed once. Returns whether there was one.
+bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
+  const Roles roles = roles_of(nest, shape);
+  if (!shape.packs || !nest.shared.empty() || !roles.outer.empty() || roles.reusing.size() != 1 ||
+      roles.terms.size() != 1 || roles.vector->extent < kColumnsWorthTurning) {
+    return false;
+  }
+  const Nest& terms = *roles.terms.front();
+  const bool is_far = std::ranges::any_of(terms.operands, [&](const Operand& operand) {
+    return !operand.uses(shape.vector) && !operand.is_constant &&
+           std::abs(operand.stride(terms.name)) * operand.element_bytes >= kFarBytes &&
+           operand.bytes > panel_budget(player.target());
+  });
+  Words dimensions = names_of(roles.reusing);
+  append(dimensions, names_of(roles.blocks));
+  dimensions.push_back(terms.name);
+  return is_far && player.choose_whether("turn " + nest.name, true, 1.1) && player.attempt_all([&] {
+    schedule_nest(player, player.play("pack", terms.accumulating, nest.name, dimensions).at(2));
+  });
+}
+
+}  // namespace
+
+double panel_budget(const Target& target) { return static_cast<double>(target.l2_bytes) / 2; }
+
+double all_panel_bytes(const Nest& nest, const Shape& shape) {
+  const Roles roles = roles_of(nest, shape);
+  return roles.panel_bytes * roles.vector->extent * trips(roles.terms) * trips(roles.blocks);
+}
+
+bool is_contraction(const Nest& nest, const Shape& shape) {
+  const std::vector<const Nest*> loops = free_loops(nest);
+  const Nest& innermost = *spine_of(nest).back();
+  const auto is_a_panel = [&](const Operand& operand) {
+    return is_panel(operand, innermost, shape.vector);
+  };
+  return std::ranges::find(loops, shape.vector, &Nest::name) != loops.end() &&
+         innermost.inner.empty() && &innermost != loops.back() &&
+         std::ranges::any_of(innermost.operands, is_a_panel);
+}
+
+std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& nest,
+                                            const Shape& shape) {
+  if (!is_contraction(nest, shape)) return std::nullopt;
+  const Roles roles = roles_of(nest, shape);
+  const double terms = trips(roles.blocks) * trips(roles.terms);
+  std::vector<std::int64_t> others;
+  if (roles.blocks.empty()) others.push_back(kAll);
+  for (const std::int64_t most : shape.packs ? kOtherPackedTerms : kOtherUnpackedTerms) {
+    const bool is_worth_cutting =
+        terms >= 2.0 * static_cast<double>(most) && !roles.panels_are_windows;
+    if (is_worth_cutting) others.push_back(even_tile(terms, static_cast<double>(most), 4));
+  }
+  const std::int64_t rule = usual_terms(nest, shape, player.target()).value_or(kAll);
+  const std::int64_t taken = player.choose_number("terms " + nest.name, rule, others);
+  return taken == kAll ? std::nullopt : std::optional(taken);
+}
+
+void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {
+  if (!turn_far_operand(player, nest, shape)) return Scheduler(player, nest, shape).run(nest);
+  const Nest turned = describe(player, nest.name);
+  Scheduler(player, turned, shape).run(turned);
+}
+
+}  // namespace dojo::expert

@@ -1,0 +1,27 @@
+#include "tune/expert/joining.h"
+
+#include "core/moves/turn.h"
+
+namespace dojo::expert {
+
+void join_loops(Player& player, const std::string& first, const std::string& second) {
+  std::optional<std::string> stuck;
+  for (const Stmt& stmt : find_loop(player.program().body, first)->after()) {
+    const auto handle = handle_of(stmt);
+    if (handle == second) break;
+    if (handle && !player.attempt("reorder", *handle, first) && !stuck) stuck = handle;
+  }
+  if (stuck) player.play("reorder", second, *stuck);
+  player.play("fuse", first, second);
+}
+
+Words loops_around(const Player& player, const std::string& statement) {
+  const Facts facts = player.facts_at(statement);
+  Words loops;
+  for (const Range& range : facts.ranges()) {
+    loops.push_back(range.name);
+  }
+  return loops;
+}
+
+}  // namespace dojo::expert

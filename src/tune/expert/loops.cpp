@@ -1,0 +1,145 @@
+#include "tune/expert/loops.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/marks.h"
+#include "tune/expert/contraction.h"
+#include "tune/expert/order.h"
+#include "tune/expert/shape_choice.h"
+
+namespace dojo::expert {
+namespace {
+
+constexpr std::int64_t kLongestUnrolled = 7;
+constexpr std::int64_t kTileWidth = 64;
+constexpr std::int64_t kTileHeight = 256;
+
+/// How far a step of the loop jumps through memory, over all the operands.
+double jump_of(const Nest& loop, const Nest& top) {
+  double jump = 0;
+  for (const Nest* level : spine_of(top)) {
+    for (const Operand& operand : level->operands) {
+      const double stride = std::abs(operand.stride(loop.name));
+      if (!std::isnan(stride)) jump += stride * (operand.is_store ? 2 : 1);
+    }
+  }
+  return jump;
+}
+
+/// The free loops by falling stride, then the interleaved ones, then the vector one.
+Words streaming_order(const Nest& nest, const Shape& shape) {
+  std::vector<const Nest*> loops = free_loops(nest);
+  sort_by(loops, [&](const Nest* loop) { return -jump_of(*loop, nest); });
+  const auto rank = [&](const Nest* loop) {
+    if (loop->name == shape.vector) return 2;
+    return shape.copies_of(loop->name) > 1 ? 1 : 0;
+  };
+  sort_by(loops, rank);
+  return names_of(loops);
+}
+
+/// A transposition goes tile by tile, so that both sides use whole cache lines and few pages.
+void tile_transposition(Player& player, const Nest& nest, Shape& shape) {
+  const auto loops = free_loops(nest);
+  const auto vector = std::ranges::find(loops, shape.vector, &Nest::name);
+  std::string& across = shape.interleaved.front().loop;
+  const double rows = (*std::ranges::find(loops, across, &Nest::name))->extent;
+  if (vector == loops.end() || (*vector)->extent < 2 * kTileWidth || rows <= kTileWidth) return;
+  const std::int64_t width =
+      player.choose_number("columns " + nest.name, kTileWidth, {16, 32, 128});
+  const std::int64_t height =
+      player.choose_number("rows " + nest.name, kTileHeight, {32, 64, 1024});
+  shape.vector = player.play("split", shape.vector, width)[1];
+  if (rows >= 2 * static_cast<double>(height)) across = player.play("split", across, height)[1];
+  player.play("interchange", across);
+}
+
+void unroll_short_loops(Player& player, const Block& block) {
+  for (const std::string& name : Player::loops_in(block)) {
+    const Loop loop = player.loop(name);
+    const std::int64_t extent = loop.range.extent().as_constant().value_or(0);
+    if (!Player::loops_in(loop.body).empty()) {
+      unroll_short_loops(player, loop.body);
+    } else if (extent > 1 && extent <= kLongestUnrolled && loop.marks == Marks{} &&
+               player.choose_whether("unroll " + name, true, 1.05)) {
+      player.attempt("unroll", name, extent);
+    }
+  }
+}
+
+void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
+  const Words present = names_of(free_loops(nest));
+  player.attempt_all([&] { reorder_loops(player, present, streaming_order(nest, shape)); });
+  const bool has_cases = std::ranges::any_of(free_loops(nest), &Nest::cases);
+  if (!shape.interleaved.empty() && spine_of(nest).back()->accumulators == 0 && !has_cases) {
+    Shape tiled = shape;
+    if (player.attempt_all([&] { tile_transposition(player, nest, tiled); })) shape = tiled;
+  }
+  mark_shape(player, shape);
+}
+
+/// The passes over a short row wait on each other, so several rows go through them together.
+void overlap_short_rows(Player& player, const Nest& rows, int lanes) {
+  const auto is_short = [&](const Nest& pass) {
+    return pass.inner.empty() && !pass.is_open && pass.extent <= 4.0 * lanes;
+  };
+  const auto is_plain = [](const Nest& pass) { return pass.inner.empty(); };
+  if (rows.inner.size() < 2 || !std::ranges::all_of(rows.inner, is_plain)) return;
+  int rule = 1;
+  if (std::ranges::all_of(rows.inner, is_short)) rule = rows.inner.front().extent <= lanes ? 8 : 4;
+  const std::int64_t copies = player.choose_number("overlap " + rows.name, rule, {2, 4});
+  if (copies > 1) player.attempt("interleave", rows.name, copies);
+}
+
+/// A recurrence or sum that runs along memory goes inside the loop that jumps across it. Returns
+/// the loop that is then on top.
+std::string sink_if_along_memory(Player& player, const std::string& top) {
+  const Nest nest = describe(player, top);
+  if (nest.is_free || !nest.holds_only_a_loop) return top;
+  const Nest& inner = nest.inner.front();
+  const double jump = jump_of(nest, nest);
+  const bool sinks = jump > 0 && jump < jump_of(inner, nest) && player.attempt("interchange", top);
+  return sinks ? inner.name : top;
+}
+
+void count_upward(Player& player, const std::string& top) {
+  for_each_stmt({Stmt::make(player.loop(top))}, [&](const Stmt& stmt) {
+    const auto* loop = stmt.as<Loop>();
+    if (loop && loop->range.step != 1) player.attempt("rebase", loop->range.name);
+  });
+}
+
+}  // namespace
+
+void mark_shape(Player& player, const Shape& shape) {
+  player.attempt("hoist", shape.vector);
+  player.play("vectorise", shape.vector, shape.width());
+  for (const Interleaving& interleaving : shape.interleaved) {
+    player.attempt("interleave", interleaving.loop, interleaving.copies);
+  }
+  unroll_short_loops(player, player.loop(shape.vector).body);
+}
+
+void schedule_nest(Player& player, const std::string& top, Words shared) {
+  if (player.loop(top).marks != Marks{}) return;
+  count_upward(player, top);
+  const std::string name = merge_contiguous_loops(player, sink_if_along_memory(player, top));
+  const Nest nest = describe(player, name, shared);
+  const Shape shape = choose_shape(player, nest);
+  if (!shape.vector.empty()) {
+    if (is_contraction(nest, shape) &&
+        player.attempt_all([&] { schedule_contraction(player, nest, shape); })) {
+      return;
+    }
+    if (player.attempt_all([&] { schedule_streaming(player, nest, shape); })) return;
+  }
+  shared.push_back(name);
+  if (!nest.is_free) shared.clear();
+  for (const Nest& inner : nest.inner) {
+    schedule_nest(player, inner.name, shared);
+  }
+  if (nest.is_free) overlap_short_rows(player, nest, shape.lanes);
+}
+
+}  // namespace dojo::expert

@@ -1,0 +1,110 @@
+#include "tune/expert/stage.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/moves/sums.h"
+#include "tune/expert/contraction.h"
+#include "tune/expert/order.h"
+#include "tune/expert/shape_choice.h"
+
+namespace dojo::expert {
+namespace {
+
+/// The outermost index of the statement's sum along which blocks of about `terms` can be cut.
+Words blocking_for(const Player& player, const Assign& statement, std::int64_t terms) {
+  std::vector<Range> ranges;
+  for_each_expr(statement.value, [&](const Expr& part) {
+    if (ranges.empty() && part.as<Reduce>()) ranges = part.as<Reduce>()->ranges;
+  });
+  Facts facts = player.facts_at(statement.name).inside(statement.ranges);
+  for (auto range = ranges.begin(); range != ranges.end(); ++range) {
+    facts = facts.inside(*range);
+    const auto most_inside = short_count({range + 1, ranges.end()}, facts);
+    double likely_inside = 1;
+    for (auto inner = range + 1; inner != ranges.end(); ++inner) {
+      likely_inside *= player.likely_extent(*inner, facts.ranges());
+    }
+    const auto size = static_cast<std::int64_t>(static_cast<double>(terms) / likely_inside);
+    if (most_inside && size >= 1) {
+      return {range->name, std::to_string(std::min(size, kLongestShortSum / *most_inside))};
+    }
+  }
+  return {};
+}
+
+/// The statement's indices whose loops were merged into, or are, the loop `name`.
+Names indices_in(const Player& player, const std::string& name, const Stage& stage) {
+  Names indices;
+  const Assign store = player.assign(stage.statement.name);
+  for (std::size_t dimension = 0; dimension < store.target.subscripts.size(); ++dimension) {
+    if (depends_on(store.target.subscripts[dimension], name)) {
+      indices.merge(variables_of(stage.statement.target.subscripts[dimension]));
+    }
+  }
+  return indices;
+}
+
+/// Lanes that only gather across short rows gain less than fusing the rows does.
+bool reads_along_lanes(const Nest& innermost, const Shape& shape) {
+  return shape.packs || std::ranges::any_of(innermost.operands, [&](const Operand& operand) {
+           return std::abs(operand.stride(shape.vector)) <= 2 && operand.uses(shape.vector);
+         });
+}
+
+}  // namespace
+
+double Stage::reuse_after(const std::string& index) const {
+  double uses = 1;
+  const auto place = std::ranges::find(statement.ranges, index, &Range::name);
+  for (const Range& range : std::ranges::subrange(place, statement.ranges.end())) {
+    if (range.name != index && reuse.contains(range.name)) uses *= reuse.at(range.name);
+  }
+  return uses;
+}
+
+Stage plan_stage(const Player& player, const std::string& statement) {
+  Stage stage{player.assign(statement)};
+  Player trial = player;
+  const Words loops = open_stage(trial, stage);
+  if (loops.empty() || !find_loop(trial.program().body, loops.front())) return stage;
+  const std::string top = merge_contiguous_loops(trial, loops.front());
+  const Nest nest = describe(trial, top);
+  const Shape shape = expected_shape(trial, nest);
+  const Words free = names_of(free_loops(nest));
+  const Nest& innermost = *spine_of(nest).back();
+  const std::vector<Index>& subscripts = stage.statement.target.subscripts;
+  if (innermost.accumulators == 0 && !subscripts.empty()) {
+    stage.vector_indices = variables_of(subscripts.back());
+  } else if (std::ranges::count(free, shape.vector) > 0 && reads_along_lanes(innermost, shape)) {
+    stage.vector_indices = indices_in(trial, shape.vector, stage);
+  }
+  const std::vector<const Nest*> reusing = reusing_loops(nest, shape.vector);
+  if (is_contraction(nest, shape) && !reusing.empty()) {
+    Names indices;
+    for (const Nest* loop : reusing) {
+      indices.merge(indices_in(trial, loop->name, stage));
+    }
+    for (const Range& range : stage.statement.ranges) {
+      if (indices.contains(range.name))
+        stage.reuse[range.name] = player.likely_extent(range, stage.statement.ranges);
+    }
+    stage.panel_bytes = all_panel_bytes(nest, shape);
+  }
+  if (const auto terms = terms_per_block(trial, nest, shape)) {
+    stage.blocking = blocking_for(player, stage.statement, *terms);
+  }
+  return stage;
+}
+
+Words open_stage(Player& player, const Stage& stage) {
+  const std::string& name = stage.statement.name;
+  Words made;
+  if (!player.attempt_all([&] { made = player.play("open", name, stage.blocking); })) {
+    made = player.play("open", name);
+  }
+  made.resize(stage.statement.ranges.size());
+  return made;
+}
+
+}  // namespace dojo::expert

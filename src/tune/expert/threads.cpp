@@ -1,0 +1,173 @@
+#include "tune/expert/threads.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/moves/build.h"
+
+namespace dojo::expert {
+namespace {
+
+/// In assignments to single elements.
+constexpr double kWorthThreads = 32'768;
+/// That limit may be wrong by this factor, either way.
+constexpr double kDoubtOfWorth = 16;
+constexpr double kWellBalanced = 0.85;
+constexpr double kCostliestWay = 1.5;
+
+// What threads share: a loop, the loop merged with the next, or the loops inside it.
+constexpr const char* kItself = "itself";
+constexpr const char* kMerged = "merged";
+constexpr const char* kInner = "inner";
+
+struct Load {
+  double assignments = 0;
+  /// It depends on a size that could be anything.
+  bool is_guess = false;
+};
+
+Load load_of(const Player& player, const std::string& loop) {
+  Load load;
+  const std::vector<Range> outer = player.facts_at(loop).ranges();
+  for (const Use& use : uses_in({Stmt::make(player.loop(loop))})) {
+    std::vector<Range> ranges = outer;
+    double count = 1;
+    for (const Range& range : use.ranges) {
+      count *= player.likely_extent(range, ranges);
+      load.is_guess |= player.is_guess(range.extent()) || reads_data(range.extent());
+      ranges.push_back(range);
+    }
+    if (use.writes) load.assignments += count;
+  }
+  return load;
+}
+
+/// The share of the time for which the threads would all be busy.
+double balance_of(const Player& player, const std::string& name) {
+  const Loop loop = player.loop(name);
+  const int group = std::max({loop.marks.vector, loop.marks.interleave, loop.marks.unroll});
+  const double extent = player.likely_extent(loop.range, player.facts_at(name).ranges()) / group;
+  const double threads = player.target().threads;
+  const double rounds = std::ceil(std::floor(extent) / threads) + (extent - std::floor(extent));
+  return extent / (rounds * threads);
+}
+
+bool run_in_parallel(Player& player, const std::string& name) {
+  if (player.attempt("parallel", name)) return true;
+  const Loop loop = player.loop(name);
+  if (loop.marks != Marks{} || Player::loops_in(loop.body).empty()) return false;
+  return player.attempt_all([&] {
+    const Names own = buffers_declared(loop.body);
+    for (const std::string& total : buffers_written(loop.body)) {
+      if (!own.contains(total)) player.play("split_reduction", total, name);
+    }
+    player.play("parallel", name);
+  });
+}
+
+/// A loop that may well run only once is merged with the next, so that any size keeps threads busy.
+bool share_merged(Player& player, const std::string& name) {
+  Player trial = player;
+  std::string merged;
+  if (!trial.attempt_all([&] { merged = trial.play("merge", name).front(); })) return false;
+  const bool wants_more = balance_of(trial, merged) < kWellBalanced;
+  const bool is_shared =
+      wants_more ? share_merged(trial, merged) : trial.attempt("parallel", merged);
+  if (is_shared) player = trial;
+  return is_shared;
+}
+
+bool share_nest(Player& player, const std::string& name);
+
+/// The loops inside, if they can be shared without it.
+Words inner_loops(const Loop& loop) {
+  const bool is_in_step = loop.marks.vector > 1 || loop.marks.interleave > 1;
+  return is_in_step ? Words() : Player::loops_in(loop.body);
+}
+
+bool share_inner(Player& player, const std::string& name) {
+  bool any = false;
+  for (const std::string& inner : inner_loops(player.loop(name))) {
+    any = share_nest(player, inner) || any;
+  }
+  return any;
+}
+
+bool share_by(Player& player, const std::string& name, const std::string& way) {
+  if (way == kMerged) return share_merged(player, name);
+  return way == kItself ? run_in_parallel(player, name) : share_inner(player, name);
+}
+
+/// The ways that the rule tries, in order.
+Words ways_by_rule(const Player& player, const std::string& name) {
+  const Index extent = player.loop(name).range.extent();
+  const bool is_balanced = balance_of(player, name) >= kWellBalanced;
+  const bool may_be_short =
+      player.is_guess(extent) && !player.facts_at(name).constant_upper_bound(extent);
+  Words ways;
+  if (!is_balanced || may_be_short) ways.emplace_back(kMerged);
+  if (is_balanced) ways.emplace_back(kItself);
+  ways.emplace_back(kInner);
+  if (!is_balanced && extent.as_constant().value_or(2) > 1) ways.emplace_back(kItself);
+  return ways;
+}
+
+/// The ways that might also work, with what they would cost beside sharing the work evenly.
+std::vector<Alternative> other_ways(const Player& player, const std::string& name,
+                                    const Load& load) {
+  const Loop loop = player.loop(name);
+  const double extent = player.likely_extent(loop.range, player.facts_at(name).ranges());
+  std::vector<Alternative> ways{{kItself, 1 / balance_of(player, name)}};
+  if (Player trial = player; trial.attempt("merge", name)) ways.push_back({kMerged, 1.02});
+  if (!inner_loops(loop).empty()) {
+    ways.push_back({kInner, 1 + (extent * kWorthThreads / load.assignments)});
+  }
+  std::erase_if(ways, [](const Alternative& way) { return way.cost > kCostliestWay; });
+  return ways;
+}
+
+/// Near the limit it is a matter of how quickly this machine wakes its threads.
+bool is_worth_threads(const Player& player, const std::string& name, const Load& load) {
+  const double excess = load.assignments / kWorthThreads;
+  if (load.is_guess || excess < 1 / kDoubtOfWorth || excess > kDoubtOfWorth) {
+    return load.is_guess || excess >= 1;
+  }
+  const double other_cost = 1 + (0.1 * std::abs(std::log2(excess)));
+  return player.choose_whether("threads " + name, excess >= 1, other_cost);
+}
+
+bool share_nest(Player& player, const std::string& name) {
+  const Load load = load_of(player, name);
+  if (!is_worth_threads(player, name, load)) return false;
+  const Player before = player;
+  const Words ways = ways_by_rule(player, name);
+  const auto rule = std::ranges::find_if(
+      ways, [&](const std::string& way) { return share_by(player, name, way); });
+  if (rule == ways.end()) return false;
+
+  std::vector<Alternative> alternatives{{*rule}};
+  for (const Alternative& way : other_ways(before, name, load)) {
+    const bool is_tried = std::find(ways.begin(), rule + 1, way.value) != rule + 1;
+    if (!is_tried) alternatives.push_back(way);
+  }
+  const std::string way = player.choose("share " + name, alternatives);
+  if (Player other = before; way != *rule && share_by(other, name, way)) player = other;
+  return true;
+}
+
+bool has_threads(const Loop& loop) {
+  return any_stmt({Stmt::make(loop)}, [](const Stmt& stmt) {
+    return stmt.as<Loop>() && stmt.as<Loop>()->marks.parallel;
+  });
+}
+
+}  // namespace
+
+void share_among_threads(Player& player) {
+  if (player.target().threads == 1) return;
+  for (const std::string& top : player.top_loops()) {
+    if (!has_threads(player.loop(top))) share_nest(player, top);
+  }
+}
+
+}  // namespace dojo::expert
