@@ -2,6 +2,7 @@
 
 #include "backend/lower/jam.h"
 #include "backend/lower/tails.h"
+#include "core/ir/match.h"
 #include "core/ir/traverse.h"
 
 namespace dojo {
@@ -40,16 +41,17 @@ class Expander {
       if (++statements_ > kMostStatements) {
         fail("unrolling and interleaving would make more than {} statements", kMostStatements);
       }
-      if (const auto* loop = stmt.as<Loop>()) {
-        append(result, expand(*loop, facts));
-      } else if (const auto* branch = stmt.as<If>()) {
-        const Expr& condition = branch->condition;
-        result.push_back(
-            Stmt::make(If{condition, expand(branch->then_block, facts.given(condition)),
-                          expand(branch->else_block, facts.given(condition, false))}));
-      } else {
-        result.push_back(stmt);
-      }
+      match(
+          stmt, [&](const Declare&) { result.push_back(stmt); },
+          [&](const Assign&) { result.push_back(stmt); },
+          [&](const Loop& loop) { append(result, expand(loop, facts)); },
+          [&](const If& branch) {
+            const Expr& condition = branch.condition;
+            result.push_back(
+                Stmt::make(If{condition, expand(branch.then_block, facts.given(condition)),
+                              expand(branch.else_block, facts.given(condition, false))}));
+          },
+          [&](const Prefetch&) { result.push_back(stmt); });
     }
     return result;
   }

@@ -9,6 +9,7 @@
 #include "backend/lower/threading.h"
 #include "backend/lower/transpose.h"
 #include "backend/lower/values.h"
+#include "core/ir/match.h"
 
 namespace dojo::lowering {
 namespace {
@@ -261,22 +262,25 @@ void lower_block(const Block& block, const Setting& setting) {
   const LastUses last_uses(block);
   for (auto stmt = block.begin(); stmt != block.end();) {
     auto next = stmt + 1;
-    if (const auto* assign = stmt->as<Assign>()) {
-      next = std::find_if(stmt, block.end(), [&](const Stmt& other) {
-        return !other.as<Assign>() || other.as<Assign>()->name != assign->name;
-      });
-      (setting.frame->context().kernel ? lower_copies_on_gpu : lower_copies)({stmt, next}, setting);
-    } else if (const auto* declare = stmt->as<Declare>()) {
-      allocations.emplace_back(declare->buffer, setting.is_threaded, setting.scope(0));
-    } else if (const auto* loop = stmt->as<Loop>()) {
-      lower_loop(*loop, setting);
-    } else if (const auto* branch = stmt->as<If>()) {
-      lower_if(*branch, setting);
-    } else {
-      next =
-          std::find_if(stmt, block.end(), [](const Stmt& other) { return !other.as<Prefetch>(); });
-      lower_prefetches({stmt, next}, setting);
-    }
+    match(
+        *stmt,
+        [&](const Declare& declare) {
+          allocations.emplace_back(declare.buffer, setting.is_threaded, setting.scope(0));
+        },
+        [&](const Assign& assign) {
+          next = std::find_if(stmt, block.end(), [&](const Stmt& other) {
+            return !other.as<Assign>() || other.as<Assign>()->name != assign.name;
+          });
+          (setting.frame->context().kernel ? lower_copies_on_gpu : lower_copies)({stmt, next},
+                                                                                 setting);
+        },
+        [&](const Loop& loop) { lower_loop(loop, setting); },
+        [&](const If& branch) { lower_if(branch, setting); },
+        [&](const Prefetch&) {
+          next = std::find_if(stmt, block.end(),
+                              [](const Stmt& other) { return !other.as<Prefetch>(); });
+          lower_prefetches({stmt, next}, setting);
+        });
     stmt = next;
     allocations.remove_if([&](const Allocation& allocation) {
       return allocation.has_region() && last_uses.is_over(allocation.name(), stmt - block.begin());

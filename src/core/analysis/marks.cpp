@@ -9,6 +9,7 @@
 #include "core/analysis/lanes.h"
 #include "core/analysis/teams.h"
 #include "core/ir/describe.h"
+#include "core/ir/match.h"
 
 namespace dojo {
 namespace {
@@ -201,8 +202,11 @@ class MarkVerifier {
   /// `verified` stood among the same ranges and conditions as `block` does.
   void verify(const Block& block, const Block& verified, const Enclosing& enclosing) {
     for (const Stmt& stmt : block) {
-      if (const auto* branch = stmt.as<If>()) verify_branch(*branch, verified, enclosing);
-      if (stmt.as<Loop>()) verify_loop(stmt, verified, enclosing);
+      match(
+          stmt, [](const Declare&) {}, [](const Assign&) {},
+          [&](const Loop&) { verify_loop(stmt, verified, enclosing); },
+          [&](const If& branch) { verify_branch(branch, verified, enclosing); },
+          [](const Prefetch&) {});
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "core/analysis/dependence.h"
 #include "core/ir/describe.h"
+#include "core/ir/match.h"
 
 namespace dojo {
 namespace {
@@ -48,13 +49,14 @@ class TeamVerifier {
           fail_at(stmt.location(), "cannot share {}: {}",
                   fill->assignment.as<Assign>()->target.buffer, *conflict);
         }
-      } else if (const auto* declaration = stmt.as<Declare>()) {
-        declare(declaration->buffer, stmt.location(), around);
-      } else if (const auto* branch = stmt.as<If>()) {
-        verify_branch(*branch, around);
-      } else if (const auto* loop = stmt.as<Loop>()) {
-        verify_loop(*loop, stmt.location(), around);
+        continue;
       }
+      match(
+          stmt,
+          [&](const Declare& declaration) { declare(declaration.buffer, stmt.location(), around); },
+          [](const Assign&) {},
+          [&](const Loop& loop) { verify_loop(loop, stmt.location(), around); },
+          [&](const If& branch) { verify_branch(branch, around); }, [](const Prefetch&) {});
     }
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "core/ir/match.h"
+
 namespace dojo {
 namespace {
 
@@ -16,17 +18,16 @@ class Collector {
   void visit(const Block& block) {
     for (const Stmt& stmt : block) {
       stmt_ = &stmt;
-      if (const auto* declare = stmt.as<Declare>()) {
-        visit(declare->buffer.shape);
-      } else if (const auto* assign = stmt.as<Assign>()) {
-        visit(*assign);
-      } else if (const auto* loop = stmt.as<Loop>()) {
-        within({&loop->range, 1}, [&] { visit(loop->body); });
-      } else if (const auto* branch = stmt.as<If>()) {
-        visit(branch->condition);
-        guarded({branch->condition, true}, branch->then_block);
-        guarded({branch->condition, false}, branch->else_block);
-      }
+      match(
+          stmt, [&](const Declare& declare) { visit(declare.buffer.shape); },
+          [&](const Assign& assign) { visit(assign); },
+          [&](const Loop& loop) { within({&loop.range, 1}, [&] { visit(loop.body); }); },
+          [&](const If& branch) {
+            visit(branch.condition);
+            guarded({branch.condition, true}, branch.then_block);
+            guarded({branch.condition, false}, branch.else_block);
+          },
+          [](const Prefetch&) {});
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include "core/analysis/facts.h"
 #include "core/analysis/uses.h"
+#include "core/ir/match.h"
 
 namespace dojo {
 namespace {
@@ -46,16 +47,21 @@ class Counter {
  private:
   void count(const Block& block, double times) {
     for (const Stmt& stmt : block) {
-      if (const auto* assign = stmt.as<Assign>()) {
-        over_indices(assign->ranges, times, [&](double runs) { count(*assign, runs); });
-      } else if (const auto* loop = stmt.as<Loop>()) {
-        over({loop->range}, 0, times, [&](double runs) { count(loop->body, runs); });
-      } else if (const auto* branch = stmt.as<If>()) {
-        const double chance = likelihood(branch->condition);
-        count_whole(branch->condition, times);
-        count(branch->then_block, times * chance);
-        count(branch->else_block, times * (1 - chance));
-      }
+      match(
+          stmt, [](const Declare&) {},
+          [&](const Assign& assign) {
+            over_indices(assign.ranges, times, [&](double runs) { count(assign, runs); });
+          },
+          [&](const Loop& loop) {
+            over({loop.range}, 0, times, [&](double runs) { count(loop.body, runs); });
+          },
+          [&](const If& branch) {
+            const double chance = likelihood(branch.condition);
+            count_whole(branch.condition, times);
+            count(branch.then_block, times * chance);
+            count(branch.else_block, times * (1 - chance));
+          },
+          [](const Prefetch&) {});
     }
   }
 

@@ -13,7 +13,7 @@ class Differentiator {
   Differentiator(const Program& program, const std::vector<std::string>& wrt, bool returns_value);
 
   /// `NAME_grad` takes the parameters, then a seed for each float result and `inout` parameter, and
-  /// returns a slope for each of `wrt`. It has not been made safe: print it and read it back.
+  /// returns a slope for each of `wrt`. It is yet to go through finalise().
   Program gradient(Plan plan = {}) const;
 
   Ledger ledger(const Sizes& sizes) const;

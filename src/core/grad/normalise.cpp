@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/ir/match.h"
+
 namespace dojo::grad {
 namespace {
 
@@ -48,18 +50,18 @@ class Normaliser {
   Block in_block(const Block& block, const Facts& facts) {
     Block result;
     for (const Stmt& stmt : block) {
-      if (const auto* assign = stmt.as<Assign>()) {
-        add_assignment(*assign, stmt.location(), facts, result);
-      } else if (const auto* loop = stmt.as<Loop>()) {
-        add_loop(*loop, stmt.location(), facts, result);
-      } else if (const auto* branch = stmt.as<If>()) {
-        add_branch(*branch, stmt.location(), facts, result);
-      } else if (const auto* declaration = stmt.as<Declare>()) {
-        Buffer buffer = declaration->buffer;
-        buffer.is_shared = false;
-        draft_.add(buffer);
-        result.push_back(declare(buffer, stmt.location()));
-      }
+      match(
+          stmt,
+          [&](const Declare& declaration) {
+            Buffer buffer = declaration.buffer;
+            buffer.is_shared = false;
+            draft_.add(buffer);
+            result.push_back(declare(buffer, stmt.location()));
+          },
+          [&](const Assign& assign) { add_assignment(assign, stmt.location(), facts, result); },
+          [&](const Loop& loop) { add_loop(loop, stmt.location(), facts, result); },
+          [&](const If& branch) { add_branch(branch, stmt.location(), facts, result); },
+          [](const Prefetch&) {});
     }
     return result;
   }

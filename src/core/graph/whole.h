@@ -8,7 +8,7 @@ namespace dojo::graph {
 std::string as_identifier(const std::string& name);
 
 /// All of a model's steps as one kernel, in which its constants are written out. Fails if those are
-/// large. It has not been made safe: print it and read it back.
+/// large. It is yet to go through finalise().
 Program as_one_kernel(const Model& model);
 
 }  // namespace dojo::graph

@@ -1,6 +1,7 @@
 // Which variables and buffers code mentions, and substitution for variables.
 #include <algorithm>
 
+#include "core/ir/match.h"
 #include "core/ir/traverse.h"
 
 namespace dojo {
@@ -152,7 +153,10 @@ Names buffers_read(const Block& block) {
 Names buffers_written(const Block& block) {
   Names names;
   for_each_stmt(block, [&](const Stmt& stmt) {
-    if (const auto* assign = stmt.as<Assign>()) names.insert(assign->target.buffer);
+    match(
+        stmt, [](const Declare&) {},
+        [&](const Assign& assign) { names.insert(assign.target.buffer); }, [](const Loop&) {},
+        [](const If&) {}, [](const Prefetch&) {});
   });
   return names;
 }

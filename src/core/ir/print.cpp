@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/ir/match.h"
 #include "core/ir/print_expr.h"
 
 namespace dojo {
@@ -159,17 +160,14 @@ class ProgramPrinter {
   }
 
   void statement(const Stmt& stmt) {
-    if (const auto* declare = stmt.as<Declare>()) {
-      line(declaration(declare->buffer));
-    } else if (const auto* assign = stmt.as<Assign>()) {
-      assignment(*assign, /*declares=*/false);
-    } else if (const auto* loop = stmt.as<Loop>()) {
-      indented("for " + exprs_.range(loop->range) + marks_text(loop->marks), loop->body);
-    } else if (const auto* branch = stmt.as<If>()) {
-      branches("if", *branch);
-    } else {
-      line("prefetch " + exprs_.access(stmt.as<Prefetch>()->access));
-    }
+    match(
+        stmt, [&](const Declare& declare) { line(declaration(declare.buffer)); },
+        [&](const Assign& assign) { assignment(assign, /*declares=*/false); },
+        [&](const Loop& loop) {
+          indented("for " + exprs_.range(loop.range) + marks_text(loop.marks), loop.body);
+        },
+        [&](const If& branch) { branches("if", branch); },
+        [&](const Prefetch& hint) { line("prefetch " + exprs_.access(hint.access)); });
   }
 
   void branches(const std::string& keyword, const If& branch) {

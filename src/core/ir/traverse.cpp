@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ir/match.h"
+
 namespace dojo {
 namespace {
 
@@ -57,19 +59,17 @@ void for_each_child(const Expr& expr, const ExprVisitor& on_expr, const IndexVis
 
 void for_each_part(const Stmt& stmt, const ExprVisitor& on_expr, const IndexVisitor& on_index) {
   for_each_stmt({stmt}, [&](const Stmt& inner) {
-    if (const auto* declare = inner.as<Declare>()) {
-      std::ranges::for_each(declare->buffer.shape, on_index);
-    } else if (const auto* assign = inner.as<Assign>()) {
-      for_each_bound(assign->ranges, on_index);
-      std::ranges::for_each(assign->target.subscripts, on_index);
-      on_expr(assign->value);
-    } else if (const auto* loop = inner.as<Loop>()) {
-      for_each_bound({loop->range}, on_index);
-    } else if (const auto* branch = inner.as<If>()) {
-      on_expr(branch->condition);
-    } else if (const auto* prefetch = inner.as<Prefetch>()) {
-      std::ranges::for_each(prefetch->access.subscripts, on_index);
-    }
+    match(
+        inner,
+        [&](const Declare& declare) { std::ranges::for_each(declare.buffer.shape, on_index); },
+        [&](const Assign& assign) {
+          for_each_bound(assign.ranges, on_index);
+          std::ranges::for_each(assign.target.subscripts, on_index);
+          on_expr(assign.value);
+        },
+        [&](const Loop& loop) { for_each_bound({loop.range}, on_index); },
+        [&](const If& branch) { on_expr(branch.condition); },
+        [&](const Prefetch& hint) { std::ranges::for_each(hint.access.subscripts, on_index); });
   });
 }
 
@@ -101,12 +101,14 @@ bool any_expr(const Expr& expr, const std::function<bool(const Expr&)>& test) {
 void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit) {
   for (const Stmt& stmt : block) {
     visit(stmt);
-    if (const auto* loop = stmt.as<Loop>()) {
-      for_each_stmt(loop->body, visit);
-    } else if (const auto* branch = stmt.as<If>()) {
-      for_each_stmt(branch->then_block, visit);
-      for_each_stmt(branch->else_block, visit);
-    }
+    match(
+        stmt, [](const Declare&) {}, [](const Assign&) {},
+        [&](const Loop& loop) { for_each_stmt(loop.body, visit); },
+        [&](const If& branch) {
+          for_each_stmt(branch.then_block, visit);
+          for_each_stmt(branch.else_block, visit);
+        },
+        [](const Prefetch&) {});
   }
 }
 
@@ -154,42 +156,48 @@ Expr map_children(const Expr& expr, const ExprMap& on_expr, const IndexMap& on_i
 
 Stmt map_parts(const Stmt& stmt, const ExprMap& on_expr, const IndexMap& on_index) {
   const Location location = stmt.location();
-  if (const auto* declare = stmt.as<Declare>()) {
-    Buffer buffer = declare->buffer;
-    std::ranges::transform(buffer.shape, buffer.shape.begin(), on_index);
-    return Stmt::make(Declare{buffer}, location);
-  }
-  if (const auto* assign = stmt.as<Assign>()) {
-    Assign mapped = *assign;
-    mapped.ranges = map_bounds(assign->ranges, on_index);
-    mapped.target = map_subscripts(assign->target, on_index);
-    mapped.value = on_expr(assign->value);
-    return Stmt::make(std::move(mapped), location);
-  }
-  if (const auto* loop = stmt.as<Loop>()) {
-    return Stmt::make(Loop{map_bounds(loop->range, on_index), loop->marks,
-                           map_each(loop->body, on_expr, on_index)},
-                      location);
-  }
-  if (const auto* branch = stmt.as<If>()) {
-    return Stmt::make(
-        If{on_expr(branch->condition), map_each(branch->then_block, on_expr, on_index),
-           map_each(branch->else_block, on_expr, on_index)},
-        location);
-  }
-  return Stmt::make(Prefetch{map_subscripts(stmt.as<Prefetch>()->access, on_index)}, location);
+  return match(
+      stmt,
+      [&](const Declare& declare) {
+        Buffer buffer = declare.buffer;
+        std::ranges::transform(buffer.shape, buffer.shape.begin(), on_index);
+        return Stmt::make(Declare{buffer}, location);
+      },
+      [&](const Assign& assign) {
+        Assign mapped = assign;
+        mapped.ranges = map_bounds(assign.ranges, on_index);
+        mapped.target = map_subscripts(assign.target, on_index);
+        mapped.value = on_expr(assign.value);
+        return Stmt::make(std::move(mapped), location);
+      },
+      [&](const Loop& loop) {
+        return Stmt::make(Loop{map_bounds(loop.range, on_index), loop.marks,
+                               map_each(loop.body, on_expr, on_index)},
+                          location);
+      },
+      [&](const If& branch) {
+        return Stmt::make(
+            If{on_expr(branch.condition), map_each(branch.then_block, on_expr, on_index),
+               map_each(branch.else_block, on_expr, on_index)},
+            location);
+      },
+      [&](const Prefetch& hint) {
+        return Stmt::make(Prefetch{map_subscripts(hint.access, on_index)}, location);
+      });
 }
 
 Stmt map_blocks(const Stmt& stmt, const std::function<Block(const Block&)>& on_block) {
-  if (const auto* loop = stmt.as<Loop>()) {
-    return Stmt::make(Loop{loop->range, loop->marks, on_block(loop->body)}, stmt.location());
-  }
-  if (const auto* branch = stmt.as<If>()) {
-    return Stmt::make(
-        If{branch->condition, on_block(branch->then_block), on_block(branch->else_block)},
-        stmt.location());
-  }
-  return stmt;
+  return match(
+      stmt, [&](const Declare&) { return stmt; }, [&](const Assign&) { return stmt; },
+      [&](const Loop& loop) {
+        return Stmt::make(Loop{loop.range, loop.marks, on_block(loop.body)}, stmt.location());
+      },
+      [&](const If& branch) {
+        return Stmt::make(
+            If{branch.condition, on_block(branch.then_block), on_block(branch.else_block)},
+            stmt.location());
+      },
+      [&](const Prefetch&) { return stmt; });
 }
 
 Expr rewrite(const Expr& expr, const ExprMap& replace) {

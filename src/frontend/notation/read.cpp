@@ -1,7 +1,6 @@
 #include "frontend/notation/read.h"
 
-#include "core/analysis/marks.h"
-#include "core/analysis/safety.h"
+#include "core/analysis/finalise.h"
 #include "frontend/notation/elaborate.h"
 #include "frontend/notation/source.h"
 
@@ -12,8 +11,7 @@ Module read_module(std::string_view text, const std::string& file) {
   try {
     Module module = notation::elaborate(source, file);
     for (Program& program : module.kernels) {
-      program = make_safe(program);
-      verify_marks(program);
+      program = finalise(program);
     }
     return module;
   } catch (const SourceError& error) {

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "backend/run/compile.h"
+#include "core/analysis/finalise.h"
 #include "core/grad/gradient.h"
-#include "core/ir/print.h"
 #include "frontend/notation/read.h"
 #include "tune/expert/expert.h"
 
@@ -33,8 +33,8 @@ Kernels compile_kernels() {
   const Module module = read_module(kNetwork, "network.dojo");
   const Program gain = fix_sizes(module.kernels[0], {{"H", kHidden}});
   const grad::Differentiator differentiator(gain, {"w1", "b1", "w2", "straight"}, false);
-  auto slopes = std::async(std::launch::async, compile_for_host,
-                           read_program(to_text(differentiator.gradient())));
+  auto slopes =
+      std::async(std::launch::async, compile_for_host, finalise(differentiator.gradient()));
   return {compile_for_host(gain), slopes.get(), compile_for_host(module.kernels[1])};
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/safety/sites.h"
 
+#include "core/ir/match.h"
 #include "core/ir/traverse.h"
 
 namespace dojo::safety {
@@ -24,21 +25,27 @@ void add_block(const Block& block, const Place& place, const Names* buffers, Sit
     if (stmt.as<Prefetch>() != nullptr) continue;
     if (buffers && !concerns_any(stmt, *buffers)) continue;
     add_own_accesses(stmt, place, buffers, sites);
-    if (const auto* declare = stmt.as<Declare>()) {
-      sites.temporaries.push_back({declare->buffer, stmt.location(), place});
-    } else if (const auto* loop = stmt.as<Loop>()) {
-      Place inside = place;
-      inside.loops.push_back(loop);
-      inside.ranges.push_back(loop->range);
-      add_block(loop->body, inside, buffers, sites);
-    } else if (const auto* branch = stmt.as<If>()) {
-      Place inside = place;
-      inside.branches.push_back(branch);
-      inside.guards.push_back({branch->condition, true});
-      add_block(branch->then_block, inside, buffers, sites);
-      inside.guards.back().truth = false;
-      add_block(branch->else_block, inside, buffers, sites);
-    }
+    match(
+        stmt,
+        [&](const Declare& declare) {
+          sites.temporaries.push_back({declare.buffer, stmt.location(), place});
+        },
+        [](const Assign&) {},
+        [&](const Loop& loop) {
+          Place inside = place;
+          inside.loops.push_back(&loop);
+          inside.ranges.push_back(loop.range);
+          add_block(loop.body, inside, buffers, sites);
+        },
+        [&](const If& branch) {
+          Place inside = place;
+          inside.branches.push_back(&branch);
+          inside.guards.push_back({branch.condition, true});
+          add_block(branch.then_block, inside, buffers, sites);
+          inside.guards.back().truth = false;
+          add_block(branch.else_block, inside, buffers, sites);
+        },
+        [](const Prefetch&) {});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/interpreter/scalar.h"
+#include "core/ir/match.h"
 #include "core/ir/traverse.h"
 
 namespace dojo::reference {
@@ -233,18 +234,20 @@ class Planner {
   std::vector<Step> steps(const Block& block) {
     std::vector<Step> result;
     for (const Stmt& stmt : block) {
-      if (const auto* declare = stmt.as<Declare>()) {
-        result.push_back({.target = element(declare->buffer.name, declare->buffer.shape)});
-      } else if (const auto* assign = stmt.as<Assign>()) {
-        result.push_back(step(*assign));
-      } else if (const auto* loop = stmt.as<Loop>()) {
-        result.push_back(step(*loop));
-      } else if (const auto* branch = stmt.as<If>()) {
-        result.push_back({.kind = Step::Kind::If,
-                          .value = node(branch->condition),
-                          .body = steps(branch->then_block),
-                          .else_body = steps(branch->else_block)});
-      }
+      match(
+          stmt,
+          [&](const Declare& declare) {
+            result.push_back({.target = element(declare.buffer.name, declare.buffer.shape)});
+          },
+          [&](const Assign& assign) { result.push_back(step(assign)); },
+          [&](const Loop& loop) { result.push_back(step(loop)); },
+          [&](const If& branch) {
+            result.push_back({.kind = Step::Kind::If,
+                              .value = node(branch.condition),
+                              .body = steps(branch.then_block),
+                              .else_body = steps(branch.else_block)});
+          },
+          [](const Prefetch&) {});
     }
     return result;
   }
