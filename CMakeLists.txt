@@ -25,7 +25,6 @@ if(DOJO_FUZZ)
 endif()
 
 include(cmake/Components.cmake)
-include(cmake/MoveTables.cmake)
 
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED)
@@ -88,7 +87,6 @@ dojo_embed_text(dojo_cluster src/driver/cluster/relay.c)
 dojo_embed_text(dojo_learn src/tune/learn/network.dojo)
 target_include_directories(dojo_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(dojo_scaling PRIVATE Eigen3::Eigen)
-dojo_add_move_tables(dojo_moves)
 dojo_add_fingerprint(dojo_driver)
 # The check works on long runs of elements, and relies on -O3 to vectorise them.
 target_compile_options(dojo_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -27,7 +27,7 @@ peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
 race := $(peer) -m race
 resnet := build-bench/models/resnet18/resnet18.onnx
 
-.PHONY: all deps deps-build deps-lint configure command test lint fuzz demo peers tuners \
+.PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints bench-faults \
         bench-agent embedding-server bench-sparse bench-pruning \
@@ -185,6 +185,9 @@ test-torch: all models
 	  $(peer) -m pip install --quiet --config-settings=build-dir=build-torch pytest scipy .
 	$(peer) -m pytest -q tests/python/test_torch*.py
 	$(peer) -m pytest -q tests/docs -k 'examples_work and (torch or sparsity or models)'
+
+docs: all
+	DOJO_WRITE_DOCS=1 build/tests/report_tests --gtest_brief=1 --gtest_filter='Manual.*'
 
 conformance: deps command
 	PYTHONPATH=bench .venv/bin/python -m conformance build/dojo --page docs/onnx-operators.md

@@ -1,11 +1,66 @@
-// Every kind of move. The files under kinds/ define them, and the tables of docs/moves.md list
-// them.
+// Every kind of move. The files under kinds/ define and describe them.
 #pragma once
 
 #include <array>
 
 #include "core/moves/turn.h"
-#include "each_move.h"
+
+// In the order of their names.
+#define DOJO_EACH_MOVE(APPLY) \
+  APPLY(kBake)                \
+  APPLY(kBand)                \
+  APPLY(kBindBlock)           \
+  APPLY(kBindGrid)            \
+  APPLY(kBindWarp)            \
+  APPLY(kBorder)              \
+  APPLY(kBranch)              \
+  APPLY(kClose)               \
+  APPLY(kComputeAt)           \
+  APPLY(kDetach)              \
+  APPLY(kEnclose)             \
+  APPLY(kFetchAhead)          \
+  APPLY(kFission)             \
+  APPLY(kFold)                \
+  APPLY(kFuse)                \
+  APPLY(kHoist)               \
+  APPLY(kInline)              \
+  APPLY(kInterchange)         \
+  APPLY(kInterleave)          \
+  APPLY(kLift)                \
+  APPLY(kMask)                \
+  APPLY(kMerge)               \
+  APPLY(kNarrow)              \
+  APPLY(kOnlineSoftmax)       \
+  APPLY(kOpen)                \
+  APPLY(kPack)                \
+  APPLY(kPad)                 \
+  APPLY(kPair)                \
+  APPLY(kParallel)            \
+  APPLY(kPartition)           \
+  APPLY(kPipeline)            \
+  APPLY(kPrecompute)          \
+  APPLY(kPrefetch)            \
+  APPLY(kRebase)              \
+  APPLY(kReciprocal)          \
+  APPLY(kReorder)             \
+  APPLY(kSeparate)            \
+  APPLY(kShare)               \
+  APPLY(kShrink)              \
+  APPLY(kSimplify)            \
+  APPLY(kSkew)                \
+  APPLY(kSpeculate)           \
+  APPLY(kSplit)               \
+  APPLY(kSplitArgmax)         \
+  APPLY(kSplitReduction)      \
+  APPLY(kSplitVariance)       \
+  APPLY(kStage)               \
+  APPLY(kStream)              \
+  APPLY(kTrail)               \
+  APPLY(kTranspose)           \
+  APPLY(kTrickle)             \
+  APPLY(kUnroll)              \
+  APPLY(kVectorise)           \
+  APPLY(kWinograd)
 
 namespace dojo {
 
@@ -14,8 +69,10 @@ DOJO_EACH_MOVE(DOJO_DECLARE_MOVE)
 #undef DOJO_DECLARE_MOVE
 
 #define DOJO_POINT_TO_MOVE(kind) &(kind),
-/// In the order of their names.
 inline constexpr std::array kMoveKinds{DOJO_EACH_MOVE(DOJO_POINT_TO_MOVE)};
 #undef DOJO_POINT_TO_MOVE
+
+/// Throws a Refusal, with the likeliest name, if there is no such move.
+const MoveKind& kind_named(const std::string& name);
 
 }  // namespace dojo

@@ -14,31 +14,16 @@
 namespace dojo {
 namespace {
 
-const MoveKind& kind_of(const Move& move) {
-  for (const MoveKind* kind : kMoveKinds) {
-    if (kind->name == move.kind) return *kind;
+void require_fitting_arguments(const MoveKind& kind, const Turn& turn) {
+  std::vector<std::string> usages;
+  bool wants_more = false;
+  for (const MoveForm& form : kind.forms) {
+    if (form.takes(turn.argument_count())) return;
+    wants_more = wants_more || turn.argument_count() < form.arguments.size();
+    usages.push_back(form.usage());
   }
-  std::vector<std::string> known;
-  known.reserve(kMoveKinds.size());
-  for (const MoveKind* kind : kMoveKinds) {
-    known.emplace_back(kind->name);
-  }
-  const std::string suggestion = did_you_mean(move.kind, known);
-  if (!suggestion.empty())
-    throw Refusal(fmt::format("there is no move {}{}", move.kind, suggestion));
-  throw Refusal(
-      fmt::format("there is no move {}; the moves are {}", move.kind, fmt::join(known, ", ")));
-}
-
-bool has_too_few_arguments(const MoveKind& kind, const Move& move) {
-  const std::string_view needed = kind.usage.substr(0, kind.usage.find('['));
-  const auto least = std::ranges::count(needed, ' ') + (needed == kind.usage ? 1 : 0);
-  return std::ssize(move.arguments) < least;
-}
-
-bool has_too_many_arguments(const MoveKind& kind, const Move& move) {
-  const auto most = std::ranges::count(kind.usage, ' ') + 1;
-  return !kind.usage.ends_with("...") && std::ssize(move.arguments) > most;
+  turn.refuse("{}it takes {}", wants_more ? "an argument is missing; " : "",
+              fmt::join(usages, ", or "));
 }
 
 /// A move that rewrites an index may bring data into shapes and prefetches, which cannot have it.
@@ -64,13 +49,24 @@ Program without_stray_data(const Turn& turn, Program program) {
 
 }  // namespace
 
-Played play(const Program& program, const Move& move) {
-  const MoveKind& kind = kind_of(move);
-  Turn turn(program, move);
-  if (has_too_few_arguments(kind, move)) {
-    turn.refuse("an argument is missing; it takes {}", kind.usage);
+const MoveKind& kind_named(const std::string& name) {
+  for (const MoveKind* kind : kMoveKinds) {
+    if (kind->name == name) return *kind;
   }
-  if (has_too_many_arguments(kind, move)) turn.refuse("it takes {}", kind.usage);
+  std::vector<std::string> known;
+  known.reserve(kMoveKinds.size());
+  for (const MoveKind* kind : kMoveKinds) {
+    known.emplace_back(kind->name);
+  }
+  const std::string suggestion = did_you_mean(name, known);
+  if (!suggestion.empty()) throw Refusal(fmt::format("there is no move {}{}", name, suggestion));
+  throw Refusal(fmt::format("there is no move {}; the moves are {}", name, fmt::join(known, ", ")));
+}
+
+Played play(const Program& program, const Move& move) {
+  const MoveKind& kind = kind_named(move.kind);
+  Turn turn(program, move);
+  require_fitting_arguments(kind, turn);
   try {
     Program result = without_stray_data(turn, kind.play(turn));
     if (kind.traits.widens_scopes) {

@@ -1,5 +1,6 @@
 #include "core/moves/turn.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/ir/traverse.h"
@@ -79,6 +80,22 @@ void Turn::require_steady_bounds(const Loop& loop) const {
   if (intersects(buffers_read(loop.range), buffers_written(loop.body))) {
     refuse("loop {} writes an array that its bounds read", loop.range.name);
   }
+}
+
+bool MoveForm::takes(std::size_t count) const {
+  const std::size_t optional = std::ranges::count(arguments, Need::Optional, &MoveArgument::need);
+  const bool is_open_ended = arguments.back().need == Need::OneOrMore;
+  return count + optional >= arguments.size() && (is_open_ended || count <= arguments.size());
+}
+
+std::string MoveForm::usage() const {
+  std::string text;
+  for (const auto& [name, need] : arguments) {
+    if (!text.empty()) text += ' ';
+    text += need == Need::Optional ? fmt::format("[{}]", name) : std::string(name);
+    if (need == Need::OneOrMore) text += "...";
+  }
+  return text;
 }
 
 Offers offer_loop(const Site& site, std::initializer_list<int> numbers) {

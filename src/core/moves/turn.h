@@ -66,12 +66,36 @@ struct MoveTraits {
   bool widens_scopes = false;
   /// Its new statements may read elements that the old code would have skipped.
   bool reads_early = false;
+  /// It mixes the rounding errors of neighbouring results, so it promises nothing for a small
+  /// result beside large ones.
+  bool mixes_neighbours = false;
+};
+
+/// The manual has a table for each.
+enum class MoveGroup : std::uint8_t { ArrayStatements, Identities, Loops, Memory, Marks, Gpus };
+
+enum class Need : std::uint8_t { Required, Optional, OneOrMore };
+
+struct MoveArgument {
+  std::string_view name;
+  Need need = Need::Required;
+};
+
+/// One way to write a move. Its texts are Markdown, from which the manual and the help are made.
+struct MoveForm {
+  MoveGroup group = MoveGroup::Loops;
+  std::vector<MoveArgument> arguments;
+  std::string_view effect;
+  std::string_view refusals;
+
+  bool takes(std::size_t count) const;
+  /// As in `FIRST SECOND [LAG]`.
+  std::string usage() const;
 };
 
 struct MoveKind {
   std::string_view name;
-  /// As in `LOOP FACTOR`. Optional arguments are in brackets, and `...` stands for any more.
-  std::string_view usage;
+  std::vector<MoveForm> forms;
   Program (*play)(Turn& turn);
   /// The arguments with which the move might be played on one statement.
   Offers (*offer)(const Site& site);

@@ -17,8 +17,8 @@ constexpr int kMostForcings = 3;
 
 CheckOptions check_options_for(const Schedule& schedule, const Sizes& typical, std::uint64_t seed) {
   CheckOptions checking{typical, seed};
-  checking.tries_wide_inputs =
-      std::ranges::none_of(schedule, [](const Move& move) { return move.kind == kWinograd.name; });
+  checking.tries_wide_inputs = std::ranges::none_of(
+      schedule, [](const Move& move) { return kind_named(move.kind).traits.mixes_neighbours; });
   return checking;
 }
 

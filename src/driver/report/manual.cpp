@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "core/moves/kinds.h"
-#include "move_tables.h"
 
 namespace dojo {
 namespace {
@@ -16,21 +13,21 @@ struct ManualRow {
   std::string refusals;
 };
 
-std::string next_cell(std::istream& row) {
-  std::string cell;
-  std::getline(row >> std::ws, cell, '|');
-  std::erase(cell, '`');
-  return cell.erase(cell.find_last_not_of(' ') + 1);
+std::string without_markup(std::string_view markdown) {
+  std::string text(markdown);
+  std::erase(text, '`');
+  return text;
 }
 
 /// A move has a row for each of its forms.
 std::vector<ManualRow> rows_of(const std::string& name) {
   std::vector<ManualRow> rows;
-  std::istringstream lines(kMoveTables);
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with("| `" + name + " ")) continue;
-    std::istringstream row(line.substr(1));
-    rows.push_back({next_cell(row), next_cell(row), next_cell(row)});
+  for (const MoveKind* kind : kMoveKinds) {
+    if (kind->name != name) continue;
+    for (const MoveForm& form : kind->forms) {
+      rows.push_back(
+          {name + " " + form.usage(), without_markup(form.effect), without_markup(form.refusals)});
+    }
   }
   return rows;
 }
@@ -71,6 +68,18 @@ std::string manual_of_move(const std::string& name) {
         fmt::format("{}\n  {}\n  refused when: {}", row.usage, row.effect, row.refusals));
   }
   return fmt::format("{}", fmt::join(entries, "\n"));
+}
+
+std::string table_of_moves(MoveGroup group) {
+  std::string table = "| Move | What it does | Refused when |\n|---|---|---|\n";
+  for (const MoveKind* kind : kMoveKinds) {
+    for (const MoveForm& form : kind->forms) {
+      if (form.group != group) continue;
+      table += fmt::format("| `{} {}` | {} | {} |\n", kind->name, form.usage(), form.effect,
+                           form.refusals);
+    }
+  }
+  return table;
 }
 
 }  // namespace dojo

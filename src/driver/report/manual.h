@@ -1,8 +1,10 @@
-// What a player or a page is told of the moves. It comes from the tables in docs/moves.md.
+// What a player, a page or the manual is told of the moves, as they describe themselves.
 #pragma once
 
 #include <string>
 #include <vector>
+
+#include "core/moves/turn.h"
 
 namespace dojo {
 
@@ -13,5 +15,7 @@ std::string purpose_of(const std::string& name);
 std::string summary_of_moves();
 /// Also says when it is refused. Empty if there is no such move.
 std::string manual_of_move(const std::string& name);
+/// In Markdown, for docs/moves.md.
+std::string table_of_moves(MoveGroup group);
 
 }  // namespace dojo

@@ -69,17 +69,17 @@ struct BlockProduct {
 };
 
 BlockProduct open_block_product(Player& player, const Assign& statement, const SharedRun& run) {
-  const Words loops = player.play("open", statement.name);
+  const Words loops = player.play(moves::open(statement.name));
   BlockProduct product{.length = run.length};
   Words present;
   for (std::size_t place = 0; place < statement.ranges.size(); ++place) {
     const std::string& index = statement.ranges[place].name;
     if (index == run.index) {
-      const Words parts = player.play("split", loops[place], run.length);
-      player.play("simplify", parts[0]);
-      present.insert(present.end(), parts.begin(), parts.end());
-      product.choosing.push_back(parts[0]);
-      product.lanes = parts[1];
+      const Tiles parts = player.play(moves::split(loops[place], run.length));
+      player.play(moves::simplify(parts.outer));
+      present.insert(present.end(), {parts.outer, parts.inner});
+      product.choosing.push_back(parts.outer);
+      product.lanes = parts.inner;
     } else {
       present.push_back(loops[place]);
       (depends_on(run.blocks, index) ? product.choosing : product.rows).push_back(loops[place]);
@@ -96,10 +96,10 @@ bool fuse_block_products(Player& player, const BlockProduct& first, const BlockP
     const Words firsts = first.loops();
     const Words seconds = second.loops();
     for (std::size_t level = 0; level < firsts.size(); ++level) {
-      player.play("fuse", firsts[level], seconds[level]);
+      player.play(moves::fuse(firsts[level], seconds[level]));
     }
     for (const std::string& temporary : buffers_written(player.loop(first.lanes).body)) {
-      player.attempt("shrink", temporary);
+      player.attempt(moves::shrink(temporary));
     }
   });
 }
@@ -137,10 +137,10 @@ class BlockTiler {
       const std::vector<Index>& subscripts = use.access.subscripts;
       if (subscripts.size() != 3 || subscripts[1] != Index::variable(product_.lanes)) continue;
       player_.attempt_all([&] {
-        const std::string copy = player_.play("stage", use.access.buffer, top_).front();
+        const std::string copy = player_.play(moves::stage(use.access.buffer, top_));
         const auto rank = std::ssize(buffers_of(player_.program()).at(copy).shape);
-        player_.play("transpose", copy, rank - 2, rank - 1);
-        player_.attempt("bake", copy);
+        player_.play(moves::transpose(copy, rank - 2, rank - 1));
+        player_.attempt(moves::bake(copy));
       });
     }
   }
@@ -173,11 +173,11 @@ class BlockTiler {
     if (count == 1) return;
     constexpr std::int64_t kUnit = 24;
     const auto units = std::ceil(extent / static_cast<double>(count * kUnit));
-    const Words parts = player_.play("split", rows, kUnit * static_cast<std::int64_t>(units));
-    rows = parts[1];
+    const Tiles parts = player_.play(moves::split(rows, kUnit * static_cast<std::int64_t>(units)));
+    rows = parts.inner;
     Words present = product_.choosing;
-    present.push_back(parts[0]);
-    reorder_loops(player_, present, {parts[0]});
+    present.push_back(parts.outer);
+    reorder_loops(player_, present, {parts.outer});
   }
 
   void mark() {
@@ -190,7 +190,7 @@ class BlockTiler {
     const auto widest = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
     const std::int64_t registers = player_.choose_number(
         "registers " + top_, std::min(across, widest), {std::min(across, 2 * widest)});
-    player_.play("vectorise", product_.lanes, registers * lanes);
+    player_.play(moves::vectorise(product_.lanes, registers * lanes));
     if (rows == 1) return;
     const std::int64_t room = std::max<std::int64_t>(totals / registers, 1);
     const std::int64_t usual = registers == 1 ? kRowsInStepOfOneRegister : kRowsInStep;
@@ -198,7 +198,7 @@ class BlockTiler {
         player_.choose_number("rows " + top_, std::min({rows, room, usual}),
                               {std::min<std::int64_t>(room, 4), std::min<std::int64_t>(room, 8),
                                std::min<std::int64_t>(room, 12)});
-    if (copies > 1) player_.attempt("interleave", product_.rows.back(), copies);
+    if (copies > 1) player_.attempt(moves::interleave(product_.rows.back(), copies));
   }
 
   Player& player_;
@@ -218,7 +218,7 @@ void tile_block_products(Player& player) {
   std::vector<BlockProduct> products;
   for (const std::string& name : array_statements(player.program())) {
     if (!has_gathering_read(player.assign(name))) continue;
-    player.attempt("simplify", name);
+    player.attempt(moves::simplify(name));
     const Assign statement = player.assign(name);
     const std::optional<SharedRun> run = shared_run(statement);
     BlockProduct product;

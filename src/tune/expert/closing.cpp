@@ -40,7 +40,8 @@ double room_for_temporaries(const Player& player) {
 bool close_if_worthwhile(Player& player, const std::string& name) {
   const Loop loop = player.loop(name);
   Player trial = player;
-  if (std::ranges::none_of(loop.body, sums_products) || !trial.attempt("close", name)) return false;
+  if (std::ranges::none_of(loop.body, sums_products) || !trial.attempt(moves::close(name)))
+    return false;
   const Buffers buffers = buffers_of(trial.program());
   double bytes = 0;
   for (const std::string& temporary : buffers_declared(loop.body)) {

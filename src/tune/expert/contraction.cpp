@@ -146,9 +146,9 @@ class Scheduler {
     wanted.push_back(shape_.vector);
     reorder_loops(player_, present_, wanted);
     if (shape_.packs) {
-      const Words panels = player_.play("split", shape_.vector, shape_.width());
-      inside_.push_back(panels[0]);
-      shape_.vector = panels[1];
+      const Tiles panels = player_.play(moves::split(shape_.vector, shape_.width()));
+      inside_.push_back(panels.outer);
+      shape_.vector = panels.inner;
     }
     const Words finishing = sinks ? sink_tile_below_blocks() : Words{};
     Words fills;
@@ -182,12 +182,12 @@ class Scheduler {
     return player_.choose_whether("whole_sum " + name_, is_wide || roles_.terms.size() > 1, 1.03);
   }
 
-  Words split(const std::string& loop, std::int64_t size) {
-    Words parts = player_.play("split", loop, size);
+  Tiles split(const std::string& loop, std::int64_t size) {
+    Tiles parts = player_.play(moves::split(loop, size));
     const auto place = std::ranges::find(present_, loop);
-    *place = parts[1];
-    present_.insert(place, parts[0]);
-    outside_.push_back(parts[0]);
+    *place = parts.inner;
+    present_.insert(place, parts.outer);
+    outside_.push_back(parts.outer);
     return parts;
   }
 
@@ -208,7 +208,7 @@ class Scheduler {
     const double by_columns = std::ceil(panels / threads) * shape_.width() / roles_.vector->extent;
     const bool is_fairer = static_cast<double>(share) / all <= by_columns;
     if (!player_.choose_whether("rows_to_threads " + name_, is_fairer, 1.05)) return false;
-    loop = split(loop, share)[1];
+    loop = split(loop, share).inner;
     if (copies > 1) shape_.interleaved.front().loop = loop;
     return true;
   }
@@ -232,7 +232,7 @@ class Scheduler {
         choose_panels(roles_.vector->is_open ? roomy : size) * shape_.width();
     const Index extent = player_.loop(shape_.vector).range.extent();
     if (extent.as_constant() && *extent.as_constant() <= columns) return;
-    shape_.vector = split(shape_.vector, columns)[1];
+    shape_.vector = split(shape_.vector, columns).inner;
   }
 
   /// Counted in panels, so that a choice still suits when the register tile changes.
@@ -250,7 +250,7 @@ class Scheduler {
     const Loop loop = player_.loop(innermost_.name);
     if (loop.marks != Marks{} || innermost_.extent < 16) return;
     const std::int64_t copies = player_.choose_number("unroll " + name_, 1, {2, 4});
-    if (copies > 1) player_.attempt("unroll", innermost_.name, copies);
+    if (copies > 1) player_.attempt(moves::unroll(innermost_.name, copies));
   }
 
   /// Every row of a tile has totals in memory until the last block, so their number is limited.
@@ -271,7 +271,8 @@ class Scheduler {
       } else if (room >= 2) {
         const int copies = shape_.copies_of(loop);
         const bool is_guess = player_.is_guess(range.extent());
-        const std::string inner = split(loop, even_tile(is_guess ? room : extent, room, copies))[1];
+        const std::string inner =
+            split(loop, even_tile(is_guess ? room : extent, room, copies)).inner;
         if (copies > 1) shape_.interleaved.front().loop = inner;
         inside_.insert(inside_.begin(), inner);
         room = 1;
@@ -295,14 +296,14 @@ class Scheduler {
     std::map<std::string, std::string> renamed;
     for (const std::string& loop : loops | std::views::reverse) {
       for (const std::string& total : totals) {
-        player_.play("lift", total);
+        player_.play(moves::lift(total));
       }
       const Block body = player_.loop(loop).body;
       const auto finish = handle_of(body.back());
-      const std::string finishing = player_.play("fission", loop, finish.value_or("")).front();
-      const std::string summing = player_.play("fission", loop, blocks.front()).front();
+      const std::string finishing = player_.play(moves::fission(loop, finish.value_or("")));
+      const std::string summing = player_.play(moves::fission(loop, blocks.front()));
       for (std::size_t count = 0; count < blocks.size(); ++count) {
-        player_.play("interchange", summing);
+        player_.play(moves::interchange(summing));
       }
       renamed[loop] = summing;
       others = {loop, finishing};
@@ -347,14 +348,16 @@ class Scheduler {
     }
     Words fills;
     for (const std::string& statement : statements) {
-      Words made;
-      player_.attempt_all([&] { made = player_.play("pack", statement, place, dimensions); });
-      for (std::size_t first = 0; first < made.size(); first += 2 + dimensions.size()) {
+      std::vector<Packed> panels;
+      player_.attempt_all(
+          [&] { panels = player_.play(moves::pack(statement, place, dimensions)); });
+      for (const Packed& panel : panels) {
         const std::int64_t length =
-            buffers_of(player_.program()).at(made[first]).shape.back().as_constant().value_or(0);
+            buffers_of(player_.program()).at(panel.buffer).shape.back().as_constant().value_or(0);
         const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
-        if (short_by > 0) player_.play("pad", made[first], std::ssize(dimensions) - 1, short_by);
-        if (!player_.attempt("bake", made[first])) fills.push_back(made[first + 2]);
+        if (short_by > 0)
+          player_.play(moves::pad(panel.buffer, std::ssize(dimensions) - 1, short_by));
+        if (!player_.attempt(moves::bake(panel.buffer))) fills.push_back(panel.loops.front());
       }
     }
     return fills;
@@ -389,7 +392,9 @@ bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
   append(dimensions, names_of(roles.blocks));
   dimensions.push_back(terms.name);
   return is_far && player.choose_whether("turn " + nest.name, true, 1.1) && player.attempt_all([&] {
-    schedule_nest(player, player.play("pack", terms.accumulating, nest.name, dimensions).at(2));
+    schedule_nest(
+        player,
+        player.play(moves::pack(terms.accumulating, nest.name, dimensions)).front().loops.front());
   });
 }
 

@@ -25,7 +25,7 @@ void cut_edges(Player& player, const std::string& name, int cuts) {
   if (cuts == 0 || !may_gain_from_cuts(player, player.loop(name))) return;
   Player trial = player;
   std::string rest;
-  if (!trial.attempt_all([&] { rest = trial.play("partition", name).front(); })) return;
+  if (!trial.attempt_all([&] { rest = trial.play(moves::partition(name)); })) return;
   // A cut that moves, as along a triangle, would need a tail of every length.
   if (!trial.loop(rest).range.extent().as_constant() ||
       !trial.choose_whether("partition " + name, true, 1.1)) {

@@ -36,7 +36,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
                  const Choices& choices) {
   expert::Player player(program, target, typical, choices);
   if (has_marks(program.body)) {
-    if (holds_array_code(program.body)) player.play("open");
+    if (holds_array_code(program.body)) player.play(expert::moves::open());
     return player.plan();
   }
   if (target.is_gpu()) {
@@ -72,7 +72,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
 Optimised finish_unmarked_nests(const Program& program, const Target& target,
                                 const Sizes& typical) {
   expert::Player player(program, target, typical);
-  if (holds_array_code(program.body)) player.play("open");
+  if (holds_array_code(program.body)) player.play(expert::moves::open());
   const Block body = player.program().body;
   (target.is_gpu() ? expert::bind_unmarked_nests : schedule_unmarked_nests)(player, body);
   return player.plan();

@@ -77,8 +77,8 @@ void transform_filter(Player& player, const Assign& statement) {
   const std::string tile = player.choose("winograd " + statement.name, tiles);
   if (tile == "no") return;
   player.attempt_all([&] {
-    const Words made = player.play("winograd", statement.name, along->name, tile);
-    player.attempt("bake", made.front());
+    const Words made = player.play(moves::winograd(statement.name, along->name, tile));
+    player.attempt(moves::bake(made.front()));
   });
 }
 

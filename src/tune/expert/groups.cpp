@@ -143,12 +143,12 @@ class Fuser {
     }
     for (std::size_t level = 0; level < group_.axes.size(); ++level) {
       for (std::size_t member = 1; member < shared.size(); ++member) {
-        player_.play("fuse", shared.front()[level], shared[member][level]);
+        player_.play(moves::fuse(shared.front()[level], shared[member][level]));
       }
     }
     if (tiles_last_axis_) fuse_rows_within_tile(shared);
     for (const Stage& stage : group_.stages) {
-      player_.attempt("shrink", stage.statement.target.buffer);
+      player_.attempt(moves::shrink(stage.statement.target.buffer));
     }
   }
 
@@ -173,7 +173,7 @@ class Fuser {
   /// Returns the shared loops, and after them the one within a tile.
   Words open_with_shared_loops_first(std::size_t member) {
     Stage stage = group_.stages[member];
-    if (tiles_last_axis_) stage.blocking.clear();
+    if (tiles_last_axis_) stage.blocking.reset();
     const Words loops = open_stage(player_, stage);
     const std::vector<Range>& ranges = stage.statement.ranges;
     Words shared;
@@ -183,9 +183,9 @@ class Fuser {
     }
     reorder_loops(player_, loops, shared);
     if (tiles_last_axis_) {
-      const Words parts = player_.play("split", shared.back(), rows_per_tile());
-      shared.back() = parts[0];
-      shared.push_back(parts[1]);
+      const Tiles parts = player_.play(moves::split(shared.back(), rows_per_tile()));
+      shared.back() = parts.outer;
+      shared.push_back(parts.inner);
     }
     return shared;
   }
@@ -196,7 +196,7 @@ class Fuser {
       const std::string& loop = shared[member].back();
       if (!group_.stages[member].reuse.empty()) {
         rows.reset();
-      } else if (!rows || !player_.attempt("fuse", *rows, loop)) {
+      } else if (!rows || !player_.attempt(moves::fuse(*rows, loop))) {
         rows = loop;
       }
     }
@@ -233,9 +233,9 @@ bool fuse_one_reduction(Player& player) {
       }
       return player.attempt_all([&] {
         for (const std::string& name : starts) {
-          player.play("reorder", name, producer->range.name);
+          player.play(moves::reorder(name, producer->range.name));
         }
-        player.play("fuse", producer->range.name, consumer->range.name);
+        player.play(moves::fuse(producer->range.name, consumer->range.name));
       });
     }
     return false;
@@ -283,7 +283,7 @@ void open_in_groups(Player& player) {
   for (const Group& group : join_whole_groups(player, groups)) {
     open_group(player, group);
   }
-  player.attempt("open");
+  player.attempt(moves::open());
   tighten_fused_loops(player);
 }
 
@@ -292,7 +292,7 @@ void tighten_fused_loops(Player& player) {
   }
   for (const std::string& temporary : buffers_declared(player.program().body)) {
     if (!buffers_of(player.program()).at(temporary).shape.empty())
-      player.attempt("shrink", temporary);
+      player.attempt(moves::shrink(temporary));
   }
 }
 

@@ -9,10 +9,10 @@ void join_loops(Player& player, const std::string& first, const std::string& sec
   for (const Stmt& stmt : find_loop(player.program().body, first)->after()) {
     const auto handle = handle_of(stmt);
     if (handle == second) break;
-    if (handle && !player.attempt("reorder", *handle, first) && !stuck) stuck = handle;
+    if (handle && !player.attempt(moves::reorder(*handle, first)) && !stuck) stuck = handle;
   }
-  if (stuck) player.play("reorder", second, *stuck);
-  player.play("fuse", first, second);
+  if (stuck) player.play(moves::reorder(second, *stuck));
+  player.play(moves::fuse(first, second));
 }
 
 Words loops_around(const Player& player, const std::string& statement) {

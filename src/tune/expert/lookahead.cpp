@@ -20,7 +20,7 @@ constexpr double kMostTilesWorthTrickling = 64;
 /// One way to fetch an array.
 struct Fetch {
   std::string name;
-  Move move;
+  Typed<Words> move;
   bool is_safe_gain = false;
 };
 
@@ -105,9 +105,9 @@ class Planner {
       --level;
     if (level == 0 || tiles < 2) return std::nullopt;
     const double width = player_.loop(tile_.vector).marks.vector;
-    const std::string step = std::to_string(static_cast<int>(std::ceil(width / tiles)));
+    const auto step = static_cast<int>(std::ceil(width / tiles));
     return Fetch{"trickle",
-                 {"trickle", {statement_, buffer_.name, use_.ranges[level - 1].name, step}},
+                 moves::trickle(statement_, buffer_.name, use_.ranges[level - 1].name, step),
                  tiles <= kMostTilesWorthTrickling};
   }
 
@@ -116,8 +116,8 @@ class Planner {
   /// Where the tile itself reads or writes vectors, each asks for its own successor.
   std::vector<Fetch> in_lanes() const {
     const auto ahead = [&](const std::string& loop, int distance) {
-      const std::string count = std::to_string(distance);
-      return Fetch{loop + " " + count, {"prefetch", {statement_, use_.access.buffer, loop, count}}};
+      return Fetch{fmt::format("{} {}", loop, distance),
+                   moves::prefetch(statement_, use_.access.buffer, loop, distance)};
     };
     std::vector<Fetch> fetches{ahead(tile_.vector, 2 * player_.loop(tile_.vector).marks.vector)};
     for (std::size_t level = shared_depth(use_, tile_); level > 0 && fetches.size() < 3; --level) {
@@ -144,7 +144,7 @@ class Planner {
       const bool is_distant = player_.likely_bytes(buffer_) > 4 * cache;
       fetches.push_back(
           {loop.range.name,
-           {"fetch_ahead", {statement_, buffer_.name, loop.range.name, tile_.vector}},
+           moves::fetch_ahead(statement_, buffer_.name, loop.range.name, tile_.vector),
            is_hidden && is_gentle && is_distant && bytes <= cache / 4 && !is_window()});
     }
     return fetches;
@@ -222,7 +222,7 @@ void choose_fetch(Player& player, const std::string& array, const std::vector<Fe
     std::swap(alternatives.front(), alternatives[rule - fetches.begin() + 1]);
   const std::string taken = player.choose("fetch " + array, alternatives);
   const auto fetch = std::ranges::find(fetches, taken, &Fetch::name);
-  if (fetch != fetches.end()) player.attempt(fetch->move.kind, fetch->move.arguments);
+  if (fetch != fetches.end()) player.attempt(fetch->move);
 }
 
 }  // namespace

@@ -50,9 +50,10 @@ void tile_transposition(Player& player, const Nest& nest, Shape& shape) {
       player.choose_number("columns " + nest.name, kTileWidth, {16, 32, 128});
   const std::int64_t height =
       player.choose_number("rows " + nest.name, kTileHeight, {32, 64, 1024});
-  shape.vector = player.play("split", shape.vector, width)[1];
-  if (rows >= 2 * static_cast<double>(height)) across = player.play("split", across, height)[1];
-  player.play("interchange", across);
+  shape.vector = player.play(moves::split(shape.vector, width)).inner;
+  if (rows >= 2 * static_cast<double>(height))
+    across = player.play(moves::split(across, height)).inner;
+  player.play(moves::interchange(across));
 }
 
 void unroll_short_loops(Player& player, const Block& block) {
@@ -63,7 +64,7 @@ void unroll_short_loops(Player& player, const Block& block) {
       unroll_short_loops(player, loop.body);
     } else if (extent > 1 && extent <= kLongestUnrolled && loop.marks == Marks{} &&
                player.choose_whether("unroll " + name, true, 1.05)) {
-      player.attempt("unroll", name, extent);
+      player.attempt(moves::unroll(name, extent));
     }
   }
 }
@@ -89,7 +90,7 @@ void overlap_short_rows(Player& player, const Nest& rows, int lanes) {
   int rule = 1;
   if (std::ranges::all_of(rows.inner, is_short)) rule = rows.inner.front().extent <= lanes ? 8 : 4;
   const std::int64_t copies = player.choose_number("overlap " + rows.name, rule, {2, 4});
-  if (copies > 1) player.attempt("interleave", rows.name, copies);
+  if (copies > 1) player.attempt(moves::interleave(rows.name, copies));
 }
 
 /// A recurrence or sum that runs along memory goes inside the loop that jumps across it. Returns
@@ -99,24 +100,25 @@ std::string sink_if_along_memory(Player& player, const std::string& top) {
   if (nest.is_free || !nest.holds_only_a_loop) return top;
   const Nest& inner = nest.inner.front();
   const double jump = jump_of(nest, nest);
-  const bool sinks = jump > 0 && jump < jump_of(inner, nest) && player.attempt("interchange", top);
+  const bool sinks =
+      jump > 0 && jump < jump_of(inner, nest) && player.attempt(moves::interchange(top));
   return sinks ? inner.name : top;
 }
 
 void count_upward(Player& player, const std::string& top) {
   for_each_stmt({Stmt::make(player.loop(top))}, [&](const Stmt& stmt) {
     const auto* loop = stmt.as<Loop>();
-    if (loop && loop->range.step != 1) player.attempt("rebase", loop->range.name);
+    if (loop && loop->range.step != 1) player.attempt(moves::rebase(loop->range.name));
   });
 }
 
 }  // namespace
 
 void mark_shape(Player& player, const Shape& shape) {
-  player.attempt("hoist", shape.vector);
-  player.play("vectorise", shape.vector, shape.width());
+  player.attempt(moves::hoist(shape.vector));
+  player.play(moves::vectorise(shape.vector, shape.width()));
   for (const Interleaving& interleaving : shape.interleaved) {
-    player.attempt("interleave", interleaving.loop, interleaving.copies);
+    player.attempt(moves::interleave(interleaving.loop, interleaving.copies));
   }
   unroll_short_loops(player, player.loop(shape.vector).body);
 }

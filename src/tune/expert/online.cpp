@@ -188,7 +188,7 @@ void bring_factors_ahead(Player& player, const std::string& maximum) {
     derived.insert(statement->target.buffer);
     if (!has_reduction(statement->value)) continue;
     for (const std::string& name : std::exchange(waiting, {})) {
-      player.attempt("reorder", name, maximum);
+      player.attempt(moves::reorder(name, maximum));
     }
   }
 }
@@ -209,7 +209,8 @@ std::optional<OnlinePass> take_online(Player& player, const std::string& maximum
   const std::int64_t terms =
       trial.choose_number("online_terms " + maximum, usual, planner.other_terms(usual));
   Words made;
-  if (!trial.attempt_all([&] { made = trial.play("online_softmax", maximum, terms, pass.rows); })) {
+  if (!trial.attempt_all(
+          [&] { made = trial.play(moves::online_softmax(maximum, terms, pass.rows)); })) {
     return std::nullopt;
   }
   const auto blocks = made.begin() + std::ssize(softmax->rows);

@@ -66,16 +66,16 @@ class Finisher {
   }
 
   void join(const Assign& statement, const Words& rows) {
-    const Words loops = player_.play("open", statement.name);
+    const Words loops = player_.play(moves::open(statement.name));
     Words shared;
     for (const std::string& row : rows) {
       const auto range = std::ranges::find(statement.ranges, row, &Range::name);
       shared.push_back(loops[range - statement.ranges.begin()]);
     }
     reorder_loops(player_, loops, shared);
-    if (pass_.rows > 1) shared.back() = player_.play("split", shared.back(), pass_.rows).front();
+    if (pass_.rows > 1) shared.back() = player_.play(moves::split(shared.back(), pass_.rows)).outer;
     for (std::size_t level = 0; level < shared.size(); ++level) {
-      player_.play("fuse", pass_.row_loops[level], shared[level]);
+      player_.play(moves::fuse(pass_.row_loops[level], shared[level]));
     }
   }
 
@@ -91,7 +91,7 @@ void put_rows_last(Player& player, const OnlinePass& pass) {
   const auto put_last = [&](const std::string& buffer, std::int64_t dimension) {
     if (!buffers.contains(buffer)) return;
     const std::int64_t last = std::ssize(buffers.at(buffer).shape) - 1;
-    if (dimension < last) player.attempt("transpose", buffer, dimension, last);
+    if (dimension < last) player.attempt(moves::transpose(buffer, dimension, last));
   };
   for (const std::string& buffer : pass.running) {
     put_last(buffer, std::ssize(pass.row_loops) - 1);
@@ -110,7 +110,8 @@ void pack_row_operands(Player& player, const OnlinePass& pass, const std::string
   dimensions.push_back(rows);
   for (const Stmt& stmt : body) {
     const auto* term = stmt.as<Assign>();
-    if (term && term->accumulate) player.attempt("pack", term->name, pass.block_loop, dimensions);
+    if (term && term->accumulate)
+      player.attempt(moves::pack(term->name, pass.block_loop, dimensions));
   }
 }
 
@@ -132,18 +133,19 @@ void open_across_rows(Player& player, const OnlinePass& pass) {
   for (const Stmt& stmt : player.loop(pass.block_loop).body) {
     const auto* statement = stmt.as<Assign>();
     if (!statement || statement->ranges.empty()) continue;
-    Words loops = player.play("open", statement->name);
+    Words loops = player.play(moves::open(statement->name));
     loops.resize(statement->ranges.size());
     const bool is_product = loops.size() > 1 && has_reduction(statement->value);
     if (!is_product && !statement->value.as<Constant>()) {
-      if (!passing || !player.attempt("fuse", *passing, loops.front())) passing = loops.front();
+      if (!passing || !player.attempt(moves::fuse(*passing, loops.front())))
+        passing = loops.front();
       continue;
     }
     passing.reset();
     player.attempt_all([&] {
       reorder_loops(player, loops, Words(loops.begin() + 1, loops.end()));
       if (!is_product) {
-        player.play("vectorise", loops.front(), lanes_of(player, loops.front()));
+        player.play(moves::vectorise(loops.front(), lanes_of(player, loops.front())));
         return;
       }
       pack_row_operands(player, pass, loops.front());
@@ -162,7 +164,7 @@ void open_online_pass(Player& player, const OnlinePass& pass) {
   }
   temporaries.insert(temporaries.end(), pass.running.begin(), pass.running.end());
   for (const std::string& temporary : temporaries) {
-    player.attempt("shrink", temporary);
+    player.attempt(moves::shrink(temporary));
   }
 }
 

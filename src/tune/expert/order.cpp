@@ -29,7 +29,7 @@ std::string merge_downward(Player& player, std::string name) {
   while (only_loop(player.loop(name).body)) {
     Player trial = player;
     std::string merged;
-    if (!trial.attempt_all([&] { merged = trial.play("merge", name).front(); })) break;
+    if (!trial.attempt_all([&] { merged = trial.play(moves::merge(name)); })) break;
     if (!is_linear_in(trial.program(), Stmt::make(trial.loop(merged)), merged)) break;
     player = trial;
     name = merged;
@@ -48,7 +48,7 @@ bool merge_one_pair(Player& player, const std::string& statement) {
   for (const std::string& outer : outer_indices) {
     Player trial = player;
     Words merged;
-    if (!trial.attempt_all([&] { merged = trial.play("merge", statement, outer); })) continue;
+    if (!trial.attempt_all([&] { merged = trial.play(moves::merge(statement, outer)); })) continue;
     const Stmt stmt = Stmt::make(trial.assign(statement));
     const auto is_linear = [&](const std::string& index) {
       return is_linear_in(trial.program(), stmt, index);
@@ -72,7 +72,7 @@ void reorder_loops(Player& player, Words present, const Words& wanted) {
   for (std::size_t place = 0; place < wanted.size(); ++place) {
     auto at = static_cast<std::size_t>(std::ranges::find(present, wanted[place]) - present.begin());
     for (; at > place; --at) {
-      player.play("interchange", present[at - 1]);
+      player.play(moves::interchange(present[at - 1]));
       std::swap(present[at - 1], present[at]);
     }
   }
@@ -85,13 +85,12 @@ std::string merge_contiguous_loops(Player& player, const std::string& top) {
   return name;
 }
 
-Words blocks_of_about(const Player& player, const std::vector<Range>& ranges, double terms) {
+Blocks blocks_of_about(const Player& player, const std::vector<Range>& ranges, double terms) {
   std::size_t cut = ranges.size() - 1;
   for (; cut > 0 && 2 * player.likely_extent(ranges[cut], ranges) <= terms; --cut) {
     terms /= player.likely_extent(ranges[cut], ranges);
   }
-  return {ranges[cut].name,
-          std::to_string(std::max(static_cast<std::int64_t>(terms), std::int64_t{1}))};
+  return {ranges[cut].name, std::max(static_cast<std::int64_t>(terms), std::int64_t{1})};
 }
 
 void merge_contiguous_reductions(Player& player, const std::string& statement) {

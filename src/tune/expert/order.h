@@ -31,6 +31,6 @@ std::string merge_contiguous_loops(Player& player, const std::string& top);
 void merge_contiguous_reductions(Player& player, const std::string& statement);
 
 /// The outermost index along which blocks of about `terms` can be cut, and their length along it.
-Words blocks_of_about(const Player& player, const std::vector<Range>& ranges, double terms);
+Blocks blocks_of_about(const Player& player, const std::vector<Range>& ranges, double terms);
 
 }  // namespace dojo::expert

@@ -88,7 +88,7 @@ std::string rows_for_one_thread(Player& player, const std::string& rows) {
   if (threads == 1) return rows;
   const double extent = extent_of(player, rows);
   const double runs = threads * std::ceil(extent / (threads * kMostRowsForAThread));
-  return player.play("split", rows, static_cast<std::int64_t>(std::ceil(extent / runs)))[1];
+  return player.play(moves::split(rows, static_cast<std::int64_t>(std::ceil(extent / runs)))).inner;
 }
 
 }  // namespace
@@ -96,19 +96,20 @@ std::string rows_for_one_thread(Player& player, const std::string& rows) {
 void play_overlap(Player& player, const Overlap& overlap) {
   const Words host = loops_within(player, overlap.rows, overlap.host);
   Words pass = loops_within(player, overlap.rows, overlap.store);
-  player.play("pipeline", rows_for_one_thread(player, overlap.rows), pass.front());
+  player.play(moves::pipeline(rows_for_one_thread(player, overlap.rows), pass.front()));
   if (pass.size() < host.size()) {
     const auto block =
         player.facts_at(host.back()).constant_upper_bound(player.loop(host.back()).range.extent());
-    const Words parts = player.play("split", pass.back(), block.value_or(0));
-    pass.back() = parts[0];
-    pass.push_back(parts[1]);
+    const Tiles parts = player.play(moves::split(pass.back(), block.value_or(0)));
+    pass.back() = parts.outer;
+    pass.push_back(parts.inner);
   }
   const int width = player.loop(host.back()).marks.vector;
   for (std::size_t depth = 0; depth < pass.size(); ++depth) {
     join_loops(player, pass[depth], host[depth]);
   }
-  if (player.loop(pass.back()).marks.vector != width) player.play("vectorise", pass.back(), width);
+  if (player.loop(pass.back()).marks.vector != width)
+    player.play(moves::vectorise(pass.back(), width));
 }
 
 std::vector<Overlap> plan_overlaps(const Player& player) {

@@ -42,8 +42,8 @@ void pair_in_statement(Player& player, const Assign& statement) {
       continue;
     }
     player.attempt_all([&] {
-      for (const std::string& pairs : player.play("pair", statement.name, index)) {
-        player.attempt("bake", pairs);
+      for (const std::string& pairs : player.play(moves::pair(statement.name, index))) {
+        player.attempt(moves::bake(pairs));
       }
     });
   }

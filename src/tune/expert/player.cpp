@@ -60,7 +60,7 @@ Words Player::play_move(const Move& move) {
   Played played = dojo::play(state_.program, move);
   state_.program = std::move(played.program);
   state_.schedule.push_back(move);
-  if (move.kind == "branch") branched_.insert(move.arguments[1]);
+  if (move.kind == kBranch.name) branched_.insert(move.arguments[1]);
   return std::move(played.names);
 }
 

@@ -8,10 +8,9 @@
 #include "core/analysis/constant_work.h"
 #include "core/moves/site.h"
 #include "tune/expert/expert.h"
+#include "tune/expert/typed_moves.h"
 
 namespace dojo::expert {
-
-using Words = std::vector<std::string>;
 
 /// The expert's side of the game: the program so far, and what guides its choices.
 class Player {
@@ -22,20 +21,16 @@ class Player {
   Plan plan() const;
   const Target& target() const { return *target_; }
 
-  /// Plays a move and returns the names that it made. Throws a Refusal.
-  template <class... Arguments>
-  Words play(const std::string& kind, const Arguments&... arguments) {
-    Move move{kind};
-    (add_argument(move, arguments), ...);
-    return play_move(move);
+  /// Plays a move and returns what it made. Throws a Refusal.
+  template <class Result>
+  Result play(const Typed<Result>& typed) {
+    return typed.result_from(play_move(typed.move));
   }
-
   /// Plays a move if it is legal.
-  template <class... Arguments>
-  bool attempt(const std::string& kind, const Arguments&... arguments) {
-    return attempt_all([&] { play(kind, arguments...); });
+  template <class Result>
+  bool attempt(const Typed<Result>& typed) {
+    return attempt_all([&] { play_move(typed.move); });
   }
-
   /// Plays some moves, and takes them all back if one is refused.
   bool attempt_all(const std::function<void()>& moves);
 
@@ -75,13 +70,6 @@ class Player {
   bool is_guess(const Index& index) const;
 
  private:
-  static void add_argument(Move& move, const std::string& word) { move.arguments.push_back(word); }
-  static void add_argument(Move& move, std::int64_t number) {
-    add_argument(move, std::to_string(number));
-  }
-  static void add_argument(Move& move, const Words& words) {
-    move.arguments.insert(move.arguments.end(), words.begin(), words.end());
-  }
   Words play_move(const Move& move);
 
   struct Choosing {

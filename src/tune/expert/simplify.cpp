@@ -58,7 +58,7 @@ void separate_windows(Player& player, const std::string& name) {
         player.likely(stride_of(window->subscript, window->sliding.name).value_or(0));
     Player trial = player;
     if (player.likely_extent(window->within, {}) > std::abs(step) &&
-        trial.attempt("separate", name, window->within.name) &&
+        trial.attempt(moves::separate(name, window->within.name)) &&
         trial.choose_whether("separate " + name, true, 1.3)) {
       player = trial;
       return;
@@ -70,15 +70,15 @@ void separate_windows(Player& player, const std::string& name) {
 void skip_masked_work(Player& player) {
   for (const std::string& temporary : temporaries(player.program())) {
     Player trial = player;
-    if (!trial.attempt("mask", temporary)) continue;
+    if (!trial.attempt(moves::mask(temporary))) continue;
     const std::vector<Range> ranges = definition_of(trial.program(), temporary)->ranges;
     if (intersects(variables_of(ranges.back().extent()), names_of(ranges))) player = trial;
   }
   for (const std::string& statement : array_statements(player.program())) {
     if (reduces_only_to_repair(player.assign(statement))) continue;
     separate_windows(player, statement);
-    player.attempt("border", statement);
-    player.attempt("narrow", statement);
+    player.attempt(moves::border(statement));
+    player.attempt(moves::narrow(statement));
   }
 }
 
@@ -183,7 +183,7 @@ void inline_temporaries(Player& player, bool reducing) {
     const Call call = inlining_call(player, *definition);
     const bool is_choice = call.other_cost && !is_minor(player, *definition);
     Player trial = player;
-    if (!(call.rule || is_choice) || !trial.attempt("inline", temporary)) continue;
+    if (!(call.rule || is_choice) || !trial.attempt(moves::inline_temporary(temporary))) continue;
     if (!is_choice || player.choose_whether("inline " + temporary, call.rule, *call.other_cost)) {
       player = trial;
     }
@@ -209,7 +209,7 @@ void move_up(Player& player, const std::string& statement) {
     if (intersects(buffers_written({stmt}), sources)) break;
     if (const auto* assign = stmt.as<Assign>()) place = assign->name;
   }
-  if (place) player.attempt("reorder", statement, *place);
+  if (place) player.attempt(moves::reorder(statement, *place));
 }
 
 /// Storing a costly value is a close call if it would be computed only a few times.
@@ -226,7 +226,7 @@ void store_repeated_work(Player& player, const std::string& statement) {
   for (int count = 0; count < kMostPrecomputed; ++count) {
     Player trial = player;
     std::string stored;
-    if (!trial.attempt_all([&] { stored = trial.play("precompute", statement).front(); })) return;
+    if (!trial.attempt_all([&] { stored = trial.play(moves::precompute(statement)); })) return;
     if (!is_worth_storing(trial, stored)) return;
     player = trial;
     move_up(player, stored);
@@ -242,7 +242,7 @@ void branch_on_window(Player& player, const std::string& statement) {
       const std::string* size = extent.as_variable();
       if (size && player.likely(extent) < kWidestWindow &&
           !player.facts_at(statement).constant_upper_bound(extent)) {
-        player.attempt("branch", statement, *size, kWidestWindow);
+        player.attempt(moves::branch(statement, *size, kWidestWindow));
       }
     }
   }
@@ -274,11 +274,12 @@ void simplify_statements(Player& player, const Names& kept_loops) {
   if (!is_gpu) skip_masked_work(player);
   inline_temporaries(player, true);
   for (const std::string& statement : array_statements(player.program())) {
-    player.attempt("detach", statement);
+    player.attempt(moves::detach(statement));
   }
   for (const std::string& statement : array_statements(player.program())) {
     if (reduces_only_to_repair(player.assign(statement))) continue;
-    if (searches_along_memory(player.assign(statement))) player.attempt("split_argmax", statement);
+    if (searches_along_memory(player.assign(statement)))
+      player.attempt(moves::split_argmax(statement));
     store_repeated_work(player, statement);
     if (!is_gpu) branch_on_window(player, statement);
   }

@@ -12,7 +12,8 @@ namespace dojo::expert {
 namespace {
 
 /// The outermost index of the statement's sum along which blocks of about `terms` can be cut.
-Words blocking_for(const Player& player, const Assign& statement, std::int64_t terms) {
+std::optional<Blocks> blocking_for(const Player& player, const Assign& statement,
+                                   std::int64_t terms) {
   std::vector<Range> ranges;
   for_each_expr(statement.value, [&](const Expr& part) {
     if (ranges.empty() && part.as<Reduce>()) ranges = part.as<Reduce>()->ranges;
@@ -100,9 +101,8 @@ Stage plan_stage(const Player& player, const std::string& statement) {
 Words open_stage(Player& player, const Stage& stage) {
   const std::string& name = stage.statement.name;
   Words made;
-  if (!player.attempt_all([&] { made = player.play("open", name, stage.blocking); })) {
-    made = player.play("open", name);
-  }
+  const auto open_in_blocks = [&] { made = player.play(moves::open(name, *stage.blocking)); };
+  if (!stage.blocking || !player.attempt_all(open_in_blocks)) made = player.play(moves::open(name));
   made.resize(stage.statement.ranges.size());
   return made;
 }

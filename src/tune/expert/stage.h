@@ -14,7 +14,7 @@ struct Stage {
   /// The size of the panels that those indices share.
   double panel_bytes = 0;
   /// The arguments of `open` that block its sum, if that pays.
-  Words blocking;
+  std::optional<Blocks> blocking;
 
   /// How often a panel is used while `index` and those before it stand still.
   double reuse_after(const std::string& index) const;

@@ -21,9 +21,9 @@ constexpr std::int64_t kRowsForEachRepeated = 16;
 /// The loop along the statement's first axis, and then those inside it.
 Words open_sweep(Player& player, const Assign& statement) {
   Words loops;
-  if (!range_along(statement, 0)) loops = player.play("enclose", statement.name);
+  if (!range_along(statement, 0)) loops = player.play(moves::enclose(statement.name));
   if (holds_array_code({Stmt::make(statement)})) {
-    const Words made = player.play("open", statement.name);
+    const Words made = player.play(moves::open(statement.name));
     loops.insert(loops.end(), made.begin(), made.begin() + std::ssize(statement.ranges));
   }
   return loops;
@@ -32,7 +32,7 @@ Words open_sweep(Player& player, const Assign& statement) {
 /// Makes one loop of them all, which keeps the first's name.
 std::string join_sweeps(Player& player, const Words& sweeps) {
   for (const std::string& sweep : sweeps | std::views::drop(1)) {
-    player.play("trail", sweeps.front(), sweep);
+    player.play(moves::trail(sweeps.front(), sweep));
   }
   return sweeps.front();
 }
@@ -56,9 +56,9 @@ class TimeTiler {
     }
     const bool takes_several = tiles_.band_axis || tiles_.steps > 1;
     if (takes_several && player_.loop(time).range.extent() != tiles_.steps) {
-      const Words parts = player_.play("split", time, tiles_.steps);
-      frame_.loops.insert(parts[0]);
-      time = parts[1];
+      const Tiles parts = player_.play(moves::split(time, tiles_.steps));
+      frame_.loops.insert(parts.outer);
+      time = parts.inner;
     }
     frame_.loops.insert(time);
     tiles_.band_axis ? cut_in_bands(time) : make_single_front(time);
@@ -71,19 +71,19 @@ class TimeTiler {
 
   void swap_axes(const std::string& time) {
     for (const std::string& sweep : sweeps_of(time)) {
-      player_.play("interchange", sweep);
+      player_.play(moves::interchange(sweep));
     }
   }
 
   /// Each step runs some rows behind the one before.
   void slant(const std::string& time, const std::string& rows) {
-    player_.attempt("skew", time);
-    player_.play("interchange", time);
+    player_.attempt(moves::skew(time));
+    player_.play(moves::interchange(time));
     if (tiles_.stride == 1) return;
     player_.attempt_all([&] {
-      const Words parts = player_.play("split", rows, tiles_.stride);
-      player_.play("interchange", parts[1]);
-      frame_.loops.insert(parts.begin(), parts.end());
+      const Tiles parts = player_.play(moves::split(rows, tiles_.stride));
+      player_.play(moves::interchange(parts.inner));
+      frame_.loops.insert({parts.outer, parts.inner});
     });
   }
 
@@ -91,8 +91,8 @@ class TimeTiler {
     const std::string rows = join_sweeps(player_, sweeps_of(time));
     frame_.loops.insert(rows);
     for (const std::string& temporary : declared_directly_in(player_.loop(time).body)) {
-      player_.play("fold", temporary, 0);
-      if (tiles_.steps > 1) player_.play("lift", temporary);
+      player_.play(moves::fold(temporary, 0));
+      if (tiles_.steps > 1) player_.play(moves::lift(temporary));
     }
     if (tiles_.steps > 1) slant(time, rows);
   }
@@ -100,7 +100,7 @@ class TimeTiler {
   void cut_in_bands(const std::string& time) {
     const bool is_across = tiles_.band_axis == 1;
     if (is_across) swap_axes(time);
-    Words phases = player_.play("band", time, tiles_.band_size);
+    Words phases = player_.play(moves::band(time, tiles_.band_size));
     phases.resize(std::min<std::size_t>(phases.size(), 2));
     for (const std::string& phase : phases) {
       const std::string steps = sweeps_of(phase).front();
@@ -181,7 +181,7 @@ class Chain {
     const std::string rows = join_sweeps(player_, sweeps);
     for (const std::string& temporary : temporaries()) {
       if (!player_.program().parameter(temporary)) {
-        player_.play("fold", temporary, static_cast<std::int64_t>(dimension));
+        player_.play(moves::fold(temporary, static_cast<std::int64_t>(dimension)));
       }
     }
     frame_.loops.insert(rows);
@@ -203,16 +203,16 @@ class Chain {
 
   /// Each tile of the last stencil computes what it needs of the others, so tiles are independent.
   void cut_in_tiles(Words sweeps) {
-    const Words parts = player_.play("split", sweeps.back(), tile_size());
-    sweeps.back() = parts[1];
+    const Tiles parts = player_.play(moves::split(sweeps.back(), tile_size()));
+    sweeps.back() = parts.inner;
     for (const std::string& temporary : temporaries()) {
-      player_.play("compute_at", temporary, parts[0]);
+      player_.play(moves::compute_at(temporary, parts.outer));
     }
-    frame_.loops.merge(player_.facts_at(parts[1]).range_names());
+    frame_.loops.merge(player_.facts_at(parts.inner).range_names());
     if (is_along_lanes() || axis_ > 0) return;
     player_.attempt_all([&] {
       for (const std::string& sweep : sweeps) {
-        player_.attempt("rebase", sweep);
+        player_.attempt(moves::rebase(sweep));
       }
       roll(sweeps, 0);
     });
@@ -285,7 +285,7 @@ void schedule_within(Player& player, const std::string& top, const Frame& frame)
   for (const std::string& inner : Player::loops_in(player.loop(top).body)) {
     schedule_within(player, inner, frame);
   }
-  if (frame.shared.contains(top)) player.attempt("parallel", top);
+  if (frame.shared.contains(top)) player.attempt(moves::parallel(top));
 }
 
 }  // namespace dojo::expert

@@ -53,15 +53,15 @@ double balance_of(const Player& player, const std::string& name) {
 }
 
 bool run_in_parallel(Player& player, const std::string& name) {
-  if (player.attempt("parallel", name)) return true;
+  if (player.attempt(moves::parallel(name))) return true;
   const Loop loop = player.loop(name);
   if (loop.marks != Marks{} || Player::loops_in(loop.body).empty()) return false;
   return player.attempt_all([&] {
     const Names own = buffers_declared(loop.body);
     for (const std::string& total : buffers_written(loop.body)) {
-      if (!own.contains(total)) player.play("split_reduction", total, name);
+      if (!own.contains(total)) player.play(moves::split_reduction(total, name));
     }
-    player.play("parallel", name);
+    player.play(moves::parallel(name));
   });
 }
 
@@ -69,10 +69,10 @@ bool run_in_parallel(Player& player, const std::string& name) {
 bool share_merged(Player& player, const std::string& name) {
   Player trial = player;
   std::string merged;
-  if (!trial.attempt_all([&] { merged = trial.play("merge", name).front(); })) return false;
+  if (!trial.attempt_all([&] { merged = trial.play(moves::merge(name)); })) return false;
   const bool wants_more = balance_of(trial, merged) < kWellBalanced;
   const bool is_shared =
-      wants_more ? share_merged(trial, merged) : trial.attempt("parallel", merged);
+      wants_more ? share_merged(trial, merged) : trial.attempt(moves::parallel(merged));
   if (is_shared) player = trial;
   return is_shared;
 }
@@ -118,7 +118,7 @@ std::vector<Alternative> other_ways(const Player& player, const std::string& nam
   const Loop loop = player.loop(name);
   const double extent = player.likely_extent(loop.range, player.facts_at(name).ranges());
   std::vector<Alternative> ways{{kItself, 1 / balance_of(player, name)}};
-  if (Player trial = player; trial.attempt("merge", name)) ways.push_back({kMerged, 1.02});
+  if (Player trial = player; trial.attempt(moves::merge(name))) ways.push_back({kMerged, 1.02});
   if (!inner_loops(loop).empty()) {
     ways.push_back({kInner, 1 + (extent * kWorthThreads / load.assignments)});
   }

@@ -82,7 +82,7 @@ void stream_results(Player& player) {
     const double other_cost = pressure < 1.5 ? 1.05 : 1.4;
     if (player.choose_whether("stream " + statement_of(use), overflows_caches(player),
                               other_cost)) {
-      player.attempt("stream", statement_of(use));
+      player.attempt(moves::stream(statement_of(use)));
     }
   }
 }
@@ -198,7 +198,7 @@ class Fetcher {
     const std::string key = fmt::format("fetch {} {}", input_.name, statement_of(use));
     const std::string distance = player_.choose(key, distances);
     if (distance != "0")
-      player_.attempt("prefetch", statement_of(use), input_.name, loop, distance);
+      player_.attempt(moves::prefetch(statement_of(use), input_.name, loop, distance));
   }
 
   Player& player_;

@@ -55,8 +55,8 @@ Words split_one_variance(Player& player, const std::string& statement, const std
   const std::int64_t terms = kVarianceBlockBytes / byte_size(variance->term.type());
   const auto chosen = static_cast<double>(
       player.choose_number("variance_block " + statement, terms, {terms / 2, terms * 4}));
-  return player.play("split_variance", statement,
-                     blocks_of_about(player, variance->squares.as<Reduce>()->ranges, chosen));
+  return player.play(moves::split_variance(
+      statement, blocks_of_about(player, variance->squares.as<Reduce>()->ranges, chosen)));
 }
 
 /// Fuses the nests of two assignments, from the outside in.

@@ -160,6 +160,16 @@ Program bake(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kBake{"bake", "TEMPORARY", bake, offer_temporary, {.widens_scopes = true}};
+const MoveKind kBake{
+    .name = "bake",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}},
+               "fills it once, at build time, with a dimension for each loop that changes it",
+               "it is not filled from [constants](models.md#constants-in-a-kernel) alone; it "
+               "depends on an open size; it would be over 4 times their size"}},
+    .play = bake,
+    .offer = offer_temporary,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -159,6 +159,17 @@ Offers offers_to_band(const Site& site) {
 
 }  // namespace
 
-const MoveKind kBand{"band", "LOOP SIZE", band, offers_to_band, {.widens_scopes = true}};
+const MoveKind kBand{
+    .name = "band",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}, {"SIZE"}},
+               "cuts some steps of a stencil into independent bands, and then the seams between "
+               "them",
+               "the steps have no limit; the bands are too narrow for them; a sweep's own "
+               "iterations conflict"}},
+    .play = band,
+    .offer = offers_to_band,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -33,16 +33,37 @@ Offers offer_warp_lanes(const Site& site) { return offer_loop(site, {8, 32}); }
 }  // namespace
 
 const MoveKind kBindGrid{
-    "bind_grid", "LOOP", bind_grid, offer_grid, {.only_for = Hardware::Gpu, .sets_a_mark = true}};
-const MoveKind kBindBlock{"bind_block",
-                          "LOOP THREADS",
-                          bind_threads<GpuLevel::Block, kMostBlockThreads>,
-                          offer_threads,
-                          {.only_for = Hardware::Gpu, .sets_a_mark = true}};
-const MoveKind kBindWarp{"bind_warp",
-                         "LOOP LANES",
-                         bind_threads<GpuLevel::Warp, kWarpThreads>,
-                         offer_warp_lanes,
-                         {.only_for = Hardware::Gpu, .sets_a_mark = true}};
+    .name = "bind_grid",
+    .forms = {{MoveGroup::Gpus,
+               {{"LOOP"}},
+               "`grid`: each iteration is a block of threads",
+               "iterations conflict; its bounds, or a condition around it, read data; it is "
+               "inside a bound loop and is not all of a grid's body; the grid is not a rectangle"}},
+    .play = bind_grid,
+    .offer = offer_grid,
+    .traits = {.only_for = Hardware::Gpu, .sets_a_mark = true},
+};
+const MoveKind kBindBlock{
+    .name = "bind_block",
+    .forms = {{MoveGroup::Gpus,
+               {{"LOOP"}, {"THREADS"}},
+               "`block(n)`: iterations are dealt out to `n` threads, or to `n` teams if loops "
+               "inside are bound too",
+               "iterations conflict, other than in the reduction of a scalar; `n` is not a power"
+               " of two; a block would have over 1,024 threads; some threads might not reach it"}},
+    .play = bind_threads<GpuLevel::Block, kMostBlockThreads>,
+    .offer = offer_threads,
+    .traits = {.only_for = Hardware::Gpu, .sets_a_mark = true},
+};
+const MoveKind kBindWarp{
+    .name = "bind_warp",
+    .forms = {{MoveGroup::Gpus,
+               {{"LOOP"}, {"LANES"}},
+               "`warp(n)`: the same for up to 32 lanes of one warp",
+               "as for `bind_block`; a loop inside is bound"}},
+    .play = bind_threads<GpuLevel::Warp, kWarpThreads>,
+    .offer = offer_warp_lanes,
+    .traits = {.only_for = Hardware::Gpu, .sets_a_mark = true},
+};
 
 }  // namespace dojo

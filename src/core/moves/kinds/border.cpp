@@ -121,6 +121,15 @@ Program border(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kBorder{"border", "STATEMENT", border, offer_assign, {.reads_early = true}};
+const MoveKind kBorder{
+    .name = "border",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}},
+               "stores a guarded operand with its border, so that a sliding window needs no test",
+               "it has no such window"}},
+    .play = border,
+    .offer = offer_assign,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

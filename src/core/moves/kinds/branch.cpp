@@ -44,6 +44,14 @@ Offers offers_to_branch(const Site& site) {
 
 }  // namespace
 
-const MoveKind kBranch{"branch", "STATEMENT SIZE LIMIT", branch, offers_to_branch};
+const MoveKind kBranch{
+    .name = "branch",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}, {"SIZE"}, {"LIMIT"}},
+               "makes one copy for `SIZE <= LIMIT` and one for the rest",
+               "the size is not open"}},
+    .play = branch,
+    .offer = offers_to_branch,
+};
 
 }  // namespace dojo

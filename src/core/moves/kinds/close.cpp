@@ -211,6 +211,18 @@ Offers offer_closing(const Site& site) {
 
 }  // namespace
 
-const MoveKind kClose{"close", "LOOP", close_loop, offer_closing, {.widens_scopes = true}};
+const MoveKind kClose{
+    .name = "close",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"LOOP"}},
+               "the reverse: turns a loop of statements into statements with one more index, or "
+               "one more sum",
+               "a conflict would change order; an iteration reads what the same statement wrote "
+               "in an earlier one; it has marks, a step, inner blocks, checked subscripts or "
+               "bounds read from data"}},
+    .play = close_loop,
+    .offer = offer_closing,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -132,6 +132,14 @@ Offers offers_to_compute_at(const Site& site) {
 }  // namespace
 
 const MoveKind kComputeAt{
-    "compute_at", "TEMPORARY LOOP", compute_at, offers_to_compute_at, {.widens_scopes = true}};
+    .name = "compute_at",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}, {"LOOP"}},
+               "computes in each iteration the part that it reads",
+               "it is read elsewhere; its sources change"}},
+    .play = compute_at,
+    .offer = offers_to_compute_at,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

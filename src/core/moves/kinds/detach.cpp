@@ -18,6 +18,14 @@ Program detach(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kDetach{"detach", "STATEMENT", detach, offer_assign};
+const MoveKind kDetach{
+    .name = "detach",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}},
+               "sends an update in place through a temporary",
+               "it never reads what it has written"}},
+    .play = detach,
+    .offer = offer_assign,
+};
 
 }  // namespace dojo

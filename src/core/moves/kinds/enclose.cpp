@@ -35,6 +35,15 @@ Offers offers_to_enclose(const Site& site) {
 
 }  // namespace
 
-const MoveKind kEnclose{"enclose", "STATEMENT", enclose, offers_to_enclose};
+const MoveKind kEnclose{
+    .name = "enclose",
+    .forms = {{MoveGroup::Loops,
+               {{"STATEMENT"}},
+               "puts a statement that writes one row in a loop over that row, so that it can "
+               "join a sweep",
+               "it writes several rows"}},
+    .play = enclose,
+    .offer = offers_to_enclose,
+};
 
 }  // namespace dojo

@@ -294,15 +294,27 @@ Offers offers_to_trickle(const Site& site) {
 
 }  // namespace
 
-const MoveKind kTrickle{"trickle",
-                        "STATEMENT ARRAY LOOP STEP",
-                        trickle,
-                        offers_to_trickle,
-                        {.only_for = Hardware::Cpu}};
-const MoveKind kFetchAhead{"fetch_ahead",
-                           "STATEMENT ARRAY LOOP HOST",
-                           fetch_ahead,
-                           offers_to_fetch_ahead,
-                           {.only_for = Hardware::Cpu}};
+const MoveKind kTrickle{
+    .name = "trickle",
+    .forms = {{MoveGroup::Memory,
+               {{"STATEMENT"}, {"ARRAY"}, {"LOOP"}, {"STEP"}},
+               "the same from the innermost loop: each run of the statement asks for an element "
+               "`STEP` further on",
+               "as for `fetch_ahead`"}},
+    .play = trickle,
+    .offer = offers_to_trickle,
+    .traits = {.only_for = Hardware::Cpu},
+};
+const MoveKind kFetchAhead{
+    .name = "fetch_ahead",
+    .forms = {{MoveGroup::Memory,
+               {{"STATEMENT"}, {"ARRAY"}, {"LOOP"}, {"HOST"}},
+               "asks for all that `LOOP`'s next iteration will use, a few cache lines before "
+               "each run of `HOST`",
+               "as for `prefetch`; the steps through the array are not steady"}},
+    .play = fetch_ahead,
+    .offer = offers_to_fetch_ahead,
+    .traits = {.only_for = Hardware::Cpu},
+};
 
 }  // namespace dojo

@@ -53,6 +53,14 @@ Offers offers_to_fission(const Site& site) {
 
 }  // namespace
 
-const MoveKind kFission{"fission", "LOOP AT", fission, offers_to_fission};
+const MoveKind kFission{
+    .name = "fission",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}, {"AT"}},
+               "cuts it in two before `AT`",
+               "a conflict would change order; both parts use one of its temporaries"}},
+    .play = fission,
+    .offer = offers_to_fission,
+};
 
 }  // namespace dojo

@@ -90,6 +90,14 @@ Offers offers_to_fold(const Site& site) {
 
 }  // namespace
 
-const MoveKind kFold{"fold", "TEMPORARY DIMENSION [SIZE]", fold_temporary, offers_to_fold};
+const MoveKind kFold{
+    .name = "fold",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}, {"DIMENSION"}, {"SIZE", Need::Optional}},
+               "keeps only a rolling window of a dimension; by default the shortest",
+               "its uses are not all in one loop; they keep to no such window"}},
+    .play = fold_temporary,
+    .offer = offers_to_fold,
+};
 
 }  // namespace dojo

@@ -57,6 +57,15 @@ Offers offers_to_fuse(const Site& site) {
 
 }  // namespace
 
-const MoveKind kFuse{"fuse", "FIRST SECOND", fuse, offers_to_fuse, {.widens_scopes = true}};
+const MoveKind kFuse{
+    .name = "fuse",
+    .forms = {{MoveGroup::Loops,
+               {{"FIRST"}, {"SECOND"}},
+               "joins two neighbours",
+               "their ranges differ; a conflict would change order"}},
+    .play = fuse,
+    .offer = offers_to_fuse,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -51,6 +51,15 @@ Offers offers_to_hoist(const Site& site) { return offer_loop(site); }
 
 }  // namespace
 
-const MoveKind kHoist{"hoist", "LOOP", hoist, offers_to_hoist, {.reads_early = true}};
+const MoveKind kHoist{
+    .name = "hoist",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}},
+               "computes what does not change before it",
+               "nothing is safe to compute early"}},
+    .play = hoist,
+    .offer = offers_to_hoist,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

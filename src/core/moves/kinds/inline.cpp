@@ -31,6 +31,15 @@ Program inline_temporary(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kInline{"inline", "TEMPORARY", inline_temporary, offer_temporary};
+const MoveKind kInline{
+    .name = "inline",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"TEMPORARY"}},
+               "computes its elements where they are read",
+               "no single statement defines it; its sources change first; its subscripts are "
+               "checked"}},
+    .play = inline_temporary,
+    .offer = offer_temporary,
+};
 
 }  // namespace dojo

@@ -54,6 +54,15 @@ Offers offers_to_interchange(const Site& site) {
 
 }  // namespace
 
-const MoveKind kInterchange{"interchange", "LOOP", interchange, offers_to_interchange};
+const MoveKind kInterchange{
+    .name = "interchange",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}},
+               "swaps it with the loop directly inside, triangles too",
+               "a conflict would change order; the inner bounds are read from data or cannot be "
+               "solved"}},
+    .play = interchange,
+    .offer = offers_to_interchange,
+};
 
 }  // namespace dojo

@@ -74,7 +74,23 @@ Offers offer_pads(const Site& site) {
 
 }  // namespace
 
-const MoveKind kTranspose{"transpose", "TEMPORARY A B", transpose, offer_transposes};
-const MoveKind kPad{"pad", "TEMPORARY DIMENSION EXTRA", pad, offer_pads};
+const MoveKind kTranspose{
+    .name = "transpose",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}, {"A"}, {"B"}},
+               "swaps two dimensions, counted from 0",
+               "they are the same"}},
+    .play = transpose,
+    .offer = offer_transposes,
+};
+const MoveKind kPad{
+    .name = "pad",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}, {"DIMENSION"}, {"EXTRA"}},
+               "lengthens a dimension",
+               "its subscripts are checked; an array statement updates it"}},
+    .play = pad,
+    .offer = offer_pads,
+};
 
 }  // namespace dojo

@@ -49,6 +49,15 @@ Program lift(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kLift{"lift", "TEMPORARY", lift, offer_temporary, {.widens_scopes = true}};
+const MoveKind kLift{
+    .name = "lift",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}},
+               "declares it outside its loop, with a part for each iteration",
+               "the loop has a step, or bounds read from data"}},
+    .play = lift,
+    .offer = offer_temporary,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -32,21 +32,45 @@ Offers offer_copies(const Site& site) { return offer_loop(site, {2, 3, 4, 6}); }
 }  // namespace
 
 const MoveKind kParallel{
-    "parallel", "LOOP", parallel, offer_plain, {.only_for = Hardware::Cpu, .sets_a_mark = true}};
-const MoveKind kVectorise{"vectorise",
-                          "LOOP LANES",
-                          set_count<&Marks::vector, kMostLanes>,
-                          offer_lanes,
-                          {.sets_a_mark = true}};
-const MoveKind kInterleave{"interleave",
-                           "LOOP COPIES",
-                           set_count<&Marks::interleave, kMostCopies>,
-                           offer_copies,
-                           {.sets_a_mark = true}};
-const MoveKind kUnroll{"unroll",
-                       "LOOP COPIES",
-                       set_count<&Marks::unroll, kMostCopies>,
-                       offer_copies,
-                       {.sets_a_mark = true}};
+    .name = "parallel",
+    .forms = {{MoveGroup::Marks,
+               {{"LOOP"}},
+               "iterations are shared among threads",
+               "iterations conflict; it is inside a parallel, vector or interleaved loop"}},
+    .play = parallel,
+    .offer = offer_plain,
+    .traits = {.only_for = Hardware::Cpu, .sets_a_mark = true},
+};
+const MoveKind kVectorise{
+    .name = "vectorise",
+    .forms = {{MoveGroup::Marks,
+               {{"LOOP"}, {"LANES"}},
+               "`vector(n)`: up to 512 iterations run in lanes",
+               "iterations conflict, other than in a reduction; it is inside a vector loop; "
+               "inner bounds differ by lane; its body is not open"}},
+    .play = set_count<&Marks::vector, kMostLanes>,
+    .offer = offer_lanes,
+    .traits = {.sets_a_mark = true},
+};
+const MoveKind kInterleave{
+    .name = "interleave",
+    .forms = {{MoveGroup::Marks,
+               {{"LOOP"}, {"COPIES"}},
+               "`interleave(n)`: up to 64 iterations run in step",
+               "iterations conflict"}},
+    .play = set_count<&Marks::interleave, kMostCopies>,
+    .offer = offer_copies,
+    .traits = {.sets_a_mark = true},
+};
+const MoveKind kUnroll{
+    .name = "unroll",
+    .forms = {{MoveGroup::Marks,
+               {{"LOOP"}, {"COPIES"}},
+               "`unroll(n)`: the body is repeated up to 64 times, in order",
+               "only as below"}},
+    .play = set_count<&Marks::unroll, kMostCopies>,
+    .offer = offer_copies,
+    .traits = {.sets_a_mark = true},
+};
 
 }  // namespace dojo

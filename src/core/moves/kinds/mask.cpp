@@ -40,6 +40,14 @@ Program mask(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kMask{"mask", "TEMPORARY", mask, offer_temporary};
+const MoveKind kMask{
+    .name = "mask",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"TEMPORARY"}},
+               "computes only the live part, and hands the mask to its readers",
+               "as for `inline`; no condition on the last index masks it"}},
+    .play = mask,
+    .offer = offer_temporary,
+};
 
 }  // namespace dojo

@@ -112,6 +112,18 @@ Offers offers_to_merge(const Site& site) {
 
 }  // namespace
 
-const MoveKind kMerge{"merge", "LOOP|STATEMENT [INDEX]", merge, offers_to_merge};
+const MoveKind kMerge{
+    .name = "merge",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}, {"INDEX"}},
+               "joins an index with the next",
+               "the next one's bounds depend on it; bounds are read from data"},
+              {MoveGroup::Loops,
+               {{"LOOP"}},
+               "joins it with the loop directly inside",
+               "the nest is not a rectangle, reads bounds from data or has marks"}},
+    .play = merge,
+    .offer = offers_to_merge,
+};
 
 }  // namespace dojo

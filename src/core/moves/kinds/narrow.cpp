@@ -135,6 +135,18 @@ Offers offers_to_narrow(const Site& site) {
 
 }  // namespace
 
-const MoveKind kNarrow{"narrow", "LOOP|STATEMENT", narrow, offers_to_narrow};
+const MoveKind kNarrow{
+    .name = "narrow",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}},
+               "runs masked reductions over their live part",
+               "it has none"},
+              {MoveGroup::Loops,
+               {{"LOOP"}},
+               "turns the test that is its body into bounds",
+               "the test does not hold on one span"}},
+    .play = narrow,
+    .offer = offers_to_narrow,
+};
 
 }  // namespace dojo

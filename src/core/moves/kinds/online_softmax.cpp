@@ -414,7 +414,16 @@ Offers offers_of_online_softmax(const Site& site) {
 
 }  // namespace
 
-const MoveKind kOnlineSoftmax{"online_softmax", "STATEMENT BLOCK [ROWS]", online_softmax,
-                              offers_of_online_softmax};
+const MoveKind kOnlineSoftmax{
+    .name = "online_softmax",
+    .forms = {{MoveGroup::Identities,
+               {{"STATEMENT"}, {"BLOCK"}, {"ROWS", Need::Optional}},
+               "takes a maximum, and the sums that it weighs, in one pass over blocks, so that "
+               "the scores are never all stored",
+               "it is not a maximum over one index; no later sum is of `exp(score - maximum)` "
+               "times what is known before it"}},
+    .play = online_softmax,
+    .offer = offers_of_online_softmax,
+};
 
 }  // namespace dojo

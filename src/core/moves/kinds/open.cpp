@@ -50,6 +50,18 @@ Offers offers_to_open(const Site& site) {
 
 }  // namespace
 
-const MoveKind kOpen{"open", "[STATEMENT] [INDEX SIZE]", open, offers_to_open};
+const MoveKind kOpen{
+    .name = "open",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT", Need::Optional}},
+               "turns a statement, or all, into loops",
+               "it is in loops already"},
+              {MoveGroup::ArrayStatements,
+               {{"STATEMENT"}, {"INDEX"}, {"SIZE"}},
+               "the same, with the reductions over `INDEX` taken in blocks",
+               "a block of a long sum would be too long; the kernel is `strict`"}},
+    .play = open,
+    .offer = offers_to_open,
+};
 
 }  // namespace dojo

@@ -165,6 +165,14 @@ Offers offers_to_pack(const Site& site) {
 }  // namespace
 
 const MoveKind kPack{
-    "pack", "STATEMENT LOOP DIMENSION...", pack, offers_to_pack, {.reads_early = true}};
+    .name = "pack",
+    .forms = {{MoveGroup::Memory,
+               {{"STATEMENT"}, {"LOOP"}, {"DIMENSION", Need::OneOrMore}},
+               "copies operands before `LOOP`, with a dimension for each loop listed",
+               "no unchanging operand uses just those loops"}},
+    .play = pack,
+    .offer = offers_to_pack,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

@@ -115,6 +115,18 @@ Program pair(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kPair{"pair", "STATEMENT INDEX", pair, offer_reduced_indices, {.reads_early = true}};
+const MoveKind kPair{
+    .name = "pair",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}, {"INDEX"}},
+               "stores two neighbouring factors of a sum in one `i32`, so that `dot_halves` "
+               "takes two terms at once",
+               "it is no `i32` sum of products; the types, sums and differences in a factor do "
+               "not show that it fits 16 bits; a factor may be out of bounds; its ranges are not"
+               " a box"}},
+    .play = pair,
+    .offer = offer_reduced_indices,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

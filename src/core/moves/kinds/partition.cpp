@@ -130,6 +130,16 @@ Offers offers_to_partition(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPartition{"partition", "LOOP", partition, offers_to_partition};
+const MoveKind kPartition{
+    .name = "partition",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}},
+               "cuts it in two where a test of its index turns, and drops the test from both "
+               "parts",
+               "no `a if c else b` in it has such a test; it has a step; it writes what its "
+               "bounds read"}},
+    .play = partition,
+    .offer = offers_to_partition,
+};
 
 }  // namespace dojo

@@ -102,6 +102,14 @@ Offers offers_to_pipeline(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPipeline{"pipeline", "LOOP AT", pipeline, offers_to_pipeline};
+const MoveKind kPipeline{
+    .name = "pipeline",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}, {"AT"}},
+               "puts off the end of each iteration, from `AT` on, until the start of the next",
+               "it has marks, a step, or bounds read from data"}},
+    .play = pipeline,
+    .offer = offers_to_pipeline,
+};
 
 }  // namespace dojo

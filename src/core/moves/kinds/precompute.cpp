@@ -94,6 +94,14 @@ Program precompute(Turn& turn) {
 }  // namespace
 
 const MoveKind kPrecompute{
-    "precompute", "STATEMENT", precompute, offer_assign, {.reads_early = true}};
+    .name = "precompute",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}},
+               "stores a costly part that would be computed again and again",
+               "there is none that stays in bounds"}},
+    .play = precompute,
+    .offer = offer_assign,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

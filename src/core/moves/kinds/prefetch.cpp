@@ -55,10 +55,15 @@ Offers offers_to_prefetch(const Site& site) {
 
 }  // namespace
 
-const MoveKind kPrefetch{"prefetch",
-                         "STATEMENT ARRAY LOOP DISTANCE",
-                         prefetch,
-                         offers_to_prefetch,
-                         {.only_for = Hardware::Cpu}};
+const MoveKind kPrefetch{
+    .name = "prefetch",
+    .forms = {{MoveGroup::Memory,
+               {{"STATEMENT"}, {"ARRAY"}, {"LOOP"}, {"DISTANCE"}},
+               "asks for the element of a later iteration",
+               "the loop does not walk through the array"}},
+    .play = prefetch,
+    .offer = offers_to_prefetch,
+    .traits = {.only_for = Hardware::Cpu},
+};
 
 }  // namespace dojo

@@ -24,6 +24,14 @@ Offers offers_to_rebase(const Site& site) { return offer_loop(site); }
 
 }  // namespace
 
-const MoveKind kRebase{"rebase", "LOOP", rebase, offers_to_rebase};
+const MoveKind kRebase{
+    .name = "rebase",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}},
+               "makes it count up from 0 by 1",
+               "it does already; it writes what its bounds read"}},
+    .play = rebase,
+    .offer = offers_to_rebase,
+};
 
 }  // namespace dojo

@@ -73,6 +73,16 @@ Offers offers_to_reciprocal(const Site& site) {
 
 }  // namespace
 
-const MoveKind kReciprocal{"reciprocal", "LOOP", reciprocal, offers_to_reciprocal};
+const MoveKind kReciprocal{
+    .name = "reciprocal",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}},
+               "multiplies by `1 / d` where `d` is a power of two, so that this is exact; any "
+               "other division stays",
+               "the kernel is `strict`; no divisor stays the same; the quotient is rounded to a "
+               "whole number"}},
+    .play = reciprocal,
+    .offer = offers_to_reciprocal,
+};
 
 }  // namespace dojo

@@ -50,6 +50,14 @@ Offers offers_to_reorder(const Site& site) {
 }  // namespace
 
 const MoveKind kReorder{
-    "reorder", "MOVED BEFORE", reorder, offers_to_reorder, {.widens_scopes = true}};
+    .name = "reorder",
+    .forms = {{MoveGroup::Loops,
+               {{"MOVED"}, {"BEFORE"}},
+               "moves a statement up its block",
+               "it conflicts with one that it passes"}},
+    .play = reorder,
+    .offer = offers_to_reorder,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

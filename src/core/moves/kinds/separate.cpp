@@ -66,6 +66,17 @@ Program separate(Turn& turn) {
 }  // namespace
 
 const MoveKind kSeparate{
-    "separate", "STATEMENT INDEX", separate, offer_reduced_indices, {.reads_early = true}};
+    .name = "separate",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}, {"INDEX"}},
+               "reduces a window over all its own indices but `INDEX` first, once for the "
+               "windows that share those lines",
+               "no subscript adds `INDEX` to a multiple of one index of the result; a term "
+               "depends on its place in the window, as under a filter, or may be out of bounds; "
+               "its floats are `strict`"}},
+    .play = separate,
+    .offer = offer_reduced_indices,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

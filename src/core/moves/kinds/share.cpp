@@ -165,10 +165,17 @@ Offers offers_to_share(const Site& site) {
 
 }  // namespace
 
-const MoveKind kShare{"share",
-                      "ARRAY LOOP",
-                      share,
-                      offers_to_share,
-                      {.only_for = Hardware::Gpu, .reads_early = true}};
+const MoveKind kShare{
+    .name = "share",
+    .forms = {{MoveGroup::Gpus,
+               {{"ARRAY"}, {"LOOP"}},
+               "copies to shared memory what all the threads read of an array in one run of the "
+               "loop",
+               "the threads write it; it reads no limited rectangle that is always in bounds; "
+               "some threads might not reach the copy"}},
+    .play = share,
+    .offer = offers_to_share,
+    .traits = {.only_for = Hardware::Gpu, .reads_early = true},
+};
 
 }  // namespace dojo

@@ -97,6 +97,14 @@ Program shrink(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kShrink{"shrink", "TEMPORARY", shrink, offer_temporary};
+const MoveKind kShrink{
+    .name = "shrink",
+    .forms = {{MoveGroup::Memory,
+               {{"TEMPORARY"}},
+               "declares it in the innermost loop possible, as small as possible",
+               "all of it is live at once"}},
+    .play = shrink,
+    .offer = offer_temporary,
+};
 
 }  // namespace dojo

@@ -86,6 +86,15 @@ Offers offers_to_simplify(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSimplify{"simplify", "PLACE", simplify, offers_to_simplify};
+const MoveKind kSimplify{
+    .name = "simplify",
+    .forms = {{MoveGroup::Loops,
+               {{"PLACE"}},
+               "drops the cases of `min`, `max`, `//` and `%` that cannot arise from the "
+               "subscripts and bounds of a loop or an assignment",
+               "every case may arise; its subscripts are tested as they are used"}},
+    .play = simplify,
+    .offer = offers_to_simplify,
+};
 
 }  // namespace dojo

@@ -53,6 +53,15 @@ Offers offers_to_skew(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSkew{"skew", "LOOP [FACTOR]", skew, offers_to_skew};
+const MoveKind kSkew{
+    .name = "skew",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}, {"FACTOR", Need::Optional}},
+               "shifts the loop inside further in each iteration; by default just enough to "
+               "allow `interchange`",
+               "its body is not one loop; no factor up to 64 helps"}},
+    .play = skew,
+    .offer = offers_to_skew,
+};
 
 }  // namespace dojo

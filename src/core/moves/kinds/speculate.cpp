@@ -61,10 +61,15 @@ Offers offers_to_speculate(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSpeculate{"speculate",
-                          "LOOP",
-                          speculate,
-                          offers_to_speculate,
-                          {.only_for = Hardware::Gpu, .widens_scopes = true}};
+const MoveKind kSpeculate{
+    .name = "speculate",
+    .forms = {{MoveGroup::Gpus,
+               {{"LOOP"}},
+               "takes a loop out of the condition around it, so that all threads reach it",
+               "it writes more than its own scalars; it might read out of bounds"}},
+    .play = speculate,
+    .offer = offers_to_speculate,
+    .traits = {.only_for = Hardware::Gpu, .widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -32,6 +32,14 @@ Offers offers_to_split(const Site& site) { return offer_loop(site, {2, 3, 4, 16,
 
 }  // namespace
 
-const MoveKind kSplit{"split", "LOOP SIZE", split, offers_to_split};
+const MoveKind kSplit{
+    .name = "split",
+    .forms = {{MoveGroup::Loops,
+               {{"LOOP"}, {"SIZE"}},
+               "cuts it in tiles; the last may be short",
+               "it writes what its bounds read"}},
+    .play = split,
+    .offer = offers_to_split,
+};
 
 }  // namespace dojo

@@ -47,6 +47,14 @@ Program split_argmax(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kSplitArgmax{"split_argmax", "STATEMENT", split_argmax, offer_assign};
+const MoveKind kSplitArgmax{
+    .name = "split_argmax",
+    .forms = {{MoveGroup::ArrayStatements,
+               {{"STATEMENT"}},
+               "finds the extreme value, then its first index",
+               "no `argmax` or `argmin` is of stored values"}},
+    .play = split_argmax,
+    .offer = offer_assign,
+};
 
 }  // namespace dojo

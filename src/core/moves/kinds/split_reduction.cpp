@@ -83,10 +83,15 @@ Offers offers_to_split_reduction(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSplitReduction{"split_reduction",
-                               "ARRAY LOOP",
-                               split_reduction,
-                               offers_to_split_reduction,
-                               {.reads_early = true}};
+const MoveKind kSplitReduction{
+    .name = "split_reduction",
+    .forms = {{MoveGroup::Loops,
+               {{"ARRAY"}, {"LOOP"}},
+               "gives each iteration a partial result, joined afterwards",
+               "the loop does more than accumulate into one element"}},
+    .play = split_reduction,
+    .offer = offers_to_split_reduction,
+    .traits = {.reads_early = true},
+};
 
 }  // namespace dojo

@@ -243,7 +243,15 @@ Offers offers_to_split_variance(const Site& site) {
 
 }  // namespace
 
-const MoveKind kSplitVariance{"split_variance", "STATEMENT INDEX SIZE", split_variance,
-                              offers_to_split_variance};
+const MoveKind kSplitVariance{
+    .name = "split_variance",
+    .forms = {{MoveGroup::Identities,
+               {{"STATEMENT"}, {"INDEX"}, {"SIZE"}},
+               "takes a mean and its variance in one pass over memory, block by block",
+               "it sums no squared deviations from a mean of the same terms; the terms change in"
+               " between"}},
+    .play = split_variance,
+    .offer = offers_to_split_variance,
+};
 
 }  // namespace dojo

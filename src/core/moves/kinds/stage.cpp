@@ -148,6 +148,14 @@ Offers offers_to_stage(const Site& site) {
 
 }  // namespace
 
-const MoveKind kStage{"stage", "ARRAY LOOP", stage, offers_to_stage};
+const MoveKind kStage{
+    .name = "stage",
+    .forms = {{MoveGroup::Memory,
+               {{"ARRAY"}, {"LOOP"}},
+               "works on a local copy; one element becomes a register",
+               "its subscripts are checked; it might copy unwritten elements"}},
+    .play = stage,
+    .offer = offers_to_stage,
+};
 
 }  // namespace dojo

@@ -16,6 +16,15 @@ Program stream(Turn& turn) {
 
 }  // namespace
 
-const MoveKind kStream{"stream", "STATEMENT", stream, offer_assign, {.only_for = Hardware::Cpu}};
+const MoveKind kStream{
+    .name = "stream",
+    .forms = {{MoveGroup::Memory,
+               {{"STATEMENT"}},
+               "writes past the caches",
+               "it accumulates, or writes a scalar"}},
+    .play = stream,
+    .offer = offer_assign,
+    .traits = {.only_for = Hardware::Cpu},
+};
 
 }  // namespace dojo

@@ -48,6 +48,15 @@ Offers offers_to_trail(const Site& site) { return kFuse.offer(site); }
 }  // namespace
 
 const MoveKind kTrail{
-    "trail", "FIRST SECOND [LAG]", trail, offers_to_trail, {.widens_scopes = true}};
+    .name = "trail",
+    .forms = {{MoveGroup::Loops,
+               {{"FIRST"}, {"SECOND"}, {"LAG", Need::Optional}},
+               "joins two neighbours with the second some iterations behind; by default as few "
+               "as are legal",
+               "a conflict would change order; either has a step, or bounds read from data"}},
+    .play = trail,
+    .offer = offers_to_trail,
+    .traits = {.widens_scopes = true},
+};
 
 }  // namespace dojo

@@ -280,6 +280,17 @@ Offers offers_of_winograd(const Site& site) {
 
 }  // namespace
 
-const MoveKind kWinograd{"winograd", "STATEMENT INDEX TILE", winograd, offers_of_winograd};
+const MoveKind kWinograd{
+    .name = "winograd",
+    .forms = {{MoveGroup::Identities,
+               {{"STATEMENT"}, {"INDEX"}, {"TILE"}},
+               "computes `TILE` results of a sliding filter of `R` taps with `TILE + R - 1` "
+               "products",
+               "no filter slides along the index; `TILE + R` is over 9; the sum may have fewer "
+               "than 48 terms"}},
+    .play = winograd,
+    .offer = offers_of_winograd,
+    .traits = {.mixes_neighbours = true},
+};
 
 }  // namespace dojo

@@ -29,14 +29,14 @@ std::optional<std::string> with_free_loop_outside(Player& player, const Nest& ne
   if (!nest.holds_only_a_loop || !nest.inner.front().is_free) return std::nullopt;
   Player trial = player;
   const std::string& inner = nest.inner.front().name;
-  if (!trial.attempt("interchange", nest.name) || !describe(trial, inner).is_free)
+  if (!trial.attempt(moves::interchange(nest.name)) || !describe(trial, inner).is_free)
     return std::nullopt;
   player = trial;
   return inner;
 }
 
 void bind_nest(Player& player, const std::string& top) {
-  if (player.loop(top).range.step != 1) player.attempt("rebase", top);
+  if (player.loop(top).range.step != 1) player.attempt(moves::rebase(top));
   const Nest nest = describe(player, top);
   if (bind_free_nest(player, nest)) return;
   if (const auto outer = nest.is_free ? std::nullopt : with_free_loop_outside(player, nest)) {
@@ -69,7 +69,7 @@ void play_for_gpu(Player& player) {
   for (const std::string& statement : array_statements(player.program())) {
     open_for_gpu(player, statement);
   }
-  player.attempt("open");
+  player.attempt(moves::open());
   fuse_rows(player);
   bind_unmarked_nests(player, run_time_statements(player.program()));
 }

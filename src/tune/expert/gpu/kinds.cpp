@@ -84,25 +84,26 @@ Words merge_outward(Player& player, Words loops, double enough) {
   };
   while (loops.size() > 1 && extent_of(loops.back()) < enough) {
     std::string& outer = loops[loops.size() - 2];
-    if (!player.attempt_all([&] { outer = player.play("merge", outer).front(); })) break;
+    if (!player.attempt_all([&] { outer = player.play(moves::merge(outer)); })) break;
     loops.pop_back();
   }
   return loops;
 }
 
 void bind_to_grid(Player& player, const Words& loops) {
-  player.play("bind_grid", loops.front());
+  player.play(moves::bind_grid(loops.front()));
   for (std::size_t depth = 1; depth < loops.size(); ++depth) {
-    if (!player.attempt("bind_grid", loops[depth])) return;
+    if (!player.attempt(moves::bind_grid(loops[depth]))) return;
   }
 }
 
 void bind_to_threads(Player& player, const std::string& loop, std::int64_t threads,
-                     std::int64_t each, const char* move) {
+                     std::int64_t each, GpuLevel level) {
   constexpr std::int64_t kWidestRun = 4;
-  player.play(move, loop, threads);
-  if (each > 1) player.play("vectorise", loop, std::min(each, kWidestRun));
-  if (each > kWidestRun) player.play("interleave", loop, each / kWidestRun);
+  player.play(level == GpuLevel::Warp ? moves::bind_warp(loop, threads)
+                                      : moves::bind_block(loop, threads));
+  if (each > 1) player.play(moves::vectorise(loop, std::min(each, kWidestRun)));
+  if (each > kWidestRun) player.play(moves::interleave(loop, each / kWidestRun));
 }
 
 }  // namespace dojo::expert

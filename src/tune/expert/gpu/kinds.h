@@ -42,6 +42,6 @@ void bind_to_grid(Player& player, const Words& loops);
 
 /// Binds a loop to threads, each of which takes `each` iterations at a time, in runs of up to four.
 void bind_to_threads(Player& player, const std::string& loop, std::int64_t threads,
-                     std::int64_t each, const char* move = "bind_block");
+                     std::int64_t each, GpuLevel level = GpuLevel::Block);
 
 }  // namespace dojo::expert

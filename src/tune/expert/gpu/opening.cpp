@@ -43,7 +43,7 @@ std::optional<Reducing> reducing_of(Player trial, const std::string& statement) 
   for (const Range& range : reduced_ranges(whole)) {
     reducing.terms *= trial.likely_extent(range, whole.ranges);
   }
-  if (reducing.terms == 1 || !trial.attempt("open", statement)) return std::nullopt;
+  if (reducing.terms == 1 || !trial.attempt(moves::open(statement))) return std::nullopt;
   if (whole.ranges.empty()) return reducing;
   const Nest nest = describe(trial, own_loops(trial, statement, whole.ranges.size()).front());
   const std::vector<const Nest*> loops = free_loops(nest);
@@ -113,28 +113,28 @@ void open_in_two_nests(Player& player, const std::string& statement, const Reduc
                        double terms) {
   const Assign whole = player.assign(statement);
   const Names earlier = names_of(player.program());
-  player.play("open", statement, blocks_of_about(player, reduced_ranges(whole), terms));
+  player.play(moves::open(statement, blocks_of_about(player, reduced_ranges(whole), terms)));
   Gathering gathering = gathering_before(player, statement, earlier);
   while (only_loop(player.loop(gathering.blocks).body)) {
-    gathering.blocks = player.play("merge", gathering.blocks).front();
+    gathering.blocks = player.play(moves::merge(gathering.blocks));
   }
   Words partials;
   for (const std::string& total : gathering.totals) {
-    partials.push_back(player.play("split_reduction", total, gathering.blocks).front());
+    partials.push_back(player.play(moves::split_reduction(total, gathering.blocks)));
   }
-  player.play("reorder", gathering.blocks, gathering.first);
+  player.play(moves::reorder(gathering.blocks, gathering.first));
   Words loops = own_loops(player, statement, whole.ranges.size());
   for (const std::string& loop : loops | std::views::reverse) {
     for (const std::string& partial : partials) {
-      player.play("lift", partial);
+      player.play(moves::lift(partial));
     }
-    player.play("fission", loop, gathering.first);
+    player.play(moves::fission(loop, gathering.first));
   }
   if (reducing.layout == Layout::Rows) return;
   // Neighbouring threads have neighbouring results, so the blocks go outermost.
   for (const std::string& partial : partials) {
     for (std::int64_t dimension = std::ssize(loops); dimension > 0; --dimension) {
-      player.play("transpose", partial, dimension - 1, dimension);
+      player.play(moves::transpose(partial, dimension - 1, dimension));
     }
   }
   loops.push_back(gathering.blocks);
@@ -145,7 +145,7 @@ void open_in_two_nests(Player& player, const std::string& statement, const Reduc
 void merge_all_terms(Player& player, const std::string& statement) {
   for (std::vector<Range> ranges = reduced_ranges(player.assign(statement)); ranges.size() > 1;
        ranges = reduced_ranges(player.assign(statement))) {
-    if (!player.attempt("merge", statement, ranges[ranges.size() - 2].name)) return;
+    if (!player.attempt(moves::merge(statement, ranges[ranges.size() - 2].name))) return;
   }
 }
 
@@ -159,7 +159,7 @@ void open_for_gpu(Player& player, const std::string& statement) {
       reducing ? terms_of_a_block(player, player.assign(statement), *reducing) : std::nullopt;
   if (terms && player.attempt_all([&] { open_in_two_nests(player, statement, *reducing, *terms); }))
     return;
-  player.attempt("open", statement);
+  player.attempt(moves::open(statement));
 }
 
 }  // namespace dojo::expert

@@ -28,22 +28,22 @@ const Nest* crossing_loop(const std::vector<const Nest*>& loops) {
 
 /// Each thread turns four by four elements round in its registers.
 void schedule_transposition(Player& player, Words loops, const std::string& crossing) {
-  const Words columns = player.play("split", loops.back(), kTransposedTile);
-  const Words rows = player.play("split", crossing, kTransposedTile);
-  loops.back() = columns[0];
-  loops.push_back(columns[1]);
+  const Tiles columns = player.play(moves::split(loops.back(), kTransposedTile));
+  const Tiles rows = player.play(moves::split(crossing, kTransposedTile));
+  loops.back() = columns.outer;
+  loops.push_back(columns.inner);
   const auto place = std::ranges::find(loops, crossing);
-  *place = rows[1];
-  loops.insert(place, rows[0]);
+  *place = rows.inner;
+  loops.insert(place, rows.outer);
   Words grid = loops;
-  std::erase(grid, rows[1]);
+  std::erase(grid, rows.inner);
   grid.pop_back();
   Words wanted = grid;
-  wanted.push_back(rows[1]);
+  wanted.push_back(rows.inner);
   reorder_loops(player, loops, wanted);
   bind_to_grid(player, grid);
-  bind_to_threads(player, rows[1], kTransposedTile / 4, 4);
-  bind_to_threads(player, columns[1], kTransposedTile / 4, 4);
+  bind_to_threads(player, rows.inner, kTransposedTile / 4, 4);
+  bind_to_threads(player, columns.inner, kTransposedTile / 4, 4);
 }
 
 /// Most assignments store along their last loop, but the loops may have been written in any order.
@@ -85,10 +85,10 @@ void schedule_points(Player& player, const std::string& top) {
       std::min(extent / static_cast<double>(each), trips(free) / target.multiprocessors);
   const std::int64_t threads = player.choose_number(
       "threads " + top, power_of_two(filling, 32, usual_threads(target)), {64, 128, 256});
-  const Words parts = player.play("split", last, threads * each);
-  loops.back() = parts[0];
+  const Tiles parts = player.play(moves::split(last, threads * each));
+  loops.back() = parts.outer;
   bind_to_grid(player, loops);
-  bind_to_threads(player, parts[1], threads, each);
+  bind_to_threads(player, parts.inner, threads, each);
 }
 
 }  // namespace dojo::expert

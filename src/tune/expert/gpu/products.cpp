@@ -22,18 +22,18 @@ class ProductScheduler {
   void run() {
     gather_sides();
     const BlockTile tile = choose_tile(player_, nest_.name, sizes());
-    const Words rows = player_.play("split", rows_, tile.rows.length());
-    const Words columns = player_.play("split", columns_, tile.columns.length());
-    player_.play("interchange", rows[1]);
-    grid_.insert(grid_.end(), {rows[0], columns[0]});
+    const Tiles rows = player_.play(moves::split(rows_, tile.rows.length()));
+    const Tiles columns = player_.play(moves::split(columns_, tile.columns.length()));
+    player_.play(moves::interchange(rows.inner));
+    grid_.insert(grid_.end(), {rows.outer, columns.outer});
     bind_to_grid(player_, grid_);
 
     const std::string& sum = free_loops(nest_).back()->inner.front().name;
-    while (player_.attempt("speculate", sum)) {
+    while (player_.attempt(moves::speculate(sum))) {
     }
-    bind_to_threads(player_, rows[1], tile.rows.threads, tile.rows.each);
-    bind_to_threads(player_, columns[1], tile.columns.threads, tile.columns.each);
-    share_operands(player_.play("split", product_.terms->name, tile.depth)[1], tile.depth);
+    bind_to_threads(player_, rows.inner, tile.rows.threads, tile.rows.each);
+    bind_to_threads(player_, columns.inner, tile.columns.threads, tile.columns.each);
+    share_operands(player_.play(moves::split(product_.terms->name, tile.depth)).inner, tile.depth);
   }
 
  private:
@@ -92,13 +92,13 @@ class ProductScheduler {
     }
     const Names before = buffers_declared(player_.program().body);
     for (const std::string& array : arrays) {
-      player_.attempt("share", array, terms);
+      player_.attempt(moves::share(array, terms));
     }
     for (const auto& [name, buffer] : buffers_of(player_.program())) {
       if (buffer.is_shared && !before.contains(name)) lay_out(buffer);
     }
     if (player_.choose_whether("unroll " + nest_.name, true, 1.1))
-      player_.attempt("unroll", terms, depth);
+      player_.attempt(moves::unroll(terms, depth));
   }
 
   void lay_out(const Buffer& shared) {
@@ -109,13 +109,14 @@ class ProductScheduler {
     std::int64_t padding =
         power_of_two(static_cast<double>((2 * length) - 1), 4, kMostBlockThreads) - length;
     if (!depends_on(fill.access.subscripts.back(), along_memory)) padding += kBankPadding;
-    if (padding > 0) player_.attempt("pad", shared.name, std::ssize(shared.shape) - 1, padding);
+    if (padding > 0)
+      player_.attempt(moves::pad(shared.name, std::ssize(shared.shape) - 1, padding));
     // Neighbouring threads read neighbouring elements anyway, unless each can load four at once.
     const Buffers buffers = buffers_of(player_.program());
     const Access source = uses_in({fill.stmt}).front().access;
     if (stride_of(flat_offset(source.subscripts, buffers.at(source.buffer).shape), along_memory) ==
         1) {
-      player_.attempt("vectorise", along_memory, 4);
+      player_.attempt(moves::vectorise(along_memory, 4));
     }
   }
 

@@ -47,7 +47,7 @@ bool fuse_with_next(Player& player, const std::string& top) {
   Player trial = player;
   const bool can_fuse = trial.attempt_all([&] {
     for (std::size_t depth = 0; depth < rows.size(); ++depth) {
-      trial.play("fuse", rows[depth]->name, free_loops(second)[depth]->name);
+      trial.play(moves::fuse(rows[depth]->name, free_loops(second)[depth]->name));
     }
   });
   if (!can_fuse || free_loops(describe(trial, top)).size() < rows.size() ||
@@ -93,21 +93,21 @@ void fuse_rows(Player& player) {
 }
 
 bool share_among_team(Player& player, const std::string& loop, std::int64_t threads) {
-  if (player.loop(loop).range.step != 1) player.attempt("rebase", loop);
+  if (player.loop(loop).range.step != 1) player.attempt(moves::rebase(loop));
   const Nest pass = describe(player, loop);
   const auto team = static_cast<double>(threads);
   std::string merged;
   if (pass.holds_only_a_loop && pass.inner.front().extent < kTermsOfAThread * team &&
       player.attempt_all([&] {
-        merged = player.play("merge", loop).front();
+        merged = player.play(moves::merge(loop));
         if (!share_among_team(player, merged, threads)) throw Refusal("merging does not help");
       })) {
     return true;
   }
   const auto share_this = [&] {
-    player.attempt("hoist", loop);
+    player.attempt(moves::hoist(loop));
     bind_to_threads(player, loop, threads, iterations_at_a_time(pass, threads),
-                    threads <= kWarpThreads ? "bind_warp" : "bind_block");
+                    threads <= kWarpThreads ? GpuLevel::Warp : GpuLevel::Block);
   };
   const bool is_best_level = trips_within(pass) <= std::min(pass.extent, team - 1);
   if (is_best_level && player.attempt_all(share_this)) return true;
@@ -135,12 +135,12 @@ void schedule_rows(Player& player, const Nest& nest) {
   const Words loops =
       merge_outward(player, names_of(free), std::numeric_limits<double>::infinity());
   const auto several_rows_to_a_block = [&] {
-    const Words parts = player.play("split", loops.back(), rows);
+    const Tiles parts = player.play(moves::split(loops.back(), rows));
     Words grid = loops;
-    grid.back() = parts[0];
+    grid.back() = parts.outer;
     bind_to_grid(player, grid);
-    player.play("bind_block", parts[1], rows);
-    share_passes(player, parts[1], team);
+    player.play(moves::bind_block(parts.inner, rows));
+    share_passes(player, parts.inner, team);
   };
   if (rows > 1 && player.attempt_all(several_rows_to_a_block)) return;
   bind_to_grid(player, loops);
