@@ -17,6 +17,7 @@ from auditwheel.wheeltools import InWheel
 # A header of each library that leaves no shared object in the wheel.
 _HEADERS = [
     "CLI/CLI.hpp",
+    "cpu_features/cpu_features_macros.h",
     "eigen3/Eigen/Core",
     "fmt/core.h",
     "nlohmann/json.hpp",

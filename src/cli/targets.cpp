@@ -24,7 +24,7 @@ void print_statuses(const std::vector<TargetStatus>& statuses) {
   std::vector<Row> rows{{"target", "needs", "registers", "compiler", "runs"}};
   std::string notes;
   for (const auto& [target, compiler, can_compile, venue] : statuses) {
-    const std::string needs(requirements_of(target.instructions));
+    const std::string needs = requirements_of(target.instructions);
     rows.push_back({target.name, needs.empty() ? "-" : needs,
                     target.is_gpu() ? "-"
                                     : fmt::format("{} of {} bytes", target.vector_registers,

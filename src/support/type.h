@@ -10,6 +10,7 @@ namespace dojo {
 
 std::string_view type_name(Type type);
 std::optional<Type> type_named(std::string_view name);
+int bit_size(Type type);
 int byte_size(Type type);
 bool is_float(Type type);
 /// False for Bool.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/emit/text.h"
+#include "backend/run/compile.h"
 #include "support/process.h"
 
 namespace dojo::emit_test {
@@ -22,7 +23,7 @@ Toolchain default_toolchain(const std::string& name) {
     return toolchain_for(name, emit::split(*chosen, ' '));
   }
   Toolchain toolchain = toolchain_for(name, {"cc", "-std=c11", "-O2", "-fopenmp"});
-  const Words& flags = toolchain.target.compiler_flags;
+  const Words flags = flags_for(toolchain.target);
   toolchain.compiler.insert(toolchain.compiler.end(), flags.begin(), flags.end());
   return toolchain;
 }

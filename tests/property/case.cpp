@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/lower/lower.h"
+#include "backend/run/compile.h"
 #include "core/ir/print.h"
 #include "frontend/notation/read.h"
 #include "property/schedule.h"
@@ -43,7 +44,7 @@ Target random_gpu(Random& random) {
 /// CUDA runs on its stand-in.
 Command compiler_for_gpu(const Target& target) {
   Command command{"gcc", "-O0", "-ffp-contract=off", "-Wall", "-Werror", "-Wl,--no-as-needed"};
-  if (target.instructions == InstructionSet::OpenCl) {
+  if (target.is(Architecture::OpenCl)) {
     command.emplace_back("-lOpenCL");
   } else {
     command.insert(command.end(), {"-fsanitize=undefined", "-fno-sanitize-recover=all", "-lstdc++",
@@ -69,7 +70,7 @@ Command random_compiler(Random& random, const Target& target) {
     command.insert(command.end(),
                    {"-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DSANITIZED"});
   }
-  command.insert(command.end(), target.compiler_flags.begin(), target.compiler_flags.end());
+  std::ranges::copy(flags_for(target), std::back_inserter(command));
   return command;
 }
 

@@ -38,14 +38,16 @@ TEST(Cpuinfo, GivesTheWidestInstructionsThatEveryCoreHas) {
 }
 
 TEST(Cpuinfo, AgreesWithWhatThisProcessorSays) {
-  EXPECT_EQ(read_cpuinfo(read_file("/proc/cpuinfo")).value().instructions, host_instructions());
+  EXPECT_EQ(read_cpuinfo(read_file("/proc/cpuinfo")).value().instructions,
+            target_named("host").instructions);
 }
 
 TEST(Cpuinfo, NamesAModelAsTheStoreKnowsIt) {
-  const std::string model = model_in_cpuinfo(
-      "cpu family\t: 25\nmodel\t\t: 17\nmodel name\t: AMD EPYC\n", InstructionSet::Avx512);
+  const std::string model =
+      model_in_cpuinfo("cpu family\t: 25\nmodel\t\t: 17\nmodel name\t: AMD EPYC\n",
+                       target_named("avx512").instructions);
   EXPECT_EQ(model, "AMD EPYC (family 25, model 17, AVX-512)");
-  EXPECT_EQ(instructions_of_model(model), InstructionSet::Avx512);
+  EXPECT_EQ(instructions_of_model(model), target_named("avx512").instructions);
 }
 
 }  // namespace

@@ -57,7 +57,7 @@ constexpr std::string_view kKernelDeclarations =
 )";
 
 std::string instructions_needed(const Target& target) {
-  const std::string_view needs = requirements_of(target.instructions);
+  const std::string needs = requirements_of(target.instructions);
   const bool is_list = target.name.find(',') != std::string::npos;
   return needs.empty() ? "" : fmt::format(" ({}{})", is_list ? "at least " : "", needs);
 }
@@ -135,7 +135,7 @@ std::string print_header(const Unit& unit, const std::string& declarations) {
   std::string threads = unit.target.is_gpu() ? "" : ", on one thread";
   if (unit.uses_threads) threads = fmt::format(", on at most {} threads", unit.target.threads);
   const char* includes = unit.target.is_gpu() ? "\nstruct CUstream_st;\n" : "";
-  if (unit.target.instructions == InstructionSet::OpenCl) includes = kOpenClIncludes;
+  if (unit.target.is(Architecture::OpenCl)) includes = kOpenClIncludes;
   return fmt::format(
       fmt::runtime(kHeader), fmt::arg("name", unit.name),
       fmt::arg("target", comment_text(unit.target.name)),

@@ -64,13 +64,16 @@ std::vector<Template> parse_templates() {
 }
 
 /// Nothing unless the condition names the instruction sets of processors.
-std::optional<bool> has_instructions(std::string_view condition, InstructionSet set) {
-  using enum InstructionSet;
-  static const std::map<std::string_view, std::set<InstructionSet>> kMeanings{
-      {"x86", {Sse2, Avx2, Avx512}}, {"sse2", {Sse2}}, {"avx", {Avx2, Avx512}}, {"avx2", {Avx2}},
-      {"avx512", {Avx512}},          {"neon", {Neon}}, {"rvv", {Rvv}}};
-  const auto meaning = kMeanings.find(condition);
-  return meaning == kMeanings.end() ? std::nullopt : std::optional(meaning->second.contains(set));
+std::optional<bool> has_instructions(std::string_view condition, const Target& target) {
+  const bool is_x86 = target.is(Architecture::X86);
+  if (condition == "x86") return is_x86;
+  if (condition == "sse2") return is_x86 && !target.has(Feature::Avx2);
+  if (condition == "avx") return target.has(Feature::Avx2);
+  if (condition == "avx2") return target.has(Feature::Avx2) && !target.has(Feature::Avx512F);
+  if (condition == "avx512") return target.has(Feature::Avx512F);
+  if (condition == "neon") return target.is(Architecture::Arm);
+  if (condition == "rvv") return target.is(Architecture::RiscV);
+  return std::nullopt;
 }
 
 bool holds(std::string_view condition, const Instance& instance, const Target& target) {
@@ -80,10 +83,10 @@ bool holds(std::string_view condition, const Instance& instance, const Target& t
     });
   }
   if (condition.starts_with('!')) return !holds(condition.substr(1), instance, target);
-  if (const auto answer = has_instructions(condition, target.instructions)) return *answer;
+  if (const auto answer = has_instructions(condition, target)) return *answer;
   if (condition == "fma") return target.has_fma;
   if (condition == "gpu") return target.is_gpu();
-  if (condition == "cuda") return target.instructions == InstructionSet::Cuda;
+  if (condition == "cuda") return target.is(Architecture::Cuda);
   if (condition == "same") return instance.shapes.at(0) == instance.shapes.at(1);
   if (condition.starts_with("from:")) return instance.shapes.at(1).is(condition.substr(5), target);
   return instance.shapes.at(0).is(condition, target);
@@ -92,7 +95,7 @@ bool holds(std::string_view condition, const Instance& instance, const Target& t
 bool is_native(const Case& candidate) {
   return std::ranges::any_of(candidate.conditions, [](std::string_view condition) {
     const std::string_view first = condition.substr(0, condition.find('|'));
-    return has_instructions(first, InstructionSet::Portable).has_value();
+    return has_instructions(first, {}).has_value();
   });
 }
 

@@ -133,7 +133,7 @@ std::string print_prelude(const Unit& unit, const std::string& first_lines) {
 }
 
 std::string print_prelude_of_sections(const Unit& unit, const std::string& first_lines) {
-  return prelude_for({.instructions = InstructionSet::Sse2}, unit, first_lines);
+  return prelude_for({.instructions = {Architecture::X86}}, unit, first_lines);
 }
 
 std::string print_postlude(const Unit& unit) { return print_end_of_instructions(unit.target); }

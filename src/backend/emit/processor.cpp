@@ -83,47 +83,51 @@ DOJO_ANYWHERE static bool dojo_processor_suits(void) {{
 {1}#endif
 )";
 
-/// Those beyond what every x86-64 has.
-std::vector<std::string> x86_features(InstructionSet instructions) {
-  if (instructions == InstructionSet::Avx2) return {"avx2", "fma"};
-  if (instructions != InstructionSet::Avx512) return {};
-  return {"avx2", "fma", "avx512f", "avx512vl", "avx512bw", "avx512dq"};
-}
-
 std::string enabled_features(const Target& target) {
-  return joined(x86_features(target.instructions), ",") + ",f16c";
+  return joined(names_of(target.instructions.features), ",");
 }
 
 std::string native_condition(const Target& target) {
-  if (target.instructions == InstructionSet::Neon) return "defined(__aarch64__)";
-  if (target.instructions != InstructionSet::Rvv) return "defined(__x86_64__)";
+  if (target.is(Architecture::Arm)) return "defined(__aarch64__)";
+  if (!target.is(Architecture::RiscV)) return "defined(__x86_64__)";
   return fmt::format("__clang_major__ >= 19 && __riscv_v_min_vlen >= {}", 8 * target.vector_bytes);
 }
 
 }  // namespace
 
 std::string print_instructions(const Target& target) {
-  if (target.instructions == InstructionSet::Portable) return std::string(kAnyProcessor);
+  if (target.is(Architecture::Portable)) return std::string(kAnyProcessor);
   std::string text = fmt::format(kNative, native_condition(target));
-  if (target.instructions == InstructionSet::Rvv) {
+  if (target.is(Architecture::RiscV)) {
     return text + fmt::format(kRiscV, target.vector_bytes, kAnyProcessor);
   }
-  if (target.instructions != InstructionSet::Neon) text += kF16c;
-  if (x86_features(target.instructions).empty()) return text.append(kAnyProcessor);
+  if (!target.is(Architecture::Arm)) text += kF16c;
+  if (target.instructions.features.empty()) return text.append(kAnyProcessor);
   return text + fmt::format(kX86, feature_test(target), enabled_features(target), kAnyProcessor);
 }
 
 std::string feature_test(const Target& target) {
   std::vector<std::string> tests;
-  for (const std::string& feature : x86_features(target.instructions)) {
-    tests.push_back(fmt::format("__builtin_cpu_supports(\"{}\")", feature));
+  for (const std::string& feature : names_of(target.instructions.features)) {
+    tests.push_back(feature == "f16c" ? "DOJO_HAS_F16C"
+                                      : fmt::format("__builtin_cpu_supports(\"{}\")", feature));
   }
-  if (!tests.empty()) tests.emplace_back("DOJO_HAS_F16C");
   return tests.empty() ? "true" : joined(tests, " && \\\n  ");
 }
 
+std::string print_target_tests() {
+  std::string text(kF16c);
+  for (const Target& target : built_in_targets()) {
+    if (target.name == "host" || !target.is(Architecture::X86) ||
+        target.instructions.features.empty())
+      continue;
+    text += fmt::format("#define DOJO_RUNS_{} ({})\n", target.name, feature_test(target));
+  }
+  return text;
+}
+
 std::string print_section_start(const Target& target) {
-  if (x86_features(target.instructions).empty()) return "";
+  if (target.instructions.features.empty()) return "";
   // One command compiles all the sections, so what flags would say is said here.
   std::string tuning;
   for (const std::string& flag : target.compiler_flags) {
@@ -133,11 +137,11 @@ std::string print_section_start(const Target& target) {
 }
 
 std::string print_section_end(const Target& target) {
-  return std::string(x86_features(target.instructions).empty() ? "" : kSectionEnd);
+  return std::string(target.instructions.features.empty() ? "" : kSectionEnd);
 }
 
 std::string print_end_of_instructions(const Target& target) {
-  return std::string(x86_features(target.instructions).empty() ? "" : kX86End);
+  return std::string(target.instructions.features.empty() ? "" : kX86End);
 }
 
 std::string processor_test(const std::string& result) {

@@ -18,6 +18,8 @@ std::string print_section_end(const Target& target);
 /// An expression: whether this processor has an x86 target's instructions.
 std::string feature_test(const Target& target);
 
+/// Defines DOJO_RUNS_avx2 and the like as such expressions.
+std::string print_target_tests();
 /// For the start of an export, which is marked DOJO_ANYWHERE: returns `result` on a processor that
 /// lacks the instructions.
 std::string processor_test(const std::string& result);

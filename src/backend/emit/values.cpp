@@ -208,7 +208,7 @@ class ValuePrinter {
   bool symbol_serves(Op op, ValueType type) const {
     if (is_comparison(op)) return type.lanes == 1;
     if (Shape(type).is_wide(unit_.target)) return false;
-    const bool is_cuda = unit_.is_device && unit_.target.instructions == InstructionSet::Cuda;
+    const bool is_cuda = unit_.is_device && unit_.target.is(Architecture::Cuda);
     if (is_cuda && op == Op::Mul && is_float(type.element)) return false;
     const bool may_overflow = op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Neg;
     return !may_overflow || is_float(type.element) || type.element == Type::U32;

@@ -181,7 +181,7 @@ std::string declare_target_function(const std::string& name) {
 }  // namespace emit
 
 std::string variant_name(const std::string& library, const Target& target) {
-  const bool is_baseline = target.instructions == InstructionSet::Sse2;
+  const bool is_baseline = target.instructions == InstructionSet{Architecture::X86};
   return fmt::format("{}_{}", library, is_baseline ? "sse2" : name_of(target.instructions));
 }
 

@@ -2,8 +2,10 @@
 
 #include <elf.h>
 
+#include "backend/emit/processor.h"
 #include "backend/run/harness.h"
 #include "backend/run/staged.h"
+#include "run_c.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -85,16 +87,20 @@ std::string_view Binary::architecture() const {
 }
 
 std::vector<std::string> flags_for(const Target& target) {
-  std::vector<std::string> flags = target.compiler_flags;
-  if (target.instructions == InstructionSet::OpenCl) flags.emplace_back("-lOpenCL");
-  if (target.instructions == InstructionSet::Rvv) {
+  std::vector<std::string> flags;
+  for (const std::string& feature : names_of(target.instructions.features)) {
+    flags.push_back("-m" + feature);
+  }
+  flags.insert(flags.end(), target.compiler_flags.begin(), target.compiler_flags.end());
+  if (target.is(Architecture::OpenCl)) flags.emplace_back("-lOpenCL");
+  if (target.is(Architecture::RiscV)) {
     flags.insert(flags.begin(), fmt::format("-march=rv64gcv_zvl{}b", 8 * target.vector_bytes));
   }
   return flags;
 }
 
 std::string source_extension(const Target& target) {
-  return target.instructions == InstructionSet::Cuda ? ".cu" : ".c";
+  return target.is(Architecture::Cuda) ? ".cu" : ".c";
 }
 
 void require_whole_toolchain(const Compiler& compiler, const Target& target) {
@@ -102,7 +108,7 @@ void require_whole_toolchain(const Compiler& compiler, const Target& target) {
   if (!advice) return;
   const TemporaryDirectory directory;
   const std::string file = "probe" + source_extension(target);
-  const bool is_opencl = target.instructions == InstructionSet::OpenCl;
+  const bool is_opencl = target.is(Architecture::OpenCl);
   write_file(directory.path() / file, fmt::format("#include <{}>\nint f(void) {{ return 0; }}\n",
                                                   is_opencl ? "CL/cl.h" : "stdlib.h"));
   if (invoke(compiler, directory.path(), file, flags_for(target)).succeeded()) return;
@@ -149,7 +155,7 @@ Library compile_program(const Program& program, const Target& target,
 void compile_harness(const Target& target, const fs::path& program) {
   const Compiler compiler = target.is_gpu() ? find_compiler() : find_compiler(target);
   const fs::path source = program.string() + ".c";
-  write_file(source, harness::kSource);
+  write_file(source, emit::print_target_tests() + std::string(c_text::harness));
   std::vector<std::string> command = compiler.command;
   command.insert(command.end(), {"-O1", source, "-o", program, "-ldl"});
   const ProcessResult result = run_process(command, {.environment = {"LC_ALL=C"}});

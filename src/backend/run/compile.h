@@ -18,7 +18,7 @@ struct Binary {
   /// The target has threads but the compiler has no OpenMP, so the code runs on one.
   bool lacks_openmp = false;
 
-  /// As `architecture_of` names it, or else `another architecture`.
+  /// As `name_of` gives it, or else `another architecture`.
   std::string_view architecture() const;
 };
 

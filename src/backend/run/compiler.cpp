@@ -51,12 +51,12 @@ std::string identity_of(const std::vector<std::string>& command) {
 /// In order of preference. None if this machine's C compiler is the one.
 std::vector<Words> usual_compilers(const Target& target) {
   if (!target.compiler.empty()) return {target.compiler};
-  if (target.instructions == InstructionSet::Cuda) {
+  if (target.is(Architecture::Cuda)) {
     if (const auto chosen = environment_variable("CUDACXX")) return {{*chosen}};
     return {{"nvcc"}, {"/usr/local/cuda/bin/nvcc"}};
   }
-  const std::string triple = fmt::format("{}-linux-gnu", architecture_of(target.instructions));
-  if (target.instructions != InstructionSet::Rvv) {
+  const std::string triple = fmt::format("{}-linux-gnu", name_of(target.instructions.architecture));
+  if (!target.is(Architecture::RiscV)) {
     return is_foreign(target) ? std::vector<Words>{{triple + "-gcc"}} : std::vector<Words>{};
   }
   // Debian's GCC makes scalar code of RISC-V's vectors.
@@ -68,13 +68,13 @@ std::vector<Words> usual_compilers(const Target& target) {
   return clangs;
 }
 
-std::string_view packages_for(InstructionSet instructions) {
-  switch (instructions) {
-    case InstructionSet::Neon: return "gcc-aarch64-linux-gnu libc6-dev-arm64-cross";
-    case InstructionSet::Rvv:
+std::string_view packages_for(Architecture architecture) {
+  switch (architecture) {
+    case Architecture::Arm: return "gcc-aarch64-linux-gnu libc6-dev-arm64-cross";
+    case Architecture::RiscV:
       return "clang-19 lld-19 gcc-riscv64-linux-gnu libc6-dev-riscv64-cross";
-    case InstructionSet::Cuda: return "nvidia-cuda-toolkit";
-    case InstructionSet::OpenCl: return "ocl-icd-opencl-dev";
+    case Architecture::Cuda: return "nvidia-cuda-toolkit";
+    case Architecture::OpenCl: return "ocl-icd-opencl-dev";
     default: return "gcc-x86-64-linux-gnu libc6-dev-amd64-cross";
   }
 }
@@ -93,7 +93,7 @@ Compiler find_compiler() {
 }
 
 Compiler find_compiler(const Target& target) {
-  const bool is_nvcc = target.instructions == InstructionSet::Cuda;
+  const bool is_nvcc = target.is(Architecture::Cuda);
   const std::vector<Words> candidates = usual_compilers(target);
   for (Words command : candidates) {
     const auto path = find_program(command.front());
@@ -109,7 +109,8 @@ Compiler find_compiler(const Target& target) {
 
 std::optional<std::string> how_to_install_compiler(const Target& target) {
   if (!target.compiler.empty() || (!target.is_gpu() && !is_foreign(target))) return std::nullopt;
-  return fmt::format(" (on Debian: apt install {})", packages_for(target.instructions));
+  return fmt::format(" (on Debian: apt install {})",
+                     packages_for(target.instructions.architecture));
 }
 
 std::optional<std::string> ask_name_and_version(const Compiler& compiler) {

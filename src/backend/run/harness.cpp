@@ -78,10 +78,8 @@ static int find_opencl(char *name, int room) {
 /* The widest vectors that the processor has of these instructions; 0 if it lacks them. */
 static int vector_bytes(const char *set) {
 #if defined(__x86_64__)
-  const int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (strcmp(set, "avx2") == 0) return avx2 ? 32 : 0;
-  const int avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
-  if (strcmp(set, "avx512") == 0) return avx512 ? 64 : 0;
+  if (strcmp(set, "avx2") == 0) return DOJO_RUNS_avx2 ? 32 : 0;
+  if (strcmp(set, "avx512") == 0) return DOJO_RUNS_avx512 ? 64 : 0;
 #elif defined(__riscv)
   if (strcmp(set, "rvv") == 0) {
     if (!(getauxval(AT_HWCAP) >> ('V' - 'A') & 1)) return 0;

@@ -176,7 +176,7 @@ double measure_peak(const Compiler& compiler, const Target& target, Type type) {
 double measure_bandwidth(const Compiler& compiler, const Target& target, const Traffic& traffic) {
   constexpr std::int64_t kLeastBlocksPerSample = (std::int64_t{32} << 20) / kBlockBytes;
   void (*probe)(int, const void*, std::int64_t, void*, std::int64_t, std::int64_t) = nullptr;
-  const bool is_sse = target.instructions == InstructionSet::Sse2;
+  const bool is_sse = !target.has(Feature::Avx2);
   compile_probe(compiler, target, kBandwidthProbe,
                 {fmt::format("-DBLOCK={}", kBlockBytes),
                  fmt::format("-DHAS_STREAMING_STORES={:d}", target.has_streaming_stores),

@@ -29,8 +29,8 @@ Command followed_by(Command command, const Command& more) {
 }
 
 Command emulator_for(const Target& target) {
-  Command command{fmt::format("qemu-{}", architecture_of(target.instructions)), "-cpu", "max"};
-  if (target.instructions == InstructionSet::Rvv) {
+  Command command{fmt::format("qemu-{}", name_of(target.instructions.architecture)), "-cpu", "max"};
+  if (target.is(Architecture::RiscV)) {
     command.back() = fmt::format("rv64,v=true,vlen={},vext_spec=v1.0", 8 * target.vector_bytes);
   }
   return command;
@@ -65,7 +65,8 @@ class Installation {
       : runner_(std::move(runner)), path_(directory_.path() / "harness") {
     compile_harness(target, path_);
     // This is where Debian's cross compilers keep the C library that the emulator needs.
-    const auto libraries = fmt::format("/usr/{}-linux-gnu", architecture_of(target.instructions));
+    const auto libraries =
+        fmt::format("/usr/{}-linux-gnu", name_of(target.instructions.architecture));
     if (is_foreign(target) && !environment_variable("QEMU_LD_PREFIX")) {
       environment_.push_back("QEMU_LD_PREFIX=" + libraries);
     }
@@ -158,11 +159,11 @@ bool is_emulator(const Target& target, const Command& runner, Greeting& greeting
 }
 
 std::string lack_of(const Target& target, const Venue& venue) {
-  if (target.instructions == InstructionSet::Cuda) {
+  if (target.is(Architecture::Cuda)) {
     return "no CUDA device was found; it needs a GPU and NVIDIA's driver (on Debian: apt install "
            "nvidia-driver)";
   }
-  if (target.instructions == InstructionSet::OpenCl) {
+  if (target.is(Architecture::OpenCl)) {
     return "no OpenCL device was found; install the GPU's driver, or one for the CPU (on Debian: "
            "apt install pocl-opencl-icd)";
   }

@@ -16,6 +16,10 @@ namespace {
 using CpuFields = std::map<std::string, std::vector<std::string>>;
 using Verdict = std::pair<InstructionSet, std::string>;
 
+/// The tuning store's name for a processor ends with one of these, so they never change.
+const std::map<std::string_view, std::string_view> kStoreSuffixes{{"avx2", "AVX2"},
+                                                                  {"avx512", "AVX-512"}};
+
 std::string without_margins(const std::string& text) {
   const std::size_t first = text.find_first_not_of(" \t\r");
   if (first == std::string::npos) return "";
@@ -57,19 +61,29 @@ std::vector<std::string> lacking(const std::vector<std::string>& lists,
 
 Verdict verdict_on_x86(const std::vector<std::string>& flags) {
   if (const auto absent = lacking(flags, {"lm", "sse2"}); !absent.empty())
-    return {InstructionSet::Portable, "it is no x86-64, as it lacks " + listed(absent)};
-  if (const auto absent = lacking(flags, {"avx2", "fma", "f16c"}); !absent.empty())
-    return {InstructionSet::Sse2, "it is an x86-64 that lacks " + listed(absent)};
-  const auto absent = lacking(flags, {"avx512f", "avx512vl", "avx512bw", "avx512dq"});
-  if (absent.empty()) return {InstructionSet::Avx512, "it has AVX-512 F, VL, BW and DQ"};
-  return {InstructionSet::Avx2, "it has AVX2, FMA and F16C, but lacks " + listed(absent)};
+    return {InstructionSet{Architecture::Portable},
+            "it is no x86-64, as it lacks " + listed(absent)};
+  InstructionSet present{Architecture::X86};
+  for (const FeatureFacts& facts : feature_table()) {
+    if (lacking(flags, {std::string(facts.name)}).empty()) present.features.insert(facts.feature);
+  }
+  const InstructionSet& used = widest_target_within(present).instructions;
+  std::string reason = "it is an x86-64 with " + requirements_of(used);
+  for (const Target& wider : built_in_targets()) {
+    if (!wider.is(Architecture::X86) || wider.name == "host" ||
+        present.includes(wider.instructions))
+      continue;
+    reason += " that lacks " + listed(lacking(flags, names_of(wider.instructions.features)));
+    break;
+  }
+  return {used, reason};
 }
 
 Verdict verdict_on_arm(const std::vector<std::string>& features) {
   if (!lacking(features, {"asimd"}).empty())
-    return {InstructionSet::Portable, "it lacks the vectors of 64-bit Arm (asimd)"};
+    return {InstructionSet{Architecture::Portable}, "it lacks the vectors of 64-bit Arm (asimd)"};
   const bool has_sve = lacking(features, {"sve"}).empty();
-  return {InstructionSet::Neon,
+  return {InstructionSet{Architecture::Arm},
           fmt::format("it is a 64-bit Arm with asimd{}", has_sve ? "; Dojo does not use SVE" : "")};
 }
 
@@ -93,10 +107,12 @@ Verdict verdict_on_riscv(const CpuFields& fields) {
     return letters.starts_with("rv64") && letters.find('v', 4) < letters.find_first_of("_sxz", 4);
   };
   if (!std::ranges::all_of(fields.at("isa"), has_vectors))
-    return {InstructionSet::Portable, "it is a RISC-V without the 64-bit V extension"};
+    return {InstructionSet{Architecture::Portable},
+            "it is a RISC-V without the 64-bit V extension"};
   if (has_draft_vectors(fields))
-    return {InstructionSet::Portable, "its vectors are a draft's, not those of V 1.0"};
-  return {InstructionSet::Rvv, "it is a 64-bit RISC-V with the V extension"};
+    return {InstructionSet{Architecture::Portable},
+            "its vectors are a draft's, not those of V 1.0"};
+  return {InstructionSet{Architecture::RiscV}, "it is a 64-bit RISC-V with the V extension"};
 }
 
 Verdict verdict_on(const CpuFields& fields) {
@@ -104,7 +120,7 @@ Verdict verdict_on(const CpuFields& fields) {
   if (fields.contains("features") && fields.contains("cpu implementer"))
     return verdict_on_arm(fields.at("features"));
   if (in_lower_case(first_value(fields, "isa")).starts_with("rv")) return verdict_on_riscv(fields);
-  return {InstructionSet::Portable, "Dojo knows no vector instructions of it"};
+  return {InstructionSet{Architecture::Portable}, "Dojo knows no vector instructions of it"};
 }
 
 /// A file that is cut down to one core may still say how many share its package.
@@ -130,25 +146,27 @@ std::optional<ProcessorFacts> read_cpuinfo(std::string_view text) {
                         threads_in(fields)};
 }
 
-std::string model_in_cpuinfo(std::string_view text, InstructionSet instructions) {
+std::string model_in_cpuinfo(std::string_view text, const InstructionSet& instructions) {
   const CpuFields fields = fields_in(text);
   std::vector<std::string> details;
   for (const std::string key : {"cpu family", "model", "cpu implementer", "cpu part", "uarch"}) {
     if (fields.contains(key))
       details.push_back(key.substr(key.find(' ') + 1) + " " + first_value(fields, key));
   }
-  if (instructions == InstructionSet::Avx2) details.emplace_back("AVX2");
-  if (instructions == InstructionSet::Avx512) details.emplace_back("AVX-512");
+  if (const auto suffix = kStoreSuffixes.find(name_of(instructions));
+      suffix != kStoreSuffixes.end())
+    details.emplace_back(suffix->second);
   std::string name = first_value(fields, fields.contains("model name") ? "model name" : "cpu");
   if (name.empty()) name = "unnamed";
   return details.empty() ? name : fmt::format("{} ({})", name, fmt::join(details, ", "));
 }
 
 std::optional<InstructionSet> instructions_of_model(const std::string& model) {
-  if (model.ends_with("AVX-512)")) return InstructionSet::Avx512;
-  if (model.ends_with("AVX2)")) return InstructionSet::Avx2;
-  if (model.find("(implementer ") != std::string::npos) return InstructionSet::Neon;
-  if (model.find("(family ") != std::string::npos) return InstructionSet::Sse2;
+  for (const auto& [target, suffix] : kStoreSuffixes) {
+    if (model.ends_with(fmt::format("{})", suffix))) return target_named(target).instructions;
+  }
+  if (model.find("(implementer ") != std::string::npos) return InstructionSet{Architecture::Arm};
+  if (model.find("(family ") != std::string::npos) return InstructionSet{Architecture::X86};
   return std::nullopt;
 }
 

@@ -13,7 +13,7 @@ struct ProcessorFacts {
   /// As model_in_cpuinfo() gives it.
   std::string model;
   /// The widest that every core has, and why, as in `it has avx2 but lacks avx512f`.
-  InstructionSet instructions = InstructionSet::Portable;
+  InstructionSet instructions;
   std::string reason;
   int threads = 1;
 };
@@ -23,7 +23,7 @@ std::optional<ProcessorFacts> read_cpuinfo(std::string_view text);
 
 /// As in `AMD EPYC (family 26, model 2, AVX-512)`. A virtual machine may give many models one name,
 /// and may hide some of their instructions. The tuning store is keyed by this.
-std::string model_in_cpuinfo(std::string_view text, InstructionSet instructions);
+std::string model_in_cpuinfo(std::string_view text, const InstructionSet& instructions);
 /// What that says of the instructions, if it can be told.
 std::optional<InstructionSet> instructions_of_model(const std::string& model);
 

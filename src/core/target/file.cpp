@@ -25,19 +25,20 @@ struct Limits {
 /// Calls `visit(name, field, [limits])` on each field that applies to a target of this kind.
 template <class SomeTarget, class Visitor>
 void for_each_field(SomeTarget& target, Visitor& visit) {
-  const InstructionSet set = target.instructions;
+  const Architecture architecture = target.instructions.architecture;
   if (target.is_gpu()) {
     visit("multiprocessors", target.multiprocessors, Limits{1, 4096});
     visit("block_threads", target.block_threads, Limits{32, 1024, true});
     visit("shared_bytes", target.shared_bytes, Limits{8 << 10, 1 << 20});
   } else {
-    const bool has_any_width = set == InstructionSet::Portable || set == InstructionSet::Rvv;
+    const bool has_any_width =
+        architecture == Architecture::Portable || architecture == Architecture::RiscV;
     const Limits fixed{target.vector_bytes, target.vector_bytes};
     visit("vector_bytes", target.vector_bytes, has_any_width ? Limits{16, 64, true} : fixed);
     visit("vector_registers", target.vector_registers, Limits{8, 64});
-    if (set == InstructionSet::Portable) visit("has_fma", target.has_fma);
+    if (architecture == Architecture::Portable) visit("has_fma", target.has_fma);
     visit("has_cheap_masks", target.has_cheap_masks);
-    if (architecture_of(set) == "x86_64")
+    if (architecture == Architecture::X86)
       visit("has_streaming_stores", target.has_streaming_stores);
     visit("operations_per_cycle", target.operations_per_cycle, Limits{1, 8});
     visit("loads_per_cycle", target.loads_per_cycle, Limits{1, 8});
@@ -46,11 +47,25 @@ void for_each_field(SomeTarget& target, Visitor& visit) {
     visit("l2_bytes", target.l2_bytes, Limits{target.l1_bytes});
     visit("l3_bytes", target.l3_bytes, Limits{target.l2_bytes});
     visit("threads", target.threads, Limits{1, 1024});
+    visit("costs", target.costs);
   }
   visit("compiler", target.compiler);
   visit("compiler_flags", target.compiler_flags);
   visit("runner", target.runner);
 }
+
+constexpr std::pair<const char*, double CoreCosts::*> kCosts[] = {
+    {"store", &CoreCosts::store},
+    {"float_latency", &CoreCosts::float_latency},
+    {"loop_step", &CoreCosts::loop_step},
+    {"loop_exit", &CoreCosts::loop_exit},
+    {"joining_lanes", &CoreCosts::joining_lanes},
+    {"broadcast", &CoreCosts::broadcast},
+    {"transposed_vector", &CoreCosts::transposed_vector},
+    {"strided_lane", &CoreCosts::strided_lane},
+    {"gathered_lane", &CoreCosts::gathered_lane},
+    {"imperfect_overlap", &CoreCosts::imperfect_overlap},
+};
 
 bool is_plain_text(const Json& value) {
   const auto is_control = [](unsigned char character) { return character < ' '; };
@@ -100,6 +115,25 @@ class FieldReader {
     field = value.get<std::vector<std::string>>();
   }
 
+  void operator()(const char* name, double& cost) {
+    constexpr double kDearest = 1000;
+    const Json value = take(name).value_or(Json(cost));
+    if (!value.is_number() || value.get<double>() <= 0 || value.get<double>() > kDearest) {
+      fail("the cost {} must be a number above 0, and at most {}", name, kDearest);
+    }
+    cost = value.get<double>();
+  }
+
+  void operator()(const char* name, CoreCosts& costs) {
+    Json given = take(name).value_or(Json::object());
+    if (!given.is_object()) fail("{} must be an object", name);
+    FieldReader read(std::move(given));
+    for (const auto& [cost, member] : kCosts) {
+      read(cost, costs.*member);
+    }
+    read.refuse_the_rest();
+  }
+
   std::optional<Json> take(const char* name) {
     known_.emplace_back(name);
     if (!rest_.contains(name)) return std::nullopt;
@@ -123,6 +157,14 @@ struct FieldWriter {
   template <class Field>
   void operator()(const char* name, const Field& field, const Limits& /*limits*/ = {}) {
     document[name] = field;
+  }
+
+  /// Only those that are not the usual ones, since bundles know a machine by this text.
+  void operator()(const char* name, const CoreCosts& costs) {
+    const CoreCosts usual;
+    for (const auto& [cost, member] : kCosts) {
+      if (costs.*member != usual.*member) document[name][cost] = costs.*member;
+    }
   }
 
   Json document;

@@ -9,7 +9,7 @@
 #include <sched.h>
 #endif
 #ifdef __x86_64__
-#include <cpuid.h>
+#include <cpuinfo_x86.h>
 #endif
 #ifdef __riscv
 #include <sys/auxv.h>
@@ -21,13 +21,18 @@ namespace {
 namespace fs = std::filesystem;
 
 #ifdef __x86_64__
-/// Older versions of Clang do not know this feature in __builtin_cpu_supports.
-bool has_f16c() {
-  unsigned eax = 0;
-  unsigned ebx = 0;
-  unsigned ecx = 0;
-  unsigned edx = 0;
-  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+Features x86_features() {
+  using namespace cpu_features;
+  const X86Features present = GetX86Info().features;
+  Features features;
+  for (int number = 0; number < X86_LAST_; ++number) {
+    const auto each = static_cast<X86FeaturesEnum>(number);
+    if (GetX86FeaturesEnumValue(&present, each) == 0) continue;
+    const std::string_view name = each == X86_FMA3 ? "fma" : GetX86FeaturesEnumName(each);
+    const auto known = std::ranges::find(feature_table(), name, &FeatureFacts::name);
+    if (known != feature_table().end()) features.insert(known->feature);
+  }
+  return features;
 }
 #endif
 
@@ -57,15 +62,13 @@ std::optional<int> quota_of_group(const fs::path& group) {
 
 InstructionSet host_instructions() {
 #ifdef __x86_64__
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  if (!avx2) return InstructionSet::Sse2;
-  return avx512 ? InstructionSet::Avx512 : InstructionSet::Avx2;
+  // A virtual machine takes a long time to answer.
+  static const Features kFeatures = x86_features();
+  return {Architecture::X86, kFeatures};
 #elif defined(__aarch64__)
-  return InstructionSet::Neon;
+  return {Architecture::Arm};
 #else
-  return host_scalable_vector_bytes() > 0 ? InstructionSet::Rvv : InstructionSet::Portable;
+  return {host_scalable_vector_bytes() > 0 ? Architecture::RiscV : Architecture::Portable};
 #endif
 }
 

@@ -9,10 +9,10 @@
 
 namespace dojo {
 
-/// The widest instruction set that both the processor and the operating system support.
+/// All that both the processor and the operating system support.
 InstructionSet host_instructions();
 
-/// As architecture_of() names it; empty if Dojo has no instructions for it.
+/// As name_of() gives it; empty if Dojo has no instructions for it.
 std::string_view host_architecture();
 
 /// The width of RISC-V's vector registers, up to the most that Dojo uses; 0 if there are none.

@@ -12,8 +12,15 @@
 namespace dojo {
 namespace {
 
+const std::vector<Target>& named_targets() {
+#define DOJO_MAKE_TARGET(name) built_in::name(),
+  static const std::vector<Target> kTargets{DOJO_EACH_TARGET(DOJO_MAKE_TARGET)};
+#undef DOJO_MAKE_TARGET
+  return kTargets;
+}
+
 std::vector<Target> with_host_first(std::vector<Target> targets) {
-  Target host = *std::ranges::find(targets, host_instructions(), &Target::instructions);
+  Target host = widest_target_within(host_instructions());
   host.name = "host";
   host.vector_bytes = std::max(host.vector_bytes, host_scalable_vector_bytes());
   host.l1_bytes = host_cache_bytes(1).value_or(host.l1_bytes);
@@ -26,9 +33,7 @@ std::vector<Target> with_host_first(std::vector<Target> targets) {
 }  // namespace
 
 const std::vector<Target>& built_in_targets() {
-#define DOJO_MAKE_TARGET(name) built_in::name(),
-  static const std::vector<Target> kTargets = with_host_first({DOJO_EACH_TARGET(DOJO_MAKE_TARGET)});
-#undef DOJO_MAKE_TARGET
+  static const std::vector<Target> kTargets = with_host_first(named_targets());
   return kTargets;
 }
 
@@ -68,7 +73,7 @@ std::vector<std::string> variant_names_in(const std::string& list) {
   std::map<InstructionSet, std::string, std::greater<>> widest_first;
   for (const std::string& name : names) {
     const InstructionSet set = target_named(name).instructions;
-    if (set != InstructionSet::Portable && architecture_of(set) != "x86_64") {
+    if (set.architecture != Architecture::Portable && set.architecture != Architecture::X86) {
       fail("only x86 targets can share a library, and {} is not one; `dojo pack` takes any", name);
     }
     if (const auto [other, is_new] = widest_first.emplace(set, name); !is_new) {
@@ -79,49 +84,27 @@ std::vector<std::string> variant_names_in(const std::string& list) {
   return names;
 }
 
-std::string_view name_of(InstructionSet instructions) {
-  const std::vector<Target>& targets = built_in_targets();
-  return std::ranges::find(targets.begin() + 1, targets.end(), instructions, &Target::instructions)
-      ->name;
-}
-
-std::string_view requirements_of(InstructionSet instructions) {
-  switch (instructions) {
-    case InstructionSet::Portable: return "";
-    case InstructionSet::Sse2: return "SSE2";
-    case InstructionSet::Avx2: return "AVX2, FMA, F16C";
-    case InstructionSet::Avx512: return "AVX-512 F, VL, BW, DQ";
-    case InstructionSet::Neon: return "64-bit Arm";
-    case InstructionSet::Rvv: return "RV64GC, V 1.0";
-    case InstructionSet::Cuda: return "CUDA, compute capability 7.5";
-    case InstructionSet::OpenCl: return "OpenCL 1.2";
+const Target& widest_target_within(const InstructionSet& instructions) {
+  const std::vector<Target>& targets = named_targets();
+  const Target* widest = &*std::ranges::find(targets, InstructionSet{}, &Target::instructions);
+  for (const Target& target : targets) {
+    if (instructions.includes(target.instructions) && widest->instructions < target.instructions)
+      widest = &target;
   }
-  internal_error("unknown instruction set");
-}
-
-std::string_view architecture_of(InstructionSet instructions) {
-  switch (instructions) {
-    case InstructionSet::Sse2:
-    case InstructionSet::Avx2:
-    case InstructionSet::Avx512: return "x86_64";
-    case InstructionSet::Neon: return "aarch64";
-    case InstructionSet::Rvv: return "riscv64";
-    default: return "";
-  }
+  return *widest;
 }
 
 bool is_foreign(const Target& target) {
-  const std::string_view architecture = architecture_of(target.instructions);
+  const std::string_view architecture = name_of(target.instructions.architecture);
   return !architecture.empty() && architecture != host_architecture();
 }
 
 bool runs_on_host(const Target& target) {
   if (target.is_gpu() || is_foreign(target)) return false;
-  if (target.instructions == InstructionSet::Rvv) {
+  if (target.is(Architecture::RiscV)) {
     return target.vector_bytes <= host_scalable_vector_bytes();
   }
-  // Each instruction set includes those of its architecture that are listed before it.
-  return target.instructions <= host_instructions();
+  return host_instructions().includes(target.instructions);
 }
 
 }  // namespace dojo

@@ -5,15 +5,15 @@
 #include <string_view>
 #include <vector>
 
-namespace dojo {
+#include "core/target/costs.h"
+#include "core/target/features.h"
 
-/// Which language the emitter writes, and how it spells masks, FMA, gathers and the like.
-enum class InstructionSet : std::uint8_t { Portable, Sse2, Avx2, Avx512, Neon, Rvv, Cuda, OpenCl };
+namespace dojo {
 
 /// A machine, as data. The expert and the emitter know nothing else about it.
 struct Target {
   std::string name;
-  InstructionSet instructions = InstructionSet::Portable;
+  InstructionSet instructions;
   int vector_bytes = 16;
   int vector_registers = 16;
   bool has_fma = false;
@@ -23,6 +23,7 @@ struct Target {
   /// How many vector operations, and how many loads, a core starts in one cycle.
   int operations_per_cycle = 2;
   int loads_per_cycle = 2;
+  CoreCosts costs;
   int cache_line_bytes = 64;
   /// Data caches: the first two are one core's, the third is shared.
   std::int64_t l1_bytes = std::int64_t{32} << 10;
@@ -36,13 +37,14 @@ struct Target {
   int threads = 1;
   /// The command that compiles for it. If empty, the usual one is looked for.
   std::vector<std::string> compiler;
+  /// Beyond those that turn its features on.
   std::vector<std::string> compiler_flags;
   /// A command prefix through which its code is run. If empty, this machine or an emulator does.
   std::vector<std::string> runner;
 
-  bool is_gpu() const {
-    return instructions == InstructionSet::Cuda || instructions == InstructionSet::OpenCl;
-  }
+  bool is(Architecture architecture) const { return instructions.architecture == architecture; }
+  bool has(Feature feature) const { return instructions.has(feature); }
+  bool is_gpu() const { return is(Architecture::Cuda) || is(Architecture::OpenCl); }
 };
 
 /// `host` comes first.
@@ -57,12 +59,11 @@ std::vector<std::string> target_names_in(const std::string& list);
 std::vector<std::string> variant_names_in(const std::string& list);
 bool is_target_file(std::string_view name);
 
-/// The name of the built-in target that has these instructions.
-std::string_view name_of(InstructionSet instructions);
-/// What a processor or machine must have, as in `AVX2, FMA, F16C`. Empty if any will do.
-std::string_view requirements_of(InstructionSet instructions);
-/// As in `aarch64`. Empty if code for any processor can have these instructions.
-std::string_view architecture_of(InstructionSet instructions);
+/// The built-in target, other than `host`, that uses the most of these instructions.
+const Target& widest_target_within(const InstructionSet& instructions);
+inline std::string_view name_of(const InstructionSet& instructions) {
+  return widest_target_within(instructions).name;
+}
 
 /// Whether its code cannot even start on this machine's kind of processor.
 bool is_foreign(const Target& target);

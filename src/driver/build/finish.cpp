@@ -37,7 +37,7 @@ Target compiled_for(const Build& built) {
 
 /// A target file may name any compiler.
 Venue venue_for(const Binary& binary, const Target& target) {
-  const std::string_view needed = architecture_of(target.instructions);
+  const std::string_view needed = name_of(target.instructions.architecture);
   if (target.compiler.empty()) return venue_of(target);
   const std::string made = fmt::format("the compiler {} makes code for {}",
                                        in_quotes(target.compiler.front()), binary.architecture());

@@ -27,7 +27,7 @@ ProcessorFacts facts_in(const std::string& path) {
 
 std::string reason_for_host() {
   const Target host = target_named("host");
-  const std::string_view needs = requirements_of(host.instructions);
+  const std::string needs = requirements_of(host.instructions);
   std::error_code absent;
   return fmt::format("{}, and caches of {}, {} and {} KiB{}",
                      needs.empty()

@@ -47,8 +47,7 @@ std::vector<std::string> targets_of(const PackRequest& request) {
   std::vector<std::string> names = target_names_in(request.options.target);
   if (request.kind == Kind::Ir) return names;
   // The widest is tried first, and any processor can fall back on the last.
-  std::map<InstructionSet, std::string, std::greater<>> ordered{
-      {InstructionSet::Portable, "portable"}};
+  std::map<InstructionSet, std::string, std::greater<>> ordered{{InstructionSet{}, "portable"}};
   for (const std::string& name : names) {
     const Target target = target_named(name);
     if (target.is_gpu()) fail("a source bundle is C for CPUs; {} needs an IR bundle", target.name);

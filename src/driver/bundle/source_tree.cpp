@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/emit/processor.h"
 #include "backend/emit/shape.h"
 #include "backend/emit/text.h"
 #include "backend/emit/unit.h"
@@ -126,7 +127,7 @@ oci::Files SourceTree::finish() {
       fmt::format("set(targets {})\nset(libraries {})\n{}", emit::joined(targets_, " "),
                   emit::joined(libraries_, " "), settings_);
   files["checks/dojo-check.h"] = kCheckHeader;
-  files["probe.c"] = kProbe;
+  files["probe.c"] = emit::print_target_tests() + std::string(kProbe);
   return files;
 }
 

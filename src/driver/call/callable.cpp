@@ -42,7 +42,7 @@ Callable::Callable(Build built) : built_(std::move(built)), signature_(built_.pr
   // Only the check, which forks, needs a GPU's code to be in a harness.
   const SharedObject object = SharedObject::from_binary(built_.artifacts.binary);
   library_ = load(built_, object);
-  if (built_.target.instructions != InstructionSet::Cuda) return;
+  if (!built_.target.is(Architecture::Cuda)) return;
   object.find(built_.name + "_packed_on_device", on_device_);
   object.find(built_.name + "_packed_device_bytes", device_bytes_);
 }

@@ -8,14 +8,8 @@
 namespace dojo::cost {
 namespace {
 
-// A modern core, in cycles. The target says how many loads and operations it starts at a time.
-constexpr double kStoreCycles = 1;
+// In cycles, beyond the target's own costs.
 constexpr double kControlCycles = 0.25;
-constexpr double kLoopStep = 0.5;
-constexpr double kLoopExit = 3;
-constexpr double kJoiningLanes = 8;
-/// Loads and arithmetic do not overlap perfectly.
-constexpr double kImperfectOverlap = 0.15;
 /// A chain of fewer instructions than the core looks ahead overlaps with the next chain.
 constexpr double kLookAhead = 200;
 /// A longer body must be decoded again in each step.
@@ -64,11 +58,11 @@ double step_cycles(const Body& body, const Tile& tile, const Target& target) {
     const double exposed = std::min(1.0, chain.length * count / kLookAhead);
     latency = std::max(latency, chain.latency * copies_of(chain.queued, tile) * exposed);
   }
-  double memory = (all.loads / target.loads_per_cycle) + (all.stores * kStoreCycles);
+  double memory = (all.loads / target.loads_per_cycle) + (all.stores * target.costs.store);
   if (tile.is_masked && !target.has_cheap_masks) memory *= kEmulatedMask;
   const double arithmetic = all.arithmetic / target.operations_per_cycle;
   const double busy = std::max(memory, arithmetic) +
-                      (kImperfectOverlap * std::min(memory, arithmetic)) +
+                      (target.costs.imperfect_overlap * std::min(memory, arithmetic)) +
                       (all.control * kControlCycles);
   return std::max(busy, latency) * (count > kDecodedInstructions ? kDecoding : 1);
 }
@@ -82,7 +76,7 @@ double joining_cycles(const Body& body, const Region& region) {
     if (!chain.is_joined) continue;
     const double registers = std::ceil(loop.group() / loop.lanes);
     for (const auto& [tile, steps] : loop.parent->steps) {
-      cycles += steps * copies_of(chain.varies, tile) * (kJoiningLanes + registers);
+      cycles += steps * copies_of(chain.varies, tile) * (target.costs.joining_lanes + registers);
     }
   }
   return cycles;
@@ -100,8 +94,8 @@ double core_cycles(const Region& region, const std::vector<Reference>& reference
   }
   // A loop of one step is no loop in the C compiler's hands.
   if (region.loop && region.all_steps > region.entries) {
-    cycles +=
-        (region.entries * kLoopExit) + (region.all_steps * kLoopStep / region.loop->marks.unroll);
+    cycles += (region.entries * target.costs.loop_exit) +
+              (region.all_steps * target.costs.loop_step / region.loop->marks.unroll);
   }
   return cycles;
 }

@@ -7,16 +7,9 @@
 namespace dojo::cost {
 namespace {
 
-constexpr double kFloatLatency = 4;
 constexpr double kForwardedStore = 6;
 /// Lowering reads strides up to this one as whole vectors, and shuffles them.
 constexpr double kShuffledStride = 4;
-// In loads or stores.
-constexpr double kBroadcast = 1.5;
-constexpr double kStridedLoad = 2;
-constexpr double kGatheredLoad = 5;
-// In arithmetic instructions, for each register.
-constexpr double kTransposition = 5;
 /// In integer instructions.
 constexpr double kIndexDivision = 4;
 
@@ -164,8 +157,8 @@ class Translator {
     chain.in_register = assign.target.subscripts.empty();
     chain.is_joined = (lanes_ & ~target) != 0;
     chain.length = region_.all_steps / region_.loops[outer]->entries;
-    chain.latency += is_integer(assign.value.type()) ? 1 : kFloatLatency;
-    if (!assign.accumulate) chain.latency += kFloatLatency;
+    chain.latency += is_integer(assign.value.type()) ? 1 : target_.costs.float_latency;
+    if (!assign.accumulate) chain.latency += target_.costs.float_latency;
     if (!chain.in_register && (!stays || vector_)) chain.latency += kForwardedStore;
   }
 
@@ -192,7 +185,7 @@ class Translator {
       own.control += kIndexDivision;
     }
     if (vector_ && (own.varies & lanes_) == 0) {
-      if (is_read) moves = kBroadcast;
+      if (is_read) moves = target_.costs.broadcast;
     } else if (vector_ && reference.touch != Touch::Prefetch) {
       spread_over_lanes(reference, own, moves);
     }
@@ -207,7 +200,7 @@ class Translator {
     const double distance = std::abs(stride.elements);
     const bool is_read = reference.touch == Touch::Read;
     if (!stride.is_regular) {
-      moves = lanes * (is_read ? kGatheredLoad : 2);
+      moves = lanes * (is_read ? target_.costs.gathered_lane : 2);
     } else if (distance <= 1) {
       if (stride.elements < 0) own.arithmetic = 1;
     } else if (is_read && distance <= kShuffledStride) {
@@ -215,9 +208,9 @@ class Translator {
       own.arithmetic = distance;
     } else if (const double columns = neighbouring_columns(reference); columns * 4 >= loop.lanes) {
       moves = std::ceil(columns / loop.lanes) * lanes / columns;
-      own.arithmetic = kTransposition * moves;
+      own.arithmetic = target_.costs.transposed_vector * target_.operations_per_cycle * moves;
     } else {
-      moves = lanes * (is_read ? kStridedLoad : 1);
+      moves = lanes * (is_read ? target_.costs.strided_lane : 1);
       own.arithmetic = lanes;
     }
   }

@@ -7,30 +7,18 @@
 namespace dojo::expert {
 namespace {
 
-// A modern core, in cycles. The target says how many loads and operations it starts at a time.
-constexpr double kStore = 1;
-constexpr double kLatency = 4;
-constexpr double kLoopStep = 0.5;
-constexpr double kLoopExit = 3;
-constexpr double kJoiningLanes = 8;
+// In cycles, beyond the target's own costs.
 /// The core starts on the next sum while it finishes one of this many terms.
 constexpr double kOverlappedTerms = 16;
-/// In loads.
-constexpr double kBroadcast = 1.5;
 /// What a cache line costs from the second cache, and from beyond it.
 constexpr double kNearLine = 1.25;
 constexpr double kDistantLine = 5;
 /// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
 constexpr int kBestStreams = 4;
 constexpr double kPageBytes = 4096;
-constexpr double kTransposedVector = 3;
 constexpr double kPackedVector = 4;
 /// A vector from a second cache that is also taking in weights.
 constexpr double kBesideFetches = 1;
-constexpr double kStridedLane = 1.5;
-constexpr double kGatheredLane = 4;
-/// Even in the loop of a register tile, loads and arithmetic do not overlap perfectly.
-constexpr double kImperfectOverlap = 0.15;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 /// How many iterations of the loops around a statement run in step.
@@ -67,7 +55,7 @@ class Model {
       panel_elements_ *= loop->extent;
       has_one_group_ = loop->extent <= shape.width();
       has_short_sums_in_long_rows_ =
-          terms <= kOverlappedTerms && loop->extent >= kLatency * shape.lanes;
+          terms <= kOverlappedTerms && loop->extent >= target_.costs.float_latency * shape.lanes;
     }
   }
 
@@ -83,8 +71,8 @@ class Model {
     };
     const double whole = std::floor(loop.extent / size);
     const double rest = loop.extent - (whole * size);
-    double total = kLoopExit + (whole > 0 ? whole * group(size) : 0) + group(rest);
-    if (is_vector && !loop.is_free) total += kJoiningLanes * step.all_copies();
+    double total = target_.costs.loop_exit + (whole > 0 ? whole * group(size) : 0) + group(rest);
+    if (is_vector && !loop.is_free) total += target_.costs.joining_lanes * step.all_copies();
     return total;
   }
 
@@ -98,9 +86,9 @@ class Model {
     }
     const double arithmetic =
         loop.operations * step.tile() * operation() * (target_.has_fma ? 1 : 2);
-    const double latency = loop.accumulators > 0 ? kLatency : 0;
-    const double overhang = loop.accumulators > 0 ? kImperfectOverlap : 1;
-    double total = kLoopStep + std::max({memory, arithmetic, latency}) +
+    const double latency = loop.accumulators > 0 ? target_.costs.float_latency : 0;
+    const double overhang = loop.accumulators > 0 ? target_.costs.imperfect_overlap : 1;
+    double total = target_.costs.loop_step + std::max({memory, arithmetic, latency}) +
                    (overhang * std::min(memory, arithmetic));
     for (const Nest& inner : loop.inner) {
       total += cycles(inner, step);
@@ -137,7 +125,7 @@ class Model {
     const bool breaks_stream = has_short_sums_in_long_rows_ && step.all_copies() > 1 &&
                                std::ranges::any_of(loop.operands, comes_from_afar);
     return loop.accumulators > 0 && loop.inner.empty() &&
-           (breaks_stream || step.tile() > kLatency / operation()) &&
+           (breaks_stream || step.tile() > target_.costs.float_latency / operation()) &&
            std::ranges::none_of(loop.operands, is_shared);
   }
 
@@ -157,7 +145,7 @@ class Model {
   }
 
   double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
-    const double plain = operand.is_store ? kStore : load();
+    const double plain = operand.is_store ? target_.costs.store : load();
     if (step.registers > 0 && !is_in_lanes(operand, step)) {
       const bool leaps =
           std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
@@ -165,7 +153,8 @@ class Model {
       // In panels, weights this large would be fetched ahead, and at no cost for packing.
       const bool is_unfetched = operand.is_constant && is_far(operand);
       const bool is_slow = leaps || is_unfetched || distinct(operand, step) > 2 * kBestStreams;
-      return ((is_slow ? 2 : 1) * kBroadcast * load()) + first_touch_cycles(operand, loop);
+      return ((is_slow ? 2 : 1) * target_.costs.broadcast * load()) +
+             first_touch_cycles(operand, loop);
     }
     if (step.registers == 0 || operand.private_to.contains(shape_.vector)) return plain;
     const bool panel = &loop == &innermost_ && is_panel(operand, loop, shape_.vector);
@@ -196,7 +185,7 @@ class Model {
       if (operand.stride(name) == 1 && copies >= std::max(2, shape_.lanes / 4) &&
           std::abs(operand.stride(shape_.vector)) > kLongestShuffledStride) {
         const double squares = std::ceil(static_cast<double>(copies) / shape_.lanes);
-        return kTransposedVector * squares * shape_.lanes / copies;
+        return target_.costs.transposed_vector * squares * shape_.lanes / copies;
       }
     }
     return std::nullopt;
@@ -235,16 +224,17 @@ class Model {
 
   double scattered_cycles(const Operand& operand) const {
     const double stride = std::abs(operand.stride(shape_.vector));
-    if (std::isnan(stride)) return kGatheredLane * shape_.lanes;
+    if (std::isnan(stride)) return target_.costs.gathered_lane * shape_.lanes;
     const bool shuffles = stride <= kLongestShuffledStride && !operand.is_store;
-    return shuffles ? stride + 1 : kStridedLane * shape_.lanes;
+    return shuffles ? stride + 1 : target_.costs.strided_lane * shape_.lanes;
   }
 
   double packing_cycles(const Operand& operand) const {
     if (operand.is_constant) return 0;
     if (operand.stride(shape_.vector) == 1) return kPackedVector;
     const bool transposes = operand.stride(innermost_.name) == 1 && !operand.is_window;
-    return kPackedVector + (transposes ? kTransposedVector : scattered_cycles(operand));
+    return kPackedVector +
+           (transposes ? target_.costs.transposed_vector : scattered_cycles(operand));
   }
 
   const Shape& shape_;

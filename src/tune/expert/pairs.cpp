@@ -52,7 +52,7 @@ void pair_in_statement(Player& player, const Assign& statement) {
 }  // namespace
 
 void pair_short_products(Player& player) {
-  if (architecture_of(player.target().instructions) != "x86_64") return;
+  if (!player.target().is(Architecture::X86)) return;
   for (const std::string& statement : array_statements(player.program())) {
     if (player.is_likely(statement)) pair_in_statement(player, player.assign(statement));
   }

@@ -28,10 +28,10 @@ std::optional<Blocks> blocking_for(const Player& player, const Assign& statement
     }
     const auto size = static_cast<std::int64_t>(static_cast<double>(terms) / likely_inside);
     if (most_inside && size >= 1) {
-      return {range->name, std::to_string(std::min(size, kLongestShortSum / *most_inside))};
+      return Blocks{range->name, std::min(size, kLongestShortSum / *most_inside)};
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 /// The statement's indices whose loops were merged into, or are, the loop `name`.

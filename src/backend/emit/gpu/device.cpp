@@ -167,7 +167,7 @@ std::string head_of(const std::string& name, int threads, const std::vector<Bind
     const bool is_written = binding.kind == Binding::Kind::Array;
     parameters.push_back(fmt::format("DOJO_GLOBAL {}{} *{}{}", is_written ? "" : "const ", type,
                                      is_written ? "" : "DOJO_RESTRICT ", identifier));
-    if (unit.target.instructions != InstructionSet::OpenCl) continue;
+    if (!unit.target.is(Architecture::OpenCl)) continue;
     const std::string offset = unit.identifiers.fresh(identifier + "offset");
     parameters.push_back("ulong " + offset);
     offsets.line("{0} += {1} / sizeof *{0};", identifier, offset);
@@ -207,7 +207,7 @@ DeviceCode::Kernel DeviceCode::add(const code::Launch& launch, Unit& host) {
 }
 
 std::string DeviceCode::text() const {
-  const bool is_opencl = target_.instructions == InstructionSet::OpenCl;
+  const bool is_opencl = target_.is(Architecture::OpenCl);
   const std::string code = in_device_words(helpers_.text() + kernels_, is_opencl);
   if (is_opencl) {
     return fmt::format("static const char dojo_device_source[] ={};\n\n",

@@ -297,7 +297,7 @@ const Driver& driver_of(const Target& target) {
                                 kCudaTypes, kCudaFunctions};
   static constexpr Driver kOpenCl{"cl_mem ",     "cl_command_queue ", "queue",
                                   kOpenClManual, kOpenClTypes,        kOpenClFunctions};
-  return target.instructions == InstructionSet::Cuda ? kCuda : kOpenCl;
+  return target.is(Architecture::Cuda) ? kCuda : kOpenCl;
 }
 
 }  // namespace dojo::emit

@@ -65,7 +65,7 @@ void KernelMemory::allocate(const Buffer& buffer, int team_threads, const Facts&
 code::Value KernelMemory::scratch(Type type) {
   if (!scratch_.contains(type)) {
     // CUDA joins the lanes of a warp by shuffles.
-    const bool is_cuda = context_.target.instructions == InstructionSet::Cuda;
+    const bool is_cuda = context_.target.is(Architecture::Cuda);
     add_shared(scratch_[type] = context_.fresh("parts"), type,
                is_cuda ? launch_.threads / kWarpThreads : launch_.threads);
   }

@@ -4,11 +4,11 @@ namespace dojo::built_in {
 
 Target avx2() {
   return {.name = "avx2",
-          .instructions = InstructionSet::Avx2,
+          .instructions = {Architecture::X86, {Feature::Avx2, Feature::Fma, Feature::F16c}},
           .vector_bytes = 32,
           .has_fma = true,
           .has_streaming_stores = true,
-          .compiler_flags = {"-mavx2", "-mfma", "-mf16c", "-mtune=haswell"}};
+          .compiler_flags = {"-mtune=haswell"}};
 }
 
 }  // namespace dojo::built_in

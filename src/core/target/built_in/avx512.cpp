@@ -4,7 +4,8 @@ namespace dojo::built_in {
 
 Target avx512() {
   return {.name = "avx512",
-          .instructions = InstructionSet::Avx512,
+          .instructions = {Architecture::X86,
+                           with_implied({Feature::Avx512Vl, Feature::Avx512Bw, Feature::Avx512Dq})},
           .vector_bytes = 64,
           .vector_registers = 32,
           .has_fma = true,
@@ -12,8 +13,7 @@ Target avx512() {
           .has_streaming_stores = true,
           .l2_bytes = std::int64_t{1} << 20,
           .l3_bytes = std::int64_t{16} << 20,
-          .compiler_flags = {"-mavx2", "-mfma", "-mf16c", "-mavx512f", "-mavx512vl", "-mavx512bw",
-                             "-mavx512dq", "-mtune=skylake-avx512", "-mprefer-vector-width=512"}};
+          .compiler_flags = {"-mtune=skylake-avx512", "-mprefer-vector-width=512"}};
 }
 
 }  // namespace dojo::built_in

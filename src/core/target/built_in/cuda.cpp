@@ -5,7 +5,7 @@ namespace dojo::built_in {
 /// It has machine code for Ampere to Hopper, and PTX that a driver compiles for other cards.
 Target cuda() {
   return {.name = "cuda",
-          .instructions = InstructionSet::Cuda,
+          .instructions = {Architecture::Cuda},
           .has_fma = true,
           .block_threads = 1024,
           .shared_bytes = std::int64_t{48} << 10,

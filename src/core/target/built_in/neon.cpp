@@ -4,7 +4,7 @@ namespace dojo::built_in {
 
 Target neon() {
   return {.name = "neon",
-          .instructions = InstructionSet::Neon,
+          .instructions = {Architecture::Arm},
           .vector_registers = 32,
           .has_fma = true,
           .operations_per_cycle = 4,

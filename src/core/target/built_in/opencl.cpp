@@ -3,7 +3,7 @@
 namespace dojo::built_in {
 
 Target opencl() {
-  return {.name = "opencl", .instructions = InstructionSet::OpenCl, .has_fma = true};
+  return {.name = "opencl", .instructions = {Architecture::OpenCl}, .has_fma = true};
 }
 
 }  // namespace dojo::built_in

@@ -4,7 +4,7 @@ namespace dojo::built_in {
 
 Target rvv() {
   return {.name = "rvv",
-          .instructions = InstructionSet::Rvv,
+          .instructions = {Architecture::RiscV},
           .vector_registers = 32,
           .has_fma = true,
           .has_cheap_masks = true,

@@ -4,7 +4,7 @@ namespace dojo::built_in {
 
 Target sse2() {
   return {.name = "x86-64",
-          .instructions = InstructionSet::Sse2,
+          .instructions = {Architecture::X86},
           .has_streaming_stores = true,
           .compiler_flags = {"-msse2", "-mtune=generic"}};
 }

@@ -9,10 +9,9 @@ int main(void) {
 #elif defined(WANTS_x86_64) && defined(__x86_64__)
   return 0;
 #elif defined(WANTS_avx2) && defined(__x86_64__)
-  return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+  return !DOJO_RUNS_avx2;
 #elif defined(WANTS_avx512) && defined(__x86_64__)
-  return !(__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"));
+  return !DOJO_RUNS_avx512;
 #elif defined(WANTS_neon) && defined(__aarch64__)
   return 0;
 #elif defined(WANTS_rvv) && defined(__riscv_v_min_vlen) && __clang_major__ >= 19
