@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "apps/scaling/read/csv.h"
 #include "apps/scaling/read/numbers.h"
 #include "apps/scaling/read/read.h"
 #include "support/error.h"
@@ -9,50 +10,6 @@
 
 namespace dojo::scaling {
 namespace {
-
-struct TableRow {
-  int line = 0;
-  /// Without the empty ones at its end.
-  std::vector<std::string> cells;
-
-  std::string at(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
-};
-
-/// It is blank, a comment, or a rule.
-bool is_decoration(const TableRow& row) {
-  const auto is_rule = [](const std::string& cell) {
-    return cell.find_first_not_of("-=:") == std::string::npos;
-  };
-  return std::ranges::all_of(row.cells, is_rule) || row.cells.front().starts_with("# ");
-}
-
-std::vector<TableRow> rows_in(std::string_view text, char separator, std::size_t most = SIZE_MAX) {
-  std::vector<TableRow> rows;
-  TableRow row{1};
-  std::string cell;
-  int line = 1;
-  bool is_quoted = false;
-  for (std::size_t at = 0; at <= text.size() && rows.size() < most; ++at) {
-    const char character = at < text.size() ? text[at] : '\n';
-    if (character == '\n') ++line;
-    if (character == '"' && (is_quoted || without_spaces_around(cell).empty())) {
-      const bool is_doubled = is_quoted && text.substr(at + 1, 1) == "\"";
-      if (is_doubled) cell += text[++at];
-      is_quoted = is_doubled || !is_quoted;
-    } else if ((is_quoted && at < text.size()) || (character != separator && character != '\n')) {
-      cell += character;
-    } else {
-      row.cells.push_back(without_spaces_around(std::exchange(cell, "")));
-      if (character == separator) continue;
-      while (!row.cells.empty() && row.cells.back().empty()) {
-        row.cells.pop_back();
-      }
-      if (!is_decoration(row)) rows.push_back(row);
-      row = {line};
-    }
-  }
-  return rows;
-}
 
 /// The last row of words alone, of the widest before the first row of several cells with a number.
 std::optional<std::size_t> header_among(const std::vector<TableRow>& rows) {
