@@ -80,6 +80,8 @@ dojo_component(api IN driver/api USES dojo_driver)
 
 dojo_component(scaling IN apps/scaling USES dojo_api PkgConfig::utf8proc)
 
+dojo_embed_c(dojo_emit emit_c.h backend/emit/c backend/emit/gpu/c backend/emit/helpers)
+dojo_embed_c(dojo_run run_c.h backend/run/c)
 dojo_embed_text(dojo_run src/backend/run/plain/host.h)
 dojo_embed_text(dojo_run src/backend/run/plain/runtime.c)
 dojo_embed_text(dojo_bundle src/driver/bundle/shipped/bundle.cmake)

@@ -35,6 +35,26 @@ function(dojo_embed_text target file)
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
+# Lets `target` include HEADER, in which dojo::c_text::STEM is the text of each STEM.c of some
+# folders under src/, without the comment that it starts with.
+function(dojo_embed_c target header)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(texts "")
+  foreach(file IN LISTS files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(REGEX MATCH "^(// [^\n]*\n)+" comment "${text}")
+    string(LENGTH "${comment}" start)
+    string(SUBSTRING "${text}" ${start} -1 text)
+    cmake_path(GET file STEM stem)
+    string(APPEND texts "inline constexpr std::string_view ${stem} = R\"text(${text})text\";\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} @ONLY CONTENT
+       "#pragma once\n#include <string_view>\nnamespace dojo::c_text {\n@texts@}\n")
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
 # Defines driver/build/version.h in `target`, again whenever a source changes.
 function(dojo_add_fingerprint target)
   set(root ${PROJECT_SOURCE_DIR})

@@ -13,7 +13,7 @@
 
 namespace dojo::python {
 
-/// A library's `dojo_team_watcher`: see backend/emit/prelude.cpp.
+/// A library's `dojo_team_watcher`: see backend/emit/c/watcher.c.
 struct TeamWatcher {
   /// Called before a parallel region. Unless it returns true, the others are not called.
   bool (*begin)();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "support/type.h"
@@ -28,7 +29,13 @@ class Array {
   std::int64_t count() const;
   std::size_t bytes() const;
   std::byte* data() const { return storage_.get(); }
+  const std::shared_ptr<std::byte>& storage() const { return storage_; }
+  std::string_view view() const { return {reinterpret_cast<const char*>(data()), bytes()}; }
   Array clone() const;
+  /// Some of the same memory, from a byte on.
+  Array part(std::size_t start, Type type, std::vector<std::int64_t> shape) const {
+    return {type, std::move(shape), {storage_, data() + start}};
+  }
   /// The same memory, in a shape with as many elements.
   Array reshaped(std::vector<std::int64_t> shape) const {
     return {type_, std::move(shape), storage_};

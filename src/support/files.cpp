@@ -150,6 +150,30 @@ void StagedFiles::commit() {
   files_.clear();
 }
 
+StagedPieces::StagedPieces(fs::path destination, std::int64_t bytes)
+    : destination_(std::move(destination)), file_(create_in(destination_.parent_path(), 0666)) {
+  if (!file_.first.is_open()) fail_on("write", destination_);
+  if (::ftruncate(file_.first.number(), bytes) == 0) return;
+  const int code = errno;
+  ::unlink(path().c_str());
+  fail_on("write", destination_, code);
+}
+
+StagedPieces::~StagedPieces() {
+  if (!path().empty()) ::unlink(path().c_str());
+}
+
+void StagedPieces::write_at(std::int64_t offset, std::string_view bytes) {
+  if (::lseek(file_.first.number(), offset, SEEK_SET) < 0) fail_on("write", destination_);
+  write_parts(file_.first, {bytes}, destination_);
+}
+
+void StagedPieces::commit() {
+  if (!file_.first.close() || ::rename(path().c_str(), destination_.c_str()) != 0)
+    fail_on("write", destination_);
+  file_.second.clear();
+}
+
 void write_file(const fs::path& path, std::string_view content) {
   StagedFiles files;
   files.add(path, {content});

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/descriptor.h"
@@ -55,6 +56,25 @@ class StagedFiles {
     std::filesystem::path destination;
   };
   std::vector<Staged> files_;
+};
+
+/// One large file, which is written in pieces beside its destination and renamed by commit().
+class StagedPieces {
+ public:
+  /// It starts as `bytes` zeros.
+  StagedPieces(std::filesystem::path destination, std::int64_t bytes);
+  StagedPieces(const StagedPieces&) = delete;
+  StagedPieces& operator=(const StagedPieces&) = delete;
+  ~StagedPieces();
+
+  void write_at(std::int64_t offset, std::string_view bytes);
+  /// Where it is until then.
+  const std::filesystem::path& path() const { return file_.second; }
+  void commit();
+
+ private:
+  std::filesystem::path destination_;
+  std::pair<Descriptor, std::filesystem::path> file_;
 };
 
 /// Writes one file atomically.

@@ -15,6 +15,25 @@ Strings with(Strings list, std::initializer_list<std::string> more) {
   return list;
 }
 
+Strings unpacked_arguments(Unit& unit) {
+  Strings arguments;
+  int sizes = 0;
+  int pointers = 0;
+  for (const Parameter& parameter : arguments_of(unit.function.program)) {
+    if (parameter.role == Role::Size) {
+      arguments.push_back(fmt::format("{}[{}]", unit.identifiers.own("sizes"), sizes++));
+      continue;
+    }
+    // Any byte but 0 is true, though C's bool may hold only 1.
+    const Type type = parameter.buffer.type == Type::Bool ? Type::U8 : parameter.buffer.type;
+    const std::string read =
+        parameter.passes_by_value() ? fmt::format("*(const {} *)", element_of(type).c_type) : "";
+    arguments.push_back(
+        fmt::format("{}{}[{}]", read, unit.identifiers.own("arguments"), pointers++));
+  }
+  return arguments;
+}
+
 class ExportPrinter {
  public:
   ExportPrinter(std::string plan, std::string body, Unit& unit)
@@ -35,15 +54,12 @@ class ExportPrinter {
     print_workspace_bytes(prototypes.workspace_bytes);
     print_forwarding(prototypes.with_workspace, passed_arguments(), workspace_, "false");
     out_.paste(print_error_string(prototypes.error_string, unit_));
-    out_.line("#ifdef DOJO_PACKED_CALL");
-    print_packed("");
-    out_.line("#endif");
-    return out_.text();
+    return out_.text() + print_packed_exports(unit_, {unit_.name});
   }
 
   std::string print_inner() {
     print_call();
-    print_packed("DOJO_KERNEL ");
+    print_packed();
     out_.paste(print_error_string("DOJO_KERNEL " + prototypes_of(unit_).error_string, unit_));
     return out_.text();
   }
@@ -82,7 +98,7 @@ class ExportPrinter {
     for (const Parameter& parameter : arguments_of(unit_.function.program)) {
       const Type type = parameter.buffer.type;
       const std::string& name = unit_.identifiers.of(parameter.buffer.name);
-      const bool is_code = passes_by_value(parameter) && (type == Type::F16 || type == Type::BF16);
+      const bool is_code = parameter.passes_by_value() && (type == Type::F16 || type == Type::BF16);
       arguments.push_back(
           is_code ? fmt::format("{}({})", unit_.helpers.function("decode", {type}), name) : name);
     }
@@ -119,7 +135,8 @@ class ExportPrinter {
     end_function();
   }
 
-  void print_packed(const std::string& linkage) {
+  void print_packed() {
+    const std::string linkage = "DOJO_KERNEL ";
     const std::string sizes = own("sizes");
     Strings unpacking = size_names(unit_, "const i64 ");
     for (std::size_t number = 0; number < unpacking.size(); ++number) {
@@ -128,29 +145,11 @@ class ExportPrinter {
     print_forwarding(
         linkage + fmt::format("int {}_packed(void *const *{}, const int64_t *{}, void *{})",
                               unit_.name, own("arguments"), sizes, workspace_),
-        unpacked_arguments(), workspace_, "!" + workspace_);
+        unpacked_arguments(unit_), workspace_, "!" + workspace_);
     print_workspace_bytes(
         linkage +
             fmt::format("size_t {}_packed_workspace_bytes(const int64_t *{})", unit_.name, sizes),
         unpacking);
-  }
-
-  Strings unpacked_arguments() {
-    Strings arguments;
-    int sizes = 0;
-    int pointers = 0;
-    for (const Parameter& parameter : arguments_of(unit_.function.program)) {
-      if (parameter.role == Role::Size) {
-        arguments.push_back(fmt::format("{}[{}]", own("sizes"), sizes++));
-        continue;
-      }
-      // Any byte but 0 is true, though C's bool may hold only 1.
-      const Type type = parameter.buffer.type == Type::Bool ? Type::U8 : parameter.buffer.type;
-      const std::string read =
-          passes_by_value(parameter) ? fmt::format("*(const {} *)", element_of(type).c_type) : "";
-      arguments.push_back(fmt::format("{}{}[{}]", read, own("arguments"), pointers++));
-    }
-    return arguments;
   }
 
   Strings passed_arguments() const {
@@ -198,7 +197,7 @@ class ExportPrinter {
 Strings public_parameters(Unit& unit) {
   Strings declarations;
   for (const Parameter& parameter : arguments_of(unit.function.program)) {
-    const bool by_value = passes_by_value(parameter);
+    const bool by_value = parameter.passes_by_value();
     declarations.push_back(
         fmt::format("{}{} {}{}", !by_value && parameter.role == Role::Input ? "const " : "",
                     element_of(parameter.buffer.type).c_type, by_value ? "" : "*",
@@ -211,7 +210,7 @@ Strings argument_addresses(Unit& unit) {
   Strings addresses;
   for (const Parameter& parameter : unit.function.program.parameters) {
     if (parameter.role == Role::Size) continue;
-    addresses.push_back(fmt::format("(void *){}{}", passes_by_value(parameter) ? "&" : "",
+    addresses.push_back(fmt::format("(void *){}{}", parameter.passes_by_value() ? "&" : "",
                                     unit.identifiers.of(parameter.buffer.name)));
   }
   return addresses;
@@ -236,6 +235,31 @@ std::string print_error_string(const std::string& prototype, Unit& unit) {
   out.close();
   out.close();
   out.blank();
+  return out.text();
+}
+
+std::string print_packed_exports(Unit& unit, const PublicCall& call) {
+  const std::string sizes = unit.identifiers.own("sizes");
+  const std::string workspace = unit.identifiers.own("workspace");
+  Strings arguments = unpacked_arguments(unit);
+  if (!call.handle.empty()) arguments.insert(arguments.begin(), call.handle);
+  Strings each_size;
+  while (each_size.size() < size_names(unit).size()) {
+    each_size.push_back(fmt::format("{}[{}]", sizes, each_size.size()));
+  }
+
+  Writer out;
+  out.line("#ifdef DOJO_PACKED_CALL");
+  out.open("DOJO_ANYWHERE int {}_packed(void *const *{}, const int64_t *{}, void *{})", unit.name,
+           unit.identifiers.own("arguments"), sizes, workspace);
+  out.line("if (!{}) return {}({});", workspace, call.name, joined(arguments));
+  out.line("return {}_with_workspace({});", call.name, joined(with(arguments, {workspace})));
+  out.close();
+  out.blank();
+  out.open("DOJO_ANYWHERE size_t {}_packed_workspace_bytes(const int64_t *{})", unit.name, sizes);
+  out.line("return {}_workspace_bytes({});", unit.name, joined(each_size));
+  out.close();
+  out.line("#endif");
   return out.text();
 }
 

@@ -23,6 +23,16 @@ std::vector<std::string> argument_addresses(Unit& unit);
 std::vector<std::string> size_names(Unit& unit, const std::string& before = "");
 std::string print_error_string(const std::string& prototype, Unit& unit);
 
+/// The function that users call, and what it takes before the parameters, if anything.
+struct PublicCall {
+  std::string name;
+  std::string handle;
+};
+
+/// The packed calls of emit_c(). They go through the public functions, so that whatever Dojo checks
+/// or times is what a user calls.
+std::string print_packed_exports(Unit& unit, const PublicCall& call);
+
 /// `plan` and `body` name the functions of print_plan() and print_body(), which must have run.
 std::string print_exports(const std::string& plan, const std::string& body, Unit& unit);
 /// The same for a kernel that only its own file calls.

@@ -59,7 +59,7 @@ class FortranNames {
 
 Dummy dummy_for(const Parameter& parameter, FortranNames& names) {
   const char* passing = parameter.role == Role::Input ? "intent(in)" : "intent(inout)";
-  if (emit::passes_by_value(parameter)) passing = "value";
+  if (parameter.passes_by_value()) passing = "value";
   return {names.fresh(parameter.buffer.name),
           fmt::format("{}, {}", fortran_type(parameter.buffer.type), passing),
           parameter.buffer.shape.empty() ? "" : "(*)"};

@@ -6,55 +6,10 @@
 #include "backend/emit/plan.h"
 #include "backend/emit/text.h"
 #include "core/ir/print.h"
+#include "emit_c.h"
 
 namespace dojo::emit {
 namespace {
-
-constexpr std::string_view kHeader =
-    R"(/* {name}: made by Dojo for the target {target}{needs}{threads}. */
-#ifndef DOJO_{name}_H
-#define DOJO_{name}_H
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-{includes}
-#ifdef __cplusplus
-extern "C" {{
-#endif
-
-/* What a call returns. Nothing is written after any error but a bad subscript, after which the
- * results are unspecified. */
-enum {{
-{codes}}};
-{alias}
-{declarations}#ifdef __cplusplus
-}}
-#endif
-
-#endif
-)";
-
-constexpr const char* kOpenClIncludes = R"(
-#ifndef CL_TARGET_OPENCL_VERSION
-#define CL_TARGET_OPENCL_VERSION 120
-#endif
-#include <CL/cl.h>
-)";
-
-constexpr std::string_view kKernelDeclarations =
-    R"(/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
- * may not overlap another argument. Calls are re-entrant.
-{arguments} */
-{plain}
-/* The bytes of workspace that a call needs, or 0 if the sizes are not valid. */
-{workspace_bytes}
-/* The same as {name}(), but it never allocates. The workspace needs no alignment and no initial
- * content, and serves one call at a time. */
-{with_workspace}
-/* What a code means, as a static string. */
-{error_string}
-)";
 
 std::string instructions_needed(const Target& target) {
   const std::string needs = requirements_of(target.instructions);
@@ -134,26 +89,33 @@ std::string declaration(const std::string& prototype) {
 std::string print_header(const Unit& unit, const std::string& declarations) {
   std::string threads = unit.target.is_gpu() ? "" : ", on one thread";
   if (unit.uses_threads) threads = fmt::format(", on at most {} threads", unit.target.threads);
-  const char* includes = unit.target.is_gpu() ? "\nstruct CUstream_st;\n" : "";
-  if (unit.target.is(Architecture::OpenCl)) includes = kOpenClIncludes;
-  return fmt::format(
-      fmt::runtime(kHeader), fmt::arg("name", unit.name),
-      fmt::arg("target", comment_text(unit.target.name)),
-      fmt::arg("needs", instructions_needed(unit.target)), fmt::arg("threads", threads),
-      fmt::arg("includes", includes), fmt::arg("codes", list_codes(unit.errors)),
-      fmt::arg("alias", alias_of_success(unit.errors)), fmt::arg("declarations", declarations));
+  std::string includes = unit.target.is_gpu() ? "\nstruct CUstream_st;\n" : "";
+  if (unit.target.is(Architecture::OpenCl)) includes = c_text::opencl_includes;
+  return filled(c_text::header, {{"name", unit.name},
+                                 {"target", comment_text(unit.target.name)},
+                                 {"needs", instructions_needed(unit.target)},
+                                 {"threads", threads},
+                                 {"includes", includes},
+                                 {"codes", list_codes(unit.errors)},
+                                 {"alias", alias_of_success(unit.errors)},
+                                 {"declarations", declarations}});
 }
 
 std::string print_header(Unit& unit) { return print_header(unit, declare_kernel(unit)); }
 
+std::string declare_calls(const std::string& name, const Prototypes& prototypes,
+                          const Program& interface) {
+  return filled(c_text::kernel_declarations,
+                {{"name", name},
+                 {"arguments", describe_arguments(interface)},
+                 {"plain", declaration(prototypes.plain)},
+                 {"workspace_bytes", declaration(prototypes.workspace_bytes)},
+                 {"with_workspace", declaration(prototypes.with_workspace)},
+                 {"error_string", declaration(prototypes.error_string)}});
+}
+
 std::string declare_kernel(Unit& unit) {
-  const Prototypes prototypes = prototypes_of(unit);
-  return fmt::format(fmt::runtime(kKernelDeclarations), fmt::arg("name", unit.name),
-                     fmt::arg("arguments", describe_arguments(unit.function.program)),
-                     fmt::arg("plain", declaration(prototypes.plain)),
-                     fmt::arg("workspace_bytes", declaration(prototypes.workspace_bytes)),
-                     fmt::arg("with_workspace", declaration(prototypes.with_workspace)),
-                     fmt::arg("error_string", declaration(prototypes.error_string)));
+  return declare_calls(unit.name, prototypes_of(unit), unit.function.program);
 }
 
 }  // namespace dojo::emit

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "backend/emit/exports.h"
 #include "backend/emit/unit.h"
 
 namespace dojo::emit {
@@ -10,6 +11,9 @@ namespace dojo::emit {
 std::string print_header(Unit& unit);
 /// The exports of a kernel, with their comments.
 std::string declare_kernel(Unit& unit);
+/// The same for calls that may take a handle first. `name` is that of the plain one.
+std::string declare_calls(const std::string& name, const Prototypes& prototypes,
+                          const Program& interface);
 /// The header around other declarations than a kernel's.
 std::string print_header(const Unit& unit, const std::string& declarations);
 

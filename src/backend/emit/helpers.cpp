@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/emit/templates/templates.h"
 #include "backend/emit/text.h"
+#include "emit_c.h"
 
 namespace dojo::emit {
 namespace {
@@ -32,6 +32,8 @@ void add_operations(std::string_view list, Template& helper) {
 }
 
 void add_line(std::string_view line, std::vector<Template>& all) {
+  if (line == "}") return;
+  if (trimmed(line).starts_with("//@")) line = trimmed(line).substr(2);
   const std::string_view rest = line.substr(std::min(line.find(' '), line.size()));
   if (line.starts_with("@helper")) {
     if (all.empty() || !all.back().cases.empty()) all.emplace_back();
@@ -46,15 +48,15 @@ void add_line(std::string_view line, std::vector<Template>& all) {
   } else if (line.starts_with("/*") || line.starts_with(' ')) {
     helper.comment.append(line) += '\n';
   } else {
-    helper.signature = line;
+    helper.signature = trimmed(line.substr(0, line.rfind('{')));
   }
 }
 
 std::vector<Template> parse_templates() {
-  using namespace templates;
+  using namespace c_text;
   std::vector<Template> all;
-  for (std::string_view text : {kWide, kLanes, kMasks, kArithmetic, kConversions, kMemory, kStrides,
-                                kExponentials, kSigmoids, kTrigonometry, kRuntime, kTeams}) {
+  for (std::string_view text : {wide, lanes, masks, arithmetic, conversions, memory, strides,
+                                exponentials, sigmoids, trigonometry, runtime, teams}) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       if (end > 0) add_line(text.substr(0, end), all);
       text.remove_prefix(end + 1);

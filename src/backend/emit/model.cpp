@@ -1,167 +1,128 @@
 #include "backend/emit/model.h"
 
-#include <algorithm>
-
 #include "backend/emit/exports.h"
 #include "backend/emit/gpu/library.h"
 #include "backend/emit/header.h"
 #include "backend/emit/kernels.h"
-#include "backend/emit/model_parts.h"
-#include "backend/emit/model_steps.h"
+#include "backend/emit/model_units.h"
 #include "backend/emit/prelude.h"
 #include "backend/emit/processor.h"
-#include "backend/emit/text.h"
+#include "backend/emit/steps.h"
 #include "backend/emit/variants.h"
+#include "backend/emit/weights.h"
+#include "emit_c.h"
 
 namespace dojo {
 namespace emit {
 namespace {
 
-constexpr std::string_view kModelDeclarations =
-    R"(/* The weights, which any number of threads may share. */
-typedef struct {name}_model {name}_model;
+std::string print_measure(const InnerKernel& kernel, const Program& program) {
+  std::string sizes;
+  for (std::size_t size = 0; size < program.all_sizes().size(); ++size) {
+    sizes += fmt::format("sizes[{}], ", size);
+  }
+  Writer out;
+  out.open("static int {}_measure(const int64_t *sizes, int64_t *bytes)", kernel.name);
+  out.line("i64 offsets[{}] = {{0}};", kernel.regions + 1);
+  out.line("const int status = {}({}offsets);", kernel.plan, sizes);
+  out.line("bytes[0] = offsets[{}];", kernel.regions);
+  out.line("return status;");
+  out.close();
+  out.blank();
+  return out.text();
+}
 
-/* {loading} */
-int {name}_load(const char *weights_path, {name}_model **model);
+/// The part of an entry that depends on the target: its kernels, its steps, and c/step_runner.c.
+std::string print_work(const code::HostFunction& host, Unit& unit) {
+  std::string text;
+  std::vector<CalledKernel> kernels;
+  for (const code::Function& function : host.kernels) {
+    const InnerKernel kernel =
+        print_inner_kernel(function, inner_kernel_name(unit.name, kernels.size()), unit);
+    text += kernel.text + print_measure(kernel, function.program);
+    kernels.push_back({kernel.name, kernel.name + "_packed(", kernel.checks_subscripts});
+  }
+  text += print_steps(host, kernels, unit);
+  return text +
+         filled(c_text::step_runner, {{"name", unit.name},
+                                      {"slots", std::to_string(host.interface.workspace.size())},
+                                      {"out_of_memory", unit.errors.out_of_memory()},
+                                      {"no_workspace", unit.errors.no_workspace()}});
+}
 
-/* Releases the weights once no call is using them. A null model is ignored. */
-void {name}_free({name}_model *model);
+/// The same for several targets, of which the processor picks one.
+std::string print_work(const LoweredEntry& entry, const std::vector<Target>& targets, Unit& front) {
+  std::vector<Section> sections;
+  for (const Target& target : targets) {
+    const code::HostFunction& host = entry.variants[sections.size()];
+    Helpers helpers(target);
+    Unit unit(host.interface, helpers, target, variant_name(entry.name, target), entry_suffixes());
+    const std::string work = print_work(host, unit);
+    front.uses_threads = front.uses_threads || unit.uses_threads;
+    sections.push_back(
+        make_section(unit, fmt::format("enum {{\n{}}};\n\n{}", list_codes(unit.errors), work)));
+  }
+  const std::vector<Forwarded> forwarded{
+      {"_accepts", "const int64_t *sizes", "sizes"},
+      {"_bytes", "const int64_t *sizes", "sizes", /*returns_code=*/false},
+      {"_steps",
+       "void *const *arguments, const int64_t *sizes, void *workspace, bool allocates, int first, "
+       "int end",
+       "arguments, sizes, workspace, allocates, first, end"}};
+  return print_dispatch(sections, "", forwarded, front);
+}
 
-/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
- * may not overlap another argument. Calls are re-entrant.
-{arguments} */
-{run}
-/* The bytes of workspace that a call needs, or 0 if the sizes are not valid. */
-{workspace_bytes}
-/* The same as {name}_run(), but it never allocates. The workspace needs no alignment and no initial
- * content, and serves one call at a time. */
-{with_workspace}
-/* Writes the dimensions of one of the results above, which are counted from 0. */
-{result_shape}
-/* What a code means, as a static string. */
-{error_string}
-)";
-
-constexpr std::string_view kPackedModel = R"(#ifdef DOJO_PACKED_CALL
-int {name}_packed(void *const *arguments, const int64_t *sizes, void *workspace) {{
-  return {name}_steps(arguments, sizes, workspace, !workspace, 0, {steps});
-}}
-
-/* Runs some of the steps: the first and the end follow the sizes. */
-int {name}_part_packed(void *const *arguments, const int64_t *sizes, void *workspace) {{
-  return {name}_steps(arguments, sizes, workspace, false, (int)sizes[{sizes}], (int)sizes[{sizes} + 1]);
-}}
-size_t {name}_part_packed_workspace_bytes(const int64_t *sizes) {{ return {name}_bytes(sizes); }}
-const char *{name}_part_error_string(int code) {{ return {name}_error_string(code); }}
-
-size_t {name}_packed_workspace_bytes(const int64_t *sizes) {{ return {name}_bytes(sizes); }}
-#endif
-
-)";
-
-/// What a model's file, or one target's section of it, is printed with.
-struct ModelUnit {
-  ModelUnit(const LoweredModel& model, const Target& target, const std::string& name)
-      : interface(interface_with_slots(model)),
-        helpers(target),
-        unit(interface, helpers, target, name,
-             {"_model", "_load", "_free", "_run", "_run_with_workspace", "_result_shape",
-              "_shape_of", "_plan", "_measure", "_accepts", "_bytes", "_step", "_steps", "_target",
-              "_chosen", "_part_packed", "_part_packed_workspace_bytes", "_part_error_string"}) {}
-
-  code::Function interface;
-  Helpers helpers;
-  Unit unit;
-};
-
-/// Prints the loader and the exports, which do not depend on the target.
-class ModelPrinter {
+/// Prints an entry's exports, which do not depend on the target.
+class EntryPrinter {
  public:
-  ModelPrinter(const LoweredModel& model, const Target& target, const std::string& name)
-      : model_(model), name_(name), file_(model, target, name), unit_(file_.unit) {
-    add_model_errors(unit_.errors);
-    loader_ = print_loader(model.weights, model.embeds, unit_);
-  }
+  EntryPrinter(const LoweredModel& model, const LoweredEntry& entry, const std::string& library,
+               Unit& unit)
+      : model_(model),
+        library_(library),
+        unit_(unit),
+        steps_(entry.variants.front().calls.size()),
+        call_(model.has_handle ? unit.name + "_run" : unit.name) {}
 
-  CSource print() {
-    out_.paste(print_kernel_linkage() + print_model_steps(model_, unit_) + loader_);
-    const std::string declarations = print_public_functions();
-    return {print_header(unit_, declarations),
-            print_prelude(unit_, print_loader_includes(model_.embeds)) + file_.helpers.text() +
-                out_.text() + print_postlude(unit_)};
-  }
+  const std::string& text() const { return out_.text(); }
 
-  CSource print(const std::vector<LoweredModel>& models, const std::vector<Target>& targets) {
-    std::vector<Section> sections;
-    for (const Target& target : targets) {
-      sections.push_back(section_for(models[sections.size()], target));
-    }
-    const std::vector<Forwarded> forwarded{
-        {"_accepts", "const int64_t *sizes", "sizes"},
-        {"_bytes", "const int64_t *sizes", "sizes", /*returns_code=*/false},
-        {"_steps",
-         "void *const *arguments, const int64_t *sizes, void *workspace, bool allocates, "
-         "int first, int end",
-         "arguments, sizes, workspace, allocates, first, end"}};
-    const std::string dispatch = print_dispatch(sections, "", forwarded, unit_);
-    out_.paste(loader_);
-    const std::string declarations = print_public_functions() + declare_target_function(name_);
-    return {print_header(unit_, declarations),
-            print_prelude_of_sections(unit_, print_loader_includes(model_.embeds)) + dispatch +
-                file_.helpers.text() + out_.text()};
+  /// Returns their declarations.
+  std::string print() {
+    Prototypes prototypes = prototypes_of(unit_);
+    std::vector<std::string> parameters = public_parameters(unit_);
+    if (model_.has_handle)
+      parameters.insert(parameters.begin(),
+                        fmt::format("const {}_model *{}", library_, own("model")));
+    prototypes.plain = fmt::format("int {}({})", call_, parameter_list(parameters));
+    parameters.push_back("void *" + own("workspace"));
+    prototypes.with_workspace = fmt::format("int {}_with_workspace({})", call_, joined(parameters));
+
+    print_run(prototypes.plain, "NULL, true");
+    print_run(prototypes.with_workspace, own("workspace") + ", false");
+    begin_export(prototypes.workspace_bytes, "0");
+    out_.line("return {}_bytes({});", unit_.name, named_sizes());
+    end_function();
+    const std::string result_shape = print_result_shape();
+    out_.paste(print_error_string(prototypes.error_string, unit_));
+    print_packed();
+    return declare_calls(call_, prototypes, unit_.function.program) +
+           filled(c_text::result_shape_declaration, {{"result_shape", declaration(result_shape)}});
   }
 
  private:
-  Section section_for(const LoweredModel& model, const Target& target) {
-    ModelUnit part(model, target, variant_name(name_, target));
-    const std::string steps = print_model_steps(model, part.unit);
-    unit_.uses_threads = unit_.uses_threads || part.unit.uses_threads;
-    return make_section(part.unit,
-                        fmt::format("enum {{\n{}}};\n\n{}", list_codes(part.unit.errors), steps));
-  }
-
-  /// Returns their declarations.
-  std::string print_public_functions() {
-    using fmt::arg;
-    out_.paste(fmt::format(fmt::runtime(kPackedModel), arg("name", name_),
-                           arg("steps", model_.steps.size()),
-                           arg("sizes", file_.interface.program.all_sizes().size())));
-    const std::string model = fmt::format("const {}_model *{}", name_, own("model"));
-    std::vector<std::string> parameters = public_parameters(unit_);
-    parameters.insert(parameters.begin(), model);
-    const std::string run = fmt::format("int {}_run({})", name_, joined(parameters));
-    const std::string with_workspace = fmt::format("int {}_run_with_workspace({}, void *{})", name_,
-                                                   joined(parameters), own("workspace"));
-    print_run(run, "NULL, true");
-    print_run(with_workspace, own("workspace") + ", false");
-    const Prototypes common = prototypes_of(unit_);
-    begin_export(common.workspace_bytes, "0");
-    out_.line("return {}_bytes({});", name_, named_sizes());
-    end_function();
-    const std::string result_shape = print_result_shape();
-    out_.paste(print_error_string(common.error_string, unit_));
-
-    const char* const loading =
-        model_.embeds
-            ? "The weights are part of this library, so the path is ignored and may be null."
-            : "Maps the weights file, once it is known to be this build's and whole.";
-    return fmt::format(
-        fmt::runtime(kModelDeclarations), arg("name", name_), arg("loading", loading),
-        arg("arguments", describe_arguments(file_.interface.program)), arg("run", declaration(run)),
-        arg("workspace_bytes", declaration(common.workspace_bytes)),
-        arg("with_workspace", declaration(with_workspace)),
-        arg("result_shape", declaration(result_shape)),
-        arg("error_string", declaration(common.error_string)));
-  }
-
   std::string named_sizes() { return array_literal("int64_t", size_names(unit_)); }
 
+  /// A function that takes a handle needs no test of the processor, since loading it made one.
   void print_run(const std::string& prototype, const std::string& workspace) {
     std::vector<std::string> addresses = argument_addresses(unit_);
-    addresses.push_back(fmt::format("(void *){}->weights", own("model")));
-    out_.open("{}", prototype);
-    out_.line("return {}_steps({}, {}, {}, 0, {});", name_, array_literal("void *", addresses),
-              named_sizes(), workspace, model_.steps.size());
+    if (model_.has_handle) {
+      addresses.push_back(fmt::format("(void *){}->weights", own("model")));
+      out_.open("{}", prototype);
+    } else {
+      addresses.push_back(fmt::format("(void *){}_weights", library_));
+      begin_export(prototype, unit_.errors.wrong_processor());
+    }
+    out_.line("return {}_steps({}, {}, {}, 0, {});", unit_.name, array_literal("void *", addresses),
+              named_sizes(), workspace, steps_);
     end_function();
   }
 
@@ -169,21 +130,32 @@ class ModelPrinter {
   std::string print_result_shape() {
     std::string prototype = result_shape_prototype(unit_);
     // Its arithmetic calls helpers, which only the target's own functions may inline.
-    const std::string inner = name_ + "_shape_of";
+    const std::string inner = unit_.name + "_shape_of";
     std::vector<std::string> arguments = size_names(unit_);
     arguments.insert(arguments.begin(), own("result"));
     arguments.push_back(own("shape"));
     out_.open("static int {}{}", inner, prototype.substr(prototype.find('(')));
     print_result_shapes(out_, unit_);
+
     begin_export(prototype, unit_.errors.wrong_processor());
-    out_.line("const int {} = {}_accepts({});", own("status"), name_, named_sizes());
+    out_.line("const int {} = {}_accepts({});", own("status"), unit_.name, named_sizes());
     out_.line("return {0} != {1} ? {0} : {2}({3});", own("status"), unit_.errors.ok(), inner,
               joined(arguments));
     end_function();
     return prototype;
   }
 
-  /// A function that takes a model needs no such test, since loading it made one.
+  void print_packed() {
+    const std::string weights =
+        model_.embedded ? library_ + "_weights"
+                        : fmt::format("{}[{}]", own("arguments"), argument_addresses(unit_).size());
+    const std::string handle =
+        model_.has_handle ? fmt::format("&(const {}_model){{{}}}", library_, weights) : "";
+    out_.paste(print_packed_exports(unit_, {call_, handle}));
+    out_.paste(filled(c_text::packed_part,
+                      {{"name", unit_.name}, {"sizes", std::to_string(size_names(unit_).size())}}));
+  }
+
   void begin_export(const std::string& prototype, const std::string& refusal) {
     out_.open("DOJO_ANYWHERE {}", prototype);
     out_.line("{}", processor_test(refusal));
@@ -197,28 +169,72 @@ class ModelPrinter {
   std::string own(const std::string& name) { return unit_.identifiers.own(name); }
 
   const LoweredModel& model_;
-  const std::string& name_;
-  ModelUnit file_;
+  const std::string& library_;
   Unit& unit_;
-  std::string loader_;
+  std::size_t steps_;
+  std::string call_;
   Writer out_;
 };
+
+std::string declare_handle(const LoweredModel& model, const std::string& name) {
+  if (!model.has_handle) return "";
+  const char* const loading =
+      model.embedded
+          ? "The weights are part of this library, so the path is ignored and may be null."
+          : "Maps the weights file, once it is known to be whole and laid out for this library.";
+  return filled(c_text::handle_declarations, {{"name", name}, {"loading", loading}});
+}
+
+CSource emit_model_for_cpu(const LoweredModel& model, const std::vector<Target>& targets,
+                           const std::string& name) {
+  const Target combined = combined_target(targets);
+  const bool has_sections = targets.size() > 1;
+  ModelUnits units(model, combined, name);
+  Unit& library = units.library();
+  std::string exports = print_weights_mapping(model, library);
+  if (model.has_handle) exports += print_loader(model, library);
+
+  std::string work = print_kernel_linkage().append(c_text::step_spellings);
+  std::string entries;
+  for (std::size_t number = 0; number < model.entries.size(); ++number) {
+    const LoweredEntry& entry = model.entries[number];
+    Unit& unit = units.entry(number);
+    work +=
+        has_sections ? print_work(entry, targets, unit) : print_work(entry.variants.front(), unit);
+    library.uses_threads = library.uses_threads || unit.uses_threads;
+    EntryPrinter printer(model, entry, name, unit);
+    const std::string calls = printer.print();
+    exports += printer.text();
+    entries +=
+        units.heading_of(unit) + calls + (has_sections ? declare_target_function(unit.name) : "");
+  }
+  std::string declarations = declare_handle(model, name);
+  units.add_library_errors(exports, declarations);
+
+  const std::string includes = print_loader_includes(model);
+  const std::string helpers = units.helpers().text();
+  return {print_header(library, declarations + entries),
+          has_sections ? print_prelude_of_sections(library, includes) + work + helpers + exports
+                       : print_prelude(library, includes) + helpers + work + exports +
+                             print_postlude(library)};
+}
 
 }  // namespace
 }  // namespace emit
 
-CSource emit_model_c(const std::vector<LoweredModel>& models, const std::vector<Target>& targets,
+CSource emit_model_c(const LoweredModel& model, const std::vector<Target>& targets,
                      const std::string& name) {
-  emit::check_model_name(name);
-  const LoweredModel& first = models.front();
-  if (targets.front().is_gpu()) return emit::emit_model_for_gpu(first, targets.front(), name);
-  const Target combined = emit::combined_target(targets);
-  emit::ModelPrinter printer(first, combined, name);
-  return targets.size() == 1 ? printer.print() : printer.print(models, targets);
+  const auto check_name = model.has_handle ? emit::check_model_name : emit::check_library_name;
+  check_name(name);
+  for (const LoweredEntry& entry : model.entries) {
+    check_name(entry.name);
+  }
+  if (targets.front().is_gpu()) return emit::emit_model_for_gpu(model, targets.front(), name);
+  return emit::emit_model_for_cpu(model, targets, name);
 }
 
-std::string inner_kernel_name(const std::string& library, std::size_t kernel) {
-  return fmt::format("{}_k{}", library, kernel);
+std::string inner_kernel_name(const std::string& entry, std::size_t kernel) {
+  return fmt::format("{}_k{}", entry, kernel);
 }
 
 }  // namespace dojo

@@ -1,34 +1,41 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "backend/emit/emit.h"
-#include "backend/emit/weights.h"
-#include "core/ir/model.h"
+#include "backend/emit/weights_file.h"
+#include "backend/lower/steps.h"
 
 namespace dojo {
 
-/// A model whose kernels have been lowered, and whose constants have been packed.
-struct LoweredModel {
-  /// The model's interface, with no body and no workspace.
-  code::Function interface;
-  std::vector<code::Function> kernels;
-  std::vector<Step> steps;
-  std::vector<Index> slots;
-  Weights weights;
-  /// The weights go into the C.
-  bool embeds = false;
+struct LoweredEntry {
+  /// What its exports start with. It is the library's name if there is no other entry.
+  std::string name;
+  /// For each of the library's targets.
+  std::vector<code::HostFunction> variants;
 };
 
-/// Prints a model as a standalone C library whose exports start with `name`.
+struct LoweredModel {
+  std::vector<LoweredEntry> entries;
+  /// All that the C knows of the weights, unless they go into it.
+  WeightsLayout layout;
+  std::optional<Array> embedded;
+  /// Without one, the weights are embedded and the exports are named as a kernel's are.
+  bool has_handle = true;
+};
+
+/// Prints a model as a standalone C library whose handle's functions start with `name`.
 ///
-/// Compiled with -DDOJO_PACKED_CALL, it exports the packed calls of emit_c(), whose `arguments` end
-/// with the bytes of the weights file; those of each kernel, under inner_kernel_name(); and those
-/// of `NAME_part`, which runs only the steps from one to another, whose numbers follow the sizes.
-///
-/// There is a model for each target, and they share their weights. Of several targets, the kernels'
-/// names start with variant_name().
-CSource emit_model_c(const std::vector<LoweredModel>& models, const std::vector<Target>& targets,
+/// Compiled with -DDOJO_PACKED_CALL, each entry exports the packed calls of emit_c(), whose
+/// `arguments` end with the bytes of the weights file; those of each kernel, under
+/// inner_kernel_name(); and those of `ENTRY_part`, which runs only the steps from one to another,
+/// whose numbers follow the sizes. Of several targets, the kernels' names start with
+/// variant_name().
+CSource emit_model_c(const LoweredModel& model, const std::vector<Target>& targets,
                      const std::string& name);
 
-std::string inner_kernel_name(const std::string& library, std::size_t kernel);
+std::string inner_kernel_name(const std::string& entry, std::size_t kernel);
 
 }  // namespace dojo

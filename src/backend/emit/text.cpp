@@ -111,6 +111,17 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string filled(std::string_view text, const std::map<std::string_view, std::string>& values) {
+  std::string result;
+  for (std::size_t open = 0; (open = text.find('$')) != std::string_view::npos;) {
+    const std::size_t close = text.find('$', open + 1);
+    result += text.substr(0, open);
+    result += values.at(text.substr(open + 1, close - open - 1));
+    text.remove_prefix(close + 1);
+  }
+  return result.append(text);
+}
+
 char32_t take_code_point(std::string_view& text) {
   const auto first = static_cast<unsigned char>(text.front());
   const int length = std::countl_one(first);

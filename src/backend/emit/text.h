@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -48,6 +49,9 @@ std::string array_literal(std::string_view type, const std::vector<std::string>&
 std::string_view trimmed(std::string_view text);
 /// The trimmed, non-empty parts between the separators that lie outside parentheses.
 std::vector<std::string> split(std::string_view text, char separator);
+
+/// One of the files under c/, with a value for each of its `$name$`.
+std::string filled(std::string_view text, const std::map<std::string_view, std::string>& values);
 
 /// Removes the first code point from UTF-8 text. An invalid byte counts as U+FFFD.
 char32_t take_code_point(std::string_view& text);

@@ -22,7 +22,7 @@ Unit::Unit(const code::Function& function, Helpers& helpers, const Target& targe
   for (const Parameter& parameter : arguments_of(function.program)) {
     const Buffer& buffer = parameter.buffer;
     Binding binding{.identifier = identifiers.of(buffer.name)};
-    if (passes_by_value(parameter)) {
+    if (parameter.passes_by_value()) {
       binding.type = helpers.type(compute_type(buffer.type));
     } else {
       binding.type = helpers.type(buffer.type);
@@ -33,11 +33,6 @@ Unit::Unit(const code::Function& function, Helpers& helpers, const Target& targe
     scope.declare(buffer.name, binding);
     parameters.push_back(binding);
   }
-}
-
-bool passes_by_value(const Parameter& parameter) {
-  return parameter.role == Role::Size ||
-         (parameter.role == Role::Input && parameter.buffer.shape.empty());
 }
 
 std::vector<Parameter> arguments_of(const Program& program) {

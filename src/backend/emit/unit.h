@@ -42,9 +42,6 @@ struct Unit {
   bool is_device = false;
 };
 
-/// Whether the parameter is a scalar that passes by value, as opposed to through a pointer.
-bool passes_by_value(const Parameter& parameter);
-
 /// The arguments of a call, in order: the parameters and results, then the other open sizes.
 std::vector<Parameter> arguments_of(const Program& program);
 

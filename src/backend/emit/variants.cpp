@@ -7,50 +7,11 @@
 #include "backend/emit/prelude.h"
 #include "backend/emit/processor.h"
 #include "backend/emit/text.h"
+#include "emit_c.h"
 
 namespace dojo {
 namespace emit {
 namespace {
-
-constexpr std::string_view kChoice = R"(/* Counted from 1; 0 if the processor suits none. */
-static int {name}_choose(void) {{
-#if DOJO_NATIVE
-  __builtin_cpu_init();
-{tests}  return 0;
-#else
-  return {last};
-#endif
-}}
-
-static int {name}_choice;
-
-__attribute__((constructor)) static void {name}_choose_at_load(void) {{
-  {name}_choice = {name}_choose();
-}}
-
-/* Another constructor may call before that one has run. */
-static int {name}_chosen(void) {{ return {name}_choice ? {name}_choice : {name}_choose(); }}
-
-#undef dojo_processor_suits
-#define dojo_processor_suits() ({name}_chosen() != 0)
-
-const char *{name}_target(void) {{
-  static const char *const names[] = {{"none", {names}}};
-  return names[{name}_chosen()];
-}}
-
-)";
-
-constexpr std::string_view kPackedExports = R"(#ifdef DOJO_PACKED_CALL
-int {name}_packed(void *const *arguments, const int64_t *sizes, void *workspace) {{
-  return {name}_chosen_packed(arguments, sizes, workspace);
-}}
-
-size_t {name}_packed_workspace_bytes(const int64_t *sizes) {{
-  return {name}_chosen_packed_workspace_bytes(sizes);
-}}
-#endif
-)";
 
 std::string print_choice(const std::vector<Section>& sections, const Unit& front) {
   std::string tests;
@@ -59,8 +20,10 @@ std::string print_choice(const std::vector<Section>& sections, const Unit& front
     names.push_back(string_literal(name_of(section.target->instructions)));
     tests += fmt::format("  if ({}) return {};\n", feature_test(*section.target), names.size());
   }
-  return fmt::format(fmt::runtime(kChoice), fmt::arg("name", front.name), fmt::arg("tests", tests),
-                     fmt::arg("last", sections.size()), fmt::arg("names", joined(names)));
+  return filled(c_text::choice, {{"name", front.name},
+                                 {"tests", tests},
+                                 {"last", std::to_string(sections.size())},
+                                 {"names", joined(names)}});
 }
 
 /// The library's own code for each of the section's.
@@ -127,7 +90,7 @@ std::string print_kernel_front(Unit& unit) {
   out.close();
   out.blank();
   out.paste(print_error_string(prototypes.error_string, unit));
-  return out.text() + fmt::format(fmt::runtime(kPackedExports), fmt::arg("name", unit.name));
+  return out.text() + print_packed_exports(unit, {unit.name});
 }
 
 }  // namespace
@@ -143,7 +106,7 @@ Target combined_target(const std::vector<Target>& targets) {
 Section make_section(const Unit& unit, const std::string& functions) {
   std::string renames;
   std::string releases;
-  const std::string suffix = unit.name.substr(unit.name.rfind('_'));
+  const std::string suffix = "_" + unit.name;
   for (const std::string& name : unit.helpers.names_of_this_target()) {
     renames += fmt::format("#define {0} {0}{1}\n", name, suffix);
     releases += fmt::format("#undef {}\n", name);

@@ -1,4 +1,5 @@
 // A small program, built for the target, that loads libraries and calls them on request.
+// Its source is c/harness.c.
 //
 // Given the name of an instruction set, it prints `key=value` lines about its machine and ends.
 // Otherwise it serves requests on standard input. Numbers are 8 bytes, least significant first, and
@@ -17,14 +18,10 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 namespace dojo::harness {
 
 enum class Request : std::uint8_t { Load, Workspace, Explain, Call };
 enum class Use : std::uint8_t { Read, Written, Updated };
-
-/// Its C source.
-extern const std::string_view kSource;
 
 }  // namespace dojo::harness

@@ -54,7 +54,7 @@ class Planner {
     }
   }
 
-  Model run(const Sizes& typical) {
+  ExecutionPlan run(const Sizes& typical) {
     place_arguments();
     for (const Group& group : groups_) {
       add_step(group);
@@ -159,7 +159,7 @@ class Planner {
   std::map<std::string, Place> places_;
   Names in_place_;
   std::vector<Lifetime> lifetimes_;
-  Model model_;
+  ExecutionPlan model_;
 };
 
 }  // namespace
@@ -184,14 +184,14 @@ Program interface_of(const Graph& graph, const std::string& name) {
   return interface;
 }
 
-Model plan_plainly(Graph graph, const std::string& name, const Sizes& typical) {
+ExecutionPlan plan_plainly(Graph graph, const std::string& name, const Sizes& typical) {
   refresh(graph);
   separate_results(graph);
   inline_formulas(graph);
   return Planner(graph, name).run(typical);
 }
 
-Model plan_model(Graph graph, const std::string& name, const Sizes& typical) {
+ExecutionPlan plan_model(Graph graph, const std::string& name, const Sizes& typical) {
   refresh(graph);
   separate_results(graph);
   bare_products(graph);
@@ -200,7 +200,7 @@ Model plan_model(Graph graph, const std::string& name, const Sizes& typical) {
   fold_constants(graph);
   refresh(graph);
   choose_layouts(graph);
-  Model model = Planner(graph, name).run(typical);
+  ExecutionPlan model = Planner(graph, name).run(typical);
   for (const std::string& size : graph.appended_sizes) {
     add_steps_for_one(model, size);
   }

@@ -27,7 +27,7 @@ std::optional<Program> with_size_one(const Program& kernel, const std::string& s
 
 }  // namespace
 
-void add_steps_for_one(Model& model, const std::string& size) {
+void add_steps_for_one(ExecutionPlan& model, const std::string& size) {
   for (Step step : std::exchange(model.steps, {})) {
     const Program kernel = model.kernels[step.kernel];
     const auto place = std::ranges::find(step.sizes, size) - step.sizes.begin();

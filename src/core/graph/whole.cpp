@@ -15,7 +15,7 @@ constexpr std::int64_t kMostWrittenOut = 1024;
 
 class Composer {
  public:
-  explicit Composer(const Model& model) : model_(model), whole_(model.interface) {
+  explicit Composer(const ExecutionPlan& model) : model_(model), whole_(model.interface) {
     for (const Program& kernel : model.kernels) {
       names_.merge(names_of(kernel));
     }
@@ -163,7 +163,7 @@ class Composer {
     });
   }
 
-  const Model& model_;
+  const ExecutionPlan& model_;
   Program whole_;
   Names names_;
   Names public_;
@@ -187,6 +187,6 @@ std::string as_identifier(const std::string& name) {
   return starts_well && !reserved.contains(result) ? result : "v" + result;
 }
 
-Program as_one_kernel(const Model& model) { return Composer(model).compose(); }
+Program as_one_kernel(const ExecutionPlan& model) { return Composer(model).compose(); }
 
 }  // namespace dojo::graph

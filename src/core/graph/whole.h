@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/model.h"
+#include "core/ir/execution_plan.h"
 
 namespace dojo::graph {
 
@@ -9,6 +9,6 @@ std::string as_identifier(const std::string& name);
 
 /// All of a model's steps as one kernel, in which its constants are written out. Fails if those are
 /// large. It is yet to go through finalise().
-Program as_one_kernel(const Model& model);
+Program as_one_kernel(const ExecutionPlan& model);
 
 }  // namespace dojo::graph

@@ -132,6 +132,11 @@ struct Parameter {
   Location location;
   /// Of an Input: its value is given when the kernel is built.
   bool is_constant = false;
+  /// It is a size, or a scalar that is only read. All else passes through a pointer.
+  bool passes_by_value() const {
+    return role == Role::Size || (role == Role::Input && buffer.shape.empty());
+  }
+
   bool operator==(const Parameter& other) const {
     return buffer == other.buffer && role == other.role && is_constant == other.is_constant;
   }

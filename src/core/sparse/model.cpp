@@ -103,7 +103,7 @@ std::optional<Mask> fastest_mask(const Matrix& matrix, std::int64_t most_feature
 /// Changes one step and its own copy of its kernel.
 class StepRewriter {
  public:
-  StepRewriter(Model& model, Step& step, int vector_bytes)
+  StepRewriter(ExecutionPlan& model, Step& step, int vector_bytes)
       : model_(model),
         step_(step),
         kernel_(model.kernels[step.kernel]),
@@ -160,7 +160,7 @@ class StepRewriter {
     return {Place::Kind::Constant, model_.constants.size() - 1};
   }
 
-  Model& model_;
+  ExecutionPlan& model_;
   Step& step_;
   Program kernel_;
   int vector_bytes_;
@@ -168,7 +168,7 @@ class StepRewriter {
 
 }  // namespace
 
-void skip_zero_blocks(Model& model, int vector_bytes) {
+void skip_zero_blocks(ExecutionPlan& model, int vector_bytes) {
   std::vector<Program> kernels;
   for (Step& step : model.steps) {
     const Program kernel = StepRewriter(model, step, vector_bytes).run();

@@ -9,7 +9,7 @@
 
 #include "backend/emit/emit.h"
 #include "backend/run/library.h"
-#include "core/ir/model.h"
+#include "core/ir/execution_plan.h"
 #include "core/target/target.h"
 #include "driver/build/recall.h"
 #include "driver/build/source.h"

@@ -127,7 +127,7 @@ void require_matching(const Buffer& buffer, const Tensor& tensor) {
 }
 
 /// A model of one step.
-Model model_of_kernel(const Source& source, const Options& options) {
+ExecutionPlan model_of_kernel(const Source& source, const Options& options) {
   if (!options.shapes.empty() || !options.inout.empty()) {
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
   }
@@ -137,7 +137,7 @@ Model model_of_kernel(const Source& source, const Options& options) {
   fixing.sizes = with_sizes_of_constants(written, options);
   Program kernel = specialise(written, fixing, source);
 
-  Model model{kernel};
+  ExecutionPlan model{kernel};
   model.interface.body.clear();
   model.interface.parameters.clear();
   Step step{0, {}, kernel.all_sizes(), kernel.name};
@@ -175,7 +175,7 @@ bool is_model(const Source& source, const Options& options) {
 
 PlannedModel plan_model(const Source& source, const Options& options) {
   if (!source.is_onnx) {
-    Model model = model_of_kernel(source, options);
+    ExecutionPlan model = model_of_kernel(source, options);
     Sizes typical = completed(model.interface, options.typical);
     return {std::move(model), std::move(typical)};
   }
@@ -199,8 +199,8 @@ PlannedModel plan_model(const Source& source, const Options& options) {
   });
 }
 
-Model model_with_open_weights(const Source& source, const Options& options,
-                              const std::vector<std::string>& named) {
+ExecutionPlan model_with_open_weights(const Source& source, const Options& options,
+                                      const std::vector<std::string>& named) {
   return in_file(source, [&] {
     ReadGraph read = read_graph(source, options, Names(named.begin(), named.end()));
     const std::string name = default_name(source);

@@ -1,7 +1,7 @@
-// From what the user named to a Model: an ONNX file, or a kernel with constant parameters.
+// From what the user named to a ExecutionPlan: an ONNX file, or a kernel with constant parameters.
 #pragma once
 
-#include "core/ir/model.h"
+#include "core/ir/execution_plan.h"
 #include "driver/build/source.h"
 
 namespace dojo {
@@ -12,7 +12,7 @@ bool is_model(const Source& source, const Options& options);
 Array copy_of(const Tensor& tensor);
 
 struct PlannedModel {
-  Model model;
+  ExecutionPlan model;
   /// A likely value for every open size: the user's, or else a guess.
   Sizes typical;
 };
@@ -20,8 +20,8 @@ struct PlannedModel {
 /// Fails with a line for each node that cannot be imported.
 PlannedModel plan_model(const Source& source, const Options& options);
 /// An ONNX model whose large initializers, and those named, are inputs.
-Model model_with_open_weights(const Source& source, const Options& options,
-                              const std::vector<std::string>& named);
+ExecutionPlan model_with_open_weights(const Source& source, const Options& options,
+                                      const std::vector<std::string>& named);
 /// Only the signature, which takes far less time.
 Program read_interface(const Source& source, const Options& options);
 

@@ -60,7 +60,7 @@ class ModelVariant {
   void compile_preparers();
   Step with_constants_prepared(Step step, ConstantPool& pool) const;
 
-  const Model& model_;
+  const ExecutionPlan& model_;
   Options options_;
   std::vector<Kernel> kernels_;
 };

@@ -61,7 +61,7 @@ std::string check_function(const Build& built, const TestVector& vector, std::si
     out.paste(fmt::format("  {} *{} = dojo_repeated({}, {}, {});\n",
                           emit::element_of(buffer.type).c_type, array, bytes, pattern.bytes(),
                           bytes_literal(pattern)));
-    arguments.push_back((emit::passes_by_value(parameter) ? "*" : "") + array);
+    arguments.push_back((parameter.passes_by_value() ? "*" : "") + array);
     if (const auto found = vector.outputs.find(buffer.name); found != vector.outputs.end()) {
       const Expected& expected = found->second;
       endings.push_back(fmt::format("  dojo_compare({}, {}, dojo_read_{}, {}, {:a}, {}, {}, {});\n",

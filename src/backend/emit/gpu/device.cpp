@@ -5,60 +5,10 @@
 
 #include "backend/emit/block.h"
 #include "backend/emit/indices.h"
+#include "emit_c.h"
 
 namespace dojo::emit {
 namespace {
-
-constexpr std::string_view kCudaSpellings = R"(#undef DOJO_INLINE
-#define DOJO_INLINE static __device__ __forceinline__
-#define DOJO_KERNEL(threads) static __global__ void __launch_bounds__(threads)
-#define DOJO_GLOBAL
-#define DOJO_LOCAL
-#define DOJO_RESTRICT __restrict__
-#define DOJO_SHARED __shared__ __align__(16)
-#define DOJO_THREAD ((int)threadIdx.x)
-#define DOJO_BLOCK ((int)blockIdx.x)
-#define DOJO_BARRIER() __syncthreads()
-#define DOJO_RAISE(status, code) atomicMax(status, code)
-#define DOJO_LOAD4_ALIGNED(p) (*(const float4 *)(p))
-#define DOJO_STORE4_ALIGNED(p, a, b, c, d) (*(float4 *)(p) = make_float4(a, b, c, d))
-
-/* A caller's array needs only its elements' alignment. */
-DOJO_INLINE float4 DOJO_LOAD4(const float *p) {
-  if ((uintptr_t)p % 16 == 0) return DOJO_LOAD4_ALIGNED(p);
-  return make_float4(p[0], p[1], p[2], p[3]);
-}
-
-DOJO_INLINE void DOJO_STORE4(float *p, float a, float b, float c, float d) {
-  if ((uintptr_t)p % 16 == 0) {
-    DOJO_STORE4_ALIGNED(p, a, b, c, d);
-  } else {
-    p[0] = a, p[1] = b, p[2] = c, p[3] = d;
-  }
-}
-
-)";
-
-constexpr std::string_view kOpenClSpellings = R"(#pragma OPENCL FP_CONTRACT OFF
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-#define DOJO_INLINE static inline
-#define DOJO_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
-#define DOJO_GLOBAL __global
-#define DOJO_LOCAL __local
-#define DOJO_RESTRICT restrict
-#define DOJO_SHARED __local __attribute__((aligned(16)))
-#define DOJO_THREAD ((int)get_local_id(0))
-#define DOJO_BLOCK ((int)get_group_id(0))
-#define DOJO_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define DOJO_RAISE(status, code) atomic_max(status, code)
-#define DOJO_LOAD4(p) vload4(0, p)
-#define DOJO_STORE4(p, a, b, c, d) vstore4((float4)(a, b, c, d), 0, p)
-#define DOJO_LOAD4_ALIGNED(p) (*(__local const float4 *)(p))
-#define DOJO_STORE4_ALIGNED(p, a, b, c, d) (*(__local float4 *)(p) = (float4)(a, b, c, d))
-
-)";
 
 /// What OpenCL C calls the types and limits of stdint.h.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 20> kOpenClWords{
@@ -211,10 +161,10 @@ std::string DeviceCode::text() const {
   const std::string code = in_device_words(helpers_.text() + kernels_, is_opencl);
   if (is_opencl) {
     return fmt::format("static const char dojo_device_source[] ={};\n\n",
-                       as_string_lines(std::string(kOpenClSpellings) + code));
+                       as_string_lines(std::string(c_text::opencl_spellings) + code));
   }
   return fmt::format("namespace dojo_device {{\n\n{}{}}}  // namespace dojo_device\n\n",
-                     kCudaSpellings, code);
+                     c_text::cuda_spellings, code);
 }
 
 }  // namespace dojo::emit

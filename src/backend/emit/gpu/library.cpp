@@ -5,47 +5,36 @@
 #include "backend/emit/gpu/runtime.h"
 #include "backend/emit/gpu/work.h"
 #include "backend/emit/header.h"
+#include "emit_c.h"
 
 namespace dojo::emit {
 namespace {
 
-constexpr std::string_view kGpuDeclarations =
-    R"(/* Arrays are dense and row-major, and need only their elements' alignment. One that is written
- * may not overlap another argument. Calls are re-entrant.
-{manual}
-{arguments} */
-{plain}
-/* The bytes of workspace that a call needs, or 0 if the sizes are not valid. */
-{workspace_bytes}
-/* The same as {name}(), but it never allocates. The workspace needs no alignment and no initial
- * content, and serves one call at a time. */
-{with_workspace}
-/* What a code means, as a static string. */
-{error_string}
-)";
-
 class GpuCallPrinter {
  public:
-  GpuCallPrinter(Unit& unit, bool is_model) : unit_(unit), driver_(driver_of(unit.target)) {
+  GpuCallPrinter(Unit& unit, const GpuWeights& weights)
+      : unit_(unit), driver_(driver_of(unit.target)) {
     const std::vector<Parameter> arguments = arguments_of(unit.function.program);
     parameters_ = public_parameters(unit);
     for (std::size_t at = 0; at < arguments.size(); ++at) {
       if (arguments[at].role == Role::Size) continue;
       const std::string& name = unit.identifiers.of(arguments[at].buffer.name);
-      const bool by_value = passes_by_value(arguments[at]);
+      const bool by_value = arguments[at].passes_by_value();
       if (!by_value && !driver_.array_type.empty())
         parameters_[at] = std::string(driver_.array_type) + name;
       arrays_.push_back(by_value ? fmt::format("dojo_place(NULL, &{})", name)
                                  : fmt::format("dojo_place((dojo_buffer){}, NULL)", name));
     }
-    if (is_model)
+    if (weights.handle_type.empty()) {
+      arrays_.push_back(fmt::format("dojo_place(NULL, {})", weights.address));
+    } else {
       parameters_.insert(parameters_.begin(),
-                         fmt::format("const {}_model *{}", unit.name, own("model")));
-    arrays_.push_back(is_model ? own("model") + "->weights" : "dojo_place(NULL, NULL)");
+                         fmt::format("const {} *{}", weights.handle_type, own("model")));
+      arrays_.push_back(own("model") + "->weights");
+    }
   }
 
   GpuCalls print(const std::string& name) {
-    using fmt::arg;
     const std::string plain = print_call(name, false);
     const std::string with_workspace = print_call(name + "_with_workspace", true);
     const Prototypes common = prototypes_of(unit_);
@@ -54,13 +43,14 @@ class GpuCallPrinter {
     out_.line("return dojo_workspace_bytes(&{}_work, {});", unit_.name, own("sizes"));
     end_function();
     out_.paste(print_error_string(common.error_string, unit_));
-    return {out_.text(), fmt::format(fmt::runtime(kGpuDeclarations), arg("name", name),
-                                     arg("manual", driver_.manual),
-                                     arg("arguments", describe_arguments(unit_.function.program)),
-                                     arg("plain", declaration(plain)),
-                                     arg("workspace_bytes", declaration(common.workspace_bytes)),
-                                     arg("with_workspace", declaration(with_workspace)),
-                                     arg("error_string", declaration(common.error_string)))};
+    return {out_.text(), filled(c_text::gpu_declarations,
+                                {{"name", name},
+                                 {"manual", std::string(driver_.manual)},
+                                 {"arguments", describe_arguments(unit_.function.program)},
+                                 {"plain", declaration(plain)},
+                                 {"workspace_bytes", declaration(common.workspace_bytes)},
+                                 {"with_workspace", declaration(with_workspace)},
+                                 {"error_string", declaration(common.error_string)}})};
   }
 
  private:
@@ -104,8 +94,9 @@ class GpuCallPrinter {
 
 }  // namespace
 
-GpuCalls print_gpu_calls(Unit& unit, const std::string& suffix, bool is_model) {
-  return GpuCallPrinter(unit, is_model).print(unit.name + suffix);
+GpuCalls print_gpu_calls(Unit& unit, const GpuWeights& weights) {
+  return GpuCallPrinter(unit, weights)
+      .print(weights.handle_type.empty() ? unit.name : unit.name + "_run");
 }
 
 std::string gpu_source(const Unit& unit, const DeviceCode& device, const std::string& functions,
@@ -134,7 +125,7 @@ CSource emit_for_gpu(const code::Function& function, const Target& target,
   DeviceCode device(target);
   Unit unit(whole, helpers, target, name, work_suffixes());
   const std::string work = print_kernel_work(unit, device);
-  const GpuCalls calls = print_gpu_calls(unit, "", false);
+  const GpuCalls calls = print_gpu_calls(unit);
   return {print_header(unit, calls.declarations),
           gpu_source(unit, device, work + calls.definitions)};
 }

@@ -21,8 +21,15 @@ struct GpuCalls {
   std::string definitions;
   std::string declarations;
 };
-/// They are called `NAME` and then `suffix`. A model's take its handle first.
-GpuCalls print_gpu_calls(Unit& unit, const std::string& suffix, bool is_model);
+/// Where a call finds the weights: through a handle of this type, which it takes first, or else at
+/// this address in the host's memory.
+struct GpuWeights {
+  std::string handle_type;
+  std::string address = "NULL";
+};
+
+/// They are called `NAME`, or `NAME_run` if they take a handle.
+GpuCalls print_gpu_calls(Unit& unit, const GpuWeights& weights = {});
 
 /// Puts the fixed parts, the helpers and the device's code before the host's functions.
 std::string gpu_source(const Unit& unit, const DeviceCode& device, const std::string& functions,

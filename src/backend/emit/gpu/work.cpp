@@ -77,6 +77,17 @@ std::string unpack_sizes(Writer& out, Unit& unit) {
   return fmt::format("{}_plan({})", unit.name, joined(arguments));
 }
 
+void begin_enqueue(Writer& out, Unit& unit) {
+  Identifiers& names = unit.identifiers;
+  out.open(
+      "static int {}_enqueue(dojo_call *{}, const dojo_memory *{}, const int64_t *{}, dojo_memory "
+      "{})",
+      unit.name, names.own("call"), names.own("arrays"), names.own("sizes"),
+      names.own("workspace"));
+  const std::string plan = unpack_sizes(out, unit);
+  out.line("if (dojo_note({0}, {1})) return {0}->status;", names.own("call"), plan);
+}
+
 void unpack_number(Writer& out, const Buffer& number, const std::string& source, Unit& unit) {
   const std::string& identifier = unit.identifiers.of(number.name);
   const std::string stored = unit.identifiers.fresh(number.name + ".stored");
@@ -93,7 +104,7 @@ void unpack_arrays(Writer& out, Unit& unit) {
   int position = 0;
   for (const Parameter& parameter : arrays_of(unit.function.program)) {
     const std::string source = fmt::format("{}[{}]", unit.identifiers.own("arrays"), position++);
-    if (passes_by_value(parameter)) {
+    if (parameter.passes_by_value()) {
       unpack_number(out, parameter.buffer, source, unit);
     } else {
       out.line("const dojo_memory {} = {};", unit.identifiers.of(parameter.buffer.name), source);
@@ -133,21 +144,11 @@ void begin_measure(Writer& out, Unit& unit) {
   }
 }
 
-void begin_enqueue(Writer& out, Unit& unit, const std::string& suffix, const std::string& more) {
-  Identifiers& names = unit.identifiers;
-  out.open(
-      "static int {}{}(dojo_call *{}, const dojo_memory *{}, const int64_t *{}, dojo_memory {}{})",
-      unit.name, suffix, names.own("call"), names.own("arrays"), names.own("sizes"),
-      names.own("workspace"), more);
-  const std::string plan = unpack_sizes(out, unit);
-  out.line("if (dojo_note({0}, {1})) return {0}->status;", names.own("call"), plan);
-}
-
 std::string uses_of_arrays(const Program& program) {
   std::string uses;
   for (const Parameter& parameter : arrays_of(program)) {
     const char as_array = parameter.role == Role::Input ? 'r' : 'w';
-    uses += passes_by_value(parameter) ? 'v' : as_array;
+    uses += parameter.passes_by_value() ? 'v' : as_array;
   }
   return uses;
 }
@@ -160,7 +161,7 @@ std::string print_kernel_work(Unit& unit, DeviceCode& device) {
   out.close();
   out.blank();
 
-  begin_enqueue(out, unit, "_enqueue");
+  begin_enqueue(out, unit);
   unpack_arrays(out, unit);
   HostPrinter printer(unit, device);
   printer.print_body(add_subscript_errors(unit));

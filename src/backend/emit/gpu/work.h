@@ -21,9 +21,6 @@ std::string print_kernel_work(Unit& unit, DeviceCode& device);
 /// Starts `NAME_measure`: unpacks the sizes, runs the plan and measures the arrays. `bytes[0]`
 /// is then the end of the plan's workspace.
 void begin_measure(Writer& out, Unit& unit);
-/// Starts a function that takes what `NAME_enqueue` does, and then `more`. It has run the plan.
-void begin_enqueue(Writer& out, Unit& unit, const std::string& suffix,
-                   const std::string& more = "");
 /// The letters of dojo_work.
 std::string uses_of_arrays(const Program& program);
 

@@ -1,0 +1,201 @@
+#include "backend/emit/steps.h"
+
+#include <set>
+#include <tuple>
+
+#include "backend/emit/exports.h"
+#include "backend/emit/indices.h"
+#include "backend/emit/plan.h"
+#include "backend/emit/text.h"
+#include "backend/emit/weights.h"
+
+namespace dojo::emit {
+namespace {
+
+std::string no_such_result(ErrorCodes& errors) {
+  return errors.code("ERROR_NO_SUCH_RESULT", "the model has no result of that number");
+}
+
+std::string address_text(const code::Address& address) {
+  using Base = code::Address::Base;
+  if (address.base == Base::Nowhere) return "DOJO_NOWHERE";
+  const std::string base =
+      fmt::format("{}[{}]", address.base == Base::Argument ? "arrays" : "slots", address.number);
+  return address.offset == 0 ? base : fmt::format("dojo_at({}, {})", base, address.offset);
+}
+
+std::string sizes_text(const code::CallKernel& call) {
+  std::vector<std::string> sizes;
+  for (const std::size_t size : call.sizes) {
+    sizes.push_back(fmt::format("sizes[{}]", size));
+  }
+  return sizes.empty() ? "NULL" : fmt::format("DOJO_LIST({})", joined(sizes));
+}
+
+/// Empty if the kernel is always called.
+std::string test_text(const code::CallKernel& call) {
+  if (!call.test) return "";
+  return fmt::format("if (sizes[{}] {} 1) ", call.test->size, call.test->is_one ? "==" : "!=");
+}
+
+class StepPrinter {
+ public:
+  StepPrinter(const code::HostFunction& host, const std::vector<CalledKernel>& kernels, Unit& unit)
+      : host_(host), kernels_(kernels), unit_(unit) {}
+
+  std::string print() {
+    out_.paste(print_plan(unit_.name + "_plan", unit_) + "\n");
+    print_layout();
+    print_step();
+    return out_.text();
+  }
+
+ private:
+  /// The kernels' own workspace is as large as any of them needs.
+  void print_layout() {
+    const std::size_t regions = host_.interface.workspace.size();
+    out_.open("static int {}_layout(const int64_t *sizes, i64 *offsets)", unit_.name);
+    std::string sizes;
+    for (std::size_t size = 0; size < host_.interface.program.all_sizes().size(); ++size) {
+      sizes += fmt::format("sizes[{}], ", size);
+    }
+    out_.line("const int status = {}_plan({}offsets);", unit_.name, sizes);
+    out_.line("if (status != 0) return status;");
+    out_.line("i64 scratch = 0;");
+    std::set<std::tuple<std::size_t, std::string, std::string>> measured;
+    for (const code::CallKernel& call : host_.calls) {
+      if (measured.emplace(call.kernel, sizes_text(call), test_text(call)).second)
+        print_measure_of(call);
+    }
+    out_.line("bool overflow = false;");
+    out_.line("offsets[{}] = {}(offsets[{}], scratch, 1, &overflow);", regions + 1,
+              unit_.helpers.function("region_end", {Type::I64}), regions);
+    out_.line("return overflow ? {} : 0;", unit_.errors.too_large());
+    end_function();
+  }
+
+  void print_measure_of(const code::CallKernel& call) {
+    const bool has_needs =
+        !call.sizes.empty() && !requirement_texts(host_.kernels[call.kernel].program).empty();
+    const std::string refusal =
+        has_needs ? unit_.errors.code("ERROR_LAYER_SIZES",
+                                      "the sizes do not suit the layer " + call.layer)
+                  : unit_.errors.too_large();
+    out_.line("{}{{", test_text(call));
+    out_.line("int64_t bytes[{}];", call.arrays.size() + 1);
+    out_.line("if ({}_measure({}, bytes) != 0) return {};", kernels_[call.kernel].name,
+              sizes_text(call), refusal);
+    out_.line("scratch = {}(scratch, bytes[0]);", unit_.helpers.function("max", {Type::I64}));
+    out_.close();
+  }
+
+  void print_step() {
+    out_.open(
+        "static int {}_step(dojo_call *call, int step, const dojo_memory *arrays, "
+        "const dojo_memory *slots, const int64_t *sizes)",
+        unit_.name);
+    out_.open("switch (step)");
+    for (std::size_t number = 0; number < host_.calls.size(); ++number) {
+      const code::CallKernel& call = host_.calls[number];
+      std::string uploads;
+      for (const code::Upload& upload : call.uploads) {
+        uploads += fmt::format("dojo_upload(call, slots[{}], arrays[{}].host, {}); ", upload.region,
+                               upload.argument, upload.bytes);
+      }
+      out_.paste(fmt::format("    /* {} */\n", comment_text(call.layer)));
+      out_.line("case {}: {}{}return {};", number, uploads, test_text(call), call_text(call));
+      if (call.test) out_.line("return 0;");
+    }
+    out_.line("default: return 0;");
+    out_.close();
+    end_function();
+  }
+
+  std::string call_text(const code::CallKernel& call) {
+    const CalledKernel& kernel = kernels_[call.kernel];
+    std::vector<std::string> arrays;
+    for (const code::Address& address : call.arrays) {
+      arrays.push_back(address_text(address));
+    }
+    const std::string text =
+        fmt::format("{}DOJO_ARRAYS({}), {}, slots[{}])", kernel.start_of_call, joined(arrays),
+                    sizes_text(call), host_.interface.workspace.size());
+    if (!kernel.checks_subscripts) return text;
+    return fmt::format("dojo_blame(call, {}, {})", text,
+                       unit_.errors.code("ERROR_SUBSCRIPT",
+                                         "an index is out of bounds in the layer " + call.layer));
+  }
+
+  void end_function() {
+    out_.close();
+    out_.blank();
+  }
+
+  const code::HostFunction& host_;
+  const std::vector<CalledKernel>& kernels_;
+  Unit& unit_;
+  Writer out_;
+};
+
+}  // namespace
+
+std::string print_steps(const code::HostFunction& host, const std::vector<CalledKernel>& kernels,
+                        Unit& unit) {
+  return StepPrinter(host, kernels, unit).print();
+}
+
+std::vector<std::string> entry_suffixes() {
+  return {"_model",
+          "_load",
+          "_free",
+          "_run",
+          "_run_with_workspace",
+          "_result_shape",
+          "_shape_of",
+          "_plan",
+          "_layout",
+          "_measure",
+          "_accepts",
+          "_bytes",
+          "_step",
+          "_steps",
+          "_target",
+          "_chosen",
+          "_weights",
+          "_enqueue",
+          "_work",
+          "_part_packed",
+          "_part_packed_workspace_bytes",
+          "_part_error_string"};
+}
+
+void add_model_errors(ErrorCodes& errors) {
+  add_loading_errors(errors);
+  no_such_result(errors);
+}
+
+std::string result_shape_prototype(Unit& unit) {
+  std::vector<std::string> parameters = size_names(unit, "int64_t ");
+  parameters.insert(parameters.begin(), "int " + unit.identifiers.own("result"));
+  return fmt::format("int {}_result_shape({}, int64_t *{})", unit.name, joined(parameters),
+                     unit.identifiers.own("shape"));
+}
+
+void print_result_shapes(Writer& out, Unit& unit) {
+  int number = 0;
+  for (const Parameter& parameter : unit.function.program.parameters) {
+    if (parameter.role != Role::Result) continue;
+    out.open("if ({} == {})", unit.identifiers.own("result"), number++);
+    for (std::size_t dimension = 0; dimension < parameter.buffer.shape.size(); ++dimension) {
+      out.line("{}[{}] = {};", unit.identifiers.own("shape"), dimension,
+               print_index(parameter.buffer.shape[dimension], unit).text);
+    }
+    out.line("return {};", unit.errors.ok());
+    out.close();
+  }
+  out.line("return {};", no_such_result(unit.errors));
+  out.close();
+  out.blank();
+}
+
+}  // namespace dojo::emit
