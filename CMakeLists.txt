@@ -54,9 +54,10 @@ dojo_component(interpreter IN core/interpreter USES dojo_ir)
 dojo_component(sparse IN core/sparse USES dojo_analysis)
 dojo_component(moves IN core/moves USES dojo_analysis)
 dojo_component(grad IN core/grad USES dojo_moves PkgConfig::cbc)
-dojo_component(graph IN core/graph USES dojo_grad dojo_interpreter dojo_sparse)
+dojo_component(model IN core/model USES dojo_grad)
+dojo_component(graph IN core/graph USES dojo_interpreter dojo_model dojo_sparse)
 
-dojo_component(notation IN frontend/notation USES dojo_moves dojo_sparse)
+dojo_component(notation IN frontend/notation USES dojo_model dojo_sparse)
 dojo_component(onnx IN frontend/onnx USES dojo_graph)
 
 dojo_component(lower IN backend/lower USES dojo_analysis dojo_target)

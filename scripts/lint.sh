@@ -24,13 +24,9 @@ translation_units() {
   done < <(sources '*.cpp')
 }
 
-# Headers are checked through the files that include them. The filter drops the count of
-# warnings that were suppressed in system headers.
+# Headers are checked through the files that include them.
 clang_tidy() {
-  translation_units |
-    xargs -0 -P "$jobs" -n 1 clang-tidy-19 -p build --quiet --extra-arg="-I$PWD/include" \
-      --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-ignored-optimization-argument 2>&1 |
-    sed -E '/^[0-9]+ warnings? generated\.$/d'
+  translation_units | xargs -0 -P "$jobs" -n 1 .venv/bin/python scripts/tidy.py
 }
 
 run() {

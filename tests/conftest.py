@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -77,3 +78,8 @@ def wrap_compiler(tmp_path):
         return {"CC": str(script)}
 
     return wrap
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the children that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

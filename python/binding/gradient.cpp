@@ -28,13 +28,21 @@ std::pair<std::string, std::string> differentiate_text(const nb::bytes& text,
 }
 
 std::unique_ptr<PythonKernel> gradient_kernel(const PythonKernel& kernel, const Words& wrt) {
-  Options options = kernel.options();
-  options.sizes.clear();
-  options.kernel.clear();
-  options.name.clear();
-  const Gradient gradient =
-      differentiate({to_text(kernel.callable().built().program)}, options, {wrt});
-  return std::make_unique<PythonKernel>(build({gradient.text}, options), options);
+  const Build& built = kernel.callable().built();
+  Build gradient = build_gradient(built, *kernel.options(), wrt);
+  // Nothing keeps the weights for a gradient of the gradient.
+  const bool has_weights = gradient.model && gradient.model->has_handle;
+  Options options = *kernel.options();
+  options = {.typical = gradient.entry().typical,
+             .target = options.target,
+             .threads = options.threads,
+             .strict = options.strict,
+             .seed = options.seed,
+             .runner = options.runner,
+             .unchecked = options.unchecked};
+  gradient.source_hash.clear();
+  return std::make_unique<PythonKernel>(std::move(gradient),
+                                        has_weights ? std::nullopt : std::optional(options));
 }
 
 /// The name and role of each, and whether it is a float.
@@ -59,6 +67,8 @@ void define_gradients(nb::module_& module, nb::class_<PythonKernel>& kernel) {
   module.def("parse_bytes", parse_bytes);
   kernel.def("_gradient", gradient_kernel, nb::call_guard<Building>());
   kernel.def_prop_ro("_parameters", parameters_of);
+  kernel.def_prop_ro("_sizes",
+                     [](const PythonKernel& own) { return own.callable().built().program.sizes; });
 }
 
 }  // namespace dojo::python

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "binding/dlpack.h"
 #include "binding/layout.h"
 #include "binding/ndarrays.h"
 #include "binding/tensors.h"
@@ -32,6 +33,11 @@ struct Argument {
 namespace {
 
 const char* class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+std::string dtype_text(const Operand& operand) {
+  if (!operand.loan) return attribute_text(operand.owner, "dtype");
+  return std::string(operand.type ? type_name(*operand.type) : "none of Dojo's");
+}
 
 /// Nothing unless the object is an integer that 64 bits can hold.
 std::optional<std::int64_t> as_integer(nb::handle object) {
@@ -192,10 +198,11 @@ class PythonKernel::Call {
     if (!argument.callers)
       argument.callers =
           read_tensor(argument.given, slot.name, kernel_.callable_.takes_device_memory());
+    if (!argument.callers) argument.callers = read_dlpack(argument.given, slot.name);
     if (!argument.callers) {
       refuse("{} must be {} ({}), but its class is {}", slot.name,
-             takes_number ? "a number" : "a NumPy array or a PyTorch tensor", slot.type_text(),
-             class_name(argument.given));
+             takes_number ? "a number" : "a NumPy array, a PyTorch tensor or a DLPack tensor",
+             slot.type_text(), class_name(argument.given));
     }
     check_operand(slot, *argument.callers);
     returns_tensors_ = returns_tensors_ || argument.callers->is_tensor;
@@ -203,10 +210,11 @@ class PythonKernel::Call {
 
   void check_operand(const Slot& slot, const Operand& operand) const {
     if (operand.type != slot.type) {
-      refuse(
-          "{} must be {}, but its dtype is {}{}", slot.name, slot.type_text(),
-          attribute_text(operand.owner, "dtype"),
-          slot.type == Type::BF16 && !operand.is_tensor ? "; pass bf16 as a PyTorch tensor" : "");
+      refuse("{} must be {}, but its dtype is {}{}", slot.name, slot.type_text(),
+             dtype_text(operand),
+             slot.type == Type::BF16 && !operand.is_tensor && !operand.loan
+                 ? "; pass bf16 as a PyTorch tensor"
+                 : "");
     }
     if (!slot.is_written()) return;
     if (!operand.is_writable) refuse("{} is written, but is read-only", slot.name);
@@ -344,7 +352,7 @@ class PythonKernel::Call {
   const Operand* on_device_ = nullptr;
 };
 
-PythonKernel::PythonKernel(Build built, Options options)
+PythonKernel::PythonKernel(Build built, std::optional<Options> options)
     : callable_(std::move(built)), options_(std::move(options)) {
   if (LocalLibrary::suits(callable_.built())) local_.emplace(callable_.built());
   const Signature& signature = callable_.signature();
@@ -369,7 +377,7 @@ nb::object PythonKernel::call(const nb::args& positional, const nb::kwargs& keyw
   try {
     return Call(*this).run(positional, keywords);
   } catch (const NeedsGradient&) {
-    if (callable_.built().model) throw;
+    if (!options_) throw;
   }
   return nb::module_::import_("tensordojo._autograd")
       .attr("call")(nb::find(this), positional, keywords);

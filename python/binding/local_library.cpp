@@ -7,7 +7,7 @@ namespace {
 
 const void* entry_of(const Build& built, const SharedObject& object) {
   const void* entry = nullptr;
-  object.find(built.name + "_packed", entry);
+  object.find(built.exports + "_packed", entry);
   return entry;
 }
 
@@ -20,7 +20,7 @@ bool LocalLibrary::suits(const Build& built) {
 LocalLibrary::LocalLibrary(const Build& built) : LocalLibrary(built, *load_code(built).object) {}
 
 LocalLibrary::LocalLibrary(const Build& built, const SharedObject& object)
-    : library_(object, built.name, built.program), code_(entry_of(built, object)) {
+    : library_(object, built.exports, built.program), code_(entry_of(built, object)) {
   if (built.model) weights_ = built.model->weights;
   void (*watch_teams)(const TeamWatcher*) = nullptr;
   object.find(built.name + "_packed_watch_teams", watch_teams);

@@ -14,6 +14,7 @@
 #include "binding/interrupt.h"
 #include "binding/kernel.h"
 #include "binding/layout.h"
+#include "binding/loading.h"
 #include "binding/ndarrays.h"
 #include "binding/pruning.h"
 #include "binding/tensors.h"
@@ -99,6 +100,7 @@ void define_kernel(nb::module_& module) {
       module, "Kernel", "A built and checked kernel: see compile().", nb::is_weak_referenceable());
   define_gradients(module, kernel_class);
   define_verdicts(kernel_class);
+  define_loading(module, kernel_class);
   kernel_class.def("__call__", &PythonKernel::call)
       .def("__repr__", describe)
       .def("export", export_library, nb::arg("directory").none(), nb::kw_only(),
@@ -135,7 +137,8 @@ NB_MODULE(_core, module) {
   define_kernel(module);
   define_game(module);
   define_pruning(module);
-  module.def("compile_file", compile_file, nb::call_guard<Building>());
-  module.def("compile_text", compile_text);
+  // The options hold the constants, which a gradient reads again.
+  module.def("compile_file", compile_file, nb::call_guard<Building>(), nb::keep_alive<0, 2>());
+  module.def("compile_text", compile_text, nb::keep_alive<0, 2>());
   module.attr("__version__") = dojo::version();
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,10 +15,12 @@ namespace dojo::python {
 
 namespace nb = nanobind;
 
-/// The memory of a NumPy array or a PyTorch tensor.
+/// The memory of a NumPy array, a PyTorch tensor or any DLPack tensor.
 struct Operand {
   /// Keeps the memory alive.
   nb::object owner;
+  /// So does this, for what was lent through DLPack.
+  std::shared_ptr<void> loan;
   /// Nothing for a dtype that Dojo lacks.
   std::optional<Type> type;
   std::byte* data = nullptr;

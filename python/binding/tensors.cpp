@@ -104,10 +104,10 @@ std::optional<Operand> read_tensor(nb::handle object, const std::string& name, b
          is_true(object.attr("is_cuda")) ? ", or compile for the target cuda" : "");
   }
   if (is_true(object.attr(torch->requires_grad)) && is_true(torch->is_grad_enabled())) {
-    throw NeedsGradient(fmt::format(
-        "{0} requires a gradient, which a model or a kernel with constants would lose; pass "
-        "{0}.detach(), or call it under torch.no_grad()",
-        name));
+    throw NeedsGradient(
+        fmt::format("{0} requires a gradient, which a library without its source would lose; pass "
+                    "{0}.detach(), or call it under torch.no_grad()",
+                    name));
   }
   if (is_true(object.attr(torch->is_neg)())) {
     fail("{0} is a negated view; pass {0}.resolve_neg()", name);

@@ -31,6 +31,10 @@ class _Call:
         return known[wrt]
 
 
+def _taken_by(kernel: Kernel) -> list[str]:
+    return [name for name, role, _ in kernel._parameters if role != "result"]
+
+
 def _as_tuple(results: Any) -> tuple[Any, ...]:
     return () if results is None else results if isinstance(results, tuple) else (results,)
 
@@ -59,21 +63,21 @@ class _KernelFunction(torch.autograd.Function):  # type: ignore[misc]
         gradient = call.gradient(wrt)
         outputs = [*call.having("result"), *call.having("inout")]
         floats = [seed for seed, (_, is_float) in zip(seeds, outputs, strict=True) if is_float]
-        taken = [name for name, role, _ in gradient._parameters if role != "result"]
-        arguments = dict(
-            zip(
-                [*call.names, *taken[len(taken) - len(floats) :]],
-                [*ctx.saved_tensors, *floats],
-                strict=True,
-            )
-        )
-        slopes = dict(zip(wrt, _as_tuple(gradient(**call.others, **arguments)), strict=True))
+        # A model's gradient has the same parameters and sizes, under names that the notation takes.
+        own, taken = _taken_by(call.kernel), _taken_by(gradient)
+        renamed = dict(zip(own, taken, strict=False))
+        renamed |= zip(call.kernel._sizes, gradient._sizes, strict=True)
+        given = call.others | dict(zip(call.names, ctx.saved_tensors, strict=True))
+        arguments = {renamed[name]: value for name, value in given.items()}
+        arguments |= zip(taken[len(own) :], floats, strict=True)
+        slopes = dict(zip(wrt, _as_tuple(gradient(**arguments)), strict=True))
         return None, *map(slopes.get, call.names)
 
 
 def call(kernel: Kernel, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    names = [name for name, role, _ in kernel._parameters if role != "result"]
-    arguments = dict(zip(names, args, strict=False)) | kwargs
+    names = _taken_by(kernel)
+    is_by_name = len(args) == 1 and isinstance(args[0], dict)
+    arguments = (args[0] if is_by_name else dict(zip(names, args, strict=False))) | kwargs
     if "out" not in names and arguments.pop("out", None) is not None:
         raise Error("out= cannot be used where an argument requires a gradient")
     tensors = {name: each for name, each in arguments.items() if isinstance(each, torch.Tensor)}

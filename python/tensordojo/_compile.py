@@ -102,6 +102,25 @@ def compile(
     return built
 
 
+def load(directory: str | os.PathLike[str], name: str | None = None) -> Kernel:
+    """Call what `dojo build`, `dojo deploy` or `export` wrote, with no compiler and no source.
+
+    Args:
+        directory: The folder with `libNAME.so`, and a model's `NAME.weights`.
+        name: Which library, if the folder has several.
+
+    Raises:
+        Error: There is no such library, or its weights are missing, damaged or another build's.
+    """
+    folder = parse_path("directory", directory)
+    return _core.load(folder, "" if name is None else parse_name("name", name))
+
+
+def _unpickled(files: dict[str, bytes], entry: int, threads: int) -> Kernel:
+    """Pickles call this by name, so it keeps its name and what it takes."""
+    return _core.restore(files, entry, threads)
+
+
 def _build(source: object, options: _core.Options) -> Kernel:
     parsed = parse_source(source)
     if isinstance(parsed, bytes):

@@ -64,6 +64,8 @@ def _by_name(what: str, values: object) -> dict[str, object]:
 def _dense(array: Any) -> object:
     if hasattr(array, "detach"):
         return array.detach().contiguous()
+    if hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray):
+        array = np.from_dlpack(array)
     return np.require(array, requirements=["C", "A"])
 
 
@@ -90,7 +92,9 @@ def parse_source(source: object) -> bytes | str | os.PathLike[str]:
 def _is_notation(source: str) -> bool:
     if "\n" in source or not source:
         return True
-    return re.match(r"\s*kernel\s", source) is not None and not source.endswith((".dojo", ".onnx"))
+    return re.match(r"\s*(kernel|model)\s", source) is not None and not source.endswith(
+        (".dojo", ".onnx")
+    )
 
 
 def parse_seconds(budget: object) -> float:

@@ -4,7 +4,7 @@
 #include "cli/jobs.h"
 #include "cli/json.h"
 #include "cli/report.h"
-#include "driver/build/model_source.h"
+#include "driver/build/plan_source.h"
 #include "support/text.h"
 
 namespace dojo::cli {
@@ -69,8 +69,8 @@ void print_kernels(const std::vector<BenchedKernel>& kernels) {
 
 void bench_command(const Invocation& invocation) {
   for (const std::string& file : invocation.files) {
-    const Source unread{.is_onnx = file.ends_with(".onnx")};
-    if (is_model(unread, invocation.options)) return bench_layers(read_source(file), invocation);
+    const Source source = read_source(file);
+    if (is_model(source, invocation.options)) return bench_layers(source, invocation);
   }
   std::vector<BenchedKernel> kernels;
   for (const Job& job : plan_jobs(invocation)) {

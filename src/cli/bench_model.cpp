@@ -18,13 +18,13 @@ void print_layers(const Build& built, const ModelBenchmark& benchmark) {
   }
   std::vector<Row> rows{{"layer", "kernel", "time", "share", "GFLOP/s"}};
   for (const LayerTiming& layer : benchmark.layers) {
-    rows.push_back({printable(layer.layer), built.model->kernels[layer.kernel].name,
+    rows.push_back({printable(layer.layer), built.entry().kernels[layer.kernel].name,
                     duration_text(layer.seconds),
                     fmt::format("{:.1f}%", 100 * layer.seconds / seconds),
                     fmt::format("{:.1f}", layer.operations / layer.seconds / 1e9)});
   }
   print_table(rows, /*text_columns=*/2);
-  const Sizes& sizes = built.model->typical;
+  const Sizes& sizes = built.entry().typical;
   fmt::print("{}: {} a call{}, {:.1f} GFLOP/s; {} of weights, {} of workspace\n", built.name,
              duration_text(benchmark.timing.median),
              sizes.empty() ? "" : " at " + printable(assignments(sizes)),

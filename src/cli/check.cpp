@@ -1,14 +1,31 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "core/ir/print.h"
-#include "driver/build/model_source.h"
+#include "driver/build/plan_source.h"
+#include "driver/build/read_model.h"
 #include "driver/call/signature.h"
 #include "frontend/notation/read.h"
 
 namespace dojo::cli {
 namespace {
 
+/// Its weights need not be given.
+std::vector<Program> entries_in(const Source& source, const Options& options) {
+  const ModelDefinition model = read_written_model(source, options).definition;
+  std::vector<Program> entries;
+  for (const ModelEntry& entry : model.entries) {
+    Program& interface = entries.emplace_back(entry.interface);
+    in_source(source, [&] {
+      interface.requirements =
+          entry_graph(model, entry, {}, needs_handle(model)).interface.requirements;
+    });
+  }
+  return entries;
+}
+
 std::vector<Program> kernels_in(const Source& source, const Invocation& invocation) {
+  if (chooses_model(source.text, invocation.options.kernel))
+    return entries_in(source, invocation.options);
   if (is_model(source, invocation.options)) return {read_interface(source, invocation.options)};
   const Module module = read_module(source.text, source.file);
   const Program& chosen = choose_kernel(module, invocation.options.kernel);

@@ -74,6 +74,7 @@ void pack_command(const Invocation& invocation);
 void deploy_command(const Invocation& invocation);
 void scale_command(const Invocation& invocation);
 void learn_command(const Invocation& invocation);
+void show_command(const Invocation& invocation);
 void grad_command(const Invocation& invocation);
 void sparsify_command(const Invocation& invocation);
 void moves_command(const Invocation& invocation);

@@ -73,7 +73,7 @@ Json written_build_json(const Build& built, const std::vector<std::filesystem::p
   for (const std::filesystem::path& file : files) {
     document["files"].push_back(file.string());
   }
-  if (!files.empty() && !built.source.is_onnx) {
+  if (!files.empty() && built.has_schedule) {
     document["schedule_file"] = schedule_path(built, files.front().parent_path()).string();
   }
   for (const Phase& phase : built.phases) {
@@ -224,6 +224,10 @@ void print_gradient_json(const Gradient& gradient) {
                   {"workspace_bytes", bytes ? Json(*bytes) : Json()}});
 }
 
+void print_model_json(const std::string& name, const std::string& text) {
+  print_document({{"name", name}, {"program", text}});
+}
+
 void print_error_json(const std::string& message) { print_document({{"error", message}}); }
 
 void print_script_json(const std::string& script) { print_document({{"script", script}}); }
@@ -261,12 +265,12 @@ void print_model_bench_json(const Build& built, const ModelBenchmark& benchmark)
   Json layers = Json::array();
   for (const LayerTiming& layer : benchmark.layers) {
     layers.push_back({{"layer", layer.layer},
-                      {"kernel", built.model->kernels[layer.kernel].name},
+                      {"kernel", built.entry().kernels[layer.kernel].name},
                       {"seconds", layer.seconds},
                       {"operations", layer.operations}});
   }
   Json document = build_json(built);
-  document.update({{"sizes", built.model->typical},
+  document.update({{"sizes", built.entry().typical},
                    {"seconds", benchmark.timing.median},
                    {"best_seconds", benchmark.timing.best},
                    {"runs", benchmark.timing.runs},

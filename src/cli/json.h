@@ -44,6 +44,7 @@ void print_tune_json(const cluster::JointTuning& joint, const Options& options,
                      const std::vector<std::filesystem::path>& files);
 void print_study_json(const scaling::Study& study);
 void print_learning_json(const Learning& learning);
+void print_model_json(const std::string& name, const std::string& text);
 void print_gradient_json(const Gradient& gradient);
 void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>& comparison);
 void print_moves_json(const Program& program, const std::vector<Move>& moves);

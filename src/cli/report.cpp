@@ -78,7 +78,7 @@ void print_files(const Build& built, const std::vector<std::filesystem::path>& f
   for (const std::filesystem::path& file : files) {
     fmt::print("{}\n", file.string());
   }
-  if (built.source.is_onnx) return;
+  if (!built.has_schedule) return;
   fmt::print("{}\n", schedule_path(built, files.front().parent_path()).string());
 }
 

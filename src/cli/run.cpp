@@ -3,7 +3,7 @@
 #include "cli/json.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
-#include "driver/build/model_source.h"
+#include "driver/build/plan_source.h"
 #include "driver/call/signature.h"
 #include "support/text.h"
 
@@ -43,8 +43,7 @@ void run_command(const Invocation& invocation) {
   // Mistakes in the arguments show before the build, which takes far longer.
   const Source source = read_source(invocation.files.front());
   const Options& options = invocation.options;
-  const Program program =
-      is_model(source, options) ? read_interface(source, options) : read_kernel(source, options);
+  const Program program = read_interface(source, options);
   const Signature signature(program);
   check_input_names(program, invocation);
   check_output_names(program, invocation);

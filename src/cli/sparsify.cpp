@@ -3,7 +3,7 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "core/sparse/model.h"
-#include "driver/build/model_source.h"
+#include "driver/build/plan_source.h"
 #include "support/text.h"
 
 namespace dojo::cli {

@@ -9,7 +9,7 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "driver/build/library_files.h"
-#include "driver/build/model_source.h"
+#include "driver/build/plan_source.h"
 #include "driver/cluster/follow.h"
 #include "driver/cluster/lead.h"
 #include "driver/tune/strategy.h"

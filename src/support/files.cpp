@@ -81,11 +81,6 @@ std::size_t InputFile::read(void* destination, std::size_t count) {
   return done;
 }
 
-void InputFile::skip(std::uint64_t count) {
-  if (::lseek(descriptor_.number(), static_cast<off_t>(count), SEEK_CUR) >= 0) return;
-  fail("cannot read {}: {}", path_.string(), std::generic_category().message(errno));
-}
-
 std::optional<std::uint64_t> InputFile::remaining() const {
   struct stat status{};
   if (::fstat(descriptor_.number(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;

@@ -22,8 +22,6 @@ class InputFile {
 
   /// Returns fewer than `count` bytes only at the end.
   std::size_t read(void* destination, std::size_t count);
-  /// Passes over some bytes of a regular file.
-  void skip(std::uint64_t count);
   /// The bytes not yet read. A pipe cannot say.
   std::optional<std::uint64_t> remaining() const;
 

@@ -38,3 +38,11 @@ def test_a_target_file_of_version_1_opens_whole(dojo):
     lines = set(dojo(f"targets {STORED}/target-1.json").stdout.replace(",", "").splitlines())
     kept = (STORED / "target-1.json").read_text().replace(",", "").splitlines()
     assert {line for line in kept if '"version"' not in line} <= lines
+
+
+def test_a_models_text_still_computes_its_result(dojo):
+    x, w = np.random.default_rng(0).standard_normal((2, 64, 64), "f4") / 4
+    np.save("x", x)
+    np.save("w", w[:, :32])
+    dojo(f"run {STORED}/classify-1.dojo --input x=x.npy --const w=w.npy --output p=p.npy")
+    np.testing.assert_allclose(np.load("p.npy"), softmax(x @ w[:, :32]), rtol=1e-4)

@@ -175,6 +175,7 @@ TEST(Library, IsCleanUnderSanitizersWithoutOpenMp) {
 }
 
 TEST(Library, BuildsWithClang) {
+  if (!find_program("clang") && !find_program("clang-19")) GTEST_SKIP() << "needs Clang";
   const TemporaryDirectory place;
   write_file(place.path() / "probe.c", "#include <omp.h>\n");
   for (const std::string version : {"", "-19"}) {
@@ -210,7 +211,7 @@ TEST(Library, IsNotContractedByDefault) {
   const Value x = load(at("x", Type::F64));
   function.body = {store(at("x", Type::F64), compute(Op::Sub, {compute(Op::Mul, {x, x}),
                                                                load(at("x", Type::F64, 1))}))};
-  for (const char* compiler : {"cc", "clang"}) {
+  for (const char* compiler : {"cc", "clang", "clang-19"}) {
     if (!find_program(compiler)) continue;
     std::array<double, 2> values{1 + 0x1p-30, 1 + 0x1p-29};
     Kernel(function, {"", target_named("host"), {compiler, "-O2"}})({values.data()});

@@ -7,6 +7,7 @@
 
 #include "core/ir/print.h"
 #include "frontend/notation/elaborate.h"
+#include "frontend/notation/parse.h"
 #include "frontend/notation/read.h"
 #include "frontend/notation/source.h"
 
@@ -17,7 +18,7 @@ using Reader = Module (*)(std::string_view text, const std::string& file);
 
 /// Stops short of the analyses, which refuse most of what a fuzzer writes.
 Module read_unchecked(std::string_view text, const std::string& file) {
-  return notation::elaborate(notation::clean_source(text, file), file);
+  return notation::elaborate(notation::parse(notation::clean_source(text, file)).kernels, file);
 }
 
 [[noreturn]] void report(const std::string& printed, const std::string& outcome) {

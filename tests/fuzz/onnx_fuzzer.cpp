@@ -8,6 +8,7 @@
 #include "core/ir/print.h"
 #include "frontend/notation/read.h"
 #include "frontend/onnx/import.h"
+#include "support/mapping.h"
 
 namespace dojo {
 namespace {
@@ -20,14 +21,15 @@ bool has_large_constants(const graph::Graph& graph) {
 }
 
 void import_and_plan(const std::string& bytes) {
-  onnx::File file(bytes, /*folder=*/{});
+  onnx::File file(bytes_array(bytes), /*folder=*/{});
   graph::Graph graph = onnx::import_model(file, {}).graph;
   if (has_large_constants(graph)) return;
   Sizes typical;
   for (const std::string& size : graph.sizes()) {
     typical[size] = 8;
   }
-  for (const Program& kernel : graph::plan_model(std::move(graph), "fuzz", typical).kernels) {
+  const Program interface = graph::interface_of(graph, "fuzz");
+  for (const Program& kernel : graph::plan_model(std::move(graph), interface, typical).kernels) {
     read_program(to_text(kernel), "<kernel>");
   }
 }

@@ -70,8 +70,16 @@ def test_embedded_weights_need_no_file(shop):
     assert_right(shop, printed())
 
 
-def test_only_this_builds_weights_load(shop):
+def test_the_weights_of_another_checkpoint_load(shop):
     shop.save(NETWORK, w=shop.floats(6, 4))
+    build_program(shop)
+    shop.save(NETWORK, w=shop.floats(6, 4))
+    shop.dojo("build model.onnx -o other")
+    assert_right(shop, printed("other/model.weights"))
+
+
+def test_only_weights_in_this_builds_layout_load(shop):
+    shop.save(NETWORK.replace("6", "5"), w=shop.floats(5, 4))
     shop.dojo("build model.onnx -o other")
     shop.save(NETWORK, w=shop.floats(6, 4))
     build_program(shop)

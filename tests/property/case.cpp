@@ -58,7 +58,7 @@ Command random_compiler(Random& random, const Target& target) {
   const int roll = random.below(100);
   const bool is_clang = roll < 6;
   const bool sanitizes = roll < 3 || roll >= 96;
-  const bool optimises = roll >= 3 && roll < 10;
+  const bool optimises = roll >= 3 && roll < 23;
   Command command{is_clang ? "clang-19" : "gcc"};
   // The same source must also work without OpenMP.
   if (!is_clang || sanitizes) command.emplace_back("-fopenmp");
@@ -89,6 +89,16 @@ void force_threads(code::Statements& statements) {
   }
 }
 
+void make_some_inputs_constant(Program& program, Random& random) {
+  for (Parameter& parameter : program.parameters) {
+    const std::vector<Index>& shape = parameter.buffer.shape;
+    const bool is_fixed = std::ranges::all_of(
+        shape, [](const Index& extent) { return extent.as_constant().has_value(); });
+    parameter.is_constant =
+        parameter.role == Role::Input && !shape.empty() && is_fixed && random.percent(70);
+  }
+}
+
 Fault round_trip(const Program& program) {
   const Program reread = read_program(to_text(program));
   if (reread == program) return std::nullopt;
@@ -110,6 +120,7 @@ Fault Case::prepare() {
   try {
     source_ = read_program(kernel_.source);
     source_.strict = random_.percent(12);
+    if (!target_.is_gpu() && random_.percent(40)) make_some_inputs_constant(source_, random_);
     oracle_.emplace(kernel_, source_, seed_);
     choose_schedule();
   } catch (const std::exception& error) {

@@ -1,26 +1,21 @@
 // Whatever legal moves are played on whatever program, the compiled C agrees with the interpreter.
-//
-// DOJO_PROPERTY_SEED is the first seed, and DOJO_PROPERTY_CASES the number of cases.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <iostream>
 #include <map>
 
+#include "core/moves/kinds.h"
 #include "property/case.h"
-#include "support/process.h"
+#include "property/settings.h"
 
 namespace dojo::property {
 namespace {
 
 constexpr std::uint64_t kQuickSlice = 400;
+constexpr std::uint64_t kCasesForEachOnAGpu = 8;
 constexpr std::size_t kBatchSize = 40;
 constexpr int kMostFailures = 10;
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const auto text = environment_variable(name);
-  return text ? std::stoull(*text) : otherwise;
-}
 
 class Campaign {
  public:
@@ -36,8 +31,13 @@ class Campaign {
     for (auto& [compiler, batch] : batches_) {
       if (!batch.empty() && !has_seen_enough()) flush(batch);
     }
-    std::cout << "passed:" << counts_text(passed_) << "\nrandom moves:" << counts_text(moves_)
-              << "\n";
+    std::cout << "passed:" << counts_text(passed_) << "\nmoves:" << counts_text(moves_) << "\n";
+  }
+
+  void expect_every_move() const {
+    for (const MoveKind* kind : kMoveKinds) {
+      EXPECT_TRUE(moves_.contains(std::string(kind->name))) << kind->name << " was never played";
+    }
   }
 
   bool has_seen_enough() const { return failures_ >= kMostFailures; }
@@ -75,10 +75,8 @@ class Campaign {
     ++passed_["cases"];
     ++passed_["with " + compiler.front()];
     if (std::ranges::count(compiler, "-DSANITIZED") > 0) ++passed_["sanitized"];
-    if (passed.is_by_expert()) {
-      ++passed_["by the expert"];
-      return;
-    }
+    if (std::ranges::count(compiler, "-O2") > 0) ++passed_["optimised"];
+    if (passed.is_by_expert()) ++passed_["by the expert"];
     for (const Move& move : passed.schedule()) {
       ++moves_[move.kind];
     }
@@ -96,20 +94,15 @@ class Campaign {
   int failures_ = 0;
 };
 
-void run_campaign(Hardware hardware, std::uint64_t usual_cases) {
-  const std::uint64_t first = setting("DOJO_PROPERTY_SEED", 1);
-  const std::uint64_t cases = setting("DOJO_PROPERTY_CASES", usual_cases);
+TEST(Property, CompiledCodeAgreesWithTheInterpreter) {
+  const Seeds seeds(kQuickSlice);
   Campaign campaign;
-  for (std::uint64_t seed = first; seed < first + cases && !campaign.has_seen_enough(); ++seed) {
-    campaign.add(seed, hardware);
+  for (std::uint64_t seed = seeds.first; seed < seeds.end && !campaign.has_seen_enough(); ++seed) {
+    campaign.add(seed, Hardware::Cpu);
+    if (seed % kCasesForEachOnAGpu == 0) campaign.add(seed / kCasesForEachOnAGpu, Hardware::Gpu);
   }
   campaign.finish();
-}
-
-TEST(Property, CompiledCodeAgreesWithTheInterpreter) { run_campaign(Hardware::Cpu, kQuickSlice); }
-
-TEST(Property, CodeForAGpuAgreesWithTheInterpreter) {
-  run_campaign(Hardware::Gpu, kQuickSlice / 8);
+  if (seeds.end - seeds.first >= kQuickSlice) campaign.expect_every_move();
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "core/interpreter/interpret.h"
 #include "core/ir/print.h"
 #include "frontend/notation/elaborate.h"
+#include "frontend/notation/parse.h"
 #include "property/random.h"
 
 namespace dojo::property {
@@ -88,7 +89,8 @@ TEST(Property, RequirementsHoldJustWhereTheInterpreterSucceeds) {
     Random random(seed);
     const std::string source = random_source(random);
     SCOPED_TRACE(source);
-    const Program program = notation::elaborate(source, "k").kernels.back();
+    const Program program =
+        notation::elaborate(notation::parse(source).kernels, "k").kernels.back();
     try {
       const Program safe = make_safe(program);
       expect_exact_requirements(program, safe);

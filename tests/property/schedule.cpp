@@ -118,6 +118,7 @@ void play_randomly(const Program& program, Hardware hardware, Random& random, Sc
   if (random.percent(90)) player.try_move({"open"});
   play_each_often({"narrow", "fuse", "reciprocal"});
   play_some(random.between(0, 7), is_rewrite);
+  play_each_often({"bake"});
   // Marks come late, as they stand in the way of other moves.
   if (hardware == Hardware::Gpu) {
     play_each_often(

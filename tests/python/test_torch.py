@@ -69,6 +69,35 @@ def test_a_compiled_function_takes_part_in_autograd():
     assert torch.equal(x.grad, torch.tensor([1.0, 2, 4, 2]))
 
 
+def test_a_model_takes_part_in_autograd(tmp_path):
+    onnx = pytest.importorskip("onnx")
+    w = torch.linspace(-1, 1, 48).view(6, 8)
+    model = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["" : 17]>
+        g (float[N, 6] x) => (float[N, 8] y) { t = MatMul(x, w) y = Tanh(t) }""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(w.numpy(), "w"))
+    onnx.save(model, tmp_path / "net.onnx")
+    x = (ramp(3, 6) / 20).requires_grad_()
+    td.compile(tmp_path / "net.onnx")(x).square().sum().backward()
+    torch.testing.assert_close(x.grad, torch.autograd.grad((x @ w).tanh().square().sum(), x)[0])
+
+
+def test_a_written_model_takes_part_in_autograd():
+    w = ramp(5)
+    model = td.compile(
+        """
+        kernel times(a: f32[N], b: f32[N]) -> c: f32[N]:
+            c[i] = a[i] * b[i]
+        model square(x: f32[5], const w: f32[5]) -> y: f32[5]:
+            h = times(x, w)
+            y = times(h, x)
+        """,
+        constants={"w": w.numpy()},
+    )
+    x = ramp(5).requires_grad_()
+    model(x).sum().backward()
+    assert torch.equal(x.grad, 2 * w * x)
+
+
 def test_autograd_sees_an_update_in_place(add_backwards):
     weights = ramp(3).requires_grad_()
     saved = ramp(3)

@@ -12,7 +12,8 @@ namespace {
 int run_c(const std::string& text) {
   const Binary binary = compile_c(find_compiler(), {"", text}, "f", target_named("portable"));
   int (*function)() = nullptr;
-  SharedObject::from_binary(binary.bytes).find("f", function);
+  const SharedObject object = SharedObject::from_binary(binary.bytes);
+  object.find("f", function);
   return function();
 }
 

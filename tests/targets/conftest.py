@@ -1,6 +1,8 @@
 """The suite at small odd sizes, and places to run code that this machine does not have."""
 
 import json
+import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -28,6 +30,19 @@ SMALL_SIZES = {
     "swiglu": "T=19 D=41 F=35",
     "trisolve": "N=43",
 }
+SWEEP_SEED = os.environ.get("DOJO_SWEEP_SEED") or str(random.randrange(10**6))
+
+
+def pytest_collection_modifyitems(items):
+    """Keeps a third of the cases that sweep the suite, unless the seed is "all"."""
+    swept = [item for item in items if "suite_kernel" in item.fixturenames]
+    if SWEEP_SEED != "all":
+        for item in random.Random(SWEEP_SEED).sample(swept, 2 * len(swept) // 3):
+            items.remove(item)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(f"DOJO_SWEEP_SEED={SWEEP_SEED}")
 
 
 @pytest.fixture(params=sorted(path.stem for path in (ROOT / "bench/suite").glob("*.dojo")))

@@ -137,6 +137,12 @@ def test_a_printed_target_is_a_file_that_shapes_the_tile(dojo):
     assert moves[0] != moves[1]
 
 
+def test_a_target_file_changes_only_the_costs_that_it_names(dojo, target_file):
+    usual = json.loads(dojo("targets neon").stdout)["costs"]
+    mine = json.loads(dojo(f"targets {target_file('neon', costs={'store': 2.5})}").stdout)
+    assert mine["costs"] == usual | {"store": 2.5}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -147,6 +153,8 @@ def test_a_printed_target_is_a_file_that_shapes_the_tile(dojo):
         ('{"version": 1, "base": "rvv", "vector_bytes": 24}', "must be a power of two"),
         ('{"version": 1, "base": "cuda", "l1_bytes": 4096}', "there is no field 'l1_bytes'"),
         ('{"version": 1, "base": "neon", "runner": "ssh board"}', "runner must be a list of words"),
+        ('{"version": 1, "base": "neon", "costs": {"stor": 2}}', "stor"),
+        ('{"version": 1, "base": "neon", "costs": {"store": -1}}', "store"),
     ],
 )
 def test_a_bad_target_file_is_named_with_its_fault(dojo, text, message):

@@ -16,8 +16,8 @@ std::string no_such_result(ErrorCodes& errors) {
   return errors.code("ERROR_NO_SUCH_RESULT", "the model has no result of that number");
 }
 
-std::string address_text(const code::Address& address) {
-  using Base = code::Address::Base;
+std::string address_text(const code::ArrayAddress& address) {
+  using Base = code::ArrayAddress::Base;
   if (address.base == Base::Nowhere) return "DOJO_NOWHERE";
   const std::string base =
       fmt::format("{}[{}]", address.base == Base::Argument ? "arrays" : "slots", address.number);
@@ -114,7 +114,7 @@ class StepPrinter {
   std::string call_text(const code::CallKernel& call) {
     const CalledKernel& kernel = kernels_[call.kernel];
     std::vector<std::string> arrays;
-    for (const code::Address& address : call.arrays) {
+    for (const code::ArrayAddress& address : call.arrays) {
       arrays.push_back(address_text(address));
     }
     const std::string text =

@@ -48,7 +48,7 @@ class StepLowerer {
   }
 
  private:
-  using Base = code::Address::Base;
+  using Base = code::ArrayAddress::Base;
 
   void add_call(const Step& step) {
     code::CallKernel& call =
@@ -66,7 +66,7 @@ class StepLowerer {
     return std::ranges::find(sizes_, size) - sizes_.begin();
   }
 
-  code::Address address_of(const Place& place, const Parameter& parameter) {
+  code::ArrayAddress address_of(const Place& place, const Parameter& parameter) {
     const bool needs_device = target_.is_gpu() && !parameter.passes_by_value();
     switch (place.kind) {
       case Place::Kind::Argument: {

@@ -12,7 +12,7 @@
 
 namespace dojo::code {
 
-struct Address {
+struct ArrayAddress {
   enum class Base : std::uint8_t { Nowhere, Argument, Region };
   Base base = Base::Nowhere;
   /// Among the arrays of a call, which end with the weights, or among the parts of the workspace.
@@ -36,7 +36,7 @@ struct CallKernel {
   };
 
   std::size_t kernel = 0;
-  std::vector<Address> arrays;
+  std::vector<ArrayAddress> arrays;
   /// Among the interface's Program::all_sizes().
   std::vector<std::size_t> sizes;
   /// These come first.

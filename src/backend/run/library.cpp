@@ -74,6 +74,7 @@ harness::Use use_for(Role role) {
 
 std::shared_ptr<void> hold_device(const SharedObject& object, const std::string& name) {
   if (!object.exports(name + "_packed_hold")) return nullptr;
+  object.keep_for_good();
   void (*hold)(int) = nullptr;
   object.find(name + "_packed_hold", hold);
   hold(1);
@@ -101,7 +102,10 @@ Loaded load_at(const Venue& venue, std::string_view binary) {
 }
 
 Library::Library(const Loaded& code, const std::string& name, Program program)
-    : program_(std::move(program)), remote_(code.remote), function_{code.number, name} {
+    : program_(std::move(program)),
+      object_(code.object),
+      remote_(code.remote),
+      function_{code.number, name} {
   if (!code.object) return;
   code.object->find(name + "_packed", packed_);
   code.object->find(name + "_packed_workspace_bytes", workspace_bytes_);

@@ -42,7 +42,7 @@ class Loader {
   std::shared_ptr<Remote> remote_;
 };
 
-/// A compiled kernel. One in this process stays for good: OpenMP's threads outlive any call.
+/// A compiled kernel, which keeps its code loaded.
 class Library {
  public:
   /// `program` gives the signature, and `name` the prefix of the exports.
@@ -93,6 +93,7 @@ class Library {
 
   std::shared_ptr<Hidden> hidden_;
   Program program_;
+  std::optional<SharedObject> object_;
   std::shared_ptr<Remote> remote_;
   Remote::Function function_;
   /// Of a GPU's code in this process. What it keeps on the device goes with the last of these.

@@ -52,10 +52,11 @@ double measure_peak(const Compiler& compiler, const Target& target, Type type) {
   constexpr std::int64_t kSteps = 50000;
   const int chains = std::min(target.vector_registers - 2, 24);
   double (*probe)(std::int64_t) = nullptr;
-  compile_probe(compiler, target, c_text::peak_probe,
-                {"-ffp-contract=fast", fmt::format("-DELEMENT={}", element_in_c(type)),
-                 fmt::format("-DCHAINS={}", chains)})
-      .find("probe", probe);
+  const SharedObject code =
+      compile_probe(compiler, target, c_text::peak_probe,
+                    {"-ffp-contract=fast", fmt::format("-DELEMENT={}", element_in_c(type)),
+                     fmt::format("-DCHAINS={}", chains)});
+  code.find("probe", probe);
   double operations = 0;
   const Timing timing = time_interleaved({{[&] { operations = probe(kSteps); }}}, 0.2).front();
   return operations / timing.best;
@@ -65,11 +66,12 @@ double measure_bandwidth(const Compiler& compiler, const Target& target, const T
   constexpr std::int64_t kLeastBlocksPerSample = (std::int64_t{32} << 20) / kBlockBytes;
   void (*probe)(int, const void*, std::int64_t, void*, std::int64_t, std::int64_t) = nullptr;
   const bool is_sse = !target.has(Feature::Avx2);
-  compile_probe(compiler, target, c_text::bandwidth_probe,
-                {fmt::format("-DBLOCK={}", kBlockBytes),
-                 fmt::format("-DHAS_STREAMING_STORES={:d}", target.has_streaming_stores),
-                 fmt::format("-DSTREAM_INSTRUCTION=\"{}movntdq %1, %0\"", is_sse ? "" : "v")})
-      .find("probe", probe);
+  const SharedObject code =
+      compile_probe(compiler, target, c_text::bandwidth_probe,
+                    {fmt::format("-DBLOCK={}", kBlockBytes),
+                     fmt::format("-DHAS_STREAMING_STORES={:d}", target.has_streaming_stores),
+                     fmt::format("-DSTREAM_INSTRUCTION=\"{}movntdq %1, %0\"", is_sse ? "" : "v")});
+  code.find("probe", probe);
 
   const Traffic swept = capped(traffic, target);
   const std::int64_t writes = swept.bytes_written / kBlockBytes;

@@ -14,6 +14,7 @@ void add_examples(CLI::App& app) {
       {"tune", "tune softmax.dojo --size M=512 --typical N=4096 --budget 30s -o out"},
       {"bench", "bench softmax.dojo --size M=512 --typical N=4096"},
       {"learn", "learn softmax.dojo --size M=512 --size N=256 --budget 30s"},
+      {"show", "show model.onnx"},
       {"grad", "grad softmax.dojo --wrt x"},
       {"sparsify", "sparsify model.onnx --sparsity 0.8 --block 32x32 -o pruned.onnx"},
       {"pack", "pack softmax.dojo --size M=512 --target avx2,neon -o bundle"},

@@ -14,6 +14,7 @@ Grammar::Grammar() {
   app.require_subcommand(1);
   add_library_commands();
   add_learn_command();
+  add_show_command();
   add_grad_command();
   add_sparsify_command();
   add_pack_command();
@@ -91,8 +92,14 @@ void Grammar::add_learn_command() {
   }
 }
 
+void Grammar::add_show_command() {
+  CLI::App& show = add_command("show", "Print a model as text, with its graph moves", show_command);
+  show.get_option("FILE")->description("A .dojo or .onnx file");
+  add_shape_flag(show, invocation.options);
+}
+
 void Grammar::add_grad_command() {
-  CLI::App& grad = add_command("grad", "Print the kernel of a gradient", grad_command);
+  CLI::App& grad = add_command("grad", "Print the gradient of a kernel or a model", grad_command);
   GradientRequest& request = invocation.gradient;
   grad.get_option("FILE")->description("A .dojo or .onnx file");
   add_shape_flag(grad, invocation.options);

@@ -22,6 +22,7 @@ class Grammar {
                            Command action);
   void add_library_commands();
   void add_learn_command();
+  void add_show_command();
   void add_grad_command();
   void add_sparsify_command();
   void add_pack_command();

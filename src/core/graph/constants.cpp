@@ -4,6 +4,7 @@
 
 #include "core/graph/kernel.h"
 #include "core/interpreter/interpret.h"
+#include "support/mapping.h"
 #include "support/text.h"
 
 namespace dojo::graph {
@@ -35,18 +36,21 @@ Array computed(const Graph& graph, const Node& node) {
   if (result.count() == 0) return result;
   const Kernel kernel = make_kernel(graph, {node.buffer.name});
   Arguments arguments;
+  std::vector<Array> sources;
   for (std::size_t position = 0; position < kernel.tensors.size(); ++position) {
     const Buffer& parameter = kernel.program.parameters[position].buffer;
     const std::string& storage = graph.storage_of(kernel.tensors[position]);
-    const Array& data =
-        storage == node.buffer.name ? result : graph.node(storage).as<Stored>()->data;
-    arguments.arrays[parameter.name] = data.reshaped(*fixed_shape(parameter.shape));
+    const Array& data = storage == node.buffer.name
+                            ? result
+                            : sources.emplace_back(graph.node(storage).as<Stored>()->data);
+    arguments.arrays[parameter.name] = aligned(data).reshaped(*fixed_shape(parameter.shape));
   }
   if (work_of(node) < kWorthCompiling || !graph.run_compiled) {
     interpret(kernel.program, arguments);
   } else {
     graph.run_compiled(kernel.program, arguments);
   }
+  std::ranges::for_each(sources, drop_pages);
   return result;
 }
 

@@ -87,6 +87,11 @@ Expr value_at(const Node& node, const Indices& subscripts) {
 Names sources_of(const Node& node) {
   if (const auto* formula = node.as<Formula>()) return buffers_read(formula->value);
   if (const auto* view = node.as<View>()) return {view->base};
+  if (const auto* invoked = node.as<Invoked>()) {
+    Names given(invoked->invocation->given.begin(), invoked->invocation->given.end());
+    given.erase("");
+    return given;
+  }
   const auto* procedure = node.as<Procedure>();
   if (!procedure) return {};
   Names sources = buffers_read(procedure->body);
@@ -248,7 +253,9 @@ Buffer Graph::reshape(const Buffer& tensor, const Indices& shape) {
   if (base.buffer.shape == shape) return seen_as(tensor.type, base.buffer);
   const auto* stored = base.as<Stored>();
   if (const auto extents = fixed_shape(checked_shape(tensor.type, shape)); stored && extents) {
-    return seen_as(tensor.type, add_stored(stored->data.reshaped(*extents), stored->is_opaque));
+    const Buffer reshaped = add_stored(stored->data.reshaped(*extents), stored->is_opaque);
+    node(reshaped.name).label = base.label;
+    return seen_as(tensor.type, reshaped);
   }
   Node& view = add(base.buffer.type, shape);
   view.definition = View{base.buffer.name};
@@ -265,8 +272,8 @@ Buffer Graph::copy_of(const Buffer& tensor) {
 
 void Graph::note_constancy(Node& defined) const {
   const auto is_constant = [&](const std::string& source) { return node(source).is_constant; };
-  defined.is_constant =
-      !uses_sizes(defined) && std::ranges::all_of(sources_of(defined), is_constant);
+  defined.is_constant = folds_constants && !uses_sizes(defined) &&
+                        std::ranges::all_of(sources_of(defined), is_constant);
 }
 
 const Node* Graph::find(const std::string& name) const {
@@ -340,7 +347,7 @@ Readers readers_in(const Graph& graph) {
 }
 
 Names pinned_tensors(const Graph& graph) {
-  Names pinned;
+  Names pinned = graph.kept;
   for (const Port& output : graph.outputs) {
     pinned.insert(output.tensor);
   }

@@ -47,14 +47,32 @@ struct Procedure {
   bool appends = false;
 };
 
+/// One call of a kernel that stays whole, because it has several outputs or no formula says it.
+struct Invocation {
+  /// Its sizes are all parameters, and `sizes` has the graph's for each.
+  Program kernel;
+  std::vector<std::string> sizes;
+  /// For each of its other parameters: the tensor that it is given, and the one that it leaves.
+  /// An input leaves none, and a result is given none.
+  std::vector<std::string> given;
+  std::vector<std::string> left;
+};
+
+/// One of the tensors that such a call leaves.
+struct Invoked {
+  std::shared_ptr<const Invocation> invocation;
+};
+
 struct Node {
   Buffer buffer;
-  std::variant<Given, Stored, Formula, View, Procedure> definition;
+  std::variant<Given, Stored, Formula, View, Procedure, Invoked> definition;
   /// The layer that it came from.
   std::string layer;
   /// It depends on no argument and no size.
   bool is_constant = false;
   std::size_t serial = 0;
+  /// What the model's author calls it, if anything.
+  std::string label;
 
   template <class T>
   const T* as() const {
@@ -90,6 +108,10 @@ class Graph {
   bool strict = false;
   /// It will be differentiated, so the slopes at its kinks matter.
   bool has_slopes = false;
+  /// Without this, nothing is computed at build time, as there are no weights to keep it in.
+  bool folds_constants = true;
+  /// Tensors that are to stay in memory, whatever reads them.
+  Names kept;
   /// Without this, large constants are interpreted too.
   RunCompiled run_compiled = nullptr;
   /// What the tensors that are defined from now on belong to.
@@ -156,8 +178,8 @@ class Graph {
 /// For each live tensor, those that are defined from it.
 using Readers = std::map<std::string, Names>;
 Readers readers_in(const Graph& graph);
-/// The tensors that must exist in memory as they are: outputs, outcomes, and the bases of views
-/// and procedures.
+/// The tensors that must exist in memory as they are: outputs, outcomes, those that are kept, and
+/// what views, procedures and whole kernels read.
 Names pinned_tensors(const Graph& graph);
 
 /// Nothing if a dimension is open.

@@ -38,13 +38,9 @@ bool is_sum_of_zeros(const Node& node) {
 
 class Grouper {
  public:
-  explicit Grouper(const Graph& graph)
-      : graph_(graph),
-        order_(graph.live_tensors()),
-        readers_(readers_in(graph)),
-        pinned_(pinned_tensors(graph)) {
-    for (const std::string& name : order_) {
-      const Node& node = graph.node(name);
+  explicit Grouper(GraphPlayer& player) : player_(player), graph_(player.graph()) {
+    for (const std::string& name : player.order()) {
+      const Node& node = graph_.node(name);
       if (heavy_reduction(node)) {
         heavy_.insert(name);
       } else if (is_maximum(node) || intersects(sources_of(node), after_maximum_)) {
@@ -53,46 +49,26 @@ class Grouper {
     }
   }
 
-  std::vector<Group> run() {
-    for (const std::string& name : order_ | std::views::reverse) {
-      const Node& node = graph_.node(name);
-      if (!node.as<Formula>() && !node.as<Procedure>()) continue;
-      const std::optional<std::size_t> shared = readers_group(name);
-      const std::size_t number = shared && joins(name, groups_[*shared]) ? *shared : groups_.size();
-      if (number == groups_.size()) {
-        groups_.emplace_back();
-      } else if (feeds_product(name)) {
-        before_product_.insert(name);
-      }
-      groups_[number].insert(groups_[number].begin(), name);
-      group_of_[name] = number;
+  void run() {
+    for (const std::string& name : player_.order() | std::views::reverse) {
+      if (player_.reason_not_to_fuse(name)) continue;
+      const std::string& result = player_.result_with(*player_.readers_of(name).begin());
+      Group& group = groups_.try_emplace(result, Group{result}).first->second;
+      if (!joins(name, group)) continue;
+      player_.fuse(name);
+      group.insert(group.begin(), name);
+      if (feeds_product(name)) before_product_.insert(name);
     }
-    std::ranges::reverse(groups_);
-    return groups_;
   }
 
  private:
-  std::optional<std::size_t> readers_group(const std::string& name) const {
-    if (pinned_.contains(name) || !graph_.node(name).as<Formula>()) return std::nullopt;
-    std::set<std::size_t> numbers;
-    for (const std::string& reader : readers_.at(name)) {
-      numbers.insert(group_of_.at(reader));
-      // A temporary would lose the dimensions of 1 that such a subscript is tested against.
-      for (const Use& use : reads_in(graph_.node(reader))) {
-        if (use.access.buffer == name && std::ranges::any_of(use.access.subscripts, reads_data)) {
-          return std::nullopt;
-        }
-      }
-    }
-    return numbers.size() == 1 ? std::optional(*numbers.begin()) : std::nullopt;
-  }
-
   bool feeds_product(const std::string& name) const {
-    return intersects(readers_.at(name), heavy_) || intersects(readers_.at(name), before_product_);
+    return intersects(player_.readers_of(name), heavy_) ||
+           intersects(player_.readers_of(name), before_product_);
   }
 
   bool is_scores(const std::string& name) const {
-    return std::ranges::any_of(readers_.at(name), [&](const std::string& reader) {
+    return std::ranges::any_of(player_.readers_of(name), [&](const std::string& reader) {
       return is_maximum(graph_.node(reader));
     });
   }
@@ -101,7 +77,7 @@ class Grouper {
   bool is_queries(const std::string& name) const {
     const Expr& value = graph_.node(name).as<Formula>()->value;
     return !value.as<Load>() && is_scaled_read(value) &&
-           std::ranges::all_of(readers_.at(name), [&](const std::string& reader) {
+           std::ranges::all_of(player_.readers_of(name), [&](const std::string& reader) {
              return heavy_.contains(reader) && before_product_.contains(reader);
            });
   }
@@ -119,7 +95,7 @@ class Grouper {
         return !heavy_.contains(reader) && is_scores(reader);
       };
       const bool is_masked =
-          heavy_.contains(name) && std::ranges::all_of(readers_.at(name), is_masking);
+          heavy_.contains(name) && std::ranges::all_of(player_.readers_of(name), is_masking);
       return after_maximum_.contains(name) || is_scores(name) || is_masked || is_queries(name);
     }
     return !heavy_.contains(name) || reducing.empty();
@@ -145,21 +121,19 @@ class Grouper {
     return std::erase_if(operands, is_pruned) > 0 ? operands : Names{};
   }
 
+  GraphPlayer& player_;
   const Graph& graph_;
-  std::vector<std::string> order_;
-  Readers readers_;
-  Names pinned_;
   Names heavy_;
   /// What light work alone leads to from a maximum, as it does to a softmax's weights.
   Names after_maximum_;
   /// Members that a product in their own group depends on.
   Names before_product_;
-  std::vector<Group> groups_;
-  std::map<std::string, std::size_t> group_of_;
+  /// By their results.
+  std::map<std::string, Group> groups_;
 };
 
 }  // namespace
 
-std::vector<Group> group_tensors(const Graph& graph) { return Grouper(graph).run(); }
+void choose_fusions(GraphPlayer& player) { Grouper(player).run(); }
 
 }  // namespace dojo::graph

@@ -41,44 +41,17 @@ std::optional<std::size_t> inherited_axis(const Node& node, const Names& turned)
   return std::nullopt;
 }
 
-Indices with_last(Indices indices, std::size_t dimension) {
-  const auto moved = indices.begin() + static_cast<std::ptrdiff_t>(dimension);
-  std::rotate(moved, moved + 1, indices.end());
-  return indices;
-}
-
-void turn(Graph& graph, const std::string& name, std::size_t dimension, const Names& readers) {
-  Node& node = graph.node(name);
-  const Indices old_axes = with_last(indices_of(axes_of(node.buffer.shape)), dimension);
-  Substitution places;
-  for (std::size_t now = 0; now < old_axes.size(); ++now) {
-    places[*old_axes[now].as_variable()] = axis(now);
-  }
-  node.buffer.shape = with_last(node.buffer.shape, dimension);
-  node.definition = Formula{substitute(node.as<Formula>()->value, places)};
-  for (const std::string& reader : readers) {
-    Expr& value = std::get<Formula>(graph.node(reader).definition).value;
-    value = rewrite(value, [&](const Expr& part) {
-      const auto* load = part.as<Load>();
-      if (!load || load->access.buffer != name) return part;
-      return read(node.buffer, with_last(load->access.subscripts, dimension));
-    });
-  }
-}
-
 }  // namespace
 
-void choose_layouts(Graph& graph) {
-  const Readers readers = readers_in(graph);
-  const Names pinned = pinned_tensors(graph);
+void choose_layouts(GraphPlayer& player) {
   Names turned;
-  for (const std::string& name : graph.live_tensors()) {
-    const Node& node = graph.node(name);
-    if (!node.as<Formula>() || node.is_constant || pinned.contains(name)) continue;
-    std::optional<std::size_t> last = feature_axis(graph, node);
+  for (const std::string& name : player.order()) {
+    if (player.reason_to_stay(name)) continue;
+    const Node& node = player.graph().node(name);
+    std::optional<std::size_t> last = feature_axis(player.graph(), node);
     if (!last) last = inherited_axis(node, turned);
     if (!last || *last + 1 == node.buffer.shape.size()) continue;
-    turn(graph, name, *last, readers.at(name));
+    player.lay_out(name, *last);
     turned.insert(name);
   }
 }

@@ -1,7 +1,8 @@
-// The rewrites of a whole graph, in the order in which plan_model() runs them.
+// What plan_model() does to a whole graph, in order. The last two are the expert's choices of
+// moves.
 #pragma once
 
-#include "core/graph/graph.h"
+#include "core/graph/moves.h"
 
 namespace dojo::graph {
 
@@ -17,13 +18,9 @@ void extract_constants(Graph& graph);
 
 /// Puts last, in memory, the axis along which vectors will run: the features of a product with
 /// constant weights, and then the same axis of whatever is computed from it.
-void choose_layouts(Graph& graph);
+void choose_layouts(GraphPlayer& player);
 
-/// The tensors of one kernel. The last is its result, and only its members read the others.
-using Group = std::vector<std::string>;
-
-/// Every tensor that is computed at run time, in groups that come in an order in which they can
-/// run.
-std::vector<Group> group_tensors(const Graph& graph);
+/// Fuses a product with what finishes it off, runs of light work, and attention.
+void choose_fusions(GraphPlayer& player);
 
 }  // namespace dojo::graph

@@ -1,18 +1,32 @@
+// A graph's way to its steps.
 #pragma once
 
-#include "core/graph/graph.h"
+#include "core/graph/moves.h"
 #include "core/ir/execution_plan.h"
+#include "core/model/model.h"
 
 namespace dojo::graph {
 
-/// The signature that the graph's model will have, under the user's names.
+/// The signature of the graph's inputs and outputs, under the user's names.
 Program interface_of(const Graph& graph, const std::string& name);
 
-/// Fuses, lays out and folds the graph, and cuts it into kernels. `typical` has a value for every
-/// size, which guides only the sharing of memory.
-ExecutionPlan plan_model(Graph graph, const std::string& name, const Sizes& typical);
+/// What is done to every graph before a move is played: each output gets a tensor of its own, and
+/// each formula that one reader takes element by element is written into that reader.
+void simplify_graph(Graph& graph);
 
-/// The same with no folding of constants and no change of layouts.
-ExecutionPlan plan_plainly(Graph graph, const std::string& name, const Sizes& typical);
+/// Simplifies and folds the graph, plays the moves or else the expert's, and cuts it into kernels.
+/// `typical` has a value for every size, which guides only the sharing of memory.
+ExecutionPlan plan_model(Graph graph, const Program& interface, const Sizes& typical,
+                         const std::vector<GraphMove>& moves = {});
+
+/// What the expert would play. The graph's weights need have no values.
+Schedule expert_moves(Graph graph);
+
+/// With fusion, but no folding of constants and no change of layouts.
+ExecutionPlan plan_plainly(Graph graph, const Program& interface, const Sizes& typical);
+
+/// A kernel for each tensor as it was defined, and memory of its own: what a library is checked
+/// against.
+ExecutionPlan plan_unoptimised(Graph graph, const Program& interface);
 
 }  // namespace dojo::graph

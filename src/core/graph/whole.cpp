@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/graph/terms.h"
+#include "core/model/model.h"
+#include "core/model/names.h"
 #include "core/moves/array_statement.h"
 #include "core/moves/build.h"
 #include "core/moves/rename.h"
@@ -20,19 +22,20 @@ class Composer {
       names_.merge(names_of(kernel));
     }
     Names chosen;
-    for (std::string& size : whole_.sizes) {
-      const std::string written = std::exchange(size, claim_name(as_identifier(size), chosen));
-      sizes_[written] = Index::variable(size);
+    std::map<std::string, std::string> names;
+    for (const std::string& size : whole_.all_sizes()) {
+      names[size] = claim_name(as_identifier(size), chosen);
+      sizes_[size] = Index::variable(names[size]);
     }
-    for (Expr& requirement : whole_.requirements) {
-      requirement = substitute(requirement, sizes_);
+    for (const Parameter& parameter : whole_.parameters) {
+      if (parameter.role != Role::Size)
+        names[parameter.buffer.name] = claim_name(as_identifier(parameter.buffer.name), chosen);
     }
-    for (Parameter& parameter : whole_.parameters) {
-      Buffer& buffer = parameter.buffer;
-      buffer = {claim_name(as_identifier(buffer.name), chosen), buffer.type,
-                shape_in(buffer, sizes_)};
-      const Place place{Place::Kind::Argument, holders_.size()};
-      holders_[place] = buffer;
+    whole_ = renamed_interface(whole_, names);
+    for (const Parameter& parameter : whole_.parameters) {
+      if (parameter.role == Role::Size) continue;
+      holders_[{Place::Kind::Argument, arguments_.size()}] = parameter.buffer;
+      arguments_.push_back(parameter.buffer);
     }
     public_ = chosen;
     names_.merge(chosen);
@@ -42,8 +45,8 @@ class Composer {
     for (const Step& step : model_.steps) {
       add_step(step);
     }
-    for (std::size_t number = 0; number < whole_.parameters.size(); ++number) {
-      const Buffer& own = whole_.parameters[number].buffer;
+    for (std::size_t number = 0; number < arguments_.size(); ++number) {
+      const Buffer& own = arguments_[number];
       const Buffer holder = holders_.at({Place::Kind::Argument, number});
       if (holder.name != own.name) copy_reshaped(holder, own);
     }
@@ -52,14 +55,6 @@ class Composer {
   }
 
  private:
-  static Indices shape_in(const Buffer& buffer, const Substitution& sizes) {
-    Indices shape = buffer.shape;
-    for (Index& length : shape) {
-      length = substitute(length, sizes);
-    }
-    return shape;
-  }
-
   Buffer add_temporary(Type type, const Indices& shape) {
     const Buffer buffer{claim_name("t", names_), type, shape};
     whole_.body.push_back(declare(buffer, {}));
@@ -131,7 +126,7 @@ class Composer {
       if (parameter.role == Role::Size) continue;
       const Place& place = step.arrays[buffers.size()];
       buffers[parameter.buffer.name] =
-          buffer_for(parameter, place, shape_in(parameter.buffer, sizes), step.layer).name;
+          buffer_for(parameter, place, sized(parameter.buffer, sizes).shape, step.layer).name;
     }
     for (const std::string& name : buffers_declared(kernel.body)) {
       buffers[name] = claim_name("t", names_);
@@ -165,6 +160,7 @@ class Composer {
 
   const ExecutionPlan& model_;
   Program whole_;
+  std::vector<Buffer> arguments_;
   Names names_;
   Names public_;
   Names assignments_;
@@ -175,17 +171,6 @@ class Composer {
 };
 
 }  // namespace
-
-std::string as_identifier(const std::string& name) {
-  std::string result = name;
-  std::ranges::replace_if(
-      result, [](char letter) { return !is_identifier_character(letter); }, '_');
-  const Names reserved{"and", "or", "not",  "if",    "elif", "else",
-                       "for", "in", "True", "False", "inf",  "nan"};
-  const bool starts_well =
-      !result.empty() && std::isalpha(static_cast<unsigned char>(result.front())) != 0;
-  return starts_well && !reserved.contains(result) ? result : "v" + result;
-}
 
 Program as_one_kernel(const ExecutionPlan& model) { return Composer(model).compose(); }
 

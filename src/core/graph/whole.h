@@ -4,9 +4,6 @@
 
 namespace dojo::graph {
 
-/// A name that the notation can take, like the one given.
-std::string as_identifier(const std::string& name);
-
 /// All of a model's steps as one kernel, in which its constants are written out. Fails if those are
 /// large. It is yet to go through finalise().
 Program as_one_kernel(const ExecutionPlan& model);

@@ -40,6 +40,15 @@ struct Step {
   std::optional<StepCondition> condition;
 };
 
+/// The values of the sizes of the step's kernel, given the model's.
+inline Sizes sizes_of(const Step& step, const Program& kernel, const Sizes& of_model) {
+  Sizes sizes;
+  for (const std::string& size : kernel.all_sizes()) {
+    sizes.emplace(size, of_model.at(step.sizes[sizes.size()]));
+  }
+  return sizes;
+}
+
 struct ExecutionPlan {
   /// The signature and the requirements, with no body. Its names may be any text.
   Program interface;

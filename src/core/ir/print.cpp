@@ -86,13 +86,19 @@ bool is_fill(const Assign& assign, const Buffer& buffer) {
 
 class ProgramPrinter {
  public:
-  explicit ProgramPrinter(const Program& program) : exprs_(buffers_of(program)) {
-    signature(program);
-    const std::size_t signature_end = text_.size();
+  ProgramPrinter(const Program& program, std::size_t depth)
+      : exprs_(buffers_of(program)), depth_(depth) {}
+
+  void heading(const Program& program, std::string_view keyword, std::size_t first_parameter) {
+    signature(program, keyword, first_parameter);
+    signature_end_ = text_.size();
     ++depth_;
     preamble(program);
-    statements(program.body);
-    if (text_.size() == signature_end) line("pass");
+  }
+
+  void body(const Block& block) {
+    statements(block);
+    if (text_.size() == signature_end_) line("pass");
   }
 
   const std::string& text() const { return text_; }
@@ -105,10 +111,10 @@ class ProgramPrinter {
                        type_name(buffer.type), exprs_.brackets(buffer.shape));
   }
 
-  void signature(const Program& program) {
+  void signature(const Program& program, std::string_view keyword, std::size_t first_parameter) {
     std::vector<std::string> parameters;
     std::vector<std::string> results;
-    for (const Parameter& parameter : program.parameters) {
+    for (const Parameter& parameter : std::span(program.parameters).subspan(first_parameter)) {
       const Buffer& buffer = parameter.buffer;
       switch (parameter.role) {
         case Role::Input:
@@ -122,7 +128,7 @@ class ProgramPrinter {
     std::string arrow;
     if (results.size() == 1) arrow = " -> " + results[0];
     if (results.size() > 1) arrow = " -> (" + comma_separated(results) + ")";
-    line(fmt::format("kernel {}({}){}:", program.name, comma_separated(parameters), arrow));
+    line(fmt::format("{} {}({}){}:", keyword, program.name, comma_separated(parameters), arrow));
   }
 
   void preamble(const Program& program) {
@@ -225,12 +231,26 @@ class ProgramPrinter {
   ExprPrinter exprs_;
   NamePool labels_;
   std::string text_;
-  std::size_t depth_ = 0;
+  std::size_t depth_;
+  std::size_t signature_end_ = 0;
 };
 
 }  // namespace
 
-std::string to_text(const Program& program) { return ProgramPrinter(program).text(); }
+std::string to_text(const Program& program) {
+  ProgramPrinter printer(program, 0);
+  printer.heading(program, "kernel", 0);
+  printer.body(program.body);
+  return printer.text();
+}
+
+std::string heading_text(const Program& program, std::string_view keyword,
+                         std::size_t first_parameter, std::size_t depth) {
+  ProgramPrinter printer(program, depth);
+  printer.heading(program, keyword, first_parameter);
+  return printer.text();
+}
+
 std::string to_text(const Expr& expr) { return ExprPrinter().expr(expr).exact.text; }
 std::string to_text(const Index& index) { return ExprPrinter().index(index); }
 std::string to_text(const Access& access) { return ExprPrinter().access(access); }

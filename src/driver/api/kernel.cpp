@@ -2,9 +2,11 @@
 #include <utility>
 
 #include "dojo/dojo.h"
+#include "driver/build/description.h"
 #include "driver/build/library_files.h"
 #include "driver/call/callable.h"
 #include "driver/tune/tune.h"
+#include "support/text.h"
 
 namespace dojo {
 namespace {
@@ -79,12 +81,52 @@ Kernel Kernel::from_text(std::string_view text, const Options& options) {
   return Kernel(std::make_shared<const Callable>(tune_and_build({std::string(text)}, options)));
 }
 
-void Kernel::operator()(const std::vector<Tensor>& arguments, const Sizes& sizes) const {
-  const Signature& signature = callable_->signature();
-  if (arguments.size() != signature.slots().size()) {
-    fail("{} takes {} tensors, results included, but was given {}",
-         signature_text(callable_->built().program), signature.slots().size(), arguments.size());
+Kernel Kernel::load(const std::filesystem::path& directory, const std::string& name) {
+  return Kernel(std::make_shared<const Callable>(read_library(directory, name)));
+}
+
+std::vector<std::string> Kernel::entries() const {
+  std::vector<std::string> names;
+  for (const EntrySummary& entry : callable_->built().entries) {
+    names.push_back(entry.interface.name);
   }
+  return names;
+}
+
+Kernel Kernel::entry(const std::string& name) const {
+  const Build& built = callable_->built();
+  Kernel other(std::make_shared<const Callable>(with_entry(built, entry_named(built, name))));
+  other.bound_ = bound_;
+  return other;
+}
+
+Kernel Kernel::bind(const std::string& name, const Tensor& tensor) const {
+  const auto takes_it = [&](const EntrySummary& entry) {
+    return Signature(entry.interface).find_slot(name).has_value();
+  };
+  if (std::ranges::none_of(callable_->built().entries, takes_it))
+    fail("{} has no parameter {}", this->name(), in_quotes(name));
+  Kernel bound = *this;
+  bound.bound_.insert_or_assign(name, tensor);
+  return bound;
+}
+
+void Kernel::operator()(const std::vector<Tensor>& given, const Sizes& sizes) const {
+  const Signature& signature = callable_->signature();
+  const std::vector<Slot>& slots = signature.slots();
+  const std::size_t unbound =
+      std::ranges::count_if(slots, [&](const Slot& slot) { return !bound_.contains(slot.name); });
+  if (given.size() != unbound) {
+    fail("{} takes {} tensors, results included{}, but was given {}",
+         signature_text(callable_->built().program), unbound,
+         unbound == slots.size() ? "" : " and bound ones left out", given.size());
+  }
+  std::vector<Tensor> with_bound;
+  for (auto next = given.begin(); unbound < slots.size() && with_bound.size() < slots.size();) {
+    const auto bound = bound_.find(slots[with_bound.size()].name);
+    with_bound.push_back(bound != bound_.end() ? bound->second : *next++);
+  }
+  const std::vector<Tensor>& arguments = unbound < slots.size() ? with_bound : given;
   std::vector<std::optional<Shape>> shapes;
   std::vector<void*> arrays;
   for (const Tensor& tensor : arguments) {

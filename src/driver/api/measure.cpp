@@ -42,7 +42,7 @@ std::vector<std::string> Kernel::open_sizes() const {
 
 Sizes Kernel::typical_sizes() const {
   const Build& built = callable_->built();
-  return built.model ? built.model->typical : Sizes{};
+  return built.model ? built.entry().typical : Sizes{};
 }
 
 bool Kernel::is_local() const { return venue_of(callable_->built().target).is_this_process(); }
@@ -61,7 +61,10 @@ bool Kernel::accepts(const Sizes& sizes) const {
 CallCounts Kernel::count(const Sizes& sizes) const {
   const Build& built = callable_->built();
   require_accepted(built, sizes);
-  const Work work = built.model ? work_of(*built.model, sizes) : count_work(built.program, sizes);
+  if (built.entry().steps.empty() && built.source.text.empty() && built.source.path.empty()) {
+    fail("{} was loaded without its source, so its work is not known", built.name);
+  }
+  const Work work = built.model ? work_of(built.entry(), sizes) : count_work(built.program, sizes);
   return {work.operations, work.bytes_read + work.bytes_written,
           bytes_of_arguments(built.program, sizes)};
 }
@@ -71,7 +74,7 @@ std::vector<std::vector<double>> Kernel::time(const std::vector<Sizes>& points,
   const Build& built = callable_->built();
   require_real_times(venue_of(built.target), "time " + built.name);
   if (!options.working_set.empty()) require_every_size(built, options.working_set);
-  const Library library = load(built);
+  const Library library = dojo::load(built);
   std::vector<Rotation> rotations;
   Rotation::Pool pool;
   for (const Sizes& sizes : points) {

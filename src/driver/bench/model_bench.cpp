@@ -33,14 +33,9 @@ double middle_of(std::vector<double> samples) {
   return samples[samples.size() / 2];
 }
 
-Work work_of_step(const Step& step, const ModelParts& model, const Sizes& of_model) {
+Work work_of_step(const Step& step, const EntrySummary& model, const Sizes& of_model) {
   const Program& kernel = model.kernels[step.kernel];
-  const std::vector<std::string> names = kernel.all_sizes();
-  Sizes sizes;
-  for (std::size_t size = 0; size < names.size(); ++size) {
-    sizes[names[size]] = of_model.at(step.sizes[size]);
-  }
-  return count_work(kernel, sizes);
+  return count_work(kernel, sizes_of(step, kernel, of_model));
 }
 
 /// The signature of the export that runs part of a model.
@@ -53,9 +48,9 @@ Program with_step_range(Program program) {
 class StepRunner {
  public:
   StepRunner(const Build& built, std::uint64_t seed)
-      : library_(load_code(built), built.name + "_part", with_step_range(built.program)),
+      : library_(load_code(built), built.exports + "_part", with_step_range(built.program)),
         name_(built.name) {
-    Sizes typical = built.model->typical;
+    Sizes typical = built.entry().typical;
     typical.insert({{kFirstStep, 0}, {kEndStep, 0}});
     library_.hold(built.model->weights);
     std::mt19937_64 random(seed);
@@ -107,7 +102,7 @@ Arguments plausible_arguments(const Program& interface, const Sizes& sizes, std:
   return arguments;
 }
 
-Work work_of(const ModelParts& model, const Sizes& sizes) {
+Work work_of(const EntrySummary& model, const Sizes& sizes) {
   Work total;
   for (const Step& step : model.steps) {
     if (step.condition && !step.condition->holds_at(sizes)) continue;
@@ -120,7 +115,7 @@ Work work_of(const ModelParts& model, const Sizes& sizes) {
 }
 
 ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double seconds) {
-  const std::vector<Step>& steps = built.model->steps;
+  const std::vector<Step>& steps = built.entry().steps;
   const StepRunner runner(built, seed);
   runner.seconds_for(0, steps.size());
   std::vector<double> whole;
@@ -136,9 +131,10 @@ ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double second
       {middle_of(whole), std::ranges::min(whole), std::ssize(whole)}, {}, runner.workspace_bytes()};
   for (std::size_t number = 0; number < steps.size(); ++number) {
     const Step& step = steps[number];
-    if (step.condition && !step.condition->holds_at(built.model->typical)) continue;
-    benchmark.layers.push_back({step.layer, step.kernel, middle_of(by_step[number]),
-                                work_of_step(step, *built.model, built.model->typical).operations});
+    if (step.condition && !step.condition->holds_at(built.entry().typical)) continue;
+    benchmark.layers.push_back(
+        {step.layer, step.kernel, middle_of(by_step[number]),
+         work_of_step(step, built.entry(), built.entry().typical).operations});
   }
   return benchmark;
 }

@@ -25,7 +25,7 @@ struct ModelBenchmark {
 Arguments plausible_arguments(const Program& interface, const Sizes& sizes, std::uint64_t seed);
 
 /// Of all its steps, each of which reads its operands and writes its results.
-Work work_of(const ModelParts& model, const Sizes& sizes);
+Work work_of(const EntrySummary& model, const Sizes& sizes);
 
 /// Times a model at its typical sizes, on such arguments, for about `seconds`.
 ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double seconds);

@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "backend/emit/emit.h"
+#include "backend/emit/weights_file.h"
 #include "backend/run/library.h"
 #include "core/ir/execution_plan.h"
 #include "core/target/target.h"
 #include "driver/build/recall.h"
 #include "driver/build/source.h"
+#include "driver/build/summary.h"
 #include "tune/store/store.h"
 
 namespace dojo {
@@ -39,23 +41,29 @@ struct Phase {
   double seconds = 0;
 };
 
-/// What a model's build has beyond a kernel's.
+/// What the build of a model has beyond a kernel's.
 struct ModelParts {
   /// The bytes of NAME.weights.
   Array weights;
+  WeightsLayout layout;
   bool embeds = false;
-  std::vector<Step> steps;
-  /// A value for every open size.
-  Sizes typical;
-  /// With no move played.
-  std::vector<Program> kernels;
+  /// Without one, its exports are named as a kernel's are.
+  bool has_handle = true;
 };
 
 struct Build {
   std::string name;
   Source source;
-  /// As it was read, with its sizes fixed and no move played. Of a model, only its signature.
+  /// Of a model: source_hash(), which tells whether its source is still the same.
+  std::string source_hash;
+  /// The source is a kernel, with or without constants, so the library has one schedule.
+  bool has_schedule = false;
+  std::vector<EntrySummary> entries;
+  /// The one that is called. Its interface, which for a kernel has the body too, and what its
+  /// exports start with.
+  std::size_t chosen = 0;
   Program program;
+  std::string exports;
   std::optional<ModelParts> model;
   /// The targets that the library has code for, the widest first.
   std::vector<Target> variants;
@@ -68,6 +76,8 @@ struct Build {
   Artifacts artifacts;
   bool cached = false;
   std::vector<Phase> phases;
+
+  const EntrySummary& entry() const { return entries[chosen]; }
 };
 
 /// With the best schedule in the store, or else the expert's; it never searches. Writes nothing
@@ -82,6 +92,13 @@ Build build(const Source& source, const Options& options, const Source& schedule
 
 /// What the store knows a kernel by.
 Task task_of(const Source& source, const Options& options);
+
+/// What the exports of one of its entries start with.
+std::string exports_of(const Build& built, std::size_t entry);
+/// The same library, to be called through that entry.
+Build with_entry(Build built, std::size_t entry);
+/// Fails, naming them all, if there is no such entry.
+std::size_t entry_named(const Build& built, const std::string& name);
 
 bool is_runnable(const Build& built);
 /// At the target's venue. Fails, with the reason, unless it is runnable.

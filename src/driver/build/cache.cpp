@@ -1,7 +1,5 @@
 #include "driver/build/cache.h"
 
-#include <charconv>
-
 #include "core/target/file.h"
 #include "driver/build/cache_limit.h"
 #include "support/error.h"
@@ -16,28 +14,6 @@ namespace {
 constexpr std::string_view kFormat = "dojo cache 1\n";
 static_assert(kFormat.starts_with(kStartOfCacheEntry));
 
-/// Each field is its length, a newline and its bytes.
-std::string encode(const Record& record) {
-  std::string body;
-  for (const std::string& field : record) {
-    body += fmt::format("{}\n{}", field.size(), field);
-  }
-  return body;
-}
-
-std::optional<Record> decode(std::string_view body) {
-  Record record;
-  while (!body.empty()) {
-    std::size_t length = 0;
-    const auto [end, error] = std::from_chars(body.data(), body.data() + body.size(), length);
-    body.remove_prefix(static_cast<std::size_t>(end - body.data()));
-    if (error != std::errc() || length >= body.size()) return std::nullopt;
-    record.emplace_back(body.substr(1, length));
-    body.remove_prefix(1 + length);
-  }
-  return record;
-}
-
 std::string preamble(const std::string& name, std::string_view body) {
   return fmt::format("{}{}\n", kFormat, content_hash(name + content_hash(body)));
 }
@@ -45,7 +21,7 @@ std::string preamble(const std::string& name, std::string_view body) {
 }  // namespace
 
 std::string target_identity(const Target& target) {
-  return encode({target.name, to_target_file(target)});
+  return encode_record({target.name, to_target_file(target)});
 }
 
 Cache::Cache(std::string_view section) {
@@ -54,7 +30,7 @@ Cache::Cache(std::string_view section) {
 
 std::optional<Record> Cache::load(const Record& key) const {
   if (!directory_) return std::nullopt;
-  const std::string name = content_hash(encode(key));
+  const std::string name = content_hash(encode_record(key));
   std::string entry;
   try {
     entry = read_file(*directory_ / name);
@@ -65,15 +41,25 @@ std::optional<Record> Cache::load(const Record& key) const {
   const std::string_view body = std::string_view(entry).substr(start);
   if (!entry.starts_with(preamble(name, body))) return std::nullopt;
   note_cache_use(*directory_ / name);
-  return decode(body);
+  return RecordReader(body).rest();
+}
+
+std::optional<std::filesystem::path> Cache::path_of(const Record& key) const {
+  return directory_ ? std::optional(*directory_ / content_hash(encode_record(key))) : std::nullopt;
 }
 
 std::optional<std::string> Cache::store(const Record& key, const Record& value) const {
+  const std::string body = encode_record(value);
+  const std::string entry = preamble(content_hash(encode_record(key)), body) + body;
+  return store_by(key, std::ssize(entry),
+                  [&](const std::filesystem::path& path) { write_file(path, entry); });
+}
+
+std::optional<std::string> Cache::store_by(
+    const Record& key, std::int64_t bytes,
+    const std::function<void(const std::filesystem::path&)>& write) const {
   if (!directory_) return "nothing was cached: none of DOJO_CACHE, XDG_CACHE_HOME and HOME is set";
-  const std::string name = content_hash(encode(key));
-  const std::string body = encode(value);
-  const std::string entry = preamble(name, body) + body;
-  const std::int64_t bytes = bytes_in_blocks(std::ssize(entry));
+  bytes = bytes_in_blocks(bytes);
   try {
     const std::int64_t limit = cache_limit();
     if (limit == 0) return std::nullopt;
@@ -81,7 +67,7 @@ std::optional<std::string> Cache::store(const Record& key, const Record& value) 
     if (bytes > bytes_after_pruning(limit))
       fail("an entry of {} bytes is too large for $DOJO_CACHE_LIMIT, which is {}", bytes, limit);
     make_directories(*directory_);
-    write_file(*directory_ / name, entry);
+    write(*path_of(key));
     note_cache_growth(directory_->parent_path(), bytes, limit);
   } catch (const Error& error) {
     return fmt::format("nothing was cached: {}", error.what());

@@ -1,17 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/target/target.h"
+#include "driver/build/record.h"
 
 namespace dojo {
-
-/// A list of byte strings: what is cached, and what it is cached under.
-using Record = std::vector<std::string>;
 
 /// Everything about a target that can change the code built for it.
 std::string target_identity(const Target& target);
@@ -28,6 +27,14 @@ class Cache {
   std::optional<Record> load(const Record& key) const;
   /// Returns a warning for the user if the entry could not be written.
   [[nodiscard]] std::optional<std::string> store(const Record& key, const Record& value) const;
+
+  /// For an entry that verifies itself, as a weights file does, and that its user reads and writes.
+  /// Nothing if there is no cache.
+  std::optional<std::filesystem::path> path_of(const Record& key) const;
+  /// Has `write` make an entry of so many bytes at that path. Returns a warning as store() does.
+  [[nodiscard]] std::optional<std::string> store_by(
+      const Record& key, std::int64_t bytes,
+      const std::function<void(const std::filesystem::path&)>& write) const;
 
  private:
   std::optional<std::filesystem::path> directory_;

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <vector>
 
+#include "backend/emit/weights_file.h"
 #include "driver/build/gradient.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -94,7 +95,10 @@ std::optional<CacheEntry> entry_at(const fs::path& path) {
     // What is still staged after so long was left by a killed process.
     const bool is_being_written =
         is_staged && fs::file_time_type::clock::now() - entry.last_use < std::chrono::hours(24);
-    if (bytes == 0 || is_being_written || holds_other_than(path, kStartOfCacheEntry))
+    const bool is_weights =
+        path.parent_path().filename() == kWeightsSection && !holds_other_than(path, kWeightsMark);
+    if (bytes == 0 || is_being_written ||
+        (!is_weights && holds_other_than(path, kStartOfCacheEntry)))
       return std::nullopt;
     return entry;
   } catch (const std::runtime_error&) {

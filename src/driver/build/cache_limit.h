@@ -11,6 +11,8 @@ namespace dojo {
 
 /// Every entry starts so, whatever the version of its format.
 inline constexpr std::string_view kStartOfCacheEntry = "dojo cache ";
+/// But the entries of this section are weights files.
+inline constexpr std::string_view kWeightsSection = "weights";
 inline constexpr std::int64_t kUsualCacheLimit = 5'000'000'000;
 
 /// In bytes, from $DOJO_CACHE_LIMIT. Fails if that is not an amount.

@@ -65,8 +65,9 @@ void check_without_running(Build& built, std::size_t variant, const std::string&
     return check({code, target, here}, variant);
   });
   note_caveats(report, artifacts);
-  std::string warning = fmt::format("{}'s binary was not {}: {}", name_of_variant(built, variant),
-                                    artifacts.binary.empty() ? "built" : "run", obstacle);
+  std::string warning =
+      fmt::format("{}'s binary was not {}: {}", name_of_variant(built.name, built, variant),
+                  artifacts.binary.empty() ? "built" : "run", obstacle);
   if (report.caveats.empty()) {
     warning += fmt::format("; its {}, where the check {}",
                            target.is_gpu() ? "schedule passed on this machine's processor"
@@ -113,7 +114,7 @@ Record toolchain_identity(const Build& built) {
     identity.insert(identity.end(), {target_identity(target), venue.obstacle, venue.processor});
   }
   try {
-    identity.push_back(find_compiler(compiled_for(built)).identity);
+    identity.push_back(last_known_compiler(compiled_for(built)).identity);
   } catch (const MissingCompiler&) {
     identity.emplace_back();
   }

@@ -7,12 +7,17 @@
 
 #include "backend/emit/unit.h"
 #include "backend/lower/lower.h"
+#include "core/analysis/finalise.h"
 #include "core/grad/choose.h"
 #include "core/grad/gradient.h"
+#include "core/graph/plan.h"
 #include "core/graph/whole.h"
 #include "core/ir/print.h"
-#include "driver/build/model_source.h"
+#include "core/model/gradient.h"
+#include "core/model/names.h"
 #include "driver/build/pipeline.h"
+#include "driver/build/plan_source.h"
+#include "driver/build/read_model.h"
 #include "frontend/notation/read.h"
 #include "support/text.h"
 #include "tune/expert/expert.h"
@@ -83,9 +88,9 @@ class MemoryPlanner {
 
  private:
   Outcome outcome_of(const grad::Plan& plan) const {
-    Outcome outcome{plan, to_text(differentiator_.gradient(plan)), emit::kLineBytes};
-    const Program optimised =
-        play_expert(read_program(outcome.text, "<gradient>"), target_, sizes_).program;
+    const Program gradient = finalise(differentiator_.gradient(plan));
+    Outcome outcome{plan, to_text(gradient), emit::kLineBytes};
+    const Program optimised = play_expert(gradient, target_, sizes_).program;
     for (const code::Region& region : lower(optimised, target_).workspace) {
       double bytes = byte_size(region.type);
       for (const Index& length : region.shape) {
@@ -106,17 +111,22 @@ class MemoryPlanner {
   double kept_bytes_ = 0;
 };
 
-Gradient gradient_of(const Program& program, const Options& options, GradientRequest request) {
-  const bool takes_all = request.wrt.empty();
+constexpr const char* kUnlimitedPlan = "memory: no limit, so every value that is needed is kept\n";
+
+std::vector<std::string> or_all_floats(std::vector<std::string> wrt, const Program& program) {
+  if (!wrt.empty()) return wrt;
   for (const Parameter& parameter : program.parameters) {
-    if (takes_all && parameter.role != Role::Result && is_float(parameter.buffer.type))
-      request.wrt.push_back(parameter.buffer.name);
+    if (parameter.role != Role::Result && is_float(parameter.buffer.type))
+      wrt.push_back(parameter.buffer.name);
   }
+  return wrt;
+}
+
+Gradient gradient_of(const Program& program, const Options& options, GradientRequest request) {
+  request.wrt = or_all_floats(request.wrt, program);
   const grad::Differentiator differentiator(program, request.wrt, request.returns_value);
   const std::string name = program.name + "_grad";
-  if (!request.memory)
-    return {name, to_text(differentiator.gradient()),
-            "memory: no limit, so every value that is needed is kept\n"};
+  if (!request.memory) return {name, to_text(differentiator.gradient()), kUnlimitedPlan};
 
   std::vector<std::string> unknown = program.all_sizes();
   std::erase_if(unknown, [&](const std::string& size) { return options.typical.contains(size); });
@@ -129,25 +139,129 @@ Gradient gradient_of(const Program& program, const Options& options, GradientReq
           static_cast<std::int64_t>(outcome.bytes)};
 }
 
+/// A model, in the notation's names, and the request in those.
+struct WrittenRequest {
+  graph::BoundModel model;
+  std::size_t entry = 0;
+  Options options;
+  GradientRequest request;
+};
+
+WrittenRequest written_request(const Source& source, const Options& options,
+                               const GradientRequest& request,
+                               const graph::Describing& describing) {
+  WrittenRequest written{.options = options, .request = request};
+  if (!source.is_onnx) {
+    ChosenModel chosen = read_written_model(source, options);
+    written.model.definition = std::move(chosen.definition);
+    written.entry = chosen.entry;
+    return written;
+  }
+  OnnxSlopes slopes;
+  if (describing.is_self_contained)
+    slopes.open_weights = Names(request.wrt.begin(), request.wrt.end());
+  in_source(source, [&] {
+    GraphEntry entry = read_onnx(source, options, slopes);
+    written.model =
+        graph::describe(std::move(entry.graph), as_identifier(entry.interface.name), describing);
+    const std::vector<Parameter>& parameters =
+        written.model.definition.entries.front().interface.parameters;
+    for (std::string& name : written.request.wrt) {
+      const Parameter* own = entry.interface.parameter(name);
+      const bool is_input = own != nullptr && own->role != Role::Result;
+      name = is_input ? parameters[own - entry.interface.parameters.data()].buffer.name
+                      : as_identifier(name);
+    }
+    written.options.typical.clear();
+    for (const auto& [size, value] : entry.typical) {
+      written.options.typical[as_identifier(size)] = value;
+    }
+  });
+  written.options.constants.clear();
+  return written;
+}
+
+/// The integer program plans the memory of one kernel, so under a limit the model becomes one.
+Program as_one_kernel(const ModelDefinition& model, ModelEntry entry, Options options) {
+  for (Parameter& parameter : entry.interface.parameters) {
+    parameter.is_constant = false;
+  }
+  options.constants.clear();
+  GraphEntry read = entry_graph(model, entry, options, /*has_handle=*/false);
+  read.interface.name = model.name;
+  return finalise(graph::as_one_kernel(
+      graph::plan_plainly(std::move(read.graph), read.interface, read.typical)));
+}
+
+Gradient gradient_of(const Source& source, const WrittenRequest& written) {
+  ModelDefinition model = written.model.definition;
+  if (!written.options.name.empty()) model.name = as_identifier(written.options.name);
+  const ModelEntry& entry = model.entries[written.entry];
+  const GradientRequest& request = written.request;
+  try {
+    if (request.memory)
+      return gradient_of(as_one_kernel(model, entry, written.options), written.options, request);
+    const ModelDefinition gradient = grad::differentiate(
+        model, entry, or_all_floats(request.wrt, entry.interface), request.returns_value);
+    return {gradient.name, to_text(gradient), kUnlimitedPlan};
+  } catch (const SourceError& error) {
+    if (source.is_onnx || error.location.line == 0) throw Error(error.what());
+    throw located(error, source);
+  }
+}
+
 }  // namespace
 
+Build build_gradient(const Build& built, Options options, const std::vector<std::string>& wrt) {
+  const Source source = built.source.is_onnx ? read_source(built.source.path) : built.source;
+  if (!built.source_hash.empty() && source_hash(source, options) != built.source_hash) {
+    fail("cannot differentiate {}: its {} changed since it was compiled; compile it again",
+         built.name, source.is_onnx ? "file has" : "constants have");
+  }
+  options.name.clear();
+  options.embed_weights = false;
+  if (built.entries.size() > 1)
+    options.kernel = read_form(source, options).name + "." + built.program.name;
+  WrittenRequest written{.options = options};
+  Gradient gradient;
+  if (built.has_schedule || !built.model) {
+    gradient = gradient_of(built.entry().kernels.front(), options, {wrt});
+  } else {
+    written = written_request(source, options, {wrt}, {.is_for_gradient = true});
+    gradient = gradient_of(source, written);
+  }
+
+  options = {.typical = written.options.typical,
+             .target = options.target,
+             .threads = options.threads,
+             .strict = options.strict,
+             .seed = options.seed,
+             .constants = written.options.constants,
+             .runner = options.runner,
+             .unchecked = options.unchecked};
+  for (const auto& [name, weight] : written.model.weights) {
+    options.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
+  }
+  if (built.entries.size() > 1) {
+    const Program& interface = written.model.definition.entries[written.entry].interface;
+    std::erase_if(options.constants, [&](const auto& constant) {
+      return interface.parameter(constant.first) == nullptr;
+    });
+    std::erase_if(options.typical,
+                  [&](const auto& size) { return !built.entry().typical.contains(size.first); });
+  }
+  return build({gradient.text}, options);
+}
+
 Gradient differentiate(const Source& source, const Options& options, GradientRequest request) {
-  if (source.is_onnx) {
-    Program whole = read_program(
-        to_text(graph::as_one_kernel(model_with_open_weights(source, options, request.wrt))),
-        "<model>");
-    if (!options.name.empty()) whole.name = graph::as_identifier(options.name);
-    std::ranges::transform(request.wrt, request.wrt.begin(), graph::as_identifier);
-    Options renamed = options;
-    renamed.typical.clear();
-    for (const auto& [size, value] : options.typical) {
-      renamed.typical[graph::as_identifier(size)] = value;
-    }
-    return gradient_of(whole, renamed, request);
+  if (source.is_onnx || chooses_model(source.text, options.kernel)) {
+    return gradient_of(source,
+                       written_request(source, options, request,
+                                       {.is_for_gradient = true, .is_self_contained = true}));
   }
   try {
     Program program = read_kernel(source, options);
-    if (!options.name.empty()) program.name = graph::as_identifier(options.name);
+    if (!options.name.empty()) program.name = as_identifier(options.name);
     return gradient_of(program, options, request);
   } catch (const SourceError& error) {
     throw located(error, source);

@@ -1,8 +1,9 @@
-// From a kernel or a model to the kernel of its gradient, within a limit on memory.
+// From a kernel or a model to its gradient, within a limit on memory.
 #pragma once
 
 #include <optional>
 
+#include "driver/build/build.h"
 #include "driver/build/source.h"
 
 namespace dojo {
@@ -27,6 +28,10 @@ struct Gradient {
 
 /// A limit that cannot be met is an error, which gives the least that can.
 Gradient differentiate(const Source& source, const Options& options, GradientRequest request);
+
+/// The gradient of what was built with these options, which keeps its weights. It takes the same
+/// arguments, and then the seeds.
+Build build_gradient(const Build& built, Options options, const std::vector<std::string>& wrt);
 
 /// As in `4096`, `200MB` or `1.5GiB`.
 std::int64_t parse_bytes(const std::string& text);

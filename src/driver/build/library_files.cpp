@@ -1,8 +1,8 @@
 #include "driver/build/library_files.h"
 
 #include "backend/emit/fortran.h"
-#include "driver/build/model_source.h"
 #include "driver/build/pipeline.h"
+#include "driver/build/plan_source.h"
 #include "frontend/notation/schedule_file.h"
 #include "support/files.h"
 
@@ -71,26 +71,30 @@ std::vector<fs::path> write_library(const Build& built, const fs::path& director
   const LibraryPaths paths =
       library_paths(directory, built.name, built.target, with_weights, with_fortran);
   require_room_at(paths, built.source, force);
+  if (with_fortran && built.entries.size() > 1) fail("--fortran is for a library with one entry");
   const std::string module =
-      with_fortran ? emit_fortran(built.program, built.name, built.model.has_value()) : "";
+      with_fortran ? emit_fortran(built.program, built.name, built.model && built.model->has_handle)
+                   : "";
 
   make_directories(directory);
   std::vector<fs::path> written;
   StagedFiles files;
-  files.add(written.emplace_back(paths.header), {artifacts.c.header});
-  files.add(written.emplace_back(paths.code), {artifacts.c.source});
+  // A library that was loaded may have come without these.
+  if (!artifacts.c.header.empty())
+    files.add(written.emplace_back(paths.header), {artifacts.c.header});
+  if (!artifacts.c.source.empty())
+    files.add(written.emplace_back(paths.code), {artifacts.c.source});
   if (!artifacts.binary.empty())
     files.add(written.emplace_back(paths.binary), {artifacts.binary}, /*executable=*/true);
-  files.add(written.emplace_back(place_for(".dojo", built, directory)),
-            {kWrittenByDojo, artifacts.optimised});
-  if (!built.source.is_onnx) {
+  if (!artifacts.optimised.empty() || !built.source.path.empty())
+    files.add(written.emplace_back(place_for(".dojo", built, directory)),
+              {kWrittenByDojo, artifacts.optimised});
+  if (built.has_schedule) {
     files.add(schedule_path(built, directory),
               {kWrittenByDojo, to_schedule_text(schedule_from(artifacts.moves))});
   }
   if (with_weights) {
-    const Array& weights = built.model->weights;
-    files.add(written.emplace_back(paths.weights),
-              {{reinterpret_cast<const char*>(weights.data()), weights.bytes()}});
+    files.add(written.emplace_back(paths.weights), {built.model->weights.view()});
   }
   if (with_fortran) files.add(written.emplace_back(paths.fortran), {module});
   files.commit();
@@ -103,13 +107,11 @@ void require_room_for_library(const Source& source, const Options& options,
   // Finding the name takes a reading of the source, which a new folder is spared.
   std::error_code absent;
   if (!fs::is_directory(directory, absent)) return;
-  const bool has_weights = is_model(source, options);
-  std::string name = options.name;
-  if (name.empty())
-    name = (has_weights ? read_interface(source, options) : read_kernel(source, options)).name;
-  require_room_at(library_paths(directory, name, target_for(options),
-                                has_weights && !options.embed_weights, with_fortran),
-                  source, force);
+  const PlanSummary form = read_form(source, options);
+  require_room_at(
+      library_paths(directory, options.name.empty() ? form.name : options.name, target_for(options),
+                    form.form == Form::Handle && !options.embed_weights, with_fortran),
+      source, force);
 }
 
 fs::path schedule_path(const Build& built, const fs::path& directory) {

@@ -12,7 +12,7 @@ namespace dojo {
 /// Writes NAME.h, NAME.c or NAME.cu, libNAME.so and the optimised program, all or none, and returns
 /// their paths. The last goes to NAME.dojo, or to NAME.optimised.dojo if that would replace the
 /// source or any file that Dojo did not write. The moves go to schedule_path() along with them,
-/// unless it is an ONNX model. A model's weights go to NAME.weights, unless they are embedded.
+/// unless it is a model. A model's weights go to NAME.weights, unless they are embedded.
 std::vector<std::filesystem::path> write_library(const Build& built,
                                                  const std::filesystem::path& directory,
                                                  const Force& force = {},

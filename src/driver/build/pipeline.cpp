@@ -6,6 +6,7 @@
 #include "core/analysis/teams.h"
 #include "core/ir/print.h"
 #include "core/ir/traverse.h"
+#include "core/target/host.h"
 #include "driver/build/cache.h"
 #include "driver/build/version.h"
 #include "support/text.h"
@@ -58,15 +59,31 @@ void set_targets(Build& built, const Options& options) {
   if (built.variants.size() > 1) built.target.name = options.target;
 }
 
-std::string name_of_variant(const Build& built, std::size_t variant) {
-  return built.variants.size() == 1 ? built.name
-                                    : variant_name(built.name, built.variants[variant]);
+std::string name_of_variant(const std::string& exports, const Build& built, std::size_t variant) {
+  return built.variants.size() == 1 ? exports : variant_name(exports, built.variants[variant]);
 }
 
 std::string text_of_variant(Program optimised, const Build& built, std::size_t variant) {
   if (built.variants.size() > 1)
     optimised.name = variant_name(optimised.name, built.variants[variant]);
   return to_text(optimised);
+}
+
+Compiler last_known_compiler(const Target& target) {
+  if (!target.compiler.empty() || target.is_gpu() || is_foreign(target))
+    return find_compiler(target);
+  const Cache cache("compilers");
+  const Record key{"last", std::string(host_architecture())};
+  const std::optional<Record> last = cache.load(key);
+  try {
+    Compiler compiler = find_compiler(target);
+    const Record found{compiler.identity, compiler.command.front()};
+    if (last != found) static_cast<void>(cache.store(key, found));
+    return compiler;
+  } catch (const Error&) {
+    if (!last) throw;
+    return {{last->at(1)}, last->at(0)};
+  }
 }
 
 std::string compiler_name(const Compiler& compiler) {
@@ -83,7 +100,7 @@ std::string compiler_name(const Compiler& compiler) {
 Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options) {
   Task task{std::move(kernel), fixed, typical, target_for(options)};
   try {
-    task.compiler = compiler_name(find_compiler(task.target));
+    task.compiler = compiler_name(last_known_compiler(task.target));
   } catch (const MissingCompiler&) {
     task.compiler = "none";
   }

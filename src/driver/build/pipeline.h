@@ -1,4 +1,4 @@
-// The steps that building a kernel and building a model share.
+// Small steps of a build, which the tuner and the bundles take too.
 #pragma once
 
 #include "backend/emit/names.h"
@@ -12,9 +12,14 @@ namespace dojo {
 template <class Work>
 auto timed(Build& built, const char* phase, const Work& work) {
   const Stopwatch stopwatch;
-  auto result = work();
-  built.phases.push_back({phase, stopwatch.seconds()});
-  return result;
+  if constexpr (std::is_void_v<decltype(work())>) {
+    work();
+    built.phases.push_back({phase, stopwatch.seconds()});
+  } else {
+    auto result = work();
+    built.phases.push_back({phase, stopwatch.seconds()});
+    return result;
+  }
 }
 
 /// The options with each of their targets alone, the widest first.
@@ -24,11 +29,14 @@ std::size_t picked_variant(const std::vector<Target>& variants);
 /// Of several, the one that is picked.
 Target target_for(const Options& options);
 void set_targets(Build& built, const Options& options);
-/// What the packed calls of one target's code start with.
-std::string name_of_variant(const Build& built, std::size_t variant);
+/// What the packed calls of one target's code start with, given what the library's do.
+std::string name_of_variant(const std::string& exports, const Build& built, std::size_t variant);
 /// In the notation, under a name that tells it from the other targets'.
 std::string text_of_variant(Program optimised, const Build& built, std::size_t variant);
 
+/// find_compiler(), or if this machine's C compiler has gone, the one that was last found. That
+/// serves only to find in the cache what it compiled.
+Compiler last_known_compiler(const Target& target);
 /// Asked once of each installation, and then cached.
 std::string compiler_name(const Compiler& compiler);
 /// With the compiler and the processor that its times depend on.

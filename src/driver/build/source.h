@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "core/ir/program.h"
 #include "dojo/options.h"
+#include "support/mapping.h"
 
 namespace dojo {
 
@@ -15,8 +17,12 @@ struct Source {
   std::string file = "<text>";
   /// Absolute; empty if the text came from no file.
   std::filesystem::path path;
-  /// The text is the bytes of an ONNX model.
+  /// Its bytes are an ONNX model.
   bool is_onnx = false;
+  /// A model's file is mapped, and then stands for the text.
+  std::optional<Array> mapping;
+
+  Array bytes() const { return mapping ? *mapping : bytes_array(text); }
 };
 
 Source read_source(const std::filesystem::path& path);

@@ -49,9 +49,10 @@ std::string reason_to_stay_dense(const onnx::WeightMatrix& matrix, const PrunedW
 /// The writer keeps the fields in their order, so what it writes starts with the mark too.
 onnx::File marked_model(const Source& source) {
   // A file that is no model is told by its first bytes.
-  onnx::proto::parse_model(source.text);
-  const std::string mark(source.text.starts_with(kPrunedByDojo) ? "" : kPrunedByDojo);
-  return {mark + source.text, source.path.parent_path()};
+  const Array bytes = source.bytes();
+  onnx::proto::parse_model(bytes.view());
+  std::string marked(bytes.view().starts_with(kPrunedByDojo) ? "" : kPrunedByDojo);
+  return {bytes_array(std::move(marked.append(bytes.view()))), source.path.parent_path()};
 }
 
 Pruning prune_and_write(const Source& source, const PruningRequest& request,
@@ -67,7 +68,7 @@ Pruning prune_and_write(const Source& source, const PruningRequest& request,
   std::map<const onnx::proto::Tensor*, Array> changes;
   for (const onnx::WeightMatrix& found : matrices) {
     const std::vector<std::int64_t>& dims = found.tensor->dims;
-    const sparse::Matrix matrix{file.elements(*found.tensor).reshaped({dims[0], dims[1]}),
+    const sparse::Matrix matrix{file.elements(*found.tensor).clone().reshaped({dims[0], dims[1]}),
                                 found.is_transposed};
     PrunedWeight& weight = pruning.weights.emplace_back(
         PrunedWeight{found.tensor->name, matrix.rows(), matrix.columns()});

@@ -44,7 +44,7 @@ bool has_only_lost_elements(const Array& before, const Array& after) {
 /// model with some weights zeroed.
 bool is_unmarked_pruning(onnx::File& model, const fs::path& path) {
   const Source earlier = read_source(path);
-  onnx::File pruned(earlier.text, earlier.path.parent_path());
+  onnx::File pruned(earlier.bytes(), earlier.path.parent_path());
   const auto& initializers = pruned.model().graph.initializers;
   std::map<const onnx::proto::Tensor*, Array> changes;
   for (const onnx::WeightMatrix& matrix : onnx::weight_matrices(model.model())) {
@@ -77,7 +77,7 @@ bool holds_a_pruning(onnx::File& model, const fs::path& path) {
 /// Raw weights can bear no mark, so they are Dojo's if its model beside them refers to them.
 bool refers_to_own_data(const fs::path& path) {
   try {
-    const onnx::File earlier(read_source(path).text, {});
+    const onnx::File earlier(read_source(path).bytes(), {});
     return is_among(onnx::data_path_of(path), data_files_of(earlier, path));
   } catch (const Error&) {
     return false;

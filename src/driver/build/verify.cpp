@@ -135,6 +135,12 @@ CheckReport verify(const ScheduledKernel& kernel, const CheckSite& site, std::ui
   return Verifier(kernel, site, seed).run(library);
 }
 
+void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed) {
+  const Optimised optimised = play_and_open(sized_kernel(task), schedule);
+  verify({task.kernel, task.fixed, task.typical, optimised}, {{}, task.target, task.target}, seed,
+         {});
+}
+
 Optimised play_fallback(Fallback fallback, const Program& program, const Target& target,
                         const Sizes& typical) {
   if (fallback == Fallback::PlainLoops) return play_and_open(program, {});

@@ -21,6 +21,9 @@ struct ScheduledKernel {
 CheckReport verify(const ScheduledKernel& kernel, const CheckSite& site, std::uint64_t seed,
                    const std::function<Library(const Loaded&)>& load);
 
+/// Compiles a kernel alone, and fails unless it passes its check.
+void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed);
+
 /// What a kernel is built with, in turn, once the expert's schedule has failed its check.
 enum class Fallback : std::uint8_t { SimpleNests, PlainLoops };
 

@@ -10,6 +10,7 @@
 #include "driver/bundle/record.h"
 #include "driver/tune/tune.h"
 #include "driver/tune/workload.h"
+#include "frontend/notation/read.h"
 #include "support/staged_directory.h"
 #include "support/text.h"
 
@@ -250,7 +251,8 @@ Names coming_files(const Bundle& bundle, const Options& machine) {
     names.insert({name + ".h", name + source_extension(target_for(machine)), "lib" + name + ".so",
                   name + ".dojo"});
     if (!library.source.is_onnx) names.insert(name + ".schedule");
-    const bool has_weights = library.source.is_onnx || !library.constants.empty();
+    const bool has_weights = library.source.is_onnx || !library.constants.empty() ||
+                             chooses_model(library.source.text, library.options.kernel);
     if (has_weights && !library.options.embed_weights) names.insert(name + ".weights");
   }
   return names;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/build/pipeline.h"
+#include "driver/build/read_model.h"
 #include "driver/bundle/source_tree.h"
 #include "driver/call/signature.h"
 #include "driver/tune/workload.h"
@@ -17,10 +18,6 @@ struct Input {
   Options options;
 };
 
-Program signature_of(const Source& source, const Options& options) {
-  return is_model(source, options) ? read_interface(source, options) : read_kernel(source, options);
-}
-
 /// Every file is read, so that a mistake in the last shows before any is built.
 std::vector<Input> inputs_of(const PackRequest& request) {
   const Options& shared = request.options;
@@ -33,7 +30,7 @@ std::vector<Input> inputs_of(const PackRequest& request) {
   std::vector<std::string> all;
   for (const std::string& file : request.files) {
     Input& input = inputs.emplace_back(Input{read_source(file), shared});
-    const std::vector<std::string> names = signature_of(input.source, {}).all_sizes();
+    const std::vector<std::string> names = read_interface(input.source, {}).all_sizes();
     input.options.sizes = sizes_among(shared.sizes, names);
     input.options.typical = sizes_among(shared.typical, names);
     input.options.embed_weights = shared.embed_weights && input.source.is_onnx;
@@ -154,13 +151,15 @@ class Packer {
 
   static void carry_source(const Input& input, PackedLibrary& library) {
     const Source& source = input.source;
-    library.source = {
-        source.text, printable(std::filesystem::path(source.file).filename()), {}, source.is_onnx};
+    library.source = {std::string(source.bytes().view()),
+                      printable(std::filesystem::path(source.file).filename()),
+                      {},
+                      source.is_onnx};
     if (source.is_onnx)
-      library.data = onnx::read_external_data({source.text, source.path.parent_path()});
+      library.data = onnx::read_external_data({source.bytes(), source.path.parent_path()});
     library.options = input.options;
     for (const auto& [name, tensor] : input.options.constants) {
-      library.constants[name] = copy_of(tensor);
+      library.constants[name] = view_of(tensor).clone();
     }
   }
 

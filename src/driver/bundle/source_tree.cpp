@@ -35,6 +35,8 @@ constexpr std::string_view kModelMain = R"(int main(int argc, char **argv) {{
 }}
 )";
 
+bool has_handle(const Build& built) { return built.model && built.model->has_handle; }
+
 std::string bytes_literal(const Array& array) {
   return array.bytes() == 0 ? "\"\"" : '\n' + emit::octal_lines(array);
 }
@@ -43,7 +45,7 @@ std::string bytes_literal(const Array& array) {
 std::string check_function(const Build& built, const TestVector& vector, std::size_t number) {
   emit::Writer out;
   out.open("static void dojo_vector_{}(void)", number);
-  std::vector<std::string> arguments(built.model ? 1 : 0, "dojo_model");
+  std::vector<std::string> arguments(has_handle(built) ? 1 : 0, "dojo_model");
   std::vector<std::string> endings;
   for (const Parameter& parameter : emit::arguments_of(built.program)) {
     const Buffer& buffer = parameter.buffer;
@@ -72,9 +74,9 @@ std::string check_function(const Build& built, const TestVector& vector, std::si
     }
     endings.push_back(fmt::format("  free({});\n", array));
   }
-  out.line("const int dojo_status = {}{}({});", built.name, built.model ? "_run" : "",
+  out.line("const int dojo_status = {}{}({});", built.exports, has_handle(built) ? "_run" : "",
            emit::joined(arguments));
-  out.line("if (dojo_status != 0) dojo_give_up({}_error_string(dojo_status));", built.name);
+  out.line("if (dojo_status != 0) dojo_give_up({}_error_string(dojo_status));", built.exports);
   out.paste(emit::joined(endings, ""));
   out.close();
   out.blank();
@@ -90,13 +92,13 @@ void SourceTree::add_check(const Build& reference, const std::vector<TestVector>
       "/* Made by Dojo: runs {0} on its test vectors. */\n#include \"{0}.h\"\n#include "
       "\"dojo-check.h\"\n\n",
       name);
-  if (reference.model) text += fmt::format("static {}_model *dojo_model;\n\n", name);
+  if (has_handle(reference)) text += fmt::format("static {}_model *dojo_model;\n\n", name);
   std::string calls;
   for (std::size_t number = 0; number < vectors.size(); ++number) {
     text += check_function(reference, vectors[number], number);
     calls += fmt::format("  dojo_vector_{}();\n", number);
   }
-  text += fmt::format(fmt::runtime(reference.model ? kModelMain : kKernelMain),
+  text += fmt::format(fmt::runtime(has_handle(reference) ? kModelMain : kKernelMain),
                       fmt::arg("name", name), fmt::arg("calls", calls));
   contents_.add(fmt::format("checks/{}.c", name), text);
 }

@@ -192,7 +192,7 @@ std::vector<TestVector> make_vectors(const Build& reference, const Options& opti
   std::mt19937_64 random(options.seed);
   try {
     if (sample) return {vector_from(library, *sample, /*keeps_whole=*/true, random)};
-    if (reference.model) return {vector_of_model(library, reference.model->typical, random)};
+    if (reference.model) return {vector_of_model(library, reference.entry().typical, random)};
     std::vector<TestVector> vectors;
     for (const Sizes& sizes : sizes_to_try(reference.program, options.typical)) {
       const Arguments arguments = make_arguments(reference.program, sizes, options.seed);

@@ -39,12 +39,13 @@ Callable::Callable(Build built) : built_(std::move(built)), signature_(built_.pr
     library_ = load(built_);
     return;
   }
-  // Only the check, which forks, needs a GPU's code to be in a harness.
-  const SharedObject object = SharedObject::from_binary(built_.artifacts.binary);
+  // Only the check, which forks, needs a GPU's code to be in a harness. The copy is this build's
+  // own, since it keeps the weights on the device.
+  const SharedObject object = SharedObject::copy_of(built_.artifacts.binary);
   library_ = load(built_, object);
   if (!built_.target.is(Architecture::Cuda)) return;
-  object.find(built_.name + "_packed_on_device", on_device_);
-  object.find(built_.name + "_packed_device_bytes", device_bytes_);
+  object.find(built_.exports + "_packed_on_device", on_device_);
+  object.find(built_.exports + "_packed_device_bytes", device_bytes_);
 }
 
 std::size_t Callable::device_workspace_bytes(Shape sizes) const {

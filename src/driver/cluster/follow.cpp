@@ -3,8 +3,9 @@
 #include <array>
 #include <fstream>
 
-#include "driver/build/model_build.h"
 #include "driver/build/pipeline.h"
+#include "driver/build/plan_source.h"
+#include "driver/build/verify.h"
 #include "driver/build/version.h"
 #include "driver/cluster/protocol.h"
 #include "driver/tune/tune.h"

@@ -86,7 +86,7 @@ Survey survey_any(const Source& source, const Options& options) {
   check_search_options(options);
   if (variants_of(options).size() > 1)
     fail("ranks tune one target at a time, not {}", options.target);
-  if (is_model(source, options)) return survey_model(source, options, plan_model(source, options));
+  if (is_model(source, options)) return survey_model(source, options);
   const Workload workload = workload_of_kernel(source, options);
   const Stopwatch building;
   Build built = build(source, options);
@@ -140,7 +140,7 @@ JointTuning lead(World& world, const Options& options, const Order& order,
 
   const Stopwatch building;
   Tuning tuning{build(source, options), report_now()};
-  tuning.sizes = survey.built.model ? survey.built.model->typical : survey.workloads.front().sizes;
+  tuning.sizes = survey.built.model ? survey.built.entry().typical : survey.workloads.front().sizes;
   search::Report& report = tuning.report;
   report.phases["build"] = building.seconds();
   if (is_interrupted()) report.ending = search::Ending::Interrupted;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/build/model_build.h"
+#include "driver/build/plan_source.h"
+#include "driver/build/verify.h"
 #include "driver/tune/progress.h"
 #include "driver/tune/workload.h"
 
@@ -41,9 +42,9 @@ void add_report(search::Report& total, const search::Report& report) {
 Tuning tune_model(const Source& source, const Options& options, Progress progress,
                   const std::function<bool()>& is_interrupted, const Hints& hints) {
   const Stopwatch clock;
-  const PlannedModel planned = plan_model(source, options);
-  Survey survey = survey_model(source, options, planned);
-  Tuning tuning{std::move(survey.built), {}, planned.typical};
+  Survey survey = survey_model(source, options);
+  Tuning tuning{std::move(survey.built)};
+  tuning.sizes = tuning.built.entry().typical;
   const auto seconds_left = [&] { return options.budget - survey.build_seconds - clock.seconds(); };
 
   std::span<const Workload> waiting = survey.workloads;
@@ -67,7 +68,7 @@ Tuning tune_model(const Source& source, const Options& options, Progress progres
   }
 
   const Stopwatch rebuilding;
-  if (!total.expert_stands) tuning.built = build_model(source, options, planned);
+  if (!total.expert_stands) tuning.built = build(source, options);
   total.phases["build"] += rebuilding.seconds();
   total.seconds = clock.seconds();
   return tuning;

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "backend/emit/names.h"
-#include "driver/build/model_source.h"
 #include "driver/build/pipeline.h"
+#include "driver/build/plan_source.h"
 #include "driver/tune/model_tune.h"
 #include "driver/tune/progress.h"
 #include "driver/tune/strategy.h"

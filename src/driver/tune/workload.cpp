@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "core/analysis/finalise.h"
 #include "driver/bench/bench.h"
 #include "driver/bench/model_bench.h"
-#include "driver/build/model_build.h"
 #include "driver/build/pipeline.h"
+#include "driver/build/plan_source.h"
+#include "driver/build/scheduled_plan.h"
 #include "support/worker.h"
 
 namespace dojo {
@@ -21,14 +23,14 @@ Workload workload_of_kernel(const Source& source, const Options& options) {
   return {task_of(source, options), sizes};
 }
 
-Survey survey_model(const Source& source, const Options& options, const PlannedModel& planned) {
+Survey survey_model(const Source& source, const Options& options) {
   // Where the first build was found in the cache, and so says nothing of the last.
   constexpr double kSecondsToBuildAKernel = 0.8;
-  require_real_times(venue_of(target_for(options)), "tune " + planned.model.interface.name);
+  require_real_times(venue_of(target_for(options)), "tune " + read_form(source, options).name);
   const Stopwatch building;
-  Survey survey{build_model(source, options, planned)};
+  Survey survey{build(source, options)};
   const Build& built = survey.built;
-  const std::size_t kernels = planned.model.kernels.size();
+  const std::size_t kernels = built.entry().kernels.size();
   survey.build_seconds = std::max(
       building.seconds(), built.cached ? kSecondsToBuildAKernel * static_cast<double>(kernels) : 0);
 
@@ -40,7 +42,8 @@ Survey survey_model(const Source& source, const Options& options, const PlannedM
   const bool is_large = built.model->weights.count() > built.target.l3_bytes / 2;
   for (std::size_t kernel = 0; kernel < kernels; ++kernel) {
     if (seconds[kernel] == 0) continue;
-    const Task task = task_of(planned, kernel, options);
+    Task task = task_of(built.entry(), kernel, options);
+    task.kernel = finalise(task.kernel);
     survey.workloads.push_back({task, task.typical, is_large, seconds[kernel]});
   }
   std::ranges::sort(survey.workloads, std::greater<>(), &Workload::seconds);
@@ -62,11 +65,10 @@ double seconds_in(std::span<const Workload> workloads) {
 }
 
 std::vector<Task> tasks_of(const Source& source, const Options& options) {
-  if (!is_model(source, options)) return {task_of(source, options)};
-  const PlannedModel planned = plan_model(source, options);
+  const SourcePlan plan = plan_source(source, options);
   std::vector<Task> tasks;
-  for (std::size_t kernel = 0; kernel < planned.model.kernels.size(); ++kernel) {
-    tasks.push_back(task_of(planned, kernel, options));
+  for (const KernelJob& job : jobs_of(plan.summary, plan.open_kernel, options)) {
+    tasks.push_back(job.task);
   }
   return tasks;
 }

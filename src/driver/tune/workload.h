@@ -4,7 +4,7 @@
 #include <span>
 
 #include "driver/build/build.h"
-#include "driver/build/model_source.h"
+#include "driver/build/plan_source.h"
 #include "tune/search/candidate.h"
 
 namespace dojo {
@@ -32,7 +32,7 @@ struct Survey {
 
 /// Both fail unless the target's code can be timed.
 Workload workload_of_kernel(const Source& source, const Options& options);
-Survey survey_model(const Source& source, const Options& options, const PlannedModel& planned);
+Survey survey_model(const Source& source, const Options& options);
 
 search::Problem problem_of(const Workload& workload, std::uint64_t seed);
 double seconds_in(std::span<const Workload> workloads);

@@ -1,111 +1,14 @@
 #include "frontend/notation/elaborate.h"
 
-#include <ranges>
-
 #include "core/analysis/safety.h"
 #include "core/sparse/lower.h"
 #include "frontend/notation/expressions.h"
-#include "frontend/notation/parse.h"
+#include "frontend/notation/signature.h"
 #include "frontend/notation/source.h"
 #include "frontend/notation/statements.h"
 
 namespace dojo::notation {
 namespace {
-
-Nodes dimensions_of(const KernelSyntax& kernel) {
-  Nodes dimensions;
-  for (const ParameterSyntax& parameter : kernel.parameters) {
-    dimensions.insert(dimensions.end(), parameter.typed.shape.begin(), parameter.typed.shape.end());
-  }
-  return dimensions;
-}
-
-/// The `size` lines at the top of the kernel that its shapes need, directly or not, in order.
-std::vector<const SizeDefinition*> definitions_for_shapes(const KernelSyntax& kernel) {
-  Names needed;
-  for (const NodePtr& name : free_names(dimensions_of(kernel))) {
-    needed.insert(name->name);
-  }
-  std::vector<const SizeDefinition*> definitions;
-  for (const auto& line : kernel.body | std::views::reverse) {
-    const auto* definition = std::get_if<SizeDefinition>(&line.value);
-    if (definition == nullptr || !needed.contains(definition->name)) continue;
-    definitions.push_back(definition);
-    for (const NodePtr& name : free_names({definition->value})) {
-      needed.insert(name->name);
-    }
-  }
-  return {definitions.rbegin(), definitions.rend()};
-}
-
-void bind_size(Context& context, const std::string& name, Location location) {
-  context.scope.bind(name, {location, SizeName{Index::variable(name)}});
-  context.scope.claim_unique(name);
-}
-
-void open_size(Context& context, const Node& name) {
-  if (!is_bare_name(name)) fail_at(name.location, "a size has no subscripts");
-  bind_size(context, name.name, name.location);
-  context.program.sizes.push_back(name.name);
-}
-
-/// Binds the size parameters and the open sizes.
-void read_sizes(Context& context, const std::vector<const SizeDefinition*>& definitions) {
-  const KernelSyntax& kernel = *context.kernel;
-  for (const auto& [typed, role, is_constant] : kernel.parameters) {
-    if (role == Role::Size) bind_size(context, typed.name, typed.location);
-  }
-  for (const NodePtr& name : kernel.sizes) {
-    open_size(context, *name);
-  }
-  Names defined;
-  for (const SizeDefinition* definition : definitions) {
-    defined.insert(definition->name);
-  }
-  for (const NodePtr& name : free_names(dimensions_of(kernel))) {
-    const bool is_known = defined.contains(name->name) || context.scope.find(name->name) != nullptr;
-    if (!is_known) open_size(context, *name);
-  }
-}
-
-void read_parameter(Context& context, const ParameterSyntax& syntax) {
-  const Typed& typed = syntax.typed;
-  const Buffer buffer{typed.name, typed.type, read_shape(context, typed.shape)};
-  for (std::size_t i = 0; i < buffer.shape.size(); ++i) {
-    if (buffer.shape[i].as_constant().value_or(0) >= 0) continue;
-    fail_at(typed.shape[i]->location, "a dimension cannot be negative");
-  }
-  context.program.parameters.push_back({buffer, syntax.role, typed.location, syntax.is_constant});
-}
-
-void bind_array(Context& context, const Parameter& parameter) {
-  const Buffer& buffer = parameter.buffer;
-  if (const Symbol* size = context.scope.find(buffer.name); size && size->as<SizeName>()) {
-    fail_at(parameter.location, "'{0}' is used as a size at {1}; if it is one, write '{0}: size'",
-            buffer.name, place(size->location));
-  }
-  const View view{buffer.name, buffer.type, buffer.shape, {}, parameter.role != Role::Input};
-  context.scope.bind(buffer.name, {parameter.location, view});
-  context.scope.claim_unique(buffer.name);
-}
-
-void read_signature(Context& context) {
-  const std::vector<const SizeDefinition*> definitions = definitions_for_shapes(*context.kernel);
-  read_sizes(context, definitions);
-  {
-    // The body defines these again when it reaches them.
-    const Scope::Nested nested(context.scope);
-    for (const SizeDefinition* definition : definitions) {
-      define_size(context, *definition);
-    }
-    for (const ParameterSyntax& parameter : context.kernel->parameters) {
-      read_parameter(context, parameter);
-    }
-  }
-  for (const Parameter& parameter : context.program.parameters) {
-    if (parameter.role != Role::Size) bind_array(context, parameter);
-  }
-}
 
 /// Subscripts are checked first, so that errors speak of the matrices that the user wrote.
 Program with_stored_blocks(Program program, const KernelSyntax& kernel) {
@@ -122,8 +25,7 @@ Program with_stored_blocks(Program program, const KernelSyntax& kernel) {
 
 }  // namespace
 
-Module elaborate(std::string_view source, const std::string& file) {
-  const std::vector<KernelSyntax> kernels = parse(source);
+Module elaborate(const std::vector<KernelSyntax>& kernels, const std::string& file) {
   Callees callees;
   Budget budget;
   Module module;

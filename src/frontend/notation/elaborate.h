@@ -4,11 +4,12 @@
 #include <string_view>
 
 #include "core/ir/program.h"
+#include "frontend/notation/syntax.h"
 
 namespace dojo::notation {
 
-/// The kernels of a cleaned source, with names and types checked, but neither subscripts nor
+/// The kernels, with names and types checked, but neither subscripts nor
 /// marks. Throws a SourceError.
-Module elaborate(std::string_view source, const std::string& file);
+Module elaborate(const std::vector<KernelSyntax>& kernels, const std::string& file);
 
 }  // namespace dojo::notation

@@ -13,25 +13,59 @@ class Parser {
  public:
   explicit Parser(std::string_view source) : cursor_(tokenize(source)), exprs_(cursor_) {}
 
-  std::vector<KernelSyntax> file() {
-    std::vector<KernelSyntax> kernels;
+  FileSyntax file() {
+    FileSyntax syntax;
     do {
       kernel_ = {};
-      kernel();
-      kernels.push_back(std::move(kernel_));
+      syntax.ends_with_model = is_in_model_ = cursor_.accept("model");
+      if (is_in_model_) {
+        syntax.models.push_back(model());
+        continue;
+      }
+      if (!cursor_.accept("kernel")) cursor_.expected("'kernel'", {"kernel", "model"});
+      signature("the name of a kernel");
+      kernel_.body = block();
+      syntax.kernels.push_back(std::move(kernel_));
     } while (!cursor_.at(TokenKind::End));
-    return kernels;
+    return syntax;
   }
 
  private:
-  void kernel() {
-    if (!cursor_.accept("kernel")) cursor_.expected("'kernel'", {"kernel"});
+  void signature(std::string_view what) {
     kernel_.location = cursor_.location();
-    kernel_.name = cursor_.expect_name("the name of a kernel");
+    kernel_.name = cursor_.expect_name(what);
     cursor_.expect("(");
     cursor_.list_until(")", [&] { parameter(); });
     if (cursor_.accept("->")) results();
-    kernel_.body = block();
+  }
+
+  ModelSyntax model() {
+    signature("the name of a model");
+    ModelSyntax syntax{kernel_.name, kernel_.location};
+    const bool has_entries = cursor_.peek(2).kind == TokenKind::Indent &&
+                             cursor_.peek(3).text == "entry" && is_name(cursor_.peek(4));
+    if (!has_entries) {
+      kernel_.body = block();
+      syntax.entries = {kernel_};
+      return syntax;
+    }
+    const KernelSyntax common = kernel_;
+    if (!common.parameters.empty() && common.parameters.back().role == Role::Result) {
+      fail_at(common.parameters.back().typed.location,
+              "a model with entries has no results of its own; give them to an entry");
+    }
+    syntax.shared = common.parameters.size();
+    cursor_.expect(":");
+    cursor_.accept(TokenKind::Newline);
+    cursor_.accept(TokenKind::Indent);
+    while (!cursor_.accept(TokenKind::Dedent)) {
+      cursor_.expect("entry");
+      kernel_ = common;
+      signature("the name of an entry");
+      kernel_.body = block();
+      syntax.entries.push_back(kernel_);
+    }
+    return syntax;
   }
 
   void parameter() {
@@ -239,6 +273,14 @@ class Parser {
       } while (cursor_.accept(","));
       return true;
     }
+    if (is_in_model_ && accept_keyword("play")) {
+      MoveLine& line = kernel_.moves.emplace_back(
+          MoveLine{location, {cursor_.expect_name("the name of a move")}});
+      while (cursor_.at(TokenKind::Word) || cursor_.at(TokenKind::Number)) {
+        line.words.emplace_back(cursor_.next().text);
+      }
+      return true;
+    }
     return accept_keyword("pass");
   }
 
@@ -258,7 +300,9 @@ class Parser {
     }
     if (!cursor_.at(TokenKind::Word)) cursor_.expected("a statement");
     if (cursor_.peek(1).text == ":") return {location, declaration()};
-    if (cursor_.peek(1).text == "(") return {location, Assignment{.value = exprs_.expression()}};
+    if (cursor_.peek(1).text == "(")
+      return {location,
+              Assignment{.value = exprs_.expression(), .label = is_in_model_ ? label() : ""}};
     if (cursor_.at("return") && !continues_target(1)) {
       fail_at(location, "there is no 'return'; assign to the results that follow '->'");
     }
@@ -268,6 +312,8 @@ class Parser {
   }
 
   [[noreturn]] void misspelt_keyword() const {
+    if (is_in_model_ && cursor_.at("entry"))
+      fail_at(cursor_.location(), "a model has either statements or entries, and not both");
     if (cursor_.at("kernel")) fail_at(cursor_.location(), "a kernel cannot be inside another");
     cursor_.expected("a statement", {"for", "if", "elif", "size", "require", "stream", "prefetch"});
   }
@@ -327,10 +373,11 @@ class Parser {
   ExprParser exprs_;
   KernelSyntax kernel_;
   std::size_t depth_ = 0;
+  bool is_in_model_ = false;
 };
 
 }  // namespace
 
-std::vector<KernelSyntax> parse(std::string_view source) { return Parser(source).file(); }
+FileSyntax parse(std::string_view source) { return Parser(source).file(); }
 
 }  // namespace dojo::notation

@@ -7,7 +7,7 @@
 
 namespace dojo::notation {
 
-/// The kernels of a cleaned source; at least one. Throws a SourceError.
-std::vector<KernelSyntax> parse(std::string_view source);
+/// The kernels and models of a cleaned source; at least one. Throws a SourceError.
+FileSyntax parse(std::string_view source);
 
 }  // namespace dojo::notation

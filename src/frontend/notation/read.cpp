@@ -1,19 +1,23 @@
 #include "frontend/notation/read.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/analysis/finalise.h"
 #include "frontend/notation/elaborate.h"
+#include "frontend/notation/models.h"
+#include "frontend/notation/parse.h"
 #include "frontend/notation/source.h"
 
 namespace dojo {
+namespace {
 
-Module read_module(std::string_view text, const std::string& file) {
+/// Gives what goes wrong its file, line and caret.
+template <class Read>
+auto read_syntax(std::string_view text, const std::string& file, const Read& read) {
   const std::string source = notation::clean_source(text, file);
   try {
-    Module module = notation::elaborate(source, file);
-    for (Program& program : module.kernels) {
-      program = finalise(program);
-    }
-    return module;
+    return read(notation::parse(source));
   } catch (const SourceError& error) {
     throw Error(notation::render_error(error, source, file));
   } catch (const Error& error) {
@@ -21,8 +25,73 @@ Module read_module(std::string_view text, const std::string& file) {
   }
 }
 
+Module finalised_kernels(const notation::FileSyntax& syntax, const std::string& file) {
+  Module module = notation::elaborate(syntax.kernels, file);
+  std::ranges::transform(module.kernels, module.kernels.begin(), finalise);
+  return module;
+}
+
+struct ModelChoice {
+  const notation::ModelSyntax* model = nullptr;
+  std::size_t entry = 0;
+};
+
+std::optional<ModelChoice> find_model(const notation::FileSyntax& syntax, const std::string& name) {
+  if (name.empty() && !syntax.ends_with_model) return std::nullopt;
+  for (const notation::ModelSyntax& model : syntax.models | std::views::reverse) {
+    if (name.empty() || name == model.name) return ModelChoice{&model, model.entries.size() - 1};
+    for (std::size_t entry = 0; entry < model.entries.size(); ++entry) {
+      const std::string& own = model.entries[entry].name;
+      const bool is_kernel =
+          std::ranges::count(syntax.kernels, own, &notation::KernelSyntax::name) > 0;
+      if (name == model.name + "." + own || (name == own && !is_kernel))
+        return ModelChoice{&model, entry};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Module read_module(std::string_view text, const std::string& file) {
+  return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
+    if (syntax.kernels.empty()) fail("it has no kernel");
+    return finalised_kernels(syntax, file);
+  });
+}
+
 Program read_program(std::string_view text, const std::string& file) {
   return read_module(text, file).kernels.back();
+}
+
+Program read_printed(std::string_view text) {
+  const std::string file = "<printed>";
+  return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
+    if (syntax.kernels.empty()) fail("it has no kernel");
+    return notation::elaborate(syntax.kernels, file).kernels.back();
+  });
+}
+
+bool chooses_model(std::string_view text, const std::string& name) {
+  if (text.find("model") == std::string_view::npos) return false;
+  try {
+    return read_syntax(text, "", [&](const notation::FileSyntax& syntax) {
+      return find_model(syntax, name).has_value();
+    });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name) {
+  return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
+    const std::optional<ModelChoice> choice = find_model(syntax, name);
+    if (!choice)
+      fail("{}", name.empty() ? "it does not end with a model" : "it has no model " + name);
+    return ChosenModel{
+        notation::elaborate_model(*choice->model, finalised_kernels(syntax, file), file),
+        choice->entry};
+  });
 }
 
 }  // namespace dojo

@@ -117,6 +117,13 @@ struct ParameterSyntax {
   bool is_constant = false;
 };
 
+/// `play fuse h`, in a model.
+struct MoveLine {
+  Location location;
+  std::vector<std::string> words;
+};
+
+/// Also a model's entry.
 struct KernelSyntax {
   std::string name;
   Location location;
@@ -126,6 +133,21 @@ struct KernelSyntax {
   Nodes sizes;
   bool strict = false;
   Statements body;
+  std::vector<MoveLine> moves;
+};
+
+struct ModelSyntax {
+  std::string name;
+  Location location;
+  /// How many parameters, from the first on, the entries take from the model's own line.
+  std::size_t shared = 0;
+  std::vector<KernelSyntax> entries;
+};
+
+struct FileSyntax {
+  std::vector<KernelSyntax> kernels;
+  std::vector<ModelSyntax> models;
+  bool ends_with_model = false;
 };
 
 bool is_bare_name(const Node& node);

@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/mapping.h"
 #include "support/text.h"
 
 namespace dojo::onnx {
@@ -117,10 +118,10 @@ Type type_numbered(std::int64_t data_type) {
   return *type;
 }
 
-File::File(std::string bytes, fs::path folder)
-    : bytes_(std::make_shared<std::string>(std::move(bytes))),
+File::File(Array bytes, fs::path folder)
+    : bytes_(std::move(bytes)),
       folder_(std::move(folder)),
-      model_(proto::parse_model(*bytes_)) {}
+      model_(proto::parse_model(bytes_.view())) {}
 
 Array File::elements(const proto::Tensor& tensor) {
   if (const auto known = decoded_.find(&tensor); known != decoded_.end()) return known->second;
@@ -131,16 +132,14 @@ Array File::elements(const proto::Tensor& tensor) {
   }
 }
 
-Array File::decode(const proto::Tensor& tensor) const {
+Array File::decode(const proto::Tensor& tensor) {
   const Type type = type_numbered(tensor.data_type);
   const std::uint64_t bytes = bytes_of(tensor, type);
   if (tensor.is_external) return read_external(tensor, type, bytes);
   if (!tensor.raw_data) return from_numbers(tensor, type, bytes / byte_size(type));
   if (tensor.raw_data->size() != bytes)
     fail_for_length(tensor, bytes, tensor.raw_data->size(), "bytes");
-  Array array(type, tensor.dims);
-  if (bytes > 0) std::memcpy(array.data(), tensor.raw_data->data(), bytes);
-  return array;
+  return bytes_.part(tensor.raw_data->data() - bytes_.view().data(), type, tensor.dims);
 }
 
 fs::path File::locate(const std::string& location) const {
@@ -162,7 +161,7 @@ fs::path File::locate(const std::string& location) const {
   return target;
 }
 
-Array File::read_external(const proto::Tensor& tensor, Type type, std::uint64_t bytes) const {
+Array File::read_external(const proto::Tensor& tensor, Type type, std::uint64_t bytes) {
   const auto location = tensor.external_data.find("location");
   if (location == tensor.external_data.end()) fail("its external data has no location");
   const std::uint64_t offset = external_number(tensor, "offset", 0);
@@ -170,9 +169,10 @@ Array File::read_external(const proto::Tensor& tensor, Type type, std::uint64_t 
   if (length != bytes) fail_for_length(tensor, bytes, length, "bytes");
 
   const fs::path path = locate(location->second);
-  InputFile file(path);
-  const std::uint64_t size = file.remaining().value_or(0);
-  if (size < 1024 && size > 0 && !holds_other_than(path, "version https://git-lfs")) {
+  if (!external_.contains(path)) external_[path] = map_file(path);
+  const Array& file = external_.at(path);
+  const std::uint64_t size = file.bytes();
+  if (size < 1024 && file.view().starts_with("version https://git-lfs")) {
     fail("{} is a Git LFS pointer, not the data itself; fetch that with `git lfs pull`",
          in_quotes(location->second));
   }
@@ -180,11 +180,7 @@ Array File::read_external(const proto::Tensor& tensor, Type type, std::uint64_t 
     fail("its external data {} is truncated: it has {} bytes, and {} are needed from byte {}",
          in_quotes(location->second), size, bytes, offset);
   }
-  Array array(type, tensor.dims);
-  file.skip(offset);
-  if (file.read(array.data(), bytes) != bytes)
-    fail("{} shrank as it was read", in_quotes(location->second));
-  return array;
+  return file.part(offset, type, tensor.dims);
 }
 
 }  // namespace dojo::onnx

@@ -17,23 +17,25 @@ Type type_numbered(std::int64_t data_type);
 class File {
  public:
   /// External data may lie only under `folder`, and nowhere if that is empty.
-  File(std::string bytes, std::filesystem::path folder);
+  File(Array bytes, std::filesystem::path folder);
 
   const proto::Model& model() const { return model_; }
-  const std::string& bytes() const { return *bytes_; }
-  /// The elements of one of the model's tensors, read at most once.
+  std::string_view bytes() const { return bytes_.view(); }
+  /// The elements of one of the model's tensors. They are read only, and need not be aligned, since
+  /// they stay where they lie in the file.
   Array elements(const proto::Tensor& tensor);
   /// The file that a tensor's external data names. Fails unless it lies under the folder.
   std::filesystem::path locate(const std::string& location) const;
 
  private:
-  Array decode(const proto::Tensor& tensor) const;
-  Array read_external(const proto::Tensor& tensor, Type type, std::uint64_t bytes) const;
+  Array decode(const proto::Tensor& tensor);
+  Array read_external(const proto::Tensor& tensor, Type type, std::uint64_t bytes);
 
-  std::shared_ptr<std::string> bytes_;
+  Array bytes_;
   std::filesystem::path folder_;
   proto::Model model_;
   std::map<const proto::Tensor*, Array> decoded_;
+  std::map<std::filesystem::path, Array> external_;
 };
 
 }  // namespace dojo::onnx

@@ -12,8 +12,6 @@ namespace {
 
 /// Each discovery costs a new start, and a real model has a few.
 constexpr int kMostDiscoveries = 200;
-/// Shapes, axes and scales, which must be known when a model is read, are no longer than this.
-constexpr std::int64_t kMostElementsOfASetting = 16;
 
 /// `512 - N` is not negative where `N <= 512`.
 Expr as_comparison(const Index& margin) {
@@ -64,7 +62,7 @@ class Importer {
     Graph graph;
     graph.strict = options_.strict;
     graph.run_compiled = options_.run_compiled;
-    graph.has_slopes = options_.open_weights.has_value();
+    graph.has_slopes = options_.has_slopes;
     Walker::Scope scope;
     add_inputs(graph, scope);
     for (const Index& margin : margins_) {
@@ -157,7 +155,7 @@ class Importer {
       fail("it is {}, but its constant is {}", type_name(type_of(input)), type_name(data.type()));
     }
     require_fit(input, {data.shape().begin(), data.shape().end()});
-    return graph.add_stored(data);
+    return graph.add_stored(data, is_float(data.type()) && data.count() > kMostElementsOfASetting);
   }
 
   static void require_fit(const proto::ValueInfo& input, const Indices& shape) {

@@ -13,6 +13,9 @@ namespace dojo::onnx {
 inline constexpr std::int64_t kOldestOpset = 7;
 inline constexpr std::int64_t kNewestOpset = 29;
 
+/// Shapes, axes and scales, which must be known when a model is read, are no longer than this.
+inline constexpr std::int64_t kMostElementsOfASetting = 16;
+
 struct ImportOptions {
   /// Values for the names of open dimensions.
   Sizes sizes;
@@ -26,6 +29,8 @@ struct ImportOptions {
   /// If given, these initializers and all large ones become inputs, after the others. If it is
   /// empty, so do all those of floats that the model reads and that set no shape or mode.
   std::optional<Names> open_weights;
+  /// See Graph::has_slopes.
+  bool has_slopes = false;
   graph::RunCompiled run_compiled = nullptr;
 };
 

@@ -1,10 +1,13 @@
 #include "frontend/onnx/parts.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "frontend/onnx/weights.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/mapping.h"
 
 namespace dojo::onnx {
 namespace {
@@ -17,7 +20,39 @@ std::string plain_location(const proto::Tensor& tensor) {
   return std::filesystem::path(external_entry(tensor, "location")).lexically_normal();
 }
 
+void add_locations(const proto::Graph& graph, std::set<std::string>& locations) {
+  const auto add = [&](const proto::Tensor& tensor) {
+    if (tensor.is_external) locations.insert(external_entry(tensor, "location"));
+  };
+  std::ranges::for_each(graph.initializers, add);
+  for (const proto::Node& node : graph.nodes) {
+    for (const proto::Attribute& attribute : node.attributes) {
+      if (attribute.tensor) add(*attribute.tensor);
+      if (attribute.graph) add_locations(*attribute.graph, locations);
+    }
+  }
+}
+
 }  // namespace
+
+std::string hash_of_external_data(const File& file) {
+  std::set<std::string> locations;
+  add_locations(file.model().graph, locations);
+  for (const proto::Function& function : file.model().functions) {
+    add_locations(function.body, locations);
+    add_locations({.nodes = {{.attributes = function.defaults}}}, locations);
+  }
+  std::string hashes;
+  for (const std::string& location : locations) {
+    try {
+      hashes += piecewise_hash(map_file(file.locate(location)));
+    } catch (const Error&) {
+      // If the model reads it, the importer says what is wrong and with which tensor.
+      hashes += "missing";
+    }
+  }
+  return hashes;
+}
 
 DataFiles read_external_data(const File& file) {
   if (has_nested_external_data(file.model()))

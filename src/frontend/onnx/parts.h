@@ -15,6 +15,9 @@ using DataFiles = std::map<std::string, std::string>;
 
 DataFiles read_external_data(const File& file);
 
+/// A hash of every external file that the model names and that can be found.
+std::string hash_of_external_data(const File& file);
+
 /// Views of the initializers' bytes.
 struct Parts {
   std::vector<std::string_view> in_model;

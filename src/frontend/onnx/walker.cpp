@@ -194,7 +194,12 @@ std::optional<Buffer> Walker::value_named(const std::string& name, Scope& scope)
   if (scope.failed.contains(name)) throw Unavailable();
   if (const auto known = scope.values.find(name); known != scope.values.end()) return known->second;
   if (const auto stored = scope.initializers.find(name); stored != scope.initializers.end()) {
-    return scope.values[name] = graph_.add_stored(file_.elements(*stored->second));
+    // Were a weight's numbers folded into the code, each checkpoint would need code of its own.
+    const Array data = file_.elements(*stored->second);
+    const Buffer tensor =
+        graph_.add_stored(data, is_float(data.type()) && data.count() > kMostElementsOfASetting);
+    graph_.node(tensor.name).label = name;
+    return scope.values[name] = tensor;
   }
   if (scope.outer == nullptr) fail("nothing defines the value {}", in_quotes(name));
   return value_named(name, *scope.outer);

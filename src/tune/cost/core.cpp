@@ -67,7 +67,7 @@ double step_cycles(const Body& body, const Tile& tile, const Target& target) {
   return std::max(busy, latency) * (count > kDecodedInstructions ? kDecoding : 1);
 }
 
-double joining_cycles(const Body& body, const Region& region) {
+double joining_cycles(const Body& body, const Region& region, const Target& target) {
   const auto depth = region.vector_depth();
   if (!depth) return 0;
   const Region& loop = *region.loops[*depth];
@@ -88,7 +88,7 @@ double core_cycles(const Region& region, const std::vector<Reference>& reference
                    const Outline& outline, const Target& target) {
   if (region.all_steps == 0) return region.entries;
   const Body body = body_of(region, references, outline, target);
-  double cycles = joining_cycles(body, region);
+  double cycles = joining_cycles(body, region, target);
   for (const auto& [tile, steps] : region.steps) {
     cycles += steps * step_cycles(body, tile, target);
   }

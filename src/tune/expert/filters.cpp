@@ -77,7 +77,7 @@ void transform_filter(Player& player, const Assign& statement) {
   const std::string tile = player.choose("winograd " + statement.name, tiles);
   if (tile == "no") return;
   player.attempt_all([&] {
-    const Words made = player.play(moves::winograd(statement.name, along->name, tile));
+    const Words made = player.play(moves::winograd(statement.name, along->name, std::stoll(tile)));
     player.attempt(moves::bake(made.front()));
   });
 }

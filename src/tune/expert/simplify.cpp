@@ -22,6 +22,9 @@ constexpr double kClosestCall = 5;
 constexpr double kFreeRepeatsOnGpu = 2;
 constexpr double kCostOfMargin = 0.06;
 constexpr double kLeastShareWorthTrying = 0.1;
+/// In nodes. A value that is read twice doubles as it is inlined, and again at each link of a
+/// chain.
+constexpr std::int64_t kLargestInlined = 200;
 constexpr std::int64_t kWidestWindow = 16;
 constexpr int kMostPrecomputed = 8;
 
@@ -152,10 +155,20 @@ std::optional<double> cost_if_close(double ratio) {
   return 1 + (kCostOfMargin * margin);
 }
 
+bool would_grow_too_large(const Player& player, const Assign& definition) {
+  const std::string& temporary = definition.target.buffer;
+  const auto copies =
+      std::ssize(uses_of(temporary, find_declare(player.program().body, temporary)->after())) - 1;
+  std::int64_t nodes = 0;
+  for_each_expr(definition.value, [&](const Expr&) { ++nodes; });
+  return nodes * copies > kLargestInlined && (copies > 1 || !has_reduction(definition.value));
+}
+
 Call inlining_call(const Player& player, const Assign& definition) {
   const std::vector<Use> reads = reads_of(player, definition.target.buffer);
   const double repeats = repeats_of(player, definition, reads);
   if (reads.empty() || definition.value.as<Constant>()) return {true};
+  if (would_grow_too_large(player, definition)) return {};
   if (has_reduction(definition.value)) {
     if (reads.size() > 1 || repeats >= 0.01 || !is_epilogue(definition, reads.front())) return {};
     // Two reductions in one loop share operands, but also the registers.

@@ -198,7 +198,7 @@ class Fetcher {
     const std::string key = fmt::format("fetch {} {}", input_.name, statement_of(use));
     const std::string distance = player_.choose(key, distances);
     if (distance != "0")
-      player_.attempt(moves::prefetch(statement_of(use), input_.name, loop, distance));
+      player_.attempt(moves::prefetch(statement_of(use), input_.name, loop, std::stoll(distance)));
   }
 
   Player& player_;

@@ -29,7 +29,7 @@ struct Costs {
 Costs measure_costs(const Source& source) {
   const Options options{.budget = 40};
   const Stopwatch surveying;
-  Costs costs{survey_model(source, options, plan_model(source, options))};
+  Costs costs{survey_model(source, options)};
   costs.seconds_before = surveying.seconds();
   const search::Report report = tune(source, options, Progress::OnTerminal).report;
   for (const char* phase : {"propose", "compile", "time", "confirm"}) {

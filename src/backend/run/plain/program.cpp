@@ -77,7 +77,7 @@ PlainProgram::Entry PlainProgram::compiled(bool is_noisy) {
                                        is_long_ ? "-O2" : "-O1",
                                        is_long_ ? "-fopenmp-simd" : "-fno-openmp-simd"};
   const Binary binary = compile_c(find_compiler(), {"", print_c(program_)}, "plain", target, flags);
-  SharedObject::copy_of(binary.bytes).find("plain_run", entry);
+  code_.emplace_back(SharedObject::copy_of(binary.bytes)).find("plain_run", entry);
   return entry;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/run/plain/host.h"
+#include "backend/run/shared_object.h"
 #include "core/interpreter/arguments.h"
 #include "core/ir/program.h"
 
@@ -45,6 +46,7 @@ class PlainProgram {
 
   const Program& program_;
   bool is_long_;
+  std::vector<SharedObject> code_;
   std::array<Entry, 2> entries_{};
   std::map<int, Array> temporaries_;
 };

@@ -1,0 +1,17 @@
+// Code that runs on this machine while a library is built, to fold and pack its weights. It is
+// cached, so that other weights of the same shapes need no compiler.
+#pragma once
+
+#include <vector>
+
+#include "backend/run/library.h"
+
+namespace dojo {
+
+/// The programs must have been opened.
+std::vector<Library> compile_for_build(const std::vector<Program>& programs);
+
+/// Computes a model's large constant.
+void run_compiled(const Program& program, const Arguments& arguments);
+
+}  // namespace dojo

@@ -1,0 +1,236 @@
+#include "driver/build/plan_source.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/analysis/finalise.h"
+#include "core/graph/plan.h"
+#include "core/ir/print.h"
+#include "core/sparse/model.h"
+#include "driver/build/cache.h"
+#include "driver/build/pipeline.h"
+#include "driver/build/read_model.h"
+#include "frontend/onnx/parts.h"
+#include "support/hash.h"
+#include "support/text.h"
+
+namespace dojo {
+namespace {
+
+bool is_kernel(const Source& source, const Options& options) {
+  return !source.is_onnx && !chooses_model(source.text, options.kernel);
+}
+
+bool is_batch(const Program& interface, const std::string& size) {
+  return std::ranges::any_of(interface.parameters, [&](const Parameter& parameter) {
+    return parameter.buffer.shape.size() > 1 &&
+           parameter.buffer.shape.front() == Index::variable(size);
+  });
+}
+
+Sizes with_typical_guesses(const Program& interface, const Sizes& typical) {
+  fix_sizes(interface, typical);
+  return with_guesses(interface, typical, [&](const std::string& size) {
+    std::vector<std::int64_t> guesses{128, 64, 32, 16, 8, 4, 2, 1, 256, 512, 1024, 4096, 65'536};
+    if (is_batch(interface, size)) guesses.insert(guesses.begin(), 1);
+    return guesses;
+  });
+}
+
+ExecutionPlan plan_of_one_step(const Program& kernel, const Options& options) {
+  ExecutionPlan plan{.interface = kernel,
+                     .kernels = {kernel},
+                     .steps = {{0, {}, kernel.all_sizes(), kernel.name}}};
+  plan.interface.body.clear();
+  std::erase_if(plan.interface.parameters,
+                [](const Parameter& parameter) { return parameter.is_constant; });
+  std::size_t arguments = 0;
+  std::vector<Place>& places = plan.steps.front().arrays;
+  for (const Parameter& parameter : kernel.parameters) {
+    if (parameter.is_constant) {
+      places.push_back({Place::Kind::Constant, plan.constants.size()});
+      plan.constants.push_back(view_of(options.constants.at(parameter.buffer.name)));
+    } else if (parameter.role != Role::Size) {
+      places.push_back({Place::Kind::Argument, arguments++});
+    }
+  }
+  return plan;
+}
+
+EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
+  return {plan.interface, plan.kernels, plan.steps, typical};
+}
+
+SourcePlan plan_kernel(const Source& source, const Options& options) {
+  if (!options.shapes.empty() || !options.inout.empty())
+    fail("--shape and --inout are for ONNX models; a kernel declares both itself");
+  Program written = choose_kernel(read_module(source.text, source.file), options.kernel);
+  for (const auto& [name, tensor] : options.constants) {
+    if (written.parameter(name) == nullptr)
+      fail("{} cannot be constant: it is not an input of {}", in_quotes(name), written.name);
+  }
+  Options fixing = options;
+  bind_constants(written, options, fixing.sizes);
+  const Program kernel = specialise(written, fixing, source);
+  require_constants(kernel, options);
+  const ExecutionPlan steps = plan_of_one_step(kernel, options);
+
+  SourcePlan plan{{.name = kernel.name,
+                   .form = options.constants.empty() ? Form::Kernel : Form::Handle,
+                   .is_one_kernel = true}};
+  EntrySummary entry = summary_of(steps, options.typical);
+  if (options.constants.empty()) {
+    written.strict = kernel.strict;
+    plan.open_kernel = std::move(written);
+    entry.interface = kernel;
+  } else {
+    entry.typical = with_typical_guesses(steps.interface, options.typical);
+    plan.unoptimised = {steps};
+  }
+  const std::size_t targets = variants_of(options).size();
+  plan.variants.assign(targets, {steps});
+  plan.summary.variants.assign(targets, {entry});
+  plan.summary.structure = content_hash(encode_record(
+      {source.text, to_text(kernel), assignments(options.sizes), assignments(entry.typical)}));
+  return plan;
+}
+
+/// The part of planning that depends on the target.
+ExecutionPlan for_target(ExecutionPlan plan, const Target& target, bool skips_zeros,
+                         const std::string& prefix) {
+  if (skips_zeros && !target.is_gpu()) sparse::skip_zero_blocks(plan, target.vector_bytes);
+  for (std::size_t number = 0; number < plan.kernels.size(); ++number) {
+    plan.kernels[number].name = fmt::format("{}k{}", prefix, number);
+    plan.kernels[number] = finalise(plan.kernels[number]);
+  }
+  std::ranges::for_each(plan.constants, drop_pages);
+  return plan;
+}
+
+/// Where each step finds its arrays, and which constants are one and the same.
+std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
+  std::map<std::pair<const std::byte*, std::size_t>, std::size_t> numbers;
+  std::string text;
+  for (const ExecutionPlan& plan : variants | std::views::join) {
+    for (const Step& step : plan.steps) {
+      for (const Place& place : step.arrays) {
+        text += fmt::format("{}:{} ", static_cast<int>(place.kind), place.number);
+      }
+    }
+    for (const Index& bytes : plan.slots) {
+      text += to_text(bytes) + '\n';
+    }
+    for (const Array& constant : plan.constants) {
+      text += fmt::format(
+          "{} ", numbers.emplace(std::pair(constant.data(), constant.bytes()), numbers.size())
+                     .first->second);
+    }
+  }
+  return text;
+}
+
+SourcePlan plan_graphs(ModelGraphs graphs, const std::vector<Target>& targets, bool skips_zeros) {
+  SourcePlan plan{{.name = graphs.name,
+                   .form = graphs.has_handle ? Form::Handle : Form::Steps,
+                   .chosen = graphs.chosen}};
+  plan.variants.resize(targets.size());
+  plan.summary.variants.resize(targets.size());
+  for (GraphEntry& entry : graphs.entries) {
+    const Sizes typical = with_typical_guesses(entry.interface, entry.typical);
+    plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
+    const ExecutionPlan steps =
+        graph::plan_model(std::move(entry.graph), entry.interface, typical, entry.moves);
+    const std::string prefix = graphs.entries.size() > 1 ? entry.interface.name + "_" : "";
+    for (std::size_t variant = 0; variant < targets.size(); ++variant) {
+      plan.variants[variant].push_back(for_target(steps, targets[variant], skips_zeros, prefix));
+      plan.summary.variants[variant].push_back(summary_of(plan.variants[variant].back(), typical));
+    }
+  }
+  // All the entries are in the library, whichever is chosen.
+  PlanSummary unchosen = plan.summary;
+  unchosen.chosen = 0;
+  plan.summary.structure =
+      content_hash(encode_record(to_record(unchosen)) + wiring_of(plan.variants));
+  return plan;
+}
+
+}  // namespace
+
+bool is_model(const Source& source, const Options& options) {
+  return !is_kernel(source, options) || !options.constants.empty() || !options.shapes.empty() ||
+         !options.inout.empty();
+}
+
+SourcePlan plan_source(const Source& source, const Options& options) {
+  if (is_kernel(source, options)) return plan_kernel(source, options);
+  std::vector<Target> targets;
+  std::ranges::transform(variants_of(options), std::back_inserter(targets), target_for);
+  ModelGraphs graphs = read_graphs(source, options);
+  SourcePlan plan;
+  // Zero times infinity is NaN, which a skipped block does not give.
+  in_source(source, [&] {
+    plan = plan_graphs(std::move(graphs), targets, source.is_onnx && !options.strict);
+  });
+  return plan;
+}
+
+std::string source_hash(const Source& source, const Options& options) {
+  const Array bytes = source.bytes();
+  Record parts{
+      piecewise_hash(bytes),      source.path.stem(),           options.kernel,
+      assignments(options.sizes), assignments(options.typical), options.strict ? "strict" : ""};
+  if (source.is_onnx) {
+    in_source(source, [&] {
+      parts.push_back(onnx::hash_of_external_data({bytes, source.path.parent_path()}));
+    });
+  }
+  for (const auto& [name, tensor] : options.constants) {
+    parts.insert(parts.end(), {"constant", name, std::string(type_name(tensor.type())),
+                               bracketed(tensor.shape()), piecewise_hash(view_of(tensor))});
+  }
+  for (const auto& [name, shape] : options.shapes) {
+    parts.insert(parts.end(), {"shape", name, encode_record(shape)});
+  }
+  for (const auto& [input, output] : options.inout) {
+    parts.insert(parts.end(), {"inout", input, output});
+  }
+  return content_hash(encode_record(parts));
+}
+
+Program read_interface(const Source& source, const Options& options) {
+  if (is_kernel(source, options))
+    return plan_kernel(source, options).summary.variants[0][0].interface;
+  const ModelGraphs graphs = read_graphs(source, options);
+  return graphs.entries[graphs.chosen].interface;
+}
+
+PlanSummary read_form(const Source& source, const Options& options) {
+  if (is_kernel(source, options)) return plan_kernel(source, options).summary;
+  if (source.is_onnx) return {.name = name_of_onnx(source), .form = Form::Handle};
+  const ModelDefinition model = read_written_model(source, options).definition;
+  return {.name = model.name, .form = needs_handle(model) ? Form::Handle : Form::Steps};
+}
+
+Task task_of(const EntrySummary& entry, std::size_t kernel, const Options& options) {
+  const Step& first = *std::ranges::find(entry.steps, kernel, &Step::kernel);
+  return task_for(entry.kernels[kernel], {}, sizes_of(first, entry.kernels[kernel], entry.typical),
+                  options);
+}
+
+Sizes with_guesses(const Program& interface, Sizes sizes,
+                   const std::function<std::vector<std::int64_t>(const std::string&)>& guesses) {
+  for (const std::string& size : interface.all_sizes()) {
+    if (sizes.contains(size)) continue;
+    const auto suits = [&](std::int64_t guess) {
+      sizes[size] = guess;
+      return std::ranges::none_of(interface.requirements,
+                                  [&](const Expr& need) { return holds(need, sizes) == false; });
+    };
+    const std::vector<std::int64_t> values = guesses(size);
+    const auto guess = std::ranges::find_if(values, suits);
+    sizes[size] = guess == values.end() ? values.front() : *guess;
+  }
+  return sizes;
+}
+
+}  // namespace dojo

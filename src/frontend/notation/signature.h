@@ -1,0 +1,11 @@
+#pragma once
+
+#include "frontend/notation/context.h"
+
+namespace dojo::notation {
+
+/// Gives the context's program the sizes and parameters of its kernel's syntax, and binds their
+/// names.
+void read_signature(Context& context);
+
+}  // namespace dojo::notation
