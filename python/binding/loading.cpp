@@ -43,7 +43,7 @@ std::unique_ptr<PythonKernel> restore(const nb::dict& files, std::size_t entry, 
     return std::string(bytes.c_str(), bytes.size());
   };
   std::string binary = file("binary");
-  const Artifacts texts{.c = {file("header"), file("code")}, .optimised = file("optimised")};
+  const Artifacts texts{.c = CSource{file("header"), file("code")}, .optimised = file("optimised")};
   const Array weights = bytes_array(file("weights")).clone();
   const std::string text = file("kernel");
 

@@ -56,8 +56,8 @@ TEST_F(Api, ErrorsCrossTheLibrarysBoundary) {
 }
 
 TEST(Measuring, CountsAndTimesACallAtGivenSizes) {
-  const Kernel pairs =
-      Kernel::from_text("kernel pairs(x: f32[N]) -> y: f32[N - 1]:\n    y[i] = x[i] + x[i + 1]\n");
+  const Kernel pairs = Kernel::from_text(
+      "kernel pairs(x: f32[N]) -> y: f32[N - 1]:\n    y[i] = x[i] + x[i + 1] for i in 0..N - 1\n");
   EXPECT_THAT(pairs.open_sizes(), testing::ElementsAre("N"));
   EXPECT_FALSE(pairs.accepts({{"N", 0}}));
   EXPECT_THROW(pairs.count({}), Error);

@@ -96,7 +96,7 @@ class TestFailuresLeaveEarlierOutput:
         assert snapshot("out") == before
 
     def test_a_missing_compiler(self, dojo):
-        build = "build twice.dojo -o out"
+        build = "build twice.dojo -o out --size N=404"
         assert "apt install gcc" in dojo.error(build, env={"PATH": "/nowhere", "CC": ""})
         assert "'no-such-cc' that $CC names" in dojo.error(build, env={"CC": "no-such-cc"})
 

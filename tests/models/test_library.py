@@ -1,5 +1,6 @@
 """The C library of a model, as a C program uses it."""
 
+import ctypes
 import subprocess
 from pathlib import Path
 
@@ -112,12 +113,19 @@ def test_names_stay_text(shop):
 
 
 def test_the_weights_file_keeps_its_format(shop):
-    shop.save(
-        "g (float[N, 70] x) => (float[N, 70] y) { y = Add(x, w) }", w=np.arange(70, dtype="f4")
-    )
+    w = np.arange(70, dtype="f4")
+    shop.save("g (float[N, 70] x) => (float[N, 70] y) { y = Add(x, w) }", w=w)
     shop.dojo("build model.onnx -o out")
     stored = Path(__file__).parents[1] / "stored/format1.weights"
-    assert Path("out/model.weights").read_bytes() == stored.read_bytes()
+    written = bytearray(Path("out/model.weights").read_bytes())
+    written[24:32] = bytes(8)  # The sample has no hash of its layout.
+    assert written == stored.read_bytes()
+
+    library, handle, y = ctypes.CDLL("out/libmodel.so"), ctypes.c_void_p(), np.zeros_like(w)
+    assert library.model_load(bytes(stored), ctypes.byref(handle)) == 0
+    assert library.model_run(handle, w.ctypes, y.ctypes, ctypes.c_int64(1)) == 0
+    library.model_free(handle)
+    np.testing.assert_array_equal(y, 2 * w)
 
 
 def test_the_example_classifies_a_picture(shop):

@@ -25,6 +25,10 @@ TEST(Errors, ShowTheLineWithACaret) {
             "\t            ^");
 }
 
+TEST(Errors, MayFollowALongName) {
+  EXPECT_THAT(error_of(kHead + "longer_than_a_short_string = nonesuch(1)"), HasSubstr("nonesuch"));
+}
+
 TEST(Errors, ShowOnlyPartOfALongLine) {
   const std::string message =
       error_of(kHead + "t = " + repeated("1 + ", 500) + "$" + repeated(" + 1", 500));

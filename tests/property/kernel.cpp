@@ -31,7 +31,10 @@ class Generator {
  private:
   void statement() {
     const int roll = random_.below(100);
-    if (roll < 25) return map({});
+    if (roll < 19) return map({});
+    if (roll < 21) return pool();
+    if (roll < 23) return variance();
+    if (roll < 25) return convolve_deeply();
     if (roll < 40) return reduce();
     if (roll < 54) return contract();
     if (roll < 59) return convolve();
@@ -100,7 +103,8 @@ class Generator {
   void contract() {
     const Axes axes = draft_.new_axes(random_.pick({1, 2, 2, 2, 2, 3}), {});
     const Type type = draft_.number_type();
-    define(axes, with_epilogue(expressions_.contraction({axes, compute_type(type)}), axes), type);
+    const Value value = with_epilogue(expressions_.contraction({axes, compute_type(type)}), axes);
+    define(axes, random_.percent(25) ? expressions_.masked(value, axes) : value, type);
   }
 
   void convolve() {
@@ -122,6 +126,53 @@ class Generator {
     const Estimate product = multiplied(image.estimate, filter.estimate, Type::F32);
     const Value value{text, compute_type(type), summed(product, volume(inner), Type::F32)};
     define(axes, with_epilogue(value, axes), type);
+  }
+
+  /// With enough channels for Winograd's identity, which is not exact.
+  void convolve_deeply() {
+    const Type type = compute_type(draft_.float_type());
+    const Axes axes = draft_.axes_over(
+        {draft_.constant(random_.between(1, 5)), draft_.constant(random_.between(1, 13))});
+    const Axes inner = draft_.axes_over({draft_.constant(16), draft_.constant(3)});
+    const Tensor image =
+        draft_.add_input(type, {inner[0].extent, axes[1].extent + draft_.constant(2)}, true);
+    const Tensor filter = draft_.add_input(type, shape_of(Axes{axes[0]} + inner), true);
+    const std::string text =
+        fmt::format("sum[{}]({}[{}, {} + {}] * {})", whole_ranges(inner), image.name, inner[0].name,
+                    axes[1].name, inner[1].name, subscripted(filter.name, Axes{axes[0]} + inner));
+    const double bound = static_cast<double>(volume(inner)) * Contents::kSmall * Contents::kSmall;
+    define(axes, {text, type, {bound, 256 * bound * rounding(type)}}, type);
+  }
+
+  /// Over windows that overlap.
+  void pool() {
+    const Type type = compute_type(draft_.number_type());
+    const Axes axes = draft_.axes_over(
+        {draft_.constant(random_.between(1, 5)), draft_.constant(random_.between(2, 19))});
+    const Extent two = draft_.constant(2);
+    const Axes window = draft_.axes_over({draft_.constant(3), draft_.constant(3)});
+    const Tensor image =
+        draft_.add_input(type, {two * axes[0].extent + two, two * axes[1].extent + two});
+    const std::string text =
+        fmt::format("max[{}]({}[2 * {} + {}, 2 * {} + {}])", whole_ranges(window), image.name,
+                    axes[0].name, window[0].name, axes[1].name, window[1].name);
+    define(axes, {text, type, image.estimate}, type);
+  }
+
+  /// A quarter of each row's squared deviations from its mean.
+  void variance() {
+    const Type type = compute_type(draft_.float_type());
+    const Axes row = draft_.new_axes(1, {});
+    const Axes along = draft_.axes_over({draft_.extent_within(row) + draft_.constant(1)});
+    const std::string x =
+        subscripted(draft_.add_input(type, shape_of(row + along), true).name, row + along);
+    const std::string total = fmt::format("sum[{}]", whole_ranges(along));
+    const Value mean{fmt::format("{}({}) / {}", total, x, along[0].extent.text), type};
+    const std::string text = fmt::format("{}(({} - {}) ** 2) / 4", total, x,
+                                         subscripted(define(row, mean, type, false).name, row));
+    const auto count = static_cast<double>(volume(along));
+    const double bound = count * Contents::kSmall * Contents::kSmall;
+    define(row, {text, type, {bound, bound * rounding(type) * 4 * (count + 8)}}, type);
   }
 
   Value with_epilogue(const Value& value, const Axes& axes) {

@@ -31,7 +31,8 @@ class Campaign {
     for (auto& [compiler, batch] : batches_) {
       if (!batch.empty() && !has_seen_enough()) flush(batch);
     }
-    std::cout << "passed:" << counts_text(passed_) << "\nmoves:" << counts_text(moves_) << "\n";
+    std::cout << "passed:" << counts_text(passed_) << "\nrandom moves:" << counts_text(moves_)
+              << "\n";
   }
 
   void expect_every_move() const {
@@ -76,7 +77,11 @@ class Campaign {
     ++passed_["with " + compiler.front()];
     if (std::ranges::count(compiler, "-DSANITIZED") > 0) ++passed_["sanitized"];
     if (std::ranges::count(compiler, "-O2") > 0) ++passed_["optimised"];
-    if (passed.is_by_expert()) ++passed_["by the expert"];
+    if (passed.is_by_expert()) {
+      // Its moves depend on the host.
+      ++passed_["by the expert"];
+      return;
+    }
     for (const Move& move : passed.schedule()) {
       ++moves_[move.kind];
     }

@@ -38,6 +38,10 @@ std::int64_t code_size(const Block& block) {
   return size;
 }
 
+bool has_constants(const Program& program) {
+  return std::ranges::any_of(program.parameters, &Parameter::is_constant);
+}
+
 class Player {
  public:
   Player(Program program, Hardware hardware, Random& random, Schedule& schedule)
@@ -113,12 +117,14 @@ void play_randomly(const Program& program, Hardware hardware, Random& random, Sc
   const auto is_rewrite = [](std::string_view kind) { return !is_mark(kind); };
 
   // Few programs allow these, and some need array statements, so they get the first chance.
-  play_each_often({"border", "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
+  play_each_often({"pair", "online_softmax", "winograd", "separate", "split_variance", "border",
+                   "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
   play_some(random.between(0, 2), is_rewrite);
   if (random.percent(90)) player.try_move({"open"});
-  play_each_often({"narrow", "fuse", "reciprocal"});
+  play_each_often({"narrow", "fuse", "reciprocal", "speculate"});
+  if (has_constants(program)) play_each_often({"pack", "pack"});
   play_some(random.between(0, 7), is_rewrite);
-  play_each_often({"bake"});
+  play_each_often({"bake", "bake", "band", "close"});
   // Marks come late, as they stand in the way of other moves.
   if (hardware == Hardware::Gpu) {
     play_each_often(

@@ -1,6 +1,30 @@
 #include "backend/emit/unit.h"
 
+#include <set>
+
+#include "core/ir/traverse.h"
+
 namespace dojo::emit {
+namespace {
+
+/// GCC takes about 40 ms for each copy of one.
+constexpr std::size_t kMostInlinedFunctions = 32;
+
+/// Equal ones are computed once.
+std::size_t count_functions(const Block& block) {
+  std::set<Expr> calls;
+  for (const Stmt& stmt : block) {
+    for_each_expr(stmt, [&](const Expr& part) {
+      if (part.as<Apply>() != nullptr && is_transcendental(part.as<Apply>()->op))
+        calls.insert(part);
+    });
+  }
+  return calls.size();
+}
+
+}  // namespace
+
+bool is_transcendental(Op op) { return op >= Op::Exp && op <= Op::Cos && op != Op::Sqrt; }
 
 Unit::Unit(const code::Function& function, Helpers& helpers, const Target& target, std::string name,
            const std::vector<std::string>& more_suffixes)
@@ -9,7 +33,8 @@ Unit::Unit(const code::Function& function, Helpers& helpers, const Target& targe
       name(std::move(name)),
       errors(this->name, identifiers),
       helpers(helpers),
-      regions(function.workspace.size()) {
+      regions(function.workspace.size()),
+      calls_functions(count_functions(function.program.body) > kMostInlinedFunctions) {
   for (const char* suffix : {"", "_workspace_bytes", "_with_workspace", "_error_string", "_packed",
                              "_packed_workspace_bytes"}) {
     identifiers.reserve(this->name + suffix);

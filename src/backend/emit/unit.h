@@ -38,9 +38,13 @@ struct Unit {
   /// The pointer to each part of the workspace, once the body has allocated it.
   std::vector<std::optional<Binding>> regions;
   bool uses_threads = false;
+  /// It has so many functions such as `sin` that inlining them would swamp the C compiler.
+  bool calls_functions = false;
   /// It is one kernel of a GPU.
   bool is_device = false;
 };
+
+bool is_transcendental(Op op);
 
 /// The arguments of a call, in order: the parameters and results, then the other open sizes.
 std::vector<Parameter> arguments_of(const Program& program);

@@ -198,6 +198,9 @@ class ValuePrinter {
     if (op == Op::Not) return prefix(is_scalar ? "!" : "~", operands[0]);
     if (op == Op::Select && is_scalar) return conditional(operands[0], operands[1], operands[2]);
     const Spelling spelling = spelling_of(op);
+    if (!is_scalar && unit_.calls_functions && is_transcendental(op)) {
+      return helper(fmt::format("call_{}", spelling.helper), {type}, operands);
+    }
     if (spelling.symbol.empty() || !symbol_serves(op, type)) {
       return helper(spelling.helper, {type}, operands);
     }

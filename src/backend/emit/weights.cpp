@@ -51,14 +51,16 @@ std::string print_weights_mapping(const LoweredModel& model, Unit& unit) {
     words.push_back(fmt::format("{:#018x}u", word));
   }
   const LoadingErrors errors(unit.errors);
-  return filled(c_text::weights_mapping, {{"name", unit.name},
-                                          {"header", "\n  " + joined(words)},
-                                          {"ok", unit.errors.ok()},
-                                          {"unreadable", errors.unreadable},
-                                          {"not_weights", errors.not_weights},
-                                          {"other_format", errors.other_format},
-                                          {"other_build", errors.other_build},
-                                          {"damaged", errors.damaged}});
+  return filled(c_text::weights_mapping,
+                {{"name", unit.name},
+                 {"header", "\n  " + joined(words)},
+                 {"takes_no_hash", model.layout.is_only_one_possible ? "1" : "0"},
+                 {"ok", unit.errors.ok()},
+                 {"unreadable", errors.unreadable},
+                 {"not_weights", errors.not_weights},
+                 {"other_format", errors.other_format},
+                 {"other_build", errors.other_build},
+                 {"damaged", errors.damaged}});
 }
 
 }  // namespace dojo::emit

@@ -18,6 +18,8 @@ struct WeightsLayout {
   std::int64_t bytes = kWeightsHeaderBytes;
   /// A hash of which array lies where, and how it was packed.
   std::uint64_t hash = 0;
+  /// One array is stored as it came. A file of Dojo 0.1, which has no hash, can then be trusted.
+  bool is_only_one_possible = false;
 };
 
 /// The header's first words: the mark, the format, the file's bytes and the layout's hash.

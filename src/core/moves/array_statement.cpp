@@ -48,7 +48,7 @@ Block with_snapshot(Turn& turn, const Stmt& stmt, const Facts& facts) {
 }
 
 /// Renames each index of a reduction that would hide a name in scope.
-Expr unshadowed(const Expr& expr, Names scope) {
+Expr unshadowed(const Expr& expr, const Names& scope) {
   return replace_parts(expr, [&](const Expr& part) -> std::optional<Expr> {
     const auto* reduction = part.as<Reduce>();
     if (!reduction) return std::nullopt;
@@ -70,6 +70,9 @@ Expr unshadowed(const Expr& expr, Names scope) {
 
 Block unshadowed(const Block& block, const Names& scope) {
   return rewrite_stmts(block, [&](const Stmt& stmt) -> Block {
+    bool reduces = false;
+    for_each_expr(stmt, [&](const Expr& part) { reduces = reduces || part.as<Reduce>(); });
+    if (!reduces) return {stmt};
     Names inner = scope;
     if (const auto* statement = stmt.as<Assign>()) inner.merge(names_of(statement->ranges));
     const ExprMap on_expr = [&](const Expr& expr) { return unshadowed(expr, inner); };
@@ -176,7 +179,7 @@ Definition::Definition(const Turn& turn)
 
 Block Definition::with_reads(
     const std::function<Expr(const Expr&, const Substitution&)>& replace) const {
-  const Block replaced = rewrite(site_.after(), [&](const Expr& expr) {
+  const ExprMap replace_read = [&](const Expr& expr) {
     const auto* use = expr.as<Load>();
     if (!use || use->access.buffer != buffer().name) return expr;
     Substitution indices;
@@ -185,8 +188,13 @@ Block Definition::with_reads(
           use->access.subscripts[dimension];
     }
     return replace(expr, indices);
-  });
-  return unshadowed(replaced, scope_);
+  };
+  Block block;
+  for (const Stmt& stmt : site_.after()) {
+    const bool reads = buffers_read(Block{stmt}).contains(buffer().name);
+    append(block, reads ? unshadowed(rewrite({stmt}, replace_read), scope_) : Block{stmt});
+  }
+  return block;
 }
 
 }  // namespace dojo

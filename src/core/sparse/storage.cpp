@@ -101,7 +101,7 @@ Stmt Storage::statement(std::vector<Range> ranges, const Buffer& target, const I
   const Assign assign{
       .name = claim_name(target.name, *taken_),
       .ranges = std::move(ranges),
-      .target = {.buffer = target.name, .subscripts = {at}, .location = array_.location},
+      .target = Access{.buffer = target.name, .subscripts = {at}, .location = array_.location},
       .accumulate = adds ? std::optional(Reduction::Sum) : std::nullopt,
       .value = cast(Type::I32, index_value(value))};
   return Stmt::make(assign, array_.location);

@@ -127,8 +127,7 @@ WeightsLayout WeightsPacker::layout() const {
   for (const Item& item : items_) {
     layout.bytes += in_whole_lines(item.bytes);
   }
-  // One array that is stored as it came can be laid out in no other way.
-  if (items_.size() <= 1 && packings_.empty()) return layout;
+  layout.is_only_one_possible = items_.size() <= 1 && packings_.empty();
   Record parts{uses_, fmt::format("{}", fmt::join(offsets(), " "))};
   for (const auto& [packing, first] : packings_) {
     parts.push_back(

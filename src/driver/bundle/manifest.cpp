@@ -121,12 +121,11 @@ Json library_json(const PackedLibrary& library, Contents& contents) {
 }
 
 PackedLibrary library_in(const JsonField& field, Shelf& shelf) {
-  PackedLibrary library{.name = field["name"].line(),
-                        .signature = field["signature"].line(),
-                        .source = {.text = shelf.joined(field["source"]),
-                                   .file = field["file"].line(),
-                                   .is_onnx = field["is_onnx"].flag()},
-                        .options = options_in(field["options"])};
+  PackedLibrary library{.name = field["name"].line(), .signature = field["signature"].line()};
+  library.source = {.text = shelf.joined(field["source"]),
+                    .file = field["file"].line(),
+                    .is_onnx = field["is_onnx"].flag()};
+  library.options = options_in(field["options"]);
   for (const auto& [location, parts] : field["data"].members()) {
     library.data[oci::confined_path(location)] = shelf.joined(parts);
   }

@@ -104,7 +104,7 @@ void assign_new(Context& context, const Assignment& assignment, Location locatio
     const Scope::Nested nested(context.scope);
     Assign assign{.name = assignment.label,
                   .ranges = bind_indices(context, binders, {assignment.value}),
-                  .target = {.buffer = buffer.name, .location = target.location},
+                  .target = Access{.buffer = buffer.name, .location = target.location},
                   .value = read_value(context, *assignment.value).expr,
                   .stream = assignment.stream};
     buffer.type = assign.value.type();

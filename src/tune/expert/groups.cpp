@@ -36,11 +36,12 @@ enum class Link : std::uint8_t { Conflicts, None, Continues };
 /// always for what the group writes, and at least once in all.
 Link link_of(const Group& group, const Axis& axis, const Stage& next, const std::string& index) {
   bool is_linked = false;
+  const std::vector<Use> later_uses = uses_by(next);
   for (std::size_t member = 0; member < group.stages.size(); ++member) {
     for (const Use& earlier : uses_by(group.stages[member])) {
       const auto& subscripts = earlier.access.subscripts;
       const auto place = std::ranges::find(subscripts, Index::variable(axis[member]));
-      for (const Use& later : uses_by(next)) {
+      for (const Use& later : later_uses) {
         if (later.access.buffer != earlier.access.buffer) continue;
         const bool agrees =
             place != subscripts.end() &&

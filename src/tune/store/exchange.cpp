@@ -32,9 +32,9 @@ Json results_json(const Results& results) {
 
 Results results_in(const JsonField& field) {
   Results results{
-      .spelling = {.fixed = field["sizes"].counts(), .typical = field["typical"].counts()},
-      .platform = {field["processor"].line(), field["target"].line(), field["compiler"].line(),
-                   field["threads"].whole_number(1)}};
+      .spelling = Spelling{.fixed = field["sizes"].counts(), .typical = field["typical"].counts()},
+      .platform = Platform{field["processor"].line(), field["target"].line(),
+                           field["compiler"].line(), field["threads"].whole_number(1)}};
   for (const JsonField& line : field["kernel"].elements()) {
     results.spelling.kernel += line.line() + '\n';
   }

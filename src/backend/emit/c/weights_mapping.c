@@ -20,7 +20,8 @@ static int $name$_verify(int file) {
   if (got < sizeof header[0] || header[0] != $name$_header[0]) return $not_weights$;
   if (got < sizeof header) return $damaged$;
   if (header[1] != $name$_header[1]) return $other_format$;
-  if (header[2] != $name$_header[2] || header[3] != $name$_header[3]) return $other_build$;
+  const int has_layout = header[3] ? header[3] == $name$_header[3] : $takes_no_hash$;
+  if (header[2] != $name$_header[2] || !has_layout) return $other_build$;
   uint64_t lanes[4] = {0, 0, 0, 0};
   uint64_t total = got;
   for (size_t bytes; (bytes = $name$_read_fully(file, words, sizeof words)) > 0; total += bytes) {

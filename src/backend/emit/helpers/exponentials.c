@@ -6,6 +6,13 @@ $T $name($T x) {
   return __builtin_$op$f(x);
 }
 
+//@helper call_exp(exp) call_expm1(expm1) call_log(log) call_log1p(log1p)
+//@helper call_tanh(tanh) call_erf(erf) call_sin(sin) call_cos(cos)
+static __attribute__((noinline)) $T $name($T x) {
+  //@else
+  return dojo_$1_$T(x);
+}
+
 //@helper round_by
 /* Adding this rounds to a whole number n, and leaves n + bias in the low bits. */
 $T $name(int bias) {

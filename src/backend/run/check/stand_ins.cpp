@@ -82,7 +82,7 @@ class Shortener {
     if (!with_gaps_.contains(buffer.name)) return {};
     const Type type = compute_type(buffer.type);
     Assign assign{.name = claim_name("fill_" + buffer.name, names_),
-                  .target = {buffer.name},
+                  .target = Access{buffer.name},
                   .value = is_float(type) ? real_constant(value, type) : integer_constant(0, type)};
     for (const Index& extent : buffer.shape) {
       assign.ranges.push_back({claim_name("at", names_), 0, extent});

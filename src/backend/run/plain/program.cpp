@@ -73,10 +73,14 @@ PlainProgram::Entry PlainProgram::compiled(bool is_noisy) {
   if (entry != nullptr) return entry;
   Target target = is_long_ ? target_named("host") : build_time_target();
   target.threads = 1;
+  const std::string text = print_c(program_);
+  // Much text that does little work takes longer to optimise than to run.
+  constexpr std::size_t kMostOptimisedText = 64 << 10;
+  const char* const brief_level = text.size() > kMostOptimisedText ? "-O0" : "-O1";
   const std::vector<std::string> flags{is_noisy ? "-DNOISY=1" : "-DNOISY=0", "-fwrapv", "-w",
-                                       is_long_ ? "-O2" : "-O1",
+                                       is_long_ ? "-O2" : brief_level,
                                        is_long_ ? "-fopenmp-simd" : "-fno-openmp-simd"};
-  const Binary binary = compile_c(find_compiler(), {"", print_c(program_)}, "plain", target, flags);
+  const Binary binary = compile_c(find_compiler(), {"", text}, "plain", target, flags);
   code_.emplace_back(SharedObject::copy_of(binary.bytes)).find("plain_run", entry);
   return entry;
 }
