@@ -1,4 +1,4 @@
-"""Fails on an include that goes against the layers: the groups below, and CMakeLists.txt's components.
+"""Fails on an include that goes against the groups below, or CMakeLists.txt's components.
 
 usage: layers.py ROOT
 """
@@ -37,7 +37,7 @@ def _reach_of_folders(root: Path) -> dict[str, set[str]]:
             sys.exit(f"CMakeLists.txt: error: {user} uses {late[0]}, which is on no earlier line")
         return set().union(*(by_name[name] for name in used))
 
-    reach = {}
+    reach: dict[str, set[str]] = {}
     pattern = r"^dojo_component\((\w+) IN (.*?)\sUSES([^)]*)\)"
     for name, own, uses in re.findall(pattern, (root / "CMakeLists.txt").read_text(), re.M | re.S):
         folders = {f"src/{folder}" for folder in own.split()}

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "core/graph/plan.h"
 #include "core/ir/print.h"
 #include "driver/build/plan_source.h"
 #include "driver/build/read_model.h"
@@ -16,8 +17,9 @@ std::vector<Program> entries_in(const Source& source, const Options& options) {
   for (const ModelEntry& entry : model.entries) {
     Program& interface = entries.emplace_back(entry.interface);
     in_source(source, [&] {
-      interface.requirements =
-          entry_graph(model, entry, {}, needs_handle(model)).interface.requirements;
+      const GraphEntry read = entry_graph(model, entry, {}, needs_handle(model));
+      interface.requirements = read.interface.requirements;
+      if (!entry.moves.empty()) graph::moves_to_play(read.graph, entry.moves);
     });
   }
   return entries;
@@ -28,7 +30,7 @@ std::vector<Program> kernels_in(const Source& source, const Invocation& invocati
     return entries_in(source, invocation.options);
   if (is_model(source, invocation.options)) return {read_interface(source, invocation.options)};
   const Module module = read_module(source.text, source.file);
-  const Program& chosen = choose_kernel(module, invocation.options.kernel);
+  const Program& chosen = choose_kernel(module, invocation.options.kernel, source);
   std::vector<Program> kernels;
   for (const Program& kernel : module.kernels) {
     kernels.push_back(&kernel == &chosen ? specialise(kernel, invocation.options, source) : kernel);

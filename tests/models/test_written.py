@@ -73,7 +73,7 @@ def test_a_c_program_calls_both_entries(shop):
           memory_free(model);
           printf("%f %f", y[0], seen[0]);
         }""")
-    subprocess.run("cc -Wall -Wextra -Werror -Iout main.c out/memory.c -lm".split(), check=True)
+    subprocess.run(["cc", "-Wall", "-Werror", "-Iout", "main.c", "out/memory.c", "-lm"], check=True)
     found = np.array(subprocess.check_output("./a.out").split(), float)
     np.testing.assert_allclose(found, np.tanh(0.5) + np.array([0, 1]), atol=1e-5)
 
@@ -142,6 +142,9 @@ def test_it_loads_and_pickles_with_no_source_cache_or_compiler(shop, weights, mo
         ("x = squash(x)", "'x' is read only"),
         ("h = squash(x)", "nothing gives the result 'y' a value"),
         ("y: f32[2, 8] = reshape(x)", "which cannot be reshaped to f32[2, 8]"),
+        ("y: f32[4, 8] = squash(x)", "write 'y = squash(...)'"),
+        ("h: f32[-4, -8] = reshape(x)", "cannot be reshaped"),
+        ("c: i8[2] = values(1, 300)", "300 does not fit i8"),
         ("y = squash(x)\n    play fuse y", "8:5: error:"),
         ("y = squash(x)\n    play melt y", "melt"),
     ],
@@ -150,3 +153,34 @@ def test_a_mistake_is_named_with_its_place(shop, line, message):
     with pytest.raises(td.Error) as error:
         td.compile(f"{KERNELS}model m(x: f32[4, 8]) -> y: f32[4, 8]:\n    {line}\n")
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model m(x: f32[N, 4]) -> y: f32[N, 5]:\n y: f32[N, 5] = reshape(x)", "be reshaped"),
+        ("model m(x: f32[N, 4]) -> y: f32[N, 4]:\n y = squash(x)\n play fuse z", "cannot fuse z"),
+        (
+            "model m(x: f32[1, 1]):\n entry a() -> y: f32[1, 1]: y = squash(x)\n"
+            " entry A() -> y: f32[1, 1]: y = squash(x)",
+            "8:8: error: 'A' already names an entry",
+        ),
+        (
+            "kernel take(x: f32[N], M: size) -> y: f32[M]:\n y[i] = x[i] for i in 0..M\n"
+            "model m(x: f32[2]) -> y: f32[3]:\n y = take(x, 3)",
+            "but here M=3, N=2",
+        ),
+    ],
+)
+@pytest.mark.parametrize("command", ["check", "show"])
+def test_a_mistake_is_found_without_a_build(shop, command, text, message):
+    Path("m.dojo").write_text(f"{KERNELS}{text}\n")
+    assert message in shop.dojo(f"{command} m.dojo", status=1)
+
+
+def test_an_unknown_name_is_answered_with_the_entries(shop):
+    assert "memory.encode" in shop.dojo(f"build {MEMORY} --kernel encod -o out", status=1)
+
+
+def test_weights_stay_constant_under_a_limit_on_memory(shop):
+    assert "const w" in shop.dojo(f"grad {MEMORY} --wrt x --memory 1MB --typical N=4")

@@ -155,7 +155,7 @@ class GraphCase {
   /// Keeps some of the expert's moves, and tries others.
   void play_random_moves() {
     std::vector<GraphMove>& moves = model_.entries.front().moves;
-    Schedule tries = graph::expert_moves(graph().graph);
+    Schedule tries = graph::moves_to_play(graph().graph);
     std::erase_if(tries, [&](const Move&) { return random_.percent(30); });
     for (int left = 10; left > 0; --left) {
       const std::string tensor = fmt::format("t{}", random_.below(16));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/match.h"
+#include "core/ir/print.h"
 #include "core/model/model.h"
 
 namespace dojo::graph {
@@ -134,6 +135,15 @@ std::vector<Buffer> add_invocation(Graph& graph, const Program& kernel, const Su
   return outputs;
 }
 
+[[noreturn]] void fail_for_requirement(const Program& kernel, const Expr& requirement,
+                                       const Substitution& sizes) {
+  std::vector<std::string> values;
+  for (const std::string& size : variables_of(requirement)) {
+    values.push_back(fmt::format("{}={}", size, to_text(sizes.at(size))));
+  }
+  fail("'{}' requires {}, but here {}", kernel.name, to_text(requirement), fmt::join(values, ", "));
+}
+
 }  // namespace
 
 void require_of_sizes(Graph& graph, const Expr& condition) {
@@ -154,7 +164,9 @@ std::vector<Buffer> add_call(Graph& graph, const Program& kernel, const Substitu
     graph.require(not_above(0, size));
   }
   for (const Expr& requirement : kernel.requirements) {
-    require_of_sizes(graph, substitute(requirement, sizes));
+    const Expr needed = substitute(requirement, sizes);
+    if (holds(needed, {}) == false) fail_for_requirement(kernel, requirement, sizes);
+    require_of_sizes(graph, needed);
   }
   if (is_formulas(kernel)) return {add_formulas(graph, kernel, sizes, arguments)};
   return add_invocation(graph, kernel, sizes, arguments);

@@ -63,7 +63,8 @@ GraphPlayer::GraphPlayer(Graph& graph)
 std::optional<std::string> GraphPlayer::reason_to_stay(const std::string& tensor) const {
   const Node& node = graph_.node(tensor);
   if (node.is_constant) return "it is constant";
-  if (!node.as<Formula>()) return "it is no formula of other tensors";
+  if (node.as<Given>()) return "it is an input";
+  if (!node.as<Formula>()) return "it is a reshaped view, or comes from a kernel that stays whole";
   if (pinned_.contains(tensor))
     return "it is an output, is reshaped, or is passed to a kernel that stays whole";
   return std::nullopt;
@@ -126,7 +127,7 @@ void GraphPlayer::lay_out(const std::string& tensor, std::size_t dimension) {
   const std::size_t rank = graph_.node(tensor).buffer.shape.size();
   record({"layout", {labels_.at(tensor), std::to_string(dimension)}},
          dimension < rank ? reason_to_stay(tensor)
-                          : fmt::format("it has {} axes, counted from 0", rank));
+                          : fmt::format("its axes are counted from 0, and it has {}", rank));
   put_axis_last(graph_, tensor, dimension, readers_of(tensor));
 }
 

@@ -103,11 +103,12 @@ ExecutionPlan plan_model(Graph graph, const Program& interface, const Sizes& typ
   return plan;
 }
 
-Schedule expert_moves(Graph graph) {
+Schedule moves_to_play(Graph graph, const std::vector<GraphMove>& moves) {
   simplify_for_speed(graph);
   refresh(graph);
   GraphPlayer player(graph);
-  play_expert(player);
+  if (moves.empty()) play_expert(player);
+  replay(player, moves);
   return player.schedule();
 }
 

@@ -19,8 +19,9 @@ void simplify_graph(Graph& graph);
 ExecutionPlan plan_model(Graph graph, const Program& interface, const Sizes& typical,
                          const std::vector<GraphMove>& moves = {});
 
-/// What the expert would play. The graph's weights need have no values.
-Schedule expert_moves(Graph graph);
+/// The moves, once they have proved legal, or else the expert's. The graph's weights need have no
+/// values.
+Schedule moves_to_play(Graph graph, const std::vector<GraphMove>& moves = {});
 
 /// With fusion, but no folding of constants and no change of layouts.
 ExecutionPlan plan_plainly(Graph graph, const Program& interface, const Sizes& typical);

@@ -182,15 +182,23 @@ WrittenRequest written_request(const Source& source, const Options& options,
 }
 
 /// The integer program plans the memory of one kernel, so under a limit the model becomes one.
-Program as_one_kernel(const ModelDefinition& model, ModelEntry entry, Options options) {
+Program as_one_kernel(const ModelDefinition& model, ModelEntry entry, Options options,
+                      const std::vector<std::string>& wrt) {
+  Names weights;
   for (Parameter& parameter : entry.interface.parameters) {
+    const std::string& name = parameter.buffer.name;
+    if (parameter.is_constant && std::ranges::count(wrt, name) == 0) weights.insert(name);
     parameter.is_constant = false;
   }
   options.constants.clear();
   GraphEntry read = entry_graph(model, entry, options, /*has_handle=*/false);
   read.interface.name = model.name;
-  return finalise(graph::as_one_kernel(
+  Program kernel = finalise(graph::as_one_kernel(
       graph::plan_plainly(std::move(read.graph), read.interface, read.typical)));
+  for (Parameter& parameter : kernel.parameters) {
+    parameter.is_constant = weights.contains(parameter.buffer.name);
+  }
+  return kernel;
 }
 
 Gradient gradient_of(const Source& source, const WrittenRequest& written) {
@@ -198,11 +206,12 @@ Gradient gradient_of(const Source& source, const WrittenRequest& written) {
   if (!written.options.name.empty()) model.name = as_identifier(written.options.name);
   const ModelEntry& entry = model.entries[written.entry];
   const GradientRequest& request = written.request;
+  const std::vector<std::string> wrt = or_all_floats(request.wrt, entry.interface);
   try {
     if (request.memory)
-      return gradient_of(as_one_kernel(model, entry, written.options), written.options, request);
-    const ModelDefinition gradient = grad::differentiate(
-        model, entry, or_all_floats(request.wrt, entry.interface), request.returns_value);
+      return gradient_of(as_one_kernel(model, entry, written.options, wrt), written.options,
+                         request);
+    const ModelDefinition gradient = grad::differentiate(model, entry, wrt, request.returns_value);
     return {gradient.name, to_text(gradient), kUnlimitedPlan};
   } catch (const SourceError& error) {
     if (source.is_onnx || error.location.line == 0) throw Error(error.what());
@@ -253,7 +262,8 @@ Build build_gradient(const Build& built, Options options, const std::vector<std:
   return build({gradient.text}, options);
 }
 
-Gradient differentiate(const Source& source, const Options& options, GradientRequest request) {
+Gradient differentiate(const Source& source, const Options& options,
+                       const GradientRequest& request) {
   if (source.is_onnx || chooses_model(source.text, options.kernel)) {
     return gradient_of(source,
                        written_request(source, options, request,

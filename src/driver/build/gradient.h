@@ -27,7 +27,8 @@ struct Gradient {
 };
 
 /// A limit that cannot be met is an error, which gives the least that can.
-Gradient differentiate(const Source& source, const Options& options, GradientRequest request);
+Gradient differentiate(const Source& source, const Options& options,
+                       const GradientRequest& request);
 
 /// The gradient of what was built with these options, which keeps its weights. It takes the same
 /// arguments, and then the seeds.

@@ -147,7 +147,7 @@ Schedule schedule_from(const std::vector<std::string>& lines) {
 }
 
 void fail_for_lack_of_constant(const std::string& parameter) {
-  fail("{0} is const; give its value with --const {0}=FILE.npy", parameter);
+  fail("{0} is const; give its value with --const {0}=FILE.npy, or in `constants`", parameter);
 }
 
 std::optional<std::string> warning_of_one_thread(const Program& optimised, const Target& target) {

@@ -64,7 +64,7 @@ EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
 SourcePlan plan_kernel(const Source& source, const Options& options) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
-  Program written = choose_kernel(read_module(source.text, source.file), options.kernel);
+  Program written = choose_kernel(read_module(source.text, source.file), options.kernel, source);
   for (const auto& [name, tensor] : options.constants) {
     if (written.parameter(name) == nullptr)
       fail("{} cannot be constant: it is not an input of {}", in_quotes(name), written.name);

@@ -31,9 +31,10 @@ graph::BoundModel read_definition_for_gradient(const Source& source, const Optio
 
 ModelDefinition with_expert_moves(ModelDefinition model) {
   for (ModelEntry& entry : model.entries) {
-    if (!entry.moves.empty()) continue;
-    for (const Move& move :
-         graph::expert_moves(entry_graph(model, entry, {}, needs_handle(model)).graph)) {
+    const Schedule moves =
+        graph::moves_to_play(entry_graph(model, entry, {}, needs_handle(model)).graph, entry.moves);
+    entry.moves.clear();
+    for (const Move& move : moves) {
       entry.moves.push_back({move});
     }
   }

@@ -13,7 +13,8 @@ graph::BoundModel read_definition(const Source& source, const Options& options);
 /// An ONNX file in forms that have the right slopes at their kinks, but are slower.
 graph::BoundModel read_definition_for_gradient(const Source& source, const Options& options);
 
-/// Gives each entry that has no moves those that the expert would play.
+/// Gives each entry that has no moves those that the expert would play. Throws a SourceError at an
+/// illegal move.
 ModelDefinition with_expert_moves(ModelDefinition model);
 
 }  // namespace dojo

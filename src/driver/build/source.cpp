@@ -43,14 +43,15 @@ Error located(const SourceError& error, const Source& source) {
   return Error(notation::render_error(error, text, source.file));
 }
 
-const Program& choose_kernel(const Module& module, const std::string& name) {
+const Program& choose_kernel(const Module& module, const std::string& name, const Source& source) {
   if (name.empty()) return module.kernels.back();
   std::vector<std::string> names;
   for (const Program& kernel : module.kernels) {
     if (kernel.name == name) return kernel;
     names.push_back(kernel.name);
   }
-  fail("{} has no kernel {}; it has {}", module.kernels.back().file, name, listed(names));
+  std::ranges::copy(model_names(source.text), std::back_inserter(names));
+  fail("{} has no kernel {}; it has {}", source.file, name, listed(names));
 }
 
 Program specialise(const Program& kernel, const Options& options, const Source& source) {
@@ -75,7 +76,7 @@ Program read_kernel(const Source& source, const Options& options) {
   if (source.is_onnx || chooses_model(source.text, options.kernel))
     fail("{} is a model, and only a kernel in the notation will do here", source.file);
   const Module module = read_module(source.text, source.file);
-  return specialise(choose_kernel(module, options.kernel), options, source);
+  return specialise(choose_kernel(module, options.kernel, source), options, source);
 }
 
 }  // namespace dojo

@@ -31,7 +31,7 @@ Source read_source(const std::filesystem::path& path);
 Error located(const SourceError& error, const Source& source);
 
 /// The kernel named `name`, or the last if that is empty.
-const Program& choose_kernel(const Module& module, const std::string& name);
+const Program& choose_kernel(const Module& module, const std::string& name, const Source& source);
 
 /// Fails on a value that is negative, or is for none of the `known` sizes.
 void check_size_names(const std::string& owner, const std::vector<std::string>& known,

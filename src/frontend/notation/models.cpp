@@ -1,6 +1,7 @@
 #include "frontend/notation/models.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/ir/print.h"
 #include "core/ir/print_expr.h"
@@ -25,6 +26,31 @@ Index element_count(const Buffer& buffer) {
     count = count * extent;
   }
   return count;
+}
+
+/// Whether some positive sizes may give the two as many elements.
+bool may_match(const Buffer& source, const Buffer& result) {
+  const auto is_negative = [](const Index& extent) { return extent.as_constant().value_or(0) < 0; };
+  if (std::ranges::any_of(result.shape, is_negative)) return false;
+  const Index difference = element_count(source) - element_count(result);
+  if (const auto constant = difference.as_constant()) return *constant == 0;
+  const bool is_one_product =
+      difference.terms().size() == 1 && difference.constant() == 0 &&
+      std::ranges::all_of(difference.terms().front().factors,
+                          [](const Atom& atom) { return Index(atom).as_variable() != nullptr; });
+  return !is_one_product;
+}
+
+/// An entry's name becomes part of those of C functions and, in capitals, of their error codes.
+void claim_entry_name(const KernelSyntax& entry, Names& taken) {
+  std::string folded;
+  for (const unsigned char character : entry.name) {
+    if (std::isalnum(character) == 0 && character != '_')
+      fail_at(entry.location, "an entry's name may have only ASCII letters, digits and '_'");
+    folded += static_cast<char>(std::tolower(character));
+  }
+  if (!taken.insert(folded).second)
+    fail_at(entry.location, "'{}' already names an entry, letter case aside", entry.name);
 }
 
 [[noreturn]] void fail_for_kind_of_statement(Location location) {
@@ -84,9 +110,11 @@ class EntryElaborator {
 
   void read_declaration(const Declaration& declaration, Location location) {
     const Node* fill = declaration.fill.get();
-    if (fill == nullptr || fill->kind != NodeKind::Call ||
-        (fill->name != "reshape" && fill->name != "values"))
-      fail_for_kind_of_statement(location);
+    if (fill == nullptr || fill->kind != NodeKind::Call) fail_for_kind_of_statement(location);
+    if (fill->name != "reshape" && fill->name != "values") {
+      fail_at(location, "a call's result takes no type; write '{} = {}(...)'",
+              declaration.typed.name, kernel_named(*fill).name);
+    }
     const Buffer result{declaration.typed.name, declaration.typed.type,
                         read_shape(context_, declaration.typed.shape)};
     if (fill->name == "reshape") {
@@ -100,9 +128,7 @@ class EntryElaborator {
   Reshape read_reshape(const Buffer& result, const Node& call) const {
     if (call.operands.size() != 1) fail_at(call.location, "reshape() takes one tensor");
     const Buffer& source = tensor_named(*call.operands.front());
-    const bool differs =
-        (element_count(source) - element_count(result)).as_constant().value_or(0) != 0;
-    if (source.type != result.type || differs) {
+    if (source.type != result.type || !may_match(source, result)) {
       fail_at(call.location, "'{}' is {}, which cannot be reshaped to {}", source.name,
               type_and_shape(source), type_and_shape(result));
     }
@@ -120,8 +146,11 @@ class EntryElaborator {
     for (const NodePtr& operand : call.operands) {
       table.values.push_back(
           assigned(read_value(context_, *operand), result.type, result.name, operand->location));
-      if (table.values.back().as<Constant>() == nullptr)
-        fail_at(operand->location, "values() takes only numbers");
+      const auto* number = table.values.back().as<Constant>();
+      if (number == nullptr) fail_at(operand->location, "values() takes only numbers");
+      if (is_integer(result.type) && (number->integer < lowest_integer(result.type) ||
+                                      number->integer > highest_integer(result.type)))
+        fail_at(operand->location, "{} does not fit {}", number->integer, type_name(result.type));
     }
     return table;
   }
@@ -228,7 +257,8 @@ class EntryElaborator {
       fail_at(location, "'{}' already names {}, at {}", name, symbol->kind(),
               place(symbol->location));
     if (!symbol->as<View>()->writable)
-      fail_at(location, "'{}' is read only; declare it 'inout', or use another name", name);
+      fail_at(location,
+              "'{}' is read only; use another name, or 'inout' to change the caller's array", name);
   }
 
   void give(const Buffer& tensor, Location location) {
@@ -259,8 +289,7 @@ ModelDefinition elaborate_model(const ModelSyntax& syntax, const Module& module,
   Names entries;
   Names called;
   for (const KernelSyntax& entry : syntax.entries) {
-    if (!entries.insert(entry.name).second)
-      fail_at(entry.location, "'{}' already names an entry", entry.name);
+    if (syntax.entries.size() > 1) claim_entry_name(entry, entries);
     for (const ModelStmt& stmt :
          model.entries.emplace_back(EntryElaborator(entry, module, budget, file).run()).body) {
       if (const auto* call = std::get_if<KernelCall>(&stmt.value)) called.insert(call->kernel);

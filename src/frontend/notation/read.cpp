@@ -83,6 +83,19 @@ bool chooses_model(std::string_view text, const std::string& name) {
   }
 }
 
+std::vector<std::string> model_names(std::string_view text) {
+  return read_syntax(text, "", [](const notation::FileSyntax& syntax) {
+    std::vector<std::string> names;
+    for (const notation::ModelSyntax& model : syntax.models) {
+      names.push_back(model.name);
+      for (const notation::KernelSyntax& entry : model.entries) {
+        if (model.entries.size() > 1) names.push_back(model.name + "." + entry.name);
+      }
+    }
+    return names;
+  });
+}
+
 ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name) {
   return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
     const std::optional<ModelChoice> choice = find_model(syntax, name);

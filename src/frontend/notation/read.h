@@ -28,6 +28,9 @@ struct ChosenModel {
 /// text ends with a model. False if the text cannot be parsed.
 bool chooses_model(std::string_view text, const std::string& name);
 
+/// Each model's name, and `MODEL.ENTRY` where it has several entries.
+std::vector<std::string> model_names(std::string_view text);
+
 /// That model. Unless an entry is named, its last is chosen.
 ChosenModel read_model(std::string_view text, const std::string& file,
                        const std::string& name = "");
