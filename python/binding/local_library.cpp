@@ -1,6 +1,6 @@
 #include "binding/local_library.h"
 
-#include "backend/run/venue.h"
+#include "backend/run/executor.h"
 
 namespace dojo::python {
 namespace {
@@ -14,7 +14,8 @@ const void* entry_of(const Build& built, const SharedObject& object) {
 }  // namespace
 
 bool LocalLibrary::suits(const Build& built) {
-  return !built.target.is_gpu() && is_runnable(built) && venue_of(built.target).is_this_process();
+  return !built.target.is_gpu() && is_runnable(built) &&
+         executor_of(built.target).is_this_process();
 }
 
 LocalLibrary::LocalLibrary(const Build& built) : LocalLibrary(built, *load_code(built).object) {}

@@ -38,7 +38,7 @@ void bench_layers(const Source& source, const Invocation& invocation) {
   if (invocation.files.size() > 1) fail("a model is timed alone, not with other files");
   const Build built = build_and_tell(source, invocation.options, invocation.schedule);
   const ModelBenchmark benchmark = bench_model(built, invocation.options.seed, kSecondsOfTiming);
-  if (venue_of(built.target).is_emulated) warn({kEmulatedTimes});
+  if (executor_of(built.target).is_emulated) warn({kEmulatedTimes});
   if (invocation.json) {
     print_model_bench_json(built, benchmark);
   } else {

@@ -25,7 +25,7 @@ std::vector<Job> jobs_of(const Invocation& invocation) {
   for (const std::string& file : invocation.files) {
     Job& job = jobs.emplace_back(Job{read_source(file), shared});
     const Module module = read_module(job.source.text, job.source.file);
-    const Program& kernel = choose_kernel(module, shared.kernel, source);
+    const Program& kernel = choose_kernel(module, shared.kernel, job.source);
     if (invocation.files.size() > 1) {
       job.options.sizes = sizes_of(kernel, shared.sizes);
       job.options.typical = sizes_of(kernel, shared.typical);

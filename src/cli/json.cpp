@@ -168,7 +168,7 @@ Json point_json(const scaling::Point& point, const std::vector<std::string>& par
   return json;
 }
 
-Json model_json(const scaling::Model& model, const std::vector<std::string>& parameters) {
+Json model_json(const scaling::ScalingModel& model, const std::vector<std::string>& parameters) {
   Json json{{"region", model.series.region},
             {"metric", model.series.metric},
             {"formula", model.fits.front().formula(parameters)},
@@ -204,14 +204,14 @@ Json summary_json(const store::Summary& summary) {
 
 void print_targets_json(const std::vector<TargetStatus>& statuses) {
   Json list = Json::array();
-  for (const auto& [target, compiler, can_compile, venue] : statuses) {
+  for (const auto& [target, compiler, can_compile, executor] : statuses) {
     list.push_back({{"name", target.name},
                     {"file", Json::parse(to_target_file(target))},
                     {"compiler", can_compile ? Json(compiler) : Json()},
-                    {"runs", venue.can_run()},
-                    {"runner", venue.runner},
-                    {"emulated", venue.is_emulated},
-                    {"obstacle", can_compile ? venue.obstacle : compiler}});
+                    {"runs", executor.can_run()},
+                    {"runner", executor.runner},
+                    {"emulated", executor.is_emulated},
+                    {"obstacle", can_compile ? executor.obstacle : compiler}});
   }
   print_document({{"processor", processor_model()}, {"targets", list}});
 }
@@ -299,7 +299,7 @@ void print_pack_json(const bundle::Packed& packed, const Invocation& invocation)
 
 void print_study_json(const scaling::Study& study) {
   Json models = Json::array();
-  for (const scaling::Model& model : study.models) {
+  for (const scaling::ScalingModel& model : study.models) {
     models.push_back(model_json(model, study.parameters));
   }
   print_document(

@@ -55,7 +55,7 @@ void print_study(const scaling::Study& study, bool is_in_seconds) {
   const auto amount = [&](double value) {
     return is_in_seconds ? duration_text(value) : fmt::format("{:.4g}", value);
   };
-  for (const scaling::Model& model : study.models) {
+  for (const scaling::ScalingModel& model : study.models) {
     fmt::print("{}: {} = {}{}\n  its shape is from {}\n", printable(model.series.region),
                printable(model.series.metric), model.fits.front().formula(study.parameters),
                is_in_seconds ? " seconds" : "", model.basis);

@@ -51,7 +51,7 @@ Comparison compare_on_samples(const Source& source, const Invocation& invocation
   const Source pruned = read_source(invocation.output);
   const Build before = build_and_tell(source, options);
   const Build after = build_and_tell(pruned, options);
-  if (venue_of(before.target).is_emulated) warn({kEmulatedTimes});
+  if (executor_of(before.target).is_emulated) warn({kEmulatedTimes});
   return compare_models(before, after, samples);
 }
 

@@ -9,11 +9,11 @@
 namespace dojo::cli {
 namespace {
 
-std::string where_it_runs(const Venue& venue) {
-  if (!venue.can_run()) return "nowhere";
-  if (venue.is_this_process()) return "here";
-  if (venue.runner.empty()) return "on " + venue.processor;
-  return "under " + venue.runner;
+std::string where_it_runs(const Executor& executor) {
+  if (!executor.can_run()) return "nowhere";
+  if (executor.is_this_process()) return "here";
+  if (executor.runner.empty()) return "on " + executor.processor;
+  return "under " + executor.runner;
 }
 
 void print_statuses(const std::vector<TargetStatus>& statuses) {
@@ -23,16 +23,16 @@ void print_statuses(const std::vector<TargetStatus>& statuses) {
              host.l2_bytes >> 10, host.l3_bytes >> 10);
   std::vector<Row> rows{{"target", "needs", "registers", "compiler", "runs"}};
   std::string notes;
-  for (const auto& [target, compiler, can_compile, venue] : statuses) {
+  for (const auto& [target, compiler, can_compile, executor] : statuses) {
     const std::string needs = requirements_of(target.instructions);
     rows.push_back({target.name, needs.empty() ? "-" : needs,
                     target.is_gpu() ? "-"
                                     : fmt::format("{} of {} bytes", target.vector_registers,
                                                   target.vector_bytes),
-                    can_compile ? compiler : "none", where_it_runs(venue)});
+                    can_compile ? compiler : "none", where_it_runs(executor)});
     if (!can_compile) notes += fmt::format("{}: {}\n", target.name, compiler);
-    if (!venue.can_run() && venue.obstacle != compiler) {
-      notes += fmt::format("{}: {}\n", target.name, venue.obstacle);
+    if (!executor.can_run() && executor.obstacle != compiler) {
+      notes += fmt::format("{}: {}\n", target.name, executor.obstacle);
     }
   }
   print_table(rows, rows.front().size());

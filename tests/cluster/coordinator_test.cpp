@@ -41,8 +41,8 @@ class Ranks : public testing::Test {
   }
 
   void say(int rank, const Request& request, double now = 0) {
-    for (const Letter& letter : coordinator_->receive({rank, encode(request)}, now)) {
-      replies_[letter.rank].push_back(decode_reply(letter.bytes));
+    for (const Packet& packet : coordinator_->receive({rank, encode(request)}, now)) {
+      replies_[packet.rank].push_back(decode_reply(packet.bytes));
     }
   }
 
@@ -84,7 +84,7 @@ TEST_F(Ranks, OnOneHostTakeTurnsAndOneThatDiesGivesItsUp) {
   say(1, AskTurn{MachineUse::Time, 8});
   EXPECT_EQ(latest<Grant>(0).ticket, 7);
   EXPECT_EQ(replies_[1].size(), 1);
-  const Letter next = coordinator_->lose(0, 1).front();
+  const Packet next = coordinator_->lose(0, 1).front();
   EXPECT_EQ(next.rank, 1);
   EXPECT_EQ(std::get<Grant>(decode_reply(next.bytes)).ticket, 8);
 }

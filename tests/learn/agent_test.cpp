@@ -12,26 +12,26 @@ class Valley {
   static constexpr Place kEnd = 4;
   static constexpr Place kCount = (2 * kEnd) + 1;
 
-  Valley() : chart_(kCount) {
+  Valley() : states_(kCount) {
     for (Place place = 0; place < kCount; ++place) {
-      chart_[place].embedding.resize(kCount);
-      chart_[place].embedding[place] = 1;
+      states_[place].embedding.resize(kCount);
+      states_[place].embedding[place] = 1;
     }
     measure(0);
   }
 
   Agent agent(std::uint64_t seed, const std::optional<Network>& prior = {}) {
     const auto survey = [this](Place place) {
-      if (place < kEnd) chart_[place].next = {place + kEnd + 1, place + 1};
+      if (place < kEnd) states_[place].next = {place + kEnd + 1, place + 1};
     };
-    return {chart_, survey, seed, prior};
+    return {states_, survey, seed, prior};
   }
 
   /// Returns the places in the order in which they were measured.
   Places play_out(Agent& agent) {
     Places measured;
     for (auto asked = agent.explore(1); !asked.empty(); asked = agent.explore(1)) {
-      EXPECT_FALSE(chart_[asked.front().to].reward);
+      EXPECT_FALSE(states_[asked.front().to].reward);
       measure(measured.emplace_back(asked.front().to));
     }
     return measured;
@@ -40,10 +40,10 @@ class Valley {
  private:
   void measure(Place place) {
     constexpr std::array<double, kCount> kRewards{1, 0.8, 0.6, 0.4, 3, 1.5, 1.2, 1, 0.8};
-    chart_[place].reward = kRewards[place];
+    states_[place].reward = kRewards[place];
   }
 
-  Chart chart_;
+  StateGraph states_;
 };
 
 TEST(Agent, LearnsTheBestPathThroughSlowerPlaces) {

@@ -99,7 +99,7 @@ TEST_F(Measured, ACountGivesTheShapeAndTheIntervalCoversNineInTen) {
         [](const Point& x) { return 999 + (70 * x[0] * std::log2(x[0])); });
   }
   int covered = 0;
-  for (const Model& model :
+  for (const ScalingModel& model :
        study(experiment_, {.prior = "Blocks", .points = {{{"P", 256}}}}).models) {
     EXPECT_THAT(model.fits.front().formula({"p"}), testing::EndsWith(" * p * log2(p)"));
     const Prediction& prediction = model.predictions.at(0);
@@ -141,7 +141,7 @@ TEST_F(Measured, MpiRoutinesTakeTheirTextbookShapes) {
       0.3);
   add("MPI_Send", "time", [](const Point& x) { return 5 + std::sqrt(x[0] * x[0] * x[0]); }, 0.3);
   add("MPI_Send", "bytes_sent", [](const Point& x) { return 64 * std::sqrt(x[0] * x[0] * x[0]); });
-  const std::vector<Model> models = study(experiment_, {}).models;
+  const std::vector<ScalingModel> models = study(experiment_, {}).models;
   EXPECT_THAT(models[0].fits.front().formula({"p"}),
               testing::MatchesRegex("[^p]* \\* log2\\(p\\)"));
   EXPECT_EQ(models[0].basis, "the textbook cost of MPI_Allreduce");

@@ -57,7 +57,7 @@ double quantile_of(const std::vector<Component>& mixture, double share) {
 
 }  // namespace
 
-Prediction Model::predict(const Point& point) const {
+Prediction ScalingModel::predict(const Point& point) const {
   const double value = std::max(fits.front().at(point), 0.0);
   double largest = 0;
   for (const auto& [measured, values] : series.values) {

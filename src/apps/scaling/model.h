@@ -13,7 +13,7 @@ struct Prediction {
   double high = 0;
 };
 
-struct Model {
+struct ScalingModel {
   Series series;
   /// Where its shape came from, as in `the count of instructions`.
   std::string basis;

@@ -13,7 +13,7 @@ namespace {
 /// A model along one parameter, with the others held as they are at one point.
 class Slice {
  public:
-  Slice(const scaling::Model& model, std::size_t parameter, scaling::Point anchor)
+  Slice(const scaling::ScalingModel& model, std::size_t parameter, scaling::Point anchor)
       : model_(model), parameter_(parameter), anchor_(std::move(anchor)) {
     constexpr int kSegments = 24;
     std::vector<double> values = scaling::values_of(model.series, parameter);
@@ -92,13 +92,13 @@ class Slice {
     return names.empty() ? Html{} : html("At {}.", scaling::point_text(names, others));
   }
 
-  const scaling::Model& model_;
+  const scaling::ScalingModel& model_;
   std::size_t parameter_;
   scaling::Point anchor_;
   std::vector<scaling::Prediction> curve_;
 };
 
-Html model_section(const scaling::Model& model, const std::vector<std::string>& names) {
+Html model_section(const scaling::ScalingModel& model, const std::vector<std::string>& names) {
   Html section = html(
       "<h2>{}</h2>\n<p><code>{} = {}</code></p>\n<p class='note'>Its shape is from {}.</p>\n",
       model.series.region, model.series.metric, model.fits.front().formula(names), model.basis);
@@ -124,7 +124,7 @@ std::string render_scaling_page(const scaling::Study& study) {
   for (const std::string& warning : study.warnings) {
     body += html("<p class='warning'>{}</p>\n", warning);
   }
-  for (const scaling::Model& model : study.models) {
+  for (const scaling::ScalingModel& model : study.models) {
     body += report::model_section(model, study.parameters);
   }
   return report::whole_page(fmt::format("How {} scales", study.source), body);

@@ -20,7 +20,7 @@ Ranking search_freely(const Observations& observations, bool is_count) {
                      is_count);
 }
 
-void adopt(const Ranking& ranking, const Observations& observations, Model& model) {
+void adopt(const Ranking& ranking, const Observations& observations, ScalingModel& model) {
   // The true shape is seldom among those searched, so the odds between them are overstated.
   constexpr double kTrust = 0.6;
   for (const Shape& shape : ranking) {
@@ -31,7 +31,7 @@ void adopt(const Ranking& ranking, const Observations& observations, Model& mode
 
 /// The likeliest shape may predict an extreme, as a constant does among many ways to grow. So the
 /// formula is the likeliest of those whose predictions far out are in the middle half.
-void put_typical_first(Model& model) {
+void put_typical_first(ScalingModel& model) {
   constexpr double kFar = 4;
   Point far = model.series.values.rbegin()->first;
   for (double& value : far) {
@@ -75,7 +75,8 @@ class Modeller {
     for (const Series& series : experiment_.series()) {
       if (prior_ && lower_case(series.metric) == lower_case(*prior_)) continue;
       check_points(series);
-      Model& model = study.models.emplace_back(Model{.series = series, .drift = questions_.drift});
+      ScalingModel& model =
+          study.models.emplace_back(ScalingModel{.series = series, .drift = questions_.drift});
       choose_shape(model);
       check_fit(model);
       for (const Point& point : points_) {
@@ -126,7 +127,7 @@ class Modeller {
     }
   }
 
-  void choose_shape(Model& model) {
+  void choose_shape(ScalingModel& model) {
     Observations observations(model.series);
     const std::optional<Routine> routine =
         questions_.prior == "none" || counts_bytes(model.series.metric)
@@ -164,7 +165,7 @@ class Modeller {
   }
 
   /// False if there is no count, or if it is plainly not what takes the time.
-  bool follow_count(const Observations& observations, Model& model) {
+  bool follow_count(const Observations& observations, ScalingModel& model) {
     const Series* count = experiment_.find(model.series.region, *prior_);
     if (count == nullptr) {
       warn(model.series,
@@ -198,7 +199,7 @@ class Modeller {
            (std::sqrt(fit.misfit) > kPoorFit && fit.misfit > kFarBetter * free.misfit);
   }
 
-  void check_fit(const Model& model) {
+  void check_fit(const ScalingModel& model) {
     const Observations observations(model.series);
     Fit relative;
     for (std::size_t point = 0; point < observations.size(); ++point) {
@@ -219,7 +220,7 @@ class Modeller {
 
   /// A network may make a routine slower than the textbook, so strong evidence overrules that.
   void follow_routine(const Routine& routine, const Observations& observations, Ranking all,
-                      Model& model) {
+                      ScalingModel& model) {
     constexpr double kOddsOfGrowth = 30;
     constexpr double kOddsOfTheTextbook = 3;
     Ranking textbook =
@@ -273,7 +274,7 @@ class Modeller {
     return found == experiment_.series().end() ? nullptr : &*found;
   }
 
-  Prediction checked_prediction(const Model& model, const Point& point) {
+  Prediction checked_prediction(const ScalingModel& model, const Point& point) {
     const double value = model.fits.front().at(point);
     if (!std::isfinite(value)) {
       fail("the model of {}, {}, has no value at {}", title_of(model.series),

@@ -21,7 +21,7 @@ struct Questions {
 struct Study {
   std::string source;
   std::vector<std::string> parameters;
-  std::vector<Model> models;
+  std::vector<ScalingModel> models;
   std::vector<std::string> warnings;
 };
 

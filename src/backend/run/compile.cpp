@@ -149,7 +149,7 @@ Library compile_program(const Program& program, const Target& target,
   const std::string name = "kernel";
   const CSource source = emit_program(program, target, name);
   const Binary binary = compile_c(find_compiler(target), source, name, target, extra_flags);
-  return load_program(load_at(venue_of(target), binary.bytes), name, program);
+  return load_program(load_at(executor_of(target), binary.bytes), name, program);
 }
 
 void compile_harness(const Target& target, const fs::path& program) {

@@ -41,7 +41,7 @@ void compile_harness(const Target& target, const std::filesystem::path& program)
 /// For code that runs on this machine while a library is built, whatever that is built for.
 Target build_time_target();
 
-/// Lowers, emits, compiles and loads an opened program at its venue, with no check and no cache.
+/// Lowers, emits, compiles and loads an opened program at its executor, with no check and no cache.
 Library compile_program(const Program& program, const Target& target,
                         const std::vector<std::string>& extra_flags = {});
 

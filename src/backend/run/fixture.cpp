@@ -70,7 +70,8 @@ Fixture::Fixture(Program source, const Sizes& sizes, std::uint64_t seed, double 
   }
 }
 
-Stand::Stand(const Fixture& fixture, const check::Watch& watch) : fixture_(fixture), watch_(watch) {
+TestBench::TestBench(const Fixture& fixture, const check::Watch& watch)
+    : fixture_(fixture), watch_(watch) {
   for (const Parameter& parameter : fixture.source_.parameters) {
     if (parameter.role == Role::Size) continue;
     const std::string& name = parameter.buffer.name;
@@ -90,7 +91,7 @@ Stand::Stand(const Fixture& fixture, const check::Watch& watch) : fixture_(fixtu
   }
 }
 
-Stand::Verdict Stand::verify(const Library& library) {
+TestBench::Verdict TestBench::verify(const Library& library) {
   if (const std::size_t bytes = workspace_bytes(library); bytes > workspace_.bytes()) {
     workspace_ = Array(Type::U8, {static_cast<std::int64_t>(bytes)});
   }
@@ -106,7 +107,7 @@ Stand::Verdict Stand::verify(const Library& library) {
   return verdict;
 }
 
-double Stand::time(const Library& library, std::int64_t calls) {
+double TestBench::time(const Library& library, std::int64_t calls) {
   // Repeated updates could drift into the slow subnormal range, so each starts afresh.
   const std::int64_t together = updated_.empty() ? calls : 1;
   double seconds = 0;
@@ -129,27 +130,27 @@ double Stand::time(const Library& library, std::int64_t calls) {
   return seconds / static_cast<double>(calls);
 }
 
-std::size_t Stand::workspace_bytes(const Library& library) const {
+std::size_t TestBench::workspace_bytes(const Library& library) const {
   return library.workspace_bytes_packed(sizes_.data());
 }
 
-int Stand::watched(const std::function<int()>& calls) const {
+int TestBench::watched(const std::function<int()>& calls) const {
   // An alarm would also count time spent suspended, so hangs are left to the parent.
   constexpr double kForEver = 1e9;
   return watch_.call(calls, "", arrays_, kForEver);
 }
 
-int Stand::call(const Library& library) const {
+int TestBench::call(const Library& library) const {
   return library.call_packed(pointers_.data(), sizes_.data(), workspace_.data());
 }
 
-void Stand::restore_updated() const {
+void TestBench::restore_updated() const {
   for (const auto& [array, original] : updated_) {
     std::memcpy(array.data(), original.data(), original.bytes());
   }
 }
 
-Stand::Verdict Stand::call_poisoned(const Library& library, bool again) {
+TestBench::Verdict TestBench::call_poisoned(const Library& library, bool again) {
   for (const auto& [name, output] : outputs_) {
     check::fill_with(again ? Poison::Second : Poison::First, output.array());
   }
@@ -170,7 +171,7 @@ Stand::Verdict Stand::call_poisoned(const Library& library, bool again) {
   return verdict;
 }
 
-std::optional<std::string> Stand::find_gap(const Library& library) {
+std::optional<std::string> TestBench::find_gap(const Library& library) {
   std::map<std::string, std::vector<bool>> poisoned;
   for (const auto& entry : outputs_) {
     const std::string& name = entry.first;
@@ -199,7 +200,7 @@ std::optional<std::string> Stand::find_gap(const Library& library) {
   return fault;
 }
 
-std::optional<std::string> Stand::find_mismatch() const {
+std::optional<std::string> TestBench::find_mismatch() const {
   for (const auto& [name, sample] : fixture_.expected_) {
     const Array& array = outputs_.at(name).array();
     for (const Fixture::Expected& expected : sample) {

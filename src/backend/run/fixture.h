@@ -24,7 +24,7 @@ class Fixture {
   std::size_t bytes() const { return bytes_; }
 
  private:
-  friend class Stand;
+  friend class TestBench;
 
   struct Expected {
     std::int64_t position = 0;
@@ -40,9 +40,9 @@ class Fixture {
 
 /// Outputs and a workspace in which libraries run on a fixture, one after another. It belongs in a
 /// child process, since a library that writes to an input or past an array crashes there.
-class Stand {
+class TestBench {
  public:
-  Stand(const Fixture& fixture, const check::Watch& watch);
+  TestBench(const Fixture& fixture, const check::Watch& watch);
 
   struct Verdict {
     std::optional<std::string> fault;

@@ -95,10 +95,10 @@ void require_unforked_driver(const std::string& kernel) {
 
 }  // namespace
 
-Loaded load_at(const Venue& venue, std::string_view binary) {
-  if (!venue.can_run()) fail("{}", venue.obstacle);
-  if (venue.is_this_process()) return SharedObject::from_binary(binary);
-  return {std::make_shared<Remote>(venue), std::string(binary)};
+Loaded load_at(const Executor& executor, std::string_view binary) {
+  if (!executor.can_run()) fail("{}", executor.obstacle);
+  if (executor.is_this_process()) return SharedObject::from_binary(binary);
+  return {std::make_shared<Remote>(executor), std::string(binary)};
 }
 
 Library::Library(const Loaded& code, const std::string& name, Program program)

@@ -25,14 +25,14 @@ struct Loaded {
   std::size_t number = 0;
 };
 
-/// Fails if the venue cannot run anything.
-Loaded load_at(const Venue& venue, std::string_view binary);
+/// Fails if the executor cannot run anything.
+Loaded load_at(const Executor& executor, std::string_view binary);
 
 /// Loads binaries afresh, all in one place. It takes no lock, so a forked child may use it.
 class Loader {
  public:
-  explicit Loader(const Venue& venue)
-      : remote_(venue.is_this_process() ? nullptr : std::make_shared<Remote>(venue)) {}
+  explicit Loader(const Executor& executor)
+      : remote_(executor.is_this_process() ? nullptr : std::make_shared<Remote>(executor)) {}
 
   Loaded load(const std::string& binary) const {
     return remote_ ? Loaded(remote_, binary) : SharedObject::copy_of(binary);
@@ -67,7 +67,7 @@ class Library {
   }
 
   bool is_remote() const { return remote_ != nullptr; }
-  bool is_emulated() const { return remote_ && remote_->venue().is_emulated; }
+  bool is_emulated() const { return remote_ && remote_->executor().is_emulated; }
   /// Of a remote library: seconds for `calls`, without the moving of arrays. Fails if a call does.
   double time_remotely(void* const* arguments, const std::int64_t* sizes, std::int64_t calls) const;
 

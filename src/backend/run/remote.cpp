@@ -65,7 +65,7 @@ void Remote::begin(harness::Request request, const Function& function,
 
 void Remote::catch_up() {
   if (!conversation_ || !conversation_->is_ours()) {
-    conversation_ = std::make_unique<Conversation>(venue_.command, venue_.environment);
+    conversation_ = std::make_unique<Conversation>(executor_.command, executor_.environment);
     loaded_ = 0;
     resident_.clear();
   }
@@ -108,7 +108,7 @@ std::string Remote::receive_text() {
   const std::int64_t length = receive_number();
   if (length < 0 || length > kLongestText) {
     conversation_.reset();
-    fail("the runner {} changes what passes through it", in_quotes(venue_.runner));
+    fail("the runner {} changes what passes through it", in_quotes(executor_.runner));
   }
   std::string text(static_cast<std::size_t>(length), '\0');
   receive(text.data(), text.size());
@@ -122,8 +122,8 @@ void Remote::expect_no_complaint() {
 
 void Remote::fail_for_silence() {
   const std::string cause = std::exchange(conversation_, nullptr)->cause_of_end();
-  if (venue_.runner.empty()) fail("the library's process ended ({})", cause);
-  fail("the library's process ended ({}) under the runner {}{}", cause, in_quotes(venue_.runner),
+  if (executor_.runner.empty()) fail("the library's process ended ({})", cause);
+  fail("the library's process ended ({}) under the runner {}{}", cause, in_quotes(executor_.runner),
        loaded_ == 0 ? ", which must pass on standard input and output" : "");
 }
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "backend/run/executor.h"
 #include "backend/run/harness.h"
-#include "backend/run/venue.h"
 #include "support/process.h"
 
 namespace dojo {
@@ -35,9 +35,9 @@ class Remote {
     double seconds = 0;
   };
 
-  explicit Remote(Venue venue) : venue_(std::move(venue)) {}
+  explicit Remote(Executor executor) : executor_(std::move(executor)) {}
 
-  const Venue& venue() const { return venue_; }
+  const Executor& executor() const { return executor_; }
   /// Returns the library's number.
   std::size_t add(std::string binary);
 
@@ -61,7 +61,7 @@ class Remote {
   void expect_no_complaint();
   [[noreturn]] void fail_for_silence();
 
-  Venue venue_;
+  Executor executor_;
   std::mutex mutex_;
   std::vector<std::string> binaries_;
   std::unique_ptr<Conversation> conversation_;

@@ -45,7 +45,7 @@ Sizes Kernel::typical_sizes() const {
   return built.model ? built.entry().typical : Sizes{};
 }
 
-bool Kernel::is_local() const { return venue_of(callable_->built().target).is_this_process(); }
+bool Kernel::is_local() const { return executor_of(callable_->built().target).is_this_process(); }
 
 std::vector<std::int64_t> Kernel::cache_bytes() const {
   const Target& target = callable_->built().target;
@@ -72,7 +72,7 @@ CallCounts Kernel::count(const Sizes& sizes) const {
 std::vector<std::vector<double>> Kernel::time(const std::vector<Sizes>& points,
                                               const TimingOptions& options) const {
   const Build& built = callable_->built();
-  require_real_times(venue_of(built.target), "time " + built.name);
+  require_real_times(executor_of(built.target), "time " + built.name);
   if (!options.working_set.empty()) require_every_size(built, options.working_set);
   const Library library = dojo::load(built);
   std::vector<Rotation> rotations;

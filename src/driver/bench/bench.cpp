@@ -220,7 +220,7 @@ Sizes complete_sizes(const Program& program, const Sizes& given) {
 Benchmark bench(const Build& built, const BenchOptions& options) {
   Benchmark result{.work = least_work(built, options.sizes)};
   time_kernel(built, options, result);
-  if (venue_of(built.target).is_this_process()) {
+  if (executor_of(built.target).is_this_process()) {
     result.limits = limits_for(built, result.work, result.timing.median);
   }
   return result;

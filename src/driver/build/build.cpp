@@ -15,14 +15,14 @@ namespace dojo {
 
 Build build(const Source& source, const Options& options) {
   Store store;
-  Build built = build(source, options, recall_from(store));
+  Build built = build(source, options, lookup_in(store));
   std::ranges::copy(store.take_warnings(), std::back_inserter(built.artifacts.warnings));
   return built;
 }
 
-Build build(const Source& source, const Options& options, const Recall& recall) {
+Build build(const Source& source, const Options& options, const ScheduleLookup& lookup) {
   try {
-    return run_builder(source, options, recall);
+    return run_builder(source, options, lookup);
   } catch (const SourceError& error) {
     if (source.is_onnx || error.location.line == 0) throw;
     throw located(error, source);
@@ -34,8 +34,8 @@ Build build(const Source& source, const Options& options, const Source& schedule
     fail("a schedule is for one kernel, and a model has many");
   if (variants_of(options).size() > 1) fail("a schedule is for one target, not {}", options.target);
   Build built =
-      build(source, options, Recall([&](const Task& task) {
-              return Recalled{
+      build(source, options, ScheduleLookup([&](const Task& task) {
+              return FoundSchedule{
                   play_schedule_text(sized_kernel(task), schedule.text, schedule.file).schedule,
                   Origin::Given};
             }));
@@ -71,7 +71,7 @@ Task task_of(const Source& source, const Options& options) {
 }
 
 bool is_runnable(const Build& built) {
-  return !built.artifacts.binary.empty() && venue_of(built.target).can_run();
+  return !built.artifacts.binary.empty() && executor_of(built.target).can_run();
 }
 
 Loaded load_code(const Build& built) {
@@ -79,9 +79,9 @@ Loaded load_code(const Build& built) {
     require_whole_toolchain(find_compiler(built.target), built.target);
     fail("cannot run {}: it was not compiled", built.name);
   }
-  const Venue venue = venue_of(built.target);
-  if (!venue.can_run()) fail("cannot run {}: {}", built.name, venue.obstacle);
-  return load_at(venue, built.artifacts.binary);
+  const Executor executor = executor_of(built.target);
+  if (!executor.can_run()) fail("cannot run {}: {}", built.name, executor.obstacle);
+  return load_at(executor, built.artifacts.binary);
 }
 
 Library load(const Build& built, const Loaded& code) {

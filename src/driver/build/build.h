@@ -12,7 +12,7 @@
 #include "backend/run/library.h"
 #include "core/ir/execution_plan.h"
 #include "core/target/target.h"
-#include "driver/build/recall.h"
+#include "driver/build/schedule_lookup.h"
 #include "driver/build/source.h"
 #include "driver/build/summary.h"
 #include "tune/store/store.h"
@@ -85,7 +85,7 @@ struct Build {
 /// Fails if none passes, or if the library cannot be checked and the options do not accept that.
 Build build(const Source& source, const Options& options);
 /// The same with schedules from elsewhere.
-Build build(const Source& source, const Options& options, const Recall& recall);
+Build build(const Source& source, const Options& options, const ScheduleLookup& lookup);
 /// The same with the moves of a schedule's text. What they leave of array statements is opened.
 /// The library is cached under the moves, so it also serves when the store gives the same ones.
 Build build(const Source& source, const Options& options, const Source& schedule);
@@ -101,7 +101,7 @@ Build with_entry(Build built, std::size_t entry);
 std::size_t entry_named(const Build& built, const std::string& name);
 
 bool is_runnable(const Build& built);
-/// At the target's venue. Fails, with the reason, unless it is runnable.
+/// At the target's executor. Fails, with the reason, unless it is runnable.
 Loaded load_code(const Build& built);
 Library load(const Build& built, const Loaded& code);
 inline Library load(const Build& built) { return load(built, load_code(built)); }

@@ -44,11 +44,11 @@ class Builder {
     timed(built_, "read", [&] { read(); });
   }
 
-  Build run(const Recall& recall) {
+  Build run(const ScheduleLookup& lookup) {
     jobs_ = jobs_of(summary_, plan_ ? plan_->open_kernel : std::nullopt, options_);
     timed(built_, "store", [&] {
       for (KernelJob& job : jobs_) {
-        job.known = recall(job.task);
+        job.known = lookup(job.task);
         if (job.known) built_.origin = std::max(built_.origin, job.known->origin);
       }
     });
@@ -332,8 +332,8 @@ class Builder {
 
 }  // namespace
 
-Build run_builder(const Source& source, const Options& options, const Recall& recall) {
-  return Builder(source, options).run(recall);
+Build run_builder(const Source& source, const Options& options, const ScheduleLookup& lookup) {
+  return Builder(source, options).run(lookup);
 }
 
 }  // namespace dojo

@@ -36,9 +36,9 @@ Target compiled_for(const Build& built) {
 }
 
 /// A target file may name any compiler.
-Venue venue_for(const Binary& binary, const Target& target) {
+Executor executor_for(const Binary& binary, const Target& target) {
   const std::string_view needed = name_of(target.instructions.architecture);
-  if (target.compiler.empty()) return venue_of(target);
+  if (target.compiler.empty()) return executor_of(target);
   const std::string made = fmt::format("the compiler {} makes code for {}",
                                        in_quotes(target.compiler.front()), binary.architecture());
   if (!needed.empty() && binary.architecture() != needed) {
@@ -46,7 +46,8 @@ Venue venue_for(const Binary& binary, const Target& target) {
   }
   const bool is_stranded =
       needed.empty() && target.runner.empty() && binary.architecture() != host_architecture();
-  return is_stranded ? Venue{.obstacle = made + ", so it needs a --runner"} : venue_of(target);
+  return is_stranded ? Executor{.obstacle = made + ", so it needs a --runner"}
+                     : executor_of(target);
 }
 
 void note_caveats(const CheckReport& report, Artifacts& artifacts) {
@@ -79,23 +80,23 @@ void check_without_running(Build& built, std::size_t variant, const std::string&
 
 void check_variants(Build& built, const Binary& binary, const VariantCheck& check) {
   CheckReport total;
-  std::optional<Venue> used;
+  std::optional<Executor> used;
   for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {
     const Target& target = built.variants[variant];
-    const Venue venue = venue_for(binary, target);
-    if (!venue.can_run()) {
-      check_without_running(built, variant, venue.obstacle, check);
+    const Executor executor = executor_for(binary, target);
+    if (!executor.can_run()) {
+      check_without_running(built, variant, executor.obstacle, check);
       continue;
     }
     const CheckReport report = timed(built, "check", [&] {
-      return check({load_at(venue, binary.bytes), target, target}, variant);
+      return check({load_at(executor, binary.bytes), target, target}, variant);
     });
-    if (venue.is_emulated && report.wants_more_time && !report.caveats.empty()) {
+    if (executor.is_emulated && report.wants_more_time && !report.caveats.empty()) {
       check_without_running(built, variant, report.caveats.front(), check);
       continue;
     }
     total.add(report);
-    used = venue;
+    used = executor;
   }
   Artifacts& artifacts = built.artifacts;
   note_caveats(total, artifacts);
@@ -110,8 +111,9 @@ void check_variants(Build& built, const Binary& binary, const VariantCheck& chec
 Record toolchain_identity(const Build& built) {
   Record identity{built.target.name};
   for (const Target& target : built.variants) {
-    const Venue venue = venue_of(target);
-    identity.insert(identity.end(), {target_identity(target), venue.obstacle, venue.processor});
+    const Executor executor = executor_of(target);
+    identity.insert(identity.end(),
+                    {target_identity(target), executor.obstacle, executor.processor});
   }
   try {
     identity.push_back(last_known_compiler(compiled_for(built)).identity);

@@ -21,7 +21,7 @@ struct CheckSite {
 
 using VariantCheck = std::function<CheckReport(const CheckSite&, std::size_t variant)>;
 
-/// What decides the outcome beside the source: the targets, their compiler and their venue.
+/// What decides the outcome beside the source: the targets, their compiler and their executor.
 Record toolchain_identity(const Build& built);
 
 /// Compiles the build's source, and fills in its binary, verdict and warnings. Code for a processor

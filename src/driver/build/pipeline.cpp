@@ -44,7 +44,7 @@ std::vector<Options> variants_of(const Options& options) {
 }
 
 std::size_t picked_variant(const std::vector<Target>& variants) {
-  const auto can_run = [](const Target& target) { return venue_of(target).can_run(); };
+  const auto can_run = [](const Target& target) { return executor_of(target).can_run(); };
   return std::find_if(variants.begin(), variants.end() - 1, can_run) - variants.begin();
 }
 
@@ -104,8 +104,8 @@ Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Op
   } catch (const MissingCompiler&) {
     task.compiler = "none";
   }
-  const Venue venue = venue_of(task.target);
-  if (!venue.processor.empty()) task.processor = venue.processor;
+  const Executor executor = executor_of(task.target);
+  if (!executor.processor.empty()) task.processor = executor.processor;
   return task;
 }
 

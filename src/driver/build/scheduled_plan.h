@@ -20,7 +20,7 @@ struct KernelJob {
   std::size_t number = 0;
   Task task;
   /// Without it, the expert schedules the kernel.
-  std::optional<Recalled> known;
+  std::optional<FoundSchedule> known;
   Optimised optimised;
   /// Set once the expert's schedule has failed its check, with the first failure.
   std::optional<Fallback> fallback;

@@ -5,7 +5,7 @@
 namespace dojo {
 
 TargetStatus status_of(const Target& target) {
-  TargetStatus status{.target = target, .venue = venue_of(target)};
+  TargetStatus status{.target = target, .executor = executor_of(target)};
   try {
     const Compiler compiler = find_compiler(target);
     require_whole_toolchain(compiler, target);

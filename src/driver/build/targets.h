@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "backend/run/venue.h"
+#include "backend/run/executor.h"
 
 namespace dojo {
 
@@ -12,7 +12,7 @@ struct TargetStatus {
   /// Its name and version, or else why there is none.
   std::string compiler;
   bool can_compile = false;
-  Venue venue;
+  Executor executor;
 };
 
 TargetStatus status_of(const Target& target);

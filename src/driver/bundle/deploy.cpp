@@ -60,10 +60,10 @@ Options choose_machine(const DeployRequest& request, Deployment& deployment) {
       variants_of(options).size() > 1 ? options.target : name_of(target.instructions);
   deployment.threads = target.threads;
   if (!deployment.processor.empty()) return options;
-  const Venue venue = venue_of(target);
-  if (!venue.can_run() && !request.is_dry_run)
-    fail("cannot check a deployment for {}: {}", target.name, venue.obstacle);
-  deployment.processor = venue.processor.empty() ? processor_model() : venue.processor;
+  const Executor executor = executor_of(target);
+  if (!executor.can_run() && !request.is_dry_run)
+    fail("cannot check a deployment for {}: {}", target.name, executor.obstacle);
+  deployment.processor = executor.processor.empty() ? processor_model() : executor.processor;
   return options;
 }
 
@@ -120,7 +120,8 @@ class Specialiser {
 
   Build specialise(double budget) {
     if (budget > 0) search(budget);
-    Build built = build(source_, options_, Recall([this](const Task& task) { return pick(task); }));
+    Build built =
+        build(source_, options_, ScheduleLookup([this](const Task& task) { return pick(task); }));
     if (built.origin == Origin::Expert) disown_replays();
     note(built.artifacts.warnings);
     note(store_.take_warnings());
@@ -132,7 +133,7 @@ class Specialiser {
   }
 
  private:
-  std::optional<Recalled> pick(Task task) {
+  std::optional<FoundSchedule> pick(Task task) {
     const bool is_elsewhere = !request_.cpuinfo.empty();
     if (is_elsewhere) task.processor = deployment_.processor;
     const Pick chosen = pick_schedule(task, library_.schedules, is_elsewhere ? nullptr : &store_);

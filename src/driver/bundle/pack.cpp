@@ -101,7 +101,7 @@ class Packer {
     options.target = "portable";
     options.threads = 1;
     options.runner.clear();
-    return build(input.source, options, Recall([](const Task&) { return std::nullopt; }));
+    return build(input.source, options, ScheduleLookup([](const Task&) { return std::nullopt; }));
   }
 
   PackedLibrary described(const Input& input, const Build& reference) {
@@ -136,7 +136,7 @@ class Packer {
                     : ""));
       return;
     }
-    const Build built = build(source, options, Recall([&](const Task& task) {
+    const Build built = build(source, options, ScheduleLookup([&](const Task& task) {
                                 return pick_schedule(task, library.schedules, &store_).recalled;
                               }));
     const std::string& check = built.artifacts.check;

@@ -92,13 +92,13 @@ std::vector<KnownSchedule> schedules_for(const Task& task, Store& store) {
 
 Pick pick_schedule(const Task& task, const std::vector<KnownSchedule>& known, Store* store) {
   if (const auto best = store != nullptr ? best_in(*store, task) : std::nullopt)
-    return {Recalled{best->schedule, Origin::Store}, "tuned here, from this machine's store"};
+    return {FoundSchedule{best->schedule, Origin::Store}, "tuned here, from this machine's store"};
   const KnownSchedule wanted = entry_for(task);
   const std::vector<KnownSchedule> relatives = tuned_relatives(task, known);
   if (!relatives.empty() && is_same_task(relatives.front(), wanted)) {
     const KnownSchedule& tuned = relatives.front();
     const bool is_alike = tuned.processor == task.processor;
-    return {Recalled{tuned.result.schedule, Origin::Bundle},
+    return {FoundSchedule{tuned.result.schedule, Origin::Bundle},
             fmt::format("replayed from the bundle, tuned on {}",
                         is_alike ? "the same processor model"
                                  : tuned.processor + ", which has the same instructions")};
@@ -108,7 +108,7 @@ Pick pick_schedule(const Task& task, const std::vector<KnownSchedule>& known, St
   const std::string machine = hash_of_machine(task.target);
   for (const KnownSchedule& each : known) {
     if (is_same_task(each, wanted) && each.machine == machine)
-      return {Recalled{each.result.schedule, Origin::Bundle},
+      return {FoundSchedule{each.result.schedule, Origin::Bundle},
               "the expert's, replayed from the bundle" + unused};
   }
   return {std::nullopt, "the expert's, planned for these caches, threads and sizes" + unused};

@@ -1,7 +1,7 @@
 // The schedules that travel in a bundle, and the choice among them where it lands.
 #pragma once
 
-#include "driver/build/recall.h"
+#include "driver/build/schedule_lookup.h"
 
 namespace dojo::bundle {
 
@@ -30,7 +30,7 @@ std::vector<KnownSchedule> schedules_for(const Task& task, Store& store);
 
 struct Pick {
   /// Nothing leaves it to the expert.
-  std::optional<Recalled> recalled;
+  std::optional<FoundSchedule> recalled;
   /// As in `tuned on this processor model, from the bundle`.
   std::string reason;
 };

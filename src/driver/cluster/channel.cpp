@@ -21,10 +21,10 @@ struct FrameHeader {
 
 }  // namespace
 
-void Channel::send(const Letter& letter) {
-  const FrameHeader header{letter.rank, static_cast<std::uint32_t>(letter.bytes.size())};
+void Channel::send(const Packet& packet) {
+  const FrameHeader header{packet.rank, static_cast<std::uint32_t>(packet.bytes.size())};
   const std::string frame =
-      std::string(reinterpret_cast<const char*>(&header), sizeof header) + letter.bytes;
+      std::string(reinterpret_cast<const char*>(&header), sizeof header) + packet.bytes;
   for (std::string_view rest = frame; !rest.empty() && socket_.is_open();) {
     const ssize_t written = ::send(socket_.number(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (written < 0 && errno != EINTR) return;
@@ -32,9 +32,9 @@ void Channel::send(const Letter& letter) {
   }
 }
 
-std::optional<Letter> Channel::receive() {
+std::optional<Packet> Channel::receive() {
   for (;;) {
-    if (std::optional<Letter> letter = take_whole_frame()) return letter;
+    if (std::optional<Packet> packet = take_whole_frame()) return packet;
     if (!socket_.is_open()) return std::nullopt;
     arrived_.erase(0, std::exchange(taken_, 0));
     std::array<char, 65'536> chunk;
@@ -49,14 +49,14 @@ std::optional<Letter> Channel::receive() {
   }
 }
 
-std::optional<Letter> Channel::take_whole_frame() {
+std::optional<Packet> Channel::take_whole_frame() {
   FrameHeader header;
   const std::string_view rest = std::string_view(arrived_).substr(taken_);
   if (rest.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, rest.data(), sizeof header);
   if (rest.size() - sizeof header < header.length) return std::nullopt;
   taken_ += sizeof header + header.length;
-  return Letter{header.rank, std::string(rest.substr(sizeof header, header.length))};
+  return Packet{header.rank, std::string(rest.substr(sizeof header, header.length))};
 }
 
 void Channel::wait_for_any(const std::vector<const Channel*>& channels, double seconds) {

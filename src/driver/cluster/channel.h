@@ -11,7 +11,7 @@
 
 namespace dojo::cluster {
 
-struct Letter {
+struct Packet {
   /// Whom it is from, or for.
   int rank = 0;
   std::string bytes;
@@ -22,10 +22,10 @@ class Channel {
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
   /// Does nothing once the other end has closed.
-  void send(const Letter& letter);
+  void send(const Packet& packet);
   /// The next that has arrived whole.
-  std::optional<Letter> receive();
-  /// Once this is true, all of its letters have been received.
+  std::optional<Packet> receive();
+  /// Once this is true, all of its packets have been received.
   bool is_closed() const { return !socket_.is_open(); }
   void close() { socket_.close(); }
 
@@ -33,7 +33,7 @@ class Channel {
   static void wait_for_any(const std::vector<const Channel*>& channels, double seconds);
 
  private:
-  std::optional<Letter> take_whole_frame();
+  std::optional<Packet> take_whole_frame();
 
   Descriptor socket_;
   std::string arrived_;

@@ -17,15 +17,15 @@ constexpr int kMostPlaces = 4;
 Coordinator::Coordinator(std::vector<Workload> workloads, const Terms& terms, Store& store)
     : workloads_(std::move(workloads)), terms_(terms), store_(store), ranks_(terms.ranks) {}
 
-std::vector<Letter> Coordinator::receive(const Letter& letter, double now) {
+std::vector<Packet> Coordinator::receive(const Packet& packet, double now) {
   now_ = now;
-  if (ranks_.at(letter.rank).is_dismissed) return {};
-  std::visit([&](const auto& request) { handle(letter.rank, request); },
-             decode_request(letter.bytes));
+  if (ranks_.at(packet.rank).is_dismissed) return {};
+  std::visit([&](const auto& request) { handle(packet.rank, request); },
+             decode_request(packet.bytes));
   return std::exchange(outbox_, {});
 }
 
-std::vector<Letter> Coordinator::lose(int rank, double now) {
+std::vector<Packet> Coordinator::lose(int rank, double now) {
   now_ = now;
   Rank& lost = ranks_.at(rank);
   if (lost.is_dismissed) return {};

@@ -38,9 +38,9 @@ class Coordinator {
   Coordinator(std::vector<Workload> workloads, const Terms& terms, Store& store);
 
   // These two return the replies to send.
-  std::vector<Letter> receive(const Letter& letter, double now);
+  std::vector<Packet> receive(const Packet& packet, double now);
   /// For a rank that has died.
-  std::vector<Letter> lose(int rank, double now);
+  std::vector<Packet> lose(int rank, double now);
 
   /// Searches end at their next batch.
   void end_early() { terms_.deadline = 0; }
@@ -115,7 +115,7 @@ class Coordinator {
   std::vector<Rank> ranks_;
   std::list<Team> teams_;
   std::map<std::string, Host> hosts_;
-  std::vector<Letter> outbox_;
+  std::vector<Packet> outbox_;
   /// Its counts, faults and warnings.
   search::Report report_;
   std::string fault_;

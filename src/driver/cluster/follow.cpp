@@ -30,8 +30,8 @@ class Line {
   std::optional<Reply> listen(const search::Stop& stop = [] { return false; }) {
     constexpr double kNap = 0.05;
     for (;; Channel::wait_for_any({&channel_}, kNap)) {
-      while (const std::optional<Letter> letter = channel_.receive()) {
-        Reply reply = decode_reply(letter->bytes);
+      while (const std::optional<Packet> packet = channel_.receive()) {
+        Reply reply = decode_reply(packet->bytes);
         const Grant* grant = std::get_if<Grant>(&reply);
         if (grant == nullptr || grant->ticket == awaited_) return reply;
       }
@@ -54,17 +54,17 @@ class Line {
   std::int64_t awaited_ = 0;
 };
 
-class RemoteCommons final : public search::Commons {
+class RemoteBackend final : public search::SearchBackend {
  public:
-  RemoteCommons(Line& line, const Assignment& assignment)
+  RemoteBackend(Line& line, const Assignment& assignment)
       : line_(line), assignment_(assignment), best_(assignment.best) {}
 
   std::vector<Measurement> history(std::size_t /*leaders*/) override { return assignment_.history; }
   std::vector<Choices> near(std::size_t /*most*/) override { return assignment_.near; }
   std::optional<Measurement> best() override { return best_; }
   void add(const Measurement& measurement) override { line_.say(Result{measurement}); }
-  void set_best(const Measurement& measurement) override { testify(measurement); }
-  void testify(const Measurement& measurement) override { line_.say(Vote{measurement}); }
+  void set_best(const Measurement& measurement) override { report_race(measurement); }
+  void report_race(const Measurement& measurement) override { line_.say(Vote{measurement}); }
 
   search::Claims claim(const std::vector<std::string>& programs) override {
     line_.say(Claim{programs});
@@ -94,11 +94,11 @@ Hello hello_for(const Options& options) {
   try {
     check_search_options(options);
     const Task task = task_for({}, {}, {}, options);
-    const Venue venue = venue_of(task.target);
-    require_real_times(venue, "search");
+    const Executor executor = executor_of(task.target);
+    require_real_times(executor, "search");
     find_compiler(task.target);
     hello.platform = store::platform_of(task);
-    if (!venue.runner.empty()) hello.host_identity = venue.runner;
+    if (!executor.runner.empty()) hello.host_identity = executor.runner;
   } catch (const Error& error) {
     hello.excuse = error.what();
   }
@@ -114,8 +114,8 @@ Ready carry_out(const Assignment& assignment, Line& line, const Options& options
   settings.accept = [&](const Schedule& schedule) { check_alone(task, schedule, options.seed); };
   const search::Problem problem =
       problem_of({task, assignment.timed, assignment.has_cold_constants}, assignment.seed);
-  RemoteCommons commons(line, assignment);
-  const search::Report report = search::run_search(problem, commons, settings);
+  RemoteBackend backend(line, assignment);
+  const search::Report report = search::run_search(problem, backend, settings);
   using enum search::Ending;
   const bool is_fruitless = report.ending == Failed || report.ending == Interrupted ||
                             (report.ending == Exhausted && report.speeds.empty());

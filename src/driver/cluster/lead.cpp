@@ -45,7 +45,7 @@ class OwnSearch {
   pid_t child_ = 0;
 };
 
-/// Carries letters between the coordinator and the ranks.
+/// Carries packets between the coordinator and the ranks.
 class Switchboard {
  public:
   Switchboard(Channel& own, Channel& others) : own_(own), others_(others) {}
@@ -57,8 +57,8 @@ class Switchboard {
     while (!coordinator.is_done() && goes_on()) {
       Channel::wait_for_any({&own_, &others_}, kNap);
       for (Channel* channel : {&own_, &others_}) {
-        while (const std::optional<Letter> letter = channel->receive()) {
-          deliver(coordinator.receive(*letter, clock.seconds()));
+        while (const std::optional<Packet> packet = channel->receive()) {
+          deliver(coordinator.receive(*packet, clock.seconds()));
           coordinator.save_if_due(clock.seconds());
         }
       }
@@ -72,9 +72,9 @@ class Switchboard {
   }
 
  private:
-  void deliver(const std::vector<Letter>& letters) {
-    for (const Letter& letter : letters) {
-      (letter.rank == 0 ? own_ : others_).send(letter);
+  void deliver(const std::vector<Packet>& packets) {
+    for (const Packet& packet : packets) {
+      (packet.rank == 0 ? own_ : others_).send(packet);
     }
   }
 

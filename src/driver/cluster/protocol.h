@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "driver/cluster/order.h"
-#include "tune/search/commons.h"
+#include "tune/search/backend.h"
 #include "tune/store/records.h"
 
 namespace dojo::cluster {

@@ -76,7 +76,7 @@ World::World() {
   relay_ = start_relay(directory.path() / "relay", theirs);
   theirs.close();
   channel_ = Channel(std::move(ours));
-  std::optional<Letter> greeting;
+  std::optional<Packet> greeting;
   while (!(greeting = channel_.receive()) && !channel_.is_closed()) {
     Channel::wait_for_any({&channel_}, 1);
   }

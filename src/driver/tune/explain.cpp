@@ -59,7 +59,7 @@ Explanation explain(const Build& built, const Options& options) {
                           .processor = task.processor,
                           .check = built.artifacts.check,
                           .history = store.history(task)};
-  if (is_runnable(built) && venue_of(built.target).is_this_process())
+  if (is_runnable(built) && executor_of(built.target).is_this_process())
     add_speeds(explanation, built, options);
   std::ranges::copy(store.take_warnings(), std::back_inserter(explanation.warnings));
   return explanation;

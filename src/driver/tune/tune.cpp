@@ -91,9 +91,9 @@ Tuning tune_variants(const Source& source, const Options& options, Progress prog
                      const std::function<bool()>& is_interrupted) {
   const Stopwatch clock;
   std::vector<Options> variants = variants_of(options);
-  require_real_times(venue_of(target_for(variants.back())), "tune " + source.file);
+  require_real_times(executor_of(target_for(variants.back())), "tune " + source.file);
   std::erase_if(variants,
-                [](const Options& each) { return !venue_of(target_for(each)).can_run(); });
+                [](const Options& each) { return !executor_of(target_for(each)).can_run(); });
   std::vector<Tuning> tunings;
   for (Options& variant : variants) {
     variant.budget = options.budget / static_cast<double>(variants.size());

@@ -14,7 +14,7 @@ namespace dojo {
 
 Workload workload_of_kernel(const Source& source, const Options& options) {
   const Program program = read_kernel(source, options);
-  require_real_times(venue_of(target_for(options)), "tune " + program.name);
+  require_real_times(executor_of(target_for(options)), "tune " + program.name);
   const Sizes sizes = complete_sizes(program, options.typical);
   const Work work = count_work(program, sizes);
   if (work.bytes_read + work.bytes_written > static_cast<double>(physical_memory_bytes()) / 2) {
@@ -26,7 +26,7 @@ Workload workload_of_kernel(const Source& source, const Options& options) {
 Survey survey_model(const Source& source, const Options& options) {
   // Where the first build was found in the cache, and so says nothing of the last.
   constexpr double kSecondsToBuildAKernel = 0.8;
-  require_real_times(venue_of(target_for(options)), "tune " + read_form(source, options).name);
+  require_real_times(executor_of(target_for(options)), "tune " + read_form(source, options).name);
   const Stopwatch building;
   Survey survey{build(source, options)};
   const Build& built = survey.built;
@@ -52,8 +52,9 @@ Survey survey_model(const Source& source, const Options& options) {
 
 search::Problem problem_of(const Workload& workload, std::uint64_t seed) {
   const Task& task = workload.task;
-  return {sized_kernel(task),          task.target,          task.typical, workload.sizes, seed,
-          workload.has_cold_constants, venue_of(task.target)};
+  return {sized_kernel(task),      task.target, task.typical,
+          workload.sizes,          seed,        workload.has_cold_constants,
+          executor_of(task.target)};
 }
 
 double seconds_in(std::span<const Workload> workloads) {

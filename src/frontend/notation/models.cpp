@@ -35,7 +35,7 @@ bool may_match(const Buffer& source, const Buffer& result) {
   const Index difference = element_count(source) - element_count(result);
   if (const auto constant = difference.as_constant()) return *constant == 0;
   const bool is_one_product =
-      difference.terms().size() == 1 && difference.constant() == 0 &&
+      difference.terms().size() == 1 && difference.constant_term() == 0 &&
       std::ranges::all_of(difference.terms().front().factors,
                           [](const Atom& atom) { return Index(atom).as_variable() != nullptr; });
   return !is_one_product;

@@ -19,7 +19,7 @@ class File {
   /// External data may lie only under `folder`, and nowhere if that is empty.
   File(Array bytes, std::filesystem::path folder);
 
-  const proto::Model& model() const { return model_; }
+  const proto::ModelProto& model() const { return model_; }
   std::string_view bytes() const { return bytes_.view(); }
   /// The elements of one of the model's tensors. They are read only, and need not be aligned, since
   /// they stay where they lie in the file.
@@ -33,7 +33,7 @@ class File {
 
   Array bytes_;
   std::filesystem::path folder_;
-  proto::Model model_;
+  proto::ModelProto model_;
   std::map<const proto::Tensor*, Array> decoded_;
   std::map<std::filesystem::path, Array> external_;
 };

@@ -163,8 +163,8 @@ Function parse_function(std::string_view message) {
   return function;
 }
 
-Model parse_fields(std::string_view bytes) {
-  Model model;
+ModelProto parse_fields(std::string_view bytes) {
+  ModelProto model;
   for_each_field(bytes, [&](const Field& field) {
     if (field.tag == 7) model.graph = parse_graph(field.bytes, 0);
     if (field.tag == 8) add_opset(field.bytes, model.opsets);
@@ -175,7 +175,7 @@ Model parse_fields(std::string_view bytes) {
 
 }  // namespace
 
-Model parse_model(std::string_view bytes) {
+ModelProto parse_model(std::string_view bytes) {
   if (bytes.empty()) fail("the file is empty");
   if (bytes.starts_with("version https://git-lfs")) {
     fail("this is a Git LFS pointer, not the model itself; fetch that with `git lfs pull`");
@@ -183,7 +183,7 @@ Model parse_model(std::string_view bytes) {
   // Every writer puts the version of the format first.
   const bool starts_well = bytes.front() == '\x08';
   try {
-    Model model = parse_fields(bytes);
+    ModelProto model = parse_fields(bytes);
     if (!model.graph.outputs.empty() && !model.opsets.empty()) return model;
     if (starts_well) {
       fail("the model has no {}; the file may be truncated",

@@ -82,13 +82,13 @@ struct Function {
   Graph body;
 };
 
-struct Model {
+struct ModelProto {
   Opsets opsets;
   Graph graph;
   std::vector<Function> functions;
 };
 
 /// Fails, with the likely cause, if the bytes are not a model.
-Model parse_model(std::string_view bytes);
+ModelProto parse_model(std::string_view bytes);
 
 }  // namespace dojo::onnx::proto

@@ -103,7 +103,7 @@ class WeightTracer {
 
 }  // namespace
 
-std::vector<WeightMatrix> weight_matrices(const proto::Model& model) {
+std::vector<WeightMatrix> weight_matrices(const proto::ModelProto& model) {
   WeightTracer tracer(model.graph);
   std::vector<WeightMatrix> matrices;
   for (const proto::Tensor& tensor : model.graph.initializers) {
@@ -114,7 +114,7 @@ std::vector<WeightMatrix> weight_matrices(const proto::Model& model) {
   return matrices;
 }
 
-bool has_nested_external_data(const proto::Model& model) {
+bool has_nested_external_data(const proto::ModelProto& model) {
   bool found = false;
   const auto look = [&](const proto::Graph& graph) {
     if (&graph != &model.graph)

@@ -19,9 +19,9 @@ struct WeightMatrix {
 
 /// The float initializers that are the weights of a MatMul, a Gemm or a convolution of 1 by 1,
 /// directly or through Transpose, Cast and Identity.
-std::vector<WeightMatrix> weight_matrices(const proto::Model& model);
+std::vector<WeightMatrix> weight_matrices(const proto::ModelProto& model);
 
 /// Whether external data is used by anything but the main graph's initializers.
-bool has_nested_external_data(const proto::Model& model);
+bool has_nested_external_data(const proto::ModelProto& model);
 
 }  // namespace dojo::onnx

@@ -66,9 +66,9 @@ std::size_t shared_depth(const Use& use, const TileSum& tile) {
   return static_cast<std::size_t>(differing.first - tile.use.ranges.begin());
 }
 
-class Planner {
+class PrefetchPlanner {
  public:
-  Planner(const Player& player, const Use& use, const TileSum& tile)
+  PrefetchPlanner(const Player& player, const Use& use, const TileSum& tile)
       : player_(player),
         use_(use),
         tile_(tile),
@@ -236,7 +236,7 @@ void fetch_during_tiles(Player& player) {
     const auto tile = std::ranges::max_element(tiles, {}, depth);
     if (tile == tiles.end() || depth(*tile) == 0) continue;
     fetched.insert(use.access.buffer);
-    choose_fetch(player, use.access.buffer, Planner(player, use, *tile).fetches());
+    choose_fetch(player, use.access.buffer, PrefetchPlanner(player, use, *tile).fetches());
   }
 }
 

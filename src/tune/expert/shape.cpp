@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "tune/expert/model.h"
+#include "tune/expert/tile_cost.h"
 
 namespace dojo::expert {
 namespace {

@@ -29,7 +29,7 @@ constexpr double kPatienceSeconds = 20;
 constexpr double kSlowestOperationRate = 1e8;
 
 /// The shortest of some samples: a disturbance can only lengthen one.
-double shortest_time(Stand& stand, const Library& library, double first_call) {
+double shortest_time(TestBench& stand, const Library& library, double first_call) {
   constexpr double kSampleSeconds = 200e-6;
   constexpr double kTimingSeconds = 0.1;
   constexpr double kLongCall = 0.5;
@@ -52,8 +52,8 @@ double shortest_time(Stand& stand, const Library& library, double first_call) {
 
 std::string check_and_time(const Fixture& fixture, const Library& library) {
   return check::run_in_child([&](const check::Watch& watch) {
-    Stand stand(fixture, watch);
-    const Stand::Verdict verdict = stand.verify(library);
+    TestBench stand(fixture, watch);
+    const TestBench::Verdict verdict = stand.verify(library);
     if (verdict.fault) fail("check failed: {}", *verdict.fault);
     return fmt::format("{}", shortest_time(stand, library, verdict.seconds));
   });
@@ -63,7 +63,7 @@ std::string check_and_time(const Fixture& fixture, const Library& library) {
 struct Bout {
   const Program& program;
   const Target& target;
-  const Venue& venue;
+  const Executor& executor;
   const Compiler& compiler;
   const Fixture& fixture;
   /// The parent removes it, even if the child is killed.
@@ -76,7 +76,7 @@ struct Bout {
       const std::string name = "kernel";
       const CSource source = emit_c(lower(program, target), target, name);
       const Binary binary = compile_c(compiler, source, name, target);
-      const Library library(Loader(venue).load(binary.bytes), name, program);
+      const Library library(Loader(executor).load(binary.bytes), name, program);
       send({"compiled"});
       send({"seconds", check_and_time(fixture, library)});
     } catch (const std::bad_alloc&) {
@@ -125,7 +125,7 @@ double Referee::seconds_or_never(const Program& program) {
 
 void Referee::prepare() {
   const std::string& name = setup_.source.name;
-  require_real_times(venue_of(setup_.target), "time " + name);
+  require_real_times(executor_of(setup_.target), "time " + name);
   const Work work = count_work(setup_.source, setup_.timed_sizes);
   if (work.bytes_read + work.bytes_written > static_cast<double>(physical_memory_bytes()) / 2) {
     fail("cannot time {}: its arrays need more than half of this machine's memory", name);
@@ -137,10 +137,10 @@ void Referee::prepare() {
 
 Referee::Outcome Referee::measure(const Program& opened) {
   const Compiler compiler = find_compiler(setup_.target);
-  const Venue venue = venue_of(setup_.target);
+  const Executor executor = executor_of(setup_.target);
   if (!fixture_) prepare();
   const TemporaryDirectory scratch;
-  Worker worker(Bout{opened, setup_.target, venue, compiler, *fixture_, scratch},
+  Worker worker(Bout{opened, setup_.target, executor, compiler, *fixture_, scratch},
                 physical_memory_bytes() / 2);
   const Worker::Message message = last_word(worker, patience_seconds_, setup_.poll);
   if (message[0] == "fault") return {.fault = message[1]};

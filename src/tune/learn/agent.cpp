@@ -18,11 +18,12 @@ constexpr std::size_t kOneGoesOnIn = 3;
 
 }  // namespace
 
-Agent::Agent(const Chart& chart, Survey survey, std::uint64_t seed, std::optional<Network> prior)
-    : chart_(chart),
+Agent::Agent(const StateGraph& states, Survey survey, std::uint64_t seed,
+             std::optional<Network> prior)
+    : states_(states),
       survey_(std::move(survey)),
       random_(seed),
-      values_(chart, random_.bits(), std::move(prior)) {}
+      values_(states, random_.bits(), std::move(prior)) {}
 
 void Agent::reach(const Transition& move) {
   values_.remember(move);
@@ -33,7 +34,7 @@ void Agent::reach(const Transition& move) {
 Places Agent::take_in_rewards() {
   Places reached;
   for (const Transition& move : std::exchange(waiting_, {})) {
-    if (!chart_[move.to].reward) continue;
+    if (!states_[move.to].reward) continue;
     reach(move);
     reached.push_back(move.to);
   }
@@ -51,13 +52,13 @@ Place Agent::first_place() {
 }
 
 std::optional<Transition> Agent::walk(Place place, bool must_find) {
-  const auto is_known = [&](Place next) { return chart_[next].reward.has_value(); };
+  const auto is_known = [&](Place next) { return states_[next].reward.has_value(); };
   const auto is_taken = [&](Place next) {
     return std::ranges::count(waiting_, next, &Transition::to) > 0;
   };
   for (int length = 0; length < kLongestWalk; ++length) {
     survey_(place);
-    Places options = chart_[place].next;
+    Places options = states_[place].next;
     std::erase_if(options, is_taken);
     // What earlier runs measured is learnt for nothing.
     for (const Place next : options) {
@@ -97,9 +98,9 @@ std::vector<Transition> Agent::explore(std::size_t count) {
 Places Agent::best_path() const {
   Places path{0};
   while (true) {
-    Places options = chart_[path.back()].next;
+    Places options = states_[path.back()].next;
     std::erase_if(options, [&](Place next) {
-      return !chart_[next].reward || std::ranges::count(path, next) > 0;
+      return !states_[next].reward || std::ranges::count(path, next) > 0;
     });
     options.push_back(path.back());
     const Place next = values_.best_move(path.back(), options);

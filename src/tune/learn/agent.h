@@ -9,11 +9,12 @@ namespace dojo::learn {
 
 class Agent {
  public:
-  /// It adds to a place's neighbours in the chart, if there are more.
+  /// It adds to a place's neighbours in the graph, if there are more.
   using Survey = std::function<void(Place)>;
 
   /// Place 0 has its reward already.
-  Agent(const Chart& chart, Survey survey, std::uint64_t seed, std::optional<Network> prior = {});
+  Agent(const StateGraph& states, Survey survey, std::uint64_t seed,
+        std::optional<Network> prior = {});
 
   /// Learns from the places that it last asked for, and plays on until it has reached up to `count`
   /// more whose rewards are not known. It returns none only if it can find none.
@@ -29,9 +30,9 @@ class Agent {
   Place first_place();
   /// Walks on from a place until it comes to one that has no reward yet, or stops.
   std::optional<Transition> walk(Place place, bool must_find);
-  double reward(Place place) const { return *chart_[place].reward; }
+  double reward(Place place) const { return *states_[place].reward; }
 
-  const Chart& chart_;
+  const StateGraph& states_;
   Survey survey_;
   check::Random random_;
   Values values_;

@@ -1,4 +1,4 @@
-// The game of moves, as the agent's chart.
+// The game of moves, as the agent's graph of states.
 #include "tune/learn/agent.h"
 #include "tune/learn/reward.h"
 #include "tune/learn/sampler.h"
@@ -40,11 +40,11 @@ class AgentSearcher : public search::Searcher {
   }
 
   void learn(const search::Batch& /*tried*/, const search::CandidatePtr& /*leader*/) override {
-    for (Place place = 0; place < chart_.size(); ++place) {
-      chart_[place].reward = reward_of(*candidates_[place]);
+    for (Place place = 0; place < states_.size(); ++place) {
+      states_[place].reward = reward_of(*candidates_[place]);
     }
     for (const Transition& move : std::exchange(asked_, {})) {
-      sampler_.hear_of_gain(steps_.at(move), *chart_[move.to].reward - *chart_[move.from].reward);
+      sampler_.hear_of_gain(steps_.at(move), *states_[move.to].reward - *states_[move.from].reward);
     }
   }
 
@@ -52,14 +52,14 @@ class AgentSearcher : public search::Searcher {
   void begin() {
     add_places({root_});
     std::optional<Network> prior;
-    if (policy_) prior = policy_->network_for(chart_.front().embedding);
-    agent_.emplace(chart_, [this](Place place) { survey(place); }, random_.bits(), prior);
+    if (policy_) prior = policy_->network_for(states_.front().embedding);
+    agent_.emplace(states_, [this](Place place) { survey(place); }, random_.bits(), prior);
   }
 
   void survey(Place place) {
     const search::CandidatePtr base = candidates_[place];
-    const auto is_waiting = [&](Place next) { return !chart_[next].reward; };
-    const std::size_t waiting = std::ranges::count_if(chart_[place].next, is_waiting);
+    const auto is_waiting = [&](Place next) { return !states_[next].reward; };
+    const std::size_t waiting = std::ranges::count_if(states_[place].next, is_waiting);
     if (base->has_fault() || waiting >= kMostWaiting) return;
     search::Batch found;
     std::vector<search::Step> steps;
@@ -73,7 +73,7 @@ class AgentSearcher : public search::Searcher {
     for (std::size_t at = 0; at < found.size(); ++at) {
       const Transition move{place, places_.at(found[at]->record.program)};
       if (!steps_.emplace(move, steps[at]).second) continue;
-      chart_[place].next.push_back(move.to);
+      states_[place].next.push_back(move.to);
       moves.push_back(move);
     }
     rate(moves);
@@ -102,7 +102,7 @@ class AgentSearcher : public search::Searcher {
   /// With a way back, a wasted move would be worth nearly as much as a good one.
   bool is_old_ground(const search::Candidate& candidate) const {
     const auto place = places_.find(candidate.record.program);
-    return place != places_.end() && chart_[place->second].reward;
+    return place != places_.end() && states_[place->second].reward;
   }
 
   void rate(const std::vector<Transition>& moves) {
@@ -124,8 +124,8 @@ class AgentSearcher : public search::Searcher {
     });
     const std::vector<Embedding> embeddings = encoder_->embed(fresh, stop_);
     for (std::size_t at = 0; at < fresh.size(); ++at) {
-      if (!places_.emplace(fresh[at]->record.program, chart_.size()).second) continue;
-      chart_.push_back({embeddings[at], reward_of(*fresh[at])});
+      if (!places_.emplace(fresh[at]->record.program, states_.size()).second) continue;
+      states_.push_back({embeddings[at], reward_of(*fresh[at])});
       candidates_.push_back(fresh[at]);
     }
   }
@@ -143,7 +143,7 @@ class AgentSearcher : public search::Searcher {
   check::Random random_;
   Sampler sampler_;
   search::Stop stop_;
-  Chart chart_;
+  StateGraph states_;
   /// The candidate at each place, and the place of each fingerprint.
   search::Batch candidates_;
   std::map<std::string, Place> places_;

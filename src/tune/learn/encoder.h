@@ -1,8 +1,8 @@
 // Turns programs into vectors, from which an agent learns what moves are worth.
 #pragma once
 
-#include "tune/learn/chart.h"
 #include "tune/learn/endpoint.h"
+#include "tune/learn/state_graph.h"
 
 namespace dojo::learn {
 

@@ -107,36 +107,36 @@ void Lessons::add(const search::Problem& problem, const std::vector<Measurement>
   const std::vector<Embedding> embeddings =
       make_encoder(problem, endpoint_)->embed(candidates, never);
 
-  const Place first = chart_.size();
+  const Place first = states_.size();
   const std::size_t known_moves = moves_.size();
   for (std::size_t to = 0; to < records.size(); ++to) {
     const Measurement& record = records[to];
-    if (first > 0 && embeddings[to].size() != chart_.front().embedding.size()) {
+    if (first > 0 && embeddings[to].size() != states_.front().embedding.size()) {
       fail("the endpoint's embeddings are not all of one length");
     }
     const bool is_timed = record.fate == Fate::Timed && record.expert_seconds > 0;
-    chart_.push_back({embeddings[to], is_timed ? reward_for(search::loss_of(record)) : 0});
+    states_.push_back({embeddings[to], is_timed ? reward_for(search::loss_of(record)) : 0});
     // As in a search, no move leads back to an earlier program.
     for (std::size_t from = 0; from < to; ++from) {
       if (records[from].fate != Fate::Timed || !is_one_step(records[from], record)) continue;
-      chart_[first + from].next.push_back(first + to);
+      states_[first + from].next.push_back(first + to);
       moves_.push_back({first + from, first + to});
     }
   }
   if (moves_.size() > known_moves) {
     ++tasks_;
   } else {
-    chart_.resize(first);
+    states_.resize(first);
   }
 }
 
 Policy Lessons::train(std::uint64_t seed) const {
-  Values values(chart_, seed);
+  Values values(states_, seed);
   for (const Transition& move : moves_) {
     values.remember(move);
   }
   values.train(std::clamp(moves_.size() * kReplays / 32, kFewestSteps, kMostSteps));
-  return {encoder_name(endpoint_), values.network().weights(), tasks_, chart_.size()};
+  return {encoder_name(endpoint_), values.network().weights(), tasks_, states_.size()};
 }
 
 }  // namespace dojo::learn

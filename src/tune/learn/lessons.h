@@ -23,7 +23,7 @@ class Lessons {
  private:
   std::optional<Endpoint> endpoint_;
   /// The tasks, one after another.
-  Chart chart_;
+  StateGraph states_;
   std::vector<Transition> moves_;
   std::size_t tasks_ = 0;
 };

@@ -3,7 +3,7 @@
 
 #include "backend/run/check/random.h"
 #include "backend/run/library.h"
-#include "tune/learn/chart.h"
+#include "tune/learn/state_graph.h"
 
 namespace dojo::learn {
 

@@ -22,11 +22,11 @@ std::vector<Transition> moves_from(Place place, const Places& options) {
 
 }  // namespace
 
-Values::Values(const Chart& chart, std::uint64_t seed, std::optional<Network> prior)
-    : chart_(chart),
+Values::Values(const StateGraph& states, std::uint64_t seed, std::optional<Network> prior)
+    : states_(states),
       random_(seed),
       prior_(std::move(prior)),
-      online_(2 * chart.front().embedding.size(), random_),
+      online_(2 * states.front().embedding.size(), random_),
       target_(online_.weights()) {}
 
 /// Each row has the embedding before the move, and the change in it.
@@ -34,12 +34,12 @@ Array Values::actions(const std::vector<Transition>& moves) const {
   // The change is small beside the embedding, and matters more.
   constexpr float kWeightOfPlace = 0.25F;
   constexpr float kWeightOfChange = 2;
-  const std::size_t width = chart_.front().embedding.size();
+  const std::size_t width = states_.front().embedding.size();
   Array rows(Type::F32, {std::ssize(moves), static_cast<std::int64_t>(2 * width)});
   auto* row = reinterpret_cast<float*>(rows.data());
   for (const Transition& move : moves) {
-    const Embedding& before = chart_[move.from].embedding;
-    const Embedding& after = chart_[move.to].embedding;
+    const Embedding& before = states_[move.from].embedding;
+    const Embedding& after = states_[move.to].embedding;
     for (std::size_t at = 0; at < width; ++at) {
       row[at] = kWeightOfPlace * before[at];
       row[width + at] = kWeightOfChange * (after[at] - before[at]);
@@ -83,8 +83,8 @@ std::vector<Transition> Values::best_sequels(const std::vector<Transition>& move
   std::vector<Transition> sequels;
   for (const Transition& move : moves) {
     Places options{move.to};
-    std::ranges::copy_if(chart_[move.to].next, std::back_inserter(options),
-                         [&](Place next) { return chart_[next].reward.has_value(); });
+    std::ranges::copy_if(states_[move.to].next, std::back_inserter(options),
+                         [&](Place next) { return states_[next].reward.has_value(); });
     sequels.push_back({move.to, options.size() == 1 ? move.to : best_move(move.to, options)});
   }
   return sequels;
@@ -94,9 +94,9 @@ std::vector<Transition> Values::best_sequels(const std::vector<Transition>& move
 std::vector<float> Values::targets_of(const std::vector<Transition>& moves) const {
   std::vector<float> targets = gains_by(target_, best_sequels(moves));
   for (std::size_t at = 0; at < moves.size(); ++at) {
-    const double reached = *chart_[moves[at].to].reward;
+    const double reached = *states_[moves[at].to].reward;
     const double value = std::max(reached, kDiscount * (reached + targets[at]));
-    targets[at] = static_cast<float>(std::max(value - *chart_[moves[at].from].reward, kWorstGain));
+    targets[at] = static_cast<float>(std::max(value - *states_[moves[at].from].reward, kWorstGain));
   }
   return targets;
 }

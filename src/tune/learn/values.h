@@ -13,7 +13,7 @@ class Values {
  public:
   /// A prior stays as it is, and what is learnt here is added to it. So a few noisy measurements
   /// cannot wipe out what many taught.
-  Values(const Chart& chart, std::uint64_t seed, std::optional<Network> prior = {});
+  Values(const StateGraph& states, std::uint64_t seed, std::optional<Network> prior = {});
 
   std::vector<float> gains(const std::vector<Transition>& moves) const;
   /// Of the options, which are not empty.
@@ -32,7 +32,7 @@ class Values {
   std::vector<Transition> best_sequels(const std::vector<Transition>& moves) const;
   std::vector<float> targets_of(const std::vector<Transition>& moves) const;
 
-  const Chart& chart_;
+  const StateGraph& states_;
   check::Random random_;
   std::optional<Network> prior_;
   Network online_;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/run/venue.h"
+#include "backend/run/executor.h"
 #include "tune/store/store.h"
 
 namespace dojo::search {
@@ -23,7 +23,7 @@ struct Problem {
   std::uint64_t seed = 0;
   /// In use, the prepared constants leave the caches between calls, as a large model's do.
   bool has_cold_constants = false;
-  Venue venue;
+  Executor executor;
 };
 
 /// The logarithm of a time over the expert's, so that a gain is negative and gains add up.

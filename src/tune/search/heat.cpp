@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "backend/run/staged.h"
-#include "tune/search/forge.h"
+#include "tune/search/candidate_compiler.h"
 
 namespace dojo::search {
 namespace {
@@ -72,7 +72,7 @@ Track::Track(const Heat& heat, const check::Watch& watch, const Worker::Send& se
     : heat_(heat),
       send_(send),
       pulse_(pulse),
-      loader_(heat.problem.venue),
+      loader_(heat.problem.executor),
       stand_(heat.fixture, watch),
       libraries_(heat.entrants.size()),
       latest_seconds_(heat.entrants.size()) {}
@@ -88,7 +88,7 @@ std::optional<double> Track::admit(std::size_t entrant) {
            fmt::format("the library needs a workspace of {} MiB", bytes >> 20U));
     return std::nullopt;
   }
-  const Stand::Verdict verdict = stand_.verify(library);
+  const TestBench::Verdict verdict = stand_.verify(library);
   if (verdict.fault) {
     reject(entrant, Fate::Wrong, *verdict.fault);
     return std::nullopt;

@@ -49,7 +49,7 @@ class Track {
   const Worker::Send& send_;
   Pulse& pulse_;
   Loader loader_;
-  Stand stand_;
+  TestBench stand_;
   std::vector<std::optional<Library>> libraries_;
   std::vector<double> latest_seconds_;
 };

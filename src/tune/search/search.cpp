@@ -39,13 +39,13 @@ class PhaseTimer {
 
 class Search {
  public:
-  Search(const Problem& problem, Commons& commons, const Settings& settings)
+  Search(const Problem& problem, SearchBackend& backend, const Settings& settings)
       : problem_(problem),
-        commons_(commons),
+        backend_(backend),
         settings_(settings),
         budget_(settings.budget_seconds),
         planner_(problem),
-        forge_(problem, settings.toolchain),
+        compiler_(problem, settings.toolchain),
         standings_(planner_.plan({})) {
     for (const char* name : {"prepare", "propose", "compile", "time", "confirm", "wait", "build"}) {
       report_.phases[name] = 0;
@@ -55,7 +55,7 @@ class Search {
   Report run() {
     if (prepare() && open()) {
       explore();
-      crown(final_race());
+      publish_winner(final_race());
     }
     if (expert().has_fault())
       give_up("the expert's code could not be timed: " + expert().record.fault);
@@ -71,20 +71,20 @@ class Search {
     constexpr double kLongestReference = 1.5;
     const Turn turn = take_turn(MachineUse::Compile, until(budget_ / 4));
     const PhaseTimer timer = phase("prepare");
-    forge_.start_expert(standings_.expert());
+    compiler_.start_expert(standings_.expert());
     try {
-      arena_.emplace(problem_, std::clamp(budget_ / 20, 0.1, kLongestReference));
+      timer_.emplace(problem_, std::clamp(budget_ / 20, 0.1, kLongestReference));
     } catch (const Error& error) {
       expert().reject(Fate::Wrong, error.what());
       return false;
     }
-    check_seconds_ = forge_.finish_expert(until(budget_ / 2));
+    check_seconds_ = compiler_.finish_expert(until(budget_ / 2));
     return !expert().binary.empty() && !until(budget_ - build_seconds())();
   }
 
   /// Times the expert, and with it the best that earlier runs found.
   bool open() {
-    const std::vector<Measurement>& history = history_ = commons_.history(kRecalledInFull);
+    const std::vector<Measurement>& history = history_ = backend_.history(kRecalledInFull);
     for (const Measurement& record : history) {
       planner_.note(record);
       earlier_seconds_ = std::max(earlier_seconds_, record.search_seconds);
@@ -100,12 +100,12 @@ class Search {
     const std::vector<Laps> laps = race(entrants, seconds, rounds, stop);
     if (laps.front().empty()) return false;
     standings_.after_final(entrants, laps, proven);
-    testify(entrants);
+    report_race(entrants);
 
     if (planner_.claim(expert())) record(standings_.expert());
     planner_.note(expert().record);
     for (const CandidatePtr& entrant : entrants) {
-      forge_.note(*entrant);
+      compiler_.note(*entrant);
     }
     publish(standings_.leader());
     if (settings_.starts_plain) return start_plain();
@@ -169,7 +169,7 @@ class Search {
     for (const CandidatePtr& candidate : batch) {
       programs.push_back(candidate->record.program);
     }
-    const Claims claims = commons_.claim(programs);
+    const Claims claims = backend_.claim(programs);
     for (const Measurement& record : claims.news) {
       planner_.note(record);
     }
@@ -184,20 +184,20 @@ class Search {
   /// If another search has done better, its best may become this one's leader.
   void meet_rival() {
     constexpr double kLeastLead = 0.01;
-    const std::optional<Measurement> best = commons_.best();
+    const std::optional<Measurement> best = backend_.best();
     if (!best || loss_of(*best) > leader().loss() - kLeastLead) return;
     const Stop stop = until(search_end());
     Batch entrants{standings_.leader()};
     if (enter_stored_best(entrants, stop).empty()) return;
     standings_.after_playoff(entrants, race(entrants, 2 * kPlayoffSeconds, kPlayoffRounds, stop));
     standings_.add(entrants.back());
-    testify(entrants);
+    report_race(entrants);
     publish(standings_.leader());
   }
 
-  void testify(const Batch& raced) {
+  void report_race(const Batch& raced) {
     for (const CandidatePtr& candidate : raced) {
-      if (candidate->is_timed()) commons_.testify(candidate->record);
+      if (candidate->is_timed()) backend_.report_race(candidate->record);
     }
   }
 
@@ -262,7 +262,7 @@ class Search {
     }
     for (const CandidatePtr& candidate : batch) {
       planner_.note(candidate->record);
-      forge_.note(*candidate);
+      compiler_.note(*candidate);
     }
   }
 
@@ -300,7 +300,7 @@ class Search {
     const Turn turn = take_turn(MachineUse::Time, stop);
     const PhaseTimer timer = phase("time");
     const CandidatePtr incumbent = standings_.leader();
-    arena_->challenge(incumbent, challengers, stop);
+    timer_->challenge(incumbent, challengers, stop);
     record_new_faults({incumbent});
   }
 
@@ -338,11 +338,11 @@ class Search {
       laps = race(entrants, seconds, is_short ? kPlayoffRounds : kFinalRounds, stop);
     }
     Batch ranking = standings_.after_final(entrants, laps, proven);
-    if (!laps.front().empty()) testify(entrants);
+    if (!laps.front().empty()) report_race(entrants);
     return ranking;
   }
 
-  void crown(const Batch& ranking) {
+  void publish_winner(const Batch& ranking) {
     // At once, so that a second Ctrl-C during the build loses nothing.
     publish(ranking.front());
     const Turn turn = take_turn(MachineUse::Compile, until(budget_ - build_seconds()));
@@ -376,7 +376,7 @@ class Search {
 
   /// Adds the store's best to the entrants, and returns it, unless this run has judged it already.
   Batch enter_stored_best(Batch& entrants, const Stop& stop) {
-    const std::optional<Measurement> stored = commons_.best();
+    const std::optional<Measurement> stored = backend_.best();
     if (!stored || judged_.contains(stored->program)) return {};
     const Batch entered = enter({*stored}, entrants, stop);
     if (!stop()) judged_.insert(stored->program);
@@ -405,7 +405,7 @@ class Search {
   }
 
   Batch first_batch() {
-    const std::vector<Recipe> recipes = first_recipes(settings_.hints, commons_.near(kNearShapes));
+    const std::vector<Recipe> recipes = first_recipes(settings_.hints, backend_.near(kNearShapes));
     Batch batch = plan_all(recipes, until(search_end()));
     std::erase_if(batch,
                   [&](const CandidatePtr& candidate) { return !planner_.claim(*candidate); });
@@ -426,7 +426,7 @@ class Search {
     if (batch.empty()) return;
     const Turn turn = take_turn(MachineUse::Compile, stop);
     const PhaseTimer timer = phase("compile");
-    forge_.compile(batch, patience, stop);
+    compiler_.compile(batch, patience, stop);
   }
 
   std::vector<Laps> race(const Batch& entrants, double seconds, std::size_t rounds,
@@ -435,7 +435,7 @@ class Search {
     const Turn turn = take_turn(MachineUse::Time, stop);
     if (stop()) return std::vector<Laps>(entrants.size());
     const PhaseTimer timer = phase("confirm");
-    std::vector<Laps> laps = arena_->race(entrants, seconds - (now() - start), rounds, stop);
+    std::vector<Laps> laps = timer_->race(entrants, seconds - (now() - start), rounds, stop);
     record_new_faults(entrants);
     return laps;
   }
@@ -450,7 +450,7 @@ class Search {
 
   void record(const CandidatePtr& candidate) {
     candidate->record.search_seconds = earlier_seconds_ + now();
-    commons_.add(candidate->record);
+    backend_.add(candidate->record);
     standings_.add(candidate);
     if (candidate->has_fault()) {
       report_.faults.push_back(candidate->record);
@@ -467,9 +467,9 @@ class Search {
     if (best.search_seconds == 0) best.search_seconds = earlier_seconds_ + now();
     report_.best = best;
     report_.expert_stands = candidate == standings_.expert();
-    const std::optional<Measurement> stored = commons_.best();
+    const std::optional<Measurement> stored = backend_.best();
     if (stored && !judged_.contains(stored->program) && loss_of(*stored) < loss_of(best)) return;
-    commons_.set_best(best);
+    backend_.set_best(best);
     judged_.insert(best.program);
   }
 
@@ -500,7 +500,7 @@ class Search {
 
   Turn take_turn(MachineUse use, const Stop& stop) {
     const PhaseTimer timer = phase("wait");
-    return commons_.take_turn(use, budget_ / 5, stop);
+    return backend_.take_turn(use, budget_ / 5, stop);
   }
 
   PhaseTimer phase(const char* name) { return PhaseTimer(report_.phases[name]); }
@@ -509,13 +509,13 @@ class Search {
   Candidate& leader() const { return *standings_.leader(); }
 
   const Problem& problem_;
-  Commons& commons_;
+  SearchBackend& backend_;
   const Settings& settings_;
   double budget_;
   Planner planner_;
-  Forge forge_;
+  CandidateCompiler compiler_;
   Standings standings_;
-  std::optional<Arena> arena_;
+  std::optional<CandidateTimer> timer_;
   std::unique_ptr<Searcher> searcher_;
   std::vector<Measurement> history_;
   /// After a plain start: the fastest that the searcher has found.
@@ -535,12 +535,12 @@ class Search {
 
 Report run_search(const Problem& problem, const Task& task, Store& store,
                   const Settings& settings) {
-  LocalCommons commons(task, store, settings.lock_file);
-  return run_search(problem, commons, settings);
+  LocalBackend backend(task, store, settings.lock_file);
+  return run_search(problem, backend, settings);
 }
 
-Report run_search(const Problem& problem, Commons& commons, const Settings& settings) {
-  return Search(problem, commons, settings).run();
+Report run_search(const Problem& problem, SearchBackend& backend, const Settings& settings) {
+  return Search(problem, backend, settings).run();
 }
 
 }  // namespace dojo::search

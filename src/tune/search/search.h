@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "backend/run/timing.h"
-#include "tune/search/commons.h"
-#include "tune/search/forge.h"
+#include "tune/search/backend.h"
+#include "tune/search/candidate_compiler.h"
 #include "tune/search/searcher.h"
 
 namespace dojo::search {
@@ -61,7 +61,7 @@ struct Settings {
 
 /// `accept` is not called if the budget is too short to time anything. Fails if the expert's code
 /// cannot be built.
-Report run_search(const Problem& problem, Commons& commons, const Settings& settings);
+Report run_search(const Problem& problem, SearchBackend& backend, const Settings& settings);
 /// With this machine's store, and its lock file.
 Report run_search(const Problem& problem, const Task& task, Store& store, const Settings& settings);
 

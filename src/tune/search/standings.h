@@ -2,7 +2,7 @@
 // usually a lucky one.
 #pragma once
 
-#include "tune/search/arena.h"
+#include "tune/search/candidate_timer.h"
 
 namespace dojo::search {
 

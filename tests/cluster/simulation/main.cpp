@@ -75,17 +75,17 @@ class Simulation {
   }
 
   void serve_next() {
-    const Letter letter{events_.top().rank, encode(events_.top().request)};
+    const Packet packet{events_.top().rank, encode(events_.top().request)};
     elapsed = std::max(elapsed, events_.top().time);
     events_.pop();
     const Stopwatch stopwatch;
-    const std::vector<Letter> replies = coordinator_.receive(letter, elapsed);
+    const std::vector<Packet> replies = coordinator_.receive(packet, elapsed);
     const double answered = elapsed + stopwatch.seconds();
     coordinator_.save_if_due(answered);
     const double taken = stopwatch.seconds();
     elapsed += taken;
     coordinating += taken;
-    for (const Letter& reply : replies) {
+    for (const Packet& reply : replies) {
       hear(reply.rank, decode_reply(reply.bytes), answered + kLatency);
     }
   }

@@ -111,9 +111,9 @@ std::optional<std::vector<Coordinate>> invert(const Step& step) {
   return coordinates;
 }
 
-class Planner {
+class EvaluationPlanner {
  public:
-  explicit Planner(const Sizes& sizes) : sizes_(sizes) {}
+  explicit EvaluationPlanner(const Sizes& sizes) : sizes_(sizes) {}
 
   Plan plan(const Program& program) {
     for (const auto& [name, buffer] : buffers_of(program)) {
@@ -287,6 +287,8 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const Program& program, const Sizes& sizes) { return Planner(sizes).plan(program); }
+Plan make_plan(const Program& program, const Sizes& sizes) {
+  return EvaluationPlanner(sizes).plan(program);
+}
 
 }  // namespace dojo::reference

@@ -20,9 +20,9 @@ struct Claims {
   bool is_over = false;
 };
 
-class Commons {
+class SearchBackend {
  public:
-  virtual ~Commons() = default;
+  virtual ~SearchBackend() = default;
 
   // These are as a Store's.
   virtual std::vector<Measurement> history(std::size_t leaders) = 0;
@@ -32,16 +32,16 @@ class Commons {
   virtual void set_best(const Measurement& measurement) = 0;
 
   /// Says how a candidate did in a race, whether or not it won.
-  virtual void testify(const Measurement& /*measurement*/) {}
+  virtual void report_race(const Measurement& /*measurement*/) {}
   virtual Claims claim(const std::vector<std::string>& /*programs*/) { return {}; }
   /// May return without the turn once `stop` comes, or the patience is spent.
   virtual Turn take_turn(MachineUse use, double patience_seconds, const Stop& stop) = 0;
 };
 
 /// What tuners on one machine share: the store, and a lock file.
-class LocalCommons final : public Commons {
+class LocalBackend final : public SearchBackend {
  public:
-  LocalCommons(const Task& task, Store& store, std::filesystem::path lock_file)
+  LocalBackend(const Task& task, Store& store, std::filesystem::path lock_file)
       : task_(task), store_(store), lock_file_(std::move(lock_file)) {}
 
   std::vector<Measurement> history(std::size_t leaders) override {

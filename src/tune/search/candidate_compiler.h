@@ -23,9 +23,9 @@ inline constexpr const char* kExportPrefix = "kernel";
 /// Fails if there is no C compiler.
 Toolchain system_toolchain(const Target& target);
 
-class Forge {
+class CandidateCompiler {
  public:
-  Forge(const Problem& problem, Toolchain toolchain);
+  CandidateCompiler(const Problem& problem, Toolchain toolchain);
 
   /// Starts to compile the expert's candidate, and to give it the check that a build would.
   void start_expert(const CandidatePtr& expert);

@@ -1,4 +1,4 @@
-#include "tune/search/arena.h"
+#include "tune/search/candidate_timer.h"
 
 #include <algorithm>
 
@@ -60,10 +60,11 @@ void place(Candidate& candidate, double loss, const Candidate& other, double oth
   candidate.record.expert_seconds = expert_seconds;
 }
 
-Arena::Arena(const Problem& problem, double seconds)
+CandidateTimer::CandidateTimer(const Problem& problem, double seconds)
     : problem_(problem), fixture_(problem.program, problem.sizes, problem.seed, seconds) {}
 
-void Arena::challenge(const CandidatePtr& leader, Batch challengers, const Stop& stop) const {
+void CandidateTimer::challenge(const CandidatePtr& leader, Batch challengers,
+                               const Stop& stop) const {
   while (!challengers.empty() && !leader->has_fault() && !stop()) {
     Heat heat{problem_, fixture_, {leader}, patience_beside(*leader)};
     heat.entrants.insert(heat.entrants.end(), challengers.begin(), challengers.end());
@@ -83,8 +84,8 @@ void Arena::challenge(const CandidatePtr& leader, Batch challengers, const Stop&
   }
 }
 
-std::vector<Laps> Arena::race(const Batch& entrants, double seconds, std::size_t rounds,
-                              const Stop& stop) const {
+std::vector<Laps> CandidateTimer::race(const Batch& entrants, double seconds, std::size_t rounds,
+                                       const Stop& stop) const {
   // These have run before, so a long wait is more likely the machine's fault than theirs.
   constexpr double kIndulgence = 4;
   std::vector<Laps> laps(entrants.size());
@@ -101,7 +102,7 @@ std::vector<Laps> Arena::race(const Batch& entrants, double seconds, std::size_t
   return laps;
 }
 
-double Arena::patience_beside(const Candidate& leader) const {
+double CandidateTimer::patience_beside(const Candidate& leader) const {
   constexpr double kLeastPatience = 1.5;
   constexpr double kSlowestRatio = 20;
   constexpr double kSlowestScanRate = 4e8;
@@ -110,7 +111,7 @@ double Arena::patience_beside(const Candidate& leader) const {
   constexpr double kRemoteSeconds = 20;
   constexpr double kSlowestLinkRate = 2e6;
   const double remote =
-      problem_.venue.is_this_process()
+      problem_.executor.is_this_process()
           ? 0
           : kRemoteSeconds + (static_cast<double>(fixture_.bytes()) / kSlowestLinkRate);
   if (!leader.is_timed()) return remote + kPatienceUntimed;

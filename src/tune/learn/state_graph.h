@@ -9,7 +9,7 @@ namespace dojo::learn {
 
 using Embedding = std::vector<float>;
 
-/// A position in a chart. A game starts at 0.
+/// A position in a StateGraph. A game starts at 0.
 using Place = std::size_t;
 using Places = std::vector<Place>;
 
@@ -21,7 +21,7 @@ struct Spot {
   Places next;
 };
 
-using Chart = std::vector<Spot>;
+using StateGraph = std::vector<Spot>;
 
 /// A move, or stopping if both places are the same.
 struct Transition {

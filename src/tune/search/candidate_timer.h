@@ -7,10 +7,10 @@
 
 namespace dojo::search {
 
-class Arena {
+class CandidateTimer {
  public:
   /// Makes the inputs, and gives the reference about `seconds`.
-  Arena(const Problem& problem, double seconds);
+  CandidateTimer(const Problem& problem, double seconds);
 
   /// Times each challenger in turn with the leader, for only as long as it may be the faster.
   /// Each gets a time or a fault, unless `stop` comes first or the leader gets a fault.

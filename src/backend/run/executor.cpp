@@ -1,4 +1,4 @@
-#include "backend/run/venue.h"
+#include "backend/run/executor.h"
 
 #include <fmt/format.h>
 
@@ -158,7 +158,7 @@ bool is_emulator(const Target& target, const Command& runner, Greeting& greeting
   });
 }
 
-std::string lack_of(const Target& target, const Venue& venue) {
+std::string lack_of(const Target& target, const Executor& executor) {
   if (target.is(Architecture::Cuda)) {
     return "no CUDA device was found; it needs a GPU and NVIDIA's driver (on Debian: apt install "
            "nvidia-driver)";
@@ -168,38 +168,38 @@ std::string lack_of(const Target& target, const Venue& venue) {
            "apt install pocl-opencl-icd)";
   }
   return fmt::format("{} lacks the instructions of the target {}",
-                     venue.runner.empty() ? "this processor" : "the runner's processor",
+                     executor.runner.empty() ? "this processor" : "the runner's processor",
                      target.name);
 }
 
-Venue survey_venue(const Target& target, std::unique_ptr<Installation>& installation) {
+Executor survey_executor(const Target& target, std::unique_ptr<Installation>& installation) {
   const Command runner =
       target.runner.empty() && is_foreign(target) ? emulator_for(target) : target.runner;
-  Venue venue{.runner = fmt::format("{}", fmt::join(runner, " "))};
+  Executor executor{.runner = fmt::format("{}", fmt::join(runner, " "))};
   try {
     require_runner(runner);
     installation = std::make_unique<Installation>(target, runner);
     Greeting greeting = installation->greet(name_of(target.instructions));
-    venue.command = installation->command();
-    venue.environment = installation->environment();
-    venue.is_emulated = is_emulator(target, runner, greeting);
-    venue.processor = venue.is_emulated ? "emulated" : greeting["processor"];
+    executor.command = installation->command();
+    executor.environment = installation->environment();
+    executor.is_emulated = is_emulator(target, runner, greeting);
+    executor.processor = executor.is_emulated ? "emulated" : greeting["processor"];
     const int widest = std::atoi(greeting["vector_bytes"].c_str());
-    if (widest < target.vector_bytes) venue.obstacle = lack_of(target, venue);
+    if (widest < target.vector_bytes) executor.obstacle = lack_of(target, executor);
   } catch (const Error& error) {
-    venue.obstacle = error.what();
+    executor.obstacle = error.what();
   }
-  return venue;
+  return executor;
 }
 
 }  // namespace
 
-Venue venue_of(const Target& target) {
+Executor executor_of(const Target& target) {
   if (target.runner.empty() && !target.is_gpu() && !is_foreign(target)) {
     return {.obstacle = runs_on_host(target) ? "" : lack_of(target, {})};
   }
   struct Surveyed {
-    Venue venue;
+    Executor executor;
     std::unique_ptr<Installation> installation;
   };
   static std::mutex mutex;
@@ -209,19 +209,19 @@ Venue venue_of(const Target& target) {
       known[fmt::format("{} {} {}\n{}", name_of(target.instructions), target.vector_bytes,
                         fmt::join(target.compiler, "\t"), fmt::join(target.runner, "\t"))];
   // What was missing may have been installed since.
-  if (!entry.installation || !entry.venue.can_run()) {
-    entry.venue = survey_venue(target, entry.installation);
+  if (!entry.installation || !entry.executor.can_run()) {
+    entry.executor = survey_executor(target, entry.installation);
   }
-  return entry.venue;
+  return entry.executor;
 }
 
-void require_real_times(const Venue& venue, const std::string& purpose) {
-  if (!venue.can_run()) fail("cannot {}: {}", purpose, venue.obstacle);
-  if (!venue.is_emulated) return;
+void require_real_times(const Executor& executor, const std::string& purpose) {
+  if (!executor.can_run()) fail("cannot {}: {}", purpose, executor.obstacle);
+  if (!executor.is_emulated) return;
   fail(
       "cannot {}: {} is an emulator, whose times say nothing of real hardware; give a --runner "
       "that reaches some, such as 'ssh board'",
-      purpose, in_quotes(venue.runner));
+      purpose, in_quotes(executor.runner));
 }
 
 }  // namespace dojo

@@ -13,18 +13,18 @@ enum class Origin : std::uint8_t { Expert, Store, Given, Bundle };
 /// As JSON documents give it.
 const char* origin_name(Origin origin);
 
-struct Recalled {
+struct FoundSchedule {
   Schedule schedule;
   Origin origin = Origin::Store;
 };
 
 /// Nothing leaves the kernel to the expert. So does a schedule that fails to replay or to pass.
-using Recall = std::function<std::optional<Recalled>(const Task&)>;
+using ScheduleLookup = std::function<std::optional<FoundSchedule>(const Task&)>;
 
 /// What was tuned for `host` also serves the built-in target with the same instructions.
 std::optional<Measurement> best_in(Store& store, const Task& task);
 
 /// The store must outlive the result.
-Recall recall_from(Store& store);
+ScheduleLookup lookup_in(Store& store);
 
 }  // namespace dojo

@@ -1,4 +1,4 @@
-#include "tune/search/forge.h"
+#include "tune/search/candidate_compiler.h"
 
 #include <cstdlib>
 #include <list>
@@ -28,12 +28,14 @@ Toolchain system_toolchain(const Target& target) {
   };
 }
 
-Forge::Forge(const Problem& problem, Toolchain toolchain)
+CandidateCompiler::CandidateCompiler(const Problem& problem, Toolchain toolchain)
     : problem_(problem), toolchain_(std::move(toolchain)) {}
 
-void Forge::start_expert(const CandidatePtr& expert) { expert_ = start(expert, /*checks=*/true); }
+void CandidateCompiler::start_expert(const CandidatePtr& expert) {
+  expert_ = start(expert, /*checks=*/true);
+}
 
-double Forge::finish_expert(const Stop& stop) {
+double CandidateCompiler::finish_expert(const Stop& stop) {
   const Job job = std::move(expert_);
   Candidate& expert = *job.candidate;
   Worker* const worker = job.worker.get();
@@ -54,7 +56,7 @@ double Forge::finish_expert(const Stop& stop) {
   }
 }
 
-void Forge::compile(const Batch& batch, double patience, const Stop& stop) {
+void CandidateCompiler::compile(const Batch& batch, double patience, const Stop& stop) {
   const auto cores = static_cast<std::size_t>(usable_cores());
   std::list<Job> jobs;
   auto next = batch.begin();
@@ -74,14 +76,14 @@ void Forge::compile(const Batch& batch, double patience, const Stop& stop) {
   }
 }
 
-void Forge::note(const Candidate& candidate) {
+void CandidateCompiler::note(const Candidate& candidate) {
   const Measurement& record = candidate.record;
   const auto hash = hashes_.find(record.program);
   if (hash == hashes_.end() || !candidate.is_timed()) return;
   results_[hash->second] = {.seconds = record.seconds, .expert_seconds = record.expert_seconds};
 }
 
-Forge::Job Forge::start(const CandidatePtr& candidate, bool checks) const {
+CandidateCompiler::Job CandidateCompiler::start(const CandidatePtr& candidate, bool checks) const {
   const auto body = [&](const Worker::Send& send) {
     try {
       work(*candidate, checks, send);
@@ -95,7 +97,8 @@ Forge::Job Forge::start(const CandidatePtr& candidate, bool checks) const {
   return {candidate, std::make_unique<Worker>(body, memory)};
 }
 
-void Forge::work(const Candidate& candidate, bool checks, const Worker::Send& send) const {
+void CandidateCompiler::work(const Candidate& candidate, bool checks,
+                             const Worker::Send& send) const {
   // Whole numbers read back alike in every locale.
   const auto microseconds = [](const Stopwatch& since) {
     return fmt::format("{:.0f}", since.seconds() * 1e6);
@@ -109,12 +112,12 @@ void Forge::work(const Candidate& candidate, bool checks, const Worker::Send& se
   if (!checks) return;
   const Stopwatch checking;
   const Library library =
-      load_program(Loader(problem_.venue).load(binary), kExportPrefix, candidate.program);
+      load_program(Loader(problem_.executor).load(binary), kExportPrefix, candidate.program);
   check_library(problem_.program, library, {problem_.typical, problem_.seed});
   send({"checked", microseconds(checking)});
 }
 
-bool Forge::advance(Job& job, double patience) {
+bool CandidateCompiler::advance(Job& job, double patience) {
   Candidate& candidate = *job.candidate;
   const std::optional<Worker::Message> message = job.worker->receive();
   if (message && message->front() == "compiled") {

@@ -10,7 +10,7 @@
 namespace dojo {
 
 /// By default, this process.
-struct Venue {
+struct Executor {
   /// Why the code cannot be run, with what to install. Empty if it can.
   std::string obstacle;
   /// Starts the harness, which runs code in a process of its own. Empty if none is needed.
@@ -29,9 +29,9 @@ struct Venue {
 
 /// The first call for a target may compile the harness and start its runner. It takes a lock, so
 /// a forked child must be handed the result.
-Venue venue_of(const Target& target);
+Executor executor_of(const Target& target);
 
 /// Fails unless code can be timed there. `purpose` is as in `tune softmax`.
-void require_real_times(const Venue& venue, const std::string& purpose);
+void require_real_times(const Executor& executor, const std::string& purpose);
 
 }  // namespace dojo

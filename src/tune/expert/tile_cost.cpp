@@ -1,4 +1,4 @@
-#include "tune/expert/model.h"
+#include "tune/expert/tile_cost.h"
 
 #include <algorithm>
 #include <cmath>
@@ -39,9 +39,9 @@ struct InStep {
   int tile() const { return std::max(registers, 1) * all_copies(); }
 };
 
-class Model {
+class TileCostModel {
  public:
-  Model(const Nest& nest, const Shape& shape, const Target& target)
+  TileCostModel(const Nest& nest, const Shape& shape, const Target& target)
       : shape_(shape), target_(target), innermost_(*spine_of(nest).back()) {
     reuse_ = trips(reusing_loops(nest, shape.vector));
     for (const SharedLoop& loop : sharing_loops(nest, shape.vector)) {
@@ -250,7 +250,7 @@ class Model {
 }  // namespace
 
 double estimate_cycles(const Nest& nest, const Shape& shape, const Target& target) {
-  return Model(nest, shape, target).cycles(nest, {});
+  return TileCostModel(nest, shape, target).cycles(nest, {});
 }
 
 }  // namespace dojo::expert

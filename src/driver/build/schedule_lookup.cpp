@@ -1,4 +1,4 @@
-#include "driver/build/recall.h"
+#include "driver/build/schedule_lookup.h"
 
 #include "core/target/host.h"
 
@@ -23,10 +23,10 @@ std::optional<Measurement> best_in(Store& store, const Task& task) {
   return store.best(on_host);
 }
 
-Recall recall_from(Store& store) {
-  return [&store](const Task& task) -> std::optional<Recalled> {
+ScheduleLookup lookup_in(Store& store) {
+  return [&store](const Task& task) -> std::optional<FoundSchedule> {
     const std::optional<Measurement> best = best_in(store, task);
-    return best ? std::optional(Recalled{best->schedule}) : std::nullopt;
+    return best ? std::optional(FoundSchedule{best->schedule}) : std::nullopt;
   };
 }
 
