@@ -184,3 +184,10 @@ def test_an_unknown_name_is_answered_with_the_entries(shop):
 
 def test_weights_stay_constant_under_a_limit_on_memory(shop):
     assert "const w" in shop.dojo(f"grad {MEMORY} --wrt x --memory 1MB --typical N=4")
+
+
+def test_a_model_of_many_steps_is_right(shop):
+    lines = "".join(f"    h = linear({'h' if n else 'x'}, w)\n" for n in range(301))
+    text = f"{KERNELS}model deep(x: f32[N, 8], w: f32[8, 8]) -> h: f32[N, 8]:\n{lines}"
+    x, shift = shop.floats(3, 8), np.roll(np.eye(8, dtype=np.float32), 1, axis=1)
+    np.testing.assert_array_equal(td.compile(text)(x, shift), np.roll(x, 301, axis=1))

@@ -1,5 +1,6 @@
 #include "backend/emit/steps.h"
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -11,6 +12,10 @@
 
 namespace dojo::emit {
 namespace {
+
+constexpr std::string_view kStepParameters =
+    "dojo_call *call, int step, const dojo_memory *arrays, const dojo_memory *slots, "
+    "const int64_t *sizes";
 
 std::string no_such_result(ErrorCodes& errors) {
   return errors.code("ERROR_NO_SUCH_RESULT", "the model has no result of that number");
@@ -89,13 +94,30 @@ class StepPrinter {
     out_.close();
   }
 
+  /// The C compiler's time for one function grows with the square of its calls.
   void print_step() {
-    out_.open(
-        "static int {}_step(dojo_call *call, int step, const dojo_memory *arrays, "
-        "const dojo_memory *slots, const int64_t *sizes)",
-        unit_.name);
+    constexpr std::size_t kStepsOfAFunction = 256;
+    const std::string name = unit_.name + "_step";
+    const std::size_t steps = host_.calls.size();
+    if (steps <= kStepsOfAFunction) {
+      print_switch(name, 0, steps);
+      return;
+    }
+    std::vector<std::string> parts;
+    for (std::size_t first = 0; first < steps; first += kStepsOfAFunction) {
+      print_switch(parts.emplace_back(fmt::format("{}s_from_{}", name, first)), first,
+                   std::min(first + kStepsOfAFunction, steps));
+    }
+    out_.open("static int {}({})", name, kStepParameters);
+    out_.line("static int (*const parts[])({}) = {{{}}};", kStepParameters, joined(parts));
+    out_.line("return parts[step / {}](call, step, arrays, slots, sizes);", kStepsOfAFunction);
+    end_function();
+  }
+
+  void print_switch(const std::string& name, std::size_t first, std::size_t end) {
+    out_.open("static int {}({})", name, kStepParameters);
     out_.open("switch (step)");
-    for (std::size_t number = 0; number < host_.calls.size(); ++number) {
+    for (std::size_t number = first; number < end; ++number) {
       const code::CallKernel& call = host_.calls[number];
       std::string uploads;
       for (const code::Upload& upload : call.uploads) {
