@@ -26,6 +26,12 @@ function(dojo_component name)
   dojo_warnings(dojo_${name})
 endfunction()
 
+# Puts a link to dojo-worker in a folder of the build tree, for the programs there to find.
+function(dojo_link_worker folder)
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/dojo-worker ${folder}/dojo-worker SYMBOLIC)
+endfunction()
+
 # Lets `target` include FILE.inc, which is the file's text as a string literal.
 function(dojo_embed_text target file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
@@ -55,7 +61,7 @@ function(dojo_embed_c target header)
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
-# Defines driver/build/version.h in `target`, again whenever a source changes.
+# Defines support/version.h in `target`, again whenever a source changes.
 function(dojo_add_fingerprint target)
   set(root ${PROJECT_SOURCE_DIR})
   set(output ${PROJECT_BINARY_DIR}/version.cpp)

@@ -1,4 +1,4 @@
-# A script that writes OUTPUT, which defines driver/build/version.h from VERSION and the sources in ROOT.
+# A script that writes OUTPUT, which defines support/version.h from VERSION and the sources in ROOT.
 file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/src/*.h ${ROOT}/src/*.c ${ROOT}/src/*.cpp
      ${ROOT}/include/*.h)
 set(hashes "")
@@ -7,7 +7,7 @@ foreach(source IN LISTS sources)
   string(APPEND hashes "${source} ${hash}\n")
 endforeach()
 string(SHA256 fingerprint "${VERSION} ${hashes}")
-file(WRITE ${OUTPUT} "#include \"driver/build/version.h\"
+file(WRITE ${OUTPUT} "#include \"support/version.h\"
 const char* dojo::version() { return \"${VERSION}\"; }
 const char* dojo::source_fingerprint() { return \"${fingerprint}\"; }
 ")

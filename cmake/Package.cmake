@@ -12,9 +12,11 @@ target_compile_features(dojo PUBLIC cxx_std_17)
 set_target_properties(dojo PROPERTIES VERSION ${PROJECT_VERSION}
                                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 dojo_warnings(dojo)
+add_dependencies(dojo dojo-worker)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Dojo)
 install(TARGETS dojo EXPORT Dojo)
+install(TARGETS dojo-worker DESTINATION ${CMAKE_INSTALL_LIBDIR})
 set_target_properties(dojo_cli PROPERTIES EXPORT_NAME command)
 install(TARGETS dojo_cli EXPORT Dojo)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dojo TYPE INCLUDE)

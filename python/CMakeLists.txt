@@ -14,11 +14,13 @@ set_target_properties(dojo_python PROPERTIES OUTPUT_NAME _core LINK_DEPENDS ${ex
                                              LIBRARY_OUTPUT_DIRECTORY tensordojo)
 dojo_compile_as_one(dojo_python)
 dojo_warnings(dojo_python)
+add_dependencies(dojo_python dojo-worker)
 
 if(SKBUILD)
-  install(TARGETS dojo_python DESTINATION tensordojo)
+  install(TARGETS dojo_python dojo-worker DESTINATION tensordojo)
   install(TARGETS dojo_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
+  dojo_link_worker(${CMAKE_CURRENT_BINARY_DIR}/tensordojo)
   file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
        tensordojo/*.py tensordojo/*.pyi tensordojo/py.typed)
   foreach(file IN LISTS package)

@@ -16,6 +16,7 @@ from auditwheel.wheeltools import InWheel
 
 # A header of each library that leaves no shared object in the wheel.
 _HEADERS = [
+    "cereal/cereal.hpp",
     "CLI/CLI.hpp",
     "cpu_features/cpu_features_macros.h",
     "eigen3/Eigen/Core",

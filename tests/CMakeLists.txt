@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+dojo_link_worker(${CMAKE_CURRENT_BINARY_DIR})
 
 # Makes the test program NAME_tests from the sources under tests/NAME.
 function(dojo_tests name)
@@ -23,7 +24,7 @@ dojo_tests(notation dojo_notation dojo_interpreter)
 dojo_tests(moves dojo_moves dojo_notation dojo_interpreter)
 dojo_tests(lower dojo_driver)
 dojo_tests(emit dojo_run)
-dojo_tests(run dojo_run dojo_notation dojo_moves)
+dojo_tests(run dojo_worker dojo_notation dojo_moves)
 dojo_tests(sparse dojo_sparse)
 dojo_tests(expert dojo_driver)
 dojo_tests(cost dojo_driver)

@@ -21,7 +21,7 @@
 #include "binding/tuning.h"
 #include "binding/verdicts.h"
 #include "driver/build/library_files.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 
 namespace dojo::python {
 namespace {

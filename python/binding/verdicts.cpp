@@ -6,7 +6,7 @@
 
 #include "binding/building.h"
 #include "driver/build/cache.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 
 namespace dojo::python {
 namespace {

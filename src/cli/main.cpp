@@ -9,6 +9,8 @@
 #include "cli/commands.h"
 #include "cli/grammar/parse.h"
 #include "driver/cluster/world.h"
+#include "backend/worker/serve.h"
+#include "backend/worker/worker.h"
 
 namespace dojo::cli {
 namespace {
@@ -54,6 +56,8 @@ int run(const Words& words) {
 }  // namespace dojo::cli
 
 int main(int argc, char** argv) {
+  if (argc == 3 && argv[1] == dojo::worker::kServeFlag) return dojo::worker::serve(argv[2]);
+  dojo::worker::use_this_program();
   // A limit on file size then fails the write, which is reported, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
   // A parent that ignores this signal passes that on, and the compiler's status would be lost.

@@ -199,7 +199,7 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
 
 TemporaryDirectory::~TemporaryDirectory() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  if (::getpid() == owner_) fs::remove_all(path_, ignored);
 }
 
 }  // namespace dojo

@@ -98,6 +98,8 @@ class TemporaryDirectory {
 
  private:
   std::filesystem::path path_;
+  /// A forked process leaves it alone.
+  pid_t owner_ = ::getpid();
 };
 
 }  // namespace dojo

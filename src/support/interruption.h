@@ -1,4 +1,4 @@
-// Lets a host program, such as Python, end work that is waiting for a child process.
+// Lets a host program, such as Python, end work that is waiting for a worker.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@ namespace dojo {
 /// It is no std::exception, so that nothing falls back on it or takes it for a verdict.
 struct Interrupted {};
 
-/// While it lives, waits on this thread ask `is_interrupted` before they start and at each signal.
+/// While it lives, waits on this thread ask `is_interrupted` often.
 class InterruptionScope {
  public:
   explicit InterruptionScope(std::function<bool()> is_interrupted);
@@ -20,7 +20,6 @@ class InterruptionScope {
   std::function<bool()> outer_;
 };
 
-/// Returns the status of a child once it has ended; or kills it, and throws Interrupted.
-int wait_unless_interrupted(int child);
+void throw_if_interrupted();
 
 }  // namespace dojo

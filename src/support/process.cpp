@@ -184,6 +184,25 @@ void reap(pid_t child, const std::string& program, Clock::time_point deadline,
   result.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+bool send_all(const Descriptor& socket, const void* data, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t sent =
+        ::send(socket.number(), static_cast<const char*>(data) + done, bytes - done, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    done += static_cast<std::size_t>(std::max<ssize_t>(sent, 0));
+  }
+  return true;
+}
+
+bool receive_all(const Descriptor& socket, void* data, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t got = ::read(socket.number(), static_cast<char*>(data) + done, bytes - done);
+    if (got == 0 || (got < 0 && errno != EINTR)) return false;
+    done += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+  }
+  return true;
+}
+
 bool is_executable_file(const std::filesystem::path& path) {
   std::error_code ignored;
   return std::filesystem::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
@@ -206,6 +225,19 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   result.timed_out = !capture(output, errors, deadline, result);
   reap(child, command[0], deadline, result);
   return result;
+}
+
+bool send_message(const Descriptor& socket, std::string_view bytes) {
+  const std::uint64_t length = bytes.size();
+  return send_all(socket, &length, sizeof length) && send_all(socket, bytes.data(), length);
+}
+
+std::optional<std::string> receive_message(const Descriptor& socket) {
+  std::uint64_t length = 0;
+  if (!receive_all(socket, &length, sizeof length)) return std::nullopt;
+  std::string bytes(length, '\0');
+  if (!receive_all(socket, bytes.data(), length)) return std::nullopt;
+  return bytes;
 }
 
 struct Conversation::State {
@@ -239,24 +271,14 @@ Conversation::~Conversation() {
 
 bool Conversation::is_ours() const { return state_->lifeline.is_ours(); }
 
+const Descriptor& Conversation::socket() const { return state_->socket; }
+
 bool Conversation::send(const void* data, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes;) {
-    const ssize_t sent = ::send(state_->socket.number(), static_cast<const char*>(data) + done,
-                                bytes - done, MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return false;
-    done += static_cast<std::size_t>(std::max<ssize_t>(sent, 0));
-  }
-  return true;
+  return send_all(state_->socket, data, bytes);
 }
 
 bool Conversation::receive(void* data, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes;) {
-    const ssize_t got =
-        ::read(state_->socket.number(), static_cast<char*>(data) + done, bytes - done);
-    if (got == 0 || (got < 0 && errno != EINTR)) return false;
-    done += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
-  }
-  return true;
+  return receive_all(state_->socket, data, bytes);
 }
 
 std::string Conversation::cause_of_end() {
@@ -288,6 +310,10 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Dojo never sets any.
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+std::size_t physical_memory_bytes() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace dojo

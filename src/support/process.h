@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "support/descriptor.h"
+#include <string_view>
 
 namespace dojo {
 
@@ -36,6 +38,10 @@ struct ProcessResult {
 ProcessResult run_process(const std::vector<std::string>& command,
                           const ProcessOptions& options = {});
 
+/// Over a socket, as its length and its bytes. They fail once the other end has closed.
+bool send_message(const Descriptor& socket, std::string_view bytes);
+std::optional<std::string> receive_message(const Descriptor& socket);
+
 /// A child whose standard input and output this process writes and reads. It shares this process's
 /// standard error, and is killed with this object or this process.
 class Conversation {
@@ -51,6 +57,7 @@ class Conversation {
   // These are false if the child has stopped listening or talking.
   bool send(const void* data, std::size_t bytes);
   bool receive(void* data, std::size_t bytes);
+  const Descriptor& socket() const;
   /// Waits a little for the child to end, and says how it did, as in `Segmentation fault`.
   std::string cause_of_end();
 
@@ -64,5 +71,8 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 
 /// An empty variable counts as unset.
 std::optional<std::string> environment_variable(const char* name);
+
+/// Of the machine.
+std::size_t physical_memory_bytes();
 
 }  // namespace dojo

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "frontend/notation/read.h"
 #include "support/files.h"
 

@@ -8,6 +8,7 @@
 #include "frontend/notation/read.h"
 #include "support/files.h"
 #include "tune/expert/expert.h"
+#include "run/checking.h"
 
 namespace dojo {
 namespace {
@@ -45,7 +46,7 @@ Names check_choices(const Program& program, const Sizes& typical = {}, int threa
     }
     const CheckOptions options{
         .typical = typical, .effort = 0.05, .tries_wide_inputs = !kinds.contains("winograd")};
-    EXPECT_GT(check_library(program, compile_program(plan.program, target), options).compared, 0);
+    EXPECT_GT(check_program(program, plan.program, target, options).compared, 0);
   };
   check({});
   Names topics;

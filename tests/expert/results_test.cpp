@@ -13,6 +13,7 @@
 #include "frontend/notation/read.h"
 #include "support/files.h"
 #include "tune/expert/expert.h"
+#include "run/checking.h"
 
 namespace dojo {
 namespace {
@@ -20,9 +21,14 @@ namespace {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
-Library built(const Program& program, const Sizes& typical = {}) {
+Target host_with_two_threads() {
   Target target = target_named("host");
   target.threads = 2;
+  return target;
+}
+
+Library built(const Program& program, const Sizes& typical = {}) {
+  const Target target = host_with_two_threads();
   return compile_program(play_expert(program, target, typical).program, target);
 }
 
@@ -58,7 +64,9 @@ TEST(ExpertResults, EveryBenchmarkKernelPassesTheCheckWithOpenSizes) {
       if (entry.path().extension() != ".dojo") continue;
       SCOPED_TRACE(entry.path());
       const Program program = read_program(read_file(entry.path(), 1 << 20));
-      EXPECT_GT(check_library(program, built(program), {.effort = 0.2}).compared, 0);
+      const Target target = host_with_two_threads();
+      const Program optimised = play_expert(program, target, {}).program;
+      EXPECT_GT(check_program(program, optimised, target, {.effort = 0.2}).compared, 0);
       ++checked;
     }
   }
@@ -74,8 +82,7 @@ TEST(ExpertResults, AStreamedTranspositionIsRightAtItsEdges) {
                                               {"vectorise", {"y.j", "16"}},
                                               {"interleave", {"y.i", copies}},
                                               {"stream", {"y"}}});
-    const Library library = compile_program(streamed, target_named("host"));
-    EXPECT_GT(check_library(program, library, {.effort = 0.2}).compared, 0);
+    EXPECT_GT(check_program(program, streamed, target_named("host"), {.effort = 0.2}).compared, 0);
   }
 }
 

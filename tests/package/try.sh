@@ -36,7 +36,7 @@ print(*(f"{share:.3f}" for share in y[0]))'
 # Any Linux has the C and C++ runtimes and zlib. All else must come with the wheel.
 expect_own_libraries() {
   local runtime='lib(c|m|dl|pthread|resolv|stdc\+\+|gcc_s|z)\.so' loaded
-  loaded=$(clean ldd usr/lib/*/site-packages/tensordojo{/_core*.so,.scripts/dojo})
+  loaded=$(clean ldd usr/lib/*/site-packages/tensordojo{/_core*.so,/dojo-worker,.scripts/dojo})
   if grep '=>' <<<"$loaded" | grep -vF "$scratch" | grep -Ev "$runtime"; then
     echo "error: the wheel does not carry these libraries" >&2
     exit 1

@@ -11,6 +11,7 @@
 #include "backend/run/check/sampler.h"
 #include "backend/run/check/sizes.h"
 #include "frontend/notation/read.h"
+#include "run/checking.h"
 
 namespace dojo {
 namespace {
@@ -48,7 +49,7 @@ Candidate doubler(const std::function<void(const Call&)>& body) {
 std::string verdict(const Candidate& candidate, const CheckOptions& options = {},
                     const std::string& text = kDouble) {
   try {
-    check_candidate(read_program(text), candidate, options);
+    check_in_child(read_program(text), candidate, options);
   } catch (const Error& error) {
     return error.what();
   }
@@ -67,7 +68,7 @@ std::string verdict_after(const std::function<void(const Call&)>& mischief,
 
 TEST(CheckCalls, PassesRightCodeAtManySizes) {
   const Candidate right = doubler([](const Call& call) { call.run(0, call.n); });
-  const CheckReport report = check_candidate(read_program(kDouble), right);
+  const CheckReport report = check_in_child(read_program(kDouble), right);
   EXPECT_GT(report.calls, 8);
   EXPECT_GT(report.compared, 70000);
   EXPECT_THAT(report.caveats, IsEmpty());

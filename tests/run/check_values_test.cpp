@@ -5,6 +5,7 @@
 #include "backend/run/check.h"
 #include "core/interpreter/interpret.h"
 #include "frontend/notation/read.h"
+#include "run/checking.h"
 
 namespace dojo {
 namespace {
@@ -39,7 +40,7 @@ CheckReport check_edited(std::string text, const Edit& edit) {
     }
     return 0;
   };
-  return check_candidate(source, {call});
+  return check_in_child(source, {call});
 }
 
 const std::vector<Kernel> kKernels = {

@@ -6,7 +6,7 @@
 
 #include "frontend/notation/read.h"
 #include "tune/expert/expert.h"
-#include "tune/search/laps.h"
+#include "backend/run/laps.h"
 
 namespace dojo::search {
 namespace {
@@ -72,10 +72,9 @@ class Searching : public testing::Test {
 
   /// The expert's code is `expert`, and each candidate's is the next of `script`.
   Report search(const std::string& expert, const std::vector<std::string>& script) {
-    settings_.toolchain = system_toolchain(problem_.target);
-    settings_.toolchain.emit = [=](const Candidate& candidate) {
+    settings_.stand_in_emitter = [=](const Candidate& candidate) {
       const std::optional<std::size_t> place = place_of(candidate.record.schedule);
-      return CSource{.source = library_with(place ? script.at(*place) : expert)};
+      return library_with(place ? script.at(*place) : expert);
     };
     settings_.searcher = [&](const Start& start) {
       return std::make_unique<ScriptedSearcher>(start.planner, script.size());

@@ -1,8 +1,6 @@
 #include "backend/run/check.h"
 
-#include <iterator>
-#include <ranges>
-#include <sstream>
+#include <algorithm>
 
 #include "backend/run/check/checker.h"
 #include "backend/run/check/survey.h"
@@ -15,34 +13,6 @@ using check::Distribution;
 using check::Tally;
 
 constexpr check::Effort kProbeEffort{4'000'000, 300'000'000};
-
-/// A line of numbers, and one for each caveat.
-std::string to_lines(const CheckReport& report) {
-  constexpr std::size_t kMostBranches = 1000;
-  std::string text = fmt::format("{} {} {} {:d}", report.calls, report.elements, report.compared,
-                                 report.wants_more_time);
-  for (const int branch : report.idle_branches | std::views::take(kMostBranches)) {
-    text += fmt::format(" {}", branch);
-  }
-  for (const std::string& caveat : report.caveats) {
-    text += '\n' + caveat;
-  }
-  return text;
-}
-
-CheckReport from_lines(const std::string& text) {
-  CheckReport report;
-  std::istringstream lines(text);
-  std::string line;
-  std::getline(lines, line);
-  std::istringstream numbers(line);
-  numbers >> report.calls >> report.elements >> report.compared >> report.wants_more_time;
-  report.idle_branches.assign(std::istream_iterator<int>(numbers), {});
-  while (std::getline(lines, line)) {
-    report.caveats.push_back(line);
-  }
-  return report;
-}
 
 enum class Fit : std::uint8_t { Suits, Loose, Fails };
 
@@ -82,15 +52,13 @@ std::string CheckReport::summary() const {
 }
 
 CheckReport check_candidate(const Program& source, const Candidate& candidate,
-                            const CheckOptions& options) {
+                            const CheckOptions& options, const Watch& watch) {
   const check::Needs needs = check::needs_of(source);
-  return from_lines(check::run_in_child([&](const check::Watch& watch) {
-    return to_lines(check::run_trials({source, needs, candidate, watch}, options));
-  }));
+  return check::run_trials({source, needs, candidate, watch}, options);
 }
 
 CheckReport check_library(const Program& source, const Library& library,
-                          const CheckOptions& options) {
+                          const CheckOptions& options, const Watch& watch) {
   Candidate candidate{
       .call = [&](const Arguments& arguments,
                   void* workspace) { return library.call(arguments, workspace); },
@@ -100,7 +68,7 @@ CheckReport check_library(const Program& source, const Library& library,
   if (library.is_remote()) candidate.workspace_bytes = nullptr;
   CheckOptions fitted = options;
   fitted.is_emulated = options.is_emulated || library.is_emulated();
-  return check_candidate(source, candidate, fitted);
+  return check_candidate(source, candidate, fitted, watch);
 }
 
 Arguments make_arguments(const Program& source, const Sizes& sizes, std::uint64_t seed) {

@@ -11,6 +11,7 @@
 #include "backend/run/library.h"
 #include "core/interpreter/arguments.h"
 #include "core/ir/program.h"
+#include "backend/run/child.h"
 
 namespace dojo {
 
@@ -63,11 +64,11 @@ struct Candidate {
 
 /// `source` is the program as it was read, with the library's sizes fixed and no move played.
 /// Throws a CheckFailure that names the element, both values, the tolerance and the sizes if the
-/// library is wrong. The library runs in a child process, so a crash is such a failure too.
+/// library is wrong. They belong in a Child: see worker::CheckJob.
 CheckReport check_library(const Program& source, const Library& library,
-                          const CheckOptions& options = {});
+                          const CheckOptions& options, const Watch& watch);
 CheckReport check_candidate(const Program& source, const Candidate& candidate,
-                            const CheckOptions& options = {});
+                            const CheckOptions& options, const Watch& watch);
 
 /// Random inputs that suit the program (valid indices, positive where a logarithm needs it), and
 /// uninitialised results. `sizes` has a value for each of Program::all_sizes().

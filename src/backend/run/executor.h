@@ -27,8 +27,7 @@ struct Executor {
   bool is_this_process() const { return command.empty(); }
 };
 
-/// The first call for a target may compile the harness and start its runner. It takes a lock, so
-/// a forked child must be handed the result.
+/// The first call for a target may compile the harness and start its runner.
 Executor executor_of(const Target& target);
 
 /// Fails unless code can be timed there. `purpose` is as in `tune softmax`.

@@ -70,7 +70,7 @@ Fixture::Fixture(Program source, const Sizes& sizes, std::uint64_t seed, double 
   }
 }
 
-TestBench::TestBench(const Fixture& fixture, const check::Watch& watch)
+TestBench::TestBench(const Fixture& fixture, const Watch& watch)
     : fixture_(fixture), watch_(watch) {
   for (const Parameter& parameter : fixture.source_.parameters) {
     if (parameter.role == Role::Size) continue;
@@ -135,9 +135,7 @@ std::size_t TestBench::workspace_bytes(const Library& library) const {
 }
 
 int TestBench::watched(const std::function<int()>& calls) const {
-  // An alarm would also count time spent suspended, so hangs are left to the parent.
-  constexpr double kForEver = 1e9;
-  return watch_.call(calls, "", arrays_, kForEver);
+  return watch_.call(calls, "", arrays_, std::nullopt);
 }
 
 int TestBench::call(const Library& library) const {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/run/check/child.h"
+#include "backend/run/child.h"
 #include "backend/run/check/guarded.h"
 #include "backend/run/library.h"
 #include "core/interpreter/reference/estimate.h"
@@ -42,7 +42,7 @@ class Fixture {
 /// child process, since a library that writes to an input or past an array crashes there.
 class TestBench {
  public:
-  TestBench(const Fixture& fixture, const check::Watch& watch);
+  TestBench(const Fixture& fixture, const Watch& watch);
 
   struct Verdict {
     std::optional<std::string> fault;
@@ -66,7 +66,7 @@ class TestBench {
   std::optional<std::string> find_mismatch() const;
 
   const Fixture& fixture_;
-  const check::Watch& watch_;
+  const Watch& watch_;
   std::map<std::string, check::GuardedArray> outputs_;
   std::vector<std::pair<std::string, Array>> arrays_;
   std::vector<void*> pointers_;

@@ -28,7 +28,7 @@ struct Loaded {
 /// Fails if the executor cannot run anything.
 Loaded load_at(const Executor& executor, std::string_view binary);
 
-/// Loads binaries afresh, all in one place. It takes no lock, so a forked child may use it.
+/// Loads binaries afresh, all in one place.
 class Loader {
  public:
   explicit Loader(const Executor& executor)

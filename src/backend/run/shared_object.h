@@ -15,7 +15,7 @@ class SharedObject {
   explicit SharedObject(const std::filesystem::path& file);
   /// Loads a private copy of a file's content, unless such a copy is still loaded.
   static SharedObject from_binary(std::string_view binary);
-  /// The same, but each time afresh. It takes no lock, so a forked child may call it.
+  /// The same, but each time afresh.
   static SharedObject copy_of(std::string_view binary);
 
   /// For code that a GPU's driver may call back at any time.

@@ -5,7 +5,7 @@
 #include "cli/grammar/shared_flags.h"
 #include "cli/grammar/typed_flags.h"
 #include "cli/values.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 
 namespace dojo::cli {
 

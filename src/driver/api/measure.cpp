@@ -6,7 +6,7 @@
 #include "driver/bench/rotation.h"
 #include "driver/call/callable.h"
 #include "support/text.h"
-#include "support/worker.h"
+#include "support/process.h"
 
 namespace dojo {
 namespace {

@@ -13,7 +13,7 @@
 #include "core/moves/move.h"
 #include "driver/bench/rate_log.h"
 #include "driver/build/cache.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "tune/expert/expert.h"

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "backend/run/check/inputs.h"
-#include "tune/search/laps.h"
+#include "backend/run/laps.h"
 
 namespace dojo {
 namespace {
@@ -96,7 +96,7 @@ double Rotation::seconds_per_call() const {
   for (const Stopwatch round; times.empty() || round.seconds() < kRoundSeconds;) {
     times.push_back(stretch());
   }
-  return search::median_of(times);
+  return median_of(times);
 }
 
 }  // namespace dojo

@@ -9,7 +9,7 @@
 #include "driver/build/description.h"
 #include "driver/build/pipeline.h"
 #include "driver/build/scheduled_plan.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "driver/build/whole_check.h"
 #include "frontend/notation/schedule_file.h"
 #include "support/text.h"
@@ -307,13 +307,13 @@ class Builder {
         variant != picked_variant(built_.variants))
       return report;
     for (std::size_t entry = 0; entry < built_.entries.size(); ++entry) {
-      Library library(*site.code, exports_of(built_, entry), built_.entries[entry].interface);
-      library.hold(built_.model->weights);
-      report.add(
-          check_whole(plan().unoptimised[entry], built_.entries[entry], library, options_.seed));
+      const EntrySummary& own = built_.entries[entry];
+      const worker::Export exported{*site.code, exports_of(built_, entry), own.interface};
+      report.add(check_whole(plan().unoptimised[entry], own, {site.worker, exported, weights_},
+                             options_.seed));
     }
-    if (site.code->object && built_.model->has_handle)
-      check_loader(*site.code->object, built_.name, weights_.path);
+    if (site.code->executor.is_this_process() && built_.model->has_handle)
+      check_loader(SharedObject(site.code->file), built_.name, weights_.path);
     return report;
   }
 

@@ -21,10 +21,8 @@ std::string lack_of_openmp(const Build& built, const Compiler& compiler) {
 }
 
 /// The same source, at the same vector width, with every operation in its plain form.
-Loaded portable_form(const Build& built, const Target& here) {
-  const Binary binary =
-      compile_c(find_compiler(), built.artifacts.c, built.name, here, {"-DDOJO_PORTABLE"});
-  return SharedObject::from_binary(binary.bytes);
+std::string portable_form(const Build& built, const Target& here) {
+  return compile_c(find_compiler(), built.artifacts.c, built.name, here, {"-DDOJO_PORTABLE"}).bytes;
 }
 
 /// Among several targets, each part of the source turns on its own instructions.
@@ -56,14 +54,15 @@ void note_caveats(const CheckReport& report, Artifacts& artifacts) {
 }
 
 void check_without_running(Build& built, std::size_t variant, const std::string& obstacle,
-                           const VariantCheck& check) {
+                           worker::Worker& worker, const VariantCheck& check) {
   Artifacts& artifacts = built.artifacts;
   const Target& target = built.variants[variant];
   Target here = build_time_target();
   if (!target.is_gpu()) here.threads = target.threads;
   const CheckReport report = timed(built, "check", [&] {
-    const auto code = target.is_gpu() ? std::nullopt : std::optional(portable_form(built, here));
-    return check({code, target, here}, variant);
+    CheckSite site{worker, std::nullopt, target, here};
+    if (!target.is_gpu()) site.code = worker.keep(portable_form(built, here), Executor{});
+    return check(site, variant);
   });
   note_caveats(report, artifacts);
   std::string warning =
@@ -78,21 +77,21 @@ void check_without_running(Build& built, std::size_t variant, const std::string&
   artifacts.warnings.push_back(warning);
 }
 
-void check_variants(Build& built, const Binary& binary, const VariantCheck& check) {
+void check_variants(Build& built, const Binary& binary, worker::Worker& worker, const VariantCheck& check) {
   CheckReport total;
   std::optional<Executor> used;
   for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {
     const Target& target = built.variants[variant];
     const Executor executor = executor_for(binary, target);
     if (!executor.can_run()) {
-      check_without_running(built, variant, executor.obstacle, check);
+      check_without_running(built, variant, executor.obstacle, worker, check);
       continue;
     }
     const CheckReport report = timed(built, "check", [&] {
-      return check({load_at(executor, binary.bytes), target, target}, variant);
+      return check({worker, worker.keep(binary.bytes, executor), target, target}, variant);
     });
     if (executor.is_emulated && report.wants_more_time && !report.caveats.empty()) {
-      check_without_running(built, variant, report.caveats.front(), check);
+      check_without_running(built, variant, report.caveats.front(), worker, check);
       continue;
     }
     total.add(report);
@@ -126,6 +125,8 @@ Record toolchain_identity(const Build& built) {
 bool compile_and_check(Build& built, const VariantCheck& check) {
   Artifacts& artifacts = built.artifacts;
   const Target target = compiled_for(built);
+  // It starts up while the C is compiled.
+  worker::Worker worker;
   Compiler compiler;
   Binary binary;
   try {
@@ -134,12 +135,12 @@ bool compile_and_check(Build& built, const VariantCheck& check) {
                    [&] { return compile_c(compiler, artifacts.c, built.name, target); });
   } catch (const MissingCompiler& missing) {
     for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {
-      check_without_running(built, variant, missing.what(), check);
+      check_without_running(built, variant, missing.what(), worker, check);
     }
     return false;
   }
   artifacts.binary = binary.bytes;
-  check_variants(built, binary, check);
+  check_variants(built, binary, worker, check);
   if (binary.lacks_openmp) artifacts.warnings.push_back(lack_of_openmp(built, compiler));
   return !binary.lacks_openmp || is_foreign(built.target);
 }

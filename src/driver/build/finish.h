@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "backend/run/check.h"
+#include "backend/worker/worker.h"
 #include "driver/build/build.h"
 #include "driver/build/cache.h"
 
@@ -12,8 +12,9 @@ namespace dojo {
 
 /// Where the code for one of a build's targets is checked.
 struct CheckSite {
+  worker::Worker& worker;
   /// Without it, each kernel is compiled alone, for `runs_as`.
-  std::optional<Loaded> code;
+  std::optional<worker::Code> code;
   Target scheduled_for;
   /// The same target, or else one that stands in for it on this machine.
   Target runs_as;

@@ -7,7 +7,7 @@
 #include "core/ir/print.h"
 #include "driver/build/cache.h"
 #include "driver/build/pipeline.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 
 namespace dojo {
 namespace {
@@ -18,7 +18,7 @@ std::string compile_programs(const std::vector<Program>& programs, const Target&
   std::vector<NamedFunction> functions;
   for (const Program& program : programs) {
     functions.push_back(
-        {inner_kernel_name(kHostLibrary, functions.size()), lower(program, target)});
+        {host_export(functions.size()), lower(program, target)});
   }
   return compile_c(find_compiler(), emit_kernels_c(functions, target, kHostLibrary), kHostLibrary,
                    target)
@@ -27,8 +27,9 @@ std::string compile_programs(const std::vector<Program>& programs, const Target&
 
 }  // namespace
 
-std::vector<Library> compile_for_build(const std::vector<Program>& programs) {
-  if (programs.empty()) return {};
+std::string host_export(std::size_t number) { return inner_kernel_name(kHostLibrary, number); }
+
+std::string host_binary(const std::vector<Program>& programs) {
   const Target target = build_time_target();
   const Cache cache("packers");
   Record key{source_fingerprint(), last_known_compiler(target).identity};
@@ -41,10 +42,15 @@ std::vector<Library> compile_for_build(const std::vector<Program>& programs) {
     // The library's own entry warns if the cache cannot be written.
     static_cast<void>(cache.store(key, *binary));
   }
-  const SharedObject object = SharedObject::from_binary(binary->front());
+  return binary->front();
+}
+
+std::vector<Library> compile_for_build(const std::vector<Program>& programs) {
+  if (programs.empty()) return {};
+  const SharedObject object = SharedObject::from_binary(host_binary(programs));
   std::vector<Library> libraries;
   for (const Program& program : programs) {
-    libraries.emplace_back(object, inner_kernel_name(kHostLibrary, libraries.size()), program);
+    libraries.emplace_back(object, host_export(libraries.size()), program);
   }
   return libraries;
 }

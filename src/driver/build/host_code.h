@@ -8,7 +8,10 @@
 
 namespace dojo {
 
-/// The programs must have been opened.
+/// One library for some opened programs, and what the exports of each start with.
+std::string host_binary(const std::vector<Program>& programs);
+std::string host_export(std::size_t number);
+/// The same, loaded.
 std::vector<Library> compile_for_build(const std::vector<Program>& programs);
 
 /// Computes a model's large constant.

@@ -8,7 +8,7 @@
 #include "core/ir/traverse.h"
 #include "core/target/host.h"
 #include "driver/build/cache.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "support/text.h"
 #include "tune/expert/expert.h"
 

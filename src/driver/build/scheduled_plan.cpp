@@ -19,7 +19,7 @@ std::string export_of(const KernelJob& job, const Build& built) {
 }
 
 /// What does each job's constant work on this machine, if it has any. One compilation serves all.
-std::map<const KernelJob*, Library> preparers_of(const std::vector<KernelJob*>& jobs) {
+std::map<const KernelJob*, worker::Export> preparers_of(const std::vector<KernelJob*>& jobs, worker::Worker& worker) {
   std::vector<Program> programs;
   std::map<const KernelJob*, std::size_t> numbers;
   for (const KernelJob* job : jobs) {
@@ -30,10 +30,11 @@ std::map<const KernelJob*, Library> preparers_of(const std::vector<KernelJob*>& 
     numbers[job] = std::ranges::find(programs, stages.prepare) - programs.begin();
     if (numbers[job] == programs.size()) programs.push_back(stages.prepare);
   }
-  const std::vector<Library> libraries = compile_for_build(programs);
-  std::map<const KernelJob*, Library> preparers;
+  if (programs.empty()) return {};
+  const worker::Code code = worker.keep(host_binary(programs), Executor{});
+  std::map<const KernelJob*, worker::Export> preparers;
   for (const auto& [job, number] : numbers) {
-    preparers.emplace(job, libraries[number]);
+    preparers[job] = {code, host_export(number), programs[number]};
   }
   return preparers;
 }
@@ -97,18 +98,18 @@ std::vector<std::vector<ExecutionPlan>> stage_plans(const SourcePlan& plan,
 CheckReport check_kernels(const Build& built, const PlanSummary& summary,
                           const std::vector<KernelJob*>& jobs, const CheckSite& site,
                           std::uint64_t seed, std::vector<KernelJob*>& failed) {
-  const std::map<const KernelJob*, Library> preparers = preparers_of(jobs);
+  const std::map<const KernelJob*, worker::Export> preparers = preparers_of(jobs, site.worker);
   CheckReport total;
   for (KernelJob* job : jobs) {
     const Task& task = job->task;
     const std::string prefix = built.model ? layer_of(*job, summary) + ": " : "";
-    const auto load = [&](const Loaded& code) {
-      Library library(code, export_of(*job, built), sized_kernel(task));
-      if (preparers.contains(job)) library.prepare_with(preparers.at(job));
-      return library;
-    };
+    std::optional<worker::Staged> code;
+    if (site.code) {
+      code.emplace().run = {*site.code, export_of(*job, built), sized_kernel(task)};
+      if (preparers.contains(job)) code->prepare = preparers.at(job);
+    }
     try {
-      total.add(verify({task.kernel, task.fixed, task.typical, job->optimised}, site, seed, load),
+      total.add(verify({task.kernel, task.fixed, task.typical, job->optimised}, site, seed, code),
                 prefix);
     } catch (const CheckFailure& failure) {
       if (job->failure.empty()) job->failure = failure.what();

@@ -30,17 +30,17 @@ class Verifier {
         seed_(seed),
         source_(kernel.fixed.empty() ? kernel.source : fix_sizes(kernel.source, kernel.fixed)) {}
 
-  CheckReport run(const Library& library) {
+  CheckReport run(const worker::Staged& code) {
     CheckOptions options = options_for(kernel_.optimised.schedule, kernel_.typical);
-    report_ = check_library(source_, library, options);
+    report_ = site_.worker.run(worker::CheckJob{source_, code, options});
     if (report_.caveats.empty()) {
       force_idle_branches(source_, report_.idle_branches);
     } else if (passes_with_open_sizes() || passes_with_fewer_steps()) {
       report_.caveats.clear();
-    } else if (report_.wants_more_time && !library.is_emulated()) {
+    } else if (report_.wants_more_time && !code.run.code.executor.is_emulated) {
       options.most_plain_work = kLastResortWork;
       options.is_emulated = false;
-      report_ = check_library(source_, library, options);
+      report_ = site_.worker.run(worker::CheckJob{source_, code, options});
     }
     return report_;
   }
@@ -106,8 +106,9 @@ class Verifier {
   std::optional<CheckReport> check_stand_in(const Program& stand_in, const std::string& change) {
     try {
       const Optimised optimised = schedule(stand_in);
-      const Library library = compile_program(optimised.program, site_.runs_as);
-      CheckReport report = check_library(stand_in, library, options_for(optimised.schedule, {}));
+      const worker::Staged code = worker::compile_for(site_.worker, optimised.program, site_.runs_as);
+      CheckReport report =
+          site_.worker.run(worker::CheckJob{stand_in, code, options_for(optimised.schedule, {})});
       CheckReport counts{report.calls, report.elements, report.compared};
       counts.stand_ins = {change};
       report_.add(counts);
@@ -129,16 +130,16 @@ class Verifier {
 }  // namespace
 
 CheckReport verify(const ScheduledKernel& kernel, const CheckSite& site, std::uint64_t seed,
-                   const std::function<Library(const Loaded&)>& load) {
-  const Library library =
-      site.code ? load(*site.code) : compile_program(kernel.optimised.program, site.runs_as);
-  return Verifier(kernel, site, seed).run(library);
+                   const std::optional<worker::Staged>& code) {
+  return Verifier(kernel, site, seed)
+      .run(code ? *code : worker::compile_for(site.worker, kernel.optimised.program, site.runs_as));
 }
 
 void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed) {
   const Optimised optimised = play_and_open(sized_kernel(task), schedule);
-  verify({task.kernel, task.fixed, task.typical, optimised}, {{}, task.target, task.target}, seed,
-         {});
+  worker::Worker worker;
+  const CheckSite site{worker, std::nullopt, task.target, task.target};
+  verify({task.kernel, task.fixed, task.typical, optimised}, site, seed, std::nullopt);
 }
 
 Optimised play_fallback(Fallback fallback, const Program& program, const Target& target,

@@ -17,9 +17,9 @@ struct ScheduledKernel {
   Optimised optimised;
 };
 
-/// `load` makes a library of the site's code. Throws a CheckFailure if the kernel is wrong.
+/// `code` is the kernel within the site's library, if that has one. Throws a CheckFailure if the kernel is wrong.
 CheckReport verify(const ScheduledKernel& kernel, const CheckSite& site, std::uint64_t seed,
-                   const std::function<Library(const Loaded&)>& load);
+                   const std::optional<worker::Staged>& code);
 
 /// Compiles a kernel alone, and fails unless it passes its check.
 void check_alone(const Task& task, const Schedule& schedule, std::uint64_t seed);

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 
-#include "backend/run/check/child.h"
 #include "backend/run/check/failure.h"
 #include "backend/run/check/sizes.h"
 #include "driver/build/plain_model.h"
@@ -65,7 +63,7 @@ double distance_at(const Array& expected, const Array& found, std::int64_t at) {
 
 class WholeChecker {
  public:
-  WholeChecker(const ExecutionPlan& unoptimised, const Library& library, std::uint64_t seed)
+  WholeChecker(const ExecutionPlan& unoptimised, const BuiltEntry& library, std::uint64_t seed)
       : interface_(unoptimised.interface), plain_(unoptimised), library_(library), random_(seed) {
     for (const Parameter& parameter : interface_.parameters) {
       if (parameter.role == Role::Result || parameter.role == Role::InOut)
@@ -100,7 +98,7 @@ class WholeChecker {
   bool suits(const Sizes& sizes) const {
     const auto breaks = [&](const Expr& need) { return holds(need, sizes) == false; };
     if (std::ranges::any_of(interface_.requirements, breaks)) return false;
-    return !library_.is_emulated() || plain_.work_at(sizes) <= kMostEmulatedWork;
+    return !executor().is_emulated || plain_.work_at(sizes) <= kMostEmulatedWork;
   }
 
   /// The first whose outputs are all finite, or else the first that the model takes.
@@ -167,30 +165,36 @@ class WholeChecker {
 
   /// Empty if the library agrees, both when it allocates its workspace and when it is given one.
   std::string complaint_of(const Trial& trial) {
-    const double patience = 60 + (plain_.work_at(trial.given.sizes) / 1e7);
-    std::string complaint = check::run_in_child([&](const check::Watch& watch) {
-      const Array workspace(
-          Type::U8, {static_cast<std::int64_t>(library_.workspace_bytes(trial.given.sizes))});
-      std::memset(workspace.data(), 0xFF, workspace.bytes());
-      for (void* const memory :
-           {static_cast<void*>(nullptr), static_cast<void*>(workspace.data())}) {
-        const Arguments found = cloned(trial.given);
-        const int code = watch.call([&] { return library_.call(found, memory); },
-                                    check::at_sizes(interface_, found.sizes), {}, patience);
-        std::string difference =
-            code != 0 ? "it says that " + library_.error_string(code) : difference_of(trial, found);
-        if (!difference.empty() || library_.is_remote()) return difference;
-      }
-      return std::string();
-    });
-    if (complaint.empty()) ++report_.calls;
-    return complaint;
+    worker::CallJob job{.entry = library_.exported,
+                        .arguments = trial.given,
+                        .patience_seconds = 60 + (plain_.work_at(trial.given.sizes) / 1e7)};
+    for (const bool gives_workspace : {false, true}) {
+      // A harness brings its own either way.
+      if (gives_workspace && !executor().is_this_process()) break;
+      job.gives_workspace = gives_workspace;
+      job.weights_file = weights_file();
+      const worker::Called called = library_.worker.run(job);
+      if (!called.error.empty()) return "it says that " + called.error;
+      std::string difference = difference_of(trial, called.outputs);
+      if (!difference.empty()) return difference;
+    }
+    ++report_.calls;
+    return "";
   }
 
-  std::string difference_of(const Trial& trial, const Arguments& found) const {
+  const Executor& executor() const { return library_.exported.code.executor; }
+
+  /// Another process may have pruned the cache.
+  std::string weights_file() const {
+    const WeightsFile& weights = library_.weights;
+    return std::filesystem::exists(weights.path) ? weights.path.string()
+                                                 : library_.worker.keep(weights.bytes.view());
+  }
+
+  std::string difference_of(const Trial& trial, const std::map<std::string, Array>& found) const {
     for (const auto& [name, tolerance] : trial.tolerances) {
       const Array& expected = trial.expected.arrays.at(name);
-      const Array& own = found.arrays.at(name);
+      const Array& own = found.at(name);
       for (std::int64_t at = 0; at < expected.count(); ++at) {
         if (distance_at(expected, own, at) <= tolerance) continue;
         return fmt::format("element {} of {} is {:g}, and should be {:g} within {:.2g}", at,
@@ -202,7 +206,7 @@ class WholeChecker {
 
   const Program& interface_;
   PlainModel plain_;
-  const Library& library_;
+  const BuiltEntry& library_;
   std::mt19937_64 random_;
   std::vector<std::string> outputs_;
   CheckReport report_;
@@ -211,7 +215,7 @@ class WholeChecker {
 }  // namespace
 
 CheckReport check_whole(const ExecutionPlan& unoptimised, const EntrySummary& entry,
-                        const Library& library, std::uint64_t seed) {
+                        const BuiltEntry& library, std::uint64_t seed) {
   // Sizes differ from one another, so that two which were swapped show.
   const auto small_sizes = [&](const Sizes& given) {
     std::int64_t least = 1;

@@ -5,13 +5,20 @@
 
 #include <cstdint>
 
-#include "backend/run/check.h"
+#include "backend/worker/worker.h"
 #include "driver/build/summary.h"
+#include "driver/build/weights.h"
 
 namespace dojo {
 
-/// `library` holds its weights. Throws a CheckFailure if it is wrong.
+struct BuiltEntry {
+  worker::Worker& worker;
+  const worker::Export& exported;
+  const WeightsFile& weights;
+};
+
+/// Throws a CheckFailure if the library is wrong.
 CheckReport check_whole(const ExecutionPlan& unoptimised, const EntrySummary& entry,
-                        const Library& library, std::uint64_t seed);
+                        const BuiltEntry& library, std::uint64_t seed);
 
 }  // namespace dojo

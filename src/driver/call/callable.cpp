@@ -39,7 +39,7 @@ Callable::Callable(Build built) : built_(std::move(built)), signature_(built_.pr
     library_ = load(built_);
     return;
   }
-  // Only the check, which forks, needs a GPU's code to be in a harness. The copy is this build's
+  // Only a worker needs a GPU's code to be in a harness. The copy is this build's
   // own, since it keeps the weights on the device.
   const SharedObject object = SharedObject::copy_of(built_.artifacts.binary);
   library_ = load(built_, object);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/print.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "support/text.h"
 
 namespace dojo::cluster {

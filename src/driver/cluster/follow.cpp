@@ -6,7 +6,7 @@
 #include "driver/build/pipeline.h"
 #include "driver/build/plan_source.h"
 #include "driver/build/verify.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "driver/cluster/protocol.h"
 #include "driver/tune/tune.h"
 #include "driver/tune/workload.h"

@@ -1,9 +1,6 @@
 #include "driver/cluster/lead.h"
 
-#include <sys/prctl.h>
-
-#include <csignal>
-#include <system_error>
+#include <thread>
 
 #include "driver/build/pipeline.h"
 #include "driver/cluster/follow.h"
@@ -12,37 +9,28 @@
 namespace dojo::cluster {
 namespace {
 
-/// Rank 0's own search, in a child process, so that the coordinator always answers at once.
+/// Rank 0's own search, on a thread of its own, so that the coordinator always answers at once.
 class OwnSearch {
  public:
-  OwnSearch(World& world, const Options& options, const std::function<bool()>& is_interrupted) {
+  OwnSearch(const Options& options, const std::function<bool()>& is_interrupted) {
     auto [ours, theirs] = make_socket_pair();
-    child_ = ::fork();
-    if (child_ < 0) fail("cannot start a process: {}", std::generic_category().message(errno));
-    channel_ = Channel(std::move(child_ == 0 ? theirs : ours));
-    if (child_ > 0) return;
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    world.channel().close();
-    ours.close();
-    try {
-      follow(channel_, options, {}, is_interrupted);
-    } catch (const std::exception&) {
-      std::exit(1);
-    }
-    std::exit(0);
-  }
-  OwnSearch(const OwnSearch&) = delete;
-  OwnSearch& operator=(const OwnSearch&) = delete;
-  ~OwnSearch() {
-    channel_.close();
-    reap(child_);
+    channel_ = Channel(std::move(ours));
+    thread_ = std::jthread([&, channel = Channel(std::move(theirs))]() mutable {
+      try {
+        follow(channel, options, {}, is_interrupted);
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+        // The coordinator takes the closed channel for the loss of a rank.
+      }
+      channel.close();
+    });
   }
 
   Channel& channel() { return channel_; }
 
  private:
+  std::jthread thread_;
+  /// It closes first, which ends the thread.
   Channel channel_{Descriptor()};
-  pid_t child_ = 0;
 };
 
 /// Carries packets between the coordinator and the ranks.
@@ -106,7 +94,7 @@ JointTuning lead(World& world, const Options& options, const Order& order,
                  const std::function<bool()>& is_interrupted) {
   constexpr double kGraceSeconds = 120;
   const Stopwatch clock;
-  OwnSearch own(world, options, is_interrupted);
+  OwnSearch own(options, is_interrupted);
   Switchboard switchboard(own.channel(), world.channel());
   Store store;
   Source source;

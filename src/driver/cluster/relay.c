@@ -1,5 +1,5 @@
 /* Carries one rank's messages over MPI, in a process of its own. So Dojo needs no MPI until it is
- * started by one, takes whichever the site has, and can fork, which MPI libraries do not allow.
+ * started by one, takes whichever the site has, and can start programs, which some MPIs forbid.
  *
  * Its argument is a socket. Each frame there is a rank and a length, both 4 bytes, and then that
  * many bytes. The first that it writes has its own rank, and the number of ranks as text. A frame

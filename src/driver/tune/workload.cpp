@@ -8,7 +8,7 @@
 #include "driver/build/pipeline.h"
 #include "driver/build/plan_source.h"
 #include "driver/build/scheduled_plan.h"
-#include "support/worker.h"
+#include "support/process.h"
 
 namespace dojo {
 

@@ -12,7 +12,9 @@
 
 namespace dojo {
 
-class Fixture;
+namespace worker {
+class Worker;
+}
 
 /// What stays the same throughout a game.
 struct GameSetup {
@@ -37,7 +39,7 @@ class Untimed : public Error {
 /// A program counts as faster if it takes at most this share of the time. More may be noise.
 inline constexpr double kClearlyFaster = 0.95;
 
-/// Compiles, checks and times in a child process, so no program can crash or hang this one.
+/// Compiles, checks and times in a worker, so no program can crash or hang this one.
 class Referee {
  public:
   explicit Referee(GameSetup setup) : setup_(std::move(setup)) {}
@@ -61,7 +63,7 @@ class Referee {
   void prepare();
 
   GameSetup setup_;
-  std::shared_ptr<const Fixture> fixture_;
+  std::shared_ptr<worker::Worker> worker_;
   /// By the hash of the opened program's text.
   std::map<std::string, Outcome> outcomes_;
   double patience_seconds_ = 0;

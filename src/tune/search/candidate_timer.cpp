@@ -3,53 +3,17 @@
 #include <algorithm>
 
 #include "backend/run/timing.h"
-#include "tune/search/heat.h"
 
 namespace dojo::search {
 namespace {
 
-/// Reports the challenger's loss against the leader, and the leader's seconds.
-void duel(Track& track, std::size_t challenger, double& leader_seconds) {
-  // A first call is cold, but not by this much.
-  constexpr double kHopelessRatio = 3;
-  constexpr double kColdSeconds = 0.02;
-  const std::optional<double> first = track.admit(challenger);
-  if (!first) return;
-  if (*first > kColdSeconds + (kHopelessRatio * leader_seconds)) {
-    track.report(challenger, {std::log(*first / leader_seconds), leader_seconds});
-    return;
-  }
-  Laps own;
-  Laps leader;
-  for (const Stopwatch stopwatch; !is_settled(own, leader, stopwatch.seconds());) {
-    const bool leads = own.size() % 2 == 0;
-    if (leads) own.push_back(track.lap(challenger));
-    leader.push_back(track.lap(0));
-    if (!leads) own.push_back(track.lap(challenger));
-  }
-  leader_seconds = median_of(leader);
-  track.report(challenger, {gap_between(own, leader).loss, leader_seconds});
-}
-
-void run_race(Track& track, std::size_t entrants, double seconds, std::size_t rounds) {
-  const Stopwatch stopwatch;
-  std::vector<std::size_t> order{0};
-  for (std::size_t entrant = 1; entrant < entrants && !track.is_hurried(); ++entrant) {
-    if (track.admit(entrant)) order.push_back(entrant);
-  }
-  std::vector<Laps> laps(entrants);
-  for (std::size_t round = 0; round < rounds || stopwatch.seconds() < seconds; ++round) {
-    if (track.is_hurried()) break;
-    for (const std::size_t entrant : order) {
-      laps[entrant].push_back(track.lap(entrant));
-    }
-    // No entrant always follows the same other.
-    std::next_permutation(order.begin(), order.end());
-    std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(round % order.size()));
-  }
-  for (const std::size_t entrant : order) {
-    track.report(entrant, laps[entrant]);
-  }
+Fate fate_for(Exit::Kind ending, const std::string& cause) {
+  if (ending == Exit::Kind::TimedOut) return Fate::Hung;
+  if (ending == Exit::Kind::Wrong || cause.find("writes to its input") != std::string::npos)
+    return Fate::Wrong;
+  const bool wants_memory =
+      ending == Exit::Kind::OutOfMemory || cause.find("not enough memory") != std::string::npos;
+  return wants_memory ? Fate::OutOfMemory : Fate::Crashed;
 }
 
 }  // namespace
@@ -61,23 +25,30 @@ void place(Candidate& candidate, double loss, const Candidate& other, double oth
 }
 
 CandidateTimer::CandidateTimer(const Problem& problem, double seconds)
-    : problem_(problem), fixture_(problem.program, problem.sizes, problem.seed, seconds) {}
+    : problem_(problem), fixture_{problem.program, problem.sizes, problem.seed, seconds} {
+  worker_.start(fixture_);
+}
 
-void CandidateTimer::challenge(const CandidatePtr& leader, Batch challengers,
-                               const Stop& stop) const {
+std::optional<std::string> CandidateTimer::await_inputs() {
+  const Exit exit = worker_.finish();
+  if (exit.ending != Exit::Kind::Done) return exit.cause;
+  fixture_bytes_ = worker::decode<std::size_t>(exit.report);
+  return std::nullopt;
+}
+
+void CandidateTimer::challenge(const CandidatePtr& leader, Batch challengers, const Stop& stop) {
   while (!challengers.empty() && !leader->has_fault() && !stop()) {
-    Heat heat{problem_, fixture_, {leader}, patience_beside(*leader)};
-    heat.entrants.insert(heat.entrants.end(), challengers.begin(), challengers.end());
-    const auto run = [&](Track& track) {
-      double leader_seconds = leader->record.seconds;
-      for (std::size_t entrant = 1; entrant < heat.entrants.size(); ++entrant) {
-        duel(track, entrant, leader_seconds);
-      }
-    };
-    const auto hear = [&](std::size_t entrant, const std::vector<double>& numbers) {
-      place(*heat.entrants[entrant], numbers[0], *leader, numbers[1]);
-    };
-    if (run_heat(heat, {run, hear}, stop)) return;
+    Batch entrants{leader};
+    entrants.insert(entrants.end(), challengers.begin(), challengers.end());
+    const Heat heat =
+        run_heat(entrants, worker::Duels{leader->record.seconds}, patience_beside(*leader), stop);
+    for (std::size_t entrant = 1; entrant < entrants.size(); ++entrant) {
+      const worker::Showing& showing = heat.showings[entrant];
+      if (showing.laps.empty() || entrants[entrant]->has_fault()) continue;
+      place(*entrants[entrant], gap_between(showing.laps, showing.leader_laps).loss, *leader,
+            median_of(showing.leader_laps));
+    }
+    if (!heat.was_cut_short) return;
     std::erase_if(challengers, [](const CandidatePtr& challenger) {
       return challenger->is_timed() || challenger->has_fault();
     });
@@ -85,21 +56,49 @@ void CandidateTimer::challenge(const CandidatePtr& leader, Batch challengers,
 }
 
 std::vector<Laps> CandidateTimer::race(const Batch& entrants, double seconds, std::size_t rounds,
-                                       const Stop& stop) const {
+                                       const Stop& stop) {
   // These have run before, so a long wait is more likely the machine's fault than theirs.
   constexpr double kIndulgence = 4;
   std::vector<Laps> laps(entrants.size());
   for (const Stopwatch stopwatch; !entrants.front()->has_fault();) {
-    Heat heat{problem_, fixture_, entrants, kIndulgence * patience_beside(*entrants.front())};
-    std::erase_if(heat.entrants, [](const CandidatePtr& entrant) { return entrant->has_fault(); });
-    const double left = seconds - stopwatch.seconds();
-    const auto run = [&](Track& track) { run_race(track, heat.entrants.size(), left, rounds); };
-    const auto hear = [&](std::size_t entrant, const Laps& own) {
-      laps[std::ranges::find(entrants, heat.entrants[entrant]) - entrants.begin()] = own;
-    };
-    if (run_heat(heat, {run, hear, /*finishes=*/true}, stop)) break;
+    Batch sound = entrants;
+    std::erase_if(sound, [](const CandidatePtr& entrant) { return entrant->has_fault(); });
+    const Heat heat = run_heat(sound, worker::Race{seconds - stopwatch.seconds(), rounds},
+                               kIndulgence * patience_beside(*sound.front()), stop);
+    if (heat.was_cut_short) continue;
+    for (std::size_t at = 0; at < sound.size(); ++at) {
+      laps[std::ranges::find(entrants, sound[at]) - entrants.begin()] = heat.showings[at].laps;
+    }
+    break;
   }
   return laps;
+}
+
+CandidateTimer::Heat CandidateTimer::run_heat(const Batch& entrants,
+                                              const decltype(worker::TimeJob::contest)& contest,
+                                              double patience, const Stop& stop) {
+  constexpr double kPatienceWithTrusted = 60;
+  worker::TimeJob job{.fixture = fixture_,
+                      .executor = problem_.executor,
+                      .threads = problem_.target.threads,
+                      .contest = contest,
+                      .first_patience_seconds = patience + kPatienceWithTrusted,
+                      .patience_seconds = patience,
+                      .has_cold_constants = problem_.has_cold_constants};
+  for (const CandidatePtr& entrant : entrants) {
+    job.entrants.push_back({entrant->program, entrant->binary});
+  }
+  worker_.start(job);
+  const Exit exit = worker_.finish(stop);
+
+  Heat heat{worker::showings_in(exit, entrants.size())};
+  heat.was_cut_short = exit.ending != Exit::Kind::Done && exit.ending != Exit::Kind::Stopped;
+  for (std::size_t at = 0; at < entrants.size(); ++at) {
+    const worker::Showing& showing = heat.showings[at];
+    if (showing.ending != Exit::Kind::Done)
+      entrants[at]->reject(fate_for(showing.ending, showing.fault), showing.fault);
+  }
+  return heat;
 }
 
 double CandidateTimer::patience_beside(const Candidate& leader) const {
@@ -113,10 +112,10 @@ double CandidateTimer::patience_beside(const Candidate& leader) const {
   const double remote =
       problem_.executor.is_this_process()
           ? 0
-          : kRemoteSeconds + (static_cast<double>(fixture_.bytes()) / kSlowestLinkRate);
+          : kRemoteSeconds + (static_cast<double>(fixture_bytes_) / kSlowestLinkRate);
   if (!leader.is_timed()) return remote + kPatienceUntimed;
   return remote + kLeastPatience + (kSlowestRatio * leader.record.expert_seconds) +
-         (static_cast<double>(fixture_.bytes()) / kSlowestScanRate);
+         (static_cast<double>(fixture_bytes_) / kSlowestScanRate);
 }
 
 }  // namespace dojo::search

@@ -5,6 +5,7 @@
 
 #include "tune/search/standings.h"
 #include "tune/search/warm_start.h"
+#include "tune/search/candidate_timer.h"
 
 namespace dojo::search {
 namespace {
@@ -45,7 +46,7 @@ class Search {
         settings_(settings),
         budget_(settings.budget_seconds),
         planner_(problem),
-        compiler_(problem, settings.toolchain),
+        compiler_(problem, settings.stand_in_emitter),
         standings_(planner_.plan({})) {
     for (const char* name : {"prepare", "propose", "compile", "time", "confirm", "wait", "build"}) {
       report_.phases[name] = 0;
@@ -71,14 +72,12 @@ class Search {
     constexpr double kLongestReference = 1.5;
     const Turn turn = take_turn(MachineUse::Compile, until(budget_ / 4));
     const PhaseTimer timer = phase("prepare");
-    compiler_.start_expert(standings_.expert());
-    try {
-      timer_.emplace(problem_, std::clamp(budget_ / 20, 0.1, kLongestReference));
-    } catch (const Error& error) {
-      expert().reject(Fate::Wrong, error.what());
+    timer_.emplace(problem_, std::clamp(budget_ / 20, 0.1, kLongestReference));
+    check_seconds_ = compiler_.prove_expert(expert(), until(budget_ / 2));
+    if (const std::optional<std::string> fault = timer_->await_inputs()) {
+      expert().reject(Fate::Wrong, *fault);
       return false;
     }
-    check_seconds_ = compiler_.finish_expert(until(budget_ / 2));
     return !expert().binary.empty() && !until(budget_ - build_seconds())();
   }
 
@@ -363,14 +362,11 @@ class Search {
   }
 
   std::optional<std::string> fault_in_build(const Candidate& candidate) {
-    const bool was_interrupted = is_interrupted();
     try {
       settings_.accept(candidate.record.schedule);
       return std::nullopt;
     } catch (const Error& error) {
-      // Ctrl-C in a terminal also ends the check, which is no fault of the candidate's.
-      const bool was_cut_short = is_interrupted() && !was_interrupted;
-      return was_cut_short ? fault_in_build(candidate) : error.what();
+      return error.what();
     }
   }
 

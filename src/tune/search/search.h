@@ -48,7 +48,7 @@ struct Settings {
   /// What was good on other machines. These are tried first; one with no schedule gives its
   /// choices.
   std::vector<Measurement> hints;
-  Toolchain toolchain;
+  StandInEmitter stand_in_emitter;
   /// Shared with other tuners; empty for none.
   std::filesystem::path lock_file;
   /// Builds the winner and gives it the full check. If it throws an Error, the next is tried.

@@ -6,7 +6,7 @@
 #include <queue>
 
 #include "driver/build/pipeline.h"
-#include "driver/build/version.h"
+#include "support/version.h"
 #include "driver/cluster/coordinator.h"
 #include "driver/tune/tune.h"
 #include "support/files.h"

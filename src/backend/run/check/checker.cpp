@@ -10,7 +10,7 @@
 #include "backend/run/plain/work.h"
 #include "core/ir/traverse.h"
 #include "support/text.h"
-#include "support/worker.h"
+#include "support/process.h"
 
 namespace dojo::check {
 namespace {

@@ -30,7 +30,7 @@ struct RunResult {
   std::vector<unsigned char> branches;
 };
 
-/// It is compiled when it is first run. It takes no lock, so a forked child may use it.
+/// It is compiled when it is first run.
 class PlainProgram {
  public:
   /// The program must outlive this. `is_long` says that optimising its C will pay.

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace dojo::search {
+namespace dojo {
 
 /// Seconds for one call, in each round.
 using Laps = std::vector<double>;
@@ -28,4 +28,4 @@ Gap gap_between(const Laps& laps, const Laps& other);
 /// little.
 bool is_settled(const Laps& challenger, const Laps& leader, double seconds);
 
-}  // namespace dojo::search
+}  // namespace dojo

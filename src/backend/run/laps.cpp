@@ -1,9 +1,9 @@
-#include "tune/search/laps.h"
+#include "backend/run/laps.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace dojo::search {
+namespace dojo {
 namespace {
 
 constexpr std::size_t kFewestRounds = 3;
@@ -59,4 +59,4 @@ bool is_settled(const Laps& challenger, const Laps& leader, double seconds) {
   return !may_win || seconds >= kLongest;
 }
 
-}  // namespace dojo::search
+}  // namespace dojo
