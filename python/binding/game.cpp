@@ -40,9 +40,9 @@ Texts texts_of(const std::vector<Move>& moves) {
 /// Every call gives up the GIL, so threads take turns by a lock of its own.
 class PythonGame {
  public:
-  PythonGame(Source source, Options options)
+  PythonGame(Source source, const Options& options)
       : source_(std::move(source)),
-        options_(std::move(options)),
+        options_(build_options(options)),
         game_(start_game(source_, options_, poll_signals)) {}
 
   template <class Action>
@@ -54,13 +54,13 @@ class PythonGame {
 
   std::unique_ptr<PythonKernel> compile() {
     return with_game([this](const Game& game) {
-      return std::make_unique<PythonKernel>(build_position(game, source_, options_));
+      return std::make_unique<PythonKernel>(build_position(game, source_, options_), options_);
     });
   }
 
  private:
   Source source_;
-  Options options_;
+  BuildOptions options_;
   Game game_;
   std::mutex mutex_;
 };

@@ -23,7 +23,7 @@ std::pair<std::string, std::string> differentiate_text(const nb::bytes& text,
                                                        std::optional<std::int64_t> memory) {
   const Source source{{text.c_str(), text.size()}};
   const Building building;
-  const Gradient gradient = differentiate(source, options, {wrt, returns_value, memory});
+  const Gradient gradient = differentiate(source, build_options(options), {wrt, returns_value, memory});
   return {gradient.text, gradient.plan};
 }
 
@@ -32,14 +32,9 @@ std::unique_ptr<PythonKernel> gradient_kernel(const PythonKernel& kernel, const 
   Build gradient = build_gradient(built, *kernel.options(), wrt);
   // Nothing keeps the weights for a gradient of the gradient.
   const bool has_weights = gradient.model && gradient.model->has_handle;
-  Options options = *kernel.options();
-  options = {.typical = gradient.entry().typical,
-             .target = options.target,
-             .threads = options.threads,
-             .strict = options.strict,
-             .seed = options.seed,
-             .runner = options.runner,
-             .unchecked = options.unchecked};
+  BuildOptions options = gradient_options(*kernel.options());
+  options.typical = gradient.entry().typical;
+  options.constants.clear();
   gradient.source_hash.clear();
   return std::make_unique<PythonKernel>(std::move(gradient),
                                         has_weights ? std::nullopt : std::optional(options));

@@ -352,7 +352,7 @@ class PythonKernel::Call {
   const Operand* on_device_ = nullptr;
 };
 
-PythonKernel::PythonKernel(Build built, std::optional<Options> options)
+PythonKernel::PythonKernel(Build built, std::optional<BuildOptions> options)
     : callable_(std::move(built)), options_(std::move(options)) {
   if (LocalLibrary::suits(callable_.built())) local_.emplace(callable_.built());
   const Signature& signature = callable_.signature();

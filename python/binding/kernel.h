@@ -21,10 +21,10 @@ class PythonKernel {
   };
 
   /// The options that it was built with are for its gradients. Without them it has none.
-  explicit PythonKernel(Build built, std::optional<Options> options = Options{});
+  explicit PythonKernel(Build built, std::optional<BuildOptions> options);
 
   const Callable& callable() const { return callable_; }
-  const std::optional<Options>& options() const { return options_; }
+  const std::optional<BuildOptions>& options() const { return options_; }
   /// Whether its calls run on this process's own threads.
   bool is_local() const { return local_.has_value(); }
   nanobind::object call(const nanobind::args& positional, const nanobind::kwargs& keywords) const;
@@ -34,7 +34,7 @@ class PythonKernel {
 
   Callable callable_;
   std::optional<LocalLibrary> local_;
-  std::optional<Options> options_;
+  std::optional<BuildOptions> options_;
   /// The parameters in order, and then the other open sizes, which are passed only by keyword.
   std::vector<Entry> entries_;
   std::size_t parameter_count_ = 0;

@@ -57,7 +57,7 @@ std::unique_ptr<PythonKernel> restore(const nb::dict& files, std::size_t entry, 
   built->source = {text};
   built->entries.front().kernels = {read_program(text)};
   return std::make_unique<PythonKernel>(*built,
-                                        Options{.target = built->target.name, .threads = threads});
+                                        build_options({.target = built->target.name, .threads = threads}));
 }
 
 std::vector<std::string> entry_names(const PythonKernel& kernel) {

@@ -112,14 +112,20 @@ void define_kernel(nb::module_& module) {
       });
 }
 
+std::unique_ptr<PythonKernel> compile_source(const Source& source, const Options& options) {
+  const BuildOptions resolved = build_options(options);
+  return std::make_unique<PythonKernel>(
+      tune_until_signal(source, resolved, search_options(options)), resolved);
+}
+
 std::unique_ptr<PythonKernel> compile_file(const fs::path& path, const Options& options) {
-  return std::make_unique<PythonKernel>(tune_until_signal(read_source(path), options), options);
+  return compile_source(read_source(path), options);
 }
 
 std::unique_ptr<PythonKernel> compile_text(const nb::bytes& text, const Options& options) {
   const Source source{{text.c_str(), text.size()}};
   const Building building;
-  return std::make_unique<PythonKernel>(tune_until_signal(source, options), options);
+  return compile_source(source, options);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ bool is_main_thread() {
   return threading.attr("current_thread")().is(threading.attr("main_thread")());
 }
 
-Build build_until_signal(const Source& source, const Options& options) {
+Build build_until_signal(const Source& source, const BuildOptions& options, const SearchOptions& searching) {
   std::exception_ptr raised;
   const InterruptionScope scope([&] {
     const nb::gil_scoped_acquire locked;
@@ -27,7 +27,7 @@ Build build_until_signal(const Source& source, const Options& options) {
     return raised != nullptr;
   });
   try {
-    return tune_and_build(source, options);
+    return tune_and_build(source, options, searching);
   } catch (const Interrupted&) {
     std::rethrow_exception(raised);
   }
@@ -35,11 +35,11 @@ Build build_until_signal(const Source& source, const Options& options) {
 
 }  // namespace
 
-Build tune_until_signal(const Source& source, const Options& options) {
+Build tune_until_signal(const Source& source, const BuildOptions& options, const SearchOptions& searching) {
   // Python runs handlers only there.
   const bool hears_signals = is_main_thread();
-  if (options.budget == 0)
-    return hears_signals ? build_until_signal(source, options) : tune_and_build(source, options);
+  if (searching.budget == 0)
+    return hears_signals ? build_until_signal(source, options, searching) : tune_and_build(source, options, searching);
   std::exception_ptr raised;
   const auto is_interrupted = [&] {
     let_forks_pass();
@@ -51,7 +51,7 @@ Build tune_until_signal(const Source& source, const Options& options) {
     return true;
   };
   try {
-    Build built = tune_and_build(source, options, is_interrupted);
+    Build built = tune_and_build(source, options, searching, is_interrupted);
     if (!raised) return built;
   } catch (const Error&) {
     if (!raised) throw;

@@ -45,9 +45,9 @@ Array read_input(const Slot& slot, const std::string& text) {
   return array;
 }
 
-std::int64_t read_size(const std::string& name, const Invocation& invocation) {
-  const auto given = invocation.inputs.find(name);
-  if (given == invocation.inputs.end()) return Signature::kUnknown;
+std::int64_t read_size(const std::string& name, const NamedValues& inputs) {
+  const auto given = inputs.find(name);
+  if (given == inputs.end()) return Signature::kUnknown;
   const std::int64_t value = parse_number<std::int64_t>(given->second).value_or(-1);
   if (value < 0) fail("the size {} must be a whole number, and is '{}'", name, given->second);
   return value;
@@ -64,8 +64,8 @@ std::vector<Array> read_constants(const Invocation& invocation, Options& options
   return arrays;
 }
 
-void check_input_names(const Program& program, const Invocation& invocation) {
-  for (const auto& [name, value] : invocation.inputs) {
+void check_input_names(const Program& program, const NamedValues& inputs) {
+  for (const auto& [name, value] : inputs) {
     const Parameter* parameter = program.parameter(name);
     const bool is_input = parameter != nullptr && parameter->role != Role::Result;
     if (is_input || std::ranges::count(program.sizes, name) > 0) continue;
@@ -73,22 +73,22 @@ void check_input_names(const Program& program, const Invocation& invocation) {
   }
 }
 
-Arguments gather_arguments(const Signature& signature, const Invocation& invocation) {
+Arguments gather_arguments(const Signature& signature, const NamedValues& inputs) {
   Arguments arguments;
   std::vector<std::optional<Shape>> shapes;
   for (const Slot& slot : signature.slots()) {
     shapes.emplace_back();
     if (slot.role == Role::Result) continue;
-    if (!invocation.inputs.contains(slot.name)) {
+    if (!inputs.contains(slot.name)) {
       fail("{0} needs {1}: {2}; give it with --input {1}={3}", signature.name(), slot.name,
            slot.type_text(), slot.is_scalar() ? "NUMBER" : "FILE.npy");
     }
-    arguments.arrays[slot.name] = read_input(slot, invocation.inputs.at(slot.name));
+    arguments.arrays[slot.name] = read_input(slot, inputs.at(slot.name));
     shapes.back() = arguments.arrays[slot.name].shape();
   }
   std::vector<std::int64_t> sizes;
   for (const std::string& name : signature.sizes()) {
-    sizes.push_back(read_size(name, invocation));
+    sizes.push_back(read_size(name, inputs));
   }
   signature.solve(shapes, sizes);
   for (std::size_t size = 0; size < sizes.size(); ++size) {

@@ -10,8 +10,8 @@ namespace dojo::cli {
 /// Adds the files of --const to the options. Returns the arrays that those then point into.
 std::vector<Array> read_constants(const Invocation& invocation, Options& options);
 
-void check_input_names(const Program& program, const Invocation& invocation);
+void check_input_names(const Program& program, const NamedValues& inputs);
 /// Reads the inputs, solves the sizes and allocates the results.
-Arguments gather_arguments(const Signature& signature, const Invocation& invocation);
+Arguments gather_arguments(const Signature& signature, const NamedValues& inputs);
 
 }  // namespace dojo::cli

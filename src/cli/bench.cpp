@@ -26,12 +26,12 @@ std::vector<Job> plan_jobs(const Invocation& invocation) {
   return jobs;
 }
 
-BenchedKernel run_job(const Job& job, const Invocation& invocation) {
-  BenchedKernel kernel{build_and_tell(job.source, job.options, invocation.schedule),
+BenchedKernel run_job(const Job& job, const BenchFlags& flags) {
+  BenchedKernel kernel{build_and_tell(job.source, job.options, flags.schedule),
                        job.options.sizes};
   kernel.sizes.insert(job.timed.begin(), job.timed.end());
   kernel.benchmark =
-      bench(kernel.built, {job.timed, job.options.seed, !invocation.skip_plain_loops});
+      bench(kernel.built, {job.timed, job.options.seed, !flags.skip_plain_loops});
   warn(kernel.benchmark.warnings);
   return kernel;
 }
@@ -67,14 +67,14 @@ void print_kernels(const std::vector<BenchedKernel>& kernels) {
 
 }  // namespace
 
-void bench_command(const Invocation& invocation) {
+void bench_command(const Invocation& invocation, const BenchFlags& flags) {
   for (const std::string& file : invocation.files) {
     const Source source = read_source(file);
-    if (is_model(source, invocation.options)) return bench_layers(source, invocation);
+    if (is_model(source, source_options(invocation.options))) return bench_layers(source, invocation, flags);
   }
   std::vector<BenchedKernel> kernels;
   for (const Job& job : plan_jobs(invocation)) {
-    kernels.push_back(run_job(job, invocation));
+    kernels.push_back(run_job(job, flags));
   }
   if (invocation.json) {
     print_bench_json(kernels);

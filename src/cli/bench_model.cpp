@@ -34,9 +34,9 @@ void print_layers(const Build& built, const ModelBenchmark& benchmark) {
 
 }  // namespace
 
-void bench_layers(const Source& source, const Invocation& invocation) {
+void bench_layers(const Source& source, const Invocation& invocation, const BenchFlags& flags) {
   if (invocation.files.size() > 1) fail("a model is timed alone, not with other files");
-  const Build built = build_and_tell(source, invocation.options, invocation.schedule);
+  const Build built = build_and_tell(source, build_options(invocation.options), flags.schedule);
   const ModelBenchmark benchmark = bench_model(built, invocation.options.seed, kSecondsOfTiming);
   if (executor_of(built.target).is_emulated) warn({kEmulatedTimes});
   if (invocation.json) {

@@ -11,7 +11,7 @@
 namespace dojo::cli {
 namespace {
 
-void print_deployment(const bundle::Deployment& deployment, const Invocation& invocation) {
+void print_deployment(const bundle::Deployment& deployment, const DeployFlags& flags) {
   const bool is_source = deployment.kind == bundle::Kind::Source;
   const bool has_threads =
       !is_source && deployment.target != "cuda" && deployment.target != "opencl";
@@ -27,46 +27,46 @@ void print_deployment(const bundle::Deployment& deployment, const Invocation& in
     if (!library.vectors.empty()) fmt::print("  {}\n", library.vectors);
   }
   for (const std::string& file : deployment.files) {
-    fmt::print("{}\n", (std::filesystem::path(invocation.directory) / printable(file)).string());
+    fmt::print("{}\n", (std::filesystem::path(flags.directory) / printable(file)).string());
   }
-  if (!is_source || invocation.is_dry_run) return;
+  if (!is_source || flags.is_dry_run) return;
   fmt::print(stderr,
              "This is a source bundle, so it was only unpacked. If you trust it, build it with:\n"
              "    cmake -S {0} -B {0}/build && cmake --build {0}/build\n",
-             invocation.directory);
+             flags.directory);
 }
 
 }  // namespace
 
-void pack_command(const Invocation& invocation) {
+void pack_command(const Invocation& invocation, const PackFlags& flags) {
   bundle::PackRequest request{invocation.files, invocation.options,
-                              invocation.kind == "source" ? bundle::Kind::Source : bundle::Kind::Ir,
-                              invocation.directory};
+                              flags.kind == "source" ? bundle::Kind::Source : bundle::Kind::Ir,
+                              flags.directory};
   request.force = invocation.force;
   if (!invocation.has_target) request.options.target = bundle::kUsualTargets;
   request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
-  if (!invocation.inputs.empty()) {
+  if (!flags.inputs.empty()) {
     request.sample = [&](const Program& program) {
-      check_input_names(program, invocation);
-      return gather_arguments(Signature(program), invocation);
+      check_input_names(program, flags.inputs);
+      return gather_arguments(Signature(program), flags.inputs);
     };
   }
   const bundle::Packed packed = bundle::pack(request);
   warn(packed.warnings);
   if (invocation.json) {
-    print_pack_json(packed, invocation);
+    print_pack_json(packed, flags);
     return;
   }
-  fmt::print("{}: {} for {}; {} bytes; {}\n", invocation.directory, listed(packed.libraries),
+  fmt::print("{}: {} for {}; {} bytes; {}\n", flags.directory, listed(packed.libraries),
              listed(packed.targets), packed.image.bytes, packed.image.digest);
   if (request.kind == bundle::Kind::Source)
-    fmt::print("Without Dojo, unpack it with: tar -xzf {}/{}\n", invocation.directory,
+    fmt::print("Without Dojo, unpack it with: tar -xzf {}/{}\n", flags.directory,
                packed.image.layers.front());
 }
 
-void deploy_command(const Invocation& invocation) {
-  bundle::DeployRequest request{invocation.files.front(), invocation.directory, invocation.options,
-                                invocation.is_dry_run, invocation.cpuinfo};
+void deploy_command(const Invocation& invocation, const DeployFlags& flags) {
+  bundle::DeployRequest request{invocation.files.front(), flags.directory, invocation.options,
+                                flags.is_dry_run, flags.cpuinfo};
   request.force = invocation.force;
   if (!invocation.has_target) request.options.target.clear();
   if (request.options.budget > 0) request.is_interrupted = catch_signals();
@@ -76,7 +76,7 @@ void deploy_command(const Invocation& invocation) {
     print_deployment_json(deployment);
     return;
   }
-  print_deployment(deployment, invocation);
+  print_deployment(deployment, flags);
 }
 
 }  // namespace dojo::cli

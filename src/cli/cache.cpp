@@ -46,8 +46,8 @@ void cache_size_command(const Invocation& invocation) {
   if (!survey.sections.empty()) print_table(rows, /*text_columns=*/1);
 }
 
-void cache_prune_command(const Invocation& invocation) {
-  prune_and_tell(invocation.cache_bytes ? *invocation.cache_bytes : cache_limit(), invocation);
+void cache_prune_command(const Invocation& invocation, const PruneFlags& flags) {
+  prune_and_tell(flags.bytes ? *flags.bytes : cache_limit(), invocation);
 }
 
 void cache_clear_command(const Invocation& invocation) { prune_and_tell(0, invocation); }

@@ -11,7 +11,7 @@ namespace dojo::cli {
 namespace {
 
 /// Its weights need not be given.
-std::vector<Program> entries_in(const Source& source, const Options& options) {
+std::vector<Program> entries_in(const Source& source, const SourceOptions& options) {
   const ModelDefinition model = read_written_model(source, options).definition;
   std::vector<Program> entries;
   for (const ModelEntry& entry : model.entries) {
@@ -25,15 +25,15 @@ std::vector<Program> entries_in(const Source& source, const Options& options) {
   return entries;
 }
 
-std::vector<Program> kernels_in(const Source& source, const Invocation& invocation) {
-  if (chooses_model(source.text, invocation.options.kernel))
-    return entries_in(source, invocation.options);
-  if (is_model(source, invocation.options)) return {read_interface(source, invocation.options)};
+std::vector<Program> kernels_in(const Source& source, const SourceOptions& options) {
+  if (chooses_model(source.text, options.kernel))
+    return entries_in(source, options);
+  if (is_model(source, options)) return {read_interface(source, options)};
   const Module module = read_module(source.text, source.file);
-  const Program& chosen = choose_kernel(module, invocation.options.kernel, source);
+  const Program& chosen = choose_kernel(module, options.kernel, source);
   std::vector<Program> kernels;
   for (const Program& kernel : module.kernels) {
-    kernels.push_back(&kernel == &chosen ? specialise(kernel, invocation.options, source) : kernel);
+    kernels.push_back(&kernel == &chosen ? specialise(kernel, options, source) : kernel);
   }
   return kernels;
 }
@@ -42,7 +42,7 @@ std::vector<Program> kernels_in(const Source& source, const Invocation& invocati
 
 void check_command(const Invocation& invocation) {
   const Source source = read_source(invocation.files.front());
-  const std::vector<Program> kernels = kernels_in(source, invocation);
+  const std::vector<Program> kernels = kernels_in(source, source_options(invocation.options));
   if (invocation.json) {
     print_check_json(source.file, kernels);
     return;

@@ -16,6 +16,72 @@
 
 namespace dojo::cli {
 
+/// What most commands take. The rest of a command's flags are in a struct of its own.
+struct Invocation {
+  std::string command;
+  /// Only `bench`, `learn` and `pack` take more than one, and some commands take none.
+  std::vector<std::string> files;
+  Options options;
+  bool json = false;
+  Force force;
+  /// Whether --target was given.
+  bool has_target = false;
+  /// The path of each constant. main() reads them into `options`.
+  std::map<std::string, std::string> constant_files;
+};
+
+/// A path or a number for each name.
+using NamedValues = std::map<std::string, std::string>;
+
+void check_command(const Invocation& invocation);
+void show_command(const Invocation& invocation);
+void grad_command(const Invocation& invocation, const GradientRequest& request);
+void targets_command(const Invocation& invocation);
+
+struct RunFlags {
+  NamedValues inputs;
+  NamedValues outputs;
+};
+void run_command(const Invocation& invocation, const RunFlags& flags);
+
+struct BuildFlags {
+  std::string directory;
+  std::string schedule;
+  bool writes_fortran = false;
+};
+void build_command(const Invocation& invocation, const BuildFlags& flags);
+
+struct BenchFlags {
+  std::string schedule;
+  bool skip_plain_loops = false;
+};
+void bench_command(const Invocation& invocation, const BenchFlags& flags);
+
+struct TuneFlags {
+  /// Empty if no library is to be written.
+  std::string directory;
+};
+void tune_command(const Invocation& invocation, const TuneFlags& flags);
+
+struct LearnFlags {
+  std::string output;
+};
+void learn_command(const Invocation& invocation, const LearnFlags& flags);
+
+struct PackFlags {
+  std::string directory;
+  std::string kind = "ir";
+  NamedValues inputs;
+};
+void pack_command(const Invocation& invocation, const PackFlags& flags);
+
+struct DeployFlags {
+  std::string directory;
+  bool is_dry_run = false;
+  std::string cpuinfo;
+};
+void deploy_command(const Invocation& invocation, const DeployFlags& flags);
+
 struct ScaleFlags {
   std::string command;
   std::vector<scaling::Variation> variations;
@@ -24,70 +90,42 @@ struct ScaleFlags {
   scaling::Columns columns;
   /// 0 for the usual number.
   int repeats = 0;
-};
-
-/// A parsed command line.
-struct Invocation {
-  /// Only `bench`, `learn` and `pack` take more than one, and some commands take none.
-  std::vector<std::string> files;
-  Options options;
-  bool json = false;
-  Force force;
-  /// Whether --target was given.
-  bool has_target = false;
-  /// Of `run` and `sparsify`: a path or a number for each name, and a path for each name.
-  std::map<std::string, std::string> inputs;
-  std::map<std::string, std::string> outputs;
-  /// The path of each constant. main() reads them into `options`.
-  std::map<std::string, std::string> constant_files;
-  /// The folder that `build`, `tune`, `pack` or `deploy` writes.
-  std::string directory;
-  /// The path of a schedule to use, or to start from; empty if there is none.
-  std::string schedule;
-  /// The one file that `explain`, `learn`, `scale` or `sparsify` writes.
   std::string output;
-  /// Of `build`.
-  bool writes_fortran = false;
-  /// Of `pack`.
-  std::string kind = "ir";
-  /// Of `deploy`.
-  bool is_dry_run = false;
-  std::string cpuinfo;
-  /// Of `bench`.
-  bool skip_plain_loops = false;
-  /// Of `grad`.
-  GradientRequest gradient;
-  /// Of `sparsify`.
-  PruningRequest pruning;
-  ScaleFlags scale;
-  /// Of `cache prune`: the most to keep.
-  std::optional<std::int64_t> cache_bytes;
 };
+void scale_command(const Invocation& invocation, const ScaleFlags& flags);
 
-void check_command(const Invocation& invocation);
-void run_command(const Invocation& invocation);
-void build_command(const Invocation& invocation);
-void bench_command(const Invocation& invocation);
-void tune_command(const Invocation& invocation);
-void tune_among_ranks_command(const Invocation& invocation);
-void pack_command(const Invocation& invocation);
-void deploy_command(const Invocation& invocation);
-void scale_command(const Invocation& invocation);
-void learn_command(const Invocation& invocation);
-void show_command(const Invocation& invocation);
-void grad_command(const Invocation& invocation);
-void sparsify_command(const Invocation& invocation);
-void moves_command(const Invocation& invocation);
-void apply_command(const Invocation& invocation);
-void play_command(const Invocation& invocation);
-void explain_command(const Invocation& invocation);
-void targets_command(const Invocation& invocation);
+struct SparsifyFlags {
+  PruningRequest pruning;
+  NamedValues inputs;
+  std::string output;
+};
+void sparsify_command(const Invocation& invocation, const SparsifyFlags& flags);
+
+struct GameFlags {
+  /// Moves that are played first; empty if there are none.
+  std::string schedule;
+};
+void moves_command(const Invocation& invocation, const GameFlags& flags);
+void apply_command(const Invocation& invocation, const GameFlags& flags);
+void play_command(const Invocation& invocation, const GameFlags& flags);
+
+struct ExplainFlags {
+  std::string schedule;
+  std::string output;
+};
+void explain_command(const Invocation& invocation, const ExplainFlags& flags);
+
 void store_list_command(const Invocation& invocation);
 void store_export_command(const Invocation& invocation);
 void store_import_command(const Invocation& invocation);
 void store_clear_command(const Invocation& invocation);
+
+struct PruneFlags {
+  /// The most to keep.
+  std::optional<std::int64_t> bytes;
+};
 void cache_size_command(const Invocation& invocation);
-void cache_prune_command(const Invocation& invocation);
+void cache_prune_command(const Invocation& invocation, const PruneFlags& flags);
 void cache_clear_command(const Invocation& invocation);
 
 /// What --json prints for a command that failed.

@@ -4,14 +4,14 @@
 
 namespace dojo::cli {
 
-void grad_command(const Invocation& invocation) {
+void grad_command(const Invocation& invocation, const GradientRequest& request) {
   const Gradient gradient =
-      differentiate(read_source(invocation.files.front()), invocation.options, invocation.gradient);
+      differentiate(read_source(invocation.files.front()), build_options(invocation.options), request);
   if (invocation.json) {
     print_gradient_json(gradient);
     return;
   }
-  if (invocation.gradient.memory) fmt::print(stderr, "{}", gradient.plan);
+  if (request.memory) fmt::print(stderr, "{}", gradient.plan);
   fmt::print("{}", gradient.text);
 }
 

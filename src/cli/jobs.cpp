@@ -18,7 +18,7 @@ Sizes sizes_of(const Program& kernel, Sizes sizes) {
 }  // namespace
 
 std::vector<Job> jobs_of(const Invocation& invocation) {
-  const Options& shared = invocation.options;
+  const BuildOptions shared = build_options(invocation.options);
   Sizes unused = shared.sizes;
   unused.insert(shared.typical.begin(), shared.typical.end());
   std::vector<Job> jobs;

@@ -8,7 +8,7 @@ namespace dojo::cli {
 
 struct Job {
   Source source;
-  Options options;
+  BuildOptions options;
   /// A value for every open size.
   Sizes timed;
 };

@@ -286,9 +286,9 @@ void print_explain_json(const Build& built, const std::filesystem::path& page) {
   print_document(document);
 }
 
-void print_pack_json(const bundle::Packed& packed, const Invocation& invocation) {
-  print_document({{"bundle", invocation.directory},
-                  {"kind", invocation.kind},
+void print_pack_json(const bundle::Packed& packed, const PackFlags& flags) {
+  print_document({{"bundle", flags.directory},
+                  {"kind", flags.kind},
                   {"digest", packed.image.digest},
                   {"bytes", packed.image.bytes},
                   {"layers", packed.image.layers},
@@ -310,12 +310,12 @@ void print_deployment_json(const bundle::Deployment& deployment) {
   print_document(bundle::deployment_json(deployment));
 }
 
-void print_tune_json(const cluster::JointTuning& joint, const Options& options,
+void print_tune_json(const cluster::JointTuning& joint, const SearchOptions& options,
                      const std::vector<std::filesystem::path>& files) {
   const Tuning& tuning = joint.tuning;
   Json document = written_build_json(tuning.built, files);
   document["search"] = {
-      {"method", options.search}, {"budget", options.budget}, {"sizes", tuning.sizes}};
+      {"method", options.method}, {"budget", options.budget}, {"sizes", tuning.sizes}};
   const std::optional<std::filesystem::path> policy = policy_file_for(options);
   document["search"]["policy"] = policy ? Json(policy->string()) : Json();
   document["search"].update(search_json(tuning.report));

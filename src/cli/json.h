@@ -37,10 +37,10 @@ void print_build_json(const Build& built, const std::vector<std::filesystem::pat
 void print_bench_json(const std::vector<BenchedKernel>& kernels);
 void print_model_bench_json(const Build& built, const ModelBenchmark& benchmark);
 void print_explain_json(const Build& built, const std::filesystem::path& page);
-void print_pack_json(const bundle::Packed& packed, const Invocation& invocation);
+void print_pack_json(const bundle::Packed& packed, const PackFlags& flags);
 void print_deployment_json(const bundle::Deployment& deployment);
 /// A search alone has no ranks.
-void print_tune_json(const cluster::JointTuning& joint, const Options& options,
+void print_tune_json(const cluster::JointTuning& joint, const SearchOptions& options,
                      const std::vector<std::filesystem::path>& files);
 void print_study_json(const scaling::Study& study);
 void print_learning_json(const Learning& learning);

@@ -8,10 +8,10 @@ namespace dojo::cli {
 namespace {
 
 void search_each(const Invocation& invocation) {
-  for (Job& job : jobs_of(invocation)) {
-    job.options.search = "agent";
-    if (job.options.budget == 0) job.options.budget = kDefaultBudget;
-    const Tuning tuning = search_and_tell(job.source, job.options);
+  SearchOptions searching = with_a_budget(search_options(invocation.options));
+  searching.method = "agent";
+  for (const Job& job : jobs_of(invocation)) {
+    const Tuning tuning = search_and_tell(job.source, job.options, searching);
     if (tuning.report.ending == search::Ending::Interrupted) break;
   }
   release_signals();
@@ -19,19 +19,20 @@ void search_each(const Invocation& invocation) {
 
 }  // namespace
 
-void learn_command(const Invocation& invocation) {
+void learn_command(const Invocation& invocation, const LearnFlags& flags) {
   for (const std::string& file : invocation.files) {
     if (file.ends_with(".onnx")) {
       fail("{} is a model: `dojo tune` it, and `dojo learn` will find its kernels in the store",
            file);
     }
   }
+  const SearchOptions searching = search_options(invocation.options);
   const std::filesystem::path destination =
-      policy_destination(invocation.output, invocation.options, invocation.force);
+      policy_destination(flags.output, searching, invocation.force);
   require_not_input(destination, {invocation.files.begin(), invocation.files.end()});
   search_each(invocation);
   fmt::print(stderr, "training on the store\n");
-  const Learning learning = learn_from_store(destination, invocation.options, invocation.force);
+  const Learning learning = learn_from_store(destination, build_options(invocation.options), searching, invocation.force);
   warn(learning.warnings);
   if (invocation.json) return print_learning_json(learning);
   const learn::Policy& policy = learning.policy;

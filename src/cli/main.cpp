@@ -27,13 +27,12 @@ int report(const std::string& message, bool json, int status) {
 }
 
 void carry_out(CommandLine& line) {
-  // Only the first rank need have the files.
-  if (line.command == tune_command && cluster::is_launched_among_ranks()) {
-    tune_among_ranks_command(line.invocation);
-    return;
-  }
-  const std::vector<Array> constants = read_constants(line.invocation, line.invocation.options);
-  line.command(line.invocation);
+  Invocation& invocation = line.invocation;
+  // Among ranks only the first need have the files, and it reads them itself.
+  const bool is_among_ranks = invocation.command == "tune" && cluster::is_launched_among_ranks();
+  const std::vector<Array> constants =
+      is_among_ranks ? std::vector<Array>{} : read_constants(invocation, invocation.options);
+  line.command(invocation);
 }
 
 int run(const Words& words) {

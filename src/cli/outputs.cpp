@@ -16,9 +16,9 @@ bool is_same_file(const std::string& first, const std::string& second) {
 }
 
 bool may_write_output(const std::string& name, const std::string& file,
-                      const Invocation& invocation) {
+                      const Invocation& invocation, const RunFlags& flags) {
   const bool is_updated_in_place =
-      invocation.inputs.contains(name) && is_same_file(invocation.inputs.at(name), file);
+      flags.inputs.contains(name) && is_same_file(flags.inputs.at(name), file);
   return invocation.force.is_given || is_updated_in_place || is_replaceable(file, FileKind::Array);
 }
 
@@ -52,9 +52,9 @@ bool differ_only_by_rounding(const Array& held, const Array& result) {
 
 }  // namespace
 
-void check_output_names(const Program& program, const Invocation& invocation) {
+void check_output_names(const Program& program, const Invocation& invocation, const RunFlags& flags) {
   std::map<std::filesystem::path, std::string> writers;
-  for (const auto& [name, file] : invocation.outputs) {
+  for (const auto& [name, file] : flags.outputs) {
     const Parameter* parameter = program.parameter(name);
     if (parameter == nullptr ||
         (parameter->role != Role::Result && parameter->role != Role::InOut)) {
@@ -72,28 +72,28 @@ void check_output_names(const Program& program, const Invocation& invocation) {
   }
 }
 
-void require_room_for_outputs(const Arguments& arguments, const Invocation& invocation) {
-  for (const auto& output : invocation.outputs) {
+void require_room_for_outputs(const Arguments& arguments, const Invocation& invocation, const RunFlags& flags) {
+  for (const auto& output : flags.outputs) {
     const std::string& file = output.second;
-    if (may_write_output(output.first, file, invocation)) continue;
+    if (may_write_output(output.first, file, invocation, flags)) continue;
     const auto is_this_file = [&](const auto& input) { return is_same_file(input.second, file); };
-    const bool is_read = std::ranges::any_of(invocation.inputs, is_this_file) ||
+    const bool is_read = std::ranges::any_of(flags.inputs, is_this_file) ||
                          std::ranges::any_of(invocation.constant_files, is_this_file);
     if (is_read || !read_array_like(arguments.arrays.at(output.first), file))
       refuse_to_replace(file, invocation.force);
   }
 }
 
-void write_outputs(const Arguments& arguments, const Invocation& invocation) {
+void write_outputs(const Arguments& arguments, const Invocation& invocation, const RunFlags& flags) {
   // Dojo 0.1 wrote the very bytes that NumPy does. Such a file is known only by its result.
-  for (const auto& [name, file] : invocation.outputs) {
-    if (may_write_output(name, file, invocation)) continue;
+  for (const auto& [name, file] : flags.outputs) {
+    if (may_write_output(name, file, invocation, flags)) continue;
     const Array& result = arguments.arrays.at(name);
     const std::optional<Array> held = read_array_like(result, file);
     if (!held || !differ_only_by_rounding(*held, result)) refuse_to_replace(file, invocation.force);
   }
   StagedFiles files;
-  for (const auto& [name, file] : invocation.outputs) {
+  for (const auto& [name, file] : flags.outputs) {
     stage_npy(files, file, arguments.arrays.at(name));
   }
   files.commit();

@@ -82,7 +82,7 @@ void print_files(const Build& built, const std::vector<std::filesystem::path>& f
   fmt::print("{}\n", schedule_path(built, files.front().parent_path()).string());
 }
 
-Build build_and_tell(const Source& source, const Options& options,
+Build build_and_tell(const Source& source, const BuildOptions& options,
                      const std::string& schedule_file) {
   const Stopwatch stopwatch;
   Build built = schedule_file.empty() ? build(source, options)

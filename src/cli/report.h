@@ -27,7 +27,7 @@ void tell_of_build(const Build& built, double seconds);
 void print_files(const Build& built, const std::vector<std::filesystem::path>& files);
 
 /// Builds, with the moves in `schedule_file` unless that is empty, and tells of it.
-Build build_and_tell(const Source& source, const Options& options,
+Build build_and_tell(const Source& source, const BuildOptions& options,
                      const std::string& schedule_file = "");
 
 }  // namespace dojo::cli

@@ -26,9 +26,9 @@ std::string scalar_text(const Array& scalar) {
 }
 
 void print_unsaved(const Signature& signature, const Arguments& arguments,
-                   const Invocation& invocation) {
+                   const Invocation& invocation, const RunFlags& flags) {
   for (const Signature::Slot& slot : signature.slots()) {
-    if (!slot.is_written() || invocation.outputs.contains(slot.name)) continue;
+    if (!slot.is_written() || flags.outputs.contains(slot.name)) continue;
     if (!slot.is_scalar()) {
       warn({fmt::format("{0} was not saved; add --output {0}=FILE.npy", slot.name)});
     } else if (!invocation.json) {
@@ -39,23 +39,23 @@ void print_unsaved(const Signature& signature, const Arguments& arguments,
 
 }  // namespace
 
-void run_command(const Invocation& invocation) {
+void run_command(const Invocation& invocation, const RunFlags& flags) {
   // Mistakes in the arguments show before the build, which takes far longer.
   const Source source = read_source(invocation.files.front());
-  const Options& options = invocation.options;
+  const BuildOptions options = build_options(invocation.options);
   const Program program = read_interface(source, options);
   const Signature signature(program);
-  check_input_names(program, invocation);
-  check_output_names(program, invocation);
-  const Arguments arguments = gather_arguments(signature, invocation);
-  require_room_for_outputs(arguments, invocation);
+  check_input_names(program, flags.inputs);
+  check_output_names(program, invocation, flags);
+  const Arguments arguments = gather_arguments(signature, flags.inputs);
+  require_room_for_outputs(arguments, invocation, flags);
 
-  const Build built = build_and_tell(source, invocation.options);
+  const Build built = build_and_tell(source, options);
   call(built, arguments);
 
-  write_outputs(arguments, invocation);
-  print_unsaved(signature, arguments, invocation);
-  if (invocation.json) print_run_json(built, arguments, invocation.outputs);
+  write_outputs(arguments, invocation, flags);
+  print_unsaved(signature, arguments, invocation, flags);
+  if (invocation.json) print_run_json(built, arguments, flags.outputs);
 }
 
 }  // namespace dojo::cli

@@ -34,8 +34,7 @@ scaling::Study study_command(const ScaleFlags& flags) {
   return study;
 }
 
-scaling::Study study_file(const Invocation& invocation) {
-  const ScaleFlags& flags = invocation.scale;
+scaling::Study study_file(const Invocation& invocation, const ScaleFlags& flags) {
   const std::string& file = invocation.files.front();
   const std::string extension = scaling::lower_case(std::filesystem::path(file).extension());
   if (extension != ".dojo" && extension != ".onnx" && flags.variations.empty()) {
@@ -69,17 +68,17 @@ void print_study(const scaling::Study& study, bool is_in_seconds) {
 
 }  // namespace
 
-void scale_command(const Invocation& invocation) {
-  require_not_input(invocation.output, {invocation.files.begin(), invocation.files.end()});
-  require_replaceable(invocation.output, FileKind::Page, invocation.force);
+void scale_command(const Invocation& invocation, const ScaleFlags& flags) {
+  require_not_input(flags.output, {invocation.files.begin(), invocation.files.end()});
+  require_replaceable(flags.output, FileKind::Page, invocation.force);
   const scaling::Study study =
-      invocation.files.empty() ? study_command(invocation.scale) : study_file(invocation);
+      invocation.files.empty() ? study_command(flags) : study_file(invocation, flags);
   warn(study.warnings);
-  if (!invocation.json) print_study(study, !invocation.scale.variations.empty());
-  if (!invocation.output.empty()) {
+  if (!invocation.json) print_study(study, !flags.variations.empty());
+  if (!flags.output.empty()) {
     // The command that was timed may have written there.
-    require_replaceable(invocation.output, FileKind::Page, invocation.force);
-    write_file(invocation.output, render_scaling_page(study));
+    require_replaceable(flags.output, FileKind::Page, invocation.force);
+    write_file(flags.output, render_scaling_page(study));
   }
   if (invocation.json) print_study_json(study);
 }

@@ -44,11 +44,11 @@ void print_comparison(const Comparison& comparison) {
   print_table(rows, /*text_columns=*/1);
 }
 
-Comparison compare_on_samples(const Source& source, const Invocation& invocation,
+Comparison compare_on_samples(const Source& source, const Invocation& invocation, const SparsifyFlags& flags,
                               const Arguments& samples) {
-  Options options = invocation.options;
+  BuildOptions options = build_options(invocation.options);
   options.typical.insert(samples.sizes.begin(), samples.sizes.end());
-  const Source pruned = read_source(invocation.output);
+  const Source pruned = read_source(flags.output);
   const Build before = build_and_tell(source, options);
   const Build after = build_and_tell(pruned, options);
   if (executor_of(before.target).is_emulated) warn({kEmulatedTimes});
@@ -57,26 +57,26 @@ Comparison compare_on_samples(const Source& source, const Invocation& invocation
 
 }  // namespace
 
-void sparsify_command(const Invocation& invocation) {
+void sparsify_command(const Invocation& invocation, const SparsifyFlags& flags) {
   const Source source = read_source(invocation.files.front());
   if (!source.is_onnx) fail("{} is not an .onnx file, and only those have weights", source.file);
-  if (std::filesystem::path(invocation.output).extension() != ".onnx")
-    fail("the pruned model's name must end in .onnx, and is {}", in_quotes(invocation.output));
+  if (std::filesystem::path(flags.output).extension() != ".onnx")
+    fail("the pruned model's name must end in .onnx, and is {}", in_quotes(flags.output));
   std::optional<Arguments> samples;
-  if (!invocation.inputs.empty()) {
-    const Program interface = read_interface(source, invocation.options);
-    check_input_names(interface, invocation);
-    samples = gather_arguments(Signature(interface), invocation);
+  if (!flags.inputs.empty()) {
+    const Program interface = read_interface(source, source_options(invocation.options));
+    check_input_names(interface, flags.inputs);
+    samples = gather_arguments(Signature(interface), flags.inputs);
   }
-  const Pruning pruning = sparsify(source, invocation.pruning, invocation.output, invocation.force);
-  if (invocation.pruning.block.rows % sparse::kFewestFeatures != 0) {
+  const Pruning pruning = sparsify(source, flags.pruning, flags.output, invocation.force);
+  if (flags.pruning.block.rows % sparse::kFewestFeatures != 0) {
     warn({fmt::format(
         "a build skips only blocks whose outputs are a multiple of {}, so these may save nothing",
         sparse::kFewestFeatures)});
   }
   if (!invocation.json) print_pruning(pruning);
   std::optional<Comparison> comparison;
-  if (samples) comparison = compare_on_samples(source, invocation, *samples);
+  if (samples) comparison = compare_on_samples(source, invocation, flags, *samples);
   if (invocation.json) return print_pruning_json(pruning, comparison);
   if (comparison) print_comparison(*comparison);
 }

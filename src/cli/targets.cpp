@@ -45,7 +45,7 @@ void targets_command(const Invocation& invocation) {
   if (!invocation.files.empty()) {
     Options options = invocation.options;
     options.target = invocation.files.front();
-    fmt::print("{}", to_target_file(target_for(options)));
+    fmt::print("{}", to_target_file(targets_of(options).picked()));
     return;
   }
   std::vector<TargetStatus> statuses;

@@ -15,20 +15,23 @@
 #include "driver/tune/strategy.h"
 #include "frontend/notation/source.h"
 #include "support/text.h"
+#include <atomic>
 
 namespace dojo::cli {
 namespace {
 
-volatile std::sig_atomic_t was_signalled = 0;
+constexpr double kDefaultBudget = 30;
+
+std::atomic<bool> was_signalled = false;
 Stopwatch since_signal;
 
 /// The first signal asks the search to end. The second ends the process, as it would have.
 void note_signal(int signal) {
   // `timeout` signals both the process and its group, which is one request.
   constexpr double kEchoSeconds = 0.05;
-  if (was_signalled == 0) {
+  if (!was_signalled) {
     since_signal = {};
-    was_signalled = 1;
+    was_signalled = true;
   } else if (since_signal.seconds() > kEchoSeconds) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
@@ -53,7 +56,7 @@ void tell_of_search(const Tuning& tuning) {
   }
 }
 
-void tell_of_policy(const std::string& name, const Options& options) {
+void tell_of_policy(const std::string& name, const SearchOptions& options) {
   const std::optional<std::filesystem::path> policy = policy_file_for(options);
   fmt::print(stderr, "{}: the agent started {}\n", name,
              policy ? "from the policy " + policy->string() : "afresh, with no policy");
@@ -103,33 +106,57 @@ void tell_of_ranks(std::vector<cluster::RankAccount> ranks) {
   }
 }
 
-Options with_a_budget(Options options) {
-  if (options.budget == 0) options.budget = kDefaultBudget;
-  return options;
-}
-
-Source source_to_tune(const Invocation& invocation, const Options& options) {
+Source source_to_tune(const Invocation& invocation, const TuneFlags& flags,
+                      const BuildOptions& options) {
   Source source = read_source(invocation.files.front());
   // A place that cannot be written should not come to light only after the search.
   if (!is_model(source, options)) read_kernel(source, options);
-  if (invocation.directory.empty()) return source;
-  require_room_for_library(source, options, invocation.directory, invocation.force);
-  make_directories(invocation.directory);
+  if (flags.directory.empty()) return source;
+  require_room_for_library(source, options, flags.directory, invocation.force);
+  make_directories(flags.directory);
   return source;
 }
 
 void conclude(const cluster::JointTuning& joint, const Invocation& invocation,
-              const Options& options) {
+              const TuneFlags& flags, const SearchOptions& searching) {
   const Tuning& tuning = joint.tuning;
   std::vector<std::filesystem::path> files;
-  if (!invocation.directory.empty())
-    files = write_library(tuning.built, invocation.directory, invocation.force);
+  if (!flags.directory.empty())
+    files = write_library(tuning.built, flags.directory, invocation.force);
   if (invocation.json) {
-    print_tune_json(joint, options, files);
+    print_tune_json(joint, searching, files);
     return;
   }
   print_result(tuning);
   print_files(tuning.built, files);
+}
+
+/// Only the first rank need have the files.
+void tune_among_ranks(const Invocation& invocation, const TuneFlags& flags,
+                      const SearchOptions& searching) {
+  Options options = invocation.options;
+  options.budget = searching.budget;
+  cluster::World world;
+  const std::function<bool()> is_interrupted = catch_signals();
+  const cluster::Order order = cluster::order_of(invocation.files.front(), flags.directory, options,
+                                                 invocation.constant_files);
+  if (world.rank() != 0) {
+    const std::string fault = cluster::follow(world.channel(), options, order, is_interrupted);
+    world.leave();
+    if (!fault.empty()) throw Error(fault);
+    return;
+  }
+  std::vector<Array> constants;
+  const auto prepare = [&] {
+    constants = read_constants(invocation, options);
+    return source_to_tune(invocation, flags, build_options(options));
+  };
+  const cluster::JointTuning joint = cluster::lead(world, options, order, prepare, is_interrupted);
+  tell_of_ranks(joint.ranks);
+  tell_of_search(joint.tuning);
+  tell_of_build(joint.tuning.built, joint.tuning.report.phases.at("build"));
+  conclude(joint, invocation, flags, searching);
+  std::fflush(stdout);
 }
 
 }  // namespace
@@ -142,7 +169,7 @@ std::function<bool()> catch_signals() {
   sigaddset(&action.sa_mask, SIGTERM);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  return [] { return was_signalled != 0; };
+  return [] { return was_signalled.load(); };
 }
 
 void release_signals() {
@@ -150,43 +177,27 @@ void release_signals() {
   std::signal(SIGTERM, SIG_DFL);
 }
 
-Tuning search_and_tell(const Source& source, const Options& options) {
-  Tuning tuning = tune(source, options, Progress::Always, catch_signals());
-  if (options.search == "agent") tell_of_policy(tuning.built.name, options);
+SearchOptions with_a_budget(SearchOptions searching) {
+  if (searching.budget == 0) searching.budget = kDefaultBudget;
+  return searching;
+}
+
+Tuning search_and_tell(const Source& source, const BuildOptions& options,
+                       const SearchOptions& searching) {
+  Tuning tuning = tune(source, options, searching, Progress::Always, catch_signals());
+  if (searching.method == "agent") tell_of_policy(tuning.built.name, searching);
   tell_of_search(tuning);
-  if (options.start == "plain" && !is_model(source, options)) tell_of_plain_start(tuning);
+  if (searching.start == "plain" && !is_model(source, options)) tell_of_plain_start(tuning);
   tell_of_build(tuning.built, tuning.report.phases.at("build"));
   return tuning;
 }
 
-void tune_command(const Invocation& invocation) {
-  const Options options = with_a_budget(invocation.options);
-  conclude({search_and_tell(source_to_tune(invocation, options), options)}, invocation, options);
-}
-
-void tune_among_ranks_command(const Invocation& invocation) {
-  Options options = with_a_budget(invocation.options);
-  cluster::World world;
-  const std::function<bool()> is_interrupted = catch_signals();
-  const cluster::Order order = cluster::order_of(invocation.files.front(), invocation.directory,
-                                                 options, invocation.constant_files);
-  if (world.rank() != 0) {
-    const std::string fault = cluster::follow(world.channel(), options, order, is_interrupted);
-    world.leave();
-    if (!fault.empty()) throw Error(fault);
-    return;
-  }
-  std::vector<Array> constants;
-  const auto prepare = [&] {
-    constants = read_constants(invocation, options);
-    return source_to_tune(invocation, options);
-  };
-  const cluster::JointTuning joint = cluster::lead(world, options, order, prepare, is_interrupted);
-  tell_of_ranks(joint.ranks);
-  tell_of_search(joint.tuning);
-  tell_of_build(joint.tuning.built, joint.tuning.report.phases.at("build"));
-  conclude(joint, invocation, options);
-  std::fflush(stdout);
+void tune_command(const Invocation& invocation, const TuneFlags& flags) {
+  const SearchOptions searching = with_a_budget(search_options(invocation.options));
+  if (cluster::is_launched_among_ranks()) return tune_among_ranks(invocation, flags, searching);
+  const BuildOptions options = build_options(invocation.options);
+  const Source source = source_to_tune(invocation, flags, options);
+  conclude({search_and_tell(source, options, searching)}, invocation, flags, searching);
 }
 
 }  // namespace dojo::cli

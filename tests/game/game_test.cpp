@@ -26,7 +26,7 @@ Game game_after(
     const std::string& moves, const std::string& kernel = kScale,
     std::function<void()> poll = [] {}) {
   const Options options{.sizes = {{"N", 20}}, .typical = {{"M", 100}}, .threads = 1};
-  Game game = start_game({kernel}, options, std::move(poll));
+  Game game = start_game({kernel}, build_options(options), std::move(poll));
   play_schedule(game, {moves});
   return game;
 }

@@ -237,7 +237,7 @@ class GraphCase {
   ModelDefinition model_;
   Sizes sizes_;
   std::map<std::string, Array> given_;
-  Options options_;
+  BuildOptions options_ = build_options({});
   Arguments expected_;
 };
 

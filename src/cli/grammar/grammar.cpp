@@ -12,7 +12,11 @@ namespace dojo::cli {
 Grammar::Grammar() {
   app.set_version_flag("--version", fmt::format("dojo {}", version()));
   app.require_subcommand(1);
-  add_library_commands();
+  add_model_flags(add_command("check", "Parse and type-check a file", check_command), invocation);
+  add_run_command();
+  add_build_command();
+  add_tune_command();
+  add_bench_command();
   add_learn_command();
   add_show_command();
   add_grad_command();
@@ -21,6 +25,7 @@ Grammar::Grammar() {
   add_deploy_command();
   add_scale_command();
   add_game_commands();
+  add_explain_command();
   add_store_commands();
   add_cache_commands();
   add_targets_command();
@@ -32,7 +37,7 @@ Grammar::Grammar() {
   add_examples(app);
 }
 
-CLI::App& Grammar::add_command(const std::string& name, const std::string& purpose, Command action,
+CLI::App& Grammar::add_command(const std::string& name, const std::string& purpose, const Command& action,
                                bool takes_many_files) {
   CLI::App& command = *app.add_subcommand(name, purpose);
   if (takes_many_files) {
@@ -46,41 +51,50 @@ CLI::App& Grammar::add_command(const std::string& name, const std::string& purpo
   return *command.callback([this, action] { chosen = action; });
 }
 
-void Grammar::add_library_commands() {
-  add_command("check", "Parse and type-check a file", check_command);
-
-  CLI::App& run = add_command("run", "Run a kernel or model on .npy files", run_command);
-  add_pairs(run, "--input", "NAME=VALUE", invocation.inputs, as_text)
+void Grammar::add_run_command() {
+  const BoundFlags flags(run_command);
+  CLI::App& run = add_command("run", "Run a kernel or model on .npy files", flags.command);
+  add_pairs(run, "--input", "NAME=VALUE", flags->inputs, as_text)
       ->description("A .npy file for an array, or a number for a scalar or size");
-  add_pairs(run, "--output", "NAME=FILE", invocation.outputs, as_text)
+  add_pairs(run, "--output", "NAME=FILE", flags->outputs, as_text)
       ->description("Where to save a result or an inout array");
+  add_model_flags(run, invocation);
+}
 
-  CLI::App& build = add_command("build", "Write a checked C library", build_command);
-  add_directory(build, invocation)->required();
-  add_schedule(build, invocation, "Play these moves, in place of the best known");
-  build.add_flag("--fortran", invocation.writes_fortran, "Write a Fortran module too");
+void Grammar::add_build_command() {
+  const BoundFlags flags(build_command);
+  CLI::App& build = add_command("build", "Write a checked C library", flags.command);
+  add_directory(build, flags->directory)->required();
+  add_schedule(build, flags->schedule, "Play these moves, in place of the best known");
+  build.add_flag("--fortran", flags->writes_fortran, "Write a Fortran module too");
+  add_model_flags(build, invocation);
+}
 
+void Grammar::add_tune_command() {
+  const BoundFlags flags(tune_command);
   CLI::App& tune =
-      add_command("tune", "Search for a faster schedule, remember it and build", tune_command);
-  add_directory(tune, invocation);
+      add_command("tune", "Search for a faster schedule, remember it and build", flags.command);
+  add_directory(tune, flags->directory);
   add_search_flags(tune, invocation, "How long to search, as in 90, 30s, 5m or 1h; by default 30s");
+  add_model_flags(tune, invocation);
+}
 
+void Grammar::add_bench_command() {
+  const BoundFlags flags(bench_command);
   CLI::App& bench =
       add_command("bench", "Time kernels against their plain loops and the machine's limit",
-                  bench_command, /*takes_many_files=*/true);
-  bench.add_flag("--no-plain", invocation.skip_plain_loops, "Do not time the plain loops");
-  add_schedule(bench, invocation, "Play these moves, in place of the best known");
-
-  for (const char* name : {"check", "run", "build", "tune", "bench"}) {
-    add_model_flags(*app.get_subcommand(name), invocation);
-  }
+                  flags.command, /*takes_many_files=*/true);
+  bench.add_flag("--no-plain", flags->skip_plain_loops, "Do not time the plain loops");
+  add_schedule(bench, flags->schedule, "Play these moves, in place of the best known");
+  add_model_flags(bench, invocation);
 }
 
 void Grammar::add_learn_command() {
+  const BoundFlags flags(learn_command);
   CLI::App& learn = add_command("learn", "Train the agent on kernels and on the tuning store",
-                                learn_command, /*takes_many_files=*/true);
+                                flags.command, /*takes_many_files=*/true);
   learn.get_option("FILE")->required(false)->description("Any .dojo files to search first");
-  learn.add_option("-o", invocation.output, "Where to save the policy; by default in the cache")
+  learn.add_option("-o", flags->output, "Where to save the policy; by default in the cache")
       ->type_name("FILE");
   add_search_flags(learn, invocation,
                    "How long to search each file, as in 90, 30s or 5m; by default 30s");
@@ -99,25 +113,26 @@ void Grammar::add_show_command() {
 }
 
 void Grammar::add_grad_command() {
-  CLI::App& grad = add_command("grad", "Print the gradient of a kernel or a model", grad_command);
-  GradientRequest& request = invocation.gradient;
+  const BoundFlags flags(grad_command);
+  CLI::App& grad = add_command("grad", "Print the gradient of a kernel or a model", flags.command);
   grad.get_option("FILE")->description("A .dojo or .onnx file");
   add_shape_flag(grad, invocation.options);
-  grad.add_option("--wrt", request.wrt, "The parameters to differentiate; by default every float")
+  grad.add_option("--wrt", flags->wrt, "The parameters to differentiate; by default every float")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("x,w");
-  grad.add_flag("--value", request.returns_value, "Return the results too");
-  add_bytes(grad, "--memory", request.memory)->description("The most workspace, as in 200MB");
+  grad.add_flag("--value", flags->returns_value, "Return the results too");
+  add_bytes(grad, "--memory", flags->memory)->description("The most workspace, as in 200MB");
 }
 
 void Grammar::add_sparsify_command() {
+  const BoundFlags flags(sparsify_command);
   CLI::App& sparsify =
-      add_command("sparsify", "Prune a model's weights to blocks", sparsify_command);
-  PruningRequest& request = invocation.pruning;
+      add_command("sparsify", "Prune a model's weights to blocks", flags.command);
+  PruningRequest& request = flags->pruning;
   sparsify.get_option("FILE")->description("An .onnx file");
   remove_flags(sparsify, {"--kernel", "--name", "--strict"});
-  sparsify.add_option("-o", invocation.output, "Where to write the pruned model")
+  sparsify.add_option("-o", flags->output, "Where to write the pruned model")
       ->type_name("FILE")
       ->required();
   add_converted(sparsify, "--sparsity", "a share from 0 to under 1, such as 0.8", request.sparsity,
@@ -135,20 +150,21 @@ void Grammar::add_sparsify_command() {
   sparsify.add_option("--keep-dense", request.dense, "Leave alone those that match")
       ->allow_extra_args(false)
       ->type_name("GLOB");
-  add_pairs(sparsify, "--input", "NAME=FILE", invocation.inputs, as_text)
+  add_pairs(sparsify, "--input", "NAME=FILE", flags->inputs, as_text)
       ->description("A sample input, on which both models are compared");
   add_shape_flag(sparsify, invocation.options);
 }
 
 void Grammar::add_pack_command() {
+  const BoundFlags flags(pack_command);
   CLI::App& pack = add_command("pack", "Write a bundle that is specialised where it lands",
-                               pack_command, /*takes_many_files=*/true);
+                               flags.command, /*takes_many_files=*/true);
   add_model_flags(pack, invocation);
   pack.get_option("FILE")->description("One or more .dojo or .onnx files");
-  pack.add_option("-o", invocation.directory, "Where to write it, as an OCI image layout")
+  pack.add_option("-o", flags->directory, "Where to write it, as an OCI image layout")
       ->type_name("BUNDLE")
       ->required();
-  pack.add_option("--kind", invocation.kind,
+  pack.add_option("--kind", flags->kind,
                   "ir (the default), for dojo deploy; or source, for a C compiler alone")
       ->type_name("KIND")
       ->check(CLI::IsMember(bundle_kinds()).description(""));
@@ -157,59 +173,60 @@ void Grammar::add_pack_command() {
                   "Whose schedules or C it holds; by default x86-64,avx2,avx512,neon,rvv",
                   targets_mistake);
   pack.get_option("--threads")->description("The most threads for a call; by default 8");
-  add_pairs(pack, "--input", "NAME=VALUE", invocation.inputs, as_text)
+  add_pairs(pack, "--input", "NAME=VALUE", flags->inputs, as_text)
       ->description("An input of the test vector; by default they are made up");
 }
 
 void Grammar::add_deploy_command() {
+  const BoundFlags flags(deploy_command);
   CLI::App& deploy =
-      add_command("deploy", "Build a bundle's libraries for this machine", deploy_command);
+      add_command("deploy", "Build a bundle's libraries for this machine", flags.command);
   remove_flags(deploy, {"FILE", "--kernel", "--name", "--strict"});
   add_file(deploy, invocation, "What dojo pack wrote, or a tar of it; it may end in :TAG",
            "BUNDLE");
-  add_directory(deploy, invocation)
+  add_directory(deploy, flags->directory)
       ->description("Where to write the libraries, in place of an earlier deployment");
   add_budget(deploy, invocation, "Search for this long first, as in 90, 30s, 5m or 1h");
   deploy.get_option("--measurements")->needs("--budget");
-  deploy.add_flag("--dry-run", invocation.is_dry_run, "Only say what would be chosen")
+  deploy.add_flag("--dry-run", flags->is_dry_run, "Only say what would be chosen")
       ->excludes("--budget");
   deploy
-      .add_option("--cpuinfo", invocation.cpuinfo,
+      .add_option("--cpuinfo", flags->cpuinfo,
                   "Choose for the machine whose /proc/cpuinfo this is")
       ->type_name("FILE")
       ->needs("--dry-run")
       ->excludes("--target");
-  deploy.callback([this] {
-    if (invocation.directory.empty() && !invocation.is_dry_run) throw CLI::RequiredError("-o");
-    chosen = deploy_command;
+  deploy.callback([this, flags] {
+    if (flags->directory.empty() && !flags->is_dry_run) throw CLI::RequiredError("-o");
+    chosen = flags.command;
   });
 }
 
 void Grammar::add_scale_command() {
+  const BoundFlags flags(scale_command);
   CLI::App& scale =
-      add_command("scale", "Predict the time at sizes too large to try", scale_command);
-  ScaleFlags& flags = invocation.scale;
+      add_command("scale", "Predict the time at sizes too large to try", flags.command);
   add_model_flags(scale, invocation);
   remove_flags(scale, {"--name", "--embed-weights"});
   scale.get_option("FILE")->required(false)->description(
       "A .dojo or .onnx file, or measurements: CSV, or Extra-P's text or JSON");
-  scale.add_option("--command", flags.command, "Or any program, as in './app {N}'")
+  scale.add_option("--command", flags->command, "Or any program, as in './app {N}'")
       ->type_name("CMD")
       ->excludes("FILE");
   add_each_converted(scale, "--vary",
                      "a rising range above 0 such as N=64..1024, or a list such as N=10,20,50",
-                     flags.variations, scaling::parse_variation)
+                     flags->variations, scaling::parse_variation)
       ->description("Measure at these values")
       ->type_name("N=64..1024");
-  add_each_converted(scale, "--predict", "a point such as p=1024,n=9000", flags.predictions,
+  add_each_converted(scale, "--predict", "a point such as p=1024,n=9000", flags->predictions,
                      as_point)
       ->description("Predict at this point")
       ->type_name("N=8192");
-  add_number(scale, "--repeats", flags.repeats, 1)
+  add_number(scale, "--repeats", flags->repeats, 1)
       ->description("How often to time each point")
       ->needs("--vary");
   scale
-      .add_option("--prior", flags.prior, "The metric that counts, and so gives the shape; or none")
+      .add_option("--prior", flags->prior, "The metric that counts, and so gives the shape; or none")
       ->type_name("METRIC");
   const auto add_columns = [&](const char* flag, Words& names, const char* purpose) {
     scale.add_option(flag, names, purpose)
@@ -218,14 +235,14 @@ void Grammar::add_scale_command() {
         ->type_name("COLUMNS")
         ->excludes("--vary");
   };
-  add_columns("--region", flags.columns.regions, "The columns of a CSV file that name a region");
-  add_columns("--parameter", flags.columns.parameters, "Those that are parameters");
-  add_columns("--value", flags.columns.values, "Those to model");
-  scale.add_option("-o", invocation.output, "Write an HTML page of plots too")->type_name("PAGE");
-  scale.callback([this] {
-    if (invocation.files.empty() && invocation.scale.command.empty())
+  add_columns("--region", flags->columns.regions, "The columns of a CSV file that name a region");
+  add_columns("--parameter", flags->columns.parameters, "Those that are parameters");
+  add_columns("--value", flags->columns.values, "Those to model");
+  scale.add_option("-o", flags->output, "Write an HTML page of plots too")->type_name("PAGE");
+  scale.callback([this, flags] {
+    if (invocation.files.empty() && flags->command.empty())
       throw CLI::RequiredError("FILE or --command");
-    chosen = scale_command;
+    chosen = flags.command;
   });
 }
 
@@ -240,25 +257,31 @@ void Grammar::add_targets_command() {
 }
 
 void Grammar::add_game_commands() {
-  add_schedule(add_command("moves", "List the legal moves", moves_command), invocation,
+  const BoundFlags moves(moves_command);
+  add_schedule(add_command("moves", "List the legal moves", moves.command), moves->schedule,
                "Play these moves first");
-  add_command("apply", "Replay a schedule and print the program", apply_command)
-      .add_option("SCHEDULE", invocation.schedule, "A text file with one move a line")
+  const BoundFlags apply(apply_command);
+  add_command("apply", "Replay a schedule and print the program", apply.command)
+      .add_option("SCHEDULE", apply->schedule, "A text file with one move a line")
       ->type_name("")
       ->required();
-  add_schedule(add_command("play", "Optimise a kernel by hand, move by move", play_command),
-               invocation, "Start with these moves played");
+  const BoundFlags play(play_command);
+  add_schedule(add_command("play", "Optimise a kernel by hand, move by move", play.command),
+               play->schedule, "Start with these moves played");
+}
 
+void Grammar::add_explain_command() {
+  const BoundFlags flags(explain_command);
   CLI::App& explain =
-      add_command("explain", "Write a page that shows what the moves did", explain_command);
-  explain.add_option("-o", invocation.output, "Where to write it")->type_name("PAGE")->required();
-  add_schedule(explain, invocation, "Explain these moves, in place of the best known");
+      add_command("explain", "Write a page that shows what the moves did", flags.command);
+  explain.add_option("-o", flags->output, "Where to write it")->type_name("PAGE")->required();
+  add_schedule(explain, flags->schedule, "Explain these moves, in place of the best known");
   add_search_flags(explain, invocation, "Search for this long first, as in 90, 30s, 5m or 1h");
   explain.get_option("--schedule")->excludes("--budget");
 }
 
 CLI::App& Grammar::add_subcommand(CLI::App& group, const std::string& name,
-                                  const std::string& purpose, Command action) {
+                                  const std::string& purpose, const Command& action) {
   CLI::App& command = *group.add_subcommand(name, purpose);
   group.require_subcommand(1);
   add_json_flag(command, invocation);
@@ -281,9 +304,10 @@ void Grammar::add_cache_commands() {
   CLI::App& cache =
       *app.add_subcommand("cache", "Look after the libraries that are kept for reuse");
   add_subcommand(cache, "size", "Say how much the cache holds", cache_size_command);
+  const BoundFlags flags(cache_prune_command);
   CLI::App& prune =
-      add_subcommand(cache, "prune", "Remove the least recently used entries", cache_prune_command);
-  add_bytes(prune, "--limit", invocation.cache_bytes)
+      add_subcommand(cache, "prune", "Remove the least recently used entries", flags.command);
+  add_bytes(prune, "--limit", flags->bytes)
       ->description("The most to keep, as in 500MB; by default the cache's limit");
   add_subcommand(cache, "clear", "Remove all entries, but no result of tuning",
                  cache_clear_command);

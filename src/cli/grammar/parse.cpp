@@ -51,6 +51,7 @@ std::optional<CommandLine> parse_command_line(const Words& words) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(usage_mistake(grammar.app, error, words));
   }
+  grammar.invocation.command = grammar.app.get_subcommands().front()->get_name();
   return CommandLine{grammar.chosen, std::move(grammar.invocation)};
 }
 

@@ -7,11 +7,13 @@
 
 #include "cli/commands.h"
 #include "dojo/error.h"
+#include <functional>
 
 namespace dojo::cli {
 
 using Words = std::vector<std::string>;
-using Command = void (*)(const Invocation&);
+/// With its own flags bound.
+using Command = std::function<void(const Invocation&)>;
 
 class UsageError : public Error {
  public:

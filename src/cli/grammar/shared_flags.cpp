@@ -86,13 +86,13 @@ void add_model_flags(CLI::App& command, Invocation& invocation) {
                    "Put the weights in the library itself");
 }
 
-CLI::Option* add_directory(CLI::App& command, Invocation& invocation) {
-  return command.add_option("-o", invocation.directory, "Where to write the library")
+CLI::Option* add_directory(CLI::App& command, std::string& directory) {
+  return command.add_option("-o", directory, "Where to write the library")
       ->type_name("DIR");
 }
 
-void add_schedule(CLI::App& command, Invocation& invocation, const std::string& purpose) {
-  command.add_option("--schedule", invocation.schedule, purpose)->type_name("FILE");
+void add_schedule(CLI::App& command, std::string& schedule, const std::string& purpose) {
+  command.add_option("--schedule", schedule, purpose)->type_name("FILE");
 }
 
 void add_budget(CLI::App& command, Invocation& invocation, const std::string& purpose) {

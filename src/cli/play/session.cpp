@@ -20,9 +20,9 @@
 namespace dojo::cli {
 namespace {
 
-Game game_for(const Source& source, const Invocation& invocation) {
-  Game game = start_game(source, invocation.options, Console::poll);
-  if (!invocation.schedule.empty()) play_schedule(game, read_schedule(invocation.schedule));
+Game game_for(const Source& source, const BuildOptions& options, const GameFlags& flags) {
+  Game game = start_game(source, options, Console::poll);
+  if (!flags.schedule.empty()) play_schedule(game, read_schedule(flags.schedule));
   return game;
 }
 
@@ -58,15 +58,15 @@ Words words_of(const Move& move) {
 
 }  // namespace
 
-Session::Session(const Invocation& invocation)
+Session::Session(const Invocation& invocation, const GameFlags& flags)
     : source_(read_source(invocation.files.front())),
-      options_(invocation.options),
+      options_(build_options(invocation.options)),
       force_{invocation.force.is_given, "dojo play --force"},
-      game_(game_for(source_, invocation)),
+      game_(game_for(source_, options_, flags)),
       console_(invocation.json ? stderr : stdout,
                [this](const Words& before) { return completions(before); }),
       rescue_(game_.program().name, game_.schedule()),
-      schedule_file_(invocation.schedule) {}
+      schedule_file_(flags.schedule) {}
 
 std::span<const Session::Command> Session::commands() {
   static constexpr auto kCommands = std::to_array<Command>({

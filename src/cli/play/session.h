@@ -14,7 +14,7 @@ namespace dojo::cli {
 /// One run of `dojo play`.
 class Session {
  public:
-  explicit Session(const Invocation& invocation);
+  Session(const Invocation& invocation, const GameFlags& flags);
 
   /// Until the player quits or the input ends. With piped input, it fails at the end if a file
   /// could not be written, and Ctrl-C ends it.
@@ -57,7 +57,7 @@ class Session {
   void quit(const std::string& argument);
 
   Source source_;
-  Options options_;
+  BuildOptions options_;
   Force force_;
   Game game_;
   Console console_;

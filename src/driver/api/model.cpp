@@ -18,7 +18,7 @@ struct Model::State : graph::BoundModel {
 
 namespace {
 
-graph::BoundModel bound_model(const Source& source, const Options& options) {
+graph::BoundModel bound_model(const Source& source, const SourceOptions& options) {
   graph::BoundModel model = read_definition(source, options);
   if (!source.is_onnx) model.weights = weights_in(options);
   return model;
@@ -53,13 +53,13 @@ Model::Model(State state) : state_(std::make_shared<const State>(std::move(state
 
 Model Model::from_file(const std::filesystem::path& path, const Options& options) {
   const Source source = read_source(path);
-  State state{bound_model(source, options)};
-  if (source.is_onnx) state.for_gradient = read_definition_for_gradient(source, options);
+  State state{bound_model(source, source_options(options))};
+  if (source.is_onnx) state.for_gradient = read_definition_for_gradient(source, source_options(options));
   return Model(std::move(state));
 }
 
 Model Model::from_text(std::string_view text, const Options& options) {
-  return Model(State{bound_model({std::string(text)}, options)});
+  return Model(State{bound_model({std::string(text)}, source_options(options))});
 }
 
 std::string Model::text() const { return to_text(state_->definition); }
@@ -106,11 +106,11 @@ Model Model::gradient(const std::vector<std::string>& wrt, bool returns_value,
 }
 
 Kernel Model::compile(const Options& options) const {
-  Options bound = options;
+  BuildOptions bound = build_options(options);
   for (const auto& [name, weight] : state_->weights) {
     bound.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
   }
-  return Kernel(std::make_shared<const Callable>(tune_and_build({text(), "<model>"}, bound)));
+  return Kernel(std::make_shared<const Callable>(tune_and_build({text(), "<model>"}, bound, search_options(options))));
 }
 
 }  // namespace dojo

@@ -13,14 +13,14 @@
 
 namespace dojo {
 
-Build build(const Source& source, const Options& options) {
+Build build(const Source& source, const BuildOptions& options) {
   Store store;
   Build built = build(source, options, lookup_in(store));
   std::ranges::copy(store.take_warnings(), std::back_inserter(built.artifacts.warnings));
   return built;
 }
 
-Build build(const Source& source, const Options& options, const ScheduleLookup& lookup) {
+Build build(const Source& source, const BuildOptions& options, const ScheduleLookup& lookup) {
   try {
     return run_builder(source, options, lookup);
   } catch (const SourceError& error) {
@@ -29,10 +29,10 @@ Build build(const Source& source, const Options& options, const ScheduleLookup& 
   }
 }
 
-Build build(const Source& source, const Options& options, const Source& schedule) {
+Build build(const Source& source, const BuildOptions& options, const Source& schedule) {
   if (source.is_onnx || chooses_model(source.text, options.kernel))
     fail("a schedule is for one kernel, and a model has many");
-  if (variants_of(options).size() > 1) fail("a schedule is for one target, not {}", options.target);
+  if (options.targets.variants.size() > 1) fail("a schedule is for one target, not {}", options.targets.list);
   Build built =
       build(source, options, ScheduleLookup([&](const Task& task) {
               return FoundSchedule{
@@ -64,10 +64,10 @@ std::size_t entry_named(const Build& built, const std::string& name) {
   fail("{} has no entry {}; it has {}", built.name, in_quotes(name), listed(names));
 }
 
-Task task_of(const Source& source, const Options& options) {
+Task task_of(const Source& source, const BuildOptions& options) {
   Program kernel = choose_kernel(read_module(source.text, source.file), options.kernel, source);
   kernel.strict = specialise(kernel, options, source).strict;
-  return task_for(std::move(kernel), options.sizes, options.typical, options);
+  return task_for(std::move(kernel), options.sizes, options.typical, options.targets.picked());
 }
 
 bool is_runnable(const Build& built) {

@@ -83,15 +83,15 @@ struct Build {
 /// With the best schedule in the store, or else the expert's; it never searches. Writes nothing
 /// but the cache. A schedule that fails its check gives way to a plainer one, with a warning.
 /// Fails if none passes, or if the library cannot be checked and the options do not accept that.
-Build build(const Source& source, const Options& options);
+Build build(const Source& source, const BuildOptions& options);
 /// The same with schedules from elsewhere.
-Build build(const Source& source, const Options& options, const ScheduleLookup& lookup);
+Build build(const Source& source, const BuildOptions& options, const ScheduleLookup& lookup);
 /// The same with the moves of a schedule's text. What they leave of array statements is opened.
 /// The library is cached under the moves, so it also serves when the store gives the same ones.
-Build build(const Source& source, const Options& options, const Source& schedule);
+Build build(const Source& source, const BuildOptions& options, const Source& schedule);
 
 /// What the store knows a kernel by.
-Task task_of(const Source& source, const Options& options);
+Task task_of(const Source& source, const BuildOptions& options);
 
 /// What the exports of one of its entries start with.
 std::string exports_of(const Build& built, std::size_t entry);

@@ -37,10 +37,12 @@ void check_loader(const SharedObject& object, const std::string& name,
 /// weights, by the source and the library's layout.
 class Builder {
  public:
-  Builder(const Source& source, const Options& options) : source_(source), options_(options) {
+  Builder(const Source& source, const BuildOptions& options) : source_(source), options_(options) {
     // The bytes of a large model are not worth keeping.
     built_.source = {source.is_onnx ? "" : source.text, source.file, source.path, source.is_onnx};
-    set_targets(built_, options);
+    built_.variants = options.targets.variants;
+    built_.target = options.targets.picked();
+    if (built_.variants.size() > 1) built_.target.name = options.targets.list;
     timed(built_, "read", [&] { read(); });
   }
 
@@ -318,7 +320,7 @@ class Builder {
   }
 
   const Source& source_;
-  const Options& options_;
+  const BuildOptions& options_;
   Build built_;
   PlanSummary summary_;
   std::optional<SourcePlan> plan_;
@@ -332,7 +334,7 @@ class Builder {
 
 }  // namespace
 
-Build run_builder(const Source& source, const Options& options, const ScheduleLookup& lookup) {
+Build run_builder(const Source& source, const BuildOptions& options, const ScheduleLookup& lookup) {
   return Builder(source, options).run(lookup);
 }
 

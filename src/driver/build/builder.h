@@ -7,6 +7,6 @@
 namespace dojo {
 
 /// build(), but a SourceError is left for the caller to locate.
-Build run_builder(const Source& source, const Options& options, const ScheduleLookup& lookup);
+Build run_builder(const Source& source, const BuildOptions& options, const ScheduleLookup& lookup);
 
 }  // namespace dojo

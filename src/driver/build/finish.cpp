@@ -145,7 +145,7 @@ bool compile_and_check(Build& built, const VariantCheck& check) {
   return !binary.lacks_openmp || is_foreign(built.target);
 }
 
-void require_checked(Build& built, const Options& options) {
+void require_checked(Build& built, const BuildOptions& options) {
   const std::string& reason = built.artifacts.unchecked_because;
   if (reason.empty()) return;
   if (!options.unchecked) {

@@ -31,6 +31,6 @@ Record toolchain_identity(const Build& built);
 bool compile_and_check(Build& built, const VariantCheck& check);
 
 /// Fails if the library could not be checked, unless the options accept that.
-void require_checked(Build& built, const Options& options);
+void require_checked(Build& built, const BuildOptions& options);
 
 }  // namespace dojo

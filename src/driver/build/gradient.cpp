@@ -47,8 +47,8 @@ class MemoryPlanner {
     double bytes = 0;
   };
 
-  MemoryPlanner(const grad::Differentiator& differentiator, const Options& options)
-      : differentiator_(differentiator), target_(target_for(options)), sizes_(options.typical) {}
+  MemoryPlanner(const grad::Differentiator& differentiator, const BuildOptions& options)
+      : differentiator_(differentiator), target_(options.targets.picked()), sizes_(options.typical) {}
 
   Outcome within(double limit) {
     const Outcome keeping_all = outcome_of({});
@@ -122,7 +122,7 @@ std::vector<std::string> or_all_floats(std::vector<std::string> wrt, const Progr
   return wrt;
 }
 
-Gradient gradient_of(const Program& program, const Options& options, GradientRequest request) {
+Gradient gradient_of(const Program& program, const BuildOptions& options, GradientRequest request) {
   request.wrt = or_all_floats(request.wrt, program);
   const grad::Differentiator differentiator(program, request.wrt, request.returns_value);
   const std::string name = program.name + "_grad";
@@ -143,11 +143,11 @@ Gradient gradient_of(const Program& program, const Options& options, GradientReq
 struct WrittenRequest {
   graph::BoundModel model;
   std::size_t entry = 0;
-  Options options;
+  BuildOptions options;
   GradientRequest request;
 };
 
-WrittenRequest written_request(const Source& source, const Options& options,
+WrittenRequest written_request(const Source& source, const BuildOptions& options,
                                const GradientRequest& request,
                                const graph::Describing& describing) {
   WrittenRequest written{.options = options, .request = request};
@@ -182,7 +182,7 @@ WrittenRequest written_request(const Source& source, const Options& options,
 }
 
 /// The integer program plans the memory of one kernel, so under a limit the model becomes one.
-Program as_one_kernel(const ModelDefinition& model, ModelEntry entry, Options options,
+Program as_one_kernel(const ModelDefinition& model, ModelEntry entry, SourceOptions options,
                       const std::vector<std::string>& wrt) {
   Names weights;
   for (Parameter& parameter : entry.interface.parameters) {
@@ -221,7 +221,13 @@ Gradient gradient_of(const Source& source, const WrittenRequest& written) {
 
 }  // namespace
 
-Build build_gradient(const Build& built, Options options, const std::vector<std::string>& wrt) {
+BuildOptions gradient_options(const BuildOptions& options) {
+  const SourceOptions source{
+      .typical = options.typical, .strict = options.strict, .constants = options.constants};
+  return {source, options.targets, "", options.seed, /*embed_weights=*/false, options.unchecked};
+}
+
+Build build_gradient(const Build& built, BuildOptions options, const std::vector<std::string>& wrt) {
   const Source source = built.source.is_onnx ? read_source(built.source.path) : built.source;
   if (!built.source_hash.empty() && source_hash(source, options) != built.source_hash) {
     fail("cannot differentiate {}: its {} changed since it was compiled; compile it again",
@@ -240,14 +246,7 @@ Build build_gradient(const Build& built, Options options, const std::vector<std:
     gradient = gradient_of(source, written);
   }
 
-  options = {.typical = written.options.typical,
-             .target = options.target,
-             .threads = options.threads,
-             .strict = options.strict,
-             .seed = options.seed,
-             .constants = written.options.constants,
-             .runner = options.runner,
-             .unchecked = options.unchecked};
+  options = gradient_options(written.options);
   for (const auto& [name, weight] : written.model.weights) {
     options.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
   }
@@ -262,7 +261,7 @@ Build build_gradient(const Build& built, Options options, const std::vector<std:
   return build({gradient.text}, options);
 }
 
-Gradient differentiate(const Source& source, const Options& options,
+Gradient differentiate(const Source& source, const BuildOptions& options,
                        const GradientRequest& request) {
   if (source.is_onnx || chooses_model(source.text, options.kernel)) {
     return gradient_of(source,

@@ -27,12 +27,15 @@ struct Gradient {
 };
 
 /// A limit that cannot be met is an error, which gives the least that can.
-Gradient differentiate(const Source& source, const Options& options,
+Gradient differentiate(const Source& source, const BuildOptions& options,
                        const GradientRequest& request);
+
+/// Those that still apply to the text of a gradient.
+BuildOptions gradient_options(const BuildOptions& options);
 
 /// The gradient of what was built with these options, which keeps its weights. It takes the same
 /// arguments, and then the seeds.
-Build build_gradient(const Build& built, Options options, const std::vector<std::string>& wrt);
+Build build_gradient(const Build& built, BuildOptions options, const std::vector<std::string>& wrt);
 
 /// As in `4096`, `200MB` or `1.5GiB`.
 std::int64_t parse_bytes(const std::string& text);

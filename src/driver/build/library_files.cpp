@@ -102,14 +102,14 @@ std::vector<fs::path> write_library(const Build& built, const fs::path& director
   return written;
 }
 
-void require_room_for_library(const Source& source, const Options& options,
+void require_room_for_library(const Source& source, const BuildOptions& options,
                               const fs::path& directory, const Force& force, bool with_fortran) {
   // Finding the name takes a reading of the source, which a new folder is spared.
   std::error_code absent;
   if (!fs::is_directory(directory, absent)) return;
   const PlanSummary form = read_form(source, options);
   require_room_at(
-      library_paths(directory, options.name.empty() ? form.name : options.name, target_for(options),
+      library_paths(directory, options.name.empty() ? form.name : options.name, options.targets.picked(),
                     form.form == Form::Handle && !options.embed_weights, with_fortran),
       source, force);
 }

@@ -19,7 +19,7 @@ std::vector<std::filesystem::path> write_library(const Build& built,
                                                  bool with_fortran = false);
 
 /// Refuses what write_library() would, but before the work of building.
-void require_room_for_library(const Source& source, const Options& options,
+void require_room_for_library(const Source& source, const BuildOptions& options,
                               const std::filesystem::path& directory, const Force& force,
                               bool with_fortran = false);
 

@@ -14,51 +14,6 @@
 
 namespace dojo {
 
-namespace {
-
-Target one_target_for(const Options& options) {
-  constexpr int kMostThreads = 1024;
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    fail("the number of threads must be from 1 to {}, and is {}", kMostThreads, options.threads);
-  }
-  Target target = target_named(options.target);
-  if (options.threads > 0 && !target.is_gpu()) target.threads = options.threads;
-  if (!options.runner.empty()) target.runner = words_of(options.runner);
-  return target;
-}
-
-std::vector<Target> targets_for(const Options& options) {
-  std::vector<Target> targets;
-  std::ranges::transform(variants_of(options), std::back_inserter(targets), one_target_for);
-  return targets;
-}
-
-}  // namespace
-
-std::vector<Options> variants_of(const Options& options) {
-  std::vector<Options> variants;
-  for (const std::string& name : variant_names_in(options.target)) {
-    variants.emplace_back(options).target = name;
-  }
-  return variants;
-}
-
-std::size_t picked_variant(const std::vector<Target>& variants) {
-  const auto can_run = [](const Target& target) { return executor_of(target).can_run(); };
-  return std::find_if(variants.begin(), variants.end() - 1, can_run) - variants.begin();
-}
-
-Target target_for(const Options& options) {
-  const std::vector<Target> targets = targets_for(options);
-  return targets[picked_variant(targets)];
-}
-
-void set_targets(Build& built, const Options& options) {
-  built.variants = targets_for(options);
-  built.target = built.variants[picked_variant(built.variants)];
-  if (built.variants.size() > 1) built.target.name = options.target;
-}
-
 std::string name_of_variant(const std::string& exports, const Build& built, std::size_t variant) {
   return built.variants.size() == 1 ? exports : variant_name(exports, built.variants[variant]);
 }
@@ -97,8 +52,8 @@ std::string compiler_name(const Compiler& compiler) {
   return *name;
 }
 
-Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options) {
-  Task task{std::move(kernel), fixed, typical, target_for(options)};
+Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Target& target) {
+  Task task{std::move(kernel), fixed, typical, target};
   try {
     task.compiler = compiler_name(last_known_compiler(task.target));
   } catch (const MissingCompiler&) {

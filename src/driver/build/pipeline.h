@@ -22,13 +22,6 @@ auto timed(Build& built, const char* phase, const Work& work) {
   }
 }
 
-/// The options with each of their targets alone, the widest first.
-std::vector<Options> variants_of(const Options& options);
-/// The first that can run, or else the last.
-std::size_t picked_variant(const std::vector<Target>& variants);
-/// Of several, the one that is picked.
-Target target_for(const Options& options);
-void set_targets(Build& built, const Options& options);
 /// What the packed calls of one target's code start with, given what the library's do.
 std::string name_of_variant(const std::string& exports, const Build& built, std::size_t variant);
 /// In the notation, under a name that tells it from the other targets'.
@@ -40,7 +33,7 @@ Compiler last_known_compiler(const Target& target);
 /// Asked once of each installation, and then cached.
 std::string compiler_name(const Compiler& compiler);
 /// With the compiler and the processor that its times depend on.
-Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Options& options);
+Task task_for(Program kernel, const Sizes& fixed, const Sizes& typical, const Target& target);
 /// What the task's schedules apply to.
 Program sized_kernel(const Task& task);
 /// The expert's work, whose moves are cached.

@@ -17,7 +17,7 @@
 namespace dojo {
 namespace {
 
-bool is_kernel(const Source& source, const Options& options) {
+bool is_kernel(const Source& source, const SourceOptions& options) {
   return !source.is_onnx && !chooses_model(source.text, options.kernel);
 }
 
@@ -37,7 +37,7 @@ Sizes with_typical_guesses(const Program& interface, const Sizes& typical) {
   });
 }
 
-ExecutionPlan plan_of_one_step(const Program& kernel, const Options& options) {
+ExecutionPlan plan_of_one_step(const Program& kernel, const SourceOptions& options) {
   ExecutionPlan plan{.interface = kernel,
                      .kernels = {kernel},
                      .steps = {{0, {}, kernel.all_sizes(), kernel.name}}};
@@ -61,7 +61,7 @@ EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
   return {plan.interface, plan.kernels, plan.steps, typical};
 }
 
-SourcePlan plan_kernel(const Source& source, const Options& options) {
+SourcePlan plan_kernel(const Source& source, const SourceOptions& options, std::size_t targets = 1) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
   Program written = choose_kernel(read_module(source.text, source.file), options.kernel, source);
@@ -69,7 +69,7 @@ SourcePlan plan_kernel(const Source& source, const Options& options) {
     if (written.parameter(name) == nullptr)
       fail("{} cannot be constant: it is not an input of {}", in_quotes(name), written.name);
   }
-  Options fixing = options;
+  SourceOptions fixing = options;
   bind_constants(written, options, fixing.sizes);
   const Program kernel = specialise(written, fixing, source);
   require_constants(kernel, options);
@@ -87,7 +87,6 @@ SourcePlan plan_kernel(const Source& source, const Options& options) {
     entry.typical = with_typical_guesses(steps.interface, options.typical);
     plan.unoptimised = {steps};
   }
-  const std::size_t targets = variants_of(options).size();
   plan.variants.assign(targets, {steps});
   plan.summary.variants.assign(targets, {entry});
   plan.summary.structure = content_hash(encode_record(
@@ -156,15 +155,14 @@ SourcePlan plan_graphs(ModelGraphs graphs, const std::vector<Target>& targets, b
 
 }  // namespace
 
-bool is_model(const Source& source, const Options& options) {
+bool is_model(const Source& source, const SourceOptions& options) {
   return !is_kernel(source, options) || !options.constants.empty() || !options.shapes.empty() ||
          !options.inout.empty();
 }
 
-SourcePlan plan_source(const Source& source, const Options& options) {
-  if (is_kernel(source, options)) return plan_kernel(source, options);
-  std::vector<Target> targets;
-  std::ranges::transform(variants_of(options), std::back_inserter(targets), target_for);
+SourcePlan plan_source(const Source& source, const BuildOptions& options) {
+  const std::vector<Target>& targets = options.targets.variants;
+  if (is_kernel(source, options)) return plan_kernel(source, options, targets.size());
   ModelGraphs graphs = read_graphs(source, options);
   SourcePlan plan;
   // Zero times infinity is NaN, which a skipped block does not give.
@@ -174,7 +172,7 @@ SourcePlan plan_source(const Source& source, const Options& options) {
   return plan;
 }
 
-std::string source_hash(const Source& source, const Options& options) {
+std::string source_hash(const Source& source, const SourceOptions& options) {
   const Array bytes = source.bytes();
   Record parts{
       piecewise_hash(bytes),      source.path.stem(),           options.kernel,
@@ -197,24 +195,23 @@ std::string source_hash(const Source& source, const Options& options) {
   return content_hash(encode_record(parts));
 }
 
-Program read_interface(const Source& source, const Options& options) {
+Program read_interface(const Source& source, const SourceOptions& options) {
   if (is_kernel(source, options))
     return plan_kernel(source, options).summary.variants[0][0].interface;
   const ModelGraphs graphs = read_graphs(source, options);
   return graphs.entries[graphs.chosen].interface;
 }
 
-PlanSummary read_form(const Source& source, const Options& options) {
+PlanSummary read_form(const Source& source, const SourceOptions& options) {
   if (is_kernel(source, options)) return plan_kernel(source, options).summary;
   if (source.is_onnx) return {.name = name_of_onnx(source), .form = Form::Handle};
   const ModelDefinition model = read_written_model(source, options).definition;
   return {.name = model.name, .form = needs_handle(model) ? Form::Handle : Form::Steps};
 }
 
-Task task_of(const EntrySummary& entry, std::size_t kernel, const Options& options) {
+Task task_of(const EntrySummary& entry, std::size_t kernel, const Target& target) {
   const Step& first = *std::ranges::find(entry.steps, kernel, &Step::kernel);
-  return task_for(entry.kernels[kernel], {}, sizes_of(first, entry.kernels[kernel], entry.typical),
-                  options);
+  return task_for(entry.kernels[kernel], {}, sizes_of(first, entry.kernels[kernel], entry.typical), target);
 }
 
 Sizes with_guesses(const Program& interface, Sizes sizes,

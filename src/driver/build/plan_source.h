@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "dojo/options.h"
+#include "driver/build/options.h"
 #include "driver/build/source.h"
 #include "driver/build/summary.h"
 #include "tune/store/store.h"
@@ -13,7 +13,7 @@
 namespace dojo {
 
 /// Whether the library will run steps: the source is a model, or a kernel with constants.
-bool is_model(const Source& source, const Options& options);
+bool is_model(const Source& source, const SourceOptions& options);
 
 struct SourcePlan {
   PlanSummary summary;
@@ -25,19 +25,19 @@ struct SourcePlan {
   std::optional<Program> open_kernel;
 };
 
-SourcePlan plan_source(const Source& source, const Options& options);
+SourcePlan plan_source(const Source& source, const BuildOptions& options);
 
 /// A hash of all that plan_source() reads, weights too.
-std::string source_hash(const Source& source, const Options& options);
+std::string source_hash(const Source& source, const SourceOptions& options);
 
 /// The signature of the kernel or the chosen entry, which takes far less time than a plan.
-Program read_interface(const Source& source, const Options& options);
+Program read_interface(const Source& source, const SourceOptions& options);
 
 /// What a library of it would be called and how, and whether it would have a schedule.
-PlanSummary read_form(const Source& source, const Options& options);
+PlanSummary read_form(const Source& source, const SourceOptions& options);
 
-/// What the store knows one of a model's kernels by. The options name one target.
-Task task_of(const EntrySummary& entry, std::size_t kernel, const Options& options);
+/// What the store knows one of a model's kernels by.
+Task task_of(const EntrySummary& entry, std::size_t kernel, const Target& target);
 
 /// Gives each size that has no value the first of `guesses` that the requirements allow so far.
 Sizes with_guesses(const Program& interface, Sizes sizes,

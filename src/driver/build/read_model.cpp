@@ -40,7 +40,7 @@ void require_matching(const Buffer& buffer, const Tensor& tensor) {
        graph::fixed_shape(buffer.shape) ? "" : "; fix its sizes with --size");
 }
 
-void require_known_constants(const ModelDefinition& model, const Options& options) {
+void require_known_constants(const ModelDefinition& model, const SourceOptions& options) {
   for (const auto& [name, tensor] : options.constants) {
     const auto takes_it = [&name = name](const ModelEntry& entry) {
       return entry.interface.parameter(name) != nullptr;
@@ -57,7 +57,7 @@ Array view_of(const Tensor& tensor) {
   return {tensor.type(), tensor.shape(), {std::shared_ptr<std::byte>(), data}};
 }
 
-void bind_constants(Program& program, const Options& options, Sizes& sizes) {
+void bind_constants(Program& program, const SourceOptions& options, Sizes& sizes) {
   for (Parameter& parameter : program.parameters) {
     const auto constant = options.constants.find(parameter.buffer.name);
     if (constant == options.constants.end()) continue;
@@ -74,7 +74,7 @@ void bind_constants(Program& program, const Options& options, Sizes& sizes) {
   }
 }
 
-void require_constants(const Program& program, const Options& options) {
+void require_constants(const Program& program, const SourceOptions& options) {
   for (const Parameter& parameter : program.parameters) {
     if (!parameter.is_constant) continue;
     if (!options.constants.contains(parameter.buffer.name))
@@ -83,7 +83,7 @@ void require_constants(const Program& program, const Options& options) {
   }
 }
 
-graph::Weights weights_in(const Options& options) {
+graph::Weights weights_in(const SourceOptions& options) {
   graph::Weights weights;
   for (const auto& [name, tensor] : options.constants) {
     weights[name] = view_of(tensor);
@@ -95,7 +95,7 @@ std::string name_of_onnx(const Source& source) {
   return emit::model_name_like(default_name(source));
 }
 
-GraphEntry read_onnx(const Source& source, const Options& options,
+GraphEntry read_onnx(const Source& source, const SourceOptions& options,
                      const std::optional<OnnxSlopes>& slopes) {
   if (!options.kernel.empty()) fail("a model has no kernels to choose from");
   onnx::ImportOptions importing{options.sizes, options.shapes, weights_in(options), options.strict};
@@ -120,7 +120,7 @@ GraphEntry read_onnx(const Source& source, const Options& options,
   return entry;
 }
 
-ChosenModel read_written_model(const Source& source, const Options& options) {
+ChosenModel read_written_model(const Source& source, const SourceOptions& options) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a model in the notation declares both itself");
   ChosenModel chosen = read_model(source.text, source.file, options.kernel);
@@ -144,7 +144,7 @@ bool needs_handle(const ModelDefinition& model) {
 }
 
 GraphEntry entry_graph(const ModelDefinition& model, const ModelEntry& entry,
-                       const Options& options, bool has_handle) {
+                       const SourceOptions& options, bool has_handle) {
   graph::Graph empty;
   empty.folds_constants = has_handle;
   empty.run_compiled = run_compiled;
@@ -156,7 +156,7 @@ GraphEntry entry_graph(const ModelDefinition& model, const ModelEntry& entry,
   return {std::move(graph), std::move(interface), entry.moves, std::move(typical)};
 }
 
-ModelGraphs read_graphs(const Source& source, const Options& options) {
+ModelGraphs read_graphs(const Source& source, const SourceOptions& options) {
   ModelGraphs graphs;
   if (source.is_onnx) {
     in_source(source, [&] { graphs.entries.push_back(read_onnx(source, options)); });

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/graph/definition.h"
-#include "dojo/options.h"
+#include "driver/build/options.h"
 #include "driver/build/source.h"
 #include "frontend/notation/read.h"
 
@@ -16,9 +16,9 @@ namespace dojo {
 Array view_of(const Tensor& tensor);
 
 /// Adds the sizes that the constants' shapes tell, and marks those parameters as constant.
-void bind_constants(Program& program, const Options& options, Sizes& sizes);
+void bind_constants(Program& program, const SourceOptions& options, Sizes& sizes);
 /// Fails unless each constant parameter has a value of its type and shape.
-void require_constants(const Program& program, const Options& options);
+void require_constants(const Program& program, const SourceOptions& options);
 
 struct GraphEntry {
   graph::Graph graph;
@@ -44,17 +44,17 @@ struct OnnxSlopes {
 
 /// The file's name, as far as C can take it.
 std::string name_of_onnx(const Source& source);
-GraphEntry read_onnx(const Source& source, const Options& options,
+GraphEntry read_onnx(const Source& source, const SourceOptions& options,
                      const std::optional<OnnxSlopes>& slopes = {});
 /// With the options' sizes fixed, and their constants as weights, which need not be given.
-ChosenModel read_written_model(const Source& source, const Options& options);
-graph::Weights weights_in(const Options& options);
+ChosenModel read_written_model(const Source& source, const SourceOptions& options);
+graph::Weights weights_in(const SourceOptions& options);
 GraphEntry entry_graph(const ModelDefinition& model, const ModelEntry& entry,
-                       const Options& options, bool has_handle);
+                       const SourceOptions& options, bool has_handle);
 bool needs_handle(const ModelDefinition& model);
 
 /// Either of the two. Fails with a line for each node that cannot be imported.
-ModelGraphs read_graphs(const Source& source, const Options& options);
+ModelGraphs read_graphs(const Source& source, const SourceOptions& options);
 
 /// Gives what goes wrong in a step its place: a line of the text, or an ONNX file's name.
 void in_source(const Source& source, const std::function<void()>& step);

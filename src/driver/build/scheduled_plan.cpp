@@ -42,9 +42,9 @@ std::map<const KernelJob*, worker::Export> preparers_of(const std::vector<Kernel
 }  // namespace
 
 std::vector<KernelJob> jobs_of(const PlanSummary& summary,
-                               const std::optional<Program>& open_kernel, const Options& options) {
+                               const std::optional<Program>& open_kernel, const BuildOptions& options) {
   std::vector<KernelJob> jobs;
-  const std::vector<Options> variants = variants_of(options);
+  const std::vector<Target>& variants = options.targets.variants;
   for (std::size_t variant = 0; variant < variants.size(); ++variant) {
     for (std::size_t entry = 0; entry < summary.variants[variant].size(); ++entry) {
       const EntrySummary& own = summary.variants[variant][entry];

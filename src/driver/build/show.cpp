@@ -7,7 +7,7 @@
 namespace dojo {
 namespace {
 
-graph::BoundModel described_onnx(const Source& source, const Options& options,
+graph::BoundModel described_onnx(const Source& source, const SourceOptions& options,
                                  const std::optional<OnnxSlopes>& slopes) {
   graph::BoundModel model;
   in_source(source, [&] {
@@ -20,12 +20,12 @@ graph::BoundModel described_onnx(const Source& source, const Options& options,
 
 }  // namespace
 
-graph::BoundModel read_definition(const Source& source, const Options& options) {
+graph::BoundModel read_definition(const Source& source, const SourceOptions& options) {
   if (source.is_onnx) return described_onnx(source, options, std::nullopt);
   return {read_written_model(source, options).definition};
 }
 
-graph::BoundModel read_definition_for_gradient(const Source& source, const Options& options) {
+graph::BoundModel read_definition_for_gradient(const Source& source, const SourceOptions& options) {
   return described_onnx(source, options, OnnxSlopes{});
 }
 

@@ -22,7 +22,7 @@ void check_size_names(const std::string& owner, const std::vector<std::string>& 
   }
 }
 
-void require_typical_sizes_open(const Options& options) {
+void require_typical_sizes_open(const SourceOptions& options) {
   for (const auto& [name, value] : options.typical) {
     if (options.sizes.contains(name)) fail("the size {} cannot be both fixed and typical", name);
   }
@@ -54,7 +54,7 @@ const Program& choose_kernel(const Module& module, const std::string& name, cons
   fail("{} has no kernel {}; it has {}", source.file, name, listed(names));
 }
 
-Program specialise(const Program& kernel, const Options& options, const Source& source) {
+Program specialise(const Program& kernel, const SourceOptions& options, const Source& source) {
   check_size_names(kernel.name, kernel.all_sizes(), options.sizes);
   check_size_names(kernel.name, kernel.all_sizes(), options.typical);
   require_typical_sizes_open(options);
@@ -72,7 +72,7 @@ Program specialise(const Program& kernel, const Options& options, const Source& 
   }
 }
 
-Program read_kernel(const Source& source, const Options& options) {
+Program read_kernel(const Source& source, const SourceOptions& options) {
   if (source.is_onnx || chooses_model(source.text, options.kernel))
     fail("{} is a model, and only a kernel in the notation will do here", source.file);
   const Module module = read_module(source.text, source.file);

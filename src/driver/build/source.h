@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/ir/program.h"
-#include "dojo/options.h"
+#include "driver/build/options.h"
 #include "support/mapping.h"
 
 namespace dojo {
@@ -36,12 +36,12 @@ const Program& choose_kernel(const Module& module, const std::string& name, cons
 /// Fails on a value that is negative, or is for none of the `known` sizes.
 void check_size_names(const std::string& owner, const std::vector<std::string>& known,
                       const Sizes& values);
-void require_typical_sizes_open(const Options& options);
+void require_typical_sizes_open(const SourceOptions& options);
 
 /// Applies the options' sizes and strictness, and checks that its typical sizes make sense.
-Program specialise(const Program& kernel, const Options& options, const Source& source);
+Program specialise(const Program& kernel, const SourceOptions& options, const Source& source);
 
 /// Reads, chooses and specialises. Fails on a model.
-Program read_kernel(const Source& source, const Options& options);
+Program read_kernel(const Source& source, const SourceOptions& options);
 
 }  // namespace dojo

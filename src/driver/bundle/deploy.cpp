@@ -41,7 +41,7 @@ std::string reason_for_host() {
 }
 
 /// Fills in the deployment's account of the machine, and returns the options for it.
-Options choose_machine(const DeployRequest& request, Deployment& deployment) {
+BuildOptions choose_machine(const DeployRequest& request, Deployment& deployment) {
   Options options = request.options;
   if (!options.target.empty()) {
     deployment.reason = "--target asks for it";
@@ -55,16 +55,17 @@ Options choose_machine(const DeployRequest& request, Deployment& deployment) {
     deployment.reason = facts.reason;
     deployment.processor = facts.model;
   }
-  const Target target = target_for(options);
+  BuildOptions machine = build_options(options);
+  const Target target = machine.targets.picked();
   deployment.target =
-      variants_of(options).size() > 1 ? options.target : name_of(target.instructions);
+      machine.targets.variants.size() > 1 ? options.target : name_of(target.instructions);
   deployment.threads = target.threads;
-  if (!deployment.processor.empty()) return options;
+  if (!deployment.processor.empty()) return machine;
   const Executor executor = executor_of(target);
   if (!executor.can_run() && !request.is_dry_run)
     fail("cannot check a deployment for {}: {}", target.name, executor.obstacle);
   deployment.processor = executor.processor.empty() ? processor_model() : executor.processor;
-  return options;
+  return machine;
 }
 
 void write_tree(const oci::Files& files, const fs::path& directory) {
@@ -77,25 +78,18 @@ void write_tree(const oci::Files& files, const fs::path& directory) {
 /// Takes one library from the bundle to a build that has passed its test vectors.
 class Specialiser {
  public:
-  Specialiser(const PackedLibrary& library, const Options& machine, const DeployRequest& request,
+  Specialiser(const PackedLibrary& library, const BuildOptions& machine, const DeployRequest& request,
               Deployment& deployment)
       : library_(library),
         request_(request),
         deployment_(deployment),
         source_(library.source),
-        packed_(library.options),
+        packed_{source_options(library.options), machine.targets, library.name, machine.seed, library.options.embed_weights, machine.unchecked},
         result_{library.name} {
     if (!library.data.empty()) {
       write_tree(library.data, folder_.path());
       source_.path = folder_.path() / library.name;
     }
-    packed_.name = library.name;
-    packed_.target = machine.target;
-    packed_.threads = machine.threads;
-    packed_.runner = machine.runner;
-    packed_.seed = machine.seed;
-    packed_.measurements = machine.measurements;
-    packed_.unchecked = machine.unchecked;
     for (const auto& [name, array] : library.constants) {
       packed_.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
     }
@@ -110,10 +104,8 @@ class Specialiser {
   }
 
   void plan() {
-    for (const Options& variant : variants_of(options_)) {
-      for (const Task& task : tasks_of(source_, variant)) {
-        pick(task);
-      }
+    for (const Task& task : tasks_of(source_, options_)) {
+      pick(task);
     }
     deployment_.libraries.push_back(result_);
   }
@@ -155,10 +147,9 @@ class Specialiser {
   }
 
   void search(double budget) {
-    Options options = options_;
-    options.budget = budget;
+    const SearchOptions searching{.budget = budget, .measurements = request_.options.measurements};
     const Hints hints = [this](const Task& task) { return hints_for(task, library_.schedules); };
-    note(tune(source_, options, Progress::Always, request_.is_interrupted, hints)
+    note(tune(source_, options_, searching, Progress::Always, request_.is_interrupted, hints)
              .built.artifacts.warnings);
   }
 
@@ -204,8 +195,8 @@ class Specialiser {
   TemporaryDirectory folder_;
   Source source_;
   /// For this machine: with the sizes as they were packed, and as the user wants them.
-  Options packed_;
-  Options options_;
+  BuildOptions packed_;
+  BuildOptions options_;
   Store store_;
   DeployedLibrary result_;
 };
@@ -242,14 +233,14 @@ void narrow_to_source(const oci::Files& files, Deployment& deployment) {
 }
 
 /// The names that install() will write, for a refusal that comes before the builds.
-Names coming_files(const Bundle& bundle, const Options& machine) {
+Names coming_files(const Bundle& bundle, const BuildOptions& machine) {
   Names names;
   for (const auto& [path, content] : bundle.files) {
     names.insert(path);
   }
   for (const PackedLibrary& library : bundle.libraries) {
     const std::string& name = library.name;
-    names.insert({name + ".h", name + source_extension(target_for(machine)), "lib" + name + ".so",
+    names.insert({name + ".h", name + source_extension(machine.targets.picked()), "lib" + name + ".so",
                   name + ".dojo"});
     if (!library.source.is_onnx) names.insert(name + ".schedule");
     const bool has_weights = library.source.is_onnx || !library.constants.empty() ||
@@ -282,7 +273,7 @@ Deployment deploy(const DeployRequest& request) {
   const Bundle bundle = read_bundle(request.bundle);
   check_flags_against(bundle, request.options);
   Deployment deployment{bundle.kind, bundle.digest};
-  const Options machine = choose_machine(request, deployment);
+  const BuildOptions machine = choose_machine(request, deployment);
   if (bundle.kind == Kind::Source) narrow_to_source(bundle.files, deployment);
   if (!request.is_dry_run)
     files_to_replace(request.directory, coming_files(bundle, machine), request.force);
@@ -293,7 +284,7 @@ Deployment deploy(const DeployRequest& request) {
       specialiser.plan();
     } else {
       builds.push_back(
-          specialiser.specialise(machine.budget / static_cast<double>(bundle.libraries.size())));
+          specialiser.specialise(request.options.budget / static_cast<double>(bundle.libraries.size())));
     }
   }
   if (!request.is_dry_run) install(builds, bundle.files, request, deployment);

@@ -40,7 +40,7 @@ std::vector<Input> inputs_of(const PackRequest& request) {
   return inputs;
 }
 
-std::vector<std::string> targets_of(const PackRequest& request) {
+std::vector<std::string> targets_to_pack(const PackRequest& request) {
   std::vector<std::string> names = target_names_in(request.options.target);
   if (request.kind == Kind::Ir) return names;
   // The widest is tried first, and any processor can fall back on the last.
@@ -59,7 +59,7 @@ std::vector<std::string> targets_of(const PackRequest& request) {
 
 class Packer {
  public:
-  explicit Packer(const PackRequest& request) : request_(request), targets_(targets_of(request)) {}
+  explicit Packer(const PackRequest& request) : request_(request), targets_(targets_to_pack(request)) {}
 
   Packed run() {
     for (const std::string& name : targets_) {
@@ -90,7 +90,7 @@ class Packer {
       Options options = input.options;
       options.target = target;
       if (options.threads == 0) options.threads = kUsualThreads;
-      add_target(input.source, options, library);
+      add_target(input.source, build_options(options), library);
     }
     if (request_.kind == Kind::Ir) carry_source(input, library);
   }
@@ -101,7 +101,7 @@ class Packer {
     options.target = "portable";
     options.threads = 1;
     options.runner.clear();
-    return build(input.source, options, ScheduleLookup([](const Task&) { return std::nullopt; }));
+    return build(input.source, build_options(options), ScheduleLookup([](const Task&) { return std::nullopt; }));
   }
 
   PackedLibrary described(const Input& input, const Build& reference) {
@@ -119,7 +119,7 @@ class Packer {
     return library;
   }
 
-  void add_target(const Source& source, const Options& options, PackedLibrary& library) {
+  void add_target(const Source& source, const BuildOptions& options, PackedLibrary& library) {
     const std::vector<Task> tasks = tasks_of(source, options);
     std::size_t tuned = 0;
     for (const Task& task : tasks) {
@@ -128,7 +128,7 @@ class Packer {
       library.schedules.insert(library.schedules.end(), found.begin(), found.end());
     }
     const std::string heading =
-        fmt::format("{} for {}", library.name, target_named(options.target).name);
+        fmt::format("{} for {}", library.name, options.targets.picked().name);
     if (request_.kind == Kind::Ir) {
       request_.tell(fmt::format(
           "{}: the expert's schedules{}", heading,

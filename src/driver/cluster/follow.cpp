@@ -85,15 +85,17 @@ class RemoteBackend final : public search::SearchBackend {
   std::optional<Measurement> best_;
 };
 
-Hello hello_for(const Options& options) {
+/// Sets `target`, unless this rank has an excuse.
+Hello hello_for(const Options& options, Target& target) {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
   Hello hello{source_fingerprint(), name.data(), name.data(), usable_cores()};
   // Containers on one machine have names of their own, but share its kernel.
   std::ifstream("/proc/sys/kernel/random/boot_id") >> hello.host_identity;
   try {
-    check_search_options(options);
-    const Task task = task_for({}, {}, {}, options);
+    check_search_options(search_options(options));
+    target = targets_of(options).picked();
+    const Task task = task_for({}, {}, {}, target);
     const Executor executor = executor_of(task.target);
     require_real_times(executor, "search");
     find_compiler(task.target);
@@ -105,11 +107,11 @@ Hello hello_for(const Options& options) {
   return hello;
 }
 
-Ready carry_out(const Assignment& assignment, Line& line, const Options& options,
+Ready carry_out(const Assignment& assignment, Line& line, const Options& options, const Target& target,
                 const std::function<bool()>& is_interrupted) {
   const Task task = task_for(read_program(assignment.kernel, "<kernel>"), assignment.fixed,
-                             assignment.typical, options);
-  search::Settings settings = search_settings(options, task.target, is_interrupted);
+                             assignment.typical, target);
+  search::Settings settings = search_settings(search_options(options), is_interrupted);
   settings.budget_seconds = assignment.seconds;
   settings.accept = [&](const Schedule& schedule) { check_alone(task, schedule, options.seed); };
   const search::Problem problem =
@@ -127,14 +129,15 @@ Ready carry_out(const Assignment& assignment, Line& line, const Options& options
 std::string follow(Channel& channel, const Options& options, const Order& order,
                    const std::function<bool()>& is_interrupted) {
   Line line(channel);
-  Hello hello = hello_for(options);
+  Target target;
+  Hello hello = hello_for(options, target);
   hello.order = order;
   line.say(hello);
   while (true) {
     const Reply reply = *line.listen();
     if (const auto* dismissal = std::get_if<Dismissal>(&reply)) return dismissal->fault;
     try {
-      line.say(carry_out(std::get<Assignment>(reply), line, options, is_interrupted));
+      line.say(carry_out(std::get<Assignment>(reply), line, options, target, is_interrupted));
     } catch (const Error& error) {
       line.say(Ready{.is_fruitless = true,
                      .warnings = {fmt::format("a search failed: {}", error.what())}});

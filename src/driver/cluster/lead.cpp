@@ -15,7 +15,7 @@ class OwnSearch {
   OwnSearch(const Options& options, const std::function<bool()>& is_interrupted) {
     auto [ours, theirs] = make_socket_pair();
     channel_ = Channel(std::move(ours));
-    thread_ = std::jthread([&, channel = Channel(std::move(theirs))]() mutable {
+    thread_ = std::jthread([options, is_interrupted, channel = Channel(std::move(theirs))]() mutable {
       try {
         follow(channel, options, {}, is_interrupted);
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -70,15 +70,18 @@ class Switchboard {
   Channel& others_;
 };
 
-Survey survey_any(const Source& source, const Options& options) {
-  check_search_options(options);
-  if (variants_of(options).size() > 1)
-    fail("ranks tune one target at a time, not {}", options.target);
-  if (is_model(source, options)) return survey_model(source, options);
-  const Workload workload = workload_of_kernel(source, options);
+Survey survey_for_ranks(const Source& source, const BuildOptions& options,
+                        const SearchOptions& searching) {
+  check_search_options(searching);
+  if (options.targets.variants.size() > 1)
+    fail("ranks tune one target at a time, not {}", options.targets.list);
+  Survey surveyed = survey(source, options, searching.budget);
+  if (surveyed.built) return surveyed;
+  // The last build comes after the ranks have finished, so its time must be known.
   const Stopwatch building;
-  Build built = build(source, options);
-  return {std::move(built), {workload}, building.seconds()};
+  build(source, options);
+  surveyed.build_seconds = building.seconds();
+  return surveyed;
 }
 
 Terms terms_for(const World& world, const Options& options, const Order& order,
@@ -98,10 +101,12 @@ JointTuning lead(World& world, const Options& options, const Order& order,
   Switchboard switchboard(own.channel(), world.channel());
   Store store;
   Source source;
+  BuildOptions resolved;
   Survey survey;
   try {
     source = prepare();
-    survey = survey_any(source, options);
+    resolved = build_options(options);
+    survey = survey_for_ranks(source, resolved, search_options(options));
   } catch (const std::exception&) {
     Coordinator with_no_work({}, {world.size()}, store);
     switchboard.serve(with_no_work, clock, [] { return true; });
@@ -109,14 +114,14 @@ JointTuning lead(World& world, const Options& options, const Order& order,
     throw;
   }
 
-  const store::Platform platform = store::platform_of(task_for({}, {}, {}, options));
+  const store::Platform platform = store::platform_of(task_for({}, {}, {}, resolved.targets.picked()));
   Coordinator coordinator(survey.workloads, terms_for(world, options, order, survey), store);
   const auto report_now = [&] {
     search::Report report = coordinator.report(platform);
     report.seconds = clock.seconds();
     return report;
   };
-  std::optional<ProgressLine> line(std::in_place, survey.built.name, options.budget, false);
+  std::optional<ProgressLine> line(std::in_place, survey.name, options.budget, false);
   switchboard.serve(coordinator, clock, [&] {
     if (is_interrupted()) coordinator.end_early();
     if (line->is_due(clock.seconds())) line->show(report_now());
@@ -127,15 +132,14 @@ JointTuning lead(World& world, const Options& options, const Order& order,
   if (!coordinator.fault().empty()) throw Error(coordinator.fault());
 
   const Stopwatch building;
-  Tuning tuning{build(source, options), report_now()};
-  tuning.sizes = survey.built.model ? survey.built.entry().typical : survey.workloads.front().sizes;
+  Tuning tuning{build(source, resolved), report_now(), survey.sizes};
   search::Report& report = tuning.report;
   report.phases["build"] = building.seconds();
   if (is_interrupted()) report.ending = search::Ending::Interrupted;
   if (!coordinator.is_done())
     report.warnings.emplace_back("a rank hung, so the job will be aborted");
   std::ranges::copy(store.take_warnings(), std::back_inserter(report.warnings));
-  add_search_warnings(tuning, options);
+  add_search_warnings(tuning, options.typical, options.budget);
   return {std::move(tuning), coordinator.accounts()};
 }
 

@@ -29,7 +29,7 @@ Schedule moves_played(const Build& built) {
   return schedule;
 }
 
-void add_speeds(Explanation& explanation, const Build& built, const Options& options) {
+void add_speeds(Explanation& explanation, const Build& built, const BuildOptions& options) {
   BenchOptions timing{complete_sizes(built.program, options.typical), options.seed};
   if (built.origin != Origin::Expert) timing.expert_typical = options.typical;
   const Benchmark timed = bench(built, timing);
@@ -45,7 +45,7 @@ void add_speeds(Explanation& explanation, const Build& built, const Options& opt
 
 }  // namespace
 
-Explanation explain(const Build& built, const Options& options) {
+Explanation explain(const Build& built, const BuildOptions& options) {
   const Task task = task_of(built.source, options);
   Store store;
   Explanation explanation{.name = built.name,

@@ -6,6 +6,6 @@
 namespace dojo {
 
 /// Times a build, and gathers all that its page shows. `options` are those that it was built with.
-Explanation explain(const Build& built, const Options& options);
+Explanation explain(const Build& built, const BuildOptions& options);
 
 }  // namespace dojo

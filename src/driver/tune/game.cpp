@@ -38,10 +38,10 @@ Source read_schedule(const std::filesystem::path& path) {
   return {read_file(path, notation::kMaxFileBytes), path.string(), std::filesystem::absolute(path)};
 }
 
-Game start_game(const Source& source, const Options& options, std::function<void()> poll) {
+Game start_game(const Source& source, const BuildOptions& options, std::function<void()> poll) {
   const Program program = read_kernel(source, options);
   return Game({.source = program,
-               .target = task_of(source, options).target,
+               .target = options.targets.picked(),
                .typical = options.typical,
                .timed_sizes = complete_sizes(program, options.typical),
                .seed = options.seed,
@@ -69,7 +69,7 @@ void save_schedule(const Game& game, const std::filesystem::path& path, const Fo
   write_file(path, to_schedule_text(game.schedule(), *earlier));
 }
 
-Build build_position(const Game& game, const Source& source, const Options& options) {
+Build build_position(const Game& game, const Source& source, const BuildOptions& options) {
   return build(source, options, {to_schedule_text(game.schedule()), "<schedule>"});
 }
 

@@ -14,7 +14,7 @@ Source read_schedule(const std::filesystem::path& path);
 
 /// Open sizes that have no typical value are timed at one that `dojo bench` would pick. `poll` is
 /// as in GameSetup.
-Game start_game(const Source& source, const Options& options, std::function<void()> poll);
+Game start_game(const Source& source, const BuildOptions& options, std::function<void()> poll);
 
 /// Plays all of a schedule's moves or none. Each can be undone.
 void play_schedule(Game& game, const Source& schedule);
@@ -24,6 +24,6 @@ void play_schedule(Game& game, const Source& schedule);
 void save_schedule(const Game& game, const std::filesystem::path& path, const Force& force = {});
 
 /// Builds the present position, with the full check.
-Build build_position(const Game& game, const Source& source, const Options& options);
+Build build_position(const Game& game, const Source& source, const BuildOptions& options);
 
 }  // namespace dojo

@@ -22,7 +22,7 @@ search::Problem stored_problem(const store::Results& results, Target target) {
 }  // namespace
 
 std::filesystem::path policy_destination(const std::filesystem::path& wanted,
-                                         const Options& options, const Force& force) {
+                                         const SearchOptions& options, const Force& force) {
   const std::optional<std::filesystem::path> file =
       wanted.empty() ? learn::usual_policy_file(learn::encoder_name(endpoint_for(options)))
                      : wanted;
@@ -32,11 +32,11 @@ std::filesystem::path policy_destination(const std::filesystem::path& wanted,
   return *file;
 }
 
-Learning learn_from_store(const std::filesystem::path& destination, const Options& options,
+Learning learn_from_store(const std::filesystem::path& destination, const BuildOptions& options, const SearchOptions& searching,
                           const Force& force) {
-  const Target target = target_for(options);
+  const Target& target = options.targets.picked();
   store::Archive archive;
-  learn::Lessons lessons(endpoint_for(options));
+  learn::Lessons lessons(endpoint_for(searching));
   for (const store::Results& results : archive.results()) {
     if (results.platform.target != target.name) continue;
     lessons.add(stored_problem(results, target), results.history);

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "dojo/options.h"
+#include "driver/build/options.h"
 #include "tune/learn/policy.h"
 
 namespace dojo {
@@ -17,10 +17,10 @@ struct Learning {
 
 /// `wanted`, or if that is empty the place where searches look. Fails if a policy cannot go there.
 std::filesystem::path policy_destination(const std::filesystem::path& wanted,
-                                         const Options& options, const Force& force);
+                                         const SearchOptions& options, const Force& force);
 
 /// Trains on all that the store holds for the options' target, and saves the policy.
-Learning learn_from_store(const std::filesystem::path& destination, const Options& options,
+Learning learn_from_store(const std::filesystem::path& destination, const BuildOptions& options, const SearchOptions& searching,
                           const Force& force);
 
 }  // namespace dojo

@@ -21,22 +21,24 @@ struct Tuning {
 /// What was measured elsewhere for a kernel, as search::Settings takes it.
 using Hints = std::function<std::vector<Measurement>(const Task&)>;
 
-/// Searches for `options.budget` seconds, and builds with the best schedule. Once `is_interrupted`
-/// says so, it ends the search and keeps the best so far; if that throws, it ends at once.
-Tuning tune(const Source& source, const Options& options, Progress progress,
-            const std::function<bool()>& is_interrupted = {}, const Hints& hints = {});
+/// Searches for the budget, and builds with the best schedules. Once `is_interrupted` says so, it
+/// ends the search and keeps the best so far; if that throws, it ends at once.
+Tuning tune(const Source& source, const BuildOptions& options, const SearchOptions& searching,
+            Progress progress, const std::function<bool()>& is_interrupted = {},
+            const Hints& hints = {});
 
 /// Fails unless the options ask for a search that can be made.
-void check_search_options(const Options& options);
+void check_search_options(const SearchOptions& searching);
 /// Adds to the build's warnings what the user should know of the search.
-void add_search_warnings(Tuning& tuning, const Options& options);
+void add_search_warnings(Tuning& tuning, const Sizes& typical, double budget);
 
 /// The settings that the options and this machine decide.
-search::Settings search_settings(const Options& options, const Target& target,
+search::Settings search_settings(const SearchOptions& searching,
                                  const std::function<bool()>& is_interrupted);
 
 /// The same as tune(), but a budget of 0 only builds.
-Build tune_and_build(const Source& source, const Options& options,
+Build tune_and_build(const Source& source, const BuildOptions& options,
+                     const SearchOptions& searching,
                      const std::function<bool()>& is_interrupted = {});
 
 }  // namespace dojo

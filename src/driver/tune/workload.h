@@ -22,22 +22,24 @@ struct Workload {
 };
 
 struct Survey {
-  /// With the best schedules that were known before.
-  Build built;
+  std::string name;
   /// The heaviest comes first.
   std::vector<Workload> workloads;
+  /// The open sizes at which they are timed.
+  Sizes sizes;
+  /// A model is built, with the best schedules that were known before, to time its steps.
+  std::optional<Build> built;
   /// What building it again will take.
   double build_seconds = 0;
 };
 
-/// Both fail unless the target's code can be timed.
-Workload workload_of_kernel(const Source& source, const Options& options);
-Survey survey_model(const Source& source, const Options& options);
+/// Fails unless the target's code can be timed. It takes a small part of `budget`.
+Survey survey(const Source& source, const BuildOptions& options, double budget);
 
 search::Problem problem_of(const Workload& workload, std::uint64_t seed);
 double seconds_in(std::span<const Workload> workloads);
 
 /// A kernel's one task, or one for each of a model's kernels.
-std::vector<Task> tasks_of(const Source& source, const Options& options);
+std::vector<Task> tasks_of(const Source& source, const BuildOptions& options);
 
 }  // namespace dojo

@@ -27,11 +27,12 @@ struct Costs {
 };
 
 Costs measure_costs(const Source& source) {
-  const Options options{.budget = 40};
+  const BuildOptions options = build_options({});
+  const SearchOptions searching{.budget = 40};
   const Stopwatch surveying;
-  Costs costs{survey_model(source, options)};
+  Costs costs{survey(source, options, searching.budget)};
   costs.seconds_before = surveying.seconds();
-  const search::Report report = tune(source, options, Progress::OnTerminal).report;
+  const search::Report report = tune(source, options, searching, Progress::OnTerminal).report;
   for (const char* phase : {"propose", "compile", "time", "confirm"}) {
     costs.seconds_per_candidate += report.phases.at(phase) / static_cast<double>(report.timed);
   }
