@@ -23,7 +23,8 @@ std::pair<std::string, std::string> differentiate_text(const nb::bytes& text,
                                                        std::optional<std::int64_t> memory) {
   const Source source{{text.c_str(), text.size()}};
   const Building building;
-  const Gradient gradient = differentiate(source, build_options(options), {wrt, returns_value, memory});
+  const Gradient gradient =
+      differentiate(source, build_options(options), {wrt, returns_value, memory});
   return {gradient.text, gradient.plan};
 }
 

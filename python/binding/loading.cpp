@@ -56,8 +56,8 @@ std::unique_ptr<PythonKernel> restore(const nb::dict& files, std::size_t entry, 
   if (text.empty()) return std::make_unique<PythonKernel>(with_entry(*built, entry), std::nullopt);
   built->source = {text};
   built->entries.front().kernels = {read_program(text)};
-  return std::make_unique<PythonKernel>(*built,
-                                        build_options({.target = built->target.name, .threads = threads}));
+  return std::make_unique<PythonKernel>(
+      *built, build_options({.target = built->target.name, .threads = threads}));
 }
 
 std::vector<std::string> entry_names(const PythonKernel& kernel) {

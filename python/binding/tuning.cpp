@@ -19,7 +19,8 @@ bool is_main_thread() {
   return threading.attr("current_thread")().is(threading.attr("main_thread")());
 }
 
-Build build_until_signal(const Source& source, const BuildOptions& options, const SearchOptions& searching) {
+Build build_until_signal(const Source& source, const BuildOptions& options,
+                         const SearchOptions& searching) {
   std::exception_ptr raised;
   const InterruptionScope scope([&] {
     const nb::gil_scoped_acquire locked;
@@ -35,11 +36,13 @@ Build build_until_signal(const Source& source, const BuildOptions& options, cons
 
 }  // namespace
 
-Build tune_until_signal(const Source& source, const BuildOptions& options, const SearchOptions& searching) {
+Build tune_until_signal(const Source& source, const BuildOptions& options,
+                        const SearchOptions& searching) {
   // Python runs handlers only there.
   const bool hears_signals = is_main_thread();
   if (searching.budget == 0)
-    return hears_signals ? build_until_signal(source, options, searching) : tune_and_build(source, options, searching);
+    return hears_signals ? build_until_signal(source, options, searching)
+                         : tune_and_build(source, options, searching);
   std::exception_ptr raised;
   const auto is_interrupted = [&] {
     let_forks_pass();

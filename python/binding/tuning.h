@@ -6,6 +6,7 @@ namespace dojo::python {
 
 /// tune_and_build(), called while Building. What a signal's handler raises, as Ctrl-C's does, ends
 /// the search, and is raised here once the best so far is stored; a second is raised at once.
-Build tune_until_signal(const Source& source, const BuildOptions& options, const SearchOptions& searching);
+Build tune_until_signal(const Source& source, const BuildOptions& options,
+                        const SearchOptions& searching);
 
 }  // namespace dojo::python

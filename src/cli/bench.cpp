@@ -27,11 +27,9 @@ std::vector<Job> plan_jobs(const Invocation& invocation) {
 }
 
 BenchedKernel run_job(const Job& job, const BenchFlags& flags) {
-  BenchedKernel kernel{build_and_tell(job.source, job.options, flags.schedule),
-                       job.options.sizes};
+  BenchedKernel kernel{build_and_tell(job.source, job.options, flags.schedule), job.options.sizes};
   kernel.sizes.insert(job.timed.begin(), job.timed.end());
-  kernel.benchmark =
-      bench(kernel.built, {job.timed, job.options.seed, !flags.skip_plain_loops});
+  kernel.benchmark = bench(kernel.built, {job.timed, job.options.seed, !flags.skip_plain_loops});
   warn(kernel.benchmark.warnings);
   return kernel;
 }
@@ -70,7 +68,8 @@ void print_kernels(const std::vector<BenchedKernel>& kernels) {
 void bench_command(const Invocation& invocation, const BenchFlags& flags) {
   for (const std::string& file : invocation.files) {
     const Source source = read_source(file);
-    if (is_model(source, source_options(invocation.options))) return bench_layers(source, invocation, flags);
+    if (is_model(source, source_options(invocation.options)))
+      return bench_layers(source, invocation, flags);
   }
   std::vector<BenchedKernel> kernels;
   for (const Job& job : plan_jobs(invocation)) {

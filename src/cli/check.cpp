@@ -26,8 +26,7 @@ std::vector<Program> entries_in(const Source& source, const SourceOptions& optio
 }
 
 std::vector<Program> kernels_in(const Source& source, const SourceOptions& options) {
-  if (chooses_model(source.text, options.kernel))
-    return entries_in(source, options);
+  if (chooses_model(source.text, options.kernel)) return entries_in(source, options);
   if (is_model(source, options)) return {read_interface(source, options)};
   const Module module = read_module(source.text, source.file);
   const Program& chosen = choose_kernel(module, options.kernel, source);

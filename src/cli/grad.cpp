@@ -5,8 +5,8 @@
 namespace dojo::cli {
 
 void grad_command(const Invocation& invocation, const GradientRequest& request) {
-  const Gradient gradient =
-      differentiate(read_source(invocation.files.front()), build_options(invocation.options), request);
+  const Gradient gradient = differentiate(read_source(invocation.files.front()),
+                                          build_options(invocation.options), request);
   if (invocation.json) {
     print_gradient_json(gradient);
     return;

@@ -32,7 +32,8 @@ void learn_command(const Invocation& invocation, const LearnFlags& flags) {
   require_not_input(destination, {invocation.files.begin(), invocation.files.end()});
   search_each(invocation);
   fmt::print(stderr, "training on the store\n");
-  const Learning learning = learn_from_store(destination, build_options(invocation.options), searching, invocation.force);
+  const Learning learning =
+      learn_from_store(destination, build_options(invocation.options), searching, invocation.force);
   warn(learning.warnings);
   if (invocation.json) return print_learning_json(learning);
   const learn::Policy& policy = learning.policy;

@@ -5,12 +5,12 @@
 #include <cstdio>
 #include <new>
 
+#include "backend/worker/serve.h"
+#include "backend/worker/worker.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/grammar/parse.h"
 #include "driver/cluster/world.h"
-#include "backend/worker/serve.h"
-#include "backend/worker/worker.h"
 
 namespace dojo::cli {
 namespace {

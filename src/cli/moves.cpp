@@ -11,7 +11,8 @@ namespace dojo::cli {
 namespace {
 
 Optimised played_position(const Invocation& invocation, const GameFlags& flags) {
-  const Program program = read_kernel(read_source(invocation.files.front()), source_options(invocation.options));
+  const Program program =
+      read_kernel(read_source(invocation.files.front()), source_options(invocation.options));
   if (flags.schedule.empty()) return {program};
   const Source schedule = read_schedule(flags.schedule);
   return play_schedule_text(program, schedule.text, schedule.file);
@@ -21,7 +22,8 @@ Optimised played_position(const Invocation& invocation, const GameFlags& flags) 
 
 void moves_command(const Invocation& invocation, const GameFlags& flags) {
   const Program program = played_position(invocation, flags).program;
-  const std::vector<Move> moves = legal_moves(program, hardware_of(targets_of(invocation.options).picked()));
+  const std::vector<Move> moves =
+      legal_moves(program, hardware_of(targets_of(invocation.options).picked()));
   if (invocation.json) {
     print_moves_json(program, moves);
     return;

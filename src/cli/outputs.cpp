@@ -52,7 +52,8 @@ bool differ_only_by_rounding(const Array& held, const Array& result) {
 
 }  // namespace
 
-void check_output_names(const Program& program, const Invocation& invocation, const RunFlags& flags) {
+void check_output_names(const Program& program, const Invocation& invocation,
+                        const RunFlags& flags) {
   std::map<std::filesystem::path, std::string> writers;
   for (const auto& [name, file] : flags.outputs) {
     const Parameter* parameter = program.parameter(name);
@@ -72,7 +73,8 @@ void check_output_names(const Program& program, const Invocation& invocation, co
   }
 }
 
-void require_room_for_outputs(const Arguments& arguments, const Invocation& invocation, const RunFlags& flags) {
+void require_room_for_outputs(const Arguments& arguments, const Invocation& invocation,
+                              const RunFlags& flags) {
   for (const auto& output : flags.outputs) {
     const std::string& file = output.second;
     if (may_write_output(output.first, file, invocation, flags)) continue;
@@ -84,7 +86,8 @@ void require_room_for_outputs(const Arguments& arguments, const Invocation& invo
   }
 }
 
-void write_outputs(const Arguments& arguments, const Invocation& invocation, const RunFlags& flags) {
+void write_outputs(const Arguments& arguments, const Invocation& invocation,
+                   const RunFlags& flags) {
   // Dojo 0.1 wrote the very bytes that NumPy does. Such a file is known only by its result.
   for (const auto& [name, file] : flags.outputs) {
     if (may_write_output(name, file, invocation, flags)) continue;

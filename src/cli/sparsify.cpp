@@ -44,8 +44,8 @@ void print_comparison(const Comparison& comparison) {
   print_table(rows, /*text_columns=*/1);
 }
 
-Comparison compare_on_samples(const Source& source, const Invocation& invocation, const SparsifyFlags& flags,
-                              const Arguments& samples) {
+Comparison compare_on_samples(const Source& source, const Invocation& invocation,
+                              const SparsifyFlags& flags, const Arguments& samples) {
   BuildOptions options = build_options(invocation.options);
   options.typical.insert(samples.sizes.begin(), samples.sizes.end());
   const Source pruned = read_source(flags.output);

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include <atomic>
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/json.h"
@@ -15,7 +16,6 @@
 #include "driver/tune/strategy.h"
 #include "frontend/notation/source.h"
 #include "support/text.h"
-#include <atomic>
 
 namespace dojo::cli {
 namespace {

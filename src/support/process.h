@@ -5,9 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 #include "support/descriptor.h"
-#include <string_view>
 
 namespace dojo {
 

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "support/version.h"
 #include "frontend/notation/read.h"
 #include "support/files.h"
+#include "support/version.h"
 
 namespace dojo::cluster {
 namespace {

@@ -6,9 +6,9 @@
 #include "backend/run/compile.h"
 #include "core/ir/print.h"
 #include "frontend/notation/read.h"
+#include "run/checking.h"
 #include "support/files.h"
 #include "tune/expert/expert.h"
-#include "run/checking.h"
 
 namespace dojo {
 namespace {

@@ -11,9 +11,9 @@
 #include "core/interpreter/interpret.h"
 #include "core/ir/print.h"
 #include "frontend/notation/read.h"
+#include "run/checking.h"
 #include "support/files.h"
 #include "tune/expert/expert.h"
-#include "run/checking.h"
 
 namespace dojo {
 namespace {

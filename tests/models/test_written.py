@@ -91,6 +91,34 @@ def test_its_text_reads_back_with_the_moves_that_decide_its_layers(shop):
         shop.assert_close(td.compile(text)(x), a / np.abs(a).sum(1, keepdims=True))
 
 
+SKIPPING = f"""{KERNELS}
+kernel add(x: f32[N, M], z: f32[N, M]) -> y: f32[N, M]:
+    y[i, j] = x[i, j] + z[i, j]
+kernel add_in_loops(x: f32[N, M], z: f32[N, M]) -> y: f32[N, M]:
+    for i in 0..N:
+        y[i, j] = x[i, j] + z[i, j]
+model m(x: f32[256, 64], w: f32[64, 64]) -> y: f32[256, 64]:
+    a = squash(x)
+    b = linear(a, w)
+    c = linear(b, w)
+    d = linear(c, w)
+    y = ADD(d, a)
+"""
+
+
+@pytest.mark.parametrize("add", ["add", "add_in_loops"])
+def test_a_tensor_that_is_computed_again_need_not_be_kept(shop, add):
+    x, w = shop.floats(256, 64), shop.floats(64, 64) / 8
+    workspaces = []
+    for move in ("layout b 1", "recompute a y"):
+        text = SKIPPING.replace("ADD", add) + f"    play {move}\n"
+        Path("m.dojo").write_text(text)
+        assert shop.dojo("show m.dojo").endswith(f"play {move}\n")
+        shop.assert_close(td.compile(text)(x, w), np.tanh(x) @ w @ w @ w + np.tanh(x))
+        workspaces.append(json.loads(shop.dojo("bench m.dojo --json"))["workspace_bytes"])
+    assert workspaces[1] <= workspaces[0] - x.nbytes
+
+
 def test_an_onnx_model_is_shown_as_text(shop):
     w, x = shop.floats(6, 4), shop.floats(3, 6)
     shop.save("g (float[N, 6] x) => (float[N, 4] y) { t = MatMul(x, w) y = Softmax(t) }", w=w)

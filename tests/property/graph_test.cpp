@@ -163,6 +163,13 @@ class GraphCase {
       tries.insert(fuses ? tries.end() : tries.begin(),
                    fuses ? Move{"fuse", {tensor}} : Move{"layout", {tensor, "0"}});
     }
+    for (int left = 30; left > 0; --left) {
+      const std::int64_t number = random_.below(12);
+      const std::string tensor = fmt::format("t{}", number);
+      const std::string reader = fmt::format("t{}", number + 1 + random_.below(4));
+      tries.insert(tries.begin(), Move{"recompute", {tensor, reader}});
+      if (random_.percent(30)) tries.push_back({"fuse", {tensor + ".again"}});
+    }
     for (const Move& move : tries) {
       moves.push_back({move});
       try {
@@ -257,7 +264,7 @@ TEST(Property, AModelsStepsAgreeWithItsCalls) {
     }
   }
   if (seeds.end - seeds.first >= 150) {
-    EXPECT_THAT(played, testing::ElementsAre("fuse", "layout"));
+    EXPECT_THAT(played, testing::ElementsAre("fuse", "layout", "recompute"));
   }
 }
 

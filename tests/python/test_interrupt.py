@@ -164,8 +164,11 @@ def test_ctrl_c_ends_the_check_of_a_build(tmp_path):
         tmp_path,
         """
         def is_checking():
-            asked = ["pgrep", "--parent", str(os.getpid()), "--full", "script[.]py"]
-            return subprocess.run(asked, capture_output=True).returncode == 0
+            def children_of(parent):
+                asked = ["pgrep", "--parent", str(parent), "dojo-worker"]
+                return subprocess.run(asked, capture_output=True, text=True).stdout.split()
+
+            return any(map(children_of, children_of(os.getpid())))
 
         ctrl_c_once(is_checking)
         try:

@@ -65,7 +65,8 @@ TEST(Worker, GoesOnAfterAJobThatFailedOrWasAbandoned) {
 
 TEST(Worker, AProgramArrivesWhole) {
   for (const char* folder : {"/bench/suite", "/bench/wider", "/bench/extra"}) {
-    for (const auto& entry : std::filesystem::directory_iterator(DOJO_SOURCE_DIR + std::string(folder))) {
+    for (const auto& entry :
+         std::filesystem::directory_iterator(DOJO_SOURCE_DIR + std::string(folder))) {
       if (entry.path().extension() != ".dojo") continue;
       const Program source = read_program(read_file(entry.path()), entry.path());
       for (const Program& program : {source, open_all(source)}) {

@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "backend/run/laps.h"
 #include "frontend/notation/read.h"
 #include "tune/expert/expert.h"
-#include "backend/run/laps.h"
 
 namespace dojo::search {
 namespace {

@@ -137,10 +137,19 @@ def test_a_printed_target_is_a_file_that_shapes_the_tile(dojo):
     assert moves[0] != moves[1]
 
 
-def test_a_target_file_changes_only_the_costs_that_it_names(dojo, target_file):
-    usual = json.loads(dojo("targets neon").stdout)["costs"]
-    mine = json.loads(dojo(f"targets {target_file('neon', costs={'store': 2.5})}").stdout)
-    assert mine["costs"] == usual | {"store": 2.5}
+@pytest.mark.parametrize(("base", "cost"), [("neon", "store"), ("cuda", "memory_latency")])
+def test_a_target_file_changes_only_the_costs_that_it_names(dojo, target_file, base, cost):
+    usual = json.loads(dojo(f"targets {base}").stdout)
+    mine = json.loads(dojo(f"targets {target_file(base, costs={cost: 2.5})}").stdout)
+    assert mine | {"name": base} == usual | {"costs": {cost: 2.5}}
+
+
+def test_threads_that_are_slow_to_wake_are_left_asleep(dojo, target_file):
+    Path("k.dojo").write_text("kernel k(x: f32[512, 256]) -> y: f32[512, 256]:\n y[i, j] = x[i, j]")
+    for cycles, has_threads in [(1000, True), (1_000_000, False)]:
+        target = target_file("portable", threads=2, costs={"waking_threads": cycles})
+        moves = dojo.json(f"build k.dojo --target {target} -o out")["moves"]
+        assert any(move.startswith("parallel") for move in moves) == has_threads
 
 
 @pytest.mark.parametrize(

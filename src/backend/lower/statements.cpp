@@ -242,7 +242,7 @@ void add_loop(const Loop& loop, const Range& range, bool parallel, const Setting
   const Context& context = setting.frame->context();
   code::For lowered{range};
   if (parallel && context.target.threads > 1) {
-    lowered.threading = threading_of(loop, setting.facts);
+    lowered.threading = threading_of(loop, setting.facts, context.target.costs);
     lowered.threading->fence = context.streams;
     if (context.streams) setting.frame->add(code::effect(Primitive::Fence));
   }

@@ -9,8 +9,8 @@ namespace dojo::lowering {
 namespace {
 
 // Work is counted in instructions, roughly.
-/// Waking and joining threads takes a microsecond or two.
-constexpr std::int64_t kWorthThreads = 16'000;
+/// Threads are worth waking for this many for each cycle that that takes.
+constexpr double kWorthWaking = 4;
 /// Beside an iteration this long, asking for the next one costs nothing.
 constexpr std::int64_t kWorthAsking = 100'000;
 constexpr std::int64_t kFunctionCall = 12;
@@ -58,14 +58,15 @@ bool is_irregular(const Range& range, const std::string& index) {
 
 }  // namespace
 
-code::Threading threading_of(const Loop& loop, const Facts& facts) {
+code::Threading threading_of(const Loop& loop, const Facts& facts, const Costs& costs) {
   const bool irregular = any_stmt(loop.body, [&](const Stmt& stmt) {
     return stmt.as<Loop>() && is_irregular(stmt.as<Loop>()->range, loop.range.name);
   });
   try {
     const Index each = work_of(loop.body, facts.inside(loop.range), {loop.range.name});
     const code::Value total = code::index(work_of(loop, facts, {}));
-    return {code::compute(Op::GreaterEqual, {total, code::index(kWorthThreads)}),
+    const auto least = static_cast<std::int64_t>(kWorthWaking * costs.waking_threads);
+    return {code::compute(Op::GreaterEqual, {total, code::index(least)}),
             irregular || each.as_constant() >= kWorthAsking};
   } catch (const Error&) {
     return {code::make({Type::Bool}, Constant{.integer = 1}), irregular};  // Too much to count.

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "backend/run/check/failure.h"
+#include "backend/run/child.h"
 #include "backend/run/library.h"
 #include "core/interpreter/arguments.h"
 #include "core/ir/program.h"
-#include "backend/run/child.h"
 
 namespace dojo {
 

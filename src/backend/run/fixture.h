@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/run/child.h"
 #include "backend/run/check/guarded.h"
+#include "backend/run/child.h"
 #include "backend/run/library.h"
 #include "core/interpreter/reference/estimate.h"
 

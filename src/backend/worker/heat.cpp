@@ -86,7 +86,8 @@ class Heat {
     const Library& library =
         libraries_[entrant].emplace(load_program(loader_.load(binary), kExportPrefix, program));
     const std::size_t usual = fixture_.bytes() + bench_.workspace_bytes(*libraries_.front());
-    if (const std::size_t bytes = bench_.workspace_bytes(library); bytes > kGibibyte + (4 * usual)) {
+    if (const std::size_t bytes = bench_.workspace_bytes(library);
+        bytes > kGibibyte + (4 * usual)) {
       turn_away(entrant, Exit::Kind::OutOfMemory,
                 fmt::format("the library needs a workspace of {} MiB", bytes >> 20U));
       return false;

@@ -54,10 +54,10 @@ class ProgramWriter {
     if (kind == AtomKind::Data) put(*data);
   }
 
-#define DOJO_WRITE(Struct, ...)         \
-  void write(const Struct& value) {     \
-    const auto& [__VA_ARGS__] = value;  \
-    put(__VA_ARGS__);                   \
+#define DOJO_WRITE(Struct, ...)        \
+  void write(const Struct& value) {    \
+    const auto& [__VA_ARGS__] = value; \
+    put(__VA_ARGS__);                  \
   }
   DOJO_WRITE(Range, name, start, stop, step)
   DOJO_WRITE(Access, buffer, subscripts, checked, location)

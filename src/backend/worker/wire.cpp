@@ -37,9 +37,11 @@ void load(Archive& archive, Array& array) {
   archive(cereal::binary_data(array.data(), array.bytes()));
 }
 
-/// Costs guide the choice of a schedule, which no worker makes.
 template <class Archive>
-void serialize(Archive& /*archive*/, Costs& /*costs*/) {}
+void serialize(Archive& archive, Costs& costs) {
+  static_assert(std::is_trivially_copyable_v<Costs>);
+  archive(cereal::binary_data(&costs, sizeof costs));
+}
 
 DOJO_FIELDS(Arguments, sizes, arrays)
 DOJO_FIELDS(InstructionSet, architecture, features)
@@ -72,8 +74,8 @@ DOJO_FIELDS(Entrant, program, binary)
 DOJO_FIELDS(Duels, leader_seconds)
 DOJO_FIELDS(Race, seconds, rounds, longest_call)
 DOJO_FIELDS(Showing, ending, fault, laps, leader_laps)
-DOJO_FIELDS(TimeJob, fixture, executor, threads, entrants, contest, first_patience_seconds, patience_seconds,
-            has_cold_constants)
+DOJO_FIELDS(TimeJob, fixture, executor, threads, entrants, contest, first_patience_seconds,
+            patience_seconds, has_cold_constants)
 #undef DOJO_FIELDS
 
 template <class Archive>

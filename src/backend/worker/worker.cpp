@@ -74,7 +74,9 @@ void Worker::start(const Request& job) {
 }
 
 /// A worker that does not listen is found out when its answer is due.
-void Worker::send(const Request& request) { send_message(conversation_->socket(), encode(request)); }
+void Worker::send(const Request& request) {
+  send_message(conversation_->socket(), encode(request));
+}
 
 std::optional<Exit> Worker::poll() {
   if (!is_readable(conversation_->socket().number())) return std::nullopt;
@@ -113,8 +115,8 @@ std::string why_not_compiled(const Exit& exit, double patience_seconds) {
 }
 
 std::vector<Showing> showings_in(const Exit& exit, std::size_t entrants) {
-  auto showings = exit.report.empty() ? std::vector<Showing>(entrants)
-                                      : decode<TimeJob::Result>(exit.report);
+  auto showings =
+      exit.report.empty() ? std::vector<Showing>(entrants) : decode<TimeJob::Result>(exit.report);
   if (exit.ending != Exit::Kind::Done && exit.ending != Exit::Kind::Stopped)
     showings.at(exit.subject) = {exit.ending, exit.cause};
   return showings;

@@ -1,5 +1,5 @@
-// Where code that has not yet passed its check runs: a program of Dojo's own, started by exec, which
-// shares no lock, thread or signal handler with its caller.
+// Where code that has not yet passed its check runs: a program of Dojo's own, started by exec,
+// which shares no lock, thread or signal handler with its caller.
 #pragma once
 
 #include <functional>

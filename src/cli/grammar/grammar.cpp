@@ -37,8 +37,8 @@ Grammar::Grammar() {
   add_examples(app);
 }
 
-CLI::App& Grammar::add_command(const std::string& name, const std::string& purpose, const Command& action,
-                               bool takes_many_files) {
+CLI::App& Grammar::add_command(const std::string& name, const std::string& purpose,
+                               const Command& action, bool takes_many_files) {
   CLI::App& command = *app.add_subcommand(name, purpose);
   if (takes_many_files) {
     command.add_option("FILE", invocation.files, "One or more .dojo files")
@@ -127,8 +127,7 @@ void Grammar::add_grad_command() {
 
 void Grammar::add_sparsify_command() {
   const BoundFlags flags(sparsify_command);
-  CLI::App& sparsify =
-      add_command("sparsify", "Prune a model's weights to blocks", flags.command);
+  CLI::App& sparsify = add_command("sparsify", "Prune a model's weights to blocks", flags.command);
   PruningRequest& request = flags->pruning;
   sparsify.get_option("FILE")->description("An .onnx file");
   remove_flags(sparsify, {"--kernel", "--name", "--strict"});
@@ -191,8 +190,7 @@ void Grammar::add_deploy_command() {
   deploy.add_flag("--dry-run", flags->is_dry_run, "Only say what would be chosen")
       ->excludes("--budget");
   deploy
-      .add_option("--cpuinfo", flags->cpuinfo,
-                  "Choose for the machine whose /proc/cpuinfo this is")
+      .add_option("--cpuinfo", flags->cpuinfo, "Choose for the machine whose /proc/cpuinfo this is")
       ->type_name("FILE")
       ->needs("--dry-run")
       ->excludes("--target");
@@ -226,7 +224,8 @@ void Grammar::add_scale_command() {
       ->description("How often to time each point")
       ->needs("--vary");
   scale
-      .add_option("--prior", flags->prior, "The metric that counts, and so gives the shape; or none")
+      .add_option("--prior", flags->prior,
+                  "The metric that counts, and so gives the shape; or none")
       ->type_name("METRIC");
   const auto add_columns = [&](const char* flag, Words& names, const char* purpose) {
     scale.add_option(flag, names, purpose)

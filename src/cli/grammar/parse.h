@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "cli/commands.h"
 #include "dojo/error.h"
-#include <functional>
 
 namespace dojo::cli {
 

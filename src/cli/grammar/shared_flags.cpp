@@ -87,8 +87,7 @@ void add_model_flags(CLI::App& command, Invocation& invocation) {
 }
 
 CLI::Option* add_directory(CLI::App& command, std::string& directory) {
-  return command.add_option("-o", directory, "Where to write the library")
-      ->type_name("DIR");
+  return command.add_option("-o", directory, "Where to write the library")->type_name("DIR");
 }
 
 void add_schedule(CLI::App& command, std::string& schedule, const std::string& purpose) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/contraction.h"
 #include "core/graph/passes.h"
 #include "core/graph/structure.h"
 
@@ -12,12 +13,6 @@ namespace {
 bool is_real(const Node& node) {
   return node.as<Formula>() && !node.is_constant &&
          (node.buffer.type == Type::F32 || node.buffer.type == Type::F64);
-}
-
-/// Null unless the value is a sum of `a * b`.
-const Apply* product_summed(const Expr& value) {
-  const auto* sum = value.as<Reduce>();
-  return sum && sum->reduction == Reduction::Sum ? as_op(sum->body, Op::Mul) : nullptr;
 }
 
 /// The operands of what a read of a formula stands for, if that applies `op`.
@@ -39,10 +34,10 @@ bool is_mild_scale(const Expr& factor) {
 /// `q @ (k * s)` becomes `(q * s) @ k`, so that a cache of keys is read where it lies.
 void move_scale_to_first(Graph& graph, const Node& node) {
   const Expr value = node.as<Formula>()->value;
-  const Apply* product = product_summed(value);
-  const auto* first = product ? product->operands[0].as<Load>() : nullptr;
+  const std::optional<Contraction> product = as_contraction(value);
+  const auto* first = product ? product->first.as<Load>() : nullptr;
   if (!first || graph.node(first->access.buffer).is_constant) return;
-  std::vector<Expr> factors = operands_behind(graph, product->operands[1], Op::Mul);
+  std::vector<Expr> factors = operands_behind(graph, product->second, Op::Mul);
   if (factors.empty()) return;
   if (factors[0].as<Constant>()) std::swap(factors[0], factors[1]);
   if (!factors[0].as<Load>() || !is_mild_scale(factors[1])) return;
@@ -51,24 +46,24 @@ void move_scale_to_first(Graph& graph, const Node& node) {
   graph.start_layer(node.layer);
   const Buffer scaled = graph.define(
       value.type(), plain.shape, [&](const Indices& at) { return read(plain, at) * factors[1]; });
-  graph.redefine(node.buffer.name, reduce(Reduction::Sum, value.as<Reduce>()->ranges,
+  graph.redefine(node.buffer.name, reduce(Reduction::Sum, product->terms,
                                           read(scaled, first->access.subscripts) * factors[0]));
 }
 
 /// `where(empty, 0, p) @ v` becomes `where(empty, 0 @ v, p @ v)`, if `empty` is a test of a row.
 void hoist_row_test(Graph& graph, const Node& node) {
   const Expr value = node.as<Formula>()->value;
-  const Apply* product = product_summed(value);
+  const std::optional<Contraction> product = as_contraction(value);
   if (!product) return;
-  const std::vector<Range>& terms = value.as<Reduce>()->ranges;
-  const std::vector<Expr> choice = operands_behind(graph, product->operands[0], Op::Select);
+  const std::vector<Range>& terms = product->terms;
+  const std::vector<Expr> choice = operands_behind(graph, product->first, Op::Select);
   if (choice.empty() || intersects(variables_of(choice[0]), names_of(terms)) ||
       !is_constant(choice[1], 0) || operands_behind(graph, choice[2], Op::Div).empty()) {
     return;
   }
   graph.start_layer(node.layer);
   const auto product_with = [&](const Expr& weight) {
-    const Expr sum = reduce(Reduction::Sum, terms, weight * product->operands[1]);
+    const Expr sum = reduce(Reduction::Sum, terms, weight * product->second);
     Indices shape = node.buffer.shape;
     Indices at = indices_of(axes_of(shape));
     for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/analysis/contraction.h"
 #include "core/graph/passes.h"
 #include "core/graph/structure.h"
 #include "core/sparse/mask.h"
@@ -31,9 +32,9 @@ bool is_scaled_read(const Expr& value) {
 /// A sum of products with 0, which is there to pass on a NaN.
 bool is_sum_of_zeros(const Node& node) {
   const auto* formula = node.as<Formula>();
-  const auto* sum = formula ? formula->value.as<Reduce>() : nullptr;
-  const Apply* product = sum ? as_op(sum->body, Op::Mul) : nullptr;
-  return product && is_constant(product->operands[0], 0);
+  const std::optional<Contraction> product =
+      formula ? as_contraction(formula->value) : std::nullopt;
+  return product && is_constant(product->first, 0);
 }
 
 class Grouper {

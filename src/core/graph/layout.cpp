@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/analysis/contraction.h"
 #include "core/graph/passes.h"
 #include "core/graph/structure.h"
 
@@ -13,18 +14,17 @@ constexpr std::int64_t kFewestFeatures = 8;
 std::optional<std::size_t> feature_axis(const Graph& graph, const Node& node) {
   const std::optional<Reduce> product = heavy_reduction(node);
   if (!product) return std::nullopt;
-  Names of_weights;
-  Names of_others;
+  Sides sides;
   for_each_expr(product->body, [&](const Expr& part) {
     const auto* load = part.as<Load>();
     if (!load) return;
-    (graph.node(load->access.buffer).is_constant ? of_weights : of_others)
+    (graph.node(load->access.buffer).is_constant ? sides.second : sides.first)
         .merge(variables_of(part));
   });
   for (std::size_t dimension = node.buffer.shape.size(); dimension-- > 0;) {
     const std::string name = *axis(dimension).as_variable();
     const bool is_long = node.buffer.shape[dimension].as_constant() >= kFewestFeatures;
-    if (is_long && of_weights.contains(name) && !of_others.contains(name)) return dimension;
+    if (is_long && sides.role_of(name) == AxisRole::Column) return dimension;
   }
   return std::nullopt;
 }

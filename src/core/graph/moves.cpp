@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include <fmt/format.h>
 #include "core/graph/structure.h"
-#include "core/ir/spelling.h"
 #include "core/model/names.h"
 #include "support/suggest.h"
 
@@ -37,6 +37,22 @@ void put_axis_last(Graph& graph, const std::string& name, std::size_t dimension,
   }
 }
 
+/// Has some tensors, which are one formula or all that one call leaves, read a copy of a source.
+void redirect(Graph& graph, const Names& readers, const std::string& source, const Buffer& copy) {
+  if (auto* formula = std::get_if<Formula>(&graph.node(*readers.begin()).definition)) {
+    formula->value = rewrite(formula->value, [&](const Expr& part) {
+      const auto* load = part.as<Load>();
+      return load && load->access.buffer == source ? read(copy, load->access.subscripts) : part;
+    });
+    return;
+  }
+  auto call = std::make_shared<Invocation>(*graph.node(*readers.begin()).as<Invoked>()->invocation);
+  std::ranges::replace(call->given, source, copy.name);
+  for (const std::string& left : call->left) {
+    if (!left.empty()) graph.node(left).definition = Invoked{call};
+  }
+}
+
 [[noreturn]] void refuse(const Move& move, const std::string& reason) {
   throw Refusal(fmt::format("cannot {}: {}", to_text(move), reason));
 }
@@ -48,16 +64,19 @@ GraphPlayer::GraphPlayer(Graph& graph)
       order_(graph.live_tensors()),
       readers_(readers_in(graph)),
       pinned_(pinned_tensors(graph)) {
-  NamePool pool;
   for (const std::string& tensor : order_) {
     const Node& node = graph.node(tensor);
     // Constants come and go with their values, and must not shift the others' numbers.
     const std::string own =
         node.label.empty() ? as_identifier(node.layer) + (node.is_constant ? ".constant" : ".part")
                            : node.label;
-    labels_[tensor] = pool.take(own);
-    labelled_[labels_[tensor]] = tensor;
+    add_label(tensor, own);
   }
+}
+
+void GraphPlayer::add_label(const std::string& tensor, const std::string& wanted) {
+  labels_[tensor] = label_pool_.take(wanted);
+  labelled_[labels_[tensor]] = tensor;
 }
 
 std::optional<std::string> GraphPlayer::reason_to_stay(const std::string& tensor) const {
@@ -97,30 +116,36 @@ const std::string& GraphPlayer::result_with(const std::string& tensor) const {
   return *result;
 }
 
+const std::string& GraphPlayer::tensor_in(const Move& move, std::size_t argument) const {
+  const auto tensor = labelled_.find(move.arguments[argument]);
+  if (tensor != labelled_.end()) return tensor->second;
+  std::vector<std::string> labels;
+  for (const std::string& each : order_) {
+    labels.push_back(labels_.at(each));
+  }
+  refuse(move, fmt::format("there is no such tensor{}, or it has been written into its reader{}",
+                           argument == 0 ? "" : " as " + move.arguments[argument],
+                           did_you_mean(move.arguments[argument], labels)));
+}
+
 void GraphPlayer::play(const Move& move) {
-  const bool is_layout = move.kind == "layout";
-  if (!is_layout && move.kind != "fuse") {
-    throw Refusal(
-        fmt::format("there is no move {} on a model; its moves are fuse and layout", move.kind));
+  const std::map<std::string, std::vector<std::string>> usages{
+      {"fuse", {"TENSOR"}}, {"layout", {"TENSOR", "AXIS"}}, {"recompute", {"TENSOR", "READER"}}};
+  if (!usages.contains(move.kind)) {
+    throw Refusal(fmt::format(
+        "there is no move {} on a model; its moves are fuse, layout and recompute", move.kind));
   }
-  if (move.arguments.size() != (is_layout ? 2U : 1U))
-    refuse(move, is_layout ? "it takes TENSOR AXIS" : "it takes TENSOR");
-  const auto tensor = labelled_.find(move.arguments[0]);
-  if (tensor == labelled_.end()) {
-    std::vector<std::string> labels;
-    for (const std::string& each : order_) {
-      labels.push_back(labels_.at(each));
-    }
-    refuse(move, "there is no such tensor, or it has been written into its reader" +
-                     did_you_mean(move.arguments[0], labels));
-  }
-  if (!is_layout) return fuse(tensor->second);
+  if (move.arguments.size() != usages.at(move.kind).size())
+    refuse(move, fmt::format("it takes {}", fmt::join(usages.at(move.kind), " ")));
+  const std::string tensor = tensor_in(move, 0);
+  if (move.kind == "fuse") return fuse(tensor);
+  if (move.kind == "recompute") return recompute(tensor, tensor_in(move, 1));
   const std::string& word = move.arguments[1];
   std::size_t dimension = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), dimension);
   if (error != std::errc() || end != word.data() + word.size())
     refuse(move, "an axis is a whole number, counted from 0");
-  lay_out(tensor->second, dimension);
+  lay_out(tensor, dimension);
 }
 
 void GraphPlayer::lay_out(const std::string& tensor, std::size_t dimension) {
@@ -134,6 +159,55 @@ void GraphPlayer::lay_out(const std::string& tensor, std::size_t dimension) {
 void GraphPlayer::fuse(const std::string& tensor) {
   record({"fuse", {labels_.at(tensor)}}, reason_not_to_fuse(tensor));
   fused_into_.emplace(tensor, result_with(*readers_of(tensor).begin()));
+}
+
+Names GraphPlayer::computed_with(const std::string& reader) const {
+  const auto* invoked = graph_.node(reader).as<Invoked>();
+  if (invoked == nullptr) return {reader};
+  Names live;
+  for (const std::string& left : invoked->invocation->left) {
+    if (labels_.contains(left)) live.insert(left);
+  }
+  return live;
+}
+
+std::optional<std::string> GraphPlayer::reason_not_to_recompute(const std::string& tensor,
+                                                                const std::string& reader) const {
+  const Node& node = graph_.node(tensor);
+  if (node.is_constant || !node.as<Formula>()) return reason_to_stay(tensor);
+  if (fused_into_.contains(tensor)) return "it is fused already";
+  for (const std::string& source : sources_of(node)) {
+    if (fused_into_.contains(source))
+      return fmt::format("it reads {}, which is fused into its kernel", labels_.at(source));
+  }
+  const auto readers = readers_.find(tensor);
+  if (readers == readers_.end() || !readers->second.contains(reader))
+    return fmt::format("{} does not read it", labels_.at(reader));
+  if (!graph_.node(reader).as<Formula>() && !graph_.node(reader).as<Invoked>())
+    return fmt::format("{} is a reshaped view, or a scatter", labels_.at(reader));
+  if (readers->second == computed_with(reader)) return "nothing else reads it";
+  return std::nullopt;
+}
+
+void GraphPlayer::recompute(const std::string& tensor, const std::string& reader) {
+  record({"recompute", {labels_.at(tensor), labels_.at(reader)}},
+         reason_not_to_recompute(tensor, reader));
+  const Node& original = graph_.node(tensor);
+  graph_.start_layer(original.layer);
+  Node& copy = graph_.node(graph_.add_given(original.buffer.type, original.buffer.shape).name);
+  copy.definition = original.definition;
+  const std::string& name = copy.buffer.name;
+  add_label(name, labels_.at(tensor) + ".again");
+  for (const std::string& source : sources_of(copy)) {
+    readers_.at(source).insert(name);
+  }
+
+  const Names moved = readers_[name] = computed_with(reader);
+  std::erase_if(readers_.at(tensor), [&](const std::string& each) { return moved.contains(each); });
+  if (graph_.node(reader).as<Invoked>()) pinned_.insert(name);
+  redirect(graph_, moved, tensor, copy.buffer);
+  // As late as it can be, which is what saves the memory.
+  order_.insert(std::ranges::find_first_of(order_, moved), name);
 }
 
 void GraphPlayer::record(const Move& move, const std::optional<std::string>& objection) {

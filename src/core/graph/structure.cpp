@@ -1,31 +1,9 @@
 #include "core/graph/structure.h"
 
 #include <algorithm>
+#include "core/analysis/contraction.h"
 
 namespace dojo::graph {
-namespace {
-
-bool is_heavy(const Reduce& reduction) {
-  const Names terms = names_of(reduction.ranges);
-  std::set<Access> operands;
-  bool slides = false;
-  for_each_expr(reduction.body, [&](const Expr& part) {
-    const auto* load = part.as<Load>();
-    if (!load || !intersects(variables_of(part), terms)) return;
-    operands.insert(load->access);
-    for (const Index& subscript : load->access.subscripts) {
-      const Names indices = variables_of(subscript);
-      const auto is_axis = [](const std::string& name) { return name.starts_with("%i"); };
-      const auto steps_by_one = [&](const std::string& name) {
-        return is_axis(name) && stride_of(subscript, name).value_or(0).as_constant() < 4;
-      };
-      slides = slides || (intersects(indices, terms) && std::ranges::any_of(indices, steps_by_one));
-    }
-  });
-  return slides || operands.size() > 1;
-}
-
-}  // namespace
 
 std::vector<Use> reads_in(const Node& node) {
   const std::vector<Range> axes = axes_of(node.buffer.shape);
@@ -39,8 +17,10 @@ std::vector<Use> reads_in(const Node& node) {
 std::optional<Reduce> heavy_reduction(const Node& node) {
   std::optional<Reduce> found;
   if (!node.as<Formula>()) return found;
+  const Names axes = names_of(axes_of(node.buffer.shape));
   for_each_expr(node.as<Formula>()->value, [&](const Expr& part) {
-    if (!found && part.as<Reduce>() && is_heavy(*part.as<Reduce>())) found = *part.as<Reduce>();
+    if (!found && part.as<Reduce>() && reuses_operands(*part.as<Reduce>(), axes))
+      found = *part.as<Reduce>();
   });
   return found;
 }

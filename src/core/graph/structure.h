@@ -8,8 +8,7 @@ namespace dojo::graph {
 /// Each read in a tensor's formula, with the axes and reductions around it.
 std::vector<Use> reads_in(const Node& node);
 
-/// The first reduction that multiplies two operands or slides a window, and so reads each element
-/// many times.
+/// The first reduction of which reuses_operands() holds.
 std::optional<Reduce> heavy_reduction(const Node& node);
 
 /// Whether every index around the read moves it, and no two of its runs meet the same element.

@@ -172,4 +172,16 @@ bool is_costly(const Expr& expr) {
   });
 }
 
+Type stored_type_of(const Expr& value) {
+  return value.as<Load>() ? value.as<Load>()->stored : value.type();
+}
+
+Block with_loads_of(const Block& block, const Buffer& buffer) {
+  return rewrite(block, [&](const Expr& part) {
+    const auto* element = part.as<Load>();
+    return element && element->access.buffer == buffer.name ? load(element->access, buffer.type)
+                                                            : part;
+  });
+}
+
 }  // namespace dojo

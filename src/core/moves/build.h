@@ -68,4 +68,9 @@ bool is_box(const std::vector<Range>& ranges);
 /// Whether the expression divides by a variable, reduces or calls a function.
 bool is_costly(const Expr& expr);
 
+/// The type in which a copy of the value is staged: an element's own, and else the value's.
+Type stored_type_of(const Expr& value);
+/// With each read of the buffer made in the type that it now has.
+Block with_loads_of(const Block& block, const Buffer& buffer);
+
 }  // namespace dojo

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/contraction.h"
 #include "core/moves/build.h"
 
 namespace dojo {
@@ -29,12 +30,12 @@ bool form_a_box(const std::vector<Range>& ranges) {
 
 std::optional<Correlation> as_correlation(const Expr& sum, const Range& along) {
   const Reduce& reduction = *sum.as<Reduce>();
-  const Apply* product = as_op(reduction.body, Op::Mul);
+  const std::optional<Contraction> product = as_contraction(sum);
   if (!product || has_reduction(reduction.body)) return std::nullopt;
-  const bool input_is_first = depends_on(product->operands[0], along.name);
-  const Expr& input = product->operands[input_is_first ? 0 : 1];
-  const Expr& filter = product->operands[input_is_first ? 1 : 0];
-  if (depends_on(filter, along.name)) return std::nullopt;
+  const AxisRole role = product->sides().role_of(along.name);
+  if (role == AxisRole::Batch) return std::nullopt;
+  const Expr& input = role == AxisRole::Row ? product->first : product->second;
+  const Expr& filter = role == AxisRole::Row ? product->second : product->first;
   for (const Range& taps : reduction.ranges) {
     if (!taps.extent().as_constant() || *taps.extent().as_constant() > INT32_MAX) continue;
     for (const int direction : {1, -1}) {

@@ -60,6 +60,7 @@
   APPLY(kTrickle)             \
   APPLY(kUnroll)              \
   APPLY(kVectorise)           \
+  APPLY(kWiden)               \
   APPLY(kWinograd)
 
 namespace dojo {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/contraction.h"
 #include "core/moves/build.h"
 
 namespace dojo {
@@ -45,11 +46,9 @@ bool is_short_factor(const Expr& factor, const std::string& index) {
 
 std::optional<Expr> find_short_products(const Assign& statement, const std::string& index) {
   for (const Expr& found : outermost_reductions(statement.value)) {
-    const Reduce& sum = *found.as<Reduce>();
-    const Apply* product = as_op(sum.body, Op::Mul);
-    if (sum.reduction == Reduction::Sum && product && sum.body.type() == Type::I32 &&
-        names_of(sum.ranges).contains(index) && is_short_factor(product->operands[0], index) &&
-        is_short_factor(product->operands[1], index)) {
+    const std::optional<Contraction> product = as_contraction(found);
+    if (product && product->first.type() == Type::I32 && names_of(product->terms).contains(index) &&
+        is_short_factor(product->first, index) && is_short_factor(product->second, index)) {
       return found;
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/analysis/contraction.h"
 #include "core/analysis/uses.h"
 #include "core/sparse/lower.h"
 #include "core/sparse/mask.h"
@@ -34,15 +35,11 @@ std::optional<std::pair<Range, Access>> only_sum_over(const Program& kernel, con
   const std::vector<Use> uses = uses_of(buffer.name, kernel.body);
   if (uses.size() != 1 || !uses.front().guards.empty()) return std::nullopt;
   const Access& access = uses.front().access;
-  std::optional<std::pair<Range, Access>> found;
-  for_each_expr(uses.front().stmt, [&](const Expr& part) {
-    const auto* sum = part.as<Reduce>();
-    if (!sum || sum->reduction != Reduction::Sum || sum->ranges.size() != 1) return;
-    const Apply* product = as_op(sum->body, Op::Mul);
-    if (product && std::ranges::count(product->operands, load(access, buffer.type)) > 0)
-      found = {sum->ranges.front(), access};
-  });
-  return found;
+  for (const Contraction& product : contractions_in(uses.front().stmt)) {
+    if (product.terms.size() == 1 && product.factor_beside(load(access, buffer.type)))
+      return std::pair(product.terms.front(), access);
+  }
+  return std::nullopt;
 }
 
 std::optional<Weights> as_weights(const Program& kernel, const Buffer& buffer) {

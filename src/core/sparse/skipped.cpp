@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/analysis/contraction.h"
 #include "core/analysis/uses.h"
 #include "core/sparse/storage.h"
 
@@ -37,12 +38,12 @@ class NanKeeper {
         weight_(load(use_.access, storage_.dense().type)),
         sum_(weight_),
         operand_(weight_) {
-    for_each_expr(use_.stmt, [&](const Expr& part) {
-      const Apply* product = part.as<Reduce>() ? as_op(part.as<Reduce>()->body, Op::Mul) : nullptr;
-      if (!product || std::ranges::count(product->operands, weight_) == 0) return;
-      sum_ = part;
-      operand_ = product->operands[product->operands[0] == weight_ ? 1 : 0];
-    });
+    for (const Contraction& product : contractions_in(use_.stmt)) {
+      if (const std::optional<Expr> operand = product.factor_beside(weight_)) {
+        sum_ = product.sum;
+        operand_ = *operand;
+      }
+    }
     rows_ = use_.stmt.as<Assign>()->ranges;
     std::erase_if(rows_, [&](const Range& range) { return !depends_on(operand_, range.name); });
   }

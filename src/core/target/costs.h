@@ -2,8 +2,9 @@
 
 namespace dojo {
 
-/// What a core takes, in cycles unless said. The expert and the search's cost model both read it.
-struct CoreCosts {
+/// What a processor takes, in cycles unless said. The expert, the search's cost model and lowering
+/// all read it.
+struct Costs {
   double store = 1;
   double float_latency = 4;
   double loop_step = 0.5;
@@ -18,6 +19,16 @@ struct CoreCosts {
   double gathered_lane = 4;
   /// The share of the shorter of loading and arithmetic that the longer does not hide.
   double imperfect_overlap = 0.15;
+  /// Of a cache line that comes from L2.
+  double l2_line = 1.25;
+  /// Of waking and joining threads.
+  double waking_threads = 4096;
+
+  /// Of a GPU's multiprocessor, by its makers' figures.
+  double products_per_cycle = 128;
+  double shared_bytes_per_cycle = 384;
+  double cache_bytes_per_cycle = 32;
+  double memory_latency = 600;
 };
 
 }  // namespace dojo

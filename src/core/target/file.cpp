@@ -4,6 +4,7 @@
 #include <bit>
 #include <nlohmann/json.hpp>
 
+#include <span>
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -20,6 +21,30 @@ struct Limits {
   std::int64_t least = 1;
   std::int64_t most = std::int64_t{1} << 40;
   bool is_power_of_two = false;
+};
+
+using CostName = std::pair<const char*, double Costs::*>;
+using CostNames = std::span<const CostName>;
+
+constexpr CostName kCpuCosts[] = {
+    {"store", &Costs::store},
+    {"float_latency", &Costs::float_latency},
+    {"loop_step", &Costs::loop_step},
+    {"loop_exit", &Costs::loop_exit},
+    {"joining_lanes", &Costs::joining_lanes},
+    {"broadcast", &Costs::broadcast},
+    {"transposed_vector", &Costs::transposed_vector},
+    {"strided_lane", &Costs::strided_lane},
+    {"gathered_lane", &Costs::gathered_lane},
+    {"imperfect_overlap", &Costs::imperfect_overlap},
+    {"l2_line", &Costs::l2_line},
+    {"waking_threads", &Costs::waking_threads},
+};
+constexpr CostName kGpuCosts[] = {
+    {"products_per_cycle", &Costs::products_per_cycle},
+    {"shared_bytes_per_cycle", &Costs::shared_bytes_per_cycle},
+    {"cache_bytes_per_cycle", &Costs::cache_bytes_per_cycle},
+    {"memory_latency", &Costs::memory_latency},
 };
 
 /// Calls `visit(name, field, [limits])` on each field that applies to a target of this kind.
@@ -47,25 +72,12 @@ void for_each_field(SomeTarget& target, Visitor& visit) {
     visit("l2_bytes", target.l2_bytes, Limits{target.l1_bytes});
     visit("l3_bytes", target.l3_bytes, Limits{target.l2_bytes});
     visit("threads", target.threads, Limits{1, 1024});
-    visit("costs", target.costs);
   }
+  visit("costs", target.costs, target.is_gpu() ? CostNames(kGpuCosts) : CostNames(kCpuCosts));
   visit("compiler", target.compiler);
   visit("compiler_flags", target.compiler_flags);
   visit("runner", target.runner);
 }
-
-constexpr std::pair<const char*, double CoreCosts::*> kCosts[] = {
-    {"store", &CoreCosts::store},
-    {"float_latency", &CoreCosts::float_latency},
-    {"loop_step", &CoreCosts::loop_step},
-    {"loop_exit", &CoreCosts::loop_exit},
-    {"joining_lanes", &CoreCosts::joining_lanes},
-    {"broadcast", &CoreCosts::broadcast},
-    {"transposed_vector", &CoreCosts::transposed_vector},
-    {"strided_lane", &CoreCosts::strided_lane},
-    {"gathered_lane", &CoreCosts::gathered_lane},
-    {"imperfect_overlap", &CoreCosts::imperfect_overlap},
-};
 
 bool is_plain_text(const Json& value) {
   const auto is_control = [](unsigned char character) { return character < ' '; };
@@ -116,19 +128,19 @@ class FieldReader {
   }
 
   void operator()(const char* name, double& cost) {
-    constexpr double kDearest = 1000;
+    constexpr double kDearest = 1e6;
     const Json value = take(name).value_or(Json(cost));
     if (!value.is_number() || value.get<double>() <= 0 || value.get<double>() > kDearest) {
-      fail("the cost {} must be a number above 0, and at most {}", name, kDearest);
+      fail("the cost {} must be a number above 0, and at most {:.0f}", name, kDearest);
     }
     cost = value.get<double>();
   }
 
-  void operator()(const char* name, CoreCosts& costs) {
+  void operator()(const char* name, Costs& costs, CostNames names) {
     Json given = take(name).value_or(Json::object());
     if (!given.is_object()) fail("{} must be an object", name);
     FieldReader read(std::move(given));
-    for (const auto& [cost, member] : kCosts) {
+    for (const auto& [cost, member] : names) {
       read(cost, costs.*member);
     }
     read.refuse_the_rest();
@@ -160,9 +172,9 @@ struct FieldWriter {
   }
 
   /// Only those that are not the usual ones, since bundles know a machine by this text.
-  void operator()(const char* name, const CoreCosts& costs) {
-    const CoreCosts usual;
-    for (const auto& [cost, member] : kCosts) {
+  void operator()(const char* name, const Costs& costs, CostNames names) {
+    const Costs usual;
+    for (const auto& [cost, member] : names) {
       if (costs.*member != usual.*member) document[name][cost] = costs.*member;
     }
   }

@@ -23,7 +23,7 @@ struct Target {
   /// How many vector operations, and how many loads, a core starts in one cycle.
   int operations_per_cycle = 2;
   int loads_per_cycle = 2;
-  CoreCosts costs;
+  Costs costs;
   int cache_line_bytes = 64;
   /// Data caches: the first two are one core's, the third is shared.
   std::int64_t l1_bytes = std::int64_t{32} << 10;

@@ -74,11 +74,13 @@ std::vector<std::int64_t> given_sizes(const Signature& signature, const Sizes& s
 Kernel::Kernel(std::shared_ptr<const Callable> callable) : callable_(std::move(callable)) {}
 
 Kernel Kernel::from_file(const std::filesystem::path& path, const Options& options) {
-  return Kernel(std::make_shared<const Callable>(tune_and_build(read_source(path), build_options(options), search_options(options))));
+  return Kernel(std::make_shared<const Callable>(
+      tune_and_build(read_source(path), build_options(options), search_options(options))));
 }
 
 Kernel Kernel::from_text(std::string_view text, const Options& options) {
-  return Kernel(std::make_shared<const Callable>(tune_and_build({std::string(text)}, build_options(options), search_options(options))));
+  return Kernel(std::make_shared<const Callable>(
+      tune_and_build({std::string(text)}, build_options(options), search_options(options))));
 }
 
 Kernel Kernel::load(const std::filesystem::path& directory, const std::string& name) {

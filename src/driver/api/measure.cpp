@@ -5,8 +5,8 @@
 #include "driver/bench/model_bench.h"
 #include "driver/bench/rotation.h"
 #include "driver/call/callable.h"
-#include "support/text.h"
 #include "support/process.h"
+#include "support/text.h"
 
 namespace dojo {
 namespace {

@@ -54,7 +54,8 @@ Model::Model(State state) : state_(std::make_shared<const State>(std::move(state
 Model Model::from_file(const std::filesystem::path& path, const Options& options) {
   const Source source = read_source(path);
   State state{bound_model(source, source_options(options))};
-  if (source.is_onnx) state.for_gradient = read_definition_for_gradient(source, source_options(options));
+  if (source.is_onnx)
+    state.for_gradient = read_definition_for_gradient(source, source_options(options));
   return Model(std::move(state));
 }
 
@@ -110,7 +111,8 @@ Kernel Model::compile(const Options& options) const {
   for (const auto& [name, weight] : state_->weights) {
     bound.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
   }
-  return Kernel(std::make_shared<const Callable>(tune_and_build({text(), "<model>"}, bound, search_options(options))));
+  return Kernel(std::make_shared<const Callable>(
+      tune_and_build({text(), "<model>"}, bound, search_options(options))));
 }
 
 }  // namespace dojo

@@ -13,9 +13,9 @@
 #include "core/moves/move.h"
 #include "driver/bench/rate_log.h"
 #include "driver/build/cache.h"
-#include "support/version.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "support/version.h"
 #include "tune/expert/expert.h"
 #include "tune/expert/simplify.h"
 

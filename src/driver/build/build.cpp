@@ -32,7 +32,8 @@ Build build(const Source& source, const BuildOptions& options, const ScheduleLoo
 Build build(const Source& source, const BuildOptions& options, const Source& schedule) {
   if (source.is_onnx || chooses_model(source.text, options.kernel))
     fail("a schedule is for one kernel, and a model has many");
-  if (options.targets.variants.size() > 1) fail("a schedule is for one target, not {}", options.targets.list);
+  if (options.targets.variants.size() > 1)
+    fail("a schedule is for one target, not {}", options.targets.list);
   Build built =
       build(source, options, ScheduleLookup([&](const Task& task) {
               return FoundSchedule{

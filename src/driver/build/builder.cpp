@@ -9,10 +9,10 @@
 #include "driver/build/description.h"
 #include "driver/build/pipeline.h"
 #include "driver/build/scheduled_plan.h"
-#include "support/version.h"
 #include "driver/build/whole_check.h"
 #include "frontend/notation/schedule_file.h"
 #include "support/text.h"
+#include "support/version.h"
 
 namespace dojo {
 namespace {

@@ -77,7 +77,8 @@ void check_without_running(Build& built, std::size_t variant, const std::string&
   artifacts.warnings.push_back(warning);
 }
 
-void check_variants(Build& built, const Binary& binary, worker::Worker& worker, const VariantCheck& check) {
+void check_variants(Build& built, const Binary& binary, worker::Worker& worker,
+                    const VariantCheck& check) {
   CheckReport total;
   std::optional<Executor> used;
   for (std::size_t variant = 0; variant < built.variants.size(); ++variant) {

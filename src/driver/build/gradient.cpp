@@ -48,7 +48,9 @@ class MemoryPlanner {
   };
 
   MemoryPlanner(const grad::Differentiator& differentiator, const BuildOptions& options)
-      : differentiator_(differentiator), target_(options.targets.picked()), sizes_(options.typical) {}
+      : differentiator_(differentiator),
+        target_(options.targets.picked()),
+        sizes_(options.typical) {}
 
   Outcome within(double limit) {
     const Outcome keeping_all = outcome_of({});
@@ -227,7 +229,8 @@ BuildOptions gradient_options(const BuildOptions& options) {
   return {source, options.targets, "", options.seed, /*embed_weights=*/false, options.unchecked};
 }
 
-Build build_gradient(const Build& built, BuildOptions options, const std::vector<std::string>& wrt) {
+Build build_gradient(const Build& built, BuildOptions options,
+                     const std::vector<std::string>& wrt) {
   const Source source = built.source.is_onnx ? read_source(built.source.path) : built.source;
   if (!built.source_hash.empty() && source_hash(source, options) != built.source_hash) {
     fail("cannot differentiate {}: its {} changed since it was compiled; compile it again",

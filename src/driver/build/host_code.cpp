@@ -17,8 +17,7 @@ constexpr const char* kHostLibrary = "prepare";
 std::string compile_programs(const std::vector<Program>& programs, const Target& target) {
   std::vector<NamedFunction> functions;
   for (const Program& program : programs) {
-    functions.push_back(
-        {host_export(functions.size()), lower(program, target)});
+    functions.push_back({host_export(functions.size()), lower(program, target)});
   }
   return compile_c(find_compiler(), emit_kernels_c(functions, target, kHostLibrary), kHostLibrary,
                    target)

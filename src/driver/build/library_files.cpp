@@ -108,10 +108,10 @@ void require_room_for_library(const Source& source, const BuildOptions& options,
   std::error_code absent;
   if (!fs::is_directory(directory, absent)) return;
   const PlanSummary form = read_form(source, options);
-  require_room_at(
-      library_paths(directory, options.name.empty() ? form.name : options.name, options.targets.picked(),
-                    form.form == Form::Handle && !options.embed_weights, with_fortran),
-      source, force);
+  require_room_at(library_paths(directory, options.name.empty() ? form.name : options.name,
+                                options.targets.picked(),
+                                form.form == Form::Handle && !options.embed_weights, with_fortran),
+                  source, force);
 }
 
 fs::path schedule_path(const Build& built, const fs::path& directory) {

@@ -40,8 +40,8 @@ Targets targets_of(const Options& options) {
 }
 
 BuildOptions build_options(const Options& options) {
-  return {source_options(options), targets_of(options),   options.name,
-          options.seed,            options.embed_weights, options.unchecked};
+  return {source_options(options), targets_of(options), options.name, options.seed,
+          options.embed_weights,   options.unchecked};
 }
 
 SearchOptions search_options(const Options& options) {

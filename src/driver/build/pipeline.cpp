@@ -8,8 +8,8 @@
 #include "core/ir/traverse.h"
 #include "core/target/host.h"
 #include "driver/build/cache.h"
-#include "support/version.h"
 #include "support/text.h"
+#include "support/version.h"
 #include "tune/expert/expert.h"
 
 namespace dojo {

@@ -61,7 +61,8 @@ EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
   return {plan.interface, plan.kernels, plan.steps, typical};
 }
 
-SourcePlan plan_kernel(const Source& source, const SourceOptions& options, std::size_t targets = 1) {
+SourcePlan plan_kernel(const Source& source, const SourceOptions& options,
+                       std::size_t targets = 1) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
   Program written = choose_kernel(read_module(source.text, source.file), options.kernel, source);
@@ -211,7 +212,8 @@ PlanSummary read_form(const Source& source, const SourceOptions& options) {
 
 Task task_of(const EntrySummary& entry, std::size_t kernel, const Target& target) {
   const Step& first = *std::ranges::find(entry.steps, kernel, &Step::kernel);
-  return task_for(entry.kernels[kernel], {}, sizes_of(first, entry.kernels[kernel], entry.typical), target);
+  return task_for(entry.kernels[kernel], {}, sizes_of(first, entry.kernels[kernel], entry.typical),
+                  target);
 }
 
 Sizes with_guesses(const Program& interface, Sizes sizes,

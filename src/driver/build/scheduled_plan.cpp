@@ -19,7 +19,8 @@ std::string export_of(const KernelJob& job, const Build& built) {
 }
 
 /// What does each job's constant work on this machine, if it has any. One compilation serves all.
-std::map<const KernelJob*, worker::Export> preparers_of(const std::vector<KernelJob*>& jobs, worker::Worker& worker) {
+std::map<const KernelJob*, worker::Export> preparers_of(const std::vector<KernelJob*>& jobs,
+                                                        worker::Worker& worker) {
   std::vector<Program> programs;
   std::map<const KernelJob*, std::size_t> numbers;
   for (const KernelJob* job : jobs) {
@@ -42,7 +43,8 @@ std::map<const KernelJob*, worker::Export> preparers_of(const std::vector<Kernel
 }  // namespace
 
 std::vector<KernelJob> jobs_of(const PlanSummary& summary,
-                               const std::optional<Program>& open_kernel, const BuildOptions& options) {
+                               const std::optional<Program>& open_kernel,
+                               const BuildOptions& options) {
   std::vector<KernelJob> jobs;
   const std::vector<Target>& variants = options.targets.variants;
   for (std::size_t variant = 0; variant < variants.size(); ++variant) {

@@ -29,7 +29,8 @@ struct KernelJob {
 
 /// With nothing scheduled yet. `open_kernel` is as in SourcePlan.
 std::vector<KernelJob> jobs_of(const PlanSummary& summary,
-                               const std::optional<Program>& open_kernel, const BuildOptions& options);
+                               const std::optional<Program>& open_kernel,
+                               const BuildOptions& options);
 
 /// `layer 'conv1'`, for the first layer that uses the kernel.
 std::string layer_of(const KernelJob& job, const PlanSummary& summary);

@@ -106,7 +106,8 @@ class Verifier {
   std::optional<CheckReport> check_stand_in(const Program& stand_in, const std::string& change) {
     try {
       const Optimised optimised = schedule(stand_in);
-      const worker::Staged code = worker::compile_for(site_.worker, optimised.program, site_.runs_as);
+      const worker::Staged code =
+          worker::compile_for(site_.worker, optimised.program, site_.runs_as);
       CheckReport report =
           site_.worker.run(worker::CheckJob{stand_in, code, options_for(optimised.schedule, {})});
       CheckReport counts{report.calls, report.elements, report.compared};

@@ -17,7 +17,8 @@ struct ScheduledKernel {
   Optimised optimised;
 };
 
-/// `code` is the kernel within the site's library, if that has one. Throws a CheckFailure if the kernel is wrong.
+/// `code` is the kernel within the site's library, if that has one. Throws a CheckFailure if the
+/// kernel is wrong.
 CheckReport verify(const ScheduledKernel& kernel, const CheckSite& site, std::uint64_t seed,
                    const std::optional<worker::Staged>& code);
 

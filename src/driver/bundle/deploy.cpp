@@ -78,13 +78,14 @@ void write_tree(const oci::Files& files, const fs::path& directory) {
 /// Takes one library from the bundle to a build that has passed its test vectors.
 class Specialiser {
  public:
-  Specialiser(const PackedLibrary& library, const BuildOptions& machine, const DeployRequest& request,
-              Deployment& deployment)
+  Specialiser(const PackedLibrary& library, const BuildOptions& machine,
+              const DeployRequest& request, Deployment& deployment)
       : library_(library),
         request_(request),
         deployment_(deployment),
         source_(library.source),
-        packed_{source_options(library.options), machine.targets, library.name, machine.seed, library.options.embed_weights, machine.unchecked},
+        packed_{source_options(library.options), machine.targets,  library.name, machine.seed,
+                library.options.embed_weights,   machine.unchecked},
         result_{library.name} {
     if (!library.data.empty()) {
       write_tree(library.data, folder_.path());
@@ -240,8 +241,8 @@ Names coming_files(const Bundle& bundle, const BuildOptions& machine) {
   }
   for (const PackedLibrary& library : bundle.libraries) {
     const std::string& name = library.name;
-    names.insert({name + ".h", name + source_extension(machine.targets.picked()), "lib" + name + ".so",
-                  name + ".dojo"});
+    names.insert({name + ".h", name + source_extension(machine.targets.picked()),
+                  "lib" + name + ".so", name + ".dojo"});
     if (!library.source.is_onnx) names.insert(name + ".schedule");
     const bool has_weights = library.source.is_onnx || !library.constants.empty() ||
                              chooses_model(library.source.text, library.options.kernel);
@@ -283,8 +284,8 @@ Deployment deploy(const DeployRequest& request) {
     if (request.is_dry_run) {
       specialiser.plan();
     } else {
-      builds.push_back(
-          specialiser.specialise(request.options.budget / static_cast<double>(bundle.libraries.size())));
+      builds.push_back(specialiser.specialise(request.options.budget /
+                                              static_cast<double>(bundle.libraries.size())));
     }
   }
   if (!request.is_dry_run) install(builds, bundle.files, request, deployment);

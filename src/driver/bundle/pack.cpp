@@ -59,7 +59,8 @@ std::vector<std::string> targets_to_pack(const PackRequest& request) {
 
 class Packer {
  public:
-  explicit Packer(const PackRequest& request) : request_(request), targets_(targets_to_pack(request)) {}
+  explicit Packer(const PackRequest& request)
+      : request_(request), targets_(targets_to_pack(request)) {}
 
   Packed run() {
     for (const std::string& name : targets_) {
@@ -101,7 +102,8 @@ class Packer {
     options.target = "portable";
     options.threads = 1;
     options.runner.clear();
-    return build(input.source, build_options(options), ScheduleLookup([](const Task&) { return std::nullopt; }));
+    return build(input.source, build_options(options),
+                 ScheduleLookup([](const Task&) { return std::nullopt; }));
   }
 
   PackedLibrary described(const Input& input, const Build& reference) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/ir/print.h"
-#include "support/version.h"
 #include "support/text.h"
+#include "support/version.h"
 
 namespace dojo::cluster {
 namespace {

@@ -6,11 +6,11 @@
 #include "driver/build/pipeline.h"
 #include "driver/build/plan_source.h"
 #include "driver/build/verify.h"
-#include "support/version.h"
 #include "driver/cluster/protocol.h"
 #include "driver/tune/tune.h"
 #include "driver/tune/workload.h"
 #include "frontend/notation/read.h"
+#include "support/version.h"
 
 namespace dojo::cluster {
 namespace {
@@ -107,8 +107,8 @@ Hello hello_for(const Options& options, Target& target) {
   return hello;
 }
 
-Ready carry_out(const Assignment& assignment, Line& line, const Options& options, const Target& target,
-                const std::function<bool()>& is_interrupted) {
+Ready carry_out(const Assignment& assignment, Line& line, const Options& options,
+                const Target& target, const std::function<bool()>& is_interrupted) {
   const Task task = task_for(read_program(assignment.kernel, "<kernel>"), assignment.fixed,
                              assignment.typical, target);
   search::Settings settings = search_settings(search_options(options), is_interrupted);

@@ -15,14 +15,15 @@ class OwnSearch {
   OwnSearch(const Options& options, const std::function<bool()>& is_interrupted) {
     auto [ours, theirs] = make_socket_pair();
     channel_ = Channel(std::move(ours));
-    thread_ = std::jthread([options, is_interrupted, channel = Channel(std::move(theirs))]() mutable {
-      try {
-        follow(channel, options, {}, is_interrupted);
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-        // The coordinator takes the closed channel for the loss of a rank.
-      }
-      channel.close();
-    });
+    thread_ =
+        std::jthread([options, is_interrupted, channel = Channel(std::move(theirs))]() mutable {
+          try {
+            follow(channel, options, {}, is_interrupted);
+          } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+            // The coordinator takes the closed channel for the loss of a rank.
+          }
+          channel.close();
+        });
   }
 
   Channel& channel() { return channel_; }
@@ -114,7 +115,8 @@ JointTuning lead(World& world, const Options& options, const Order& order,
     throw;
   }
 
-  const store::Platform platform = store::platform_of(task_for({}, {}, {}, resolved.targets.picked()));
+  const store::Platform platform =
+      store::platform_of(task_for({}, {}, {}, resolved.targets.picked()));
   Coordinator coordinator(survey.workloads, terms_for(world, options, order, survey), store);
   const auto report_now = [&] {
     search::Report report = coordinator.report(platform);

@@ -32,8 +32,8 @@ std::filesystem::path policy_destination(const std::filesystem::path& wanted,
   return *file;
 }
 
-Learning learn_from_store(const std::filesystem::path& destination, const BuildOptions& options, const SearchOptions& searching,
-                          const Force& force) {
+Learning learn_from_store(const std::filesystem::path& destination, const BuildOptions& options,
+                          const SearchOptions& searching, const Force& force) {
   const Target& target = options.targets.picked();
   store::Archive archive;
   learn::Lessons lessons(endpoint_for(searching));

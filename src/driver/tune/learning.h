@@ -20,7 +20,7 @@ std::filesystem::path policy_destination(const std::filesystem::path& wanted,
                                          const SearchOptions& options, const Force& force);
 
 /// Trains on all that the store holds for the options' target, and saves the policy.
-Learning learn_from_store(const std::filesystem::path& destination, const BuildOptions& options, const SearchOptions& searching,
-                          const Force& force);
+Learning learn_from_store(const std::filesystem::path& destination, const BuildOptions& options,
+                          const SearchOptions& searching, const Force& force);
 
 }  // namespace dojo

@@ -45,8 +45,8 @@ std::vector<std::string> warnings_of(const Tuning& tuning, const Sizes& typical,
                                    tuning.built.name, assignments(guessed)));
   }
   if (!report.best && report.ending == search::Ending::Budget) {
-    warnings.push_back(fmt::format("a budget of {:g} s is too short to search for {}",
-                                   budget, tuning.built.name));
+    warnings.push_back(
+        fmt::format("a budget of {:g} s is too short to search for {}", budget, tuning.built.name));
   }
   if (auto warning = warning_of_faults(report.faults)) warnings.push_back(std::move(*warning));
   return warnings;
@@ -87,8 +87,8 @@ class Tuner {
     search::Report report =
         is_kernel_ ? search_one(survey_.workloads.front(), seconds_left()) : search_steps();
     const Stopwatch building;
-    Tuning tuning{latest_ ? std::move(*latest_) : build(request_.source, options_), std::move(report),
-                  survey_.sizes};
+    Tuning tuning{latest_ ? std::move(*latest_) : build(request_.source, options_),
+                  std::move(report), survey_.sizes};
     if (is_kernel_ && latest_)
       tuning.built.origin = tuning.report.expert_stands ? Origin::Expert : Origin::Store;
     tuning.report.phases["build"] += building.seconds();

@@ -56,7 +56,8 @@ Survey survey_model(const Source& source, const BuildOptions& options, double bu
 }  // namespace
 
 Survey survey(const Source& source, const BuildOptions& options, double budget) {
-  require_real_times(executor_of(options.targets.picked()), "tune " + read_form(source, options).name);
+  require_real_times(executor_of(options.targets.picked()),
+                     "tune " + read_form(source, options).name);
   return is_model(source, options) ? survey_model(source, options, budget)
                                    : survey_kernel(source, options);
 }

@@ -13,9 +13,8 @@ namespace {
 
 /// The part of the shorter of computing and fetching that the longer does not hide.
 constexpr double kUnhidden = 0.3;
-/// Waking and joining threads, and the work below which a library does not bother to.
-constexpr double kForkCycles = 4000;
-constexpr double kWorthForking = 10'000;
+/// A library wakes its threads only for work that takes this many times as long.
+constexpr double kWorthWaking = 2.5;
 /// Memory serves `n` cores `n` to this power times as fast as one.
 constexpr double kMemoryScaling = 0.6;
 constexpr double kCallCycles = 20;
@@ -67,13 +66,14 @@ class Predictor {
 
  private:
   double shared(const Cycles& alone, const cost::Region& loop) const {
-    if (target_.threads == 1 || alone.all <= kWorthForking * loop.entries) return alone.all;
+    const double waking = target_.costs.waking_threads * loop.entries;
+    if (target_.threads == 1 || alone.all <= kWorthWaking * waking) return alone.all;
     const double steps = std::max(1.0, loop.all_steps / loop.entries);
     const double speed_up = steps / std::ceil(steps / target_.threads);
     const double memory = std::min(alone.memory, alone.all);
     const double busy =
         ((alone.all - memory) / speed_up) + (memory / std::pow(speed_up, kMemoryScaling));
-    return busy + (kForkCycles * loop.entries);
+    return busy + waking;
   }
 
   const cost::Outline& outline_;

@@ -15,7 +15,8 @@ struct Supply {
   /// For the start of a row, with several under way at once.
   double start = 0;
 };
-constexpr std::array<Supply, 3> kSupplies{{{1.25, 0}, {2.5, 6}, {5.5, 30}}};
+constexpr Supply kFromL3{2.5, 6};
+constexpr Supply kFromMemory{5.5, 30};
 /// A written line is first read, and later written back.
 constexpr double kWrittenLine = 1.6;
 constexpr double kStreamedLine = 3.5;
@@ -65,6 +66,7 @@ class TrafficModel {
   TrafficModel(const Outline& outline, const References& references, const Target& target)
       : outline_(outline), line_bytes_(target.cache_line_bytes) {
     // Other cores, and other processes, take their share of the last cache.
+    supplies_ = {Supply{target.costs.l2_line}, kFromL3, kFromMemory};
     capacities_ = {static_cast<double>(target.l1_bytes), static_cast<double>(target.l2_bytes),
                    0.6 * static_cast<double>(target.l3_bytes)};
     for (const Region* region : outline.regions) {
@@ -220,8 +222,8 @@ class TrafficModel {
       if (lines <= 0) continue;
       const double early =
           prefetch && level > 0 ? std::min(1.0, prefetched(*prefetch, level) / missed) : 0;
-      const double cycles = lines * weight * kSupplies[level].line;
-      const double stalls = lines / row_lines * kSupplies[level].start;
+      const double cycles = lines * weight * supplies_[level].line;
+      const double stalls = lines / row_lines * supplies_[level].start;
       result[stream.region].demanded += (1 - early) * (cycles + stalls);
       if (early > 0) result[prefetch->region].prefetched += early * cycles;
       if (level + 1 == capacities_.size()) result[stream.region].in_memory += cycles;
@@ -239,6 +241,7 @@ class TrafficModel {
   const Outline& outline_;
   double line_bytes_;
   std::array<double, 3> capacities_{};
+  std::array<Supply, 3> supplies_{};
   std::vector<Stream> streams_;
   /// What one step of each loop, or the whole call, takes of a cache.
   std::map<const Region*, double> room_;

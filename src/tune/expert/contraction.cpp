@@ -357,7 +357,9 @@ class Scheduler {
         const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
         if (short_by > 0)
           player_.play(moves::pad(panel.buffer, std::ssize(dimensions) - 1, short_by));
-        if (!player_.attempt(moves::bake(panel.buffer))) fills.push_back(panel.loops.front());
+        if (player_.attempt(moves::bake(panel.buffer))) continue;
+        widen_if_narrow(player_, panel.buffer, name_);
+        fills.push_back(panel.loops.front());
       }
     }
     return fills;
@@ -392,13 +394,22 @@ bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
   append(dimensions, names_of(roles.blocks));
   dimensions.push_back(terms.name);
   return is_far && player.choose_whether("turn " + nest.name, true, 1.1) && player.attempt_all([&] {
-    schedule_nest(
-        player,
-        player.play(moves::pack(terms.accumulating, nest.name, dimensions)).front().loops.front());
+    const std::vector<Packed> turned =
+        player.play(moves::pack(terms.accumulating, nest.name, dimensions));
+    for (const Packed& operand : turned) {
+      widen_if_narrow(player, operand.buffer, nest.name);
+    }
+    schedule_nest(player, turned.front().loops.front());
   });
 }
 
 }  // namespace
+
+void widen_if_narrow(Player& player, const std::string& panel, const std::string& nest) {
+  const Type type = buffers_of(player.program()).at(panel).type;
+  if (type != compute_type(type) && player.choose_whether("widen " + nest, true, 1.05))
+    player.attempt(moves::widen(panel));
+}
 
 double panel_budget(const Target& target) { return static_cast<double>(target.l2_bytes) / 2; }
 

@@ -193,6 +193,16 @@ Nest describe(const Player& player, const std::string& loop, const Words& shared
   return nest;
 }
 
+Sides sides_of(const Nest& terms, const std::function<bool(const Operand&)>& is_second) {
+  Sides sides;
+  for (const Operand& operand : terms.operands) {
+    for (const auto& [loop, stride] : operand.strides) {
+      (is_second(operand) ? sides.second : sides.first).insert(loop);
+    }
+  }
+  return sides;
+}
+
 std::vector<const Nest*> spine_of(const Nest& nest) {
   std::vector<const Nest*> spine{&nest};
   while (spine.back()->inner.size() == 1) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/contraction.h"
 #include "tune/expert/player.h"
 
 namespace dojo::expert {
@@ -71,6 +72,8 @@ Nest describe(const Player& player, const std::string& loop, const Words& shared
 std::vector<const Nest*> spine_of(const Nest& nest);
 /// The loops at the top of the nest that are free and hold nothing but the next one.
 std::vector<const Nest*> free_loops(const Nest& nest);
+/// Of the sum in an innermost loop, whose second side is the operands that `is_second` picks.
+Sides sides_of(const Nest& terms, const std::function<bool(const Operand&)>& is_second);
 /// The product of the extents.
 double trips(const std::vector<const Nest*>& loops);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
+#include "tune/expert/contraction.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/online.h"
 #include "tune/expert/order.h"
@@ -110,8 +111,13 @@ void pack_row_operands(Player& player, const OnlinePass& pass, const std::string
   dimensions.push_back(rows);
   for (const Stmt& stmt : body) {
     const auto* term = stmt.as<Assign>();
-    if (term && term->accumulate)
-      player.attempt(moves::pack(term->name, pass.block_loop, dimensions));
+    if (!term || !term->accumulate) continue;
+    player.attempt_all([&] {
+      for (const Packed& panel :
+           player.play(moves::pack(term->name, pass.block_loop, dimensions))) {
+        widen_if_narrow(player, panel.buffer, rows);
+      }
+    });
   }
 }
 

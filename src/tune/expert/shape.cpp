@@ -174,14 +174,12 @@ std::vector<SharedLoop> sharing_loops(const Nest& nest, const std::string& vecto
 
 std::vector<const Nest*> reusing_loops(const Nest& nest, const std::string& vector) {
   const Nest& innermost = *spine_of(nest).back();
+  const Sides sides = sides_of(
+      innermost, [&](const Operand& operand) { return is_panel(operand, innermost, vector); });
+  if (sides.second.empty() || !innermost.inner.empty()) return {};
   std::vector<const Nest*> loops = free_loops(nest);
-  bool has_panel = false;
-  for (const Operand& operand : innermost.operands) {
-    if (!is_panel(operand, innermost, vector)) continue;
-    has_panel = true;
-    std::erase_if(loops, [&](const Nest* loop) { return operand.uses(loop->name); });
-  }
-  return has_panel && innermost.inner.empty() ? loops : std::vector<const Nest*>{};
+  std::erase_if(loops, [&](const Nest* loop) { return sides.second.contains(loop->name); });
+  return loops;
 }
 
 }  // namespace dojo::expert

@@ -8,9 +8,7 @@
 namespace dojo::expert {
 namespace {
 
-/// In assignments to single elements.
-constexpr double kWorthThreads = 32'768;
-/// That limit may be wrong by this factor, either way.
+/// What is worth threads may be misjudged by this factor, either way.
 constexpr double kDoubtOfWorth = 16;
 constexpr double kWellBalanced = 0.85;
 constexpr double kCostliestWay = 1.5;
@@ -25,6 +23,9 @@ struct Load {
   /// It depends on a size that could be anything.
   bool is_guess = false;
 };
+
+/// In assignments to single elements, of which a core makes several in a cycle.
+double worth_threads(const Target& target) { return 8 * target.costs.waking_threads; }
 
 Load load_of(const Player& player, const std::string& loop) {
   Load load;
@@ -120,7 +121,7 @@ std::vector<Alternative> other_ways(const Player& player, const std::string& nam
   std::vector<Alternative> ways{{kItself, 1 / balance_of(player, name)}};
   if (Player trial = player; trial.attempt(moves::merge(name))) ways.push_back({kMerged, 1.02});
   if (!inner_loops(loop).empty()) {
-    ways.push_back({kInner, 1 + (extent * kWorthThreads / load.assignments)});
+    ways.push_back({kInner, 1 + (extent * worth_threads(player.target()) / load.assignments)});
   }
   std::erase_if(ways, [](const Alternative& way) { return way.cost > kCostliestWay; });
   return ways;
@@ -128,7 +129,7 @@ std::vector<Alternative> other_ways(const Player& player, const std::string& nam
 
 /// Near the limit it is a matter of how quickly this machine wakes its threads.
 bool is_worth_threads(const Player& player, const std::string& name, const Load& load) {
-  const double excess = load.assignments / kWorthThreads;
+  const double excess = load.assignments / worth_threads(player.target());
   if (load.is_guess || excess < 1 / kDoubtOfWorth || excess > kDoubtOfWorth) {
     return load.is_guess || excess >= 1;
   }

@@ -10,8 +10,7 @@ namespace {
 // In cycles, beyond the target's own costs.
 /// The core starts on the next sum while it finishes one of this many terms.
 constexpr double kOverlappedTerms = 16;
-/// What a cache line costs from the second cache, and from beyond it.
-constexpr double kNearLine = 1.25;
+/// What a cache line costs from beyond L2.
 constexpr double kDistantLine = 5;
 /// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
 constexpr int kBestStreams = 4;
@@ -167,7 +166,8 @@ class TileCostModel {
     }
     const bool misses = is_far(operand) && std::abs(operand.stride(shape_.vector)) > shape_.lanes;
     const auto transposed = transposed_cycles(operand, step);
-    if (!transposed) return scattered_cycles(operand) + (misses ? shape_.lanes * kNearLine : 0);
+    if (!transposed)
+      return scattered_cycles(operand) + (misses ? shape_.lanes * target_.costs.l2_line : 0);
     // A transposition is tiled for the caches, but a sum cannot be.
     return *transposed + (misses && loop.accumulators > 0 ? 2 * distant_load() : 0);
   }
@@ -193,7 +193,7 @@ class TileCostModel {
 
   double operation() const { return 1.0 / target_.operations_per_cycle; }
   double load() const { return 1.0 / target_.loads_per_cycle; }
-  double near_load() const { return std::max(load(), kNearLine * line_share()); }
+  double near_load() const { return std::max(load(), target_.costs.l2_line * line_share()); }
   double packed_load() const {
     const bool has_weights = std::ranges::any_of(innermost_.operands, &Operand::is_constant);
     return has_weights ? std::max(near_load(), kBesideFetches) : near_load();

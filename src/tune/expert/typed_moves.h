@@ -84,6 +84,7 @@ Move written(const MoveKind& kind, const Arguments&... arguments) {
 }
 
 inline Typed<Words> bake(const std::string& temporary) { return {written(kBake, temporary)}; }
+inline Typed<Words> widen(const std::string& temporary) { return {written(kWiden, temporary)}; }
 inline Typed<Words> band(const std::string& loop, std::int64_t size) {
   return {written(kBand, loop, size)};
 }

@@ -65,7 +65,8 @@ Referee::Outcome Referee::measure(const Program& opened) {
                                    kReferenceSeconds};
   finish(fixture).require_done();
 
-  const Exit compiled = finish(worker::CompileJob{opened, setup_.target, compiler, kCompileSeconds});
+  const Exit compiled =
+      finish(worker::CompileJob{opened, setup_.target, compiler, kCompileSeconds});
   if (compiled.ending != Exit::Kind::Done)
     return {.fault = worker::why_not_compiled(compiled, kCompileSeconds)};
   worker::TimeJob job{.fixture = fixture,

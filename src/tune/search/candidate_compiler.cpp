@@ -22,7 +22,8 @@ double CandidateCompiler::prove_expert(Candidate& expert, const Stop& stop) {
 
   const Stopwatch checking;
   const worker::Staged kernel = worker.keep(expert.program, expert.binary, problem_.executor);
-  worker.start(worker::CheckJob{problem_.program, kernel, CheckOptions{problem_.typical, problem_.seed}});
+  worker.start(
+      worker::CheckJob{problem_.program, kernel, CheckOptions{problem_.typical, problem_.seed}});
   const Exit checked = worker.finish(stop);
   if (checked.ending != Exit::Kind::Stopped) checked.require_done();
   return checking.seconds();

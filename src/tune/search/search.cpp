@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "tune/search/candidate_timer.h"
 #include "tune/search/standings.h"
 #include "tune/search/warm_start.h"
-#include "tune/search/candidate_timer.h"
 
 namespace dojo::search {
 namespace {

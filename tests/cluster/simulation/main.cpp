@@ -6,10 +6,10 @@
 #include <queue>
 
 #include "driver/build/pipeline.h"
-#include "support/version.h"
 #include "driver/cluster/coordinator.h"
 #include "driver/tune/tune.h"
 #include "support/files.h"
+#include "support/version.h"
 
 namespace dojo::cluster {
 namespace {

@@ -27,6 +27,7 @@ std::optional<std::string> converted(std::string bytes, const char* encoding) {
 }
 
 /// Spreadsheets save UTF-8 or UTF-16, either with a mark, or else Windows' Western page.
+/// Detectors that go by the frequencies of letters misread a short table, even one in UTF-8.
 std::string plain_text(const std::string& bytes, const std::string& file) {
   const bool is_wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   std::optional<std::string> text = converted(bytes, is_wide ? "UTF-16" : "UTF-8");

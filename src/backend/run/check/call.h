@@ -7,10 +7,10 @@
 #include <string>
 
 #include "backend/run/check.h"
-#include "backend/run/child.h"
 #include "backend/run/check/guarded.h"
 #include "backend/run/check/inputs.h"
 #include "backend/run/check/poison.h"
+#include "backend/run/child.h"
 
 namespace dojo::check {
 

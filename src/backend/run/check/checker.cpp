@@ -9,8 +9,8 @@
 #include "backend/run/plain/printer.h"
 #include "backend/run/plain/work.h"
 #include "core/ir/traverse.h"
-#include "support/text.h"
 #include "support/process.h"
+#include "support/text.h"
 
 namespace dojo::check {
 namespace {

@@ -98,11 +98,7 @@ Block with_leading_subscripts(const Block& block, const Buffer& baked,
     access.subscripts.insert(access.subscripts.begin(), leading.begin(), leading.end());
     return access;
   });
-  return rewrite(longer, [&](const Expr& part) {
-    const auto* element = part.as<Load>();
-    return element && element->access.buffer == baked.name ? load(element->access, baked.type)
-                                                           : part;
-  });
+  return with_loads_of(longer, baked);
 }
 
 void require_modest(const Turn& turn, const Buffer& baked, const Block& fill,

@@ -84,7 +84,7 @@ class Packer {
   }
 
   Expr fill(const Expr& part, const std::string& source) {
-    const Buffer buffer{turn_.fresh(source + ".packed"), part.type(), shape_};
+    const Buffer buffer{turn_.fresh(source + ".packed"), stored_type_of(part), shape_};
     const std::string name = turn_.fresh(buffer.name + ".fill");
     Substitution renaming;
     std::vector<Range> ranges;
@@ -168,7 +168,8 @@ const MoveKind kPack{
     .name = "pack",
     .forms = {{MoveGroup::Memory,
                {{"STATEMENT"}, {"LOOP"}, {"DIMENSION", Need::OneOrMore}},
-               "copies operands before `LOOP`, with a dimension for each loop listed",
+               "copies operands before `LOOP`, in their own types, with a dimension for each loop "
+               "listed",
                "no unchanging operand uses just those loops"}},
     .play = pack,
     .offer = offers_to_pack,

@@ -85,7 +85,7 @@ class Sharer {
   }
 
   std::optional<Expr> copy_of(const Expr& part, const std::vector<Range>& ranges) {
-    Buffer buffer{.type = part.type(), .is_shared = true};
+    Buffer buffer{.type = stored_type_of(part), .is_shared = true};
     std::vector<Index> subscripts;
     for (const Range& range : ranges) {
       const auto room = outside_.constant_upper_bound(range.extent());

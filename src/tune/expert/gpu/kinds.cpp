@@ -27,16 +27,13 @@ std::optional<Product> as_product(const Nest& nest) {
       trips_within(*loops.back()) < kFewestTermsOfProduct) {
     return std::nullopt;
   }
+  const Sides sides =
+      sides_of(terms, [&](const Operand& operand) { return operand.uses(loops.back()->name); });
   for (const Nest* loop : loops) {
-    const auto moves_one = [&](bool is_second) {
-      return std::ranges::any_of(terms.operands, [&](const Operand& operand) {
-        return operand.uses(loop->name) && operand.uses(loops.back()->name) == is_second;
-      });
-    };
-    if (moves_one(false) == moves_one(true)) {
-      product.batch.push_back(loop);
-    } else {
-      (moves_one(true) ? product.columns : product.rows).push_back(loop);
+    switch (sides.role_of(loop->name)) {
+      case AxisRole::Batch: product.batch.push_back(loop); break;
+      case AxisRole::Row: product.rows.push_back(loop); break;
+      case AxisRole::Column: product.columns.push_back(loop); break;
     }
   }
   if (trips(product.rows) < 2 || trips(product.columns) < 2) return std::nullopt;

@@ -95,7 +95,10 @@ class ProductScheduler {
       player_.attempt(moves::share(array, terms));
     }
     for (const auto& [name, buffer] : buffers_of(player_.program())) {
-      if (buffer.is_shared && !before.contains(name)) lay_out(buffer);
+      if (!buffer.is_shared || before.contains(name)) continue;
+      // Only f32 is loaded four at a time.
+      player_.attempt(moves::widen(name));
+      lay_out(buffer);
     }
     if (player_.choose_whether("unroll " + nest_.name, true, 1.1))
       player_.attempt(moves::unroll(terms, depth));

@@ -10,11 +10,7 @@
 namespace dojo::expert {
 namespace {
 
-// A multiprocessor, by its makers' figures: what it does in a cycle, and what it has room for.
-constexpr double kProductsInACycle = 128;
-constexpr double kSharedBytesInACycle = 384;
-constexpr double kCacheBytesInACycle = 32;
-constexpr double kMemoryLatency = 600;
+// What a multiprocessor has room for.
 constexpr double kRegisters = 65536;
 constexpr double kResidentThreads = 2048;
 /// Beside its sums, a thread needs about this many registers.
@@ -45,15 +41,16 @@ double cycles_of(const BlockTile& tile, const ProductSizes& sizes, const Target&
   const double threads = number(threads_of(tile));
   const double blocks = sizes.batch * std::ceil(sizes.rows / number(tile.rows.length())) *
                         std::ceil(sizes.columns / number(tile.columns.length()));
-  const double products = threads * number(elements_of(tile) * sizes.sums) / kProductsInACycle;
+  const double products =
+      threads * number(elements_of(tile) * sizes.sums) / target.costs.products_per_cycle;
   const double reads = threads *
                        number((std::max<std::int64_t>(tile.rows.each, 2) * sizes.row_bytes) +
                               (std::max<std::int64_t>(tile.columns.each, 2) * sizes.column_bytes)) /
-                       kSharedBytesInACycle;
+                       target.costs.shared_bytes_per_cycle;
   const double term = std::max(products, reads) + (std::min(products, reads) / 4) +
-                      (number(bytes_of_a_term(tile, sizes)) / kCacheBytesInACycle);
+                      (number(bytes_of_a_term(tile, sizes)) / target.costs.cache_bytes_per_cycle);
   const double busy = term * sizes.terms;
-  const double waiting = kMemoryLatency * std::ceil(sizes.terms / number(tile.depth));
+  const double waiting = target.costs.memory_latency * std::ceil(sizes.terms / number(tile.depth));
   const double registers = kOtherRegisters + number(elements_of(tile) * sizes.registers);
   const double resident =
       std::clamp(std::floor(kRegisters / registers / threads), 1.0, kResidentThreads / threads);
