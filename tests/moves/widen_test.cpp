@@ -7,9 +7,11 @@ const std::string kNarrowProduct = R"(
 kernel k(x: f32[N, 6], w: bf16[6, 8]) -> y: f32[N, 8]:
     for i in 0..N:
         for j in 0..8:
-            y[i, j] = 0
+            total: f32 = 0
             for r in 0..6:
-                add: y[i, j] += x[i, r] * w[r, j]
+                term = x[i, r] * w[r, j]
+                total += term
+            y[i, j] = total
 )";
 
 const std::string kNarrowTemporaries = R"(
@@ -25,8 +27,8 @@ kernel k(x: i32[8]) -> y: i32[8]:
 )";
 
 TEST(Widen, APanelKeepsItsTypeUntilThen) {
-  EXPECT_THAT(after(kNarrowProduct, {"pack add i r j"}), Shows({"w.packed: bf16[6, 8]"}));
-  EXPECT_THAT(after(kNarrowProduct, {"pack add i r j", "widen w.packed"}),
+  EXPECT_THAT(after(kNarrowProduct, {"pack term i r j"}), Shows({"w.packed: bf16[6, 8]"}));
+  EXPECT_THAT(after(kNarrowProduct, {"pack term i r j", "widen w.packed"}),
               Shows({"w.packed: f32[6, 8]"}));
 }
 

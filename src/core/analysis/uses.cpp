@@ -20,7 +20,9 @@ class Collector {
       stmt_ = &stmt;
       match(
           stmt, [&](const Declare& declare) { visit(declare.buffer.shape); },
-          [&](const Assign& assign) { visit(assign); },
+          [&](const Assign& assign) {
+            if (may_matter(stmt)) visit(assign);
+          },
           [&](const Loop& loop) { within({&loop.range, 1}, [&] { visit(loop.body); }); },
           [&](const If& branch) {
             visit(branch.condition);
@@ -32,6 +34,12 @@ class Collector {
   }
 
  private:
+  /// A quick test, for the commonest question: that about one buffer.
+  bool may_matter(const Stmt& stmt) const {
+    if (buffers_ == nullptr || buffers_->size() != 1) return true;
+    return writes_any(stmt, *buffers_) || reads_buffer(stmt, *buffers_->begin());
+  }
+
   void visit(const Assign& assign) {
     within(assign.ranges, [&] {
       visit(assign.value);

@@ -49,7 +49,56 @@ ExprVisitor buffer_collector(Names& names) {
   };
 }
 
+Mentions find_mentions(const Stmt& stmt) {
+  Mentions found;
+  const ExprVisitor note = [&](const Expr& expr) {
+    if (const auto* read = expr.as<Load>()) found.buffers_read.insert(read->access.buffer);
+    if (const auto* reduction = expr.as<Reduce>())
+      found.reduced_indices.merge(names_of(reduction->ranges));
+  };
+  match(
+      stmt, [&](const Declare&) { for_each_expr(stmt, note); },
+      [&](const Assign& assign) {
+        for_each_expr(stmt, note);
+        if (assign.accumulate) found.buffers_read.insert(assign.target.buffer);
+      },
+      [&](const Loop& loop) {
+        for_each_expr(loop.range.start, note);
+        for_each_expr(loop.range.stop, note);
+      },
+      [&](const If& branch) { for_each_expr(branch.condition, note); },
+      [&](const Prefetch&) { for_each_expr(stmt, note); });
+  return found;
+}
+
+const Mentions& mentions_of(const Stmt& stmt) {
+  return stmt.node().mentions.get([&] { return find_mentions(stmt); });
+}
+
+bool any_within(const Stmt& stmt, const auto& test) {
+  const auto in_block = [&](const Block& block) { return any_stmt(block, test); };
+  return test(stmt) ||
+         match(
+             stmt, [](const Declare&) { return false; }, [](const Assign&) { return false; },
+             [&](const Loop& loop) { return in_block(loop.body); },
+             [&](const If& branch) {
+               return in_block(branch.then_block) || in_block(branch.else_block);
+             },
+             [](const Prefetch&) { return false; });
+}
+
 }  // namespace
+
+bool reads_buffer(const Stmt& stmt, const std::string& buffer) {
+  return any_within(
+      stmt, [&](const Stmt& each) { return mentions_of(each).buffers_read.contains(buffer); });
+}
+
+bool writes_any(const Stmt& stmt, const Names& buffers) {
+  return any_within(stmt, [&](const Stmt& each) {
+    return each.as<Assign>() != nullptr && buffers.contains(each.as<Assign>()->target.buffer);
+  });
+}
 
 std::string claim_name(const std::string& wanted, Names& taken) {
   std::string name = wanted;
@@ -140,12 +189,9 @@ Names buffers_read(const Range& range) {
 
 Names buffers_read(const Block& block) {
   Names names;
-  for (const Stmt& stmt : block) {
-    for_each_expr(stmt, buffer_collector(names));
-  }
   for_each_stmt(block, [&](const Stmt& stmt) {
-    const auto* assign = stmt.as<Assign>();
-    if (assign && assign->accumulate) names.insert(assign->target.buffer);
+    const Names& read = mentions_of(stmt).buffers_read;
+    names.insert(read.begin(), read.end());
   });
   return names;
 }
@@ -201,14 +247,13 @@ Names names_of(const Program& program) {
     if (const auto* loop = stmt.as<Loop>()) names.insert(loop->range.name);
     if (const auto* assign = stmt.as<Assign>()) {
       names.insert(assign->name);
-      names.merge(names_of(assign->ranges));
+      for (const Range& range : assign->ranges) {
+        names.insert(range.name);
+      }
     }
+    const Names& reduced = mentions_of(stmt).reduced_indices;
+    names.insert(reduced.begin(), reduced.end());
   });
-  for (const Stmt& stmt : program.body) {
-    for_each_expr(stmt, [&](const Expr& expr) {
-      if (const auto* reduction = expr.as<Reduce>()) names.merge(names_of(reduction->ranges));
-    });
-  }
   return names;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/ir/expr.h"
+#include "support/memo.h"
 
 namespace dojo {
 
@@ -106,9 +107,17 @@ struct Prefetch {
   bool operator==(const Prefetch&) const = default;
 };
 
+/// What lies within a statement's own expressions, and not in the statements inside it.
+struct Mentions {
+  Names buffers_read;
+  Names reduced_indices;
+};
+
 struct StmtNode {
   std::variant<Declare, Assign, Loop, If, Prefetch> value;
   Location location;
+  /// Every move asks this of the whole program, most of which it shares with the last one.
+  Memo<Mentions> mentions;
 };
 
 template <class T>

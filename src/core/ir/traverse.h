@@ -74,6 +74,9 @@ Names buffers_read(const Index& index);
 /// Accumulating into a buffer reads it.
 Names buffers_read(const Block& block);
 Names buffers_written(const Block& block);
+/// These two ask the same, far sooner.
+bool reads_buffer(const Stmt& stmt, const std::string& buffer);
+bool writes_any(const Stmt& stmt, const Names& buffers);
 Names buffers_declared(const Block& block);
 /// Read, written or prefetched.
 Names buffers_mentioned(const Block& block);

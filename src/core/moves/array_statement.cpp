@@ -82,9 +82,10 @@ Block unshadowed(const Block& block, const Names& scope) {
 
 Site find_definition(const Turn& turn, const Site& declaration) {
   const std::string& name = declaration.stmt().as<Declare>()->buffer.name;
+  const Names defined{name};
   std::optional<Site> found;
   for (Site site = declaration; ++site.path.back().position < site.block().size();) {
-    if (!buffers_written({site.stmt()}).contains(name)) continue;
+    if (!writes_any(site.stmt(), defined)) continue;
     if (found || !site.stmt().as<Assign>()) turn.refuse("no single statement defines it");
     found = site;
   }
@@ -98,7 +99,8 @@ Site find_definition(const Turn& turn, const Site& declaration) {
   }
   Block up_to = found->before();
   up_to.push_back(found->stmt());
-  if (!unplaced.empty() || buffers_read(up_to).contains(name)) {
+  const auto reads_it = [&](const Stmt& stmt) { return reads_buffer(stmt, name); };
+  if (!unplaced.empty() || std::ranges::any_of(up_to, reads_it)) {
     turn.refuse("its elements are not each written once and then read");
   }
   return *found;
@@ -167,10 +169,10 @@ Definition::Definition(const Turn& turn)
   const Names sources = buffers_read(Block{site_.stmt()});
   std::optional<Stmt> changer;
   for (const Stmt& stmt : rest) {
-    const bool changes = intersects(buffers_written({stmt}), sources);
+    const bool changes = writes_any(stmt, sources);
     // An assignment reads before it writes, so it may be the last reader itself.
     if (!changer && changes && !stmt.as<Assign>()) changer = stmt;
-    if (changer && buffers_read(Block{stmt}).contains(buffer().name)) {
+    if (changer && reads_buffer(stmt, buffer().name)) {
       turn.refuse("{} changes what it is computed from", describe(*changer));
     }
     if (!changer && changes) changer = stmt;
@@ -191,8 +193,11 @@ Block Definition::with_reads(
   };
   Block block;
   for (const Stmt& stmt : site_.after()) {
-    const bool reads = buffers_read(Block{stmt}).contains(buffer().name);
-    append(block, reads ? unshadowed(rewrite({stmt}, replace_read), scope_) : Block{stmt});
+    if (reads_buffer(stmt, buffer().name)) {
+      append(block, unshadowed(rewrite({stmt}, replace_read), scope_));
+    } else {
+      block.push_back(stmt);
+    }
   }
   return block;
 }

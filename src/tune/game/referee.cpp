@@ -76,6 +76,7 @@ Referee::Outcome Referee::measure(const Program& opened) {
                       .first_patience_seconds = patience_seconds_};
   job.entrants.push_back({opened, worker::decode<worker::Compiled>(compiled.report).binary});
   const worker::Showing showing = worker::showings_in(finish(job), 1).front();
+  if (showing.ending == Exit::Kind::Wrong) return {.fault = "check failed: " + showing.fault};
   if (showing.ending != Exit::Kind::Done) return {.fault = showing.fault};
   // A disturbance can only lengthen a lap.
   return {std::ranges::min(showing.laps)};

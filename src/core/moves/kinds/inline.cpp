@@ -25,7 +25,10 @@ Program inline_temporary(Turn& turn) {
   append(block, definition.with_reads([&](const Expr&, const Substitution& indices) {
     return substitute(stored, indices);
   }));
-  if (buffers_mentioned(block).contains(name)) turn.refuse("it is prefetched");
+  const auto prefetches_it = [&](const Stmt& stmt) {
+    return stmt.as<Prefetch>() && stmt.as<Prefetch>()->access.buffer == name;
+  };
+  if (any_stmt(block, prefetches_it)) turn.refuse("it is prefetched");
   return replace_block(turn.program(), definition.site(), block);
 }
 
