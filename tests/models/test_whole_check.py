@@ -27,8 +27,12 @@ def test_a_fault_in_the_steps_is_caught(shop, wrap_compiler, monkeypatch, edit):
     assert "differs from its unoptimised form" in shop.dojo("build model.onnx -o out", status=1)
 
 
-def test_a_fault_in_an_export_is_caught(shop, wrap_compiler, monkeypatch):
+@pytest.mark.parametrize("target", ["host", "opencl"])
+def test_a_fault_in_an_export_is_caught(shop, wrap_compiler, monkeypatch, target):
     Path("k.dojo").write_text("kernel k(a: f32[4], b: f32[4]) -> y: f32[4]: y[i] = a[i] - b[i]\n")
-    edit = "sed -i 's/return k_call(a, b, /return k_call(b, a, /' k.c 2>/dev/null"
-    monkeypatch.setenv("CC", wrap_compiler(edit)["CC"])
-    assert "check failed" in shop.dojo("build k.dojo -o out", status=1)
+    edits = {
+        "host": "s/return k_call(a, b, /return k_call(b, a, /",
+        "opencl": "s/dojo_place((dojo_buffer)b, /dojo_place((dojo_buffer)a, /",
+    }
+    monkeypatch.setenv("CC", wrap_compiler(f"sed -i '{edits[target]}' k.c 2>/dev/null")["CC"])
+    assert "check failed" in shop.dojo(f"build k.dojo --target {target} -o out", status=1)

@@ -13,7 +13,7 @@ namespace {
 class GpuCallPrinter {
  public:
   GpuCallPrinter(Unit& unit, const GpuWeights& weights)
-      : unit_(unit), driver_(driver_of(unit.target)) {
+      : unit_(unit), driver_(driver_of(unit.target)), handle_type_(weights.handle_type) {
     const std::vector<Parameter> arguments = arguments_of(unit.function.program);
     parameters_ = public_parameters(unit);
     for (std::size_t at = 0; at < arguments.size(); ++at) {
@@ -37,6 +37,7 @@ class GpuCallPrinter {
   GpuCalls print(const std::string& name) {
     const std::string plain = print_call(name, false);
     const std::string with_workspace = print_call(name + "_with_workspace", true);
+    print_exported(name + "_with_workspace");
     const Prototypes common = prototypes_of(unit_);
     out_.open("{}", common.workspace_bytes);
     pack_sizes();
@@ -73,6 +74,38 @@ class GpuCallPrinter {
     return prototype;
   }
 
+  /// The check goes through this, and so through what users call.
+  void print_exported(const std::string& function) {
+    std::vector<std::string> passed;
+    if (!handle_type_.empty()) passed.push_back("&" + own("model"));
+    std::size_t arrays = 0;
+    std::size_t sizes = 0;
+    for (const Parameter& argument : arguments_of(unit_.function.program)) {
+      const std::string& declared = parameters_[passed.size()];
+      const std::string type =
+          declared.substr(0, declared.size() - unit_.identifiers.of(argument.buffer.name).size());
+      if (argument.role == Role::Size) {
+        passed.push_back(fmt::format("{}[{}]", own("sizes"), sizes++));
+      } else if (argument.passes_by_value()) {
+        passed.push_back(fmt::format("*(const {}*){}[{}].host", type, own("arrays"), arrays++));
+      } else {
+        passed.push_back(fmt::format("({}){}[{}].buffer", type, own("arrays"), arrays++));
+      }
+    }
+    passed.insert(passed.end(), {own("workspace"), own("queue")});
+    out_.line("#ifdef DOJO_PACKED_CALL");
+    out_.open(
+        "static int {}_exported(const dojo_memory *{}, const int64_t *{}, dojo_buffer {}, "
+        "dojo_queue {})",
+        unit_.name, own("arrays"), own("sizes"), own("workspace"), own("queue"));
+    if (!handle_type_.empty())
+      out_.line("const {} {} = {{{}[{}]}};", handle_type_, own("model"), own("arrays"), arrays);
+    out_.line("return {}({});", function, joined(passed));
+    out_.close();
+    out_.line("#endif");
+    out_.blank();
+  }
+
   void pack_sizes() {
     const std::vector<std::string> sizes = size_names(unit_);
     out_.line("const int64_t {}[] = {{{}}};", own("sizes"), sizes.empty() ? "0" : joined(sizes));
@@ -87,6 +120,7 @@ class GpuCallPrinter {
 
   Unit& unit_;
   const Driver& driver_;
+  std::string handle_type_;
   std::vector<std::string> parameters_;
   std::vector<std::string> arrays_;
   Writer out_;
@@ -113,8 +147,8 @@ std::string print_inner_gpu_kernel(const NamedFunction& kernel, Helpers& helpers
   const code::Function function = with_status(kernel.function);
   Unit unit(function, helpers, target, kernel.name, work_suffixes());
   const std::string work = print_kernel_work(unit, device);
-  return fmt::format("enum {{\n{}}};\n\n{}#ifdef DOJO_PACKED_CALL\n{}#endif\n\n",
-                     list_codes(unit.errors), work,
+  return fmt::format("enum {{\n{}}};\n\n{}DOJO_PACKED({})\n\n#ifdef DOJO_PACKED_CALL\n{}#endif\n\n",
+                     list_codes(unit.errors), work, unit.name,
                      print_error_string("DOJO_EXPORT " + prototypes_of(unit).error_string, unit));
 }
 
@@ -124,7 +158,8 @@ CSource emit_for_gpu(const code::Function& function, const Target& target,
   Helpers helpers(target);
   DeviceCode device(target);
   Unit unit(whole, helpers, target, name, work_suffixes());
-  const std::string work = print_kernel_work(unit, device);
+  const std::string work =
+      print_kernel_work(unit, device) + fmt::format("DOJO_PACKED_PUBLIC({})\n\n", unit.name);
   const GpuCalls calls = print_gpu_calls(unit);
   return {print_header(unit, calls.declarations),
           gpu_source(unit, device, work + calls.definitions)};

@@ -6,7 +6,6 @@
 #include "emit_c.h"
 
 namespace dojo::emit {
-namespace {}  // namespace
 
 std::string print_gpu_prelude(const std::string& name, const std::string& first_lines) {
   return filled(

@@ -115,8 +115,8 @@ void unpack_arrays(Writer& out, Unit& unit) {
 }  // namespace
 
 const std::vector<std::string>& work_suffixes() {
-  static const std::vector<std::string> kSuffixes{"_plan", "_measure", "_enqueue", "_work",
-                                                  "_packed_hold"};
+  static const std::vector<std::string> kSuffixes{"_plan", "_measure",     "_enqueue",
+                                                  "_work", "_packed_hold", "_exported"};
   return kSuffixes;
 }
 
@@ -170,8 +170,6 @@ std::string print_kernel_work(Unit& unit, DeviceCode& device) {
   out.blank();
   out.line("static const dojo_work {0}_work = {{{0}_measure, {0}_enqueue, \"{1}\"}};", unit.name,
            uses_of_arrays(unit.function.program));
-  out.line("DOJO_PACKED({})", unit.name);
-  out.blank();
   return out.text();
 }
 

@@ -14,7 +14,7 @@ const std::vector<std::string>& work_suffixes();
 /// The function with room, last in its workspace, for the code of a bad subscript if it needs any.
 code::Function with_status(code::Function function);
 
-/// Defines the unit's plan and work, and exports its packed calls. Its function must have been
+/// Defines the unit's plan and work. Its function must have been
 /// through with_status().
 std::string print_kernel_work(Unit& unit, DeviceCode& device);
 

@@ -80,9 +80,14 @@ static int64_t dojo_time_when_idle(dojo_call *call) {
   return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-/* Takes arrays in the host's memory. After the first run, it times `repeats` more. */
-static int dojo_run_on_copies(const dojo_work *work, void *const *arguments, const int64_t *sizes,
-    int64_t repeats, int64_t *nanoseconds) {
+/* Calls the function that the header declares. */
+typedef int dojo_export(const dojo_memory *arrays, const int64_t *sizes, dojo_buffer workspace,
+    dojo_queue queue);
+
+/* Takes arrays in the host's memory. The first run goes through `exported`, if there is one, and
+ * then it times `repeats` more. */
+static int dojo_run_on_copies(const dojo_work *work, dojo_export *exported, void *const *arguments,
+    const int64_t *sizes, int64_t repeats, int64_t *nanoseconds) {
   const char *const uses = work->uses;
   int64_t bytes[strlen(uses) + 1];
   dojo_memory arrays[strlen(uses) + 1];
@@ -99,8 +104,12 @@ static int dojo_run_on_copies(const dojo_work *work, void *const *arguments, con
       dojo_upload(&call, arrays[at], arguments[at], bytes[at + 1]);
     }
   }
-  const dojo_buffer workspace = dojo_allocate(&call, bytes[0]);
-  work->enqueue(&call, arrays, sizes, dojo_aligned(workspace));
+  const dojo_buffer workspace = dojo_allocate(&call, dojo_workspace_bytes(work, sizes));
+  if (exported && call.status == 0) {
+    dojo_note(&call, exported(arrays, sizes, workspace, call.queue));
+  } else {
+    work->enqueue(&call, arrays, sizes, dojo_aligned(workspace));
+  }
   const int64_t start = dojo_time_when_idle(&call);
   for (int64_t turn = 0; turn < repeats; ++turn) {
     work->enqueue(&call, arrays, sizes, dojo_aligned(workspace));
@@ -130,14 +139,14 @@ static int dojo_run_in_place(const dojo_work *work, void *const *arguments, cons
   return work->enqueue(&call, arrays, sizes, dojo_aligned((dojo_buffer)workspace));
 }
 
-#define DOJO_PACKED(name) \
+#define DOJO_PACKED_THROUGH(name, exported) \
   DOJO_EXPORT int name##_packed(void *const *arguments, const int64_t *sizes, void *workspace) { \
-    return dojo_run_on_copies(&name##_work, arguments, sizes, 0, NULL); \
+    return dojo_run_on_copies(&name##_work, exported, arguments, sizes, 0, NULL); \
   } \
   DOJO_EXPORT size_t name##_packed_workspace_bytes(const int64_t *sizes) { return 0; } \
   DOJO_EXPORT int name##_packed_time(void *const *arguments, const int64_t *sizes, int64_t calls, \
       int64_t *nanoseconds) { \
-    return dojo_run_on_copies(&name##_work, arguments, sizes, calls, nanoseconds); \
+    return dojo_run_on_copies(&name##_work, exported, arguments, sizes, calls, nanoseconds); \
   } \
   DOJO_EXPORT int name##_packed_on_device(void *const *arguments, const int64_t *sizes, \
       void *workspace, void *queue) { \
@@ -147,7 +156,12 @@ static int dojo_run_in_place(const dojo_work *work, void *const *arguments, cons
   DOJO_EXPORT size_t name##_packed_device_bytes(const int64_t *sizes) { \
     return dojo_workspace_bytes(&name##_work, sizes); \
   }
+#define DOJO_PACKED(name) DOJO_PACKED_THROUGH(name, NULL)
+#define DOJO_PACKED_PUBLIC(name) \
+  static dojo_export name##_exported; \
+  DOJO_PACKED_THROUGH(name, name##_exported)
 #else
 #define DOJO_PACKED(name)
+#define DOJO_PACKED_PUBLIC(name)
 #endif
 

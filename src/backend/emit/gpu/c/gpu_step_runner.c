@@ -17,7 +17,7 @@ static int $name$_enqueue(dojo_call *call, const dojo_memory *arrays, const int6
 }
 
 static const dojo_work $name$_work = {$name$_measure, $name$_enqueue, "$uses$k"};
-DOJO_PACKED($name$)
+DOJO_PACKED_PUBLIC($name$)
 
 #ifdef DOJO_PACKED_CALL
 /* Runs some of the steps: the first and the end follow the sizes. */
