@@ -59,6 +59,7 @@ dojo_component(model IN core/model USES dojo_grad)
 dojo_component(graph IN core/graph USES dojo_interpreter dojo_model dojo_sparse)
 
 dojo_component(notation IN frontend/notation USES dojo_model dojo_sparse)
+dojo_component(aten IN frontend/aten USES dojo_graph)
 dojo_component(onnx IN frontend/onnx USES dojo_graph)
 
 dojo_component(lower IN backend/lower USES dojo_analysis dojo_target)
@@ -76,7 +77,7 @@ dojo_component(learn IN tune/learn USES dojo_grad dojo_search PkgConfig::curl)
 dojo_component(oci IN driver/oci USES dojo_support PkgConfig::libarchive PkgConfig::libcrypto)
 dojo_component(report IN driver/report USES dojo_store)
 dojo_component(driver IN driver/build driver/call driver/bench driver/tune
-               USES dojo_game dojo_learn dojo_onnx dojo_report)
+               USES dojo_aten dojo_game dojo_learn dojo_onnx dojo_report)
 dojo_component(bundle IN driver/bundle USES dojo_driver dojo_oci)
 dojo_component(cluster IN driver/cluster USES dojo_driver)
 dojo_component(api IN driver/api USES dojo_driver)

@@ -21,6 +21,7 @@
 #include "binding/tuning.h"
 #include "binding/verdicts.h"
 #include "driver/build/library_files.h"
+#include "frontend/aten/import.h"
 #include "support/version.h"
 
 namespace dojo::python {
@@ -128,6 +129,10 @@ std::unique_ptr<PythonKernel> compile_text(const nb::bytes& text, const Options&
   return compile_source(source, options);
 }
 
+std::unique_ptr<PythonKernel> compile_aten(const std::string& graph, const Options& options) {
+  return compile_source({graph, "<graph>", {}, Source::Format::Aten}, options);
+}
+
 }  // namespace
 }  // namespace dojo::python
 
@@ -146,5 +151,8 @@ NB_MODULE(_core, module) {
   // The options hold the constants, which a gradient reads again.
   module.def("compile_file", compile_file, nb::call_guard<Building>(), nb::keep_alive<0, 2>());
   module.def("compile_text", compile_text, nb::keep_alive<0, 2>());
+  module.def("compile_aten", compile_aten, nb::call_guard<Building>());
+  module.def("aten_refusals", dojo::aten::refusals_in, nb::call_guard<Building>());
+  module.def("aten_operators", dojo::aten::operator_names);
   module.attr("__version__") = dojo::version();
 }

@@ -59,7 +59,7 @@ Comparison compare_on_samples(const Source& source, const Invocation& invocation
 
 void sparsify_command(const Invocation& invocation, const SparsifyFlags& flags) {
   const Source source = read_source(invocation.files.front());
-  if (!source.is_onnx) fail("{} is not an .onnx file, and only those have weights", source.file);
+  if (!source.is_onnx()) fail("{} is not an .onnx file, and only those have weights", source.file);
   if (std::filesystem::path(flags.output).extension() != ".onnx")
     fail("the pruned model's name must end in .onnx, and is {}", in_quotes(flags.output));
   std::optional<Arguments> samples;

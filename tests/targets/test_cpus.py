@@ -141,7 +141,7 @@ def test_a_printed_target_is_a_file_that_shapes_the_tile(dojo):
 def test_a_target_file_changes_only_the_costs_that_it_names(dojo, target_file, base, cost):
     usual = json.loads(dojo(f"targets {base}").stdout)
     mine = json.loads(dojo(f"targets {target_file(base, costs={cost: 2.5})}").stdout)
-    assert mine | {"name": base} == usual | {"costs": {cost: 2.5}}
+    assert mine == usual | {"costs": {cost: 2.5}}
 
 
 def test_threads_that_are_slow_to_wake_are_left_asleep(dojo, target_file):

@@ -1,18 +1,21 @@
 """The backend of `torch.compile(model, backend="dojo")`, which PyTorch finds by its entry point."""
 
-import importlib.util
+import functools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch._dynamo.backends.common import aot_autograd
-from torch.fx import GraphModule
+from torch._dynamo.exc import RestartAnalysis
+from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch.fx import GraphModule, Node
+from torch.utils._python_dispatch import _disable_current_modes
 
 from tensordojo._core import Error
-from tensordojo._torch.export import CONSTANT, Refusal, placeholders_of
-from tensordojo._torch.piece import Piece
-from tensordojo._torch.split import split_around_refusals
+from tensordojo._torch.decompositions import decompositions
+from tensordojo._torch.partition import compile_graph
+from tensordojo._torch.piece import Settings
 
 _OPTIONS = ("threads", "budget", "strict", "seed", "freeze")
 
@@ -20,42 +23,43 @@ _OPTIONS = ("threads", "budget", "strict", "seed", "freeze")
 def backend(
     graph: GraphModule, inputs: Sequence[Any], options: Mapping[str, Any] | None = None
 ) -> Callable[..., Any]:
-    settings = {"threads": torch.get_num_threads(), **(options or {})}
-    if unknown := [name for name in settings if name not in _OPTIONS]:
+    chosen = {"threads": torch.get_num_threads(), **(options or {})}
+    if unknown := [name for name in chosen if name not in _OPTIONS]:
         raise Error(f"Dojo has no option {unknown[0]!r}; it has {', '.join(_OPTIONS)}")
-    if reason := _reason_to_decline(inputs):
-        _warn({"the whole graph": reason})
-        forward: Callable[..., Any] = graph.forward
+    freezes = bool(chosen.pop("freeze", False))
+    Settings(**chosen).options({})  # A mistake in one shows now.
+    forward: Callable[..., Any] = graph.forward
+    if any(isinstance(each, torch.Tensor) and each.device.type != "cpu" for each in inputs):
+        _warn({"the whole graph": "its tensors are not all on the CPU"})
         return forward
-    freezes = settings.pop("freeze", True)
 
-    def compile_functional(functional: GraphModule, _: Sequence[Any]) -> _Runner:
-        if freezes:
-            _mark_constants(functional)
-        return _Runner(functional, settings)
+    def runner_for(functional: GraphModule, _: Sequence[Any], freezes: bool = False) -> _Runner:
+        frozen = _weights_of(functional) if freezes else set()
+        return _Runner(functional, Settings(**chosen, frozen=frozen))
 
     # This takes updates in place and aliased results out of the graph, and redoes them around it.
-    compiled: Callable[..., Any] = aot_autograd(fw_compiler=compile_functional)(graph, inputs)
-    return compiled
+    compile_all = aot_autograd(
+        fw_compiler=runner_for,
+        bw_compiler=runner_for,
+        inference_compiler=functools.partial(runner_for, freezes=freezes),
+        partition_fn=min_cut_rematerialization_partition,
+        decompositions=decompositions(),
+    )
+    try:
+        forward = compile_all(graph, inputs)
+    except RestartAnalysis:
+        raise
+    except Exception as error:
+        _warn({"the whole graph": f"PyTorch cannot decompose it: {str(error).splitlines()[0]:.200}"})
+    return forward
 
 
-def _reason_to_decline(inputs: Sequence[Any]) -> str | None:
-    tensors = [value for value in inputs if isinstance(value, torch.Tensor)]
-    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
-        return "it records gradients; for inference, call it under torch.no_grad()"
-    if any(tensor.device.type != "cpu" for tensor in tensors):
-        return "its tensors are not all on the CPU"
-    if importlib.util.find_spec("onnxscript") is None:
-        return "PyTorch's ONNX exporter is missing; run `pip install onnxscript`"
-    return None
-
-
-def _mark_constants(graph: GraphModule) -> None:
+def _weights_of(graph: GraphModule) -> set[Node]:
     """The parameters and buffers that the graph leaves as they are."""
     facts = torch._guards.TracingContext.get().fw_metadata
-    placeholders = placeholders_of(graph)
-    for place in facts.static_input_indices:
-        placeholders[place].meta[CONSTANT] = not facts.input_info[place].mutates_data
+    placeholders = graph.graph.find_nodes(op="placeholder")
+    unchanged = (at for at in facts.static_input_indices if not facts.input_info[at].mutates_data)
+    return {placeholders[place] for place in unchanged}
 
 
 def _warn(refusals: Mapping[str, str]) -> None:
@@ -64,30 +68,32 @@ def _warn(refusals: Mapping[str, str]) -> None:
 
 
 class _Runner:
-    """Builds at the first call, when the real weights are at hand."""
+    """Builds at the first call, when real tensors are at hand."""
 
-    _boxed_call = True  # The arguments come as one list.
-
-    def __init__(self, graph: GraphModule, settings: Mapping[str, Any]) -> None:
+    def __init__(self, graph: GraphModule, settings: Settings) -> None:
+        self._boxed_call = True  # The arguments come as one list.
         self._graph = graph
         self._settings = settings
         self._run: Callable[..., Any] | None = None
-        self._refusals: dict[str, str] = {}
         self._has_warned = False
 
     def __call__(self, arguments: list[Any]) -> Any:
-        if self._run is None:
-            self._run = self._plan(arguments)
-        results = self._run(*arguments)
-        if self._refusals and not self._has_warned:
+        if self._run is not None:
+            results = self._run(*arguments)
+        else:
+            # PyTorch watches a first call through a dispatch mode, which would slow the check.
+            with _disable_current_modes():
+                self._run = self._plan()
+                results = self._run(*arguments)
+        if self._settings.refusals and not self._has_warned:
             self._has_warned = True
-            _warn(self._refusals)
+            _warn(self._settings.refusals)
         return results
 
-    def _plan(self, arguments: list[Any]) -> Callable[..., Any]:
-        whole = Piece(self._graph, self._settings, self._refusals)
+    def _plan(self) -> Callable[..., Any]:
         try:
-            whole.build_for(arguments)
-        except Refusal:
-            return split_around_refusals(self._graph, self._settings, self._refusals)
-        return whole
+            return compile_graph(self._graph, self._settings)
+        except Exception as error:
+            self._settings.refusals = {"the whole graph": str(error)}
+            forward: Callable[..., Any] = self._graph.forward
+            return forward

@@ -1,139 +1,170 @@
-"""A functional PyTorch graph that runs as a library of Dojo's."""
+"""Some nodes of a functional graph, which run as one library of Dojo's."""
 
-import operator
-import tempfile
-import warnings
 import weakref
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch.fx import GraphModule, Node
+from torch.fx import Node
 
-from tensordojo._compile import compile
-from tensordojo._core import Error, Kernel
-from tensordojo._torch.export import Refusal, Roles, export, results_of
+from tensordojo import _core
+from tensordojo._options import add_model_options, parse_options, parse_seconds
+from tensordojo._torch.describe import Description
+from tensordojo._torch.nodes import memory_order, traced
+from tensordojo._torch.reference import Reference
+
+
+@dataclass
+class Settings:
+    """What the pieces of one graph share."""
+
+    threads: int
+    budget: float = 0
+    strict: bool = False
+    seed: int = 0
+    frozen: set[Node] = field(default_factory=set)  # placeholders that may be packed
+    refusals: dict[str, str] = field(default_factory=dict)
+
+    def options(self, typical: dict[str, int]) -> _core.Options:
+        options = parse_options(
+            sizes=None,
+            typical=typical,
+            threads=self.threads,
+            target="host",
+            strict=self.strict,
+            name="graph",
+            kernel=None,
+            seed=self.seed,
+        )
+        options.budget = parse_seconds(self.budget)
+        return options
+
+    def is_constant(self, node: Node) -> bool:
+        return node in self.frozen or node.op == "get_attr"
+
+    def order_for_passing(self, node: Node) -> list[int] | None:
+        """That in which its axes need no copy, unless it is the usual one."""
+        value = traced(node)
+        if not isinstance(value, torch.Tensor) or self.is_constant(node):
+            return None
+        order = memory_order(value)
+        return order if order and order != sorted(order) else None
 
 
 @dataclass(frozen=True)
 class _Build:
-    kernel: Kernel | None  # None if PyTorch runs the graph
-    stamps: list[tuple[int, int]]
+    kernel: Callable[..., Any] | None  # None if PyTorch runs the nodes
+    passed: list[int]  # the places of the inputs that it has not packed
+    stamps: list[tuple[int, int] | None]
 
 
 class Piece:
-    """Callable like its graph. It has one library for each set of weights that it has met."""
+    """It is built at its first call, and again for each set of frozen weights that it meets."""
 
     def __init__(
-        self, graph: GraphModule, settings: Mapping[str, Any], refusals: dict[str, str]
+        self, nodes: list[Node], description: Description, outputs: list[Node], settings: Settings
     ) -> None:
-        self._graph = graph
+        inputs = description.inputs
+        self._description = description
         self._settings = settings
-        self._refusals = refusals
-        self._results = results_of(graph)
-        self._returns_one = isinstance(graph.graph.output_node().args[0], Node)
-        self._roles: Roles | None = None
-        self._builds: dict[tuple[Any, ...], _Build] = {}
+        self._names = [str(node.target) for node in nodes]
+        self._constants = [at for at, node in enumerate(inputs) if settings.is_constant(node)]
+        self._orders = [settings.order_for_passing(node) for node in inputs]
+        self._results = [_Result(node) for node in outputs]
+        for node, result in zip(outputs, self._results, strict=True):
+            description.add_output(node, result.order)
+        self.passed_sizes = list(description.sizes)
+        self._size_names = [str(size) for size in self.passed_sizes]
+        self._reference = Reference(nodes, self.passed_sizes, inputs, outputs)
+        self._builds: dict[tuple[int, ...], _Build] = {}
 
-    def __call__(self, *arguments: Any) -> Any:
-        kernel = self._kernel_for(arguments)
-        if kernel is None:
-            return self._graph(*arguments)
-        inputs = [arguments[place].detach() for place in self._roles_of(arguments).passed]
-        try:
-            found = kernel(*inputs)
-        except Error as error:
-            results = self._graph(*arguments)  # For a bad index, this raises PyTorch's own error.
-            self._note(error)
-            return results
-        values = iter(found if isinstance(found, tuple) else (found,))
-        results = [
-            _as_traced(next(values), result.meta["val"]) if isinstance(result, Node) else result
-            for result in self._results
+    def run(self, *arguments: Any) -> Sequence[Any]:
+        """It takes the sizes, and then the inputs."""
+        sizes, inputs = arguments[: len(self._size_names)], arguments[len(self._size_names) :]
+        weights = [inputs[place] for place in self._constants]
+        # PyTorch gives one graph to all the instances of a class.
+        build = self._builds.get(tuple(map(id, weights)))
+        if build is None or build.stamps != list(map(_stamp_of, weights)):
+            return self._build_and_run(sizes, inputs)
+        if build.kernel is not None:
+            try:
+                return self._call(build, sizes, inputs)
+            except _core.Error as error:
+                results = self._in_pytorch(
+                    sizes, inputs
+                )  # It raises its own error, as for a bad index.
+                self._note(error)
+                return results
+        return self._in_pytorch(sizes, inputs)
+
+    def _call(self, build: _Build, sizes: Sequence[int], inputs: Sequence[Any]) -> Sequence[Any]:
+        assert build.kernel is not None
+        orders = self._orders
+        passed = [
+            inputs[at].permute(orders[at]) if orders[at] else inputs[at] for at in build.passed
         ]
-        return results[0] if self._returns_one else tuple(results)
+        found = build.kernel(*passed, **dict(zip(self._size_names, sizes, strict=True)))
+        values = found if len(self._results) > 1 else (found,)
+        return [result.of(value) for result, value in zip(self._results, values, strict=True)]
 
-    def build_for(self, arguments: Sequence[Any]) -> None:
-        """Raises a Refusal."""
-        computes = any(map(_computes, self._graph.graph.nodes))
-        self._remember(self._compile(arguments) if computes else None, arguments)
+    def _in_pytorch(self, sizes: Sequence[int], inputs: Sequence[Any]) -> Sequence[Any]:
+        return self._reference.run(sizes, inputs)
 
-    def _kernel_for(self, arguments: Sequence[Any]) -> Kernel | None:
-        key = self._key(arguments)
-        if key not in self._builds or self._builds[key].stamps != self._stamps(arguments):
-            try:
-                self.build_for(arguments)
-            except Refusal as refusal:
-                self._note(refusal)
-                self._remember(None, arguments)
-        return self._builds[key].kernel
-
-    def _note(self, reason: Exception) -> None:
-        first, *rest = (node.target for node in self._graph.graph.nodes if _computes(node))
-        what = f"{first} and the {len(rest)} operations after it" if rest else str(first)
-        self._refusals[what] = str(reason)
-
-    def _roles_of(self, arguments: Sequence[Any]) -> Roles:
-        if self._roles is None:
-            self._roles = Roles(self._graph, arguments)
-        return self._roles
-
-    def _key(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
-        """PyTorch gives one graph to all the instances of a class."""
-        roles = self._roles_of(arguments)
-        weights = (id(arguments[place]) for place in roles.constant)
-        shapes = [arguments[place].shape for place in roles.passed] if roles.fixed else []
-        return (*weights, *shapes, *(arguments[place] for place in roles.fixed))
-
-    def _stamps(self, arguments: Sequence[Any]) -> list[tuple[int, int]]:
-        """These change when a weight is updated or gets other memory."""
-        weights = (arguments[place] for place in self._roles_of(arguments).constant)
-        return [(weight._version, weight.data_ptr()) for weight in weights]
-
-    def _remember(self, kernel: Kernel | None, arguments: Sequence[Any]) -> None:
-        key = self._key(arguments)
+    def _build_and_run(self, sizes: Sequence[int], inputs: Sequence[Any]) -> Sequence[Any]:
+        expected = self._in_pytorch(sizes, inputs)
+        weights = [inputs[place] for place in self._constants]
+        stamps = list(map(_stamp_of, weights))
+        packed = [at for at, stamp in zip(self._constants, stamps, strict=True) if stamp]
+        passed = sorted(set(range(len(inputs))) - set(packed))
+        try:
+            build = _Build(self._compile(sizes, inputs, packed), passed, stamps)
+            found = self._call(build, sizes, inputs)
+            self._reference.require_agreement(found, expected, sizes, inputs)
+        except Exception as error:
+            self._note(error)
+            build, found = _Build(None, passed, stamps), expected
+        key = tuple(map(id, weights))
         if key not in self._builds:
-            for place in self._roles_of(arguments).constant:
-                weakref.finalize(arguments[place], self._builds.pop, key, None)
-        self._builds[key] = _Build(kernel, self._stamps(arguments))
+            for weight in weights:
+                weakref.finalize(weight, self._builds.pop, key, None)
+        self._builds[key] = build
+        return found
 
-    def _compile(self, arguments: Sequence[Any]) -> Kernel:
-        with tempfile.TemporaryDirectory(prefix="dojo-") as folder, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "layer ")  # They name layers that the user never saw.
-            path = Path(folder) / "graph.onnx"
-            typical = export(self._graph, self._roles_of(arguments), arguments, path)
-            try:
-                return compile(path, typical=typical, **self._settings)
-            except Error as error:
-                first = str(error).partition("\n")[0]
-                raise Refusal(first.removeprefix(f"{path}: error: ")) from error
+    def _compile(
+        self, sizes: Sequence[int], inputs: Sequence[Any], packed: list[int]
+    ) -> _core.Kernel:
+        options = self._settings.options(dict(zip(self._size_names, sizes, strict=True)))
+        # The options only point at these.
+        constants = {f"input{place}": inputs[place].detach().contiguous() for place in packed}
+        add_model_options(options, constants=constants, shapes=None, inout=None)
+        return _core.compile_aten(self._description.text(), options)
 
-
-def _computes(node: Node) -> bool:
-    """Views and arithmetic on sizes cost PyTorch nothing."""
-    is_view = node.target is operator.getitem or getattr(node.target, "is_view", False)
-    is_size = isinstance(node.meta.get("val"), torch.SymInt) and not any(
-        isinstance(operand.meta.get("val"), torch.Tensor) for operand in node.all_input_nodes
-    )
-    return node.op == "call_function" and not is_view and not is_size
+    def _note(self, error: Exception) -> None:
+        first, *rest = self._names
+        what = f"{first} and the {len(rest)} operators after it" if rest else first
+        self._settings.refusals[what] = (
+            str(error).partition("\n")[0].removeprefix("<graph>: error: ")
+        )
 
 
-def _as_traced(value: Any, traced: Any) -> Any:
-    """Later views rely on the order in memory that PyTorch would have given a result."""
-    if not isinstance(traced, torch.Tensor):
-        return int(value)
-    tensor = torch.as_tensor(value, dtype=traced.dtype)
-    strides = [hint_of(stride) for stride in traced.stride()]
-    order = sorted(range(tensor.dim()), key=lambda axis: -strides[axis])
-    if 0 in strides or tensor.permute(order).is_contiguous():
-        return tensor
-    return torch.empty_permuted(tensor.shape, order, dtype=tensor.dtype).copy_(tensor)
+def _stamp_of(weight: Any) -> tuple[int, int] | None:
+    """It changes with `copy_` and its kin. A tensor that was made in inference mode has none."""
+    return None if weight.is_inference() else (weight._version, weight.data_ptr())
 
 
-def hint_of(number: Any) -> int:
-    """The value that a size had when the graph was traced, or 2 if it depends on data."""
-    if not isinstance(number, torch.SymInt):
-        return int(number)
-    return 2 if number.node.hint is None else int(number.node.hint)
+class _Result:
+    """Later views rely on the order in memory that PyTorch would have given it."""
+
+    def __init__(self, node: Node) -> None:
+        self._dtype = traced(node).dtype
+        self.order = memory_order(traced(node)) or []
+        back = sorted(range(len(self.order)), key=self.order.__getitem__)
+        self._back = None if back == sorted(back) else back
+
+    def of(self, value: Any) -> Any:
+        tensor = (
+            value if isinstance(value, torch.Tensor) else torch.as_tensor(value, dtype=self._dtype)
+        )
+        # Autograd would not let a view that was made here be updated in place.
+        return tensor.permute(self._back).detach() if self._back else tensor

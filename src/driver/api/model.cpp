@@ -20,7 +20,7 @@ namespace {
 
 graph::BoundModel bound_model(const Source& source, const SourceOptions& options) {
   graph::BoundModel model = read_definition(source, options);
-  if (!source.is_onnx) model.weights = weights_in(options);
+  if (!source.is_onnx()) model.weights = weights_in(options);
   return model;
 }
 
@@ -54,7 +54,7 @@ Model::Model(State state) : state_(std::make_shared<const State>(std::move(state
 Model Model::from_file(const std::filesystem::path& path, const Options& options) {
   const Source source = read_source(path);
   State state{bound_model(source, source_options(options))};
-  if (source.is_onnx)
+  if (source.is_onnx())
     state.for_gradient = read_definition_for_gradient(source, source_options(options));
   return Model(std::move(state));
 }

@@ -24,13 +24,13 @@ Build build(const Source& source, const BuildOptions& options, const ScheduleLoo
   try {
     return run_builder(source, options, lookup);
   } catch (const SourceError& error) {
-    if (source.is_onnx || error.location.line == 0) throw;
+    if (!source.is_notation() || error.location.line == 0) throw;
     throw located(error, source);
   }
 }
 
 Build build(const Source& source, const BuildOptions& options, const Source& schedule) {
-  if (source.is_onnx || chooses_model(source.text, options.kernel))
+  if (!source.is_notation() || chooses_model(source.text, options.kernel))
     fail("a schedule is for one kernel, and a model has many");
   if (options.targets.variants.size() > 1)
     fail("a schedule is for one target, not {}", options.targets.list);

@@ -39,7 +39,8 @@ class Builder {
  public:
   Builder(const Source& source, const BuildOptions& options) : source_(source), options_(options) {
     // The bytes of a large model are not worth keeping.
-    built_.source = {source.is_onnx ? "" : source.text, source.file, source.path, source.is_onnx};
+    built_.source = {source.is_notation() ? source.text : "", source.file, source.path,
+                     source.format};
     built_.variants = options.targets.variants;
     built_.target = options.targets.picked();
     if (built_.variants.size() > 1) built_.target.name = options.targets.list;

@@ -153,7 +153,7 @@ WrittenRequest written_request(const Source& source, const BuildOptions& options
                                const GradientRequest& request,
                                const graph::Describing& describing) {
   WrittenRequest written{.options = options, .request = request};
-  if (!source.is_onnx) {
+  if (!source.is_onnx()) {
     ChosenModel chosen = read_written_model(source, options);
     written.model.definition = std::move(chosen.definition);
     written.entry = chosen.entry;
@@ -216,7 +216,7 @@ Gradient gradient_of(const Source& source, const WrittenRequest& written) {
     const ModelDefinition gradient = grad::differentiate(model, entry, wrt, request.returns_value);
     return {gradient.name, to_text(gradient), kUnlimitedPlan};
   } catch (const SourceError& error) {
-    if (source.is_onnx || error.location.line == 0) throw Error(error.what());
+    if (!source.is_notation() || error.location.line == 0) throw Error(error.what());
     throw located(error, source);
   }
 }
@@ -231,10 +231,10 @@ BuildOptions gradient_options(const BuildOptions& options) {
 
 Build build_gradient(const Build& built, BuildOptions options,
                      const std::vector<std::string>& wrt) {
-  const Source source = built.source.is_onnx ? read_source(built.source.path) : built.source;
+  const Source source = built.source.is_onnx() ? read_source(built.source.path) : built.source;
   if (!built.source_hash.empty() && source_hash(source, options) != built.source_hash) {
     fail("cannot differentiate {}: its {} changed since it was compiled; compile it again",
-         built.name, source.is_onnx ? "file has" : "constants have");
+         built.name, source.is_onnx() ? "file has" : "constants have");
   }
   options.name.clear();
   options.embed_weights = false;
@@ -266,7 +266,7 @@ Build build_gradient(const Build& built, BuildOptions options,
 
 Gradient differentiate(const Source& source, const BuildOptions& options,
                        const GradientRequest& request) {
-  if (source.is_onnx || chooses_model(source.text, options.kernel)) {
+  if (!source.is_notation() || chooses_model(source.text, options.kernel)) {
     return gradient_of(source,
                        written_request(source, options, request,
                                        {.is_for_gradient = true, .is_self_contained = true}));

@@ -18,7 +18,7 @@ namespace dojo {
 namespace {
 
 bool is_kernel(const Source& source, const SourceOptions& options) {
-  return !source.is_onnx && !chooses_model(source.text, options.kernel);
+  return source.is_notation() && !chooses_model(source.text, options.kernel);
 }
 
 bool is_batch(const Program& interface, const std::string& size) {
@@ -168,7 +168,7 @@ SourcePlan plan_source(const Source& source, const BuildOptions& options) {
   SourcePlan plan;
   // Zero times infinity is NaN, which a skipped block does not give.
   in_source(source, [&] {
-    plan = plan_graphs(std::move(graphs), targets, source.is_onnx && !options.strict);
+    plan = plan_graphs(std::move(graphs), targets, !source.is_notation() && !options.strict);
   });
   return plan;
 }
@@ -178,7 +178,7 @@ std::string source_hash(const Source& source, const SourceOptions& options) {
   Record parts{
       piecewise_hash(bytes),      source.path.stem(),           options.kernel,
       assignments(options.sizes), assignments(options.typical), options.strict ? "strict" : ""};
-  if (source.is_onnx) {
+  if (source.is_onnx()) {
     in_source(source, [&] {
       parts.push_back(onnx::hash_of_external_data({bytes, source.path.parent_path()}));
     });
@@ -205,7 +205,7 @@ Program read_interface(const Source& source, const SourceOptions& options) {
 
 PlanSummary read_form(const Source& source, const SourceOptions& options) {
   if (is_kernel(source, options)) return plan_kernel(source, options).summary;
-  if (source.is_onnx) return {.name = name_of_onnx(source), .form = Form::Handle};
+  if (!source.is_notation()) return {.name = name_of_import(source), .form = Form::Handle};
   const ModelDefinition model = read_written_model(source, options).definition;
   return {.name = model.name, .form = needs_handle(model) ? Form::Handle : Form::Steps};
 }

@@ -8,6 +8,7 @@
 #include "core/graph/plan.h"
 #include "driver/build/host_code.h"
 #include "driver/build/pipeline.h"
+#include "frontend/aten/import.h"
 #include "frontend/onnx/import.h"
 #include "support/text.h"
 
@@ -48,6 +49,15 @@ void require_known_constants(const ModelDefinition& model, const SourceOptions& 
     if (std::ranges::none_of(model.entries, takes_it))
       fail("{} cannot be constant: it is not an input of {}", in_quotes(name), model.name);
   }
+}
+
+GraphEntry read_aten(const Source& source, const SourceOptions& options) {
+  GraphEntry entry{.typical = options.typical};
+  entry.graph.strict = options.strict;
+  entry.graph.run_compiled = run_compiled;
+  aten::import_graph(source.text, weights_in(options), entry.graph);
+  entry.interface = graph::interface_of(entry.graph, name_of_import(source));
+  return entry;
 }
 
 }  // namespace
@@ -91,7 +101,7 @@ graph::Weights weights_in(const SourceOptions& options) {
   return weights;
 }
 
-std::string name_of_onnx(const Source& source) {
+std::string name_of_import(const Source& source) {
   return emit::model_name_like(default_name(source));
 }
 
@@ -112,7 +122,7 @@ GraphEntry read_onnx(const Source& source, const SourceOptions& options,
   }
 
   GraphEntry entry{.graph = std::move(imported.graph), .typical = options.typical};
-  entry.interface = graph::interface_of(entry.graph, name_of_onnx(source));
+  entry.interface = graph::interface_of(entry.graph, name_of_import(source));
   require_typical_sizes_open(options);
   std::erase_if(entry.typical,
                 [&](const auto& size) { return imported.solved_sizes.contains(size.first); });
@@ -158,8 +168,11 @@ GraphEntry entry_graph(const ModelDefinition& model, const ModelEntry& entry,
 
 ModelGraphs read_graphs(const Source& source, const SourceOptions& options) {
   ModelGraphs graphs;
-  if (source.is_onnx) {
-    in_source(source, [&] { graphs.entries.push_back(read_onnx(source, options)); });
+  if (!source.is_notation()) {
+    in_source(source, [&] {
+      graphs.entries.push_back(source.is_onnx() ? read_onnx(source, options)
+                                                : read_aten(source, options));
+    });
     graphs.name = graphs.entries.front().interface.name;
     return graphs;
   }
@@ -179,7 +192,7 @@ void in_source(const Source& source, const std::function<void()>& step) {
   try {
     step();
   } catch (const SourceError& error) {
-    if (source.is_onnx || error.location.line == 0)
+    if (!source.is_notation() || error.location.line == 0)
       throw Error(under_file(source.file, error.what()));
     throw located(error, source);
   } catch (const Error& error) {

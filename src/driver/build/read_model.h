@@ -43,7 +43,7 @@ struct OnnxSlopes {
 };
 
 /// The file's name, as far as C can take it.
-std::string name_of_onnx(const Source& source);
+std::string name_of_import(const Source& source);
 GraphEntry read_onnx(const Source& source, const SourceOptions& options,
                      const std::optional<OnnxSlopes>& slopes = {});
 /// With the options' sizes fixed, and their constants as weights, which need not be given.

@@ -21,7 +21,7 @@ graph::BoundModel described_onnx(const Source& source, const SourceOptions& opti
 }  // namespace
 
 graph::BoundModel read_definition(const Source& source, const SourceOptions& options) {
-  if (source.is_onnx) return described_onnx(source, options, std::nullopt);
+  if (source.is_onnx()) return described_onnx(source, options, std::nullopt);
   return {read_written_model(source, options).definition};
 }
 

@@ -32,7 +32,7 @@ Source read_source(const std::filesystem::path& path) {
   if (path.extension() == ".onnx") {
     // No protocol buffer is longer.
     constexpr std::size_t kMostOnnxBytes = std::size_t{2} << 30U;
-    return {"", path.string(), std::filesystem::absolute(path), true,
+    return {"", path.string(), std::filesystem::absolute(path), Source::Format::Onnx,
             map_file(path, kMostOnnxBytes)};
   }
   return {read_file(path, notation::kMaxFileBytes), path.string(), std::filesystem::absolute(path)};
@@ -73,7 +73,7 @@ Program specialise(const Program& kernel, const SourceOptions& options, const So
 }
 
 Program read_kernel(const Source& source, const SourceOptions& options) {
-  if (source.is_onnx || chooses_model(source.text, options.kernel))
+  if (!source.is_notation() || chooses_model(source.text, options.kernel))
     fail("{} is a model, and only a kernel in the notation will do here", source.file);
   const Module module = read_module(source.text, source.file);
   return specialise(choose_kernel(module, options.kernel, source), options, source);

@@ -12,16 +12,19 @@
 namespace dojo {
 
 struct Source {
+  enum class Format : std::uint8_t { Notation, Onnx, Aten };
+
   std::string text;
   /// What messages call it.
   std::string file = "<text>";
   /// Absolute; empty if the text came from no file.
   std::filesystem::path path;
-  /// Its bytes are an ONNX model.
-  bool is_onnx = false;
+  Format format = Format::Notation;
   /// A model's file is mapped, and then stands for the text.
   std::optional<Array> mapping;
 
+  bool is_notation() const { return format == Format::Notation; }
+  bool is_onnx() const { return format == Format::Onnx; }
   Array bytes() const { return mapping ? *mapping : bytes_array(text); }
 };
 

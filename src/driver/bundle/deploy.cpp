@@ -243,8 +243,8 @@ Names coming_files(const Bundle& bundle, const BuildOptions& machine) {
     const std::string& name = library.name;
     names.insert({name + ".h", name + source_extension(machine.targets.picked()),
                   "lib" + name + ".so", name + ".dojo"});
-    if (!library.source.is_onnx) names.insert(name + ".schedule");
-    const bool has_weights = library.source.is_onnx || !library.constants.empty() ||
+    if (!library.source.is_onnx()) names.insert(name + ".schedule");
+    const bool has_weights = library.source.is_onnx() || !library.constants.empty() ||
                              chooses_model(library.source.text, library.options.kernel);
     if (has_weights && !library.options.embed_weights) names.insert(name + ".weights");
   }

@@ -93,11 +93,11 @@ TestVector vector_in(const JsonField& field, Shelf& shelf) {
 Json library_json(const PackedLibrary& library, Contents& contents) {
   const Source& source = library.source;
   const onnx::Parts parts =
-      source.is_onnx ? onnx::parts_of(source.text, library.data) : onnx::Parts{};
+      source.is_onnx() ? onnx::parts_of(source.text, library.data) : onnx::Parts{};
   const std::string path =
-      fmt::format("sources/{}.{}", library.name, source.is_onnx ? "onnx" : "dojo");
+      fmt::format("sources/{}.{}", library.name, source.is_onnx() ? "onnx" : "dojo");
   Json json{{"file", source.file},
-            {"is_onnx", source.is_onnx},
+            {"is_onnx", source.is_onnx()},
             {"source", contents.add_in_parts(path, source.text, parts.in_model)},
             {"data", Json::object()},
             {"constants", Json::object()},
@@ -122,9 +122,10 @@ Json library_json(const PackedLibrary& library, Contents& contents) {
 
 PackedLibrary library_in(const JsonField& field, Shelf& shelf) {
   PackedLibrary library{.name = field["name"].line(), .signature = field["signature"].line()};
-  library.source = {.text = shelf.joined(field["source"]),
-                    .file = field["file"].line(),
-                    .is_onnx = field["is_onnx"].flag()};
+  library.source = {
+      .text = shelf.joined(field["source"]),
+      .file = field["file"].line(),
+      .format = field["is_onnx"].flag() ? Source::Format::Onnx : Source::Format::Notation};
   library.options = options_in(field["options"]);
   for (const auto& [location, parts] : field["data"].members()) {
     library.data[oci::confined_path(location)] = shelf.joined(parts);

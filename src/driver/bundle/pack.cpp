@@ -33,7 +33,7 @@ std::vector<Input> inputs_of(const PackRequest& request) {
     const std::vector<std::string> names = read_interface(input.source, {}).all_sizes();
     input.options.sizes = sizes_among(shared.sizes, names);
     input.options.typical = sizes_among(shared.typical, names);
-    input.options.embed_weights = shared.embed_weights && input.source.is_onnx;
+    input.options.embed_weights = shared.embed_weights && input.source.is_onnx();
     all.insert(all.end(), names.begin(), names.end());
   }
   require_known_sizes(shared, all, "the files");
@@ -156,8 +156,8 @@ class Packer {
     library.source = {std::string(source.bytes().view()),
                       printable(std::filesystem::path(source.file).filename()),
                       {},
-                      source.is_onnx};
-    if (source.is_onnx)
+                      source.format};
+    if (source.is_onnx())
       library.data = onnx::read_external_data({source.bytes(), source.path.parent_path()});
     library.options = input.options;
     for (const auto& [name, tensor] : input.options.constants) {

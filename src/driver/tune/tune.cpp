@@ -138,7 +138,7 @@ class Tuner {
       std::ranges::copy(store.take_warnings(), std::back_inserter(report.warnings));
       return report;
     } catch (const SourceError& error) {
-      if (request_.source.is_onnx) throw;
+      if (!request_.source.is_notation()) throw;
       throw located(error, request_.source);
     }
   }

@@ -72,13 +72,4 @@ Buffer stretched(Graph& graph, const Buffer& tensor, const Indices& shape) {
              : result;
 }
 
-Expr read_broadcast(const Buffer& tensor, const Indices& subscripts) {
-  Indices own;
-  for (std::size_t dimension = 0; dimension < tensor.shape.size(); ++dimension) {
-    const Index& subscript = subscripts.at(subscripts.size() - tensor.shape.size() + dimension);
-    own.push_back(tensor.shape[dimension] == 1 ? Index(0) : subscript);
-  }
-  return read(tensor, own);
-}
-
 }  // namespace dojo::onnx

@@ -12,7 +12,4 @@ graph::Indices broadcast_shapes(graph::Graph& graph, const graph::Indices& a,
 /// must broadcast. Those that are fixed at 1 stay so.
 Buffer stretched(graph::Graph& graph, const Buffer& tensor, const graph::Indices& shape);
 
-/// A stretched tensor's element at the last subscripts of a shape that it is broadcast to.
-Expr read_broadcast(const Buffer& tensor, const graph::Indices& subscripts);
-
 }  // namespace dojo::onnx

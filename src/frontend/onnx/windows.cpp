@@ -24,38 +24,6 @@ Index outputs_in(Graph& graph, const WindowAxis& axis, const Index& room) {
 
 }  // namespace
 
-Indices Window::taps() const {
-  Indices taps;
-  for (const WindowAxis& axis : axes) {
-    taps.push_back(axis.taps);
-  }
-  return taps;
-}
-
-Indices Window::outputs() const {
-  Indices outputs;
-  for (const WindowAxis& axis : axes) {
-    outputs.push_back(axis.output);
-  }
-  return outputs;
-}
-
-Indices Window::positions(const Indices& places, const Indices& taps) const {
-  Indices positions;
-  for (std::size_t number = 0; number < axes.size(); ++number) {
-    positions.push_back(axes[number].position(places.at(number), taps.at(number)));
-  }
-  return positions;
-}
-
-Expr Window::is_inside(const Indices& positions) const {
-  Expr inside = truth(true);
-  for (std::size_t number = 0; number < axes.size(); ++number) {
-    inside = both(inside, within(positions.at(number), axes[number].input));
-  }
-  return inside;
-}
-
 Window window_attributes(Call& call, const Indices& inputs, const Indices& taps) {
   const std::size_t rank = inputs.size();
   if (rank == 0 || taps.size() != rank) {
@@ -113,29 +81,9 @@ Buffer convolved(Call& call, const Buffer& input, const Buffer& filter, Type typ
       fail("its filter spans {}, but the padded input only {}", to_text(axis.span()),
            to_text(length));
   }
-  const Index channels = filter.shape[1];
-  const Index features = exact_share(graph, filter.shape[0], groups);
-  unify(graph, input.shape[1], channels * groups);
-
-  const std::vector<Range> terms = graph.new_ranges(joined({channels}, window.taps()));
-  const auto sum = [&](const Index& batch, const Index& group, const Index& feature,
-                       const Indices& places) {
-    const Indices term = indices_of(terms);
-    const Indices positions = window.positions(places, part_of(term, 1));
-    const Expr pixel = read(input, joined({batch, (group * channels) + term[0]}, positions));
-    const Expr weight = read(filter, joined({(group * features) + feature}, term));
-    return reduce(Reduction::Sum, terms, choose(window.is_inside(positions), pixel, 0) * weight);
-  };
-  const Indices shape = joined({input.shape[0], filter.shape[0]}, window.outputs());
-  if (groups == 1 || features == 1) {
-    return graph.define(type, shape, [&](const Indices& at) {
-      return groups == 1 ? sum(at[0], 0, at[1], part_of(at, 2))
-                         : sum(at[0], at[1], 0, part_of(at, 2));
-    });
-  }
-  const Indices grouped = joined({input.shape[0], groups, features}, window.outputs());
-  const auto rule = [&](const Indices& at) { return sum(at[0], at[1], at[2], part_of(at, 3)); };
-  return graph.reshape(graph.define(type, grouped, rule), shape);
+  exact_share(graph, filter.shape[0], groups);
+  unify(graph, input.shape[1], filter.shape[1] * groups);
+  return correlated(graph, input, filter, window, groups, type);
 }
 
 }  // namespace dojo::onnx

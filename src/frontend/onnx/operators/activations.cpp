@@ -17,11 +17,7 @@ Expr ramp_of(Call& call, const Expr& x) {
 }
 
 Expr gelu_of(Call& call, const Expr& x) {
-  if (call.choice("approximate", {"none", "tanh"}) == "none") {
-    return 0.5 * x * (1 + unary(Op::Erf, x * (1 / std::numbers::sqrt2)));
-  }
-  const double slope = std::sqrt(2 / std::numbers::pi);
-  return 0.5 * x * (1 + unary(Op::Tanh, x * (slope + (x * x * (slope * 0.044715)))));
+  return call.choice("approximate", {"none", "tanh"}) == "none" ? exact_gelu(x) : tanh_gelu(x);
 }
 
 Expr swish_of(Call& call, const Expr& x) { return x / (1 + exp_of(x * -call.real("alpha", 1))); }

@@ -19,22 +19,6 @@ void join_elements(Call& call, std::optional<Type> type, const BinaryRule& rule)
   call.give(total);
 }
 
-/// ONNX's integer division rounds towards zero.
-Expr quotient_of(const Expr& a, const Expr& b) {
-  if (is_float(a.type())) return a / b;
-  const Expr down = binary(Op::FloorDiv, a, b);
-  const Expr is_exact = equal(binary(Op::Mod, a, b), 0);
-  const Expr is_positive = both(at_most(0, a), at_most(0, b));
-  return choose(either(is_positive, either(is_exact, at_most(0, down))), down, down + 1);
-}
-
-/// The remainder that has the dividend's sign.
-Expr truncated_remainder(const Expr& a, const Expr& b) {
-  if (!is_float(a.type())) return a - (quotient_of(a, b) * b);
-  const Expr size = binary(Op::Mod, abs_of(a), abs_of(b));
-  return choose(equal(a, 0), a * (size + 1), choose(less(a, 0), -size, size));
-}
-
 Expr power_of(const Expr& base, const Expr& exponent) {
   if (!is_float(base.type()) && !is_float(exponent.type()))
     return binary(Op::Pow, cast(Type::I64, base), cast(Type::I64, exponent));
@@ -190,36 +174,10 @@ void add_binary(Operators& operators) {
     add(name, Type::Bool,
         [op = op](const Expr& a, const Expr& b) { return binary(op, as_number(a), as_number(b)); });
   }
-  add("Div", {}, quotient_of);
+  add("Div", {}, truncated_quotient);
   add("Pow", {}, power_of);
   add("PRelu", {},
       [](const Expr& x, const Expr& slope) { return choose(less(x, 0), x * slope, x); });
-}
-
-Expr with_sign_of(const Expr& x, const Expr& size) { return choose(less(x, 0), -size, size); }
-Expr other_side(const Expr& x) { return sqrt_of((1 - x) * (1 + x)); }
-
-Expr sinh_of(const Expr& x) {
-  // Squaring last keeps results near the largest float from overflowing early.
-  const Expr root = exp_of(abs_of(x) * 0.5);
-  const Expr small = (unary(Op::Expm1, x) - unary(Op::Expm1, -x)) * 0.5;
-  return choose(less(abs_of(x), 20), small, with_sign_of(x, root * 0.5 * root));
-}
-
-Expr cosh_of(const Expr& x) {
-  const Expr root = exp_of(abs_of(x) * 0.5);
-  return (root * 0.5 * root) + (0.5 / root / root);
-}
-
-Expr asinh_of(const Expr& x) {
-  const Expr size = abs_of(x);
-  const Expr small = unary(Op::Log1p, size + (x * x / (1 + sqrt_of((x * x) + 1))));
-  return with_sign_of(x, choose(less(size, 1e9), small, log_of(size) + std::numbers::ln2));
-}
-
-Expr acosh_of(const Expr& x) {
-  const Expr small = unary(Op::Log1p, x - 1 + (sqrt_of(x - 1) * sqrt_of(x + 1)));
-  return choose(less(x, 1e9), small, log_of(x) + std::numbers::ln2);
 }
 
 void add_unary(Operators& operators) {
@@ -239,15 +197,15 @@ void add_unary(Operators& operators) {
   }
   add("Reciprocal", [](const Expr& x) { return 1 / x; });
   add("Sign", [](const Expr& x) { return choose(less(0, x), 1, choose(less(x, 0), -1, x)); });
-  add("Tan", [](const Expr& x) { return unary(Op::Sin, x) / unary(Op::Cos, x); });
-  add("Asin", [](const Expr& x) { return binary(Op::Atan2, x, other_side(x)); });
-  add("Acos", [](const Expr& x) { return binary(Op::Atan2, other_side(x), x); });
-  add("Atan", [](const Expr& x) { return binary(Op::Atan2, x, 1); });
+  add("Tan", tan_of);
+  add("Asin", asin_of);
+  add("Acos", acos_of);
+  add("Atan", atan_of);
   add("Sinh", sinh_of);
   add("Cosh", cosh_of);
   add("Asinh", asinh_of);
   add("Acosh", acosh_of);
-  add("Atanh", [](const Expr& x) { return (unary(Op::Log1p, x) - unary(Op::Log1p, -x)) * 0.5; });
+  add("Atanh", atanh_of);
 }
 
 }  // namespace

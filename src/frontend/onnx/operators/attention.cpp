@@ -41,12 +41,7 @@ class AttentionImporter {
     });
     const Buffer masked = graph_.define(
         real_, shape_, [&](const Indices& at) { return with_mask(read(capped, at), at); });
-    const SoftmaxParts parts = softmax_parts(graph_, masked, {3});
-    const Buffer is_empty = map_elements(graph_, Type::Bool, {parts.top}, [](const Exprs& top) {
-      return equal(top[0], -kInfinity);
-    });
-    const Buffer weights = map_elements(graph_, real_, {is_empty, softmax_of(graph_, masked, {3})},
-                                        [](const Exprs& x) { return choose(x[0], 0, x[1]); });
+    const Buffer weights = masked_softmax_of(graph_, masked, {3});
     const Buffer result = converted(graph_, weighted_values(weights), queries_.type);
     call_.give(call_.input(0).shape.size() == 3 ? with_heads_joined(graph_, result) : result);
     call_.give(keys_);

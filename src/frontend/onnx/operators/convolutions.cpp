@@ -20,13 +20,6 @@ void import_conv(Call& call) {
       with_bias(call, convolved(call, call.input(0), call.input(1), compute_type(type)), type));
 }
 
-/// The element of an axis's input that a tap carries to an output, and whether there is one.
-std::pair<Index, Expr> source_of(const WindowAxis& axis, const Index& place, const Index& tap) {
-  const Index reach = place + axis.pad_before - (tap * axis.dilation);
-  const Index source = floor_div(reach, Index(axis.stride));
-  return {source, both(same(floor_mod(reach, Index(axis.stride)), 0), within(source, axis.input))};
-}
-
 Window transposed_window(Call& call, const Indices& inputs, const Indices& taps) {
   Window window = window_attributes(call, inputs, taps);
   const std::string padding =
@@ -53,25 +46,8 @@ void import_conv_transpose(Call& call) {
   call.ignore("kernel_shape");
   const std::int64_t groups = positive(call.integer("group", 1), "group");
   const Window window = transposed_window(call, part_of(x.shape, 2), part_of(filter.shape, 2));
-  const Index channels = exact_share(graph, unify(graph, x.shape[1], filter.shape[0]), groups);
-  const std::vector<Range> terms = graph.new_ranges(joined(window.taps(), {channels}));
-  const Indices grouped = joined({x.shape[0], groups, filter.shape[1]}, window.outputs());
-  const Buffer sums = graph.define(compute_type(x.type), grouped, [&](const Indices& at) {
-    const Indices taps = part_of(indices_of(terms), 0, window.axes.size());
-    const Index channel = (at[1] * channels) + index_of(terms.back());
-    Indices source{at[0], channel};
-    Expr exists = truth(true);
-    for (std::size_t number = 0; number < taps.size(); ++number) {
-      const auto [position, is_there] =
-          source_of(window.axes[number], at[3 + number], taps[number]);
-      source.push_back(position);
-      exists = both(exists, is_there);
-    }
-    const Expr product = read(x, source) * read(filter, joined({channel, at[2]}, taps));
-    return reduce(Reduction::Sum, terms, choose(exists, product, 0));
-  });
-  const Indices shape = joined({x.shape[0], filter.shape[1] * groups}, window.outputs());
-  call.give(with_bias(call, graph.reshape(sums, shape), x.type));
+  exact_share(graph, unify(graph, x.shape[1], filter.shape[0]), groups);
+  call.give(with_bias(call, spread(graph, x, filter, window, groups), x.type));
 }
 
 void import_col2im(Call& call) {

@@ -85,21 +85,6 @@ std::optional<Reduction> scatter_reduction(Call& call) {
   return kind == kinds.end() ? std::nullopt : std::optional(kind->second);
 }
 
-/// A copy of `x`, with each update written where `place` says.
-Buffer scattered(Graph& graph, const Buffer& x, const Buffer& updates,
-                 std::optional<Reduction> reduction,
-                 const std::function<Indices(const Indices&)>& place) {
-  if (x.type != updates.type || (reduction && x.type == Type::Bool)) {
-    fail("it cannot scatter {} into {} in this way", type_name(updates.type), type_name(x.type));
-  }
-  return graph.add_procedure(x.type, x.shape, [&](const Buffer& self) {
-    const std::vector<Range> ranges = graph.new_ranges(updates.shape);
-    const Indices at = indices_of(ranges);
-    return Procedure{{set_all(ranges, element(self, place(at)), read(updates, at), reduction)},
-                     x.name};
-  });
-}
-
 void import_scatter_elements(Call& call) {
   const Buffer& x = call.input(0);
   const Buffer& indices = call.input(1, x.shape.size());

@@ -4,33 +4,10 @@
 namespace dojo::onnx {
 namespace {
 
-/// These keep the axes that they are taken over.
-struct Moments {
-  Buffer mean;
-  Buffer variance;
-};
-
-Buffer mean_square_of(Graph& graph, const Buffer& x, const Axes& axes) {
-  const auto square = [](const Exprs& each) { return each[0] * each[0]; };
-  return mean_of(graph, map_elements(graph, compute_type(x.type), {x}, square), axes);
-}
-
-Moments moments_of(Graph& graph, const Buffer& x, const Axes& axes) {
-  const Buffer mean = mean_of(graph, x, axes);
-  const Buffer centred = map_elements(graph, mean.type, {x, mean},
-                                      [](const Exprs& each) { return each[0] - each[1]; });
-  return {mean, mean_square_of(graph, centred, axes)};
-}
-
 Buffer inverse_deviation(Call& call, const Buffer& variance) {
   const double epsilon = call.real("epsilon", 1e-5);
   return map_elements(call.graph, variance.type, {variance},
                       [&](const Exprs& each) { return 1 / sqrt_of(each[0] + epsilon); });
-}
-
-Buffer standardised(Graph& graph, const Buffer& x, const Buffer& mean, const Buffer& factor) {
-  return map_elements(graph, mean.type, {x, mean, factor},
-                      [](const Exprs& each) { return (each[0] - each[1]) * each[2]; });
 }
 
 /// A vector with one element for each channel, shaped to broadcast against `x`.

@@ -5,52 +5,14 @@
 namespace dojo::onnx {
 namespace {
 
-struct Scan {
-  std::size_t axis = 0;
-  bool is_exclusive = false;
-  bool is_reversed = false;
-  /// The total of nothing.
-  double start = 0;
-  std::function<Expr(const Expr&, const Expr&)> join;
-};
-
-/// The subscripts of a slice across the axis, at one position along it.
-Indices across(const std::vector<Range>& others, std::size_t axis, const Index& position) {
-  const Indices at = indices_of(others);
-  return joined(joined(part_of(at, 0, axis), {position}), part_of(at, axis));
-}
-
 void give_scan(Call& call, const Scan& scan) {
-  Graph& graph = call.graph;
-  const Buffer& x = call.input(0);
-  const Index length = x.shape[scan.axis];
-  call.give(graph.add_procedure(x.type, x.shape, [&](const Buffer& self) {
-    const Type wide = compute_type(x.type);
-    const Buffer running{graph.new_name(), wide, without(x.shape, scan.axis)};
-    const Range steps = graph.new_ranges({length}).front();
-    const std::vector<Range> others = graph.new_ranges(running.shape);
-    const Indices at = across(others, scan.axis,
-                              scan.is_reversed ? length - 1 - index_of(steps) : index_of(steps));
-    const Access place = element(running, indices_of(others));
-    const Expr total = read(running, place.subscripts);
-    Block step{set_all(others, place, scan.join(total, read(x, at))),
-               set_all(others, element(self, at), total)};
-    if (scan.is_exclusive) std::swap(step[0], step[1]);
-    return Procedure{{declare(running, {}), set_all(others, place, number(scan.start, wide)),
-                      Stmt::make(Loop{steps, {}, step})}};
-  }));
+  call.give(scanned(call.graph, call.input(0), scan));
 }
 
 void import_cumulative(Call& call, Op op) {
   give_scan(call, {axis_at(call.integer_in(1), call.input(0).shape.size()), call.flag("exclusive"),
                    call.flag("reverse"), op == Op::Mul ? 1.0 : 0.0,
                    [op](const Expr& total, const Expr& x) { return binary(op, total, x); }});
-}
-
-Expr log_add_exp(const Expr& a, const Expr& b) {
-  // Equal infinities have no difference.
-  const Expr gap = choose(equal(a, b), 0, -abs_of(a - b));
-  return maximum(a, b) + unary(Op::Log1p, exp_of(gap));
 }
 
 /// Each step finds the best of the elements that rank after the last one found.

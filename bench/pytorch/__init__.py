@@ -1,0 +1,1 @@
+"""Races `torch.compile(backend="dojo")` against eager PyTorch and Inductor."""
