@@ -5,10 +5,14 @@
 #include "backend/run/check/failure.h"
 #include "driver/build/host_code.h"
 #include "driver/build/pipeline.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace dojo {
 namespace {
+
+/// Each holds several copies of its kernel's arrays.
+constexpr int kMostChecksAtOnce = 4;
 
 /// Going through the library's own exports checks its choice of target too.
 std::string export_of(const KernelJob& job, const Build& built) {
@@ -38,6 +42,22 @@ std::map<const KernelJob*, worker::Export> preparers_of(const std::vector<Kernel
     preparers[job] = {code, host_export(number), programs[number]};
   }
   return preparers;
+}
+
+/// Nothing if the kernel is wrong.
+std::optional<CheckReport> check_job(KernelJob& job, const CheckSite& site,
+                                     const std::optional<worker::Staged>& code, std::uint64_t seed,
+                                     const std::string& prefix) {
+  const Task& task = job.task;
+  try {
+    return verify({task.kernel, task.fixed, task.typical, job.optimised}, site, seed, code);
+  } catch (const CheckFailure& failure) {
+    if (job.failure.empty()) job.failure = failure.what();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (prefix.empty()) throw;
+    fail("{}{}", prefix, error.what());
+  }
 }
 
 }  // namespace
@@ -101,24 +121,33 @@ CheckReport check_kernels(const Build& built, const PlanSummary& summary,
                           const std::vector<KernelJob*>& jobs, const CheckSite& site,
                           std::uint64_t seed, std::vector<KernelJob*>& failed) {
   const std::map<const KernelJob*, worker::Export> preparers = preparers_of(jobs, site.worker);
-  CheckReport total;
-  for (KernelJob* job : jobs) {
-    const Task& task = job->task;
-    const std::string prefix = built.model ? layer_of(*job, summary) + ": " : "";
+  const auto prefix_of = [&](const KernelJob& job) {
+    return built.model ? layer_of(job, summary) + ": " : "";
+  };
+  // A board or a GPU takes one check at a time.
+  const bool is_local = site.code && site.code->executor.is_this_process();
+  const std::size_t threads = is_local ? std::min(usable_cores(), kMostChecksAtOnce) : 1;
+  std::vector<std::optional<worker::Worker>> helpers(threads);
+  std::vector<std::optional<CheckReport>> reports(jobs.size());
+  share_jobs(jobs.size(), threads, [&](std::size_t number, std::size_t thread) {
+    KernelJob& job = *jobs[number];
     std::optional<worker::Staged> code;
     if (site.code) {
-      code.emplace().run = {*site.code, export_of(*job, built), sized_kernel(task)};
-      if (preparers.contains(job)) code->prepare = preparers.at(job);
+      code.emplace().run = {*site.code, export_of(job, built), sized_kernel(job.task)};
+      if (preparers.contains(&job)) code->prepare = preparers.at(&job);
     }
-    try {
-      total.add(verify({task.kernel, task.fixed, task.typical, job->optimised}, site, seed, code),
-                prefix);
-    } catch (const CheckFailure& failure) {
-      if (job->failure.empty()) job->failure = failure.what();
-      failed.push_back(job);
-    } catch (const Error& error) {
-      if (prefix.empty()) throw;
-      fail("{}{}", prefix, error.what());
+    if (thread > 0 && !helpers[thread]) helpers[thread].emplace();
+    const CheckSite own{thread > 0 ? *helpers[thread] : site.worker, site.code, site.scheduled_for,
+                        site.runs_as};
+    reports[number] = check_job(job, own, code, seed, prefix_of(job));
+  });
+
+  CheckReport total;
+  for (std::size_t number = 0; number < jobs.size(); ++number) {
+    if (reports[number]) {
+      total.add(*reports[number], prefix_of(*jobs[number]));
+    } else {
+      failed.push_back(jobs[number]);
     }
   }
   return total;
