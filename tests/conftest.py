@@ -1,4 +1,4 @@
-"""Runs the command, named by $DOJO, as a user would: in a directory, on files."""
+"""What the suites share: some kernels, and the command, named by $DOJO, run as a user would."""
 
 import json
 import os
@@ -9,6 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+import tensordojo as td
 
 ROOT = Path(__file__).parents[1]
 
@@ -78,6 +80,32 @@ def wrap_compiler(tmp_path):
         return {"CC": str(script)}
 
     return wrap
+
+
+@pytest.fixture(scope="session")
+def axpy():
+    return td.compile("""
+        kernel axpy(alpha: f32, x: f32[N, M], y: f32[N, M]) -> z: f32[N, M]:
+            z[i, j] = alpha * x[i, j] + y[i, j]
+    """)
+
+
+@pytest.fixture(scope="session")
+def stats():
+    return td.compile("""
+        kernel stats(x: f32[N]) -> (total: f32, backwards: f32[N]):
+            total = sum[i](x[i])
+            backwards[i] = x[N - 1 - i]
+    """)
+
+
+@pytest.fixture(scope="session")
+def add_backwards():
+    return td.compile("""
+        kernel add_backwards(inout a: f32[N], b: f32[N], steps: size):
+            for t in 0..steps:
+                a[i] += b[N - 1 - i]
+    """)
 
 
 def pytest_configure():

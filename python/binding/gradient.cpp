@@ -3,7 +3,6 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
@@ -30,6 +29,12 @@ std::pair<std::string, std::string> differentiate_text(const nb::bytes& text,
 
 std::unique_ptr<PythonKernel> gradient_kernel(const PythonKernel& kernel, const Words& wrt) {
   const Build& built = kernel.callable().built();
+  if (!kernel.options()) {
+    fail(
+        "{} is a library without its source, so it has no gradient; detach its arguments, or "
+        "call it under torch.no_grad()",
+        built.name);
+  }
   Build gradient = build_gradient(built, *kernel.options(), wrt);
   // Nothing keeps the weights for a gradient of the gradient.
   const bool has_weights = gradient.model && gradient.model->has_handle;
@@ -41,20 +46,6 @@ std::unique_ptr<PythonKernel> gradient_kernel(const PythonKernel& kernel, const 
                                         has_weights ? std::nullopt : std::optional(options));
 }
 
-/// The name and role of each, and whether it is a float.
-std::vector<std::tuple<std::string, std::string, bool>> parameters_of(const PythonKernel& kernel) {
-  const std::map<Role, std::string> roles{{Role::Input, "input"},
-                                          {Role::InOut, "inout"},
-                                          {Role::Result, "result"},
-                                          {Role::Size, "size"}};
-  std::vector<std::tuple<std::string, std::string, bool>> parameters;
-  for (const Parameter& parameter : kernel.callable().built().program.parameters) {
-    parameters.emplace_back(parameter.buffer.name, roles.at(parameter.role),
-                            is_float(parameter.buffer.type));
-  }
-  return parameters;
-}
-
 }  // namespace
 
 void define_gradients(nb::module_& module, nb::class_<PythonKernel>& kernel) {
@@ -62,9 +53,6 @@ void define_gradients(nb::module_& module, nb::class_<PythonKernel>& kernel) {
              nb::arg().none());
   module.def("parse_bytes", parse_bytes);
   kernel.def("_gradient", gradient_kernel, nb::call_guard<Building>());
-  kernel.def_prop_ro("_parameters", parameters_of);
-  kernel.def_prop_ro("_sizes",
-                     [](const PythonKernel& own) { return own.callable().built().program.sizes; });
 }
 
 }  // namespace dojo::python

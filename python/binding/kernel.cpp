@@ -65,8 +65,9 @@ void store_number(const Slot& slot, nb::handle number, void* place) {
 /// One call, from Python's arguments to its result.
 class PythonKernel::Call {
  public:
-  explicit Call(const PythonKernel& kernel)
+  Call(const PythonKernel& kernel, bool heeds_watchers)
       : kernel_(kernel),
+        heeds_watchers_(heeds_watchers),
         signature_(kernel.callable_.signature()),
         slots_(signature_.slots()),
         arguments_(slots_.size()),
@@ -195,9 +196,12 @@ class PythonKernel::Call {
       }
     }
     argument.callers = read_ndarray(argument.given, slot.name);
-    if (!argument.callers)
+    if (!argument.callers) {
+      if (heeds_watchers_ && !returns_tensors_ && is_watched_tensor(argument.given))
+        throw NeedsPyTorch("PyTorch is transforming the call");
       argument.callers =
           read_tensor(argument.given, slot.name, kernel_.callable_.takes_device_memory());
+    }
     if (!argument.callers) argument.callers = read_dlpack(argument.given, slot.name);
     if (!argument.callers) {
       refuse("{} must be {} ({}), but its class is {}", slot.name,
@@ -343,6 +347,7 @@ class PythonKernel::Call {
   }
 
   const PythonKernel& kernel_;
+  bool heeds_watchers_;
   const Signature& signature_;
   const std::vector<Slot>& slots_;
   std::vector<Argument> arguments_;
@@ -375,12 +380,15 @@ PythonKernel::PythonKernel(Build built, std::optional<BuildOptions> options)
 
 nb::object PythonKernel::call(const nb::args& positional, const nb::kwargs& keywords) const {
   try {
-    return Call(*this).run(positional, keywords);
-  } catch (const NeedsGradient&) {
-    if (!options_) throw;
+    return Call(*this, /*heeds_watchers=*/true).run(positional, keywords);
+  } catch (const NeedsPyTorch&) {
+    return nb::module_::import_("tensordojo._torch.calls")
+        .attr("call")(nb::find(this), positional, keywords);
   }
-  return nb::module_::import_("tensordojo._autograd")
-      .attr("call")(nb::find(this), positional, keywords);
+}
+
+nb::object PythonKernel::run(const nb::args& positional, const nb::kwargs& keywords) const {
+  return Call(*this, /*heeds_watchers=*/false).run(positional, keywords);
 }
 
 }  // namespace dojo::python

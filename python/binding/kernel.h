@@ -28,6 +28,8 @@ class PythonKernel {
   /// Whether its calls run on this process's own threads.
   bool is_local() const { return local_.has_value(); }
   nanobind::object call(const nanobind::args& positional, const nanobind::kwargs& keywords) const;
+  /// The same, unseen by PyTorch's tracers and transformations.
+  nanobind::object run(const nanobind::args& positional, const nanobind::kwargs& keywords) const;
 
  private:
   class Call;

@@ -16,6 +16,7 @@
 #include "binding/layout.h"
 #include "binding/loading.h"
 #include "binding/ndarrays.h"
+#include "binding/operator.h"
 #include "binding/pruning.h"
 #include "binding/tensors.h"
 #include "binding/tuning.h"
@@ -97,13 +98,14 @@ std::string describe(const PythonKernel& kernel) {
 }
 
 void define_kernel(nb::module_& module) {
-  nb::class_<PythonKernel> kernel_class(
-      module, "Kernel", "A built and checked kernel: see compile().", nb::is_weak_referenceable());
+  nb::class_<PythonKernel> kernel_class(module, "Kernel",
+                                        "A built and checked kernel: see compile().",
+                                        nb::is_weak_referenceable(), operator_slots());
+  define_operator(kernel_class);
   define_gradients(module, kernel_class);
   define_verdicts(kernel_class);
   define_loading(module, kernel_class);
-  kernel_class.def("__call__", &PythonKernel::call)
-      .def("__repr__", describe)
+  kernel_class.def("__repr__", describe)
       .def("export", export_library, nb::arg("directory").none(), nb::kw_only(),
            nb::arg("force") = false,
            "Write the C library as `dojo build` does, and return the files' paths. Files that "

@@ -18,7 +18,12 @@ struct Torch {
         is_grad_enabled(torch.attr("is_grad_enabled")),
         increment_version(
             nb::getattr(torch.attr("autograd").attr("graph"), "increment_version", nb::none())),
-        bfloat16(torch.attr("bfloat16")) {
+        bfloat16(torch.attr("bfloat16")),
+        forward_ad(torch.attr("autograd").attr("forward_ad")) {
+    for (const char* name :
+         {"_are_functorch_transforms_active", "_len_torch_dispatch_stack", "_is_tracing"}) {
+      if (nb::hasattr(torch.attr("_C"), name)) watchers.push_back(torch.attr("_C").attr(name));
+    }
     for (const auto& [name, type] :
          std::initializer_list<std::pair<const char*, Type>>{{"float32", Type::F32},
                                                              {"float64", Type::F64},
@@ -41,8 +46,12 @@ struct Torch {
   nb::object is_grad_enabled;
   nb::object increment_version;
   nb::object bfloat16;
+  nb::object forward_ad;
+  /// Each tells whether some transformation is under way.
+  std::vector<nb::object> watchers;
   std::vector<std::pair<nb::object, Type>> dtypes;
 
+  nb::object current_level = interned("_current_level");
   nb::object data_ptr = interned("data_ptr");
   nb::object dtype = interned("dtype");
   nb::object is_contiguous = interned("is_contiguous");
@@ -90,13 +99,25 @@ Operand describe(const Torch& torch, nb::handle tensor) {
   return operand;
 }
 
+bool is_tensor(const Torch* torch, nb::handle object) {
+  if (torch == nullptr) return false;
+  auto* const tensor_class = reinterpret_cast<PyTypeObject*>(torch->tensor_class.ptr());
+  return PyObject_TypeCheck(object.ptr(), tensor_class) != 0;
+}
+
 }  // namespace
+
+bool is_watched_tensor(nb::handle object) {
+  const Torch* const torch = loaded_torch();
+  if (!is_tensor(torch, object)) return false;
+  const auto is_active = [](const nb::object& watcher) { return bool(nb::bool_(watcher())); };
+  return nb::cast<int>(torch->forward_ad.attr(torch->current_level)) >= 0 ||
+         std::ranges::any_of(torch->watchers, is_active);
+}
 
 std::optional<Operand> read_tensor(nb::handle object, const std::string& name, bool takes_cuda) {
   const Torch* const torch = loaded_torch();
-  if (torch == nullptr) return std::nullopt;
-  auto* const tensor_class = reinterpret_cast<PyTypeObject*>(torch->tensor_class.ptr());
-  if (!PyObject_TypeCheck(object.ptr(), tensor_class)) return std::nullopt;
+  if (!is_tensor(torch, object)) return std::nullopt;
 
   const bool is_on_device = !is_true(object.attr(torch->is_cpu));
   if (is_on_device && !(takes_cuda && is_true(object.attr("is_cuda")))) {
@@ -104,7 +125,7 @@ std::optional<Operand> read_tensor(nb::handle object, const std::string& name, b
          is_true(object.attr("is_cuda")) ? ", or compile for the target cuda" : "");
   }
   if (is_true(object.attr(torch->requires_grad)) && is_true(torch->is_grad_enabled())) {
-    throw NeedsGradient(
+    throw NeedsPyTorch(
         fmt::format("{0} requires a gradient, which a library without its source would lose; pass "
                     "{0}.detach(), or call it under torch.no_grad()",
                     name));

@@ -10,10 +10,13 @@
 
 namespace dojo::python {
 
-/// A tensor requires a gradient, and autograd is recording.
-struct NeedsGradient : Error {
+/// PyTorch must hear of the call, which _torch/calls.py sees to.
+struct NeedsPyTorch : Error {
   using Error::Error;
 };
+
+/// Whether the object is a tensor, and PyTorch is tracing, batching or carrying tangents.
+bool is_watched_tensor(nb::handle object);
 
 /// Nothing unless the object is a tensor. Fails, calling it `name`, if its elements are out of
 /// reach or if using them would silently lose a gradient.

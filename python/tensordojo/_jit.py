@@ -20,7 +20,7 @@ import numpy as np
 import numpy.ma
 import numpy.random
 
-from tensordojo import _core
+from tensordojo import _core, _dynamo
 from tensordojo._check import child, results, verdict
 from tensordojo._check.outcome import Outcome
 from tensordojo._check.trial import Trial
@@ -135,6 +135,9 @@ class Function:
         return self._function, self._settings
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return _dynamo.untraced(self._call, args, kwargs)
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if child.is_child() and (function := self._in_python()):
             return function(*args, **kwargs)
         arguments = self._bind(args, kwargs)
@@ -207,7 +210,7 @@ class Function:
             self._put_first(version)
         for warning in version.kernel._warnings:
             if not warning.endswith(f"is unchecked: {version.kernel._unchecked_because}"):
-                warnings.warn(warning, RuntimeWarning, stacklevel=3)
+                warnings.warn(warning, RuntimeWarning, stacklevel=5)
         return version
 
     def _read(self, arguments: Arguments) -> Reading:

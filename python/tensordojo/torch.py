@@ -1,18 +1,29 @@
-"""Prune-and-grow training of block-sparse layers, from an ordinary PyTorch loop."""
+"""For PyTorch: kernels as operators, and prune-and-grow training of block-sparse layers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 
-from tensordojo._core import Error, Regimen
+from tensordojo._core import Error, Kernel, Regimen
 from tensordojo._pruning.choice import chosen_layers
 from tensordojo._pruning.layer import Pattern, SparseLayer
 
-__all__ = ["Pruner"]
+__all__ = ["Pruner", "operator"]
 
 _FORMAT = 1
 _LONGEST_SIDE = 1024
+
+
+def operator(kernel: Kernel) -> Any:
+    """Register a kernel as `torch.ops.dojo.NAME_DIGEST`, and return that operator.
+
+    It takes the kernel's parameters, scalars as tensors, and then any open sizes. It changes none,
+    and returns the results, and then the final values of the `inout` parameters.
+    """
+    if not isinstance(kernel, Kernel):
+        raise Error(f"expected a kernel from compile or load, not {type(kernel).__name__}")
+    return kernel._operator.overload
 
 
 class Pruner:

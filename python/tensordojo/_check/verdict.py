@@ -62,10 +62,10 @@ def check(
         gap = f"the compiled code cannot be compared with the Python function: {outcome.reason}"
         if not unchecked:
             raise Error(where.describe(f"{gap}; pass unchecked=True to run it all the same"))
-        warnings.warn(f"it runs unchecked: {gap}", RuntimeWarning, stacklevel=5)
+        warnings.warn(f"it runs unchecked: {gap}", RuntimeWarning, stacklevel=7)
     elif outcome.kind is Kind.IN_DOUBT and kernel._unchecked_because:
         doubt = "rounding or overflow decides part of this call's result"
-        warnings.warn(f"{doubt}, and no check could compare that", RuntimeWarning, stacklevel=5)
+        warnings.warn(f"{doubt}, and no check could compare that", RuntimeWarning, stacklevel=7)
 
 
 class _Comparer:

@@ -8,7 +8,6 @@ from typing import Any
 import torch
 from torch._dynamo.backends.common import aot_autograd
 from torch._dynamo.exc import RestartAnalysis
-from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.fx import GraphModule, Node
 from torch.utils._python_dispatch import _disable_current_modes
 
@@ -16,6 +15,7 @@ from tensordojo._core import Error
 from tensordojo._torch.decompositions import decompositions
 from tensordojo._torch.partition import compile_graph
 from tensordojo._torch.piece import Settings
+from tensordojo._torch.saving import split_passes
 
 _OPTIONS = ("threads", "budget", "strict", "seed", "freeze")
 
@@ -42,7 +42,7 @@ def backend(
         fw_compiler=runner_for,
         bw_compiler=runner_for,
         inference_compiler=functools.partial(runner_for, freezes=freezes),
-        partition_fn=min_cut_rematerialization_partition,
+        partition_fn=split_passes,
         decompositions=decompositions(),
     )
     try:
@@ -50,7 +50,9 @@ def backend(
     except RestartAnalysis:
         raise
     except Exception as error:
-        _warn({"the whole graph": f"PyTorch cannot decompose it: {str(error).splitlines()[0]:.200}"})
+        _warn(
+            {"the whole graph": f"PyTorch cannot decompose it: {str(error).splitlines()[0]:.200}"}
+        )
     return forward
 
 

@@ -8,20 +8,10 @@ import sympy
 import torch
 from torch.fx import Node
 
+from tensordojo._torch.interface import DTYPES
 from tensordojo._torch.nodes import SYMBOLIC, Refusal, hint_of, is_number, picks, traced
 
-_TYPES = {
-    torch.float64: "f64",
-    torch.float32: "f32",
-    torch.bfloat16: "bf16",
-    torch.float16: "f16",
-    torch.int64: "i64",
-    torch.int32: "i32",
-    torch.int16: "i16",
-    torch.int8: "i8",
-    torch.uint8: "u8",
-    torch.bool: "bool",
-}
+_TYPES = {dtype: name for name, dtype in DTYPES.items() if name not in ("u16", "u32")}
 _SIZE_OPERATIONS = {
     "Add": "add",
     "Mul": "mul",
@@ -32,7 +22,7 @@ _SIZE_OPERATIONS = {
     "Min": "min",
     "Max": "max",
 }
-_PRIMITIVES = {"prims.convert_element_type.default", "prims.iota.default"}
+_PRIMITIVES = {"prims.convert_element_type.default", "prims.fma.default", "prims.iota.default"}
 _COMPARISONS = {"eq", "ne", "lt", "le", "gt", "ge"}
 
 
@@ -95,6 +85,7 @@ class Description:
             declared = {"name": name, "type": kind, "shape": []}
         else:
             declared = self._declared(name, value, self._orders.get(node))
+            declared["is_turned"] = node in self._orders
         self.inputs.append(node)
         self._document["inputs"].append(declared)
         self._names[node] = name

@@ -22,17 +22,21 @@ from tensordojo._torch.nodes import (
     traced,
 )
 from tensordojo._torch.piece import Piece, Settings
-from tensordojo._torch.random import draws_a_key
 
 
 def compile_graph(module: GraphModule, settings: Settings) -> Callable[..., Any]:
     """Adds to the settings' refusals the reason for each operator that is left to PyTorch."""
     refused = _refusals_in(module.graph)
     for node, reason in refused.items():
-        if not is_view(node) and not draws_a_key(node):
+        if not is_view(node) and not _is_dojos_own(node):
             settings.refusals.setdefault(str(node.target), reason)
     forward: Callable[..., Any] = _Partition(module, set(refused), settings).module().forward
     return forward
+
+
+def _is_dojos_own(node: Node) -> bool:
+    """Such as a user's kernel, which PyTorch only calls."""
+    return getattr(node.target, "namespace", "") == "dojo"
 
 
 def _refusals_in(graph: Graph) -> dict[Node, str]:

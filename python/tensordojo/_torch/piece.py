@@ -1,7 +1,7 @@
 """Some nodes of a functional graph, which run as one library of Dojo's."""
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,7 +54,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class _Build:
-    kernel: Callable[..., Any] | None  # None if PyTorch runs the nodes
+    kernel: _core.Kernel | None  # None if PyTorch runs the nodes
     passed: list[int]  # the places of the inputs that it has not packed
     stamps: list[tuple[int, int] | None]
 
@@ -104,7 +104,7 @@ class Piece:
         passed = [
             inputs[at].permute(orders[at]) if orders[at] else inputs[at] for at in build.passed
         ]
-        found = build.kernel(*passed, **dict(zip(self._size_names, sizes, strict=True)))
+        found = build.kernel._run(*passed, **dict(zip(self._size_names, sizes, strict=True)))
         values = found if len(self._results) > 1 else (found,)
         return [result.of(value) for result, value in zip(self._results, values, strict=True)]
 

@@ -4,17 +4,12 @@ import math
 from typing import Any
 
 import torch
-from torch.fx import Node
 
 _LOW_HALF = 0xFFFFFFFF
 
 _library = torch.library.Library("dojo", "FRAGMENT")
 _library.define("draw_key() -> Tensor", tags=torch.Tag.nondeterministic_seeded)
 _library.define("counter_uniform(Tensor key, SymInt[] size) -> Tensor")
-
-
-def draws_a_key(node: Node) -> bool:
-    return node.target is torch.ops.dojo.draw_key.default
 
 
 def dropout(x: Any, share: float, train: bool | None) -> Any:

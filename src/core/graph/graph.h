@@ -112,6 +112,9 @@ class Graph {
   bool folds_constants = true;
   /// Tensors that are to stay in memory, whatever reads them.
   Names kept;
+  /// Inputs and outputs whose axes lie in another order than the model sees them in. What is
+  /// computed from them does well to follow that.
+  Names turned;
   /// Without this, large constants are interpreted too.
   RunCompiled run_compiled = nullptr;
   /// What the tensors that are defined from now on belong to.

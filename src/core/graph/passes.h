@@ -10,6 +10,9 @@ namespace dojo::graph {
 /// the first. Attention is then a bare softmax between two products.
 void bare_products(Graph& graph);
 
+/// An output that only reorders the axes of a formula takes its place, which saves the copy.
+void compute_in_outputs(Graph& graph);
+
 /// Writes each formula into its only reader, where that repeats no work.
 void inline_formulas(Graph& graph);
 

@@ -39,6 +39,8 @@ void separate_results(Graph& graph) {
 
 void simplify_for_speed(Graph& graph) {
   refresh(graph);
+  compute_in_outputs(graph);
+  refresh(graph);
   separate_results(graph);
   bare_products(graph);
   inline_formulas(graph);

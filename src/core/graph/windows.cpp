@@ -1,6 +1,54 @@
 #include "core/graph/windows.h"
 
 namespace dojo::graph {
+namespace {
+
+/// Each is a kernel to compile.
+constexpr std::int64_t kMostPhases = 8;
+
+/// How one remainder's outputs are found along an axis. Its tap `t` is `last_tap - stride * t`.
+struct PhaseAxis {
+  WindowAxis window;
+  std::int64_t last_tap = 0;
+};
+
+PhaseAxis phase_of(const WindowAxis& axis, std::int64_t remainder) {
+  const std::int64_t reach = remainder + axis.pad_before.as_constant().value();
+  const std::int64_t first_tap = floor_mod(reach, axis.stride);
+  const std::int64_t taps =
+      floor_div(axis.taps.as_constant().value() - first_tap + axis.stride - 1, axis.stride);
+  const Index padding = ((taps - 1) * axis.dilation) - floor_div(reach, axis.stride);
+  return {
+      {axis.input, taps, 1, axis.dilation, padding, padding, ceil_div(axis.output, axis.stride)},
+      first_tap + (axis.stride * (taps - 1))};
+}
+
+/// Nothing if no tap reaches that phase.
+std::optional<Buffer> spread_phase(Graph& graph, const Buffer& x, const Buffer& filter,
+                                   const Window& window, std::int64_t groups,
+                                   const std::vector<std::int64_t>& remainders) {
+  Window own;
+  std::vector<std::int64_t> last_taps;
+  for (std::size_t number = 0; number < remainders.size(); ++number) {
+    const PhaseAxis phase = phase_of(window.axes[number], remainders[number]);
+    if (phase.window.taps == 0) return std::nullopt;
+    own.axes.push_back(phase.window);
+    last_taps.push_back(phase.last_tap);
+  }
+  const Index channels = share_of(filter.shape[0], groups);
+  const Index features = filter.shape[1];
+  const Indices shape = joined({features * groups, channels}, own.taps());
+  const Buffer turned = graph.define(filter.type, shape, [&](const Indices& at) {
+    Indices source{(floor_div(at[0], features) * channels) + at[1], floor_mod(at[0], features)};
+    for (std::size_t number = 0; number < last_taps.size(); ++number) {
+      source.push_back(last_taps[number] - (at[2 + number] * window.axes[number].stride));
+    }
+    return read(filter, source);
+  });
+  return correlated(graph, x, turned, own, groups, compute_type(x.type));
+}
+
+}  // namespace
 
 Index share_of(const Index& whole, const Index& parts) {
   return divide_exactly(whole, parts).value_or(floor_div(whole, parts));
@@ -90,6 +138,43 @@ Buffer spread(Graph& graph, const Buffer& x, const Buffer& filter, const Window&
   });
   const Indices shape = joined({x.shape[0], filter.shape[1] * groups}, window.outputs());
   return graph.reshape(sums, shape);
+}
+
+std::optional<Buffer> spread_in_phases(Graph& graph, const Buffer& x, const Buffer& filter,
+                                       const Window& window, std::int64_t groups) {
+  std::int64_t count = 1;
+  for (const WindowAxis& axis : window.axes) {
+    count *= axis.stride;
+    const bool is_fixed = axis.taps.as_constant() && axis.pad_before.as_constant();
+    if (!is_fixed || (axis.stride > 1 && axis.dilation > 1) || count > kMostPhases)
+      return std::nullopt;
+  }
+  std::map<std::vector<std::int64_t>, Buffer> phases;
+  for (std::int64_t phase = 0; phase < count; ++phase) {
+    std::vector<std::int64_t> remainders;
+    std::int64_t rest = phase;
+    for (const WindowAxis& axis : window.axes) {
+      remainders.push_back(rest % axis.stride);
+      rest /= axis.stride;
+    }
+    if (const auto sums = spread_phase(graph, x, filter, window, groups, remainders))
+      phases[remainders] = *sums;
+  }
+  const Indices shape = joined({x.shape[0], filter.shape[1] * groups}, window.outputs());
+  return graph.define(compute_type(x.type), shape, [&](const Indices& at) {
+    Expr value = number(0, compute_type(x.type));
+    for (const auto& [remainders, sums] : phases) {
+      Indices source = at;
+      Expr is_its_own = truth(true);
+      for (std::size_t number = 0; number < remainders.size(); ++number) {
+        const Index stride = window.axes[number].stride;
+        source[2 + number] = floor_div(at[2 + number], stride);
+        is_its_own = both(is_its_own, same(floor_mod(at[2 + number], stride), remainders[number]));
+      }
+      value = choose(is_its_own, read(sums, source), value);
+    }
+    return value;
+  });
 }
 
 }  // namespace dojo::graph

@@ -42,5 +42,9 @@ Buffer correlated(Graph& graph, const Buffer& input, const Buffer& filter, const
                   std::int64_t groups, Type type);
 Buffer spread(Graph& graph, const Buffer& x, const Buffer& filter, const Window& window,
               std::int64_t groups);
+/// The transposed one as ordinary convolutions, one for each remainder of a position by the
+/// strides, so that no term is skipped. Nothing if the window does not allow it.
+std::optional<Buffer> spread_in_phases(Graph& graph, const Buffer& x, const Buffer& filter,
+                                       const Window& window, std::int64_t groups);
 
 }  // namespace dojo::graph

@@ -42,6 +42,7 @@ class Importer {
       } else {
         add_given(input);
         graph_.inputs.push_back({name, tensors_.at(name).name});
+        if (input.value("is_turned", false)) graph_.turned.insert(tensors_.at(name).name);
       }
     }
   }

@@ -9,7 +9,8 @@
 //      "outputs": ["y"]}
 //
 // A size is a number, a name, or a list such as ["mul", 2, "s0"]; as an argument it is {"size":
-// ...}. `unusual` names the arguments that are not at their defaults.
+// ...}. `unusual` names the arguments that are not at their defaults. An input `is_turned` if it
+// is passed with its axes reordered.
 #pragma once
 
 #include <map>

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/contraction.h"
 #include "core/moves/correlation.h"
 #include "core/moves/fragility.h"
 #include "core/moves/toom_cook.h"
+#include "tune/expert/shape.h"
 #include "tune/expert/simplify.h"
 
 namespace dojo::expert {
@@ -66,7 +68,7 @@ void transform_filter(Player& player, const Assign& statement) {
     if (cost >= kWorthTransforming) continue;
     tiles.push_back({std::to_string(tile), cost});
     const bool is_accurate = tile + found.tap_count() - 1 <= kMostPointsByRule;
-    if (is_baked(player, found) && is_accurate && cost < std::min(kClearGain, tiles.front().cost)) {
+    if (is_accurate && cost < std::min(kClearGain, tiles.front().cost)) {
       std::swap(tiles.front(), tiles.back());
     }
   }
@@ -82,12 +84,40 @@ void transform_filter(Player& player, const Assign& statement) {
   });
 }
 
+/// A filter's gradient sums over whole images, one channel at a time. With the channels last, each
+/// term would be on a cache line of its own.
+void put_channels_first(Player& player, const Assign& statement) {
+  const Names axes = names_of(statement.ranges);
+  for (const Contraction& product : contractions_in(Stmt::make(statement))) {
+    double terms = 1;
+    for (const Range& range : product.terms) {
+      terms *= player.likely_extent(range, {});
+    }
+    const auto slides = [&](const Index& subscript) {
+      const Names indices = variables_of(subscript);
+      return intersects(indices, axes) && intersects(indices, names_of(product.terms));
+    };
+    for (const Expr& factor : {product.first, product.second}) {
+      const auto* image = factor.as<Load>();
+      if (!image || terms <= kLongestWindow) continue;
+      const std::vector<Index>& subscripts = image->access.subscripts;
+      if (std::ranges::none_of(subscripts, slides)) continue;
+      const std::string* channel = subscripts.back().as_variable();
+      if (!channel || !axes.contains(*channel)) continue;
+      for (std::int64_t place = std::ssize(subscripts) - 1; place > 0; --place) {
+        player.attempt(moves::transpose(image->access.buffer, place - 1, place));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void transform_filters(Player& player) {
-  if (player.program().strict) return;
   for (const std::string& statement : array_statements(player.program())) {
-    if (player.is_likely(statement)) transform_filter(player, player.assign(statement));
+    if (!player.is_likely(statement)) continue;
+    put_channels_first(player, player.assign(statement));
+    if (!player.program().strict) transform_filter(player, player.assign(statement));
   }
 }
 

@@ -10,6 +10,8 @@ namespace dojo::expert {
 
 /// Lanes that are at most this many elements apart are loaded whole and shuffled.
 inline constexpr double kLongestShuffledStride = 4;
+/// The taps of a window stay in cache for its next place, unless it is as large as a whole image.
+inline constexpr double kLongestWindow = 64;
 
 struct Interleaving {
   std::string loop;

@@ -48,7 +48,7 @@ class TileCostModel {
     }
     const std::vector<const Nest*> free = free_loops(nest);
     const double terms = trips(spine_of(nest)) / trips(free);
-    panel_elements_ = terms;
+    panel_elements_ = terms_ = terms;
     for (const Nest* loop : free) {
       if (loop->name != shape.vector) continue;
       panel_elements_ *= loop->extent;
@@ -217,7 +217,8 @@ class TileCostModel {
   double unpacked_cycles(const Operand& operand) const {
     const double bytes = panel_elements_ * operand.element_bytes;
     const bool is_dense = std::abs(operand.stride(innermost_.name)) <= shape_.width();
-    if (operand.is_window || is_dense || bytes <= static_cast<double>(target_.l1_bytes) / 2)
+    const bool is_short_window = operand.is_window && terms_ <= kLongestWindow;
+    if (is_short_window || is_dense || bytes <= static_cast<double>(target_.l1_bytes) / 2)
       return near_load();
     return bytes <= static_cast<double>(target_.l2_bytes) / 2 ? 2.5 * near_load() : distant_load();
   }
@@ -241,6 +242,7 @@ class TileCostModel {
   const Target& target_;
   const Nest& innermost_;
   double reuse_ = 1;
+  double terms_ = 1;
   /// What one panel operand has for all the lanes of the vector loop.
   double panel_elements_ = 1;
   bool has_one_group_ = false;

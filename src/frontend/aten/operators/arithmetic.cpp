@@ -165,6 +165,15 @@ void import_lerp(Call& call) {
   });
 }
 
+void import_multiply_add(Call& call) {
+  call.give([&](const Indices& at) {
+    const auto operand = [&](std::size_t place) {
+      return call.element(call.name_at(place), call.type(), at);
+    };
+    return (operand(0) * operand(1)) + operand(2);
+  });
+}
+
 }  // namespace
 
 void add_arithmetic(Operators& operators) {
@@ -183,6 +192,7 @@ void add_arithmetic(Operators& operators) {
     operators[name] = import_clamp;
   }
   operators["where"] = import_where;
+  operators["fma"] = import_multiply_add;
   operators["lerp"] = import_lerp;
 }
 

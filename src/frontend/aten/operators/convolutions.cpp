@@ -25,8 +25,10 @@ Buffer filtered(Call& call, const Buffer& x, const Indices& shape, bool is_trans
   const Window window = filter_window(call, x.shape, shape);
   const Buffer& filter = call.tensor("weight");
   const std::int64_t groups = call.integer("groups");
-  return is_transposed ? spread(call.graph, x, filter, window, groups)
-                       : correlated(call.graph, x, filter, window, groups, compute_type(x.type));
+  if (!is_transposed)
+    return correlated(call.graph, x, filter, window, groups, compute_type(x.type));
+  const std::optional<Buffer> phased = spread_in_phases(call.graph, x, filter, window, groups);
+  return phased ? *phased : spread(call.graph, x, filter, window, groups);
 }
 
 void import_convolution(Call& call) {

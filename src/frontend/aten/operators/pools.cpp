@@ -60,6 +60,29 @@ class Pool {
     });
   }
 
+  /// An element has the seeds of those of its windows whose maximum it was.
+  void give_slopes_of_maxima(const Buffer& seeds, const Buffer& positions) {
+    Indices overlaps;
+    for (const WindowAxis& axis : window_.axes) {
+      overlaps.push_back(ceil_div(axis.span(), axis.stride));
+    }
+    const std::vector<Range> terms = call_.graph.new_ranges(overlaps);
+    call_.give([&](const Indices& at) {
+      Indices source = part_of(at, 0, leading_);
+      Expr exists = truth(true);
+      for (std::size_t number = 0; number < terms.size(); ++number) {
+        const WindowAxis& axis = window_.axes[number];
+        const Index last = floor_div(at[leading_ + number] + axis.pad_before, Index(axis.stride));
+        source.push_back(last - index_of(terms[number]));
+        exists = both(exists, within(source.back(), axis.output));
+      }
+      const Index own = flat_offset(part_of(at, leading_), part_of(x_.shape, leading_));
+      const Expr is_top = equal(cast(Type::I32, read(positions, source)), counted(own, Type::I32));
+      return reduce(Reduction::Sum, terms,
+                    choose(exists, choose(is_top, read(seeds, source), 0), 0));
+    });
+  }
+
  private:
   Expr over(Reduction reduction, const Indices& at, const Operand& outside,
             const ElementRule& term) const {
@@ -103,21 +126,6 @@ class Pool {
   std::vector<Range> terms_;
 };
 
-/// Each seed goes to the position that its maximum came from.
-void import_max_pool_backward(Call& call, std::size_t rank) {
-  call.ignore({"self", "kernel_size", "stride", "padding", "dilation", "ceil_mode"});
-  const Buffer& seeds = call.tensor("grad_output");
-  const Buffer& positions = call.tensor("indices");
-  const std::size_t leading = seeds.shape.size() - rank;
-  const Indices planes =
-      joined(part_of(seeds.shape, 0, leading), {product_of(part_of(call.shape(), leading))});
-  const Buffer zeros =
-      call.graph.define(seeds.type, planes, [&](const Indices&) { return number(0, seeds.type); });
-  call.give(scattered(call.graph, zeros, seeds, Reduction::Sum, [&](const Indices& at) {
-    return joined(part_of(at, 0, leading), {to_index(read(positions, at))});
-  }));
-}
-
 }  // namespace
 
 void add_pools(Operators& operators) {
@@ -125,7 +133,10 @@ void add_pools(Operators& operators) {
     const std::string maxima = fmt::format("max_pool{}d_with_indices", rank);
     const std::string averages = fmt::format("avg_pool{}d", rank);
     operators[maxima] = [rank](Call& call) { Pool(call, rank, call.shape()).give_maxima(); };
-    operators[maxima + "_backward"] = [rank](Call& call) { import_max_pool_backward(call, rank); };
+    operators[maxima + "_backward"] = [rank](Call& call) {
+      const Buffer& seeds = call.tensor("grad_output");
+      Pool(call, rank, seeds.shape).give_slopes_of_maxima(seeds, call.tensor("indices"));
+    };
     operators[averages] = [rank](Call& call) { Pool(call, rank, call.shape()).give_averages(); };
     operators[averages + "_backward"] = [rank](Call& call) {
       const Buffer& seeds = call.tensor("grad_output");

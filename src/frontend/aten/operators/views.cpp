@@ -1,4 +1,6 @@
 // Operators that only rearrange, repeat or convert elements.
+#include <algorithm>
+
 #include "frontend/aten/operators.h"
 
 namespace dojo::aten {
@@ -36,7 +38,7 @@ void import_permute(Call& call) {
   for (const std::int64_t axis : call.integers("dims")) {
     order.push_back(axis_at(axis, x.shape.size()));
   }
-  call.give(transposed(call.graph, x, order));
+  call.give(std::ranges::is_sorted(order) ? x : transposed(call.graph, x, order));
 }
 
 void give_swapped(Call& call, std::int64_t first, std::int64_t second) {

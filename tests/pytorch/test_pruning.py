@@ -1,14 +1,14 @@
-"""Prune-and-grow training. These are skipped where PyTorch is not installed."""
+"""Prune-and-grow training."""
 
 import copy
 
 import numpy as np
 import pytest
+import torch
 
 import tensordojo as td
-
-torch = pytest.importorskip("torch")
-Pruner = pytest.importorskip("tensordojo.torch").Pruner
+from tensordojo._pruning.layer import SparseLayer
+from tensordojo.torch import Pruner
 
 
 def mlp():
@@ -58,6 +58,26 @@ def test_linear_layers_reach_the_sparsity_and_keep_their_gradients():
         for moment in ("exp_avg", "exp_avg_sq"):
             assert not training.optimizer.state[weight][moment][weight == 0].any()
     assert_gradients_are_the_dense_ones_on_live_blocks(training.model)
+
+
+@pytest.mark.filterwarnings("error:Dojo")
+def test_compiled_layers_stay_sparse_and_a_refresh_compiles_nothing(monkeypatch, builds):
+    plain, compiled = Training().run(range(14)), Training()
+    compiled.model = torch.compile(compiled.model, backend="dojo", fullgraph=True)
+    compiled.run(range(1))
+    count, kernels, real = len(builds), set(), SparseLayer.run
+    monkeypatch.setattr(SparseLayer, "run", lambda *given: kernels.add(given[1]) or real(*given))
+    compiled.run(range(1, 14))
+    assert kernels == {"gather", "along_rows", "along_columns", "outer"}
+    assert len(builds) == count
+    torch.testing.assert_close([*compiled.model.parameters()], [*plain.model.parameters()])
+
+
+def test_a_compiled_copy_keeps_its_own_blocks():
+    training = Training().run(range(4))
+    early, x = copy.deepcopy(training.model), torch.randn(3, 40)
+    training.run(range(4, 13))
+    torch.testing.assert_close(torch.compile(early, backend="eager")(x), early(x))
 
 
 def test_hugging_faces_conv1d():

@@ -1,4 +1,4 @@
-"""Calls on PyTorch tensors. These are skipped where PyTorch is not installed."""
+"""Calls on PyTorch tensors."""
 
 import importlib.util
 import itertools
@@ -7,10 +7,9 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 import tensordojo as td
-
-torch = pytest.importorskip("torch")
 
 
 def ramp(*shape):

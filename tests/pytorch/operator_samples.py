@@ -1,13 +1,16 @@
 """Compiles the samples that PyTorch keeps for its own tests, and compares them with eager PyTorch.
 
-usage: operator_samples.py [--types float32,...] [--samples N] [--share I/N] [--page FILE] [NAME...]
+usage: operator_samples.py [--types float32,...] [--samples N] [--page FILE] [NAME...]
 """
 
 import argparse
 import collections
 import contextlib
+import multiprocessing
 import sys
+import textwrap
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,16 +24,10 @@ OPERATORS = {op.full_name: op for op in op_db}
 EDGES = [0.0, torch.nan, torch.inf, -torch.inf, -0.0, 1.0, -1.0, 3e-8, 90.0, -90.0]
 TOLERANCES = {torch.float64: 1e-7, torch.float32: 2e-4, torch.bfloat16: 4e-2, torch.float16: 1e-2}
 # Their results are random, or are memory that nothing has written.
-UNCOMPARABLE = ("empty", "rand", "dropout", "resize", "bernoulli", "multinomial", "rrelu", "normal")
-UNCOMPARABLE += (
-    "uniform",
-    "cauchy",
-    "exponential",
-    "geometric",
-    "fractional",
-    "lowrank",
-    "as_strided",
-)
+UNCOMPARABLE = """
+    as_strided bernoulli cauchy dropout empty exponential fractional geometric lowrank multinomial
+    normal rand resize rrelu uniform
+""".split()
 
 
 @dataclass
@@ -169,38 +166,47 @@ def try_operator(name, dtype, count=4):
     )
 
 
-def write_page(path, names, count):
-    Path(path).write_text(
-        "# PyTorch's operators\n\n"
+def write_page(path, names, types, count):
+    introduction = (
         f"[`torch.compile`](torch.md) compiles these {len(names)} of the operators in PyTorch "
-        f"{torch.__version__}'s `op_db` whole, with their gradients.\n"
-        f"Each agreed with eager PyTorch on up to {count} of its own samples in `f32`, and on one more "
-        "with NaN, infinities and zeros.\n`make torch-operators` writes this page.\n\n"
-        + ", ".join(f"`{name}`" for name in names)
-        + "\n"
+        f"{torch.__version__}'s `op_db` whole in `float32`, with their gradients. Each agreed with "
+        f"eager PyTorch on up to {count} of its samples, and on one more with values at the edges, "
+        f"in all that it takes of {', '.join(types)}. `make torch-operators` writes this page."
     )
+    listing = ", ".join(f"`{name}`" for name in names)
+    paragraphs = (
+        textwrap.fill(each, 120, break_on_hyphens=False) for each in (introduction, listing)
+    )
+    Path(path).write_text("\n\n".join(["# PyTorch's operators", *paragraphs]) + "\n")
+
+
+def try_types(name, types, count):
+    torch.set_num_threads(1)
+    return {each: try_operator(name, getattr(torch, each), count) for each in types}
 
 
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("names", nargs="*", default=list(OPERATORS))
-    parser.add_argument("--types", default="float32")
-    parser.add_argument("--samples", type=int, default=4)
-    parser.add_argument("--share", default="0/1")
+    parser.add_argument("--types", default="float32", type=lambda text: text.split(","))
+    parser.add_argument("--samples", type=int, default=3)
     parser.add_argument("--page")
     flags = parser.parse_args()
-    first, step = map(int, flags.share.split("/"))
-    torch.set_num_threads(1)
-    verdicts = collections.defaultdict(list)
-    for name in flags.names[first::step]:
-        for dtype in flags.types.split(","):
-            outcome = try_operator(name, getattr(torch, dtype), flags.samples)
-            print(outcome.verdict, name, dtype, outcome.detail, flush=True)
-            verdicts[outcome.verdict].append(name)
-    print({verdict: len(names) for verdict, names in verdicts.items()})
+    names = collections.defaultdict(list)
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        jobs = {
+            each: pool.submit(try_types, each, flags.types, flags.samples) for each in flags.names
+        }
+        for name, job in jobs.items():
+            for dtype, outcome in job.result().items():
+                print(outcome.verdict, name, dtype, outcome.detail, flush=True)
+                names[outcome.verdict, dtype].append(name)
+    print({kind: len(each) for kind, each in sorted(names.items())})
+    if any(verdict == "wrong" for verdict, _ in names):
+        return 1
     if flags.page:
-        write_page(flags.page, sorted(set(verdicts["compiled"])), flags.samples)
-    return 1 if verdicts["wrong"] else 0
+        write_page(flags.page, sorted(names["compiled", "float32"]), flags.types, flags.samples)
+    return 0
 
 
 if __name__ == "__main__":

@@ -1,31 +1,20 @@
-"""`torch.compile(backend="dojo")`. These need the package installed, as `make test-torch` does."""
+"""`torch.compile(backend="dojo")`, for inference."""
 
 import warnings
 
 import pytest
+import torch
+from torch import nn
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("onnxscript")
-nn = torch.nn
+from tensordojo import _core
+
 pytestmark = pytest.mark.filterwarnings("error:Dojo")
 
 
 @pytest.fixture(autouse=True)
 def for_inference():
-    torch.compiler.reset()
-    torch.manual_seed(0)
     with torch.no_grad():
         yield
-
-
-@pytest.fixture
-def builds(monkeypatch):
-    """The libraries that the backend builds."""
-    from tensordojo._torch import piece
-
-    built, real = [], piece.compile
-    monkeypatch.setattr(piece, "compile", lambda *a, **k: built.append(real(*a, **k)) or built[-1])
-    return built
 
 
 def warnings_from(compiled, reference, *calls):
@@ -84,22 +73,49 @@ def test_random_numbers_stay_random():
         assert not torch.equal(compiled(x), compiled(x))
 
 
-def test_changed_weights_are_noticed():
+def test_frozen_weights_that_are_loaded_anew_are_noticed():
     first, second, x = nn.Linear(9, 9), nn.Linear(9, 9), torch.randn(2, 9)
-    compiled = torch.compile(first, backend="dojo")
+    compiled = torch.compile(first, backend="dojo", options={"freeze": True})
     assert warnings_from(compiled, first, [x]) == []
-    assert check(second, [x]) == []
+    assert check(second, [x], options={"freeze": True}) == []
     first.load_state_dict(nn.Linear(9, 9).state_dict())
     assert warnings_from(compiled, first, [x]) == []
 
 
-def test_weights_that_are_not_frozen_may_change_freely(builds):
+def test_weights_may_change_in_any_way(builds):
     model, x = nn.Linear(9, 9), torch.randn(2, 9)
-    compiled = torch.compile(model, backend="dojo", options={"freeze": False})
+    compiled = torch.compile(model, backend="dojo")
     for _ in range(2):
-        model.weight.data.add_(1)
         assert warnings_from(compiled, model, [x]) == []
+        model.weight.data.add_(1)
+        model.bias.detach().numpy()[:] -= 1
     assert len(builds) == 1
+
+
+def test_an_integer_argument_stays_open(builds):
+    calls = [[torch.randn(30), count] for count in (3, 4, 9, 20)]
+    assert check(lambda x, count: x[:count].exp() * count, *calls) == []
+    assert len(builds) == 2
+
+
+def test_pytorchs_encoder_is_one_library(builds):
+    layer = nn.TransformerEncoderLayer(16, 2, 32, batch_first=True)
+    assert check(nn.TransformerEncoder(layer, 2).eval(), [torch.randn(2, 5, 16)]) == []
+    assert len(builds) == 1
+
+
+def test_a_library_that_differs_from_pytorch_is_not_used(monkeypatch):
+    real = _core.compile_aten
+    monkeypatch.setattr(
+        _core, "compile_aten", lambda text, options: real(text.replace('"sin"', '"cos"'), options)
+    )
+    (warning,) = check(lambda x: x.sin(), [torch.randn(5)], [torch.randn(5)])
+    assert "differs from PyTorch's" in warning
+
+
+def test_a_build_that_fails_costs_only_a_warning(monkeypatch):
+    monkeypatch.setenv("CC", "false")
+    assert len(check(lambda x: x.cos() * 17, [torch.randn(5)], [torch.randn(5)])) == 1
 
 
 def test_an_update_in_place_reaches_the_caller():
@@ -116,17 +132,12 @@ def test_inference_mode(builds):
     assert len(builds) == 1
 
 
-def test_gradients_are_left_to_pytorch():
-    model = nn.Linear(4, 1)
-    with torch.enable_grad(), pytest.warns(RuntimeWarning, match="no_grad"):
-        torch.compile(model, backend="dojo")(torch.ones(4)).backward()
-    assert model.weight.grad.tolist() == [[1] * 4]
-
-
-def test_a_bad_index_gives_pytorchs_error():
+@pytest.mark.parametrize("token", [5, -1])
+def test_a_bad_index_gives_pytorchs_error(token):
     compiled = torch.compile(nn.Embedding(5, 4), backend="dojo")
+    compiled(torch.tensor([1, 4]))
     with pytest.raises(IndexError):
-        compiled(torch.tensor([1, 5]))
+        compiled(torch.tensor([1, token]))
 
 
 def test_an_unknown_option_is_named():
