@@ -13,6 +13,8 @@ PEERS ?= build-bench/peers
 TUNERS ?= build-bench/tuners
 # And for PyTorch with CUDA.
 GPU_PEERS ?= build-bench/gpu
+# And for the tests with PyTorch.
+TORCH ?= build-torch
 BENCH_FLAGS ?=
 SEARCH_FLAGS ?=
 
@@ -24,6 +26,7 @@ launcher = $(if $(shell command -v ccache),ccache)
 configure = cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) --log-level=WARNING
 ctest := ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
+with_torch := "$$(realpath "$(TORCH)")/bin/python"
 race := $(peer) -m race
 resnet := build-bench/models/resnet18/resnet18.onnx
 
@@ -31,7 +34,8 @@ resnet := build-bench/models/resnet18/resnet18.onnx
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
         models bench-models bench-jit bench-grad bench-checkpoints bench-faults \
         bench-agent embedding-server bench-sparse bench-pruning \
-        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu test-torch \
+        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch \
+        torch-env test-torch torch-operators test-pretrained \
         differential-numpy differential-onnx wheel deb test-targets test-wheel test-packages clean
 # The steps share apt and the build folder. Each is parallel within itself.
 .NOTPARALLEL:
@@ -99,7 +103,8 @@ demo: command
 	@scripts/demo.sh
 
 peers: deps-build
-	@scripts/peers.sh "$(PEERS)"
+	@scripts/torch.sh "$(PEERS)" 'onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4' \
+	  'scipy-openblas32>=0.3.30'
 
 tuners: deps-build
 	@scripts/tuners.sh "$(TUNERS)"
@@ -180,11 +185,28 @@ bench-gpu: deps-build
 	"$(GPU_PEERS)/bin/python" -m pip install --quiet 'torch>=2.10,<3' .
 	PYTHONPATH=bench "$(GPU_PEERS)/bin/python" -m race.gpu $(BENCH_FLAGS)
 
-test-torch: all models
-	CC=cc CXX=c++ CMAKE_ARGS="-DCMAKE_CXX_COMPILER_LAUNCHER=$(launcher) $(CMAKE_FLAGS)" \
-	  $(peer) -m pip install --quiet --config-settings=build-dir=build-torch pytest scipy .
-	$(peer) -m pytest -q tests/python/test_torch*.py
-	$(peer) -m pytest -q tests/docs -k 'examples_work and (torch or sparsity or models)'
+# The wheel, installed beside PyTorch. That is how PyTorch finds the backend.
+torch-env: wheel
+	@scripts/torch.sh "$(TORCH)" 'pytest>=8,<10' pytest-xdist 'onnx>=1.19,<2' scipy expecttest hypothesis
+	$(with_torch) -m pip install --quiet --force-reinstall --no-deps dist/tensordojo-*.whl
+
+test-torch: all torch-env
+	$(with_torch) -m pytest -q -n $(JOBS) tests/pytorch tests/docs -k 'not test_examples.py or examples_work and torch'
+
+torch-operators: torch-env
+	$(with_torch) tests/pytorch/operator_samples.py --types float32,float64,bfloat16,int64,int32,uint8 \
+	  --page docs/torch-operators.md
+
+bench-torch: wheel peers
+	@scripts/exporters.sh "$(PEERS)"
+	$(peer) -m pip install --quiet --force-reinstall --no-deps dist/tensordojo-*.whl
+	$(peer) -m pytorch $(BENCH_FLAGS)
+
+test-pretrained: all wheel models
+	$(peer) -m pip install --quiet pytest scipy
+	$(peer) -m pip install --quiet --force-reinstall --no-deps dist/tensordojo-*.whl
+	$(peer) -m pytest -q tests/pytorch/test_pruning.py
+	$(peer) -m pytest -q tests/docs -k 'examples_work and (sparsity or models)'
 
 docs: all
 	DOJO_WRITE_DOCS=1 build/tests/report_tests --gtest_brief=1 --gtest_filter='Manual.*'

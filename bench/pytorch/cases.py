@@ -1,4 +1,4 @@
-"""The models, as their libraries give them. Their weights are random, since only time is measured."""
+"""The models, as their libraries give them. All but SmolLM2 have random weights."""
 
 import copy
 from collections.abc import Callable
@@ -10,7 +10,9 @@ import torch
 import transformers
 from torch import nn
 
-Compile = Callable[[Callable[..., Any]], Callable[..., Any]]
+from pytorch.runners import Runner
+
+_NEW_TOKENS = 16
 
 
 @dataclass(frozen=True)
@@ -18,46 +20,39 @@ class Case:
     model: nn.Module
     arguments: dict[str, Any]
     labels: Any = None  # A case that has some is a step of training.
+    generates: bool = False
 
-    def runner(self, compile: Compile) -> Callable[[], Any]:
-        """Each runner has weights of its own. It returns the first result, or the loss."""
+    def prepare(self, runner: Runner) -> Callable[[], Any]:
+        """With weights of its own. What it returns gives the first result, or the loss."""
         model = copy.deepcopy(self.model).train(self.labels is not None)
-        if self.labels is None:
-            return _inference(compile(model), self.arguments)
-        return _training(model, compile, self.arguments, self.labels)
+        runner(model)
+        if self.labels is not None:
+            return self._training(model)
+        infer: Callable[[], Any] = torch.no_grad()(lambda: self._infer(model))
+        return infer
+
+    def _infer(self, model: nn.Module) -> Any:
+        if not self.generates:
+            return _first(model(**self.arguments))
+        lengths = {"min_new_tokens": _NEW_TOKENS, "max_new_tokens": _NEW_TOKENS}
+        return model.generate(**self.arguments, **lengths, do_sample=False)
+
+    def _training(self, model: nn.Module) -> Callable[[], Any]:
+        optimiser = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
+
+        def step() -> Any:
+            optimiser.zero_grad()
+            logits = _first(model(**self.arguments))
+            loss = nn.functional.cross_entropy(logits.flatten(0, -2), self.labels.flatten())
+            loss.backward()
+            optimiser.step()
+            return loss.detach()
+
+        return step
 
 
 def _first(result: Any) -> Any:
     return result if isinstance(result, torch.Tensor) else result[0]
-
-
-def _inference(model: Callable[..., Any], arguments: dict[str, Any]) -> Callable[[], Any]:
-    def run() -> Any:
-        with torch.no_grad():
-            return _first(model(**arguments))
-
-    return run
-
-
-def _training(
-    model: nn.Module, compile: Compile, arguments: dict[str, Any], labels: Any
-) -> Callable[[], Any]:
-    optimiser = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
-
-    def loss_of() -> Any:
-        logits = _first(model(**arguments))
-        return nn.functional.cross_entropy(logits.flatten(0, -2), labels.flatten())
-
-    forward = compile(loss_of)
-
-    def run() -> Any:
-        optimiser.zero_grad()
-        loss = forward()
-        loss.backward()
-        optimiser.step()
-        return loss.detach()
-
-    return run
 
 
 def _tokens(*shape: int) -> Any:
@@ -65,9 +60,11 @@ def _tokens(*shape: int) -> Any:
 
 
 def _smollm2() -> Case:
-    config = transformers.AutoConfig.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
-    model = transformers.LlamaForCausalLM(config).float()
-    return Case(model, {"input_ids": _tokens(1, 128), "use_cache": False})
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    prompt = "The three laws of motion, which Newton published in 1687, say that"
+    arguments = transformers.AutoTokenizer.from_pretrained(name)(prompt, return_tensors="pt")
+    return Case(model, dict(arguments), generates=True)
 
 
 def _whisper() -> Case:
@@ -87,7 +84,15 @@ def _mlp_step() -> Case:
 
 def _gpt_step() -> Case:
     config = transformers.GPT2Config(
-        vocab_size=256, bos_token_id=0, eos_token_id=0, n_embd=256, n_layer=4, n_head=4, resid_pdrop=0, embd_pdrop=0, attn_pdrop=0
+        vocab_size=256,
+        bos_token_id=0,
+        eos_token_id=0,
+        n_embd=256,
+        n_layer=4,
+        n_head=4,
+        resid_pdrop=0,
+        embd_pdrop=0,
+        attn_pdrop=0,
     )
     arguments = {"input_ids": _tokens(8, 128), "use_cache": False}
     return Case(transformers.GPT2LMHeadModel(config), arguments, _tokens(8, 128))

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Makes a Python environment with the benchmarks' peers. One made by other means is left alone.
-# usage: scripts/peers.sh DIRECTORY
+# Makes a Python environment with a CPU build of PyTorch. One made by other means is left alone.
+# usage: scripts/torch.sh DIRECTORY [WHEEL...]
 set -euo pipefail
 
 prefix=$(realpath --canonicalize-missing --no-symlinks "$1")
 unfinished=$prefix.unfinished
 torch='>=2.10,<3'
-wheels=('onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4'
-  'scipy-openblas32>=0.3.30')
+wheels=("${@:2}")
+python=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 
 if [[ -e $unfinished ]]; then
   rm -rf "$prefix"
@@ -24,7 +24,7 @@ touch "$unfinished"
 if conda=$(command -v micromamba || command -v mamba || command -v conda); then
   echo "Installing with $conda into $prefix: python pytorch-cpu"
   "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    python=3.12 "pytorch-cpu$torch" pip
+    "python=$python" "pytorch-cpu$torch" pip
 else
   "${PYTHON:-python3}" -m venv "$prefix"
   wheels+=("torch$torch")
