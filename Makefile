@@ -191,10 +191,11 @@ torch-env: wheel
 	$(with_torch) -m pip install --quiet --force-reinstall --no-deps dist/tensordojo-*.whl
 
 test-torch: all torch-env
-	$(with_torch) -m pytest -q -n $(JOBS) tests/pytorch tests/docs -k 'not test_examples.py or examples_work and torch'
+	$(with_torch) -m pytest -q -n $(JOBS) tests/pytorch
+	$(with_torch) -m pytest -q tests/docs -k 'examples_work and torch'
 
 torch-operators: torch-env
-	$(with_torch) tests/pytorch/operator_samples.py --types float32,float64,bfloat16,int64,int32,uint8 \
+	$(with_torch) tests/pytorch/operator_samples.py --types float32,float64,bfloat16,int64,uint8 \
 	  --page docs/torch-operators.md
 
 bench-torch: wheel peers

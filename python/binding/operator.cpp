@@ -121,9 +121,14 @@ PyObject* call_directly(PyObject* kernel, PyObject* positional, PyObject* keywor
   return method.is_valid() ? PyObject_Call(method.ptr(), positional, keywords) : nullptr;
 }
 
-PyObject* operator_of(PyObject* kernel, void* /*closure*/) {
-  const nb::object module = nb::steal(PyImport_ImportModule("tensordojo._torch.operator"));
-  return module.is_valid() ? PyObject_CallMethod(module.ptr(), "of", "O", kernel) : nullptr;
+PyObject* name_of_kernel(PyObject* kernel, void* /*closure*/) {
+  return PyUnicode_FromString(
+      nb::inst_ptr<PythonKernel>(kernel)->callable().built().exports.c_str());
+}
+
+PyObject* traceable_of(PyObject* kernel, void* /*closure*/) {
+  const nb::object module = nb::steal(PyImport_ImportModule("tensordojo._torch.calls"));
+  return module.is_valid() ? PyObject_CallMethod(module.ptr(), "traceable", "O", kernel) : nullptr;
 }
 
 /// Dynamo reads a class's `__call__`, and only if that is written in Python. Python itself uses the
@@ -138,7 +143,9 @@ void show_to_dynamo(nb::handle function) {
 
 nb::type_slots operator_slots() {
   // Dynamo evaluates an attribute of this kind, where it would trace a property.
-  static std::array<PyGetSetDef, 2> attributes{{{.name = "_operator", .get = operator_of}, {}}};
+  static std::array<PyGetSetDef, 3> attributes{{{.name = "_traceable", .get = traceable_of},
+                                                {.name = "__name__", .get = name_of_kernel},
+                                                {}}};
   static const std::array<PyType_Slot, 3> kSlots{
       {{Py_tp_call, reinterpret_cast<void*>(call_directly)},
        {Py_tp_getset, attributes.data()},

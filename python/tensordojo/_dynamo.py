@@ -32,7 +32,7 @@ def _call(kernel: Kernel, /, *args: Any, **kwargs: Any) -> Any:
     if torch is not None and torch.compiler.is_dynamo_compiling():
         given = args[0].values() if len(args) == 1 and isinstance(args[0], dict) else args
         if any(isinstance(each, torch.Tensor) for each in (*given, *kwargs.values())):
-            return kernel._operator.call(args, kwargs)
+            return kernel._traceable.call(args, kwargs)
     return untraced(_call_plainly, kernel, args, kwargs)
 
 

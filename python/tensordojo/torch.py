@@ -8,6 +8,7 @@ import torch
 from tensordojo._core import Error, Kernel, Regimen
 from tensordojo._pruning.choice import chosen_layers
 from tensordojo._pruning.layer import Pattern, SparseLayer
+from tensordojo._torch.operator import of as operator_of
 
 __all__ = ["Pruner", "operator"]
 
@@ -23,7 +24,7 @@ def operator(kernel: Kernel) -> Any:
     """
     if not isinstance(kernel, Kernel):
         raise Error(f"expected a kernel from compile or load, not {type(kernel).__name__}")
-    return kernel._operator.overload
+    return operator_of(kernel).overload
 
 
 class Pruner:

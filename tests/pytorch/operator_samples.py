@@ -84,7 +84,8 @@ def results_of(function, samples, differentiates):
     torch.manual_seed(1)
     leaves = [each for each in tree_leaves(samples) if getattr(each, "requires_grad", False)]
     seeds = [torch.randn(each.shape, dtype=each.dtype) for each in tracked]
-    return [*results, *torch.autograd.grad(tracked, leaves, seeds, materialize_grads=True)]
+    slopes = torch.autograd.grad(tracked, leaves, seeds, materialize_grads=True)
+    return [*results, *(each.to_dense() for each in slopes)]
 
 
 def accepted_by_pytorch(function, samples, differentiates):
@@ -96,22 +97,28 @@ def accepted_by_pytorch(function, samples, differentiates):
     return kept
 
 
-def difference(found, expected):
+def with_nan_as_in(wanted, own):
+    """Which of an infinity and NaN comes out depends on the order of a sum, in PyTorch too."""
+    is_either = (own.isnan() & wanted.isinf()) | (own.isinf() & wanted.isnan())
+    return torch.where(is_either, wanted, own)
+
+
+def difference(found, expected, slack):
     for place, (own, wanted) in enumerate(zip(found, expected, strict=True)):
-        tolerance = TOLERANCES.get(getattr(wanted, "dtype", None), 0)
-        largest = (
-            wanted.nan_to_num(0, 0, 0).abs().max().item() if tolerance and wanted.numel() else 1
-        )
+        tolerance, absolute = TOLERANCES.get(getattr(wanted, "dtype", None), 0), slack
+        if tolerance and wanted.numel() and (own.shape, own.dtype) == (wanted.shape, wanted.dtype):
+            own = with_nan_as_in(wanted, own)
+            largest = wanted.nan_to_num(0, 0, 0).abs().max().item()
+            # Less than that is the rounding of a 0, as in the norm of one element.
+            absolute = tolerance * (min(largest, 100) if largest > tolerance else 1)
         try:
-            torch.testing.assert_close(
-                own, wanted, rtol=tolerance, atol=tolerance * min(largest, 100), equal_nan=True
-            )
+            torch.testing.assert_close(own, wanted, rtol=tolerance, atol=absolute, equal_nan=True)
         except AssertionError as error:
             return f"result {place}: {' '.join(str(error).split())}"
     return None
 
 
-def try_samples(function, samples, differentiates):
+def try_samples(function, samples, differentiates, slack):
     samples = accepted_by_pytorch(function, samples, differentiates)
     if not samples:
         return Outcome("untried")
@@ -119,8 +126,9 @@ def try_samples(function, samples, differentiates):
     graphs = []
 
     def counting(graph, inputs):
-        graphs.append(graph)
-        return backend(graph, inputs, {"threads": 1})
+        # This may raise, to have the tracing start again.
+        graphs.append(backend(graph, inputs, {"threads": 1}))
+        return graphs[-1]
 
     torch.compiler.reset()
     with warnings.catch_warnings(record=True) as caught:
@@ -131,7 +139,7 @@ def try_samples(function, samples, differentiates):
         except Exception as error:
             return Outcome("untried", f"PyTorch cannot trace it: {str(error)[:200]}")
     refusals = " ".join(str(each.message) for each in caught if "Dojo" in str(each.message))
-    if complaint := difference(found, expected):
+    if complaint := difference(found, expected, slack):
         return Outcome("wrong", complaint)
     if "fault in Dojo" in refusals or "check failed" in refusals:
         return Outcome("wrong", refusals)
@@ -145,6 +153,8 @@ def try_operator(name, dtype, count=4):
     if dtype not in op.supported_dtypes("cpu") or not is_comparable(name):
         return Outcome("untried")
     call = op.get_op()
+    # Eager PyTorch resizes bytes in fixed point, and its own decomposition does so in floats.
+    slack = int(dtype == torch.uint8 and ("interpolate.bi" in name or "upsample_bi" in name))
 
     def function(samples):
         return [call(first, *args, **kwargs) for first, args, kwargs in samples]
@@ -153,12 +163,12 @@ def try_operator(name, dtype, count=4):
         warnings.simplefilter("ignore")
         samples = samples_of(op, dtype, count)
         differentiates = op.supports_autograd and dtype in (torch.float32, torch.float64)
-        outcome = try_samples(function, samples, differentiates)
+        outcome = try_samples(function, samples, differentiates, slack)
         if outcome.verdict == "untried" and differentiates:
-            outcome = try_samples(function, samples, False)
+            outcome = try_samples(function, samples, False, slack)
         if outcome.verdict != "compiled":
             return outcome
-        at_edges = try_samples(function, with_edges(samples), False)
+        at_edges = try_samples(function, with_edges(samples), False, slack)
     return (
         Outcome("wrong", f"at the edges, {at_edges.detail}")
         if at_edges.verdict == "wrong"

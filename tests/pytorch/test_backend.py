@@ -125,6 +125,17 @@ def test_an_update_in_place_reaches_the_caller():
     assert x.tolist() == [2] * 4
 
 
+def test_a_slice_may_be_assigned_and_a_result_resized(builds):
+    def shifted(x):
+        y = torch.zeros_like(x)
+        y[:, 1:] = x[:, :-1]
+        return y
+
+    assert check(shifted, [torch.randn(3, 4)]) == []
+    assert len(builds) == 1
+    assert torch.compile(shifted, backend="dojo")(torch.ones(3, 4)).resize_(20)[1] == 1
+
+
 def test_inference_mode(builds):
     model = nn.Linear(4, 4)
     with torch.inference_mode():

@@ -102,10 +102,37 @@ def test_torch_func(smooth, transform):
     )
 
 
+@pytest.mark.parametrize(
+    "transform", [torch.func.jacrev, torch.func.jacfwd, torch.func.functionalize]
+)
+def test_torch_func_in_a_compiled_function(smooth, transform):
+    x = doubles(3, 2).detach()
+    found, expected = (transform(lambda x, f=f: f(x, 2.0)[0]) for f in (smooth, plain_smooth))
+    assert_close(found(x), expected(x))
+    if transform is not torch.func.functionalize:
+        assert_close(torch.compile(found, backend="aot_eager", fullgraph=True)(x), expected(x))
+
+
+def test_forward_mode_in_a_compiled_function(smooth):
+    def tangent(function, x):
+        with forward_ad.dual_level():
+            return forward_ad.unpack_dual(function(forward_ad.make_dual(x, x), 2.0)[0]).tangent
+
+    x = doubles(3, 2).detach()
+    assert_close(torch.compile(tangent, backend="aot_eager")(smooth, x), tangent(plain_smooth, x))
+
+
+def test_vmap_of_the_kernel_itself_compiles(stats):
+    totals, _ = torch.compile(torch.vmap(stats), backend="aot_eager", fullgraph=True)(torch.eye(2))
+    assert totals.tolist() == [1, 1]
+
+
 def test_forward_mode_keeps_the_tangent(smooth):
     with forward_ad.dual_level():
         x = forward_ad.make_dual(doubles(4, 2).detach(), doubles(4, 2).detach())
         found, expected = (forward_ad.unpack_dual(f(x, 2.0)[0]) for f in (smooth, plain_smooth))
+        with pytest.raises(td.Error, match="would lose its tangents"):
+            operator(smooth)(x, doubles().detach())
     assert_close(found.tangent, expected.tangent)
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 pytestmark = pytest.mark.filterwarnings("error:Dojo")
 
@@ -119,3 +120,56 @@ def test_a_gradient_that_is_enabled_inside_a_call_without_any():
         loss = torch.compile(inner, backend="dojo")(x)
     loss.backward()
     assert x.grad.tolist() == [0, 2, 4]
+
+
+@pytest.mark.parametrize("drop", [functional.dropout, functional.dropout1d])
+def test_the_dropouts_of_one_graph_are_independent(drop):
+    compiled = torch.compile(lambda x: (drop(x), drop(x)), backend="dojo")
+    first, second = compiled(torch.ones(100, 100, 2, requires_grad=True))
+    assert (first == second).double().mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_other_random_numbers_are_independent_too():
+    compiled = torch.compile(
+        lambda x: x + torch.randn_like(x) - torch.randn_like(x), backend="dojo"
+    )
+    with pytest.warns(RuntimeWarning, match="randn_like|normal"):
+        assert compiled(torch.zeros(1000, requires_grad=True)).std() > 1
+
+
+def test_a_checkpoint_draws_the_same_mask_again():
+    def dropped(x):
+        return checkpoint(lambda x: functional.dropout(x.exp()), x, use_reentrant=False)
+
+    x = torch.randn(100, requires_grad=True)
+    y = torch.compile(dropped, backend="dojo")(x)
+    assert_close(torch.autograd.grad(y.sum(), x)[0], y)
+
+
+def test_autocast():
+    model, x = nn.Sequential(nn.Linear(16, 16), nn.LayerNorm(16), nn.ReLU()), torch.randn(8, 16)
+    with torch.autocast("cpu", torch.bfloat16):
+        results = [each(x) for each in (torch.compile(model, backend="dojo"), model)]
+    slopes = [torch.autograd.grad(y.square().sum(), model[0].weight) for y in results]
+    assert_close(*results, rtol=0.03, atol=0.03)
+    assert_close(*slopes, rtol=0.05, atol=0.3)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: nn.Conv2d(8, 16, (3, 1), (2, 3), (1, 0), groups=2),
+        lambda: nn.ConvTranspose2d(8, 8, 4, 2, 1, output_padding=1),
+        lambda: nn.Conv2d(8, 8, 3, padding=3, dilation=2),
+    ],
+)
+def test_a_convolutions_gradients_at_open_sizes(make):
+    model = nn.Sequential(make(), nn.MaxPool2d(3, 2, 1))
+    compiled = torch.compile(model, backend="dojo", dynamic=True)
+    for side in (9, 12):
+        x = torch.randn(2, 8, side, side + 2, requires_grad=True)
+        found, expected = (
+            torch.autograd.grad(each(x).square().sum(), (x, model[0].weight))
+            for each in (compiled, model)
+        )
+        assert_close(found, expected, rtol=1e-4, atol=1e-3)

@@ -8,27 +8,66 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._C._functorch import TransformType
 from torch.autograd import forward_ad
 
 from tensordojo._core import Error, Kernel
+from tensordojo._dynamo import untraced
 from tensordojo._torch import operator
 from tensordojo._torch.interface import Interface, as_tuple, save_operands, saved_operands
 
 
 def call(kernel: Kernel, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    # An operator has no say in `torch.func.grad`, and would drop a tangent.
-    is_transformed = torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
-    if _is_traced() and not is_transformed:
-        return operator.of(kernel).call(args, kwargs)
     interface = Interface(kernel)
-    return interface.call(functools.partial(_apply, interface), args, kwargs)
+    return untraced(interface.call, functools.partial(_apply, interface), args, kwargs)
+
+
+class Traceable:
+    """A kernel for Dynamo, which leaves the choice in `_apply` to those who run its graph."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._operator = operator.of(kernel)
+        torch.compiler.allow_in_graph(apply_named)
+
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        function = functools.partial(apply_named, self._operator.name, _carries_tangents())
+        return self._operator.interface.call(function, args, kwargs)
+
+
+# Like the operators, these are kept for good.
+traceable = functools.cache(Traceable)
+
+
+def apply_named(name: str, has_tangents: bool, *operands: Any) -> Any:
+    """A graph enters forward mode without a trace of it in Python, so it says so here."""
+    interface = operator.named(name).interface
+    return (
+        _KernelFunction.apply(interface, *operands)
+        if has_tangents
+        else _apply(interface, *operands)
+    )
+
+
+def _carries_tangents() -> bool:
+    return bool(forward_ad._current_level >= 0)
 
 
 def _is_traced() -> bool:
     return bool(torch._C._len_torch_dispatch_stack() or torch.jit.is_tracing())
 
 
+def _needs_an_operator() -> bool:
+    """One has no say in `torch.func.grad`, and would drop a tangent."""
+    transforms = {each.key() for each in torch._C._functorch.get_interpreter_stack() or ()}
+    if TransformType.Functionalize in transforms:
+        return True
+    differentiates = _carries_tangents() or transforms & {TransformType.Grad, TransformType.Jvp}
+    return _is_traced() and not differentiates
+
+
 def _apply(interface: Interface, *operands: Any) -> Any:
+    if _needs_an_operator():
+        return as_tuple(operator.of(interface.kernel).apply(*operands))
     if torch.is_grad_enabled() and not interface.kernel._has_source:
         for name, value in zip(interface.names, operands, strict=True):
             if getattr(value, "requires_grad", False):
@@ -40,7 +79,9 @@ def _apply(interface: Interface, *operands: Any) -> Any:
 
 
 def _without_tangent(value: Any) -> Any:
-    return forward_ad.unpack_dual(value).primal if isinstance(value, torch.Tensor) else value
+    return (
+        forward_ad.unpack_dual(value, level=0).primal if isinstance(value, torch.Tensor) else value
+    )
 
 
 class _KernelFunction(torch.autograd.Function):  # type: ignore[misc]

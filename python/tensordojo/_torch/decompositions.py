@@ -9,7 +9,7 @@ from torch._decomp import core_aten_decompositions, get_decompositions
 from torch.nn import functional
 
 from tensordojo import _core
-from tensordojo._torch.random import dropout
+from tensordojo._torch.random import bernoulli, dropout
 
 aten = torch.ops.aten
 
@@ -45,6 +45,7 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         packet = getattr(aten, f"_foreach_{name}")
         for overload in (getattr(packet, each) for each in packet.overloads() if "out" not in each):
             table[overload] = functools.partial(_for_each, name)
+    table[aten.bernoulli.p] = bernoulli
     table[aten.native_dropout.default] = dropout
     table[aten._native_multi_head_attention.default] = _multi_head_attention
     table[aten._transformer_encoder_layer_fwd.default] = _encoder_layer

@@ -30,8 +30,13 @@ def of(kernel: Kernel) -> "Operator":
         return _by_kernel[kernel]
 
 
+def named(name: str) -> "Operator":
+    return _by_name[name]
+
+
 class Operator:
     def __init__(self, name: str, kernel: Kernel) -> None:
+        self.name = name
         self.interface = interface = Interface(kernel)
         self._outputs = len(interface.results) + len(interface.updated)
         operands = ", ".join(_declared(at, each) for at, each in enumerate(interface.operands))
@@ -47,9 +52,6 @@ class Operator:
             self.overload, self._slopes, setup_context=_save, lib=_library
         )
 
-    def call(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        return self.interface.call(self.apply, args, kwargs)
-
     def apply(self, *operands: Any) -> Any:
         pairs = zip(self.interface.operands, operands, strict=True)
         return self.overload(*[_as_operand(parameter, value) for parameter, value in pairs])
@@ -58,6 +60,8 @@ class Operator:
         return outputs[0] if self._outputs == 1 else outputs
 
     def _run(self, *operands: Any) -> Any:
+        if torch.autograd.forward_ad._current_level >= 0 and torch._C._is_fwd_grad_enabled():
+            raise Error("an operator would lose its tangents in forward mode; call its kernel")
         return self._as_declared(self.interface.run(*operands))
 
     def _empty_outputs(self, *operands: Any) -> Any:

@@ -23,6 +23,8 @@ from tensordojo._torch.nodes import (
 )
 from tensordojo._torch.piece import Piece, Settings
 
+_WRITING_BACK = (torch.ops.aten.slice_scatter.default, torch.ops.aten.select_scatter.default)
+
 
 def compile_graph(module: GraphModule, settings: Settings) -> Callable[..., Any]:
     """Adds to the settings' refusals the reason for each operator that is left to PyTorch."""
@@ -53,6 +55,9 @@ def _refusals_in(graph: Graph) -> dict[Node, str]:
 
 
 def _require_dense_results(node: Node) -> None:
+    """Its strides do not matter if it is only written back, as an updated slice is."""
+    if node.users and all(user.target in _WRITING_BACK for user in node.users):
+        return
     value = traced(node)
     for each in value if isinstance(value, list | tuple) else [value]:
         is_dense = isinstance(each, torch.Tensor) and each.layout == torch.strided

@@ -77,6 +77,7 @@ class Piece:
         self.passed_sizes = list(description.sizes)
         self._size_names = [str(size) for size in self.passed_sizes]
         self._reference = Reference(nodes, self.passed_sizes, inputs, outputs)
+        self._last_shapes: tuple[dict[str, int] | None, list[list[int]]] = None, []
         self._builds: dict[tuple[int, ...], _Build] = {}
 
     def run(self, *arguments: Any) -> Sequence[Any]:
@@ -91,9 +92,8 @@ class Piece:
             try:
                 return self._call(build, sizes, inputs)
             except _core.Error as error:
-                results = self._in_pytorch(
-                    sizes, inputs
-                )  # It raises its own error, as for a bad index.
+                # It raises its own error, as for a bad index.
+                results = self._in_pytorch(sizes, inputs)
                 self._note(error)
                 return results
         return self._in_pytorch(sizes, inputs)
@@ -104,9 +104,15 @@ class Piece:
         passed = [
             inputs[at].permute(orders[at]) if orders[at] else inputs[at] for at in build.passed
         ]
-        found = build.kernel._run(*passed, **dict(zip(self._size_names, sizes, strict=True)))
-        values = found if len(self._results) > 1 else (found,)
-        return [result.of(value) for result, value in zip(self._results, values, strict=True)]
+        named = dict(zip(self._size_names, sizes, strict=True))
+        known_sizes, shapes = self._last_shapes
+        if known_sizes != named:
+            shapes = build.kernel._result_shapes({}, named)
+            self._last_shapes = named, shapes
+        pairs = list(zip(self._results, shapes, strict=True))
+        out = tuple(torch.empty(shape, dtype=each.dtype, device="cpu") for each, shape in pairs)
+        build.kernel._run(*passed, **named, out=out)
+        return [result.of(value) for result, value in zip(self._results, out, strict=True)]
 
     def _in_pytorch(self, sizes: Sequence[int], inputs: Sequence[Any]) -> Sequence[Any]:
         return self._reference.run(sizes, inputs)
@@ -157,14 +163,11 @@ class _Result:
     """Later views rely on the order in memory that PyTorch would have given it."""
 
     def __init__(self, node: Node) -> None:
-        self._dtype = traced(node).dtype
-        self.order = memory_order(traced(node)) or []
+        self.dtype = traced(node).dtype
+        self.order = memory_order(traced(node)) or list(range(traced(node).dim()))
         back = sorted(range(len(self.order)), key=self.order.__getitem__)
         self._back = None if back == sorted(back) else back
 
-    def of(self, value: Any) -> Any:
-        tensor = (
-            value if isinstance(value, torch.Tensor) else torch.as_tensor(value, dtype=self._dtype)
-        )
+    def of(self, tensor: Any) -> Any:
         # Autograd would not let a view that was made here be updated in place.
         return tensor.permute(self._back).detach() if self._back else tensor

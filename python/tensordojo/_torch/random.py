@@ -19,6 +19,14 @@ def dropout(x: Any, share: float, train: bool | None) -> Any:
     return x * kept * (1 / (1 - share)), kept
 
 
+def bernoulli(x: Any, share: float, *, generator: Any = None) -> Any:
+    """What the dropouts of whole channels and paths draw."""
+    if generator is not None:
+        return NotImplemented
+    kept = torch.ops.dojo.counter_uniform(torch.ops.dojo.draw_key(), x.shape) < share
+    return torch.ops.aten.copy(x, kept)
+
+
 def _draw_key() -> Any:
     return torch.randint(_LOW_HALF + 1, (2,), device="cpu")
 

@@ -7,6 +7,7 @@ import sympy
 import torch
 from torch.fx import Node
 from torch.fx.node import map_arg
+from torch.utils._pytree import tree_leaves
 
 from tensordojo._torch.nodes import Refusal, picks, traced
 
@@ -24,6 +25,10 @@ class Reference:
         self._sizes = sizes
         self._inputs = inputs
         self._outputs = outputs
+        # A result is only as exact as the narrowest float on the way to it.
+        values = tree_leaves([traced(node) for node in (*inputs, *nodes)])
+        types = {getattr(each, "dtype", None) for each in values} & set(_TOLERANCES)
+        self._coarsest = max(types, key=_TOLERANCES.__getitem__, default=torch.float64)
         last_readers = {each: node for node in nodes for each in node.all_input_nodes}
         self._spent: dict[Node, list[Node]] = {node: [] for node in nodes}
         for each, reader in last_readers.items():
@@ -54,7 +59,8 @@ class Reference:
                 values[node].zero_()
             for spent in self._spent[node]:
                 values.pop(spent, None)
-        return [value_of(node) for node in self._outputs]
+        # With mixed types, a norm's statistics are wider than PyTorch traces them.
+        return [value_of(node).to(traced(node).dtype) for node in self._outputs]
 
     def require_agreement(
         self,
@@ -66,21 +72,21 @@ class Reference:
         """Raises a Refusal. What is ill-conditioned, or falls on either side of a tie, may differ."""
         disturbed = None
         for place, (own, wanted) in enumerate(zip(found, expected, strict=True)):
-            if _distance(own, wanted) <= _tolerance(wanted):
+            distance, tolerance = _distance(own, wanted), _tolerance(wanted, self._coarsest)
+            if distance <= tolerance:
                 continue
-            disturbed = disturbed or self.run(sizes, list(map(_disturbed, inputs)))
-            if _distance(own, wanted) > _tolerance(wanted) + _MARGIN * _distance(
-                disturbed[place], wanted
-            ):
+            if disturbed is None:
+                disturbed = self.run(sizes, [_disturbed(each, self._coarsest) for each in inputs])
+            if distance > tolerance + _MARGIN * _distance(disturbed[place], wanted):
                 name = self._outputs[place].name
                 raise Refusal(f"its result {name} differs from PyTorch's, which is a fault in Dojo")
 
 
-def _tolerance(wanted: Any) -> float:
+def _tolerance(wanted: Any, coarsest: Any) -> float:
     if not wanted.is_floating_point():
         return float(wanted.numel() // 10_000)
     largest = wanted.nan_to_num(0, 0, 0).abs().max().item() if wanted.numel() else 0
-    return float(_TOLERANCES[wanted.dtype] * largest + torch.finfo(wanted.dtype).tiny)
+    return float(_TOLERANCES[coarsest] * largest + torch.finfo(wanted.dtype).tiny)
 
 
 def _distance(own: Any, wanted: Any) -> float:
@@ -89,7 +95,8 @@ def _distance(own: Any, wanted: Any) -> float:
         return float("inf")
     if not wanted.is_floating_point():
         return float((own != wanted).sum())
-    is_same = (own == wanted) | (own.isnan() & wanted.isnan())
+    # The order of a sum decides between an infinity and NaN.
+    is_same = (own == wanted) | (own.isnan() & ~wanted.isfinite()) | (wanted.isnan() & own.isinf())
     gaps = (
         (own.double() - wanted.double())
         .abs()
@@ -99,10 +106,10 @@ def _distance(own: Any, wanted: Any) -> float:
     return float(gaps.max()) if gaps.numel() else 0
 
 
-def _disturbed(value: Any) -> Any:
+def _disturbed(value: Any, coarsest: Any) -> Any:
     """By a few roundings."""
     if not isinstance(value, torch.Tensor) or not value.is_floating_point():
         return value
     noise = torch.rand(value.shape, generator=torch.Generator().manual_seed(value.numel())) * 2 - 1
-    step = torch.finfo(value.dtype).eps * (2 if value.element_size() == 2 else 16)
+    step = torch.finfo(coarsest).eps * (2 if coarsest.itemsize == 2 else 16)
     return value + value.nan_to_num(0, 0, 0) * (noise * step).to(value.dtype)

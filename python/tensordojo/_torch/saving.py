@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.fx import GraphModule, Node
+from torch.utils.checkpoint import CheckpointPolicy
 
 from tensordojo._torch.nodes import hint_of, memory_order, traced
 
@@ -17,7 +18,12 @@ _FEWEST_CHANNELS = 8
 
 def split_passes(joint: GraphModule, inputs: Any, **keywords: Any) -> tuple[GraphModule, ...]:
     """Convolutions are computed with their channels last, and what they save stays so."""
-    forward, backward = min_cut_rematerialization_partition(joint, inputs, **keywords)
+    # With its key at hand, a checkpoint computes a mask again and needs no generator's state.
+    for key in joint.graph.find_nodes(op="call_function", target=torch.ops.dojo.draw_key.default):
+        key.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+    # PyTorch would take two draws of random numbers for one. Dojo joins equal formulas itself.
+    with torch._functorch.config.patch(cse=False):
+        forward, backward = min_cut_rematerialization_partition(joint, inputs, **keywords)
     output, returned = forward.graph.output_node(), keywords["num_fwd_outputs"]
     results, images = list(output.args[0]), _images_in(forward)
     taken = {node.name: node for node in backward.graph.find_nodes(op="placeholder")}

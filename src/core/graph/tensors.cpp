@@ -251,8 +251,12 @@ Buffer scattered(Graph& graph, const Buffer& x, const Buffer& updates,
   return graph.add_procedure(x.type, x.shape, [&](const Buffer& self) {
     const std::vector<Range> ranges = graph.new_ranges(updates.shape);
     const Indices at = indices_of(ranges);
-    return Procedure{{set_all(ranges, element(self, place(at)), read(updates, at), reduction)},
-                     x.name};
+    const Stmt update = set_all(ranges, element(self, place(at)), read(updates, at), reduction);
+    const auto* start = graph.node(x.name).as<Formula>();
+    if (!start || !start->value.as<Constant>()) return Procedure{{update}, x.name};
+    // As a tensor of its own, it would be kept among the weights.
+    const std::vector<Range> all = graph.new_ranges(x.shape);
+    return Procedure{{set_all(all, element(self, indices_of(all)), start->value), update}};
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/moves/build.h"
+#include "tune/expert/order.h"
 
 namespace dojo::expert {
 namespace {
@@ -156,6 +157,31 @@ bool share_nest(Player& player, const std::string& name) {
   return true;
 }
 
+/// Rows that data picks may be the same, so each thread takes some columns of all of them. Every
+/// element then gets its updates in the order that one thread gives.
+void share_columns_of_scatter(Player& player, const std::string& top) {
+  Words loops{top};
+  while (const Loop* inner = only_loop(player.loop(loops.back()).body)) {
+    loops.push_back(inner->range.name);
+  }
+  const Loop columns = player.loop(loops.back());
+  const auto scatters = [](const Use& use) {
+    return use.writes && std::ranges::any_of(use.access.subscripts, reads_data);
+  };
+  if (columns.marks.vector == 1 || std::ranges::none_of(uses_in(columns.body), scatters) ||
+      !is_worth_threads(player, top, load_of(player, top))) {
+    return;
+  }
+  const double groups = player.likely_extent(columns.range, {}) / columns.marks.vector;
+  if (groups < 2) return;
+  const auto share = static_cast<std::int64_t>(std::ceil(groups / player.target().threads));
+  player.attempt_all([&] {
+    loops.back() = player.play(moves::split(loops.back(), share * columns.marks.vector)).outer;
+    reorder_loops(player, loops, {loops.back()});
+    player.play(moves::parallel(loops.back()));
+  });
+}
+
 bool has_threads(const Loop& loop) {
   return any_stmt({Stmt::make(loop)}, [](const Stmt& stmt) {
     return stmt.as<Loop>() && stmt.as<Loop>()->marks.parallel;
@@ -167,7 +193,8 @@ bool has_threads(const Loop& loop) {
 void share_among_threads(Player& player) {
   if (player.target().threads == 1) return;
   for (const std::string& top : player.top_loops()) {
-    if (!has_threads(player.loop(top))) share_nest(player, top);
+    if (!has_threads(player.loop(top)) && !share_nest(player, top))
+      share_columns_of_scatter(player, top);
   }
 }
 

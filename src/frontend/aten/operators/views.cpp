@@ -1,5 +1,6 @@
 // Operators that only rearrange, repeat or convert elements.
 #include <algorithm>
+#include <cmath>
 
 #include "frontend/aten/operators.h"
 
@@ -13,16 +14,30 @@ void import_reshape(Call& call) {
   call.give(x);
 }
 
+/// As PyTorch does it on x86: through a wide integer, whose least value stands for all that does
+/// not fit it. Dojo's own conversion would saturate.
+Expr wrapped_integer(Type type, const Expr& real) {
+  const Type wide = type == Type::I64 || type == Type::U8 ? Type::I64 : Type::I32;
+  const double limit = std::ldexp(1, bit_size(wide) - 1);
+  return cast(type, cast(wide, choose(less(abs_of(real), limit), real, -limit)));
+}
+
+Buffer converted_as_in_pytorch(Graph& graph, const Buffer& x, Type type) {
+  if (!is_float(x.type) || is_float(type) || type == Type::Bool) return converted(graph, x, type);
+  return elementwise(graph, type, {x},
+                     [&](const Exprs& each) { return wrapped_integer(type, each[0]); });
+}
+
 void import_conversion(Call& call) {
   const Buffer& x = call.tensor(call.name_at(0));
   // A cast that the user wrote is carried out, unlike the rounding of each narrow result.
-  const Buffer typed = converted(call.graph, x, call.type());
+  const Buffer typed = converted_as_in_pytorch(call.graph, x, call.type());
   call.give(x.type == call.type() ? x : call.graph.rounded(typed));
 }
 
 void import_copy(Call& call) {
   call.ignore({"self"});
-  const Buffer source = converted(call.graph, call.tensor("src"), call.type());
+  const Buffer source = converted_as_in_pytorch(call.graph, call.tensor("src"), call.type());
   const Buffer exact = source.type == call.tensor("src").type ? source : call.graph.rounded(source);
   call.give([&](const Indices& at) { return read_broadcast(exact, at); });
 }
