@@ -16,8 +16,8 @@ aten = torch.ops.aten
 # Beyond those of PyTorch's core set.
 _MORE = """
     _adaptive_avg_pool2d _batch_norm_no_update _batch_norm_with_update_functional
-    _native_batch_norm_legit _native_batch_norm_legit_functional _native_batch_norm_legit_no_training
-    aminmax batch_norm_backward elu grid_sampler_2d hardtanh
+    _native_batch_norm_legit _native_batch_norm_legit_functional
+    _native_batch_norm_legit_no_training aminmax batch_norm_backward elu grid_sampler_2d hardtanh
     leaky_relu linalg_vector_norm native_batch_norm native_batch_norm_backward native_group_norm
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d
     replication_pad3d upsample_bicubic2d upsample_bilinear2d upsample_linear1d
@@ -107,7 +107,7 @@ def _multi_head_attention(
 
 def _encoder_layer(x: Any, width: int, heads: int, *rest: Any) -> Any:
     """Likewise of `nn.TransformerEncoderLayer`."""
-    projections, (uses_gelu, norms_first, epsilon) = rest[:4], rest[4:7]
+    weight, bias, out_weight, out_bias, uses_gelu, norms_first, epsilon = rest[:7]
     first_norm, second_norm, up, down = (rest[at : at + 2] for at in (7, 9, 11, 13))
     mask, mask_type = (*rest[15:], None, None)[:2]
     if x.is_nested or (mask is not None and mask_type is None):
@@ -115,7 +115,7 @@ def _encoder_layer(x: Any, width: int, heads: int, *rest: Any) -> Any:
 
     def attended(h: Any) -> Any:
         return _multi_head_attention(
-            h, h, h, width, heads, *projections, mask, False, True, mask_type
+            h, h, h, width, heads, weight, bias, out_weight, out_bias, mask, False, True, mask_type
         )[0]
 
     def fed_forward(h: Any) -> Any:

@@ -82,7 +82,7 @@ class Description:
         if is_number(node):
             is_whole = isinstance(value, torch.SymInt | int)
             kind = "bool" if isinstance(value, torch.SymBool) else "i64" if is_whole else "f64"
-            declared = {"name": name, "type": kind, "shape": []}
+            declared: dict[str, Any] = {"name": name, "type": kind, "shape": []}
         else:
             declared = self._declared(name, value, self._orders.get(node))
             declared["is_turned"] = node in self._orders

@@ -1,7 +1,7 @@
 """Cuts a functional graph into the pieces that Dojo compiles and the nodes that PyTorch runs.
 
-The graph runs in stages. Each has some of PyTorch's nodes, in their order, and then one piece. A view
-costs nothing, so it belongs to no stage, and is worked out again on whichever side needs it.
+The graph runs in stages. Each has some of PyTorch's nodes, in their order, and then one piece. A
+view costs nothing, so it belongs to no stage, and is worked out again on whichever side needs it.
 """
 
 from collections.abc import Callable, Iterable

@@ -69,7 +69,7 @@ class Reference:
         sizes: Sequence[int],
         inputs: Sequence[Any],
     ) -> None:
-        """Raises a Refusal. What is ill-conditioned, or falls on either side of a tie, may differ."""
+        """Raises a Refusal. What is ill-conditioned, or is near a tie, may differ."""
         disturbed = None
         for place, (own, wanted) in enumerate(zip(found, expected, strict=True)):
             distance, tolerance = _distance(own, wanted), _tolerance(wanted, self._coarsest)
