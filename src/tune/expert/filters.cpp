@@ -62,13 +62,16 @@ void transform_filter(Player& player, const Assign& statement) {
   if (along == statement.ranges.end()) return;
   const Correlation found = *find_correlation(statement, along->name);
   if (feeds_fragile_operation(player.program().body, found.sum)) return;
+  // A model's filter is constant, or else its features come last.
+  const bool is_usual =
+      is_baked(player, found) || !depends_on(found.input, statement.ranges.back().name);
   std::vector<Alternative> tiles{{"no"}};
   for (int tile = 2; tile + found.tap_count() - 1 <= kMostToomCookPoints; tile += 2) {
     const double cost = transformed_cost(player, statement, found, tile);
     if (cost >= kWorthTransforming) continue;
     tiles.push_back({std::to_string(tile), cost});
     const bool is_accurate = tile + found.tap_count() - 1 <= kMostPointsByRule;
-    if (is_accurate && cost < std::min(kClearGain, tiles.front().cost)) {
+    if (is_usual && is_accurate && cost < std::min(kClearGain, tiles.front().cost)) {
       std::swap(tiles.front(), tiles.back());
     }
   }

@@ -6,7 +6,8 @@ import types
 import numpy as np
 
 float32, uint8, bfloat16 = np.dtype("f4"), np.dtype("u1"), object()
-autograd = types.SimpleNamespace(graph=None)
+autograd = types.SimpleNamespace(graph=None, forward_ad=types.SimpleNamespace(_current_level=-1))
+_C = None
 events = []
 
 
