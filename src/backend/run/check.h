@@ -28,6 +28,8 @@ struct CheckOptions {
   bool tries_wide_inputs = true;
   /// The code runs about a hundred times slower than it should, so large calls are left out.
   bool is_emulated = false;
+  /// The largest call that is made even so, if the sizes allow no smaller one.
+  double most_emulated_accesses = 4e9;
   /// The most that one run of the plain program may take, in nanoseconds as they are counted.
   double most_plain_work = 4e9;
 };

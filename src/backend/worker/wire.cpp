@@ -52,7 +52,7 @@ DOJO_FIELDS(Target, name, instructions, vector_bytes, vector_registers, has_fma,
 DOJO_FIELDS(Compiler, command, identity, is_nvcc)
 DOJO_FIELDS(Executor, obstacle, command, environment, runner, is_emulated, processor)
 DOJO_FIELDS(CheckOptions, typical, seed, effort, patience_seconds, tries_wide_inputs, is_emulated,
-            most_plain_work)
+            most_emulated_accesses, most_plain_work)
 DOJO_FIELDS(CheckReport, calls, elements, compared, caveats, wants_more_time, idle_branches,
             stand_ins)
 DOJO_FIELDS(Exit, ending, cause, report, subject)

@@ -12,6 +12,8 @@ namespace {
 
 /// The longest plain run that is made when nothing else can check a library: about two minutes.
 constexpr double kLastResortWork = 120e9;
+/// A processor fills shared memory anew for each thread, so more would take it minutes.
+constexpr double kMostAccessesOfAGpusSchedule = 1e8;
 /// Forcing one branch may hide another.
 constexpr int kMostForcings = 3;
 
@@ -50,6 +52,7 @@ class Verifier {
     CheckOptions options = check_options_for(schedule, typical, seed_);
     // A GPU's schedule is about as slow on a processor as code is under an emulator.
     options.is_emulated = site_.scheduled_for.is_gpu() && !site_.runs_as.is_gpu();
+    if (options.is_emulated) options.most_emulated_accesses = kMostAccessesOfAGpusSchedule;
     return options;
   }
 

@@ -36,7 +36,6 @@ constexpr double kPlainWorkPerByte = 1.5;
 constexpr double kSlowestAccessRate = 1e7;
 /// What an emulator is asked for: at the typical sizes, at fixed ones, and at any others.
 constexpr double kEmulatedTypicalAccesses = 2e8;
-constexpr double kEmulatedFixedAccesses = 4e9;
 constexpr double kEmulatedOtherAccesses = 3e6;
 
 /// For the plain program. Those that most often keep values in range come first.
@@ -163,7 +162,7 @@ class Checker {
   /// Says why not every output could be compared there, if so.
   std::optional<std::string> try_main_sizes(const Sizes& sizes) {
     if (!fits_in_memory(chooser_.cost(sizes).bytes)) return "there is not enough memory to run it";
-    report_.wants_more_time = is_too_slow(sizes, kEmulatedFixedAccesses);
+    report_.wants_more_time = is_too_slow(sizes, options_.most_emulated_accesses);
     if (report_.wants_more_time) return "an emulator would take too long";
     const double work = plain_work(sizes);
     const bool is_quick = work <= kQuickPlainWork * options_.effort;
