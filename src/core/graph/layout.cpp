@@ -57,9 +57,13 @@ std::optional<std::size_t> feature_axis(const Graph& graph, const Node& node, co
 }
 
 /// The axis that runs along the memory of an operand that has been turned.
-std::optional<std::size_t> inherited_axis(const Node& node, const Names& turned) {
+std::optional<std::size_t> inherited_axis(const Graph& graph, const Node& node,
+                                          const Names& turned) {
   for (const Use& use : reads_in(node)) {
     if (!turned.contains(use.access.buffer)) continue;
+    // One number for each row says nothing of how the rows should lie.
+    const bool is_broadcast = use.access.subscripts.size() < node.buffer.shape.size();
+    if (is_broadcast && graph.turned.contains(use.access.buffer)) continue;
     for (std::size_t dimension = 0; dimension < node.buffer.shape.size(); ++dimension) {
       const auto stride = stride_of(use.access.subscripts.back(), *axis(dimension).as_variable());
       if (stride == 1) return dimension;
@@ -76,7 +80,7 @@ void choose_layouts(GraphPlayer& player) {
     if (player.reason_to_stay(name)) continue;
     const Node& node = player.graph().node(name);
     std::optional<std::size_t> last = feature_axis(player.graph(), node, turned);
-    if (!last) last = inherited_axis(node, turned);
+    if (!last) last = inherited_axis(player.graph(), node, turned);
     if (!last || *last + 1 == node.buffer.shape.size()) continue;
     player.lay_out(name, *last);
     turned.insert(name);

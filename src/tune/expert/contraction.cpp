@@ -30,8 +30,8 @@ constexpr std::int64_t kUnpackedTerms = 256;
 constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 2048};
 constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
 /// An operand is transposed if its terms are this far apart, and it is read for this many columns.
-constexpr double kFarBytes = 2048;
-constexpr double kColumnsWorthTurning = 512;
+constexpr double kFarBytes = 1024;
+constexpr double kColumnsWorthTurning = 192;
 /// As the choice of a tile's size, this means that there are no tiles.
 constexpr std::int64_t kAll = 1 << 24;
 
@@ -376,7 +376,7 @@ class Scheduler {
   Words inside_;
 };
 
-/// An operand whose terms are a page apart would miss the caches for every tile of columns, so it
+/// An operand whose terms are far apart would miss the caches for every tile of columns, so it
 /// is transposed once. Returns whether there was one.
 bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
   const Roles roles = roles_of(nest, shape);
