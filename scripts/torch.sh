@@ -5,7 +5,7 @@ set -euo pipefail
 
 prefix=$(realpath --canonicalize-missing --no-symlinks "$1")
 unfinished=$prefix.unfinished
-torch='>=2.10,<3'
+torch='>=2.13,<2.15'
 wheels=("${@:2}")
 python=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 

@@ -2,6 +2,8 @@
 
 #include "backend/run/executor.h"
 
+#include "driver/call/workspace.h"
+
 namespace dojo::python {
 namespace {
 
@@ -30,15 +32,12 @@ LocalLibrary::LocalLibrary(const Build& built, const SharedObject& object)
 
 void LocalLibrary::call(std::vector<void*> arrays, const Signature& signature, Shape sizes) const {
   if (weights_) arrays.push_back(weights_->data());
-  const std::size_t bytes = library_.workspace_bytes_packed(sizes.data());
-  std::unique_ptr<Array> workspace = bytes == 0 ? nullptr : workspaces_.take(bytes);
+  const Workspace workspace(library_.workspace_bytes_packed(sizes.data()));
   int code = 0;
   const auto enter = [&] {
-    code =
-        library_.call_packed(arrays.data(), sizes.data(), workspace ? workspace->data() : nullptr);
+    code = library_.call_packed(arrays.data(), sizes.data(), workspace.data());
   };
   code_.run(sizes, std::cref(enter));
-  if (workspace) workspaces_.give_back(std::move(workspace));
   if (code == 0) return;
   fail("{}: {}{}", signature.name(), library_.error_string(code),
        sizes.empty() ? "" : " (at " + signature.describe_sizes(sizes) + ")");

@@ -24,7 +24,6 @@ class LocalLibrary {
   InterruptibleCode code_;
   /// Of a model, which takes them after its arguments.
   std::optional<Array> weights_;
-  mutable WorkspacePool workspaces_;
 };
 
 }  // namespace dojo::python

@@ -1,4 +1,5 @@
 // tensordojo._core. The package checks its users' arguments before they reach this module.
+#include <malloc.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -155,6 +156,7 @@ NB_MODULE(_core, module) {
   module.def("compile_text", compile_text, nb::keep_alive<0, 2>());
   module.def("compile_aten", compile_aten, nb::call_guard<Building>());
   module.def("aten_refusals", dojo::aten::refusals_in, nb::call_guard<Building>());
+  module.def("trim_heap", [] { malloc_trim(0); });
   module.def("aten_operators", dojo::aten::operator_names);
   module.attr("__version__") = dojo::version();
 }

@@ -26,14 +26,15 @@ void share_jobs(std::size_t jobs, std::size_t threads,
   std::vector<std::future<void>> helpers;
   try {
     for (std::size_t thread = 1; thread < std::min(threads, jobs); ++thread) {
-      helpers.push_back(std::async(std::launch::async, [&, thread] {
+      // A thread that cannot be started is deferred, and the others do its share.
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, [&, thread] {
         const InterruptionScope scope([&] { return is_interrupted.load(); });
         take_jobs(thread);
       }));
     }
     take_jobs(0);
     for (const std::future<void>& helper : helpers) {
-      while (helper.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+      while (helper.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
         throw_if_interrupted();
       }
     }

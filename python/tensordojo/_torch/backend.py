@@ -11,7 +11,7 @@ from torch._dynamo.exc import RestartAnalysis
 from torch.fx import GraphModule, Node
 from torch.utils._python_dispatch import _disable_current_modes
 
-from tensordojo._core import Error
+from tensordojo._core import Error, trim_heap
 from tensordojo._torch.decompositions import decompositions
 from tensordojo._torch.partition import compile_graph
 from tensordojo._torch.piece import Settings
@@ -87,6 +87,7 @@ class _Runner:
             with _disable_current_modes():
                 self._run = self._plan()
                 results = self._run(*arguments)
+            trim_heap()  # The C library would keep what the build and the comparison have freed.
         if self._settings.refusals and not self._has_warned:
             self._has_warned = True
             _warn(self._settings.refusals)

@@ -40,7 +40,7 @@ CSource emit_kernels_c(const std::vector<NamedFunction>& kernels, const Target& 
   emit::Unit file(none, helpers, target, name);
   std::string functions = emit::print_kernel_linkage();
   for (const NamedFunction& kernel : kernels) {
-    functions += emit::print_inner_kernel(kernel.function, kernel.name, file).text;
+    functions += emit::print_inner_kernel(kernel.function, kernel.name, file).text();
   }
   return {.header = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n",
           .source =

@@ -12,6 +12,8 @@ namespace dojo {
 struct CSource {
   std::string header;
   std::string source;
+  /// How many of its kernels can be compiled apart from the rest, as c/parts.c says.
+  std::size_t separable_kernels = 0;
 };
 
 /// Prints a function as a standalone C library whose exports start with `name`. Fails if C cannot

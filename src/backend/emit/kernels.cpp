@@ -19,13 +19,13 @@ InnerKernel print_inner_kernel(const code::Function& function, const std::string
   Unit unit(function, file.helpers, file.target, name);
   InnerKernel kernel{name, unit.identifiers.own(name + "_plan"), function.workspace.size()};
   const std::string body = unit.identifiers.own(name + "_body");
-  std::string functions = print_plan(kernel.plan, unit) + "\n";
+  const std::string plan = print_plan(kernel.plan, unit);
   const std::size_t codes_of_sizes = unit.errors.all().size();
-  functions += print_body(body, unit) + "\n";
-  functions += print_inner_exports(kernel.plan, body, unit);
+  kernel.work = print_body(body, unit) + "\n";
+  kernel.work += print_inner_exports(kernel.plan, body, unit);
   kernel.checks_subscripts = unit.errors.all().size() > codes_of_sizes;
   kernel.codes = unit.errors.all();
-  kernel.text = fmt::format("enum {{\n{}}};\n\n{}", list_codes(unit.errors), functions);
+  kernel.planning = fmt::format("enum {{\n{}}};\n\n{}\n", list_codes(unit.errors), plan);
   file.uses_threads = file.uses_threads || unit.uses_threads;
   return kernel;
 }

@@ -17,7 +17,11 @@ struct InnerKernel {
   /// It tests subscripts that are read from data.
   bool checks_subscripts = false;
   std::vector<ErrorCodes::Code> codes;
-  std::string text;
+  /// Its codes and its plan, and then the rest.
+  std::string planning;
+  std::string work;
+
+  std::string text() const { return planning + work; }
 };
 
 /// Goes once before the inner kernels.

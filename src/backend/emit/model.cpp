@@ -32,6 +32,14 @@ std::string print_measure(const InnerKernel& kernel, const Program& program) {
   return out.text();
 }
 
+/// As c/parts.c says.
+std::string print_separable(const InnerKernel& kernel, std::size_t number) {
+  return fmt::format(
+      "{}#if DOJO_HAS_KERNEL({})\n{}#else\n"
+      "int {}_packed(void *const *arguments, const int64_t *sizes, void *workspace);\n#endif\n\n",
+      kernel.planning, number, kernel.work, kernel.name);
+}
+
 /// The part of an entry that depends on the target: its kernels, its steps, and c/step_runner.c.
 std::string print_work(const code::HostFunction& host, Unit& unit) {
   std::string text;
@@ -39,7 +47,7 @@ std::string print_work(const code::HostFunction& host, Unit& unit) {
   for (const code::Function& function : host.kernels) {
     const InnerKernel kernel =
         print_inner_kernel(function, inner_kernel_name(unit.name, kernels.size()), unit);
-    text += kernel.text + print_measure(kernel, function.program);
+    text += print_separable(kernel, kernels.size()) + print_measure(kernel, function.program);
     kernels.push_back({kernel.name, kernel.name + "_packed(", kernel.checks_subscripts});
   }
   text += print_steps(host, kernels, unit);
@@ -194,13 +202,15 @@ CSource emit_model_for_cpu(const LoweredModel& model, const std::vector<Target>&
   std::string exports = print_weights_mapping(model, library);
   if (model.has_handle) exports += print_loader(model, library);
 
-  std::string work = print_kernel_linkage().append(c_text::step_spellings);
+  std::string work = print_kernel_linkage().append(c_text::parts).append(c_text::step_spellings);
+  std::size_t kernels = 0;
   std::string entries;
   for (std::size_t number = 0; number < model.entries.size(); ++number) {
     const LoweredEntry& entry = model.entries[number];
     Unit& unit = units.entry(number);
     work +=
         has_sections ? print_work(entry, targets, unit) : print_work(entry.variants.front(), unit);
+    kernels = std::max(kernels, entry.variants.front().kernels.size());
     library.uses_threads = library.uses_threads || unit.uses_threads;
     EntryPrinter printer(model, entry, name, unit);
     const std::string calls = printer.print();
@@ -213,10 +223,13 @@ CSource emit_model_for_cpu(const LoweredModel& model, const std::vector<Target>&
 
   const std::string includes = print_loader_includes(model);
   const std::string helpers = units.helpers().text();
-  return {print_header(library, declarations + entries),
-          has_sections ? print_prelude_of_sections(library, includes) + work + helpers + exports
-                       : print_prelude(library, includes) + helpers + work + exports +
-                             print_postlude(library)};
+  const std::string header = print_header(library, declarations + entries);
+  if (has_sections)
+    return {header, print_prelude_of_sections(library, includes) + work + helpers + exports};
+  const std::string source =
+      fmt::format("{}{}{}#ifndef DOJO_PART\n{}#endif\n{}", print_prelude(library, includes),
+                  helpers, work, exports, print_postlude(library));
+  return {header, source, kernels};
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ Section kernel_section(const code::Function& function, const Target& target,
   Helpers helpers(target);
   Unit file(none, helpers, target, variant_name(name, target));
   const InnerKernel kernel = print_inner_kernel(function, file.name, file);
-  Section section = make_section(file, kernel.text);
+  Section section = make_section(file, kernel.text());
   section.codes = kernel.codes;
   front.uses_threads = front.uses_threads || file.uses_threads;
   return section;

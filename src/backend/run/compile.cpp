@@ -7,6 +7,7 @@
 #include "backend/run/staged.h"
 #include "run_c.h"
 #include "support/files.h"
+#include "support/parallel.h"
 #include "support/process.h"
 
 namespace dojo {
@@ -17,26 +18,67 @@ namespace fs = std::filesystem;
 constexpr std::chrono::minutes kTimeLimit{5};
 constexpr std::size_t kMostMessageBytes = 4000;
 
+using Words = std::vector<std::string>;
+
 /// One run of the compiler in `directory`, which takes its temporary files too.
-ProcessResult invoke(const Compiler& compiler, const fs::path& directory, const std::string& file,
-                     const std::vector<std::string>& flags) {
-  std::vector<std::string> command = compiler.command;
+ProcessResult run_compiler(const Compiler& compiler, const fs::path& directory,
+                           const Words& arguments) {
+  Words command = compiler.command;
   if (compiler.is_nvcc) {
-    command.insert(command.end(),
-                   {"-std=c++17", "-O2", "-fmad=false", "-shared", "-Xcompiler=-fPIC",
-                    "-Xlinker=-Bsymbolic", "-DDOJO_PACKED_CALL"});
+    command.insert(command.end(), {"-std=c++17", "-O2", "-fmad=false", "-Xcompiler=-fPIC"});
   } else {
     command.insert(command.end(), {"-std=c11", "-O2", "-ffp-contract=off", "-fno-math-errno",
-                                   "-fPIC", "-shared", "-pipe", "-DDOJO_PACKED_CALL"});
-    // Calls between the library's own exports must not reach a namesake elsewhere in the process.
-    command.insert(command.end(), {"-fno-semantic-interposition", "-Wl,-Bsymbolic"});
+                                   "-fPIC", "-pipe", "-fno-semantic-interposition"});
   }
-  command.push_back("./" + file);
-  command.insert(command.end(), flags.begin(), flags.end());
-  command.insert(command.end(), {"-o", "library.so", "-lm"});
+  command.emplace_back("-DDOJO_PACKED_CALL");
+  command.insert(command.end(), arguments.begin(), arguments.end());
   return run_process(command, {.time_limit = kTimeLimit,
                                .environment = {"TMPDIR=" + directory.string(), "LC_ALL=C"},
                                .directory = directory});
+}
+
+/// Makes library.so of sources or objects.
+ProcessResult link_library(const Compiler& compiler, const fs::path& directory, Words arguments,
+                           const Words& flags) {
+  // Calls between the library's own exports must not reach a namesake elsewhere in the process.
+  arguments.insert(arguments.end(),
+                   {"-shared", compiler.is_nvcc ? "-Xlinker=-Bsymbolic" : "-Wl,-Bsymbolic"});
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  arguments.insert(arguments.end(), {"-o", "library.so", "-lm"});
+  return run_compiler(compiler, directory, arguments);
+}
+
+ProcessResult invoke(const Compiler& compiler, const fs::path& directory, const std::string& file,
+                     const Words& flags) {
+  return link_library(compiler, directory, {"./" + file}, flags);
+}
+
+/// It goes by the source alone, so that every machine makes the same library of it.
+std::size_t count_parts(const CSource& source) {
+  constexpr std::size_t kBytesPerPart = 50'000;
+  constexpr std::size_t kMostParts = 8;
+  return std::min({source.separable_kernels, source.source.size() / kBytesPerPart, kMostParts});
+}
+
+/// As backend/emit/c/parts.c says.
+ProcessResult invoke_in_parts(const Compiler& compiler, const fs::path& directory,
+                              const std::string& file, const Words& flags, std::size_t parts) {
+  Words objects(parts + 1);
+  std::vector<ProcessResult> results(objects.size());
+  share_jobs(objects.size(), usable_cores(), [&](std::size_t part, std::size_t) {
+    objects[part] = fmt::format("part{}.o", part);
+    Words arguments{"./" + file,
+                    "-c",
+                    "-o",
+                    objects[part],
+                    fmt::format("-DDOJO_PARTS={}", parts),
+                    "-Wno-unused-command-line-argument"};
+    if (part < parts) arguments.push_back(fmt::format("-DDOJO_PART={}", part));
+    arguments.insert(arguments.end(), flags.begin(), flags.end());
+    results[part] = run_compiler(compiler, directory, arguments);
+  });
+  const auto failure = std::ranges::find_if_not(results, &ProcessResult::succeeded);
+  return failure != results.end() ? *failure : link_library(compiler, directory, objects, flags);
 }
 
 bool refuses_openmp(const Compiler& compiler) {
@@ -126,7 +168,9 @@ Binary compile_c(const Compiler& compiler, const CSource& source, const std::str
     std::vector<std::string> flags = flags_for(target);
     if (with_openmp) flags.emplace_back("-fopenmp");
     flags.insert(flags.end(), extra_flags.begin(), extra_flags.end());
-    return invoke(compiler, directory.path(), file, flags);
+    const std::size_t parts = count_parts(source);
+    return parts > 1 ? invoke_in_parts(compiler, directory.path(), file, flags, parts)
+                     : invoke(compiler, directory.path(), file, flags);
   };
 
   const bool threaded = target.threads > 1;

@@ -14,6 +14,9 @@ inline Expr log_of(const Expr& x) { return unary(Op::Log, x); }
 inline Expr sqrt_of(const Expr& x) { return unary(Op::Sqrt, x); }
 inline Expr abs_of(const Expr& x) { return unary(Op::Abs, x); }
 inline Expr floor_of(const Expr& x) { return unary(Op::Floor, x); }
+inline Expr towards_zero(const Expr& x) {
+  return choose(less(x, 0), unary(Op::Ceil, x), floor_of(x));
+}
 inline Expr sigmoid_of(const Expr& x) { return 1 / (1 + exp_of(-x)); }
 inline Expr softplus_of(const Expr& x) {
   return maximum(x, 0) + unary(Op::Log1p, exp_of(-abs_of(x)));

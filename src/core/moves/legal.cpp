@@ -1,13 +1,12 @@
 #include "core/moves/legal.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <limits>
 #include <set>
-#include <thread>
 
 #include "core/moves/kinds.h"
+#include "core/target/target.h"
+#include "support/parallel.h"
 
 namespace dojo {
 namespace {
@@ -91,23 +90,12 @@ class TrialLister {
 /// Empties those whose probe is refused. A large program's are shared among a few cores.
 void hold_trials(const Program& program, std::vector<Trial>& trials) {
   constexpr std::size_t kTrialsPerThread = 200;
-  const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t at = next++; at < trials.size(); at = next++) {
-      Trial& trial = trials[at];
-      if (trial.probe && !changes_program(program, *trial.probe)) trial.moves.clear();
-    }
-  };
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(cores, 1 + (trials.size() / kTrialsPerThread))) {
-    // With both policies, work for which no thread can be started is done by get().
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
-  }
-  work();
-  for (std::future<void>& helper : helpers) {
-    helper.get();
-  }
+  const std::size_t cores = std::min(usable_cores(), 4);
+  const std::size_t threads = std::min(cores, 1 + (trials.size() / kTrialsPerThread));
+  share_jobs(trials.size(), threads, [&](std::size_t at, std::size_t) {
+    Trial& trial = trials[at];
+    if (trial.probe && !changes_program(program, *trial.probe)) trial.moves.clear();
+  });
 }
 
 }  // namespace

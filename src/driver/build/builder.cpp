@@ -309,8 +309,7 @@ class Builder {
     if (!built_.model || !site.code || !failed_.empty() ||
         variant != picked_variant(built_.variants))
       return report;
-    // Its caller compares such a graph with PyTorch itself, which starts further back.
-    if (source_.format == Source::Format::Aten) return report;
+    if (plan().unoptimised.empty()) return report;
     for (std::size_t entry = 0; entry < built_.entries.size(); ++entry) {
       const EntrySummary& own = built_.entries[entry];
       const worker::Export exported{*site.code, exports_of(built_, entry), own.interface};

@@ -90,7 +90,8 @@ std::string description_of(const Build& built) {
 
 std::string description_in_c(const Build& built) {
   return fmt::format(
-      "\n#ifdef DOJO_PACKED_CALL\n/* Its signature, for td.load(). */\n"
+      "\n#if defined(DOJO_PACKED_CALL) && !defined(DOJO_PART)\n/* Its signature, for td.load(). "
+      "*/\n"
       "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
       "__attribute__((used)) static const char {}_packed_description[] =\n{};\n#endif\n",
       built.name, emit::octal_lines(bytes_array(description_of(built))));

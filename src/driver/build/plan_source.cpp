@@ -137,7 +137,8 @@ SourcePlan plan_graphs(ModelGraphs graphs, const std::vector<Target>& targets, b
   plan.summary.variants.resize(targets.size());
   for (GraphEntry& entry : graphs.entries) {
     const Sizes typical = with_typical_guesses(entry.interface, entry.typical);
-    plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
+    if (!graphs.is_compared_by_caller)
+      plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
     const ExecutionPlan steps =
         graph::plan_model(std::move(entry.graph), entry.interface, typical, entry.moves);
     const std::string prefix = graphs.entries.size() > 1 ? entry.interface.name + "_" : "";

@@ -19,7 +19,7 @@ struct SourcePlan {
   PlanSummary summary;
   /// By target and entry, as in the summary.
   std::vector<std::vector<ExecutionPlan>> variants;
-  /// What each entry is checked against. A kernel has none.
+  /// What each entry is checked against. A kernel has none, nor a graph that its caller compares.
   std::vector<ExecutionPlan> unoptimised;
   /// Of a kernel: before its sizes were fixed, which is how the store knows it.
   std::optional<Program> open_kernel;

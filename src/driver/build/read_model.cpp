@@ -174,6 +174,7 @@ ModelGraphs read_graphs(const Source& source, const SourceOptions& options) {
                                                 : read_aten(source, options));
     });
     graphs.name = graphs.entries.front().interface.name;
+    graphs.is_compared_by_caller = !source.is_onnx();
     return graphs;
   }
   const ChosenModel chosen = read_written_model(source, options);

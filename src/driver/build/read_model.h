@@ -34,6 +34,8 @@ struct ModelGraphs {
   std::size_t chosen = 0;
   /// It has weights or several entries, or came from ONNX.
   bool has_handle = true;
+  /// As a graph of PyTorch's is, with PyTorch itself, which starts further back than we could.
+  bool is_compared_by_caller = false;
 };
 
 /// How an ONNX file is read for its gradient.

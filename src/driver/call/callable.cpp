@@ -2,36 +2,9 @@
 
 #include <utility>
 
+#include "driver/call/workspace.h"
+
 namespace dojo {
-
-WorkspacePool::~WorkspacePool() {
-  for (const std::atomic<Array*>& place : idle_) {
-    delete place.load();
-  }
-}
-
-std::unique_ptr<Array> WorkspacePool::take(std::size_t bytes) {
-  for (std::atomic<Array*>& place : idle_) {
-    if (place.load(std::memory_order_relaxed) == nullptr) continue;
-    std::unique_ptr<Array> workspace(place.exchange(nullptr));
-    if (workspace == nullptr) continue;
-    if (workspace->bytes() >= bytes) return workspace;
-    break;  // Too small: a larger one takes its place.
-  }
-  if (bytes > static_cast<std::size_t>(highest_integer(Type::I64))) {
-    fail("not enough memory: the kernel's workspace is too large at these sizes");
-  }
-  return std::make_unique<Array>(Type::U8, std::vector{static_cast<std::int64_t>(bytes)});
-}
-
-void WorkspacePool::give_back(std::unique_ptr<Array> workspace) {
-  Array* const offered = workspace.release();
-  for (std::atomic<Array*>& place : idle_) {
-    Array* vacant = nullptr;
-    if (place.compare_exchange_strong(vacant, offered)) return;
-  }
-  delete offered;
-}
 
 Callable::Callable(Build built) : built_(std::move(built)), signature_(built_.program) {
   if (!is_runnable(built_)) return;
@@ -47,6 +20,8 @@ Callable::Callable(Build built) : built_(std::move(built)), signature_(built_.pr
   object.find(built_.exports + "_packed_on_device", on_device_);
   object.find(built_.exports + "_packed_device_bytes", device_bytes_);
 }
+
+Callable::~Callable() { free_idle_workspaces(); }
 
 std::size_t Callable::device_workspace_bytes(Shape sizes) const {
   return device_bytes_(sizes.data());
@@ -65,11 +40,8 @@ void Callable::call(void* const* arrays, Shape sizes) const {
     load_code(built_);
     fail("cannot run {}: compile it again", built_.name);
   }
-  const std::size_t bytes = library_->workspace_bytes_packed(sizes.data());
-  std::unique_ptr<Array> workspace = bytes == 0 ? nullptr : workspaces_.take(bytes);
-  const int code =
-      library_->call_packed(arrays, sizes.data(), workspace ? workspace->data() : nullptr);
-  if (workspace) workspaces_.give_back(std::move(workspace));
+  const Workspace workspace(library_->workspace_bytes_packed(sizes.data()));
+  const int code = library_->call_packed(arrays, sizes.data(), workspace.data());
   if (code != 0) fail_with(code, sizes);
 }
 

@@ -1,34 +1,17 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <memory>
-
 #include "driver/build/build.h"
 #include "driver/call/signature.h"
 
 namespace dojo {
 
-/// Scratch memory that calls hand on to later calls, so that it is allocated and paged in once.
-/// It takes no lock, which fork() could leave held.
-class WorkspacePool {
- public:
-  WorkspacePool() = default;
-  WorkspacePool(const WorkspacePool&) = delete;
-  WorkspacePool& operator=(const WorkspacePool&) = delete;
-  ~WorkspacePool();
-
-  std::unique_ptr<Array> take(std::size_t bytes);
-  void give_back(std::unique_ptr<Array> workspace);
-
- private:
-  std::array<std::atomic<Array*>, 64> idle_{};
-};
-
 /// A built kernel, loaded and ready for calls from any number of threads.
 class Callable {
  public:
   explicit Callable(Build built);
+  Callable(const Callable&) = delete;
+  Callable& operator=(const Callable&) = delete;
+  ~Callable();
 
   const Build& built() const { return built_; }
   const Signature& signature() const { return signature_; }
@@ -49,7 +32,6 @@ class Callable {
   std::optional<Library> library_;
   int (*on_device_)(void* const*, const std::int64_t*, void*, void*) = nullptr;
   std::size_t (*device_bytes_)(const std::int64_t*) = nullptr;
-  mutable WorkspacePool workspaces_;
 };
 
 }  // namespace dojo

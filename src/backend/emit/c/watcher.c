@@ -6,7 +6,11 @@ struct dojo_team_watcher {
   void (*run)(int worker, void (*share)(void *), void *arguments);
   void (*end)(void);
 };
+#ifdef DOJO_PARTS
+__attribute__((weak, visibility("hidden"))) const struct dojo_team_watcher *dojo_watcher;
+#else
 __attribute__((unused)) static const struct dojo_team_watcher *dojo_watcher;
-#ifdef DOJO_PACKED_CALL
+#endif
+#if defined(DOJO_PACKED_CALL) && !defined(DOJO_PART)
 void $name$_packed_watch_teams(const struct dojo_team_watcher *watcher) { dojo_watcher = watcher; }
 #endif

@@ -28,8 +28,6 @@ Expr checked_divisor(Call& call, const Expr& divisor) {
   return divisor + read(zeros, {to_index(choose(equal(divisor, 0), index_value(2), 0))});
 }
 
-Expr towards_zero(const Expr& x) { return choose(less(x, 0), unary(Op::Ceil, x), floor_of(x)); }
-
 Expr divided(Call& call, const Expr& a, const Expr& b) {
   const std::string mode = call.text("rounding_mode");
   if (mode == "floor") return binary(Op::FloorDiv, a, checked_divisor(call, b));

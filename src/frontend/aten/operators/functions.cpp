@@ -81,8 +81,7 @@ void add_functions(Operators& operators) {
   add_rounding(operators, "floor", floor_of);
   add_rounding(operators, "ceil", [](const Expr& x) { return unary(Op::Ceil, x); });
   add_rounding(operators, "round", [](const Expr& x) { return unary(Op::Round, x); });
-  add_rounding(operators, "trunc",
-               [](const Expr& x) { return choose(less(x, 0), unary(Op::Ceil, x), floor_of(x)); });
+  add_rounding(operators, "trunc", towards_zero);
   add_float_test(operators, "isnan", [](const Expr& x) { return unary(Op::IsNan, x); });
   add_float_test(operators, "isinf", [](const Expr& x) { return equal(abs_of(x), kInfinity); });
 }
