@@ -131,6 +131,15 @@ TEST(Expert, ReadsAThinProductInPlace) {
   EXPECT_THAT(text, HasSubstr("interleave(5)"));
 }
 
+TEST(Expert, BakesTheConstantMatrixOfAProductWithOneRow) {
+  const Optimised product =
+      optimise(R"(kernel f(x: f32[576], const w: f32[1536, 576]) -> y: f32[1536]:
+    y[j] = sum[k](x[k] * w[j, k])
+)",
+               {});
+  EXPECT_FALSE(buffers_read(run_time_statements(product.program)).contains("w"));
+}
+
 TEST(Expert, FinishesAProductInItsRegisters) {
   const Optimised optimised =
       optimise(R"(kernel f(x: f32[N, N], w: f32[N, N], b: f32[N]) -> y: f32[N, N]:

@@ -33,6 +33,7 @@
   APPLY(kOnlineSoftmax)       \
   APPLY(kOpen)                \
   APPLY(kPack)                \
+  APPLY(kPackReads)           \
   APPLY(kPad)                 \
   APPLY(kPair)                \
   APPLY(kParallel)            \

@@ -335,6 +335,26 @@ class Scheduler {
     return order;
   }
 
+  /// With no rows to set the two sides apart, `pack` would take the whole product, and nothing
+  /// could be baked.
+  std::vector<Packed> pack_operands(const std::string& statement, const std::string& place,
+                                    const Words& dimensions) {
+    std::vector<Packed> panels;
+    const auto add = [&](const Typed<std::vector<Packed>>& move) {
+      player_.attempt_all(
+          [&] { std::ranges::move(player_.play(move), std::back_inserter(panels)); });
+    };
+    if (!roles_.reusing.empty()) {
+      add(moves::pack(statement, place, dimensions));
+      return panels;
+    }
+    for (const Operand& operand : innermost_.operands) {
+      if (is_panel(operand, innermost_, roles_.vector->name))
+        add(moves::pack_reads(statement, operand.buffer, place, dimensions));
+    }
+    return panels;
+  }
+
   /// Returns the nests that fill the panels.
   Words pack(const std::string& place, Words dimensions, const Words& terms,
              bool holds_all_blocks) {
@@ -348,10 +368,7 @@ class Scheduler {
     }
     Words fills;
     for (const std::string& statement : statements) {
-      std::vector<Packed> panels;
-      player_.attempt_all(
-          [&] { panels = player_.play(moves::pack(statement, place, dimensions)); });
-      for (const Packed& panel : panels) {
+      for (const Packed& panel : pack_operands(statement, place, dimensions)) {
         const std::int64_t length =
             buffers_of(player_.program()).at(panel.buffer).shape.back().as_constant().value_or(0);
         const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});

@@ -52,8 +52,8 @@ inline Tiles Typed<Tiles>::result_from(Words names) const {
 }
 template <>
 inline std::vector<Packed> Typed<std::vector<Packed>>::result_from(Words names) const {
-  // After the statement and the loop, the move lists a loop for each dimension.
-  const auto dimensions = std::ssize(move.arguments) - 2;
+  // After the statement, any array and the loop, the move lists a loop for each dimension.
+  const auto dimensions = std::ssize(move.arguments) - (move.kind == kPack.name ? 2 : 3);
   std::vector<Packed> packed;
   for (auto name = names.begin(); name != names.end(); name += 2 + dimensions) {
     packed.push_back(
@@ -148,6 +148,10 @@ inline Typed<Words> open(const std::string& statement, const Blocks& blocks) {
 inline Typed<std::vector<Packed>> pack(const std::string& statement, const std::string& loop,
                                        const Words& dimensions) {
   return {written(kPack, statement, loop, dimensions)};
+}
+inline Typed<std::vector<Packed>> pack_reads(const std::string& statement, const std::string& array,
+                                             const std::string& loop, const Words& dimensions) {
+  return {written(kPackReads, statement, array, loop, dimensions)};
 }
 inline Typed<Words> pad(const std::string& temporary, std::int64_t dimension, std::int64_t extra) {
   return {written(kPad, temporary, dimension, extra)};

@@ -2,6 +2,7 @@
 // with one dimension for each loop listed. It takes each largest part of the value that reads an
 // array and, of the loops from LOOP inward, uses the last listed one and no unlisted one. For each
 // such part it names the buffer, the statement that fills it and that statement's loops.
+// pack_reads STATEMENT ARRAY LOOP DIMENSION... takes just the reads of one array in that way.
 //
 //     for i in 0..M:                   ->      b.packed[k2, j2] = b[j2, k2]
 //         for j in 0..N:                       for i in 0..M:
@@ -20,7 +21,8 @@ constexpr std::int64_t kLongestFixedDimension = 1024;
 
 class Packer {
  public:
-  Packer(Turn& turn, const Site& statement, const Site& loop)
+  /// The dimensions are the arguments after the loop's.
+  Packer(Turn& turn, const Site& statement, const Site& loop, std::size_t place_of_loop)
       : turn_(turn),
         location_(statement.stmt().location()),
         buffers_(buffers_of(turn.program())),
@@ -32,11 +34,11 @@ class Packer {
       omitted_.erase(range.name);
     }
     std::vector<Range> listed;
-    for (std::size_t position = 2; position < std::max<std::size_t>(turn.argument_count(), 3);
-         ++position) {
+    const std::size_t end = std::max(turn.argument_count(), place_of_loop + 2);
+    for (std::size_t position = place_of_loop + 1; position < end; ++position) {
       if (omitted_.erase(turn.word(position)) == 0) {
         turn.refuse("{} is not one more loop between {} and the statement", turn.word(position),
-                    turn.word(1));
+                    turn.word(place_of_loop));
       }
       listed.push_back(*std::ranges::find(inside.ranges(), turn.word(position), &Range::name));
     }
@@ -113,24 +115,37 @@ class Packer {
   Block fills_;
 };
 
-Program pack(Turn& turn) {
+Program pack_parts(Turn& turn, std::size_t place_of_loop,
+                   const std::function<bool(const Expr&)>& is_wanted) {
   const Site site = turn.assign(0);
-  const Site loop = turn.loop(1);
+  const Site loop = turn.loop(place_of_loop);
   if (!site.within(loop.stmt().as<Loop>()->body)) turn.refuse("the statement is not in that loop");
   if (holds_array_code({site.stmt()})) turn.refuse("the statement must be opened first");
 
-  Packer packer(turn, site, loop);
+  Packer packer(turn, site, loop, place_of_loop);
   Assign statement = *site.stmt().as<Assign>();
-  statement.value =
-      replace_parts(statement.value, [&](const Expr& part) { return packer.replacement(part); });
+  statement.value = replace_parts(statement.value, [&](const Expr& part) {
+    return is_wanted(part) ? packer.replacement(part) : std::nullopt;
+  });
   if (packer.fills().empty()) {
     turn.refuse("no operand uses just those loops, stays unchanged and is always in bounds");
   }
   const Program reading = replace(turn.program(), site, {at(site, statement)});
-  const Site place = *find_loop(reading.body, turn.word(1));
+  const Site place = *find_loop(reading.body, turn.word(place_of_loop));
   Block block = packer.fills();
   block.push_back(place.stmt());
   return replace(reading, place, block);
+}
+
+Program pack(Turn& turn) {
+  return pack_parts(turn, 1, [](const Expr&) { return true; });
+}
+
+Program pack_reads(Turn& turn) {
+  const std::string array = turn.buffer(1).name;
+  return pack_parts(turn, 2, [&](const Expr& part) {
+    return part.as<Load>() && part.as<Load>()->access.buffer == array;
+  });
 }
 
 /// A quick test, which any operand that can be packed passes.
@@ -162,7 +177,37 @@ Offers offers_to_pack(const Site& site) {
   return offers;
 }
 
+/// For each array that the statement reads: the outermost loop, with all those that move the read.
+Offers offers_to_pack_reads(const Site& site) {
+  const auto* statement = site.stmt().as<Assign>();
+  if (!statement || !statement->accumulate) return {};
+  std::vector<std::string> loops;
+  for (auto outer = site.parent(); outer; outer = outer->parent()) {
+    if (const auto* loop = outer->stmt().as<Loop>()) loops.insert(loops.begin(), loop->range.name);
+  }
+  Offers offers;
+  for_each_expr(statement->value, [&](const Expr& part) {
+    if (!part.as<Load>() || loops.empty()) return;
+    std::vector<std::string> arguments{statement->name, part.as<Load>()->access.buffer, loops[0]};
+    std::ranges::copy_if(loops, std::back_inserter(arguments),
+                         [&](const std::string& loop) { return depends_on(part, loop); });
+    if (arguments.size() > 3) offers.push_back(arguments);
+  });
+  return offers;
+}
+
 }  // namespace
+
+const MoveKind kPackReads{
+    .name = "pack_reads",
+    .forms = {{MoveGroup::Memory,
+               {{"STATEMENT"}, {"ARRAY"}, {"LOOP"}, {"DIMENSION", Need::OneOrMore}},
+               "packs just what is read of `ARRAY`, and leaves the arithmetic on it where it is",
+               "as for `pack`"}},
+    .play = pack_reads,
+    .offer = offers_to_pack_reads,
+    .traits = {.reads_early = true},
+};
 
 const MoveKind kPack{
     .name = "pack",
