@@ -50,7 +50,7 @@ dojo_component(support IN support USES fmt::fmt-header-only nlohmann_json::nlohm
 
 dojo_component(ir IN core/ir USES dojo_support)
 dojo_component(target IN core/target USES dojo_support)
-dojo_component(analysis IN core/analysis USES dojo_ir PkgConfig::isl)
+dojo_component(analysis IN core/analysis USES dojo_ir dojo_target PkgConfig::isl)
 dojo_component(interpreter IN core/interpreter USES dojo_ir)
 dojo_component(sparse IN core/sparse USES dojo_analysis)
 dojo_component(moves IN core/moves USES dojo_analysis)
@@ -79,6 +79,7 @@ dojo_component(report IN driver/report USES dojo_store)
 dojo_component(driver IN driver/build driver/call driver/bench driver/tune
                USES dojo_aten dojo_game dojo_learn dojo_onnx dojo_report)
 dojo_component(bundle IN driver/bundle USES dojo_driver dojo_oci)
+dojo_component(quantise IN driver/quantise USES dojo_driver PkgConfig::libarchive)
 dojo_component(cluster IN driver/cluster USES dojo_driver)
 dojo_component(api IN driver/api USES dojo_driver)
 
@@ -124,7 +125,7 @@ foreach(shell bash fish zsh)
 endforeach()
 
 add_executable(dojo_cli ${cli_sources})
-target_link_libraries(dojo_cli PRIVATE dojo_bundle dojo_cluster dojo_grammar dojo_scaling PkgConfig::libedit)
+target_link_libraries(dojo_cli PRIVATE dojo_bundle dojo_cluster dojo_grammar dojo_quantise dojo_scaling PkgConfig::libedit)
 set_target_properties(dojo_cli PROPERTIES OUTPUT_NAME dojo)
 dojo_compile_as_one(dojo_cli)
 dojo_warnings(dojo_cli)

@@ -32,7 +32,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
 
 .PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
-        models bench-models bench-jit bench-grad bench-checkpoints bench-faults \
+        models bench-models bench-narrow bench-jit bench-grad bench-checkpoints bench-faults \
         bench-agent embedding-server bench-sparse bench-pruning \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch \
         torch-env test-torch torch-operators test-pretrained \
@@ -131,6 +131,10 @@ models: peers
 
 bench-models: command models
 	$(peer) -m zoo $(BENCH_FLAGS)
+
+bench-narrow: command models
+	$(peer) -m pip install --quiet openvino onnx-ir
+	$(peer) -m narrow $(BENCH_FLAGS)
 
 bench-jit bench-grad: all
 	@test -n "$(NPBENCH)" || { echo "error: give NPBENCH=PATH, a checkout of NPBench" >&2; exit 1; }

@@ -3,22 +3,19 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from race.cases import BENCH
 from race.machine import describe_machine, describe_versions
 from race.results import write_atomically
 
 from . import report
+from .building import build_library
 from .measure import PEER, race
 from .report import EXPERT, TUNED, Result
-from .runtimes import EXPORT, Entrant, Library, Session
+from .runtimes import Entrant, Session
 from .tasks import TASKS, Task
 
 FORMAT_VERSION = 1
@@ -38,21 +35,8 @@ def _parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _ask(dojo: Path, words: list[str]) -> Any:
-    """The cache starts empty, so nothing is known from an earlier build or search."""
-    with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "DOJO_CACHE": cache}
-        done = subprocess.run(
-            [dojo, *words, "--json"], env=environment, capture_output=True, text=True, check=False
-        )
-    if done.returncode != 0:
-        sys.exit(f"error: dojo {words[0]} ended with status {done.returncode}: {done.stderr}")
-    return json.loads(done.stdout)
-
-
 def _measure(task: Task, threads: int, options: argparse.Namespace) -> Result:
     model = options.models / task.name / f"{task.name}.onnx"
-    (signature,) = _ask(options.dojo, ["check", str(model), *task.flags])["kernels"]
     verbs = {EXPERT: ["build"]}
     if options.budget:
         verbs[TUNED] = ["tune", "--budget", str(options.budget)]
@@ -60,11 +44,8 @@ def _measure(task: Task, threads: int, options: argparse.Namespace) -> Result:
     seconds = {}
     for build, verb in verbs.items():
         directory = options.output.resolve() / f"{task.name}-{threads}-{build}"
-        flags = ["--name", EXPORT, "--threads", str(threads), "-o", str(directory)]
-        start = time.perf_counter()
-        _ask(options.dojo, [*verb, str(model), *task.flags, *flags])
-        seconds[build] = time.perf_counter() - start
-        entrants[build] = Library(directory, signature)
+        library = build_library(options.dojo, verb, model, task.flags, threads, directory)
+        entrants[build], seconds[build] = library, library.build_seconds
     os.sync()  # Or the weights would be written out during the race.
     figures = race(task.name, entrants, threads, options.rounds)
     for build in verbs:

@@ -20,6 +20,7 @@ class Library:
 
     directory: Path
     signature: dict[str, Any]
+    build_seconds: float = 0
 
     def open(self, threads: int) -> "DojoRuntime":
         return DojoRuntime(self)

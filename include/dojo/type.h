@@ -4,7 +4,11 @@
 
 namespace dojo {
 
-/// The type of an array's elements.
-enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, F16, BF16, F32, F64 };
+/// The type of an array's elements. I4 and U4 are two to a byte, the low half first.
+enum class Type : std::uint8_t {
+  // clang-format off
+  Bool, I8, U8, I16, U16, I32, U32, I64, F16, BF16, F32, F64, I4, U4,
+  // clang-format on
+};
 
 }  // namespace dojo

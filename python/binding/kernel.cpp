@@ -176,6 +176,10 @@ class PythonKernel::Call {
     std::vector<std::optional<Shape>> shapes(slots_.size());
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       Argument& argument = arguments_[slot];
+      if (is_nibble(slots_[slot].type)) {
+        refuse("{} is {}, and Python has no such arrays; pass bytes, or make it a constant",
+               slots_[slot].name, slots_[slot].type_text());
+      }
       if (argument.given.is_valid()) {
         read(slots_[slot], argument);
       } else if (slots_[slot].role != Role::Result) {

@@ -28,6 +28,8 @@ nb::object checked(PyObject* result) {
 int type_number(Type type) {
   switch (type) {
     case Type::Bool: return NPY_BOOL;
+    case Type::I4:
+    case Type::U4: break;
     case Type::I8: return NPY_INT8;
     case Type::U8: return NPY_UINT8;
     case Type::BF16:

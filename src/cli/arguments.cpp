@@ -37,7 +37,7 @@ Array read_input(const Slot& slot, const std::string& text) {
            type_name(slot.type), text);
     }
   }
-  Array array = read_npy(text);
+  Array array = read_npy(text).repacked(slot.type);
   if (array.type() != slot.type) {
     fail("{} must be {}, but {} holds {}", slot.name, slot.type_text(), text,
          type_name(array.type()));
@@ -75,32 +75,19 @@ void check_input_names(const Program& program, const NamedValues& inputs) {
 
 Arguments gather_arguments(const Signature& signature, const NamedValues& inputs) {
   Arguments arguments;
-  std::vector<std::optional<Shape>> shapes;
   for (const Slot& slot : signature.slots()) {
-    shapes.emplace_back();
     if (slot.role == Role::Result) continue;
     if (!inputs.contains(slot.name)) {
       fail("{0} needs {1}: {2}; give it with --input {1}={3}", signature.name(), slot.name,
            slot.type_text(), slot.is_scalar() ? "NUMBER" : "FILE.npy");
     }
     arguments.arrays[slot.name] = read_input(slot, inputs.at(slot.name));
-    shapes.back() = arguments.arrays[slot.name].shape();
   }
   std::vector<std::int64_t> sizes;
   for (const std::string& name : signature.sizes()) {
     sizes.push_back(read_size(name, inputs));
   }
-  signature.solve(shapes, sizes);
-  for (std::size_t size = 0; size < sizes.size(); ++size) {
-    arguments.sizes[signature.sizes()[size]] = sizes[size];
-  }
-  for (const Slot& slot : signature.slots()) {
-    if (slot.role != Role::Result) continue;
-    std::vector<std::int64_t> shape(slot.dimensions.size());
-    signature.shape_of(slot, sizes, shape);
-    arguments.arrays[slot.name] = Array(slot.type, shape);
-  }
-  return arguments;
+  return signature.complete(arguments, sizes);
 }
 
 }  // namespace dojo::cli

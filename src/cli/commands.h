@@ -12,6 +12,7 @@
 #include "dojo/options.h"
 #include "driver/build/gradient.h"
 #include "driver/build/sparsify.h"
+#include "driver/quantise/quantise.h"
 #include "support/ownership.h"
 
 namespace dojo::cli {
@@ -100,6 +101,12 @@ struct SparsifyFlags {
   std::string output;
 };
 void sparsify_command(const Invocation& invocation, const SparsifyFlags& flags);
+
+struct QuantizeFlags {
+  quantise::Request request;
+  std::string output;
+};
+void quantize_command(const Invocation& invocation, const QuantizeFlags& flags);
 
 struct GameFlags {
   /// Moves that are played first; empty if there are none.

@@ -200,6 +200,17 @@ Json summary_json(const store::Summary& summary) {
           {"moves", best ? Json(texts_of(best->schedule)) : Json()}};
 }
 
+Json comparison_json(const Comparison& comparison) {
+  Json outputs = Json::array();
+  for (const OutputChange& change : comparison.outputs) {
+    outputs.push_back(
+        {{"name", change.name}, {"relative", change.relative}, {"largest", change.largest}});
+  }
+  return {{"seconds", comparison.seconds},
+          {"weight_bytes", comparison.weight_bytes},
+          {"outputs", outputs}};
+}
+
 }  // namespace
 
 void print_targets_json(const std::vector<TargetStatus>& statuses) {
@@ -354,17 +365,24 @@ void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>&
                                    {"sparsity", weight.sparsity},
                                    {"left_dense", weight.left_dense}});
   }
-  if (comparison) {
-    Json outputs = Json::array();
-    for (const OutputChange& change : comparison->outputs) {
-      outputs.push_back(
-          {{"name", change.name}, {"relative", change.relative}, {"largest", change.largest}});
-    }
-    document["comparison"] = {{"seconds", comparison->seconds},
-                              {"weight_bytes", comparison->weight_bytes},
-                              {"outputs", outputs}};
-  }
+  if (comparison) document["comparison"] = comparison_json(*comparison);
   print_document(document);
+}
+
+void print_quantisation_json(const quantise::Report& report, const std::string& file) {
+  Json layers = Json::array();
+  for (const quantise::LayerReport& layer : report.layers) {
+    layers.push_back({{"name", layer.name},
+                      {"left_alone", layer.left_alone},
+                      {"bytes", layer.bytes},
+                      {"seconds", layer.seconds},
+                      {"weight_error", layer.weight_error},
+                      {"output_error", layer.output_error ? Json(*layer.output_error) : Json()}});
+  }
+  print_document({{"files", Json::array({file})},
+                  {"samples", report.samples},
+                  {"layers", layers},
+                  {"comparison", comparison_json(report.comparison)}});
 }
 
 void print_moves_json(const Program& program, const std::vector<Move>& moves) {

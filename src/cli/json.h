@@ -16,6 +16,7 @@
 #include "driver/bundle/deploy.h"
 #include "driver/bundle/pack.h"
 #include "driver/cluster/lead.h"
+#include "driver/quantise/quantise.h"
 #include "driver/tune/learning.h"
 #include "driver/tune/tune.h"
 #include "tune/store/archive.h"
@@ -46,6 +47,7 @@ void print_study_json(const scaling::Study& study);
 void print_learning_json(const Learning& learning);
 void print_model_json(const std::string& name, const std::string& text);
 void print_gradient_json(const Gradient& gradient);
+void print_quantisation_json(const quantise::Report& report, const std::string& file);
 void print_pruning_json(const Pruning& pruning, const std::optional<Comparison>& comparison);
 void print_moves_json(const Program& program, const std::vector<Move>& moves);
 void print_position_json(const Optimised& position);

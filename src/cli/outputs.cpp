@@ -25,7 +25,7 @@ bool may_write_output(const std::string& name, const std::string& file,
 /// What a file holds, if it is an array of the same type and shape as `result`.
 std::optional<Array> read_array_like(const Array& result, const std::string& file) {
   try {
-    const Array held = read_npy(file);
+    const Array held = read_npy(file).repacked(result.type());
     if (held.type() == result.type() && held.shape() == result.shape()) return held;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then it is no such array.
   }
@@ -97,7 +97,8 @@ void write_outputs(const Arguments& arguments, const Invocation& invocation,
   }
   StagedFiles files;
   for (const auto& [name, file] : flags.outputs) {
-    stage_npy(files, file, arguments.arrays.at(name));
+    const Array& result = arguments.arrays.at(name);
+    stage_npy(files, file, result.repacked(unpacked_type(result.type())));
   }
   files.commit();
 }

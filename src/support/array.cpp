@@ -31,7 +31,7 @@ std::size_t checked_bytes(Type type, const std::vector<std::int64_t>& shape) {
     empty = empty || dimension == 0;
   }
   if (overflows && !empty) fail_to_allocate(type, shape);
-  return static_cast<std::size_t>(bytes);
+  return static_cast<std::size_t>(packed_bytes(type, bytes));
 }
 
 template <class T>
@@ -44,6 +44,12 @@ T read(const std::byte* data, std::int64_t position) {
 template <class T>
 void write(std::byte* data, std::int64_t position, T value) {
   std::memcpy(data + (position * sizeof(T)), &value, sizeof(T));
+}
+
+void write_nibble(std::byte* data, std::int64_t position, std::int64_t value) {
+  const std::int64_t shift = 4 * (position % 2);
+  const std::int64_t other = read<std::uint8_t>(data, position / 2) & ~(15 << shift);
+  write(data, position / 2, static_cast<std::uint8_t>(other | ((value & 15) << shift)));
 }
 
 }  // namespace
@@ -68,6 +74,8 @@ Array::Array(Type type, std::vector<std::int64_t> shape) : type_(type), shape_(s
   // Faulting in small pages takes longer than most kernels do. The advice may be ignored.
   if (huge) madvise(memory, size, MADV_HUGEPAGE);
   storage_.reset(static_cast<std::byte*>(memory), [](std::byte* data) { std::free(data); });
+  // No element covers the last half of an odd number's last byte.
+  if (is_nibble(type_) && size > 0) data()[size - 1] = {};
 }
 
 Array::Array(Type type, std::vector<std::int64_t> shape, std::shared_ptr<std::byte> storage)
@@ -87,11 +95,26 @@ std::int64_t Array::count() const {
   return static_cast<std::int64_t>(product);
 }
 
-std::size_t Array::bytes() const { return static_cast<std::size_t>(count()) * byte_size(type_); }
+std::size_t Array::bytes() const {
+  return packed_bytes(type_, static_cast<std::size_t>(count()) * byte_size(type_));
+}
 
 Array Array::clone() const {
   Array copy(type_, shape_);
   if (bytes() != 0) std::memcpy(copy.data(), data(), bytes());
+  return copy;
+}
+
+Array Array::repacked(Type type) const {
+  if (type == type_ || unpacked_type(type) != unpacked_type(type_)) return *this;
+  const Array copy(type, shape_);
+  const std::int64_t elements = count();
+  for (std::int64_t position = 0; position < elements; ++position) {
+    const std::int64_t value = integer(position);
+    if (value != wrap_integer(value, type))
+      fail("element {} is {}, which {} cannot hold", position, value, type_name(type));
+    copy.set_integer(position, value);
+  }
   return copy;
 }
 
@@ -108,6 +131,9 @@ double Array::real(std::int64_t position) const {
 std::int64_t Array::integer(std::int64_t position) const {
   switch (type_) {
     case Type::Bool: return read<std::uint8_t>(data(), position) != 0 ? 1 : 0;
+    case Type::I4:
+    case Type::U4:
+      return wrap_integer(read<std::uint8_t>(data(), position / 2) >> (4 * (position % 2)), type_);
     case Type::I8: return read<std::int8_t>(data(), position);
     case Type::U8: return read<std::uint8_t>(data(), position);
     case Type::I16: return read<std::int16_t>(data(), position);
@@ -132,6 +158,8 @@ void Array::set_real(std::int64_t position, double value) const {
 void Array::set_integer(std::int64_t position, std::int64_t value) const {
   switch (type_) {
     case Type::Bool: write<std::uint8_t>(data(), position, value != 0 ? 1 : 0); break;
+    case Type::I4:
+    case Type::U4: write_nibble(data(), position, value); break;
     case Type::I8:
     case Type::U8: write(data(), position, static_cast<std::uint8_t>(value)); break;
     case Type::I16:

@@ -32,6 +32,9 @@ class Array {
   const std::shared_ptr<std::byte>& storage() const { return storage_; }
   std::string_view view() const { return {reinterpret_cast<const char*>(data()), bytes()}; }
   Array clone() const;
+  /// From a type of 4 bits to its unpacked type, or back, which fails if an element does not fit.
+  /// For any other pair of types, the array itself.
+  Array repacked(Type type) const;
   /// Some of the same memory, from a byte on.
   Array part(std::size_t start, Type type, std::vector<std::int64_t> shape) const {
     return {type, std::move(shape), {storage_, data() + start}};

@@ -64,6 +64,7 @@ bool bears_mark(std::string_view start, FileKind kind) {
       return start.starts_with("\x93NUMPY") && header.ends_with(kEndOfOwnNpyHeader);
     }
     case FileKind::PrunedModel: return start.starts_with(kPrunedByDojo);
+    case FileKind::QuantisedModel: return start.starts_with(kQuantisedByDojo);
     case FileKind::Page:
       return line == "<!DOCTYPE html>" && has_text(start, "--own: #0b66c3; --expert: #b25e00;");
     case FileKind::StoreExport: return starts_with_json(start, R"({"format": "dojo store",)");

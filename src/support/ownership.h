@@ -26,6 +26,7 @@ enum class FileKind : std::uint8_t {
   Schedule,
   Array,
   PrunedModel,
+  QuantisedModel,
   Page,
   StoreExport,
   Policy,
@@ -40,6 +41,7 @@ inline constexpr std::string_view kEndOfOwnNpyHeader = ",    }";
 /// Starts a FileKind::PrunedModel: the fields `ir_version` and `producer_name`, which the model's
 /// own override. They are gone from there once any other program saves the model.
 inline constexpr std::string_view kPrunedByDojo = "\010\001\022\015dojo sparsify";
+inline constexpr std::string_view kQuantisedByDojo = "\010\001\022\015dojo quantize";
 
 /// False only for a file with something in it. A link stands for what it points to.
 bool has_nothing_to_lose(const std::filesystem::path& path);

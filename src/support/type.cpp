@@ -17,7 +17,7 @@ struct Traits {
   Type computed_as;
 };
 
-constexpr std::array<Traits, 12> kTraits{{
+constexpr std::array<Traits, 14> kTraits{{
     {Type::Bool, "bool", TypeKind::Bool, 8, Type::Bool},
     {Type::I8, "i8", TypeKind::Signed, 8, Type::I32},
     {Type::U8, "u8", TypeKind::Unsigned, 8, Type::I32},
@@ -30,6 +30,8 @@ constexpr std::array<Traits, 12> kTraits{{
     {Type::BF16, "bf16", TypeKind::Float, 16, Type::F32},
     {Type::F32, "f32", TypeKind::Float, 32, Type::F32},
     {Type::F64, "f64", TypeKind::Float, 64, Type::F64},
+    {Type::I4, "i4", TypeKind::Signed, 4, Type::I32},
+    {Type::U4, "u4", TypeKind::Unsigned, 4, Type::I32},
 }};
 
 const Traits& traits(Type type) { return kTraits[static_cast<std::size_t>(type)]; }
@@ -48,10 +50,15 @@ std::optional<Type> type_named(std::string_view name) {
 }
 
 int bit_size(Type type) { return traits(type).bits; }
-int byte_size(Type type) { return bit_size(type) / 8; }
+int byte_size(Type type) { return (bit_size(type) + 7) / 8; }
 bool is_float(Type type) { return traits(type).kind == TypeKind::Float; }
 bool is_integer(Type type) { return traits(type).kind == TypeKind::Signed || is_unsigned(type); }
 Type compute_type(Type type) { return traits(type).computed_as; }
+
+Type unpacked_type(Type type) {
+  if (!is_nibble(type)) return type;
+  return is_unsigned(type) ? Type::U8 : Type::I8;
+}
 
 std::int64_t lowest_integer(Type type) {
   return type == Type::Bool || is_unsigned(type) ? 0 : -highest_integer(type) - 1;

@@ -11,7 +11,17 @@ namespace dojo {
 std::string_view type_name(Type type);
 std::optional<Type> type_named(std::string_view name);
 int bit_size(Type type);
+/// 1 for a type of 4 bits too.
 int byte_size(Type type);
+/// Whether two elements share a byte.
+inline bool is_nibble(Type type) { return type == Type::I4 || type == Type::U4; }
+/// Of an array whose `byte_size` times its count is `unpacked`.
+template <class Number>
+Number packed_bytes(Type type, Number unpacked) {
+  return is_nibble(type) ? (unpacked / 2) + (unpacked % 2) : unpacked;
+}
+/// The type that files and NumPy hold its elements in, one at a time.
+Type unpacked_type(Type type);
 bool is_float(Type type);
 /// False for Bool.
 bool is_integer(Type type);

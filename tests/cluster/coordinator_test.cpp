@@ -26,7 +26,9 @@ class Ranks : public testing::Test {
     for (const double weight : weights) {
       const std::string text = fmt::format(
           "kernel k(x: f32[4]) -> y: f32[4]:\n    y[i] = {} * x[i]\n", workloads.size() + 2);
-      workloads.push_back({.task = {read_program(text, "<test>")}, .seconds = weight});
+      Task task;
+      task.kernel = read_program(text, "<test>");
+      workloads.push_back({.task = task, .seconds = weight});
     }
     task_ = workloads.front().task;
     coordinator_.emplace(workloads, Terms{static_cast<int>(ranks.size()), 100}, store_);

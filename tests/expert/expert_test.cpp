@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/constant_work.h"
 #include "core/ir/print.h"
 #include "core/ir/traverse.h"
 #include "frontend/notation/read.h"
@@ -64,14 +65,17 @@ TEST(Expert, TilesAndPacksAProduct) {
   EXPECT_THAT(text, HasSubstr("vector(64)"));
 }
 
-TEST(Expert, PairsSmallIntegersWhereTheyAreReusedAndTheTargetCan) {
+TEST(Expert, GivesSmallIntegersToTheTargetsBestUnitWhereTheyAreReused) {
   const std::string product = R"(kernel f(a: u8[M, K], b: i8[K, N]) -> c: i32[M, N]:
     c[i, j] = sum[k](a[i, k] * b[k, j])
 )";
   const Sizes square{{"M", 256}, {"K", 256}, {"N", 256}};
-  EXPECT_THAT(text_of(product, square), HasSubstr("+= dot_halves("));
-  EXPECT_THAT(text_of(product, square, target_named("neon")), Not(HasSubstr("dot_halves")));
-  EXPECT_THAT(text_of(product, {{"M", 1}, {"K", 256}, {"N", 256}}), Not(HasSubstr("dot_halves")));
+  EXPECT_THAT(text_of(product, square), HasSubstr("unit(pmaddwd)"));
+  EXPECT_THAT(text_of(product, square, target_named("avx512+avx512vnni")),
+              HasSubstr("unit(vpdpbusd)"));
+  EXPECT_THAT(text_of(product, square, target_named("neon+dotprod")), HasSubstr("b.total"));
+  EXPECT_THAT(text_of(product, square, target_named("neon")), Not(HasSubstr("unit(")));
+  EXPECT_THAT(text_of(product, {{"M", 1}, {"K", 256}, {"N", 256}}), Not(HasSubstr("unit(")));
 }
 
 TEST(Expert, TakesOverlappingWindowsALineAtATimeWithNoTestOfTheColumn) {

@@ -24,8 +24,8 @@ class Workshop:
         return self.random.standard_normal(shape).astype(np.float32)
 
     def parse(self, text, opset=17, **weights):
-        header = f'<ir_version: 9, opset_import: ["" : {opset}, "local" : 1]>\n'
-        model = onnx.parser.parse_model(header + text)
+        opsets = f'["" : {opset}, "local" : 1, "com.microsoft" : 1]'
+        model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: {opsets}>\n{text}")
         for name, value in weights.items():
             model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
         return model

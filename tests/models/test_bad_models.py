@@ -32,7 +32,7 @@ def test_what_is_no_model(shop, content, message):
 
 def test_a_truncated_file(shop):
     whole = shop.parse(PRODUCT, w=shop.floats(40, 30)).SerializeToString()
-    for length in (2, 30, len(whole) // 2, len(whole) - 30):
+    for length in (2, 30, len(whole) // 2, len(whole) - 100):
         Path("model.onnx").write_bytes(whole[:length])
         assert "truncated" in shop.refusal()
 

@@ -204,7 +204,7 @@ def test_a_dynamically_quantised_product(shop):
 
 def test_quantised_layers_share_a_kernel_whatever_their_scales(shop):
     nodes, weights = [], {"zero": np.int8(0)}
-    for n in range(4):
+    for n in range(6):
         nodes += [
             f"w{n} = DequantizeLinear(q{n}, s{n}, zero)",
             f"p{n} = MatMul(x{n}, w{n})",
@@ -214,9 +214,10 @@ def test_quantised_layers_share_a_kernel_whatever_their_scales(shop):
         weights[f"q{n}"] = shop.random.integers(-8, 8, (16, 16), np.int8)
         weights |= {f"s{n}": np.float32(2.0 ** (-3 - n % 2)), f"t{n}": np.float32(2.0 ** (n - 3))}
     body = "\n".join(nodes)
-    shop.save(f"g (float[3, 16] x0) => (float[3, 16] x4) {{ {body} }}", **weights)
+    shop.save(f"g (float[3, 16] x0) => (float[3, 16] x6) {{ {body} }}", **weights)
     shop.assert_agrees({"x0": np.round(shop.floats(3, 16) * 4) / 4})
-    assert len({layer["kernel"] for layer in shop.layers()}) == 1
+    # The first takes floats, and the last gives them.
+    assert len({layer["kernel"] for layer in shop.layers()[1:-1]}) == 1
 
 
 def test_a_kernel_takes_constants(shop):

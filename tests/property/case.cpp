@@ -110,7 +110,7 @@ Fault round_trip(const Program& program) {
 Case::Case(std::uint64_t seed, Hardware hardware)
     : seed_(seed),
       random_(~seed),
-      kernel_(random_kernel(seed)),
+      kernel_(random_kernel(seed, hardware == Hardware::Cpu)),
       target_(hardware == Hardware::Gpu ? random_gpu(random_) : random_target(random_)),
       compiler_(random_compiler(random_, target_)),
       is_by_expert_(random_.percent(target_.is_gpu() ? 40 : 20)),

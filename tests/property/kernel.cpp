@@ -17,8 +17,8 @@ std::string trailing(const std::string& ranges) { return ranges.empty() ? "" : "
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed)
-      : draft_(seed), random_(draft_.random), expressions_(draft_) {}
+  Generator(std::uint64_t seed, bool has_nibbles)
+      : draft_(seed), random_(draft_.random), expressions_(draft_), has_nibbles_(has_nibbles) {}
 
   Kernel run() {
     for (int left = random_.pick({1, 1, 1, 2, 2, 2, 3, 3, 4}); left > 0; --left) {
@@ -31,7 +31,8 @@ class Generator {
  private:
   void statement() {
     const int roll = random_.below(100);
-    if (roll < 19) return map({});
+    if (roll < 15) return map({});
+    if (roll < 19) return multiply_quantised();
     if (roll < 21) return pool();
     if (roll < 23) return variance();
     if (roll < 25) return convolve_deeply();
@@ -126,6 +127,27 @@ class Generator {
     const Estimate product = multiplied(image.estimate, filter.estimate, Type::F32);
     const Value value{text, compute_type(type), summed(product, volume(inner), Type::F32)};
     define(axes, with_epilogue(value, axes), type);
+  }
+
+  /// Small integers less a zero point, as matrix units take them; often under a padded window.
+  void multiply_quantised() {
+    const Axes axes = draft_.new_axes(2, {});
+    const Axes channels = draft_.new_axes(1, axes);
+    const bool slides = random_.percent(40);
+    const Axes inner = slides ? draft_.axes_over({draft_.constant(3)}) + channels : channels;
+    const auto small_type = [&] {
+      const Type type = random_.pick({Type::U8, Type::U8, Type::I8, Type::I8, Type::I4, Type::U4});
+      return has_nibbles_ ? type : unpacked_type(type);
+    };
+    const Tensor image = draft_.add_input(small_type(), {axes[0].extent, channels[0].extent});
+    const Tensor filter = draft_.add_input(small_type(), shape_of(inner + Axes{axes[1]}));
+    const std::string row = slides ? axes[0].name + " + " + inner[0].name + " - 1" : axes[0].name;
+    std::string pixel =
+        fmt::format("{}[{}, {}] - {}", image.name, row, channels[0].name, random_.between(1, 100));
+    if (slides) pixel += fmt::format(" if 0 <= {} < {} else 0", row, axes[0].extent.text);
+    const std::string text = fmt::format("sum[{}](({}) * {})", whole_ranges(inner), pixel,
+                                         subscripted(filter.name, inner + Axes{axes[1]}));
+    define(axes, {text, Type::I32, stored({0x1p64}, Type::I32)}, Type::I32);
   }
 
   /// With enough channels for Winograd's identity, which is not exact.
@@ -377,11 +399,14 @@ class Generator {
   Draft draft_;
   Random& random_;
   Expressions expressions_;
+  bool has_nibbles_;
   bool is_last_ = false;
 };
 
 }  // namespace
 
-Kernel random_kernel(std::uint64_t seed) { return Generator(seed).run(); }
+Kernel random_kernel(std::uint64_t seed, bool has_nibbles) {
+  return Generator(seed, has_nibbles).run();
+}
 
 }  // namespace dojo::property

@@ -35,6 +35,6 @@ struct Kernel {
   std::map<std::string, double> tolerances;
 };
 
-Kernel random_kernel(std::uint64_t seed);
+Kernel random_kernel(std::uint64_t seed, bool has_nibbles = false);
 
 }  // namespace dojo::property

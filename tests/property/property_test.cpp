@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/moves/kinds.h"
+#include "core/target/units.h"
 #include "property/case.h"
 #include "property/settings.h"
 
@@ -32,12 +33,15 @@ class Campaign {
       if (!batch.empty() && !has_seen_enough()) flush(batch);
     }
     std::cout << "passed:" << counts_text(passed_) << "\nrandom moves:" << counts_text(moves_)
-              << "\n";
+              << "\nunits:" << counts_text(units_) << "\n";
   }
 
   void expect_every_move() const {
     for (const MoveKind* kind : kMoveKinds) {
       EXPECT_TRUE(moves_.contains(std::string(kind->name))) << kind->name << " was never played";
+    }
+    for (const std::string& unit : unit_names()) {
+      EXPECT_TRUE(units_.contains(unit)) << "no loop was given to " << unit;
     }
   }
 
@@ -84,6 +88,7 @@ class Campaign {
     }
     for (const Move& move : passed.schedule()) {
       ++moves_[move.kind];
+      if (move.kind == "tensorise") ++units_[move.arguments[1]];
     }
   }
 
@@ -96,6 +101,7 @@ class Campaign {
   std::map<Command, std::vector<Case>> batches_;
   Counts passed_;
   Counts moves_;
+  Counts units_;
   int failures_ = 0;
 };
 

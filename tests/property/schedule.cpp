@@ -117,12 +117,14 @@ void play_randomly(const Program& program, Hardware hardware, Random& random, Sc
   const auto is_rewrite = [](std::string_view kind) { return !is_mark(kind); };
 
   // Few programs allow these, and some need array statements, so they get the first chance.
+  play_each_often({"take_out_zero_point", "group_terms", "group_terms"});
   play_each_often({"pair", "online_softmax", "winograd", "separate", "split_variance", "border",
                    "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
   play_some(random.between(0, 2), is_rewrite);
   if (random.percent(90)) player.try_move({"open"});
+  player.play_one([](std::string_view kind) { return kind == "tensorise"; });
   play_each_often({"narrow", "fuse", "reciprocal", "speculate"});
-  if (has_constants(program)) play_each_often({"pack", "pack"});
+  if (has_constants(program)) play_each_often({"pack", "pack", "pack_reads"});
   play_some(random.between(0, 7), is_rewrite);
   play_each_often({"bake", "bake", "band", "close"});
   // Marks come late, as they stand in the way of other moves.

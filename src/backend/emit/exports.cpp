@@ -99,6 +99,11 @@ class ExportPrinter {
       const Type type = parameter.buffer.type;
       const std::string& name = unit_.identifiers.of(parameter.buffer.name);
       const bool is_code = parameter.passes_by_value() && (type == Type::F16 || type == Type::BF16);
+      if (parameter.passes_by_value() && is_nibble(type)) {
+        arguments.push_back(
+            fmt::format("{}({})", unit_.helpers.function("convert", {type, Type::I32}), name));
+        continue;
+      }
       arguments.push_back(
           is_code ? fmt::format("{}({})", unit_.helpers.function("decode", {type}), name) : name);
     }

@@ -11,8 +11,12 @@
 namespace dojo::emit {
 namespace {
 
-std::string instructions_needed(const Target& target) {
-  const std::string needs = requirements_of(target.instructions);
+std::string instructions_needed(const Unit& unit) {
+  const Target& target = unit.target;
+  std::string needs = requirements_of(target.instructions);
+  for (const Extension extension : unit.helpers.extensions()) {
+    needs += fmt::format(", {}", facts_of(extension).title);
+  }
   const bool is_list = target.name.find(',') != std::string::npos;
   return needs.empty() ? "" : fmt::format(" ({}{})", is_list ? "at least " : "", needs);
 }
@@ -93,7 +97,7 @@ std::string print_header(const Unit& unit, const std::string& declarations) {
   if (unit.target.is(Architecture::OpenCl)) includes = c_text::opencl_includes;
   return filled(c_text::header, {{"name", unit.name},
                                  {"target", comment_text(unit.target.name)},
-                                 {"needs", instructions_needed(unit.target)},
+                                 {"needs", instructions_needed(unit)},
                                  {"threads", threads},
                                  {"includes", includes},
                                  {"codes", list_codes(unit.errors)},

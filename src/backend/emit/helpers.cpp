@@ -55,14 +55,20 @@ void add_line(std::string_view line, std::vector<Template>& all) {
 std::vector<Template> parse_templates() {
   using namespace c_text;
   std::vector<Template> all;
-  for (std::string_view text : {wide, lanes, masks, arithmetic, conversions, memory, strides,
-                                exponentials, sigmoids, trigonometry, runtime, teams}) {
+  for (std::string_view text :
+       {wide, lanes, masks, arithmetic, conversions, memory, strides, exponentials, sigmoids,
+        trigonometry, runtime, teams, units, nibbles}) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       if (end > 0) add_line(text.substr(0, end), all);
       text.remove_prefix(end + 1);
     }
   }
   return all;
+}
+
+std::optional<Extension> extension_in(std::string_view condition) {
+  const auto found = std::ranges::find(extension_table(), condition, &ExtensionFacts::name);
+  return found == extension_table().end() ? std::nullopt : std::optional(found->extension);
 }
 
 /// Nothing unless the condition names the instruction sets of processors.
@@ -75,6 +81,7 @@ std::optional<bool> has_instructions(std::string_view condition, const Target& t
   if (condition == "avx512") return target.has(Feature::Avx512F);
   if (condition == "neon") return target.is(Architecture::Arm);
   if (condition == "rvv") return target.is(Architecture::RiscV);
+  if (const auto extension = extension_in(condition)) return target.extensions.contains(*extension);
   return std::nullopt;
 }
 
@@ -132,13 +139,20 @@ std::string assemble(const Template& helper, const Choice& choice) {
   return choice.portable != nullptr ? text + "\n" : "#if DOJO_NATIVE\n" + text + "#endif\n\n";
 }
 
-std::string definition_of(Instance& instance, const Target& target) {
+void note_extensions(const Case& taken, Extensions& used) {
+  for (const std::string& condition : taken.conditions) {
+    if (const auto extension = extension_in(condition)) used.insert(*extension);
+  }
+}
+
+std::string definition_of(Instance& instance, const Target& target, Extensions& used) {
   static const std::vector<Template> kTemplates = parse_templates();
   for (const Template& helper : kTemplates) {
     const auto found = helper.operations.find(instance.operation);
     if (found == helper.operations.end()) continue;
     const Choice choice = choose(helper, instance, target);
     if (choice.native == nullptr && choice.portable == nullptr) continue;
+    if (choice.native != nullptr) note_extensions(*choice.native, used);
     instance.arguments = found->second;
     return expand(assemble(helper, choice), instance, target);
   }
@@ -185,7 +199,7 @@ std::vector<std::string> Helpers::names_of_this_target() const {
 
 void Helpers::define(Instance instance, std::string& section) {
   if (!defined_.insert(instance.name()).second) return;
-  const std::string definition = definition_of(instance, target_);
+  const std::string definition = definition_of(instance, target_, extensions_);
   define_names_in(definition);
   section += definition;
 }

@@ -14,9 +14,9 @@
 // second, and `same` holds if the two are equal. `a|b` holds if either does.
 //
 // A case that names an instruction set (sse2, avx2, avx512, avx for the last two, x86 for all
-// three, neon, rvv) is compiled only if DOJO_NATIVE, and the next case that holds and names none is
-// its fallback. `gpu` and `cuda` are ordinary conditions; a GPU uses only the scalar helpers.
-// A helper is always inlined, unless its signature starts with `static`.
+// three, neon, rvv, or an extension) is compiled only if DOJO_NATIVE, and the next case that holds
+// and names none is its fallback. `gpu` and `cuda` are ordinary conditions; a GPU uses only the
+// scalar helpers. A helper is always inlined, unless its signature starts with `static`.
 //
 //     $word(...)             calls the helper `word` of the same shape
 //     $each(TEXT)            TEXT for each lane, with # as its number, joined by commas
@@ -46,6 +46,8 @@ class Helpers {
 
   /// Every definition, after those that it needs.
   std::string text() const { return types_ + "\n" + functions_; }
+  /// Those that the definitions use.
+  const Extensions& extensions() const { return extensions_; }
   /// Those that another target would define in another way: all but the scalar types.
   std::vector<std::string> names_of_this_target() const;
 
@@ -55,6 +57,7 @@ class Helpers {
 
   const Target& target_;
   std::set<std::string> defined_;
+  Extensions extensions_;
   std::string types_;
   std::string functions_;
 };

@@ -21,11 +21,15 @@ std::string prelude_for(const Target& target, const Unit& unit, const std::strin
 }  // namespace
 
 std::string print_prelude(const Unit& unit, const std::string& first_lines) {
-  return prelude_for(unit.target, unit, first_lines);
+  Target used = unit.target;
+  used.extensions = unit.helpers.extensions();
+  return prelude_for(used, unit, first_lines);
 }
 
 std::string print_prelude_of_sections(const Unit& unit, const std::string& first_lines) {
-  return prelude_for({.instructions = {Architecture::X86}}, unit, first_lines);
+  Target baseline = target_named("x86-64");
+  baseline.extensions = unit.target.extensions;
+  return prelude_for(baseline, unit, first_lines);
 }
 
 std::string print_postlude(const Unit& unit) { return print_end_of_instructions(unit.target); }

@@ -25,6 +25,16 @@ std::string print_instructions(const Target& target) {
     return text + filled(c_text::riscv, {{"bytes", std::to_string(target.vector_bytes)},
                                          {"otherwise", std::string(c_text::any_processor)}});
   }
+  for (const Extension extension : target.extensions) {
+    const ExtensionFacts& facts = facts_of(extension);
+    text += filled(c_text::extension, {{"name", std::string(facts.name)},
+                                       {"word", std::to_string(facts.word)},
+                                       {"bit", std::to_string(facts.bit)}});
+  }
+  if (target.is(Architecture::Arm) && !target.extensions.empty()) {
+    return text + filled(c_text::arm_start, {{"test", feature_test(target)},
+                                             {"otherwise", std::string(c_text::any_processor)}});
+  }
   if (!target.is(Architecture::Arm)) text += c_text::f16c;
   if (target.instructions.features.empty()) return text.append(c_text::any_processor);
   return text + filled(c_text::x86_start, {{"test", feature_test(target)},
@@ -37,6 +47,9 @@ std::string feature_test(const Target& target) {
   for (const std::string& feature : names_of(target.instructions.features)) {
     tests.push_back(feature == "f16c" ? "DOJO_HAS_F16C"
                                       : fmt::format("__builtin_cpu_supports(\"{}\")", feature));
+  }
+  for (const std::string& extension : names_of(target.extensions)) {
+    tests.push_back(fmt::format("dojo_has_{}()", extension));
   }
   return tests.empty() ? "true" : joined(tests, " && \\\n  ");
 }

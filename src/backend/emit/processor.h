@@ -15,7 +15,7 @@ std::string print_end_of_instructions(const Target& target);
 /// Around the code for one of a file's x86 targets.
 std::string print_section_start(const Target& target);
 std::string print_section_end(const Target& target);
-/// An expression: whether this processor has an x86 target's instructions.
+/// An expression: whether this processor has an x86 or Arm target's instructions.
 std::string feature_test(const Target& target);
 
 /// Defines DOJO_RUNS_avx2 and the like as such expressions.

@@ -10,8 +10,10 @@ namespace {
 
 using Kind = Element::Kind;
 
-constexpr std::array<Element, 13> kElements{{
+constexpr std::array<Element, 15> kElements{{
     {"bool", "bool", Kind::Bool, 1},
+    {"i4bit", "int8_t", Kind::Signed, 1},
+    {"u4bit", "uint8_t", Kind::Unsigned, 1},
     {"i8", "int8_t", Kind::Signed, 1},
     {"u8", "uint8_t", Kind::Unsigned, 1},
     {"i16", "int16_t", Kind::Signed, 2},
@@ -37,7 +39,10 @@ std::string lanes_suffix(int lanes) { return lanes == 1 ? "" : "x" + std::to_str
 
 }  // namespace
 
-const Element& element_of(Type type) { return *element_named(type_name(type)); }
+const Element& element_of(Type type) {
+  // Users' own names may be `i4` and `u4`.
+  return *element_named(std::string(type_name(type)) + (is_nibble(type) ? "bit" : ""));
+}
 
 std::optional<Shape> Shape::named(std::string_view name) {
   const std::size_t times = name.find('x');
@@ -107,10 +112,12 @@ std::optional<std::string> Shape::related_shape(std::string_view name) const {
 }
 
 std::optional<std::string> Shape::element_fact(std::string_view name) const {
-  const int bits = 8 * element_->bytes;
+  const int bits = element_->name.ends_with("4bit") ? 4 : 8 * element_->bytes;
   const bool is_signed = element_->kind == Kind::Signed;
   if (name == "w") return std::to_string(bits);
   if (name == "ctype") return std::string(element_->c_type);
+  if (name == "lowest" && bits == 4) return is_signed ? "(-8)" : "0";
+  if (name == "highest" && bits == 4) return is_signed ? "7" : "15";
   if (name == "lowest") return is_signed ? fmt::format("INT{}_MIN", bits) : "0";
   if (name == "highest") return fmt::format("{}INT{}_MAX", is_signed ? "" : "U", bits);
   if (name == "f") return bits == 64 ? "" : "f";

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "core/target/units.h"
+
 namespace dojo::emit {
 namespace {
 
@@ -71,6 +73,8 @@ std::string_view helper_for(Primitive primitive) {
     case Primitive::Fence: return "fence";
     case Primitive::Prefetch: return "prefetch";
     case Primitive::ToAlignment: return "to_alignment";
+    case Primitive::LoadTerms: return "load_terms";
+    case Primitive::Unit: return "unit";
     case Primitive::LoadFour: return "DOJO_LOAD4";
     case Primitive::StoreFour: return "DOJO_STORE4";
     case Primitive::Barrier: return "DOJO_BARRIER";
@@ -169,8 +173,8 @@ class ValuePrinter {
   Expression print(const code::Address& address, ValueType /*type*/) {
     const Expression array{unit_.scope.use(address.buffer).identifier};
     if (unit_.is_device && address.offset != 0) return prefix("&", element(address));
-    return address.offset == 0 ? array
-                               : call("DOJO_AT", {array, print_index(address.offset, unit_)});
+    const Index offset = is_nibble(address.stored) ? floor_div(address.offset, 2) : address.offset;
+    return offset == 0 ? array : call("DOJO_AT", {array, print_index(offset, unit_)});
   }
 
   Expression print(const code::Convert& convert, ValueType type) {
@@ -248,6 +252,13 @@ class ValuePrinter {
       case Primitive::Stream: return access(node, node.operands[1]->type.lanes, 2);
       case Primitive::StoreStrided:
       case Primitive::Scatter: return access(node, node.operands[2]->type.lanes, 3);
+      case Primitive::LoadTerms:
+        return helper(fmt::format("{}{}{}", name, node.constants[0],
+                                  node.operands.size() > 1 ? "_masked" : ""),
+                      {{address_of(node).stored, type.lanes}}, print_all(node.operands));
+      case Primitive::Unit:
+        return helper(fmt::format("{}_{}", name, unit_table()[node.constants[0]].name), {type},
+                      print_all(node.operands));
       case Primitive::Fence: return helper(name, {}, {});
       case Primitive::Barrier: return call(name, {});
       case Primitive::LoadFour:
@@ -271,6 +282,7 @@ class ValuePrinter {
     const Primitive primitive = node.primitive;
     const bool is_masked = node.operands.size() > required;
     const bool is_indexed = primitive == Primitive::Gather || primitive == Primitive::Scatter;
+    if (is_nibble(address.stored)) return nibble_access(node, lanes, is_masked);
     std::vector<Expression> operands = print_all(node.operands);
     if (!is_masked && !is_indexed) {
       const Expression place = element(address);
@@ -288,6 +300,31 @@ class ValuePrinter {
     std::vector<Shape> shapes{{address.stored, lanes}};
     if (is_indexed) shapes.emplace_back(node.operands[1]->type);
     return helper(is_masked ? name + "_masked" : name, shapes, operands);
+  }
+
+  /// No pointer can name half of a byte, so helpers/nibbles.c takes the array and a position.
+  Expression nibble_access(const code::Call& node, int lanes, bool is_masked) {
+    const code::Address& address = address_of(node);
+    const Primitive primitive = node.primitive;
+    const bool is_indexed = primitive == Primitive::Gather || primitive == Primitive::Scatter;
+    const bool is_run = primitive == Primitive::Load || primitive == Primitive::Store ||
+                        primitive == Primitive::Stream;
+    const bool loads = primitive == Primitive::Load || primitive == Primitive::LoadStrided ||
+                       primitive == Primitive::Gather;
+    std::vector<Expression> operands = print_all({node.operands.begin() + 1, node.operands.end()});
+    if (is_masked) {
+      operands.back() = helper("lane_bits", {node.operands.back()->type}, {operands.back()});
+    } else {
+      operands.push_back(literal((1 << lanes) - 1));
+    }
+    if (is_run) operands.insert(operands.begin(), literal(1));
+    operands.insert(operands.begin(), {Expression{unit_.scope.use(address.buffer).identifier},
+                                       print_index(address.offset, unit_)});
+    std::vector<Shape> shapes{{address.stored, lanes}};
+    if (is_indexed) shapes.emplace_back(node.operands[1]->type);
+    const char* const verb =
+        is_indexed ? (loads ? "gather" : "scatter") : (loads ? "load" : "store");
+    return helper(fmt::format("{}_nibbles", verb), shapes, operands);
   }
 
   Expression scalar_access(const code::Call& node, const Expression& place,

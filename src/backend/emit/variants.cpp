@@ -1,5 +1,7 @@
 #include "backend/emit/variants.h"
 
+#include <algorithm>
+
 #include "backend/emit/emit.h"
 #include "backend/emit/exports.h"
 #include "backend/emit/header.h"
@@ -17,7 +19,7 @@ std::string print_choice(const std::vector<Section>& sections, const Unit& front
   std::string tests;
   std::vector<std::string> names;
   for (const Section& section : sections) {
-    names.push_back(string_literal(name_of(section.target->instructions)));
+    names.push_back(string_literal(name_with_extensions(*section.target)));
     tests += fmt::format("  if ({}) return {};\n", feature_test(*section.target), names.size());
   }
   return filled(c_text::choice, {{"name", front.name},
@@ -99,6 +101,8 @@ Target combined_target(const std::vector<Target>& targets) {
   Target combined = targets.back();
   for (std::size_t number = targets.size() - 1; number-- > 0;) {
     combined.name += "," + targets[number].name;
+    combined.extensions.insert(targets[number].extensions.begin(),
+                               targets[number].extensions.end());
   }
   return combined;
 }
@@ -112,7 +116,7 @@ Section make_section(const Unit& unit, const std::string& functions) {
     releases += fmt::format("#undef {}\n", name);
   }
   const std::string text =
-      fmt::format("/* ---- For {} ---- */\n{}{}\n{}{}{}{}\n", name_of(unit.target.instructions),
+      fmt::format("/* ---- For {} ---- */\n{}{}\n{}{}{}{}\n", name_with_extensions(unit.target),
                   print_section_start(unit.target), renames, unit.helpers.text(), functions,
                   releases, print_section_end(unit.target));
   return {&unit.target, unit.name, unit.errors.all(), text};
@@ -145,7 +149,9 @@ std::string declare_target_function(const std::string& name) {
 
 std::string variant_name(const std::string& library, const Target& target) {
   const bool is_baseline = target.instructions == InstructionSet{Architecture::X86};
-  return fmt::format("{}_{}", library, is_baseline ? "sse2" : name_of(target.instructions));
+  std::string name = library + "_" + (is_baseline ? "sse2" : name_with_extensions(target));
+  std::ranges::replace(name, '+', '_');
+  return name;
 }
 
 CSource emit_c(const std::vector<code::Function>& functions, const std::vector<Target>& targets,

@@ -49,6 +49,8 @@ enum class Primitive : std::uint8_t {
   Fence,          ///< (): orders earlier Streams before later stores
   Prefetch,       ///< (address): into the second-level cache or nearer; never faults
   ToAlignment,    ///< (address): the I64 count of elements up to a multiple of constants[0] bytes
+  LoadTerms,      ///< (address, [mask]): for each I32 lane, its constants[0] consecutive elements
+  Unit,  ///< (first, second, sum): row constants[0] of unit_table(), on what LoadTerms gave
   // On a GPU, whose other values are all scalars. constants[0] says that an address is aligned.
   LoadFour,   ///< (address): four f32 elements, which Lane takes apart
   StoreFour,  ///< (address, a, b, c, d)

@@ -34,9 +34,17 @@ Program without_bindings(Program program) {
   return program;
 }
 
+void refuse_nibbles(const Program& program) {
+  for (const auto& [name, buffer] : buffers_of(program)) {
+    if (is_nibble(buffer.type))
+      fail("{} is {}, which GPUs do not take", name, type_name(buffer.type));
+  }
+}
+
 }  // namespace
 
 code::Function lower(const Program& program, const Target& target) {
+  if (target.is_gpu()) refuse_nibbles(program);
   const Program rounded = lowering::with_lone_products_rounded(program);
   const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(rounded)
                                                          : without_bindings(rounded));

@@ -8,6 +8,7 @@
 #include "backend/lower/memory.h"
 #include "backend/lower/threading.h"
 #include "backend/lower/transpose.h"
+#include "backend/lower/units.h"
 #include "backend/lower/values.h"
 #include "core/ir/match.h"
 
@@ -185,6 +186,10 @@ void lower_prefetches(std::span<const Stmt> hints, const Setting& setting) {
 void lower_loop(const Loop& loop, const Setting& setting) {
   if (loop.marks.vector > 1) {
     lower_vector_loop(loop, setting);
+    return;
+  }
+  if (suits_unit(loop, setting)) {
+    lower_unit_loop(loop, setting);
     return;
   }
   const Scope scope = setting.shared_scope();

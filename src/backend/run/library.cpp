@@ -64,7 +64,7 @@ std::size_t bytes_at(const Buffer& buffer, const Sizes& sizes) {
     const std::int64_t length = evaluate(dimension, sizes).value_or(-1);
     if (length < 0 || __builtin_mul_overflow(bytes, length, &bytes)) return 0;
   }
-  return static_cast<std::size_t>(bytes);
+  return static_cast<std::size_t>(packed_bytes(buffer.type, bytes));
 }
 
 harness::Use use_for(Role role) {

@@ -45,10 +45,10 @@ void serialize(Archive& archive, Costs& costs) {
 
 DOJO_FIELDS(Arguments, sizes, arrays)
 DOJO_FIELDS(InstructionSet, architecture, features)
-DOJO_FIELDS(Target, name, instructions, vector_bytes, vector_registers, has_fma, has_cheap_masks,
-            has_streaming_stores, operations_per_cycle, loads_per_cycle, costs, cache_line_bytes,
-            l1_bytes, l2_bytes, l3_bytes, multiprocessors, block_threads, shared_bytes, threads,
-            compiler, compiler_flags, runner)
+DOJO_FIELDS(Target, name, instructions, extensions, vector_bytes, vector_registers, has_fma,
+            has_cheap_masks, has_streaming_stores, operations_per_cycle, loads_per_cycle, costs,
+            cache_line_bytes, l1_bytes, l2_bytes, l3_bytes, multiprocessors, block_threads,
+            shared_bytes, threads, compiler, compiler_flags, runner)
 DOJO_FIELDS(Compiler, command, identity, is_nvcc)
 DOJO_FIELDS(Executor, obstacle, command, environment, runner, is_emulated, processor)
 DOJO_FIELDS(CheckOptions, typical, seed, effort, patience_seconds, tries_wide_inputs, is_emulated,

@@ -17,6 +17,7 @@ void add_examples(CLI::App& app) {
       {"show", "show model.onnx"},
       {"grad", "grad softmax.dojo --wrt x"},
       {"sparsify", "sparsify model.onnx --sparsity 0.8 --block 32x32 -o pruned.onnx"},
+      {"quantize", "quantize model.onnx --weights int4 -o small.onnx"},
       {"pack", "pack softmax.dojo --size M=512 --target avx2,neon -o bundle"},
       {"deploy", "deploy bundle -o deployed"},
       {"scale", "scale softmax.dojo --size M=512 --vary N=64..1024 --predict N=65536"},

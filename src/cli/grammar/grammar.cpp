@@ -21,6 +21,7 @@ Grammar::Grammar() {
   add_show_command();
   add_grad_command();
   add_sparsify_command();
+  add_quantize_command();
   add_pack_command();
   add_deploy_command();
   add_scale_command();
@@ -30,8 +31,8 @@ Grammar::Grammar() {
   add_cache_commands();
   add_targets_command();
   add_completion_command();
-  for (const char* name : {"run", "build", "tune", "learn", "sparsify", "pack", "deploy", "scale",
-                           "play", "explain"}) {
+  for (const char* name : {"run", "build", "tune", "learn", "sparsify", "quantize", "pack",
+                           "deploy", "scale", "play", "explain"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
   add_examples(app);
@@ -152,6 +153,37 @@ void Grammar::add_sparsify_command() {
   add_pairs(sparsify, "--input", "NAME=FILE", flags->inputs, as_text)
       ->description("A sample input, on which both models are compared");
   add_shape_flag(sparsify, invocation.options);
+}
+
+void Grammar::add_quantize_command() {
+  const BoundFlags flags(quantize_command);
+  CLI::App& quantize = add_command("quantize", "Round a model to 8 or 4 bits", flags.command);
+  quantise::Request& request = flags->request;
+  quantize.get_option("FILE")->description("An .onnx file");
+  remove_flags(quantize, {"--kernel", "--name", "--strict"});
+  quantize.add_option("-o", flags->output, "Where to write the quantised model")
+      ->type_name("FILE")
+      ->required();
+  const auto one_of = [](Type byte, Type nibble) {
+    return [=](const std::string& text) -> std::optional<Type> {
+      if (text != "int8" && text != "int4") return std::nullopt;
+      return text == "int8" ? byte : nibble;
+    };
+  };
+  add_converted(quantize, "--weights", "int8 or int4", request.weights, one_of(Type::I8, Type::I4))
+      ->description("With a scale for each output, or for each 32 inputs")
+      ->type_name("int8|int4")
+      ->required();
+  add_converted(quantize, "--activations", "int8 or int4", request.activations,
+                one_of(Type::U8, Type::U4))
+      ->description("Round the products' inputs too; this takes --calibration")
+      ->type_name("int8|int4");
+  quantize.add_option("--calibration", request.calibration, "Sample inputs, as .npy or .npz")
+      ->type_name("FILE");
+  quantize.add_option("--keep", request.kept, "Leave alone the layers or weights that match")
+      ->allow_extra_args(false)
+      ->type_name("GLOB");
+  add_shape_flag(quantize, invocation.options);
 }
 
 void Grammar::add_pack_command() {

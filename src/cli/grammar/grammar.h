@@ -40,6 +40,7 @@ class Grammar {
   void add_show_command();
   void add_grad_command();
   void add_sparsify_command();
+  void add_quantize_command();
   void add_pack_command();
   void add_deploy_command();
   void add_scale_command();

@@ -48,7 +48,7 @@ template <class Value, class Convert>
 CLI::Option* add_converted(CLI::App& command, const std::string& flag, const std::string& form,
                            Value& value, Convert convert) {
   const auto take = [flag, form, convert, &value](const std::string& text) {
-    const std::optional<Value> converted = convert(text);
+    const auto converted = convert(text);
     if (!converted)
       throw CLI::ValidationError(fmt::format("{} takes {}, not '{}'", flag, form, text));
     value = *converted;

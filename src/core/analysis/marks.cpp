@@ -8,6 +8,7 @@
 
 #include "core/analysis/lanes.h"
 #include "core/analysis/teams.h"
+#include "core/analysis/tensorised.h"
 #include "core/ir/describe.h"
 #include "core/ir/match.h"
 
@@ -23,6 +24,7 @@ struct Enclosing {
 
 std::string purpose(const Loop& loop) {
   const std::string& name = loop.range.name;
+  if (!loop.marks.unit.empty()) return "tensorise loop " + name;
   if (loop.marks.level != GpuLevel::None) return "bind loop " + name;
   if (loop.marks.parallel) return fmt::format("run loop {} in parallel", name);
   if (loop.marks.vector != 1) return "vectorise loop " + name;
@@ -251,6 +253,7 @@ class MarkVerifier {
     if (old && old->marks == loop.marks && has_same_accesses(old->body, loop.body)) {
       return misplaced(loop, enclosing);
     }
+    if (!loop.marks.unit.empty()) return unit_conflict(loop, buffers_of(program_));
     if (auto conflict = malformed(loop)) return conflict;
     if (auto conflict = misplaced(loop, enclosing)) return conflict;
     if (loop.marks == Marks{.unroll = loop.marks.unroll}) return std::nullopt;
@@ -278,8 +281,10 @@ class MarkVerifier {
 }  // namespace
 
 bool has_marks(const Block& block) {
-  return any_stmt(
-      block, [](const Stmt& stmt) { return stmt.as<Loop>() && stmt.as<Loop>()->marks != Marks{}; });
+  return any_stmt(block, [](const Stmt& stmt) {
+    const auto* loop = stmt.as<Loop>();
+    return loop && loop->marks != Marks{.unit = loop->marks.unit};
+  });
 }
 
 Conflict vector_conflict(const Setting& setting, const Loop& loop) {

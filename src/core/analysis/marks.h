@@ -10,6 +10,7 @@ namespace dojo {
 inline constexpr int kMostLanes = 512;
 inline constexpr int kMostCopies = 64;
 
+/// A unit's does not count: its loop is one instruction, around which all is still to be chosen.
 bool has_marks(const Block& block);
 
 /// Throws a SourceError, naming the conflict, if a mark could change the program's result.

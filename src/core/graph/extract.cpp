@@ -26,7 +26,8 @@ class ConstantExtractor {
   }
 
  private:
-  /// Nothing if the result would be larger than every tensor that it comes from.
+  /// Nothing if the result would be larger than every tensor that it comes from, or would widen
+  /// quantised weights.
   std::optional<Expr> store(const Expr& value, std::vector<Range> ranges) {
     std::erase_if(ranges, [&](const Range& range) { return !depends_on(value, range.name); });
     Indices shape;
@@ -35,8 +36,11 @@ class ConstantExtractor {
       shape.push_back(range.stop);
     }
     const bool fits = std::ranges::any_of(buffers_read(value), [&](const std::string& source) {
-      return product_of(graph_.node(source).buffer.shape).as_constant() >=
-             product_of(shape).as_constant();
+      const Buffer& tensor = graph_.node(source).buffer;
+      const bool is_quantised = is_integer(tensor.type) && byte_size(tensor.type) == 1;
+      const int growth =
+          is_quantised ? std::max(bit_size(value.type()) / bit_size(tensor.type), 1) : 1;
+      return product_of(tensor.shape).as_constant() >= (product_of(shape) * growth).as_constant();
     });
     if (!fits) return std::nullopt;
     const Buffer constant = graph_.define(value.type(), shape, [&](const Indices& at) {

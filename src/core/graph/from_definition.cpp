@@ -36,7 +36,8 @@ class EntryReader {
       const Buffer& buffer = parameter.buffer;
       graph_.start_layer(buffer.name);
       const bool has_value = parameter.is_constant && weights.contains(buffer.name);
-      bind(buffer.name, has_value ? graph_.add_stored(weights.at(buffer.name), /*is_opaque=*/true)
+      bind(buffer.name, has_value ? graph_.add_stored(weights.at(buffer.name).repacked(buffer.type),
+                                                      /*is_opaque=*/true)
                                   : graph_.add_given(buffer.type, buffer.shape));
       if (parameter.is_constant) {
         graph_.node(tensors_.at(buffer.name).name).is_constant = true;

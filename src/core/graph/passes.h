@@ -6,6 +6,10 @@
 
 namespace dojo::graph {
 
+/// A product of two dequantised tensors becomes one of their integers, which is scaled afterwards.
+/// So does a pool's maximum. Any other product reads quantised weights as they are stored.
+void keep_products_narrow(Graph& graph);
+
 /// Takes the scale off the second operand of a product, and the test that zeroes a whole row off
 /// the first. Attention is then a bare softmax between two products.
 void bare_products(Graph& graph);

@@ -42,6 +42,7 @@ void simplify_for_speed(Graph& graph) {
   compute_in_outputs(graph);
   refresh(graph);
   separate_results(graph);
+  keep_products_narrow(graph);
   bare_products(graph);
   inline_formulas(graph);
   if (graph.folds_constants) extract_constants(graph);

@@ -22,6 +22,8 @@ Expr stored_element(const Array& data, std::int64_t position) {
 
 bool is_uniform(const Array& data) {
   const auto width = static_cast<std::size_t>(byte_size(data.type()));
+  if (is_nibble(data.type()) && data.count() > 1 && data.integer(0) != data.integer(1))
+    return false;
   return data.count() > 0 &&
          std::memcmp(data.data(), data.data() + width, data.bytes() - width) == 0;
 }

@@ -223,8 +223,8 @@ class Anonymiser {
         marks.level == GpuLevel::None
             ? ""
             : fmt::format(" {} {}", static_cast<int>(marks.level), marks.threads);
-    const Pieces pieces{fmt::format("{} {} {} {}{}", marks.parallel, marks.vector, marks.interleave,
-                                    marks.unroll, binding),
+    const Pieces pieces{fmt::format("{} {} {} {}{}{}", marks.parallel, marks.vector,
+                                    marks.interleave, marks.unroll, binding, marks.unit),
                         ranges({node.range}, ""), block(node.body)};
     scope_.pop_back();
     return in_order("for", pieces);

@@ -19,6 +19,7 @@ std::string marks_text(const Marks& marks) {
   if (marks.vector != 1) text += fmt::format(" vector({})", marks.vector);
   if (marks.interleave != 1) text += fmt::format(" interleave({})", marks.interleave);
   if (marks.unroll != 1) text += fmt::format(" unroll({})", marks.unroll);
+  if (!marks.unit.empty()) text += fmt::format(" unit({})", marks.unit);
   return text;
 }
 

@@ -81,6 +81,8 @@ struct Marks {
   GpuLevel level = GpuLevel::None;
   /// Of a Block or Warp loop, among how many. Each then takes `interleave` runs of `vector`.
   int threads = 1;
+  /// The matrix unit, if any, of which one instruction does all the iterations.
+  std::string unit;
 
   bool binds_threads() const { return level == GpuLevel::Block || level == GpuLevel::Warp; }
   bool operator==(const Marks&) const = default;

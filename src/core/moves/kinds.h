@@ -22,6 +22,7 @@
   APPLY(kFission)             \
   APPLY(kFold)                \
   APPLY(kFuse)                \
+  APPLY(kGroupTerms)          \
   APPLY(kHoist)               \
   APPLY(kInline)              \
   APPLY(kInterchange)         \
@@ -56,6 +57,8 @@
   APPLY(kSplitVariance)       \
   APPLY(kStage)               \
   APPLY(kStream)              \
+  APPLY(kTakeOutZeroPoint)    \
+  APPLY(kTensorise)           \
   APPLY(kTrail)               \
   APPLY(kTranspose)           \
   APPLY(kTrickle)             \

@@ -207,7 +207,8 @@ Target target_from(const std::string& text, const std::string& default_name) {
   }
   std::string base;
   read("base", base);
-  if (std::ranges::count(built_in_targets(), base, &Target::name) == 0) {
+  const std::string plain = base.substr(0, base.find('+'));
+  if (is_target_file(base) || std::ranges::count(built_in_targets(), plain, &Target::name) == 0) {
     fail("base must be a built-in target, as `dojo targets` lists them, not {}", in_quotes(base));
   }
   Target target = target_named(base);
@@ -232,7 +233,7 @@ Target read_target_file(const std::filesystem::path& path) {
 std::string to_target_file(const Target& target) {
   FieldWriter write;
   write("version", kTargetFormat);
-  write("base", name_of(target.instructions));
+  write("base", name_with_extensions(target));
   for_each_field(target, write);
   return write.document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

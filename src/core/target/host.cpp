@@ -1,6 +1,7 @@
 #include "core/target/host.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <string>
 #include <thread>
@@ -9,9 +10,10 @@
 #include <sched.h>
 #endif
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <cpuinfo_x86.h>
 #endif
-#ifdef __riscv
+#if defined(__riscv) || defined(__aarch64__)
 #include <sys/auxv.h>
 #endif
 
@@ -35,6 +37,20 @@ Features x86_features() {
   return features;
 }
 #endif
+
+/// As ExtensionFacts::word says.
+std::uint64_t word_of_extensions([[maybe_unused]] unsigned word) {
+#ifdef __x86_64__
+  std::array<unsigned, 4> registers{};
+  auto& [eax, ebx, ecx, edx] = registers;
+  __get_cpuid_count(7, word / 4, &eax, &ebx, &ecx, &edx);
+  return registers[word % 4];
+#elif defined(__aarch64__)
+  return getauxval(word);
+#else
+  return 0;
+#endif
+}
 
 int cores_in_affinity() {
 #ifdef __linux__
@@ -70,6 +86,15 @@ InstructionSet host_instructions() {
 #else
   return {host_scalable_vector_bytes() > 0 ? Architecture::RiscV : Architecture::Portable};
 #endif
+}
+
+Extensions host_extensions(std::string_view base) {
+  Extensions present;
+  for (const ExtensionFacts& facts : extension_table()) {
+    if (facts.base == base && ((word_of_extensions(facts.word) >> facts.bit) & 1U) != 0)
+      present.insert(facts.extension);
+  }
+  return present;
 }
 
 std::string_view host_architecture() {

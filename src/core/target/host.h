@@ -12,6 +12,9 @@ namespace dojo {
 /// All that both the processor and the operating system support.
 InstructionSet host_instructions();
 
+/// Those of this processor's that extend a built-in target, which must be one that it runs.
+Extensions host_extensions(std::string_view base);
+
 /// As name_of() gives it; empty if Dojo has no instructions for it.
 std::string_view host_architecture();
 

@@ -21,6 +21,7 @@ const std::vector<Target>& named_targets() {
 
 std::vector<Target> with_host_first(std::vector<Target> targets) {
   Target host = widest_target_within(host_instructions());
+  host.extensions = host_extensions(host.name);
   host.name = "host";
   host.vector_bytes = std::max(host.vector_bytes, host_scalable_vector_bytes());
   host.l1_bytes = host_cache_bytes(1).value_or(host.l1_bytes);
@@ -43,6 +44,12 @@ bool is_target_file(std::string_view name) {
 
 Target target_named(std::string_view name) {
   if (is_target_file(name)) return read_target_file(name);
+  if (const std::size_t plus = name.rfind('+'); plus != std::string_view::npos) {
+    Target target = target_named(name.substr(0, plus));
+    target.extensions.insert(extension_named(name.substr(plus + 1), name_of(target.instructions)));
+    target.name = name;
+    return target;
+  }
   std::vector<std::string> names;
   for (Target target : built_in_targets()) {
     names.push_back(target.name);
@@ -70,13 +77,15 @@ std::vector<std::string> target_names_in(const std::string& list) {
 std::vector<std::string> variant_names_in(const std::string& list) {
   std::vector<std::string> names = target_names_in(list);
   if (names.size() == 1) return names;
-  std::map<InstructionSet, std::string, std::greater<>> widest_first;
+  std::map<std::pair<InstructionSet, Extensions>, std::string, std::greater<>> widest_first;
   for (const std::string& name : names) {
-    const InstructionSet set = target_named(name).instructions;
+    const Target target = target_named(name);
+    const InstructionSet& set = target.instructions;
     if (set.architecture != Architecture::Portable && set.architecture != Architecture::X86) {
       fail("only x86 targets can share a library, and {} is not one; `dojo pack` takes any", name);
     }
-    if (const auto [other, is_new] = widest_first.emplace(set, name); !is_new) {
+    if (const auto [other, is_new] = widest_first.emplace(std::pair(set, target.extensions), name);
+        !is_new) {
       fail("the targets {} and {} have the same instructions", other->second, name);
     }
   }
@@ -94,6 +103,14 @@ const Target& widest_target_within(const InstructionSet& instructions) {
   return *widest;
 }
 
+std::string name_with_extensions(const Target& target) {
+  std::string name(name_of(target.instructions));
+  for (const std::string& extension : names_of(target.extensions)) {
+    name += '+' + extension;
+  }
+  return name;
+}
+
 bool is_foreign(const Target& target) {
   const std::string_view architecture = name_of(target.instructions.architecture);
   return !architecture.empty() && architecture != host_architecture();
@@ -104,7 +121,9 @@ bool runs_on_host(const Target& target) {
   if (target.is(Architecture::RiscV)) {
     return target.vector_bytes <= host_scalable_vector_bytes();
   }
-  return host_instructions().includes(target.instructions);
+  return host_instructions().includes(target.instructions) &&
+         (target.extensions.empty() ||
+          std::ranges::includes(host_extensions(name_of(target.instructions)), target.extensions));
 }
 
 }  // namespace dojo

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/target/costs.h"
+#include "core/target/extensions.h"
 #include "core/target/features.h"
 
 namespace dojo {
@@ -14,6 +15,7 @@ namespace dojo {
 struct Target {
   std::string name;
   InstructionSet instructions;
+  Extensions extensions;
   int vector_bytes = 16;
   int vector_registers = 16;
   bool has_fma = false;
@@ -50,8 +52,8 @@ struct Target {
 /// `host` comes first.
 const std::vector<Target>& built_in_targets();
 
-/// A built-in target, or the one in a file whose path has a slash or ends in `.json`. A CPU has a
-/// thread for each usable core. Fails on any other name.
+/// A built-in target, with any extensions as in `neon+dotprod`, or the one in a file whose path has
+/// a slash or ends in `.json`. A CPU has a thread for each usable core. Fails on any other name.
 Target target_named(std::string_view name);
 /// The names in `x86-64,avx2`. The path of a target file is one name, whatever it holds.
 std::vector<std::string> target_names_in(const std::string& list);
@@ -64,6 +66,9 @@ const Target& widest_target_within(const InstructionSet& instructions);
 inline std::string_view name_of(const InstructionSet& instructions) {
   return widest_target_within(instructions).name;
 }
+
+/// As in `avx2+avxvnni`.
+std::string name_with_extensions(const Target& target);
 
 /// Whether its code cannot even start on this machine's kind of processor.
 bool is_foreign(const Target& target);

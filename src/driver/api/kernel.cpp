@@ -22,7 +22,7 @@ std::uintptr_t bytes_of(const Tensor& tensor) {
   for (const std::int64_t extent : tensor.shape()) {
     bytes *= static_cast<std::uintptr_t>(extent);
   }
-  return bytes;
+  return packed_bytes(tensor.type(), bytes);
 }
 
 bool overlap(const Tensor& a, const Tensor& b) {

@@ -35,7 +35,8 @@ std::string under_file(const std::string& file, std::string_view message) {
 }
 
 void require_matching(const Buffer& buffer, const Tensor& tensor) {
-  if (tensor.type() == buffer.type && graph::fixed_shape(buffer.shape) == tensor.shape()) return;
+  const bool has_type = tensor.type() == buffer.type || tensor.type() == unpacked_type(buffer.type);
+  if (has_type && graph::fixed_shape(buffer.shape) == tensor.shape()) return;
   fail("{} must be {}{}, but its constant is {}{}{}", buffer.name, type_name(buffer.type),
        graph::shape_text(buffer.shape), type_name(tensor.type()), bracketed(tensor.shape()),
        graph::fixed_shape(buffer.shape) ? "" : "; fix its sizes with --size");

@@ -24,7 +24,7 @@ std::int64_t fixed_bytes(const Buffer& buffer) {
   for (const Index& extent : buffer.shape) {
     bytes *= *extent.as_constant();
   }
-  return bytes;
+  return packed_bytes(buffer.type, bytes);
 }
 
 void write_array(StagedPieces& file, std::int64_t offset, const Array& array) {

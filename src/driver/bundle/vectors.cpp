@@ -123,6 +123,8 @@ TestVector vector_from(const Library& library, const Arguments& given, bool keep
   const std::vector<Parameter>& parameters = library.program().parameters;
   TestVector vector{given.sizes};
   for (const Parameter& parameter : parameters) {
+    if (is_nibble(parameter.buffer.type))
+      fail("{} has 4 bits, as only the weights of a bundle may", in_quotes(parameter.buffer.name));
     if (parameter.role != Role::Input && parameter.role != Role::InOut) continue;
     const std::string& name = parameter.buffer.name;
     vector.patterns[name] = pattern_of(given.arrays.at(name), keeps_whole);

@@ -253,6 +253,25 @@ void Signature::shape_of(const Slot& slot, Shape sizes, std::span<std::int64_t> 
   }
 }
 
+Arguments Signature::complete(Arguments arguments, std::vector<std::int64_t> sizes) const {
+  std::vector<std::optional<Shape>> shapes(slots_.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot].role != Role::Result)
+      shapes[slot] = arguments.arrays.at(slots_[slot].name).shape();
+  }
+  solve(shapes, sizes);
+  for (std::size_t size = 0; size < sizes.size(); ++size) {
+    arguments.sizes[sizes_[size]] = sizes[size];
+  }
+  for (const Slot& slot : slots_) {
+    if (slot.role != Role::Result) continue;
+    std::vector<std::int64_t> shape(slot.dimensions.size());
+    shape_of(slot, sizes, shape);
+    arguments.arrays[slot.name] = Array(slot.type, shape);
+  }
+  return arguments;
+}
+
 std::string Signature::describe_sizes(Shape sizes) const {
   Sizes named;
   for (std::size_t size = 0; size < sizes_.size(); ++size) {

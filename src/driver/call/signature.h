@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/interpreter/arguments.h"
 #include "core/ir/program.h"
 #include "driver/call/formula.h"
 
@@ -64,6 +65,9 @@ class Signature {
 
   /// Writes a slot's dimensions to `shape`. Fails if one is negative.
   void shape_of(const Slot& slot, Shape sizes, std::span<std::int64_t> shape) const;
+
+  /// Solves the sizes that are unknown from the inputs among the arguments, and allocates results.
+  Arguments complete(Arguments arguments, std::vector<std::int64_t> sizes) const;
 
   /// `M=4, N=8`.
   std::string describe_sizes(Shape sizes) const;

@@ -194,6 +194,10 @@ class Parser {
       marks.interleave = mark_factor();
     } else if (cursor_.accept("unroll")) {
       marks.unroll = mark_factor();
+    } else if (cursor_.accept("unit")) {
+      cursor_.expect("(");
+      marks.unit = cursor_.expect_name("the name of a matrix unit");
+      cursor_.expect(")");
     } else if (cursor_.accept("grid")) {
       marks.level = GpuLevel::Grid;
     } else if (cursor_.at("block") || cursor_.at("warp")) {
@@ -201,7 +205,7 @@ class Parser {
       marks.threads = mark_factor();
     } else {
       cursor_.expected("':' or a mark", {"step", "parallel", "vector", "interleave", "unroll",
-                                         "grid", "block", "warp"});
+                                         "unit", "grid", "block", "warp"});
     }
   }
 

@@ -194,6 +194,13 @@ void Call::give(std::size_t position, const Buffer& output) {
   outputs_[position] = output;
 }
 
+Buffer Call::apply(const std::function<void(Call&)>& other, Values inputs) {
+  Call inner(graph, file_, node_, std::move(inputs), attributes_, opset);
+  other(inner);
+  consulted_.merge(inner.consulted_);
+  return inner.outputs_.at(0).value();
+}
+
 Values Call::finish() {
   for (const auto& [name, value] : attributes_) {
     if (!consulted_.contains(name)) fail("its attribute {} is not supported", in_quotes(name));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 #include <string>
 #include <string_view>
 
@@ -48,6 +49,19 @@ inline Field field_of(std::string_view message, std::uint32_t tag) {
     if (field.tag == tag) found = field;
   });
   return found;
+}
+
+/// The default domain has two spellings.
+inline std::string domain_of(const Field& field) {
+  return field.bytes == "ai.onnx" ? "" : field.text();
+}
+
+inline void add_field(std::string& message, std::uint32_t tag, std::string_view bytes) {
+  protozero::pbf_writer(message).add_bytes(tag, bytes.data(), bytes.size());
+}
+
+inline void add_field(std::string& message, std::uint32_t tag, std::int64_t number) {
+  protozero::pbf_writer(message).add_int64(tag, number);
 }
 
 }  // namespace dojo::onnx::proto

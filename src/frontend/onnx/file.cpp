@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -36,8 +37,8 @@ constexpr std::array<std::string_view, 29> kTypeNames{"undefined",
                                                       "float8e4m3fnuz",
                                                       "float8e5m2",
                                                       "float8e5m2fnuz",
-                                                      "uint4",
-                                                      "int4",
+                                                      "u4",
+                                                      "i4",
                                                       "float4e2m1",
                                                       "float8e8m0",
                                                       "uint2",
@@ -55,7 +56,7 @@ std::uint64_t bytes_of(const proto::Tensor& tensor, Type type) {
     }
     bytes *= extent;
   }
-  return static_cast<std::uint64_t>(bytes);
+  return static_cast<std::uint64_t>(packed_bytes(type, bytes));
 }
 
 [[noreturn]] void fail_for_length(const proto::Tensor& tensor, std::uint64_t needed,
@@ -68,8 +69,10 @@ Array from_numbers(const proto::Tensor& tensor, Type type, std::uint64_t count) 
   const std::size_t found = has_reals ? tensor.reals.size() : tensor.integers.size();
   if (found != count) fail_for_length(tensor, count, found, "elements");
   Array array(type, tensor.dims);
-  for (std::int64_t position = 0; position < array.count(); ++position) {
-    if (has_reals) {
+  for (std::int64_t position = 0; std::cmp_less(position, count); ++position) {
+    if (is_nibble(type)) {
+      array.data()[position] = static_cast<std::byte>(tensor.integers[position]);
+    } else if (has_reals) {
       array.set_real(position, tensor.reals[position]);
     } else if (is_float(type)) {
       const auto bits = static_cast<std::uint16_t>(tensor.integers[position]);
@@ -116,6 +119,10 @@ Type type_numbered(std::int64_t data_type) {
   const std::optional<Type> type = type_named(kTypeNames[data_type]);
   if (!type) fail("the type {} is not supported", kTypeNames[data_type]);
   return *type;
+}
+
+std::int64_t number_of_type(Type type) {
+  return std::ranges::find(kTypeNames, type_name(type)) - kTypeNames.begin();
 }
 
 File::File(Array bytes, fs::path folder)

@@ -13,6 +13,7 @@ namespace dojo::onnx {
 
 /// Fails, with its name, on a type that Dojo lacks.
 Type type_numbered(std::int64_t data_type);
+std::int64_t number_of_type(Type type);
 
 class File {
  public:

@@ -1,4 +1,5 @@
-// The operators of the default domain. Each file under operators/ imports one family.
+// Each file under operators/ imports one family of operators. Outside the default domain, an
+// operator's name starts with its domain's.
 #pragma once
 
 #include <functional>
@@ -18,6 +19,9 @@ using Operators = std::map<std::string, std::function<void(Call&)>>;
   APPLY(convolutions)                    \
   APPLY(gathers)                         \
   APPLY(losses)                          \
+  APPLY(microsoft_attention)             \
+  APPLY(microsoft_quantised)             \
+  APPLY(microsoft_transformers)          \
   APPLY(normalisations)                  \
   APPLY(pools)                           \
   APPLY(products)                        \
@@ -35,5 +39,7 @@ using Operators = std::map<std::string, std::function<void(Call&)>>;
 #define DOJO_DECLARE_FAMILY(family) void add_##family(Operators& operators);
 DOJO_EACH_OPERATOR_FAMILY(DOJO_DECLARE_FAMILY)
 #undef DOJO_DECLARE_FAMILY
+
+const Operators& all_operators();
 
 }  // namespace dojo::onnx

@@ -31,8 +31,6 @@ void add_reals(const Field& field, std::vector<double>& list) {
   }
 }
 
-std::string domain_of(const Field& field) { return field.bytes == "ai.onnx" ? "" : field.text(); }
-
 void add_opset(std::string_view message, Opsets& opsets) {
   opsets[domain_of(field_of(message, 1))] = field_of(message, 2).integer();
 }

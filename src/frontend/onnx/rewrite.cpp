@@ -1,7 +1,6 @@
 // The numbers are those of the fields in onnx.proto.
 #include "frontend/onnx/rewrite.h"
 
-#include <protozero/pbf_writer.hpp>
 #include <set>
 
 #include "frontend/onnx/fields.h"
@@ -12,16 +11,10 @@
 namespace dojo::onnx {
 namespace {
 
+using proto::add_field;
+
 /// Readers may map tensors that start on a page.
 constexpr std::size_t kDataAlignment = 4096;
-
-void add_field(std::string& message, std::uint32_t tag, std::string_view bytes) {
-  protozero::pbf_writer(message).add_bytes(tag, bytes.data(), bytes.size());
-}
-
-std::string_view bytes_in(const Array& array) {
-  return {reinterpret_cast<const char*>(array.data()), array.bytes()};
-}
 
 class ModelRewriter {
  public:
@@ -69,9 +62,9 @@ class ModelRewriter {
     const Array elements =
         changes_.contains(&tensor) ? changes_.at(&tensor) : file_.elements(tensor);
     if (tensor.is_external) {
-      store_outside(bytes_in(elements), message);
+      store_outside(elements.view(), message);
     } else {
-      add_field(message, 9, bytes_in(elements));
+      add_field(message, 9, elements.view());
     }
     return message;
   }

@@ -61,6 +61,12 @@ Buffer map_elements(Graph& graph, Type type, const std::vector<Buffer>& operands
   });
 }
 
+Buffer plus_input(Call& call, const Buffer& x, std::size_t position) {
+  if (!call.has(position)) return x;
+  return map_elements(call.graph, x.type, {x, stretched(call.graph, call.input(position), x.shape)},
+                      [](const Exprs& each) { return each[0] + each[1]; });
+}
+
 Buffer concatenated(Graph& graph, const std::vector<Buffer>& parts, std::size_t axis) {
   const Buffer& first = parts.at(0);
   for (const Buffer& part : parts) {

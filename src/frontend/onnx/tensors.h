@@ -21,6 +21,9 @@ void require_shape(Graph& graph, const Buffer& tensor, const Indices& shape);
 Buffer map_elements(Graph& graph, Type type, const std::vector<Buffer>& operands,
                     const std::function<Expr(const Exprs&)>& rule);
 
+/// Adds an input that broadcasts to `x`, if the node has it.
+Buffer plus_input(Call& call, const Buffer& x, std::size_t position);
+
 Buffer concatenated(Graph& graph, const std::vector<Buffer>& parts, std::size_t axis);
 /// As NumPy's matmul, in the type that the operands compute as, and stored as `type`.
 Buffer matrix_product(Graph& graph, const Buffer& a, const Buffer& b, Type type);

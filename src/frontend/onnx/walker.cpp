@@ -17,15 +17,8 @@ constexpr int kDeepestCall = 64;
 constexpr std::size_t kMostNodesNamed = 5;
 constexpr std::size_t kMostProblems = 100;
 
-const Operators& all_operators() {
-  static const Operators kOperators = [] {
-    Operators operators;
-#define DOJO_ADD_FAMILY(family) add_##family(operators);
-    DOJO_EACH_OPERATOR_FAMILY(DOJO_ADD_FAMILY)
-#undef DOJO_ADD_FAMILY
-    return operators;
-  }();
-  return kOperators;
+std::string kind_of(const proto::Node& node) {
+  return node.domain.empty() ? node.op_type : node.domain + '.' + node.op_type;
 }
 
 Attributes attributes_of(const proto::Node& node, const Walker::Scope& scope) {
@@ -91,14 +84,13 @@ Values Walker::walk(const proto::Graph& body, Scope& scope) {
 }
 
 void Walker::visit(const proto::Node& node, const Rounding& rounding, Scope& scope) {
+  const std::string kind = kind_of(node);
   const auto give_up = [&](const std::string& problem) {
-    const std::string kind = node.domain.empty() ? node.op_type : node.domain + '.' + node.op_type;
     if (!problem.empty()) report(printable(kind) + problem, scope.prefix + name_of(node));
     scope.failed.insert(node.outputs.begin(), node.outputs.end());
   };
-  const bool is_standard =
-      node.domain.empty() && (node.op_type == "If" || all_operators().contains(node.op_type));
-  if (!is_standard && !function_for(node)) return give_up(" is not supported");
+  const bool is_known = kind == "If" || all_operators().contains(kind);
+  if (!is_known && !function_for(node)) return give_up(" is not supported");
   try {
     const Values outputs = import_node(node, scope);
     if (outputs.size() < node.outputs.size()) fail("it has more outputs than its body gives");
@@ -124,7 +116,7 @@ Values Walker::import_node(const proto::Node& node, Scope& scope) {
   Call call(graph_, file_, node, inputs_of(node, scope), attributes_of(node, scope),
             opset_in(scope));
   graph_.start_layer(scope.prefix + name_of(node));
-  all_operators().at(node.op_type)(call);
+  all_operators().at(kind_of(node))(call);
   return call.finish();
 }
 

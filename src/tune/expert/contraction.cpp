@@ -66,7 +66,8 @@ Roles roles_of(const Nest& nest, const Shape& shape) {
   }
   for (const Operand& operand : spine.back()->operands) {
     if (!is_panel(operand, *spine.back(), shape.vector)) continue;
-    roles.panel_bytes += shape.packs ? std::max(operand.element_bytes, 4) : operand.element_bytes;
+    const bool widens = shape.packs && !spine.back()->unit;
+    roles.panel_bytes += widens ? std::max(operand.element_bytes, 4) : operand.element_bytes;
     roles.panels_are_windows &= operand.is_window;
     roles.panels_are_constant &= operand.is_constant;
   }
@@ -324,7 +325,8 @@ class Scheduler {
   Words order_of_terms() const {
     const std::vector<const Nest*>& terms = roles_.terms;
     Words order = names_of(terms);
-    if (terms.size() < 2 || std::ranges::any_of(innermost_.operands, &Operand::is_guarded))
+    if (terms.size() < 2 || innermost_.unit || has_quantised_weights() ||
+        std::ranges::any_of(innermost_.operands, &Operand::is_guarded))
       return order;
     const bool has_channels = terms.front()->extent >= 4 * terms.back()->extent;
     const bool slides =
@@ -335,8 +337,34 @@ class Scheduler {
     return order;
   }
 
+  bool has_quantised_weights() const {
+    return std::ranges::any_of(innermost_.operands, [&](const Operand& operand) {
+      return is_panel(operand, innermost_, roles_.vector->name) && operand.is_constant &&
+             operand.element_bytes == 1;
+    });
+  }
+
+  /// Quantised weights are baked as they are stored. For many rows, a panel is then widened and
+  /// scaled once, at run time. Returns the nests that do so.
+  Words dequantise_panels(const std::string& statement, const std::string& place,
+                          const Words& dimensions) {
+    const bool has_rows = trips(roles_.reusing) > kThinRows;
+    if (innermost_.unit || !has_quantised_weights() || roles_.reusing.empty() ||
+        !player_.choose_whether("widen " + name_, has_rows, 1.1)) {
+      return {};
+    }
+    Words fills;
+    player_.attempt_all([&] {
+      for (const Packed& panel : player_.play(moves::pack(statement, place, dimensions))) {
+        widen_if_narrow(player_, panel.buffer, name_);
+        fills.push_back(panel.loops.front());
+      }
+    });
+    return fills;
+  }
+
   /// With no rows to set the two sides apart, `pack` would take the whole product, and nothing
-  /// could be baked.
+  /// could be baked. A unit's panels end with its terms, which do not set them apart either.
   std::vector<Packed> pack_operands(const std::string& statement, const std::string& place,
                                     const Words& dimensions) {
     std::vector<Packed> panels;
@@ -344,12 +372,14 @@ class Scheduler {
       player_.attempt_all(
           [&] { std::ranges::move(player_.play(move), std::back_inserter(panels)); });
     };
-    if (!roles_.reusing.empty()) {
+    if (!roles_.reusing.empty() && !innermost_.unit && !has_quantised_weights()) {
       add(moves::pack(statement, place, dimensions));
       return panels;
     }
     for (const Operand& operand : innermost_.operands) {
-      if (is_panel(operand, innermost_, roles_.vector->name))
+      // A group's scale would be repeated for each of its terms.
+      const bool is_grouped = !innermost_.unit && std::isnan(operand.stride(innermost_.name));
+      if (is_panel(operand, innermost_, roles_.vector->name) && !is_grouped)
         add(moves::pack_reads(statement, operand.buffer, place, dimensions));
     }
     return panels;
@@ -361,23 +391,26 @@ class Scheduler {
     dimensions.push_back(inside_.back());
     if (holds_all_blocks) append(dimensions, names_of(roles_.blocks));
     append(dimensions, terms);
+    const std::int64_t lanes = std::ssize(dimensions);
     dimensions.push_back(shape_.vector);
+    if (innermost_.unit) dimensions.push_back(innermost_.unit_loop);
     Words statements;
-    for (const Stmt& stmt : player_.loop(innermost_.name).body) {
+    const Loop body = player_.loop(innermost_.unit ? innermost_.unit_loop : innermost_.name);
+    for (const Stmt& stmt : body.body) {
       if (const auto* assign = stmt.as<Assign>()) statements.push_back(assign->name);
     }
     Words fills;
     for (const std::string& statement : statements) {
       for (const Packed& panel : pack_operands(statement, place, dimensions)) {
         const std::int64_t length =
-            buffers_of(player_.program()).at(panel.buffer).shape.back().as_constant().value_or(0);
+            buffers_of(player_.program()).at(panel.buffer).shape[lanes].as_constant().value_or(0);
         const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
-        if (short_by > 0)
-          player_.play(moves::pad(panel.buffer, std::ssize(dimensions) - 1, short_by));
+        if (short_by > 0) player_.play(moves::pad(panel.buffer, lanes, short_by));
         if (player_.attempt(moves::bake(panel.buffer))) continue;
-        widen_if_narrow(player_, panel.buffer, name_);
+        if (!innermost_.unit) widen_if_narrow(player_, panel.buffer, name_);
         fills.push_back(panel.loops.front());
       }
+      append(fills, dequantise_panels(statement, place, dimensions));
     }
     return fills;
   }
@@ -397,8 +430,9 @@ class Scheduler {
 /// is transposed once. Returns whether there was one.
 bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
   const Roles roles = roles_of(nest, shape);
-  if (!shape.packs || !nest.shared.empty() || !roles.outer.empty() || roles.reusing.size() != 1 ||
-      roles.terms.size() != 1 || roles.vector->extent < kColumnsWorthTurning) {
+  if (!shape.packs || roles.terms.back()->unit || !nest.shared.empty() || !roles.outer.empty() ||
+      roles.reusing.size() != 1 || roles.terms.size() != 1 ||
+      roles.vector->extent < kColumnsWorthTurning) {
     return false;
   }
   const Nest& terms = *roles.terms.front();

@@ -9,7 +9,6 @@
 #include "tune/expert/lookahead.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/online.h"
-#include "tune/expert/pairs.h"
 #include "tune/expert/simplify.h"
 #include "tune/expert/stencils.h"
 #include "tune/expert/threads.h"
@@ -51,7 +50,6 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   expert::simplify_statements(player, block_loops);
   expert::tile_block_products(player);
   expert::transform_filters(player);
-  expert::pair_short_products(player);
   const auto variances = expert::split_variances(player);
   for (const expert::OnlinePass& pass : passes) {
     expert::open_online_pass(player, pass);

@@ -23,11 +23,10 @@ constexpr int kMostPointsByRule = 6;
 /// Bringing a weight from memory takes as long as this many vectors of multiply-adds.
 constexpr double kCostOfFetchingAWeight = 1.25;
 
-/// Whether the filter can be transformed at build time, and stays as wide as it is.
+/// Whether the filter can be transformed at build time.
 bool is_baked(const Player& player, const Correlation& found) {
   const auto* filter = found.filter.as<Load>();
-  return filter && filter->stored == found.filter.type() &&
-         constant_work_of(player.program()).arrays.contains(filter->access.buffer);
+  return filter && constant_work_of(player.program()).arrays.contains(filter->access.buffer);
 }
 
 /// The time with the identity over the time without.

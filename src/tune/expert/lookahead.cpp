@@ -104,7 +104,8 @@ class PrefetchPlanner {
     while (level > 0 && is_lone(level - 1))
       --level;
     if (level == 0 || tiles < 2) return std::nullopt;
-    const double width = player_.loop(tile_.vector).marks.vector;
+    const MatrixUnit* unit = unit_named(player_.loop(use_.ranges.back().name).marks.unit);
+    const double width = player_.loop(tile_.vector).marks.vector * (unit ? unit->terms : 1);
     const auto step = static_cast<int>(std::ceil(width / tiles));
     return Fetch{"trickle",
                  moves::trickle(statement_, buffer_.name, use_.ranges[level - 1].name, step),

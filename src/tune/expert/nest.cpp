@@ -102,6 +102,10 @@ class Describer {
     nest.is_free = is_plain && !carried_conflict(setting, loop);
     nest.can_vectorise = is_plain && !has_marks(loop.body) && !vector_conflict(setting, loop);
 
+    if (const Loop* terms = only_loop(loop.body); terms && !terms->marks.unit.empty()) {
+      add_unit(nest, *terms, outside.inside(loop.range));
+      return nest;
+    }
     nest.holds_only_a_loop = only_loop(loop.body) != nullptr;
     nest.ends_inner =
         nest.holds_only_a_loop && depends_on(only_loop(loop.body)->range.stop, nest.name);
@@ -122,6 +126,22 @@ class Describer {
   }
 
  private:
+  void add_unit(Nest& nest, const Loop& terms, const Facts& facts) {
+    nest.unit_loop = terms.range.name;
+    nest.unit = unit_named(terms.marks.unit);
+    add_statements(nest, terms.body, facts.inside(terms.range));
+    for (Operand& operand : nest.operands) {
+      if (!operand.uses(nest.unit_loop)) continue;
+      // Until it is packed, a group that is not in one piece would have to be gathered.
+      const double group = operand.stride(nest.unit_loop) == 1 ? nest.unit->terms : std::nan("");
+      operand.strides.erase(nest.unit_loop);
+      operand.element_bytes *= nest.unit->terms;
+      for (auto& [loop, stride] : operand.strides) {
+        stride /= group;
+      }
+    }
+  }
+
   void add_statements(Nest& nest, const Block& direct, const Facts& facts) {
     for (const Stmt& stmt : direct) {
       const auto* assign = stmt.as<Assign>();

@@ -61,9 +61,15 @@ struct Nest {
   /// The outer scalars or elements that each iteration accumulates into, and one such statement.
   int accumulators = 0;
   std::string accumulating;
+  /// The loop that a matrix unit does, if that is all its body. It counts as one statement, and
+  /// each group of terms as one element.
+  std::string unit_loop;
+  const MatrixUnit* unit = nullptr;
   std::vector<Nest> inner;
   /// For the top loop of a nest: the free loops around it and its neighbours, outermost first.
   std::vector<SharedLoop> shared;
+
+  int terms_in_step() const { return unit ? unit->terms : 1; }
 };
 
 Nest describe(const Player& player, const std::string& loop, const Words& shared = {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
+#include "tune/expert/units.h"
 
 namespace dojo::expert {
 namespace {
@@ -39,9 +40,11 @@ std::string merge_downward(Player& player, std::string name) {
 
 bool merge_one_pair(Player& player, const std::string& statement) {
   Words outer_indices;
+  const Names kept = terms_of_units(player, player.assign(statement));
   for_each_expr(player.assign(statement).value, [&](const Expr& part) {
     const auto* reduction = part.as<Reduce>();
     for (std::size_t outer = 0; reduction && outer + 1 < reduction->ranges.size(); ++outer) {
+      if (kept.contains(reduction->ranges[outer + 1].name)) continue;
       outer_indices.push_back(reduction->ranges[outer].name);
     }
   });

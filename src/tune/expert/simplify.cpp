@@ -8,6 +8,7 @@
 #include "core/moves/windows.h"
 #include "tune/expert/closing.h"
 #include "tune/expert/repairs.h"
+#include "tune/expert/units.h"
 
 namespace dojo::expert {
 namespace {
@@ -282,6 +283,8 @@ double likely_uses(const Player& player, const std::vector<Range>& ranges, const
 void simplify_statements(Player& player, const Names& kept_loops) {
   inline_temporaries(player, false);
   if (close_loops_of_products(player, kept_loops)) inline_temporaries(player, false);
+  // It stores a window's border in the unit's own type, and so comes before any other is stored.
+  group_terms_for_units(player);
   // The threads of a tile share its operands only if their loops have the same bounds.
   const bool is_gpu = player.target().is_gpu();
   if (!is_gpu) skip_masked_work(player);

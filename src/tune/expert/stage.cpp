@@ -7,6 +7,7 @@
 #include "tune/expert/contraction.h"
 #include "tune/expert/order.h"
 #include "tune/expert/shape_choice.h"
+#include "tune/expert/units.h"
 
 namespace dojo::expert {
 namespace {
@@ -93,7 +94,7 @@ Stage plan_stage(const Player& player, const std::string& statement) {
     stage.panel_bytes = all_panel_bytes(nest, shape);
   }
   if (const auto terms = terms_per_block(trial, nest, shape)) {
-    stage.blocking = blocking_for(player, stage.statement, *terms);
+    stage.blocking = blocking_for(player, stage.statement, *terms * innermost.terms_in_step());
   }
   return stage;
 }
@@ -103,6 +104,7 @@ Words open_stage(Player& player, const Stage& stage) {
   Words made;
   const auto open_in_blocks = [&] { made = player.play(moves::open(name, *stage.blocking)); };
   if (!stage.blocking || !player.attempt_all(open_in_blocks)) made = player.play(moves::open(name));
+  if (!terms_of_units(player, stage.statement).empty()) tensorise_loops(player, made);
   made.resize(stage.statement.ranges.size());
   return made;
 }

@@ -19,7 +19,7 @@ constexpr const char* kItself = "itself";
 constexpr const char* kMerged = "merged";
 constexpr const char* kInner = "inner";
 
-struct Load {
+struct Workload {
   double assignments = 0;
   /// It depends on a size that could be anything.
   bool is_guess = false;
@@ -28,8 +28,8 @@ struct Load {
 /// In assignments to single elements, of which a core makes several in a cycle.
 double worth_threads(const Target& target) { return 8 * target.costs.waking_threads; }
 
-Load load_of(const Player& player, const std::string& loop) {
-  Load load;
+Workload load_of(const Player& player, const std::string& loop) {
+  Workload load;
   const std::vector<Range> outer = player.facts_at(loop).ranges();
   for (const Use& use : uses_in({Stmt::make(player.loop(loop))})) {
     std::vector<Range> ranges = outer;
@@ -116,7 +116,7 @@ Words ways_by_rule(const Player& player, const std::string& name) {
 
 /// The ways that might also work, with what they would cost beside sharing the work evenly.
 std::vector<Alternative> other_ways(const Player& player, const std::string& name,
-                                    const Load& load) {
+                                    const Workload& load) {
   const Loop loop = player.loop(name);
   const double extent = player.likely_extent(loop.range, player.facts_at(name).ranges());
   std::vector<Alternative> ways{{kItself, 1 / balance_of(player, name)}};
@@ -129,7 +129,7 @@ std::vector<Alternative> other_ways(const Player& player, const std::string& nam
 }
 
 /// Near the limit it is a matter of how quickly this machine wakes its threads.
-bool is_worth_threads(const Player& player, const std::string& name, const Load& load) {
+bool is_worth_threads(const Player& player, const std::string& name, const Workload& load) {
   const double excess = load.assignments / worth_threads(player.target());
   if (load.is_guess || excess < 1 / kDoubtOfWorth || excess > kDoubtOfWorth) {
     return load.is_guess || excess >= 1;
@@ -139,7 +139,7 @@ bool is_worth_threads(const Player& player, const std::string& name, const Load&
 }
 
 bool share_nest(Player& player, const std::string& name) {
-  const Load load = load_of(player, name);
+  const Workload load = load_of(player, name);
   if (!is_worth_threads(player, name, load)) return false;
   const Player before = player;
   const Words ways = ways_by_rule(player, name);

@@ -18,6 +18,8 @@ constexpr double kPageBytes = 4096;
 constexpr double kPackedVector = 4;
 /// A vector from a second cache that is also taking in weights.
 constexpr double kBesideFetches = 1;
+/// A unit's group of terms that cannot be broadcast as it lies.
+constexpr double kAssembledTerms = 4;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 /// How many iterations of the loops around a statement run in step.
@@ -132,6 +134,7 @@ class TileCostModel {
   int registers_needed(const Nest& loop, const InStep& step) const {
     if (loop.accumulators == 0 || !loop.inner.empty() || step.tile() == 1) return 0;
     int needed = (loop.accumulators * step.tile()) + (target_.has_fma ? 1 : 2);
+    if (loop.unit && target_.has_fma) needed += loop.unit->scratch_registers;
     for (const Operand& operand : loop.operands) {
       // Copies come one after another, so what differs with each passes through one register.
       const int count = distinct(operand, step);
@@ -146,6 +149,8 @@ class TileCostModel {
   double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
     const double plain = operand.is_store ? target_.costs.store : load();
     if (step.registers > 0 && !is_in_lanes(operand, step)) {
+      const bool is_one_word = operand.element_bytes == 4 && !std::isnan(operand.stride(loop.name));
+      if (loop.unit && !is_one_word) return kAssembledTerms;
       const bool leaps =
           std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
           is_far(operand);

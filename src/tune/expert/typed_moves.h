@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/moves/kinds.h"
+#include "core/target/units.h"
 
 namespace dojo::expert {
 
@@ -156,8 +157,16 @@ inline Typed<std::vector<Packed>> pack_reads(const std::string& statement, const
 inline Typed<Words> pad(const std::string& temporary, std::int64_t dimension, std::int64_t extra) {
   return {written(kPad, temporary, dimension, extra)};
 }
-inline Typed<Words> pair(const std::string& statement, const std::string& index) {
-  return {written(kPair, statement, index)};
+inline Typed<Words> group_terms(const std::string& statement, const std::string& index,
+                                const MatrixUnit& unit) {
+  return {written(kGroupTerms, statement, index, std::string(unit.name))};
+}
+inline Typed<Words> take_out_zero_point(const std::string& statement, const std::string& array,
+                                        Type type) {
+  return {written(kTakeOutZeroPoint, statement, array, std::string(type_name(type)))};
+}
+inline Typed<Words> tensorise(const std::string& loop, const MatrixUnit& unit) {
+  return {written(kTensorise, loop, std::string(unit.name))};
 }
 inline Typed<Words> parallel(const std::string& loop) { return {written(kParallel, loop)}; }
 /// Gives the second loop.

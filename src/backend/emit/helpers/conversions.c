@@ -49,6 +49,10 @@ $C $name($S a) {
   return dojo_convert_$T_$C(dojo_cast_$C_f64$x(exact));
   //@when float
   return dojo_cast_$T_$S(a);
+  //@when narrow unsigned from:float
+  /* The first step also takes NaN to 0. */
+  a = dojo_smaller_$S(dojo_larger_$S(dojo_splat_$S(0), a), dojo_splat_$S($highest));
+  return dojo_cast_$C_$S(a);
   //@when narrow from:float
   a = dojo_select_$S(dojo_is_nan_$S(a), dojo_splat_$S(0), a);
   a = dojo_smaller_$S(dojo_larger_$S(a, dojo_splat_$S($lowest)), dojo_splat_$S($highest));
@@ -124,6 +128,10 @@ $C $name($T a) {
 
 //@helper narrow
 $T $name($C a) {
+  //@when avx2 full bytes1
+  const $C low_bytes = {0x0C080400, 0, 0, 0, 0x0C080400}, halves = {0, 4};
+  __asm__("vpshufb %1, %0, %0\n\tvpermd %0, %2, %0" : "+&x"(a) : "xm"(low_bytes), "x"(halves));
+  return ($T)((i64x4)a)[0];
   //@when bytes1
   return __builtin_convertvector(__builtin_convertvector(a, i16$x), $T);
   //@else

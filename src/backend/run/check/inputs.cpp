@@ -23,7 +23,7 @@ void fill_periodic(const Array& array, Draw draw) {
   for (std::int64_t position = 0; position < drawn; ++position) {
     draw(position);
   }
-  const std::size_t period = kPeriod * byte_size(array.type());
+  const std::size_t period = kPeriod * bit_size(array.type()) / 8;
   for (std::size_t offset = period; offset < array.bytes(); offset += period) {
     std::memcpy(array.data() + offset, array.data(), std::min(period, array.bytes() - offset));
   }
@@ -98,7 +98,7 @@ void fill_reals(const Array& array, const std::string& name, Spread spread, cons
 void fill_integers(const Array& array, const std::string& name, Spread spread, const Needs& needs,
                    Random& random) {
   const Type type = array.type();
-  const int width = 8 * byte_size(type);
+  const int width = bit_size(type);
   const bool positive = needs.positive.contains(name);
   fill_periodic(array, [&](std::int64_t position) {
     std::int64_t value = wrap_integer(static_cast<std::int64_t>(random.bits()), type);

@@ -62,6 +62,14 @@ void fill_with_nan(const Array& array) {
 }
 
 void for_each_holding(Poison poison, const Array& array, const PositionVisitor& visit) {
+  if (is_nibble(array.type())) {
+    const std::uint8_t pair = byte_of(poison, array.type());
+    for (std::int64_t position = 0; position < array.count(); ++position) {
+      if (array.integer(position) == wrap_integer(pair >> (4 * (position % 2)), array.type()))
+        visit(position);
+    }
+    return;
+  }
   constexpr std::uint64_t kEveryByte = 0x0101010101010101;
   for_each_match(array, ~std::uint64_t{0}, kEveryByte * byte_of(poison, array.type()), visit);
 }

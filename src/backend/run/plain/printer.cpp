@@ -131,15 +131,19 @@ class StatementPrinter {
 
   std::string write(const Assign& assign, const std::string& position, const std::string& value) {
     const Type stored = buffers_.at(assign.target.buffer).type;
-    const std::string element = values_.buffer(assign.target.buffer) + "[at]";
+    const std::string element = values_.element(assign.target.buffer, "at", stored);
     std::string result = "value";
     if (assign.accumulate) {
       result = values_.operation(combiner(*assign.accumulate), assign.value.type(),
                                  ValuePrinter::loaded(element, stored), result);
     }
-    return fmt::format("{{const i64 at={};const {} value={};{}={};}}\n", position,
-                       value_type(stored), value, element,
-                       ValuePrinter::for_storing(result, stored));
+    result = ValuePrinter::for_storing(result, stored);
+    const std::string store =
+        is_nibble(stored)
+            ? fmt::format("set_nibble({},at,{})", values_.buffer(assign.target.buffer), result)
+            : element + '=' + result;
+    return fmt::format("{{const i64 at={};const {} value={};{};}}\n", position, value_type(stored),
+                       value, store);
   }
 
   /// Slot 0 holds the writes that wait.

@@ -16,6 +16,13 @@ typedef double f64;
 #define INLINE static inline __attribute__((always_inline))
 #define LANES 256
 
+INLINE i64 as_u4(i64 value) { return value & 15; }
+INLINE i64 as_i4(i64 value) { return ((value & 15) ^ 8) - 8; }
+INLINE i64 nibble_at(const void* array, i64 at) { return ((const u8*)array)[at / 2] >> at % 2 * 4; }
+INLINE void set_nibble(void* array, i64 at, i64 value) {
+  ((u8*)array)[at / 2] ^= ((nibble_at(array, at) ^ value) & 15) << at % 2 * 4;
+}
+
 static const struct PlainHost* host;
 static u64 random_state;
 static jmp_buf exit_point;

@@ -74,7 +74,7 @@ bool is_half(Type type) { return type == Type::F16 || type == Type::BF16; }
 
 std::string stored_type(Type type) {
   if (type == Type::Bool) return "u8";
-  return is_half(type) ? "u16" : std::string(type_name(type));
+  return is_half(type) ? "u16" : std::string(type_name(unpacked_type(type)));
 }
 
 std::string value_type(Type type) {
@@ -142,7 +142,14 @@ std::string ValuePrinter::loaded(const std::string& element, Type stored) {
 
 std::string ValuePrinter::for_storing(const std::string& value, Type stored) {
   if (is_half(stored)) return fmt::format("host->to_{}({})", type_name(stored), value);
+  if (is_nibble(stored)) return fmt::format("as_{}({})", type_name(stored), value);
   return fmt::format("({})({})", stored_type(stored), value);
+}
+
+std::string ValuePrinter::element(const std::string& array, const std::string& at, Type stored) {
+  if (is_nibble(stored))
+    return fmt::format("as_{}(nibble_at({},{}))", type_name(stored), buffer(array), at);
+  return fmt::format("{}[{}]", buffer(array), at);
 }
 
 std::string ValuePrinter::value(const Expr& expr) {
@@ -194,8 +201,7 @@ std::string ValuePrinter::node(const Constant& constant, Type type) const {
 std::string ValuePrinter::node(const IndexValue& node, Type /*type*/) { return index(node.index); }
 
 std::string ValuePrinter::node(const Load& load, Type /*type*/) {
-  return loaded(fmt::format("{}[{}]", buffer(load.access.buffer), position(load.access)),
-                load.stored);
+  return loaded(element(load.access.buffer, position(load.access), load.stored), load.stored);
 }
 
 std::string ValuePrinter::node(const Cast& cast, Type /*type*/) {

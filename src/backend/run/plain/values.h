@@ -31,6 +31,7 @@ class ValuePrinter {
   std::string loops(const std::vector<Range>& ranges, const std::string& body,
                     const std::string& pragma = "");
 
+  std::string element(const std::string& array, const std::string& at, Type stored);
   static std::string loaded(const std::string& element, Type stored);
   static std::string for_storing(const std::string& value, Type stored);
 

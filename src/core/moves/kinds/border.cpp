@@ -5,20 +5,13 @@
 //
 //     x.bordered[u] = x[u - 1] if 0 <= u - 1 < N else 0
 //     y[i] = sum[r](x.bordered[i + r] * w[r])
-#include <algorithm>
-
+#include "core/analysis/value_limits.h"
 #include "core/moves/build.h"
 #include "core/moves/kinds.h"
+#include "core/moves/windowed_operand.h"
 
 namespace dojo {
 namespace {
-
-/// A value restated over the dimensions of the one array that it reads.
-struct Restated {
-  Expr value;
-  std::vector<Range> ranges;
-  std::vector<Index> subscripts;
-};
 
 std::optional<Access> only_access(const Expr& value) {
   std::vector<Use> uses = uses_in({assign("", {}, value, {})});
@@ -50,42 +43,21 @@ class Borderer {
   const Block& statements() const { return statements_; }
 
  private:
-  std::optional<Restated> restate(const Expr& value, const std::vector<Range>& ranges) const {
+  std::optional<WindowedOperand> restate(const Expr& value,
+                                         const std::vector<Range>& ranges) const {
     const auto access = only_access(value);
     if (!access) return std::nullopt;
-    const Facts inside = outside_.inside(ranges);
-    const Names indices = names_of(ranges);
-    Names taken = names_;
-    Restated result{value};
-    Substitution solved;
-    bool slides = false;
-    for (const Index& subscript : access->subscripts) {
-      const auto walks = [&](const Range& range) { return depends_on(subscript, range.name); };
-      const auto is_solvable = [&](const Range& range) {
-        return stride_of(subscript, range.name) == 1;
-      };
-      if (std::ranges::none_of(ranges, walks)) continue;
-      slides = slides || std::ranges::count_if(ranges, walks) > 1;
-      const auto unit = std::ranges::find_if(ranges, is_solvable);
-      const auto low = inside.lower_bound(subscript, indices);
-      const auto high = inside.upper_bound(subscript, indices);
-      if (unit == ranges.end() || !low || !high || solved.contains(unit->name)) return std::nullopt;
-      result.ranges.push_back({claim_name("d", taken), 0, *high - *low + 1});
-      result.subscripts.push_back(subscript - *low);
-      solved[unit->name] = index_of(result.ranges.back()) + *low - (subscript - index_of(*unit));
-    }
-    result.value = substitute(value, solved);
-    const Facts everywhere = outside_.inside(result.ranges);
-    if (!slides || intersects(variables_of(result.value), indices) ||
-        !can_speculate(result.value, everywhere, buffers_of(turn_.program()))) {
-      return std::nullopt;
-    }
-    return result;
+    auto restated = restate_window(value, *access, ranges, outside_, names_);
+    const bool is_safe =
+        restated && can_speculate(restated->value, outside_.inside(restated->ranges),
+                                  buffers_of(turn_.program()));
+    return is_safe ? restated : std::nullopt;
   }
 
-  Expr store(const Restated& restated) {
+  Expr store(const WindowedOperand& restated) {
     Buffer buffer{turn_.fresh(only_access(restated.value)->buffer + ".bordered"),
                   restated.value.type()};
+    if (buffer.type == Type::I32) buffer.type = limits_of_value(restated.value).narrowest_type();
     std::vector<Index> subscripts;
     for (const Range& range : restated.ranges) {
       buffer.shape.push_back(range.stop);

@@ -231,7 +231,7 @@ Progress progress_in(const Turn& turn, std::span<const Range> ranges, const Fact
     const Marks marks = find_loop(turn.program().body, range.name)->stmt().as<Loop>()->marks;
     const std::int64_t group = std::max(marks.vector, marks.interleave);
     const Index trips = ceil_div(most_trips(turn, range, inside), group);
-    if (trips == 1) continue;
+    if (trips == 1 || !marks.unit.empty()) continue;
     progress.done =
         (progress.done * trips) + floor_div(index_of(range) - range.start, group * range.step);
     progress.all = progress.all * trips;

@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
+#include "core/moves/integer_products.h"
 #include "core/moves/kinds.h"
-#include "core/moves/short_products.h"
 
 namespace dojo {
 namespace {
@@ -19,7 +19,7 @@ class Pairer {
  public:
   Pairer(Turn& turn, const Site& site, const Reduce& sum)
       : turn_(turn),
-        location_(site.stmt().location()),
+        site_(site),
         outside_(site.facts(turn.program())),
         ranges_(site.stmt().as<Assign>()->ranges),
         terms_(*std::ranges::find(sum.ranges, turn.word(1), &Range::name)),
@@ -41,23 +41,6 @@ class Pairer {
   const Block& statements() const { return statements_; }
 
  private:
-  /// The factor's indices, in the order in which they lie in memory.
-  std::vector<Range> ranges_of(const Expr& factor) const {
-    std::vector<Range> used;
-    const auto add = [&](const auto& user) {
-      for (const Range& range : ranges_) {
-        if (depends_on(user, range.name) && std::ranges::count(used, range) == 0)
-          used.push_back(range);
-      }
-    };
-    for_each_expr(factor, [&](const Expr& part) {
-      if (!part.as<Load>()) return;
-      std::ranges::for_each(part.as<Load>()->access.subscripts, add);
-    });
-    add(factor);
-    return used;
-  }
-
   Expr both_halves(const Expr& factor) const {
     const auto number = [](std::int64_t value) { return integer_constant(value, Type::I32); };
     const Index first = terms_.start + (index_of(pairs_) * 2);
@@ -72,25 +55,14 @@ class Pairer {
   }
 
   Expr store(const Expr& factor) {
-    const std::vector<Range> ranges = ranges_of(factor);
-    const Expr value = both_halves(factor);
-    const Facts inside = outside_.inside(ranges);
-    if (!can_speculate(value, inside, buffers_of(turn_.program()))) {
-      turn_.refuse("a factor is not known to be in bounds throughout its ranges");
-    }
-    Buffer buffer{turn_.fresh(*buffers_read(factor).begin() + ".pairs"), Type::I32};
-    std::vector<Index> subscripts;
-    for (const Range& range : ranges) {
-      buffer.shape.push_back(range.extent());
-      subscripts.push_back(index_of(range) - range.start);
-    }
-    const Assign fill{buffer.name, ranges, element(buffer, subscripts), std::nullopt, value};
-    append(statements_, {declare(buffer, location_), Stmt::make(fill, location_)});
-    return read(buffer, subscripts);
+    const std::vector<Range> ranges = ranges_used_by(factor, ranges_);
+    const Buffer pairs = store_over(turn_, site_, *buffers_read(factor).begin() + ".pairs",
+                                    Type::I32, ranges, both_halves(factor), statements_);
+    return read(pairs, places_in(ranges));
   }
 
   Turn& turn_;
-  Location location_;
+  const Site& site_;
   Facts outside_;
   /// The statement's and the sum's, with the pairs in place of the terms.
   std::vector<Range> ranges_;
@@ -102,12 +74,12 @@ class Pairer {
 Program pair(Turn& turn) {
   const Site site = turn.assign(0);
   Assign statement = *site.stmt().as<Assign>();
-  const std::optional<Expr> sum = find_short_products(statement, turn.word(1));
-  if (!sum)
+  const std::optional<Contraction> product = find_short_products(statement, turn.word(1));
+  if (!product)
     turn.refuse("it has no i32 sum over {} of factors that are known to fit 16 bits", turn.word(1));
-  Pairer pairer(turn, site, *sum->as<Reduce>());
-  statement.value =
-      with_reduction_replaced(statement.value, *sum, pairer.paired(*sum->as<Reduce>()));
+  const Reduce& sum = *product->sum.as<Reduce>();
+  Pairer pairer(turn, site, sum);
+  statement.value = with_reduction_replaced(statement.value, product->sum, pairer.paired(sum));
   Block block = pairer.statements();
   block.push_back(at(site, statement));
   return replace(turn.program(), site, block);

@@ -41,7 +41,7 @@ void import_mod(Call& call) {
 
 void import_bit_shift(Call& call) {
   const bool is_left = call.choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
-  const double bits = 8.0 * byte_size(call.input(0).type);
+  const double bits = bit_size(call.input(0).type);
   join_elements(call, {}, [&](const Expr& a, const Expr& b) {
     const Expr emptied =
         is_left ? number(0, a.type()) : choose(less(a, 0), number(-1, a.type()), 0);
@@ -145,7 +145,7 @@ void import_cast(Call& call, Type type) {
 void import_bit_cast(Call& call) {
   const Type from = call.input(0).type;
   const Type to = type_numbered(call.integer("to"));
-  if (byte_size(from) != byte_size(to) || is_float(from) || !is_integer(to)) {
+  if (bit_size(from) != bit_size(to) || is_float(from) || !is_integer(to)) {
     fail("reading the bits of {} as {} is not supported", type_name(from), type_name(to));
   }
   call.give(converted(call.graph, call.input(0), to));

@@ -1,21 +1,10 @@
+#include "frontend/onnx/heads.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/tensors.h"
 
 namespace dojo::onnx {
 namespace {
-
-/// `[batch, time, heads * width]` as `[batch, heads, time, width]`.
-Buffer with_heads_apart(Graph& graph, const Buffer& x, const Index& heads) {
-  const Indices shape{x.shape.at(0), x.shape.at(1), heads,
-                      exact_share(graph, x.shape.at(2), heads)};
-  return transposed(graph, graph.reshape(x, shape), {0, 2, 1, 3});
-}
-
-Buffer with_heads_joined(Graph& graph, const Buffer& x) {
-  return graph.reshape(transposed(graph, x, {0, 2, 1, 3}),
-                       {x.shape[0], x.shape[2], x.shape[1] * x.shape[3]});
-}
 
 class AttentionImporter {
  public:
@@ -150,28 +139,18 @@ void import_rotary_embedding(Call& call) {
                                               positive(call.integer("num_heads"), "num_heads"))
                            : call.input(0, 4);
   const std::int64_t written = call.integer("rotary_embedding_dim", 0);
-  const Index turned = written == 0 ? x.shape[3] : Index(written);
-  const Index half = exact_share(graph, turned, 2);
-  const bool interleaves = call.flag("interleaved");
-  const Buffer result = graph.define(x.type, x.shape, [&](const Indices& at) {
-    const Index pair = interleaves ? floor_div(at[3], Index(2)) : floor_mod(at[3], half);
-    const auto table = [&](std::size_t position) {
-      if (!call.has(3)) {
-        const Buffer& rows = call.input(position, 3);
-        return read_broadcast(stretched(graph, rows, {x.shape[0], x.shape[2], rows.shape[2]}),
-                              {at[0], at[2], pair});
-      }
-      const Buffer places = stretched(graph, call.input(3), {x.shape[0], x.shape[2]});
-      const Index row = to_index(cast(Type::I64, read_broadcast(places, {at[0], at[2]})));
-      return read(call.input(position, 2), {row, pair});
-    };
-    const Expr first = read(x, replaced(at, 3, interleaves ? pair * 2 : pair));
-    const Expr second = read(x, replaced(at, 3, interleaves ? (pair * 2) + 1 : pair + half));
-    const Expr is_first = interleaves ? same(floor_mod(at[3], Index(2)), 0) : below(at[3], half);
-    const Expr rotated = choose(is_first, (first * table(1)) - (second * table(2)),
-                                (first * table(2)) + (second * table(1)));
-    return choose(below(at[3], turned), rotated, read(x, at));
-  });
+  const auto table = [&](bool is_sine, const Indices& at) {
+    const std::size_t position = is_sine ? 2 : 1;
+    if (!call.has(3)) {
+      const Buffer& rows = call.input(position, 3);
+      return read_broadcast(stretched(graph, rows, {x.shape[0], x.shape[2], rows.shape[2]}), at);
+    }
+    const Buffer places = stretched(graph, call.input(3), {x.shape[0], x.shape[2]});
+    const Index row = to_index(cast(Type::I64, read_broadcast(places, {at[0], at[1]})));
+    return read(call.input(position, 2), {row, at[2]});
+  };
+  const Buffer result = rotated(graph, x, written == 0 ? x.shape[3] : Index(written),
+                                call.flag("interleaved"), table);
   call.give(is_flat ? with_heads_joined(graph, result) : result);
 }
 

@@ -1,21 +1,18 @@
 #include "frontend/onnx/operators.h"
+#include "frontend/onnx/quantised.h"
 #include "frontend/onnx/windows.h"
 
 namespace dojo::onnx {
 namespace {
 
-/// Scales and zero points differ from layer to layer, so they stay out of the code.
-Buffer kept_out_of_code(Call& call, std::size_t position) {
-  const Buffer& input = call.input(position);
-  const auto* stored = call.graph.node(input.name).as<Stored>();
-  return stored ? call.graph.add_stored(stored->data, /*is_opaque=*/true) : input;
-}
+constexpr std::size_t kZeroPoint = 2;
 
 /// A scale or zero point for the whole of `x`, for each position along an axis, or for each block.
 ElementRule quantisation_parameter(Call& call, std::size_t position, const Buffer& x) {
   const std::int64_t written_axis = call.integer("axis", 1);
   const std::int64_t block = call.integer("block_size", 0);
-  if (!call.has(position)) return [](const Indices&) { return number(0, Type::I32); };
+  if (position == kZeroPoint && !has_zero_point(call, position))
+    return [](const Indices&) { return number(0, Type::I32); };
   const Buffer values = kept_out_of_code(call, position);
   if (product_of(values.shape) == 1)
     return [=](const Indices&) { return read(values, Indices(values.shape.size())); };
@@ -31,11 +28,6 @@ ElementRule quantisation_parameter(Call& call, std::size_t position, const Buffe
   };
 }
 
-Expr quantised(const Expr& scaled, const Expr& zero_point, Type type) {
-  if (!is_integer(type)) fail("it cannot quantise to {}", type_name(type));
-  return cast(type, unary(Op::Round, scaled) + cast(scaled.type(), zero_point));
-}
-
 Type type_attribute(Call& call, const char* name, Type absent) {
   const std::int64_t written = call.integer(name, 0);
   return written == 0 ? absent : type_numbered(written);
@@ -48,7 +40,7 @@ void import_quantise(Call& call) {
       type_attribute(call, "output_dtype", call.has(2) ? call.input(2).type : Type::U8);
   const Type precision = type_attribute(call, "precision", call.input(1).type);
   const ElementRule scale = quantisation_parameter(call, 1, x);
-  const ElementRule zero_point = quantisation_parameter(call, 2, x);
+  const ElementRule zero_point = quantisation_parameter(call, kZeroPoint, x);
   call.give(type, x.shape, [&](const Indices& at) {
     const Expr scaled = cast(precision, cast(precision, read(x, at)) / cast(precision, scale(at)));
     return quantised(scaled, zero_point(at), type);
@@ -58,7 +50,7 @@ void import_quantise(Call& call) {
 void import_dequantise(Call& call) {
   const Buffer& x = call.input(0);
   const ElementRule scale = quantisation_parameter(call, 1, x);
-  const ElementRule zero_point = quantisation_parameter(call, 2, x);
+  const ElementRule zero_point = quantisation_parameter(call, kZeroPoint, x);
   call.give(type_attribute(call, "output_dtype", call.input(1).type), x.shape,
             [&](const Indices& at) {
               return cast(scale(at).type(), read(x, at) - zero_point(at)) * scale(at);
@@ -66,46 +58,10 @@ void import_dequantise(Call& call) {
 }
 
 void import_dynamic_quantise(Call& call) {
-  Graph& graph = call.graph;
-  const Buffer& x = call.input(0);
-  const auto extreme = [&](Reduction reduction) {
-    const Buffer found =
-        graph.reshape(reduced(graph, reduction, x, axes_from(0, x.shape.size())), {});
-    return binary(combiner(reduction), read(found), 0);
-  };
-  const Expr low = extreme(Reduction::Min);
-  const Expr high = extreme(Reduction::Max);
-  const Buffer scale = graph.define(Type::F32, {}, [&](const Indices&) {
-    return choose(equal(low, high), 1, (high - low) / 255);
-  });
-  const Buffer zero_point = graph.define(Type::U8, {}, [&](const Indices&) {
-    return cast(Type::U8, unary(Op::Round, -low / read(scale)));
-  });
-  call.give(Type::U8, x.shape, [&](const Indices& at) {
-    return quantised(read(x, at) / read(scale), read(zero_point), Type::U8);
-  });
+  const auto [values, scale, zero_point] = quantised_dynamically(call.graph, call.input(0));
+  call.give(values);
   call.give(scale);
   call.give(zero_point);
-}
-
-/// An input shaped to broadcast against a tensor of `rank` dimensions. A vector lies along `axis`.
-Buffer along_axis(Call& call, std::size_t position, std::size_t axis, std::size_t rank) {
-  const Buffer values = kept_out_of_code(call, position);
-  if (product_of(values.shape) == 1) return call.graph.reshape(values, {});
-  if (values.shape.size() != 1) return values;
-  return call.graph.reshape(values, replaced(Indices(rank, 1), axis, values.shape[0]));
-}
-
-/// An input less its zero point, which always fits 16 bits.
-Buffer centred(Call& call, std::size_t position, std::size_t zero_point, std::size_t axis) {
-  const Buffer& x = call.input(position);
-  if (byte_size(x.type) != 1 || !is_integer(x.type))
-    fail("it multiplies {}, not 8-bit integers", type_name(x.type));
-  if (!call.has(zero_point)) return x;
-  const Buffer zero =
-      stretched(call.graph, along_axis(call, zero_point, axis, x.shape.size()), x.shape);
-  return map_elements(call.graph, Type::I16, {x, zero},
-                      [](const Exprs& each) { return each[0] - each[1]; });
 }
 
 /// The positions of an operand, its scale and its zero point follow one another.
@@ -122,15 +78,15 @@ Buffer requantised(Call& call, const Buffer& sums, std::size_t first_axis,
 }
 
 Buffer integer_product(Call& call, std::size_t b, std::size_t a_zero, std::size_t b_zero) {
-  const Buffer left = centred(call, 0, a_zero, call.input(0).shape.size() - 2);
-  const Buffer right = centred(call, b, b_zero, call.input(b).shape.size() - 1);
+  const Buffer left = centred(call, call.input(0), a_zero, call.input(0).shape.size() - 2);
+  const Buffer right = centred(call, call.input(b), b_zero, call.input(b).shape.size() - 1);
   return matrix_product(call.graph, left, right, Type::I32);
 }
 
 Buffer integer_convolution(Call& call, std::size_t filter, std::size_t x_zero,
                            std::size_t filter_zero) {
-  const Buffer x = centred(call, 0, x_zero, 1);
-  return convolved(call, x, centred(call, filter, filter_zero, 0), Type::I32);
+  const Buffer x = centred(call, call.input(0), x_zero, 1);
+  return convolved(call, x, centred(call, call.input(filter), filter_zero, 0), Type::I32);
 }
 
 void import_qlinear_matmul(Call& call) {
@@ -152,6 +108,8 @@ void import_qlinear_conv(Call& call) {
 void add_quantisation(Operators& operators) {
   operators["QuantizeLinear"] = import_quantise;
   operators["DequantizeLinear"] = import_dequantise;
+  operators["com.microsoft.QuantizeLinear"] = import_quantise;
+  operators["com.microsoft.DequantizeLinear"] = import_dequantise;
   operators["DynamicQuantizeLinear"] = import_dynamic_quantise;
   operators["MatMulInteger"] = [](Call& call) { call.give(integer_product(call, 1, 2, 3)); };
   operators["ConvInteger"] = [](Call& call) { call.give(integer_convolution(call, 1, 2, 3)); };

@@ -1,21 +1,23 @@
-#include "core/moves/short_products.h"
-
-#include <algorithm>
-
-#include "core/analysis/contraction.h"
-#include "core/moves/build.h"
+#include "core/analysis/value_limits.h"
 
 namespace dojo {
 namespace {
 
-struct ValueLimits {
-  std::int64_t least;
-  std::int64_t most;
-};
-
 ValueLimits limits_of_type(Type type) { return {lowest_integer(type), highest_integer(type)}; }
 
-/// Of an i32 value. Arithmetic that might wrap has those of the type.
+}  // namespace
+
+bool ValueLimits::fit(Type type) const {
+  return least >= lowest_integer(type) && most <= highest_integer(type);
+}
+
+Type ValueLimits::narrowest_type() const {
+  for (const Type type : {Type::I8, Type::U8, Type::I16}) {
+    if (fit(type)) return type;
+  }
+  return Type::I32;
+}
+
 ValueLimits limits_of_value(const Expr& value) {
   const ValueLimits any = limits_of_type(Type::I32);
   if (const auto* constant = value.as<Constant>()) return {constant->integer, constant->integer};
@@ -34,25 +36,6 @@ ValueLimits limits_of_value(const Expr& value) {
   const ValueLimits exact = sum ? ValueLimits{a.least + b.least, a.most + b.most}
                                 : ValueLimits{a.least - b.most, a.most - b.least};
   return exact.least >= any.least && exact.most <= any.most ? exact : any;
-}
-
-bool is_short_factor(const Expr& factor, const std::string& index) {
-  const ValueLimits limits = limits_of_value(factor);
-  return limits.least >= lowest_integer(Type::I16) && limits.most <= highest_integer(Type::I16) &&
-         depends_on(factor, index) && !buffers_read(factor).empty() && !has_reduction(factor);
-}
-
-}  // namespace
-
-std::optional<Expr> find_short_products(const Assign& statement, const std::string& index) {
-  for (const Expr& found : outermost_reductions(statement.value)) {
-    const std::optional<Contraction> product = as_contraction(found);
-    if (product && product->first.type() == Type::I32 && names_of(product->terms).contains(index) &&
-        is_short_factor(product->first, index) && is_short_factor(product->second, index)) {
-      return found;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace dojo

@@ -1,0 +1,1 @@
+"""Quantised models, against ONNX Runtime and OpenVINO on the same files."""

@@ -1,0 +1,108 @@
+// The matrix units of core/target/units.h, and their operands. A lane holds its terms in one word,
+// the first in the lowest bits.
+
+//@helper load_terms2(2) load_terms4(4)
+$J $name(const $E *p) {
+  //@when x86|neon scalar
+  i32 word;
+  if ($1 * sizeof *p != sizeof word) return (i32)((u32)(u16)p[0] | (u32)(u16)p[1] << 16);
+  __builtin_memcpy(&word, p, sizeof word);
+  return word;
+  //@when scalar bytes2
+  return (i32)((u32)(u16)p[0] | (u32)(u16)p[1] << 16);
+  //@when scalar
+  if ($1 == 2) return (i32)((u32)(u16)p[0] | (u32)(u16)p[1] << 16);
+  return (i32)((u32)(u8)p[0] | (u32)(u8)p[1] << 8 | (u32)(u8)p[2] << 16 | (u32)(u8)p[3] << 24);
+  //@when x86|neon bytes2
+  return DOJO_VECTOR(const $J, p);
+  //@when avx full
+  if ($1 == 4) return DOJO_VECTOR(const $J, p);
+  $J result;
+  __asm__("vpmov${zx}bw %1, %0" : "=v"(result) : "m"(DOJO_SPAN(const $E, p, 2 * $N)));
+  return result;
+  //@when x86|neon
+  if ($1 == 4) return DOJO_VECTOR(const $J, p);
+  typedef $E bytes __attribute__((vector_size(2 * $N)));
+  typedef int16_t halves __attribute__((vector_size(4 * $N)));
+  return ($J)__builtin_convertvector(DOJO_VECTOR(const bytes, p), halves);
+  //@else
+  return ($J){$each(dojo_load_terms$1_$E(p + $1 * #))};
+}
+
+//@helper load_terms2_masked(2) load_terms4_masked(4)
+$J $name(const $E *p, $M mask) {
+  //@when bytes2 avx
+  __asm__("" : "+r"(p) : : "memory"); /* The words were stored as another type. */
+  return dojo_load_masked_$J((const i32 *)p, mask);
+  //@else
+  const u32 chosen = dojo_lane_bits_$M(mask);
+  $E terms[$1 * $N] = {0};
+  DOJO_FOR_LANES(lane, chosen) __builtin_memcpy(terms + $1 * lane, p + $1 * lane, $1 * sizeof *p);
+  return dojo_load_terms$1_$T(terms);
+}
+
+//@helper signed_byte
+$T $name($T a, int number) {
+  //@else
+  return ($T)(($U)a << (24 - 8 * number)) >> 24;
+}
+
+//@helper unit_pmaddwd
+$T $name($T a, $T b, $T sum) {
+  //@when avx full
+  $T products;
+  __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+v"(sum), "=&v"(products) : "v"(a), "v"(b));
+  return sum;
+  //@else
+  return $add(sum, $dot_halves(a, b));
+}
+
+//@helper unit_vpdpwssd
+$T $name($T a, $T b, $T sum) {
+  //@when avx512vnni full
+  __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+  //@when avxvnni full
+  __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+  return sum;
+  //@else
+  return $unit_pmaddwd(a, b, sum);
+}
+
+//@helper unit_vpdpbusd unit_usdot
+$T $name($T a, $T b, $T sum) {
+  //@when avx512vnni full
+  __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+  //@when avxvnni full
+  __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+  return sum;
+  //@when i8mm full
+#ifdef __ARM_FEATURE_MATMUL_INT8
+  __asm__("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+#else
+  __asm__(".arch armv8.2-a+dotprod+i8mm\n\tusdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+#endif
+  return sum;
+  //@else
+  for (int term = 0; term < 4; ++term) {
+    sum = $add(sum, ($signed_byte(a, term) & 255) * $signed_byte(b, term));
+  }
+  return sum;
+}
+
+//@helper unit_sdot
+$T $name($T a, $T b, $T sum) {
+  //@when dotprod full
+#ifdef __ARM_FEATURE_DOTPROD
+  __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+#else
+  __asm__(".arch armv8.2-a+dotprod+i8mm\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+#endif
+  return sum;
+  //@else
+  for (int term = 0; term < 4; ++term) {
+    sum = $add(sum, $signed_byte(a, term) * $signed_byte(b, term));
+  }
+  return sum;
+}

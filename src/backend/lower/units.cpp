@@ -1,0 +1,74 @@
+#include "backend/lower/units.h"
+
+#include <algorithm>
+
+#include "backend/lower/memory.h"
+#include "backend/lower/values.h"
+#include "core/analysis/tensorised.h"
+
+namespace dojo::lowering {
+namespace {
+
+/// Groups of terms are remembered under register numbers from this one down, which no element has.
+constexpr int kFirstRegisterOfTerms = -16;
+
+bool lies_in_groups(const Expr& element, const Range& terms, const Scope& scope) {
+  const Access& access = element.as<Load>()->access;
+  if (access.checked || access.subscripts.empty()) return false;
+  const Index offset = offset_of(access, scope);
+  if (reads_data(offset) || stride_of(offset, terms.name) != 1) return false;
+  return !scope.varies(element) || stride_of(offset, scope.group->index) == terms.extent();
+}
+
+code::Value groups_of(const Expr& element, const Range& terms, const Scope& scope) {
+  const Expr first = substitute(element, {{terms.name, terms.start}});
+  const bool varies = scope.varies(first);
+  const auto count = static_cast<int>(terms.extent().constant_term());
+  const Frame::Key key{element, kFirstRegisterOfTerms - (varies ? scope.register_number : 0), {}};
+  if (code::Value known = scope.frame->recall(key)) return known;
+  const code::Value groups = code::call(
+      code::Primitive::LoadTerms, {Type::I32, varies ? scope.lanes() : 1},
+      {place_of(first.as<Load>()->access, scope).pointer(), varies ? scope.mask() : nullptr},
+      {count});
+  return scope.frame->remember(key, code::splat(groups, scope.lanes()));
+}
+
+}  // namespace
+
+bool suits_unit(const Loop& loop, const Setting& setting) {
+  if (loop.marks.unit.empty() || !setting.group || !setting.guards.empty()) return false;
+  const MatrixUnit& unit = *unit_named(loop.marks.unit);
+  const Scope scope = setting.scope(0);
+  return std::ranges::all_of(loop.body, [&](const Stmt& stmt) {
+    if (stmt.as<Prefetch>()) return true;
+    // Interleaving may have put a test around it.
+    const auto* sum = stmt.as<Assign>();
+    const auto operands = sum ? operands_for(unit, sum->value) : std::nullopt;
+    return operands && !sum->target.checked && varies(sum->target, scope) &&
+           lies_in_groups(operands->first, loop.range, scope) &&
+           lies_in_groups(operands->second, loop.range, scope);
+  });
+}
+
+void lower_unit_loop(const Loop& loop, const Setting& setting) {
+  const MatrixUnit& unit = *unit_named(loop.marks.unit);
+  const auto row = static_cast<int>(&unit - unit_table().data());
+  Block hints = loop.body;
+  std::erase_if(hints, [](const Stmt& stmt) { return !stmt.as<Prefetch>(); });
+  lower_block(substitute(hints, {{loop.range.name, loop.range.start}}), setting);
+  for (const Stmt& stmt : loop.body) {
+    const auto* sum = stmt.as<Assign>();
+    for (int number = 0; sum && number < setting.registers(); ++number) {
+      const Scope scope = setting.scope(number);
+      const auto [first, second] = operands_for(unit, sum->value).value();
+      const std::vector<code::Value> operands{groups_of(first, loop.range, scope),
+                                              groups_of(second, loop.range, scope),
+                                              spread(load(sum->target, unit.sum), scope)};
+      store_value(sum->target,
+                  code::call(code::Primitive::Unit, {unit.sum, scope.lanes()}, operands, {row}),
+                  false, scope);
+    }
+  }
+}
+
+}  // namespace dojo::lowering

@@ -1,0 +1,23 @@
+// Loops that a matrix unit does.
+#pragma once
+
+#include <optional>
+
+#include "core/analysis/dependence.h"
+#include "core/target/units.h"
+
+namespace dojo {
+
+/// The two reads of a product, in the order in which a unit takes them.
+struct UnitOperands {
+  Expr first;
+  Expr second;
+};
+
+/// Nothing unless it is a product of two elements of the unit's types.
+std::optional<UnitOperands> operands_for(const MatrixUnit& unit, const Expr& product);
+
+/// Why the unit that the loop is marked with cannot do it.
+Conflict unit_conflict(const Loop& loop, const Buffers& buffers);
+
+}  // namespace dojo

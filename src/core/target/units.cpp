@@ -1,0 +1,52 @@
+#include "core/target/units.h"
+
+#include <algorithm>
+
+namespace dojo {
+
+bool MatrixUnit::takes(Type stored_first, Type stored_second) const {
+  const auto fits = [](Type stored, Type wanted) {
+    return stored == wanted || (wanted == Type::I16 && (stored == Type::I8 || stored == Type::U8));
+  };
+  return fits(stored_first, first) && fits(stored_second, second);
+}
+
+std::span<const MatrixUnit> unit_table() {
+  using enum Type;
+  using enum Architecture;
+  using enum Extension;
+  static const std::vector<MatrixUnit> kTable{
+      {"vpdpbusd", U8, I8, I32, 4, X86, {AvxVnni, Avx512Vnni}},
+      {"vpdpwssd", I16, I16, I32, 2, X86, {AvxVnni, Avx512Vnni}},
+      {"pmaddwd", I16, I16, I32, 2, X86, {}, 1},
+      {"sdot", I8, I8, I32, 4, Arm, {DotProduct}},
+      {"usdot", U8, I8, I32, 4, Arm, {I8mm}},
+  };
+  return kTable;
+}
+
+const MatrixUnit* unit_named(std::string_view name) {
+  const auto found = std::ranges::find(unit_table(), name, &MatrixUnit::name);
+  return found == unit_table().end() ? nullptr : &*found;
+}
+
+std::vector<std::string> unit_names() {
+  std::vector<std::string> names;
+  for (const MatrixUnit& unit : unit_table()) {
+    names.emplace_back(unit.name);
+  }
+  return names;
+}
+
+std::vector<const MatrixUnit*> units_of(const Target& target) {
+  const auto is_present = [&](Extension each) { return target.extensions.contains(each); };
+  std::vector<const MatrixUnit*> units;
+  for (const MatrixUnit& unit : unit_table()) {
+    const bool is_enabled =
+        unit.extensions.empty() || std::ranges::any_of(unit.extensions, is_present);
+    if (target.is(unit.architecture) && is_enabled) units.push_back(&unit);
+  }
+  return units;
+}
+
+}  // namespace dojo

@@ -1,0 +1,50 @@
+// Chooses the integers that stand for weights, and the range that an activation's cover.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "support/array.h"
+
+namespace dojo::quantise {
+
+/// Along a product's inputs, this many weights of 4 bits share a scale.
+inline constexpr std::int64_t kBlockOfNibbles = 32;
+
+/// They are symmetric: a weight is its code times its scale.
+struct RoundedWeights {
+  Array codes;
+  Array scales;
+  /// The norm of the change over that of the weights.
+  double error = 0;
+};
+
+/// To i8, with a scale for each place along `axis`.
+RoundedWeights round_by_channel(const Array& weights, std::size_t axis);
+/// To i4, with a scale for each block along `axis`.
+RoundedWeights round_by_block(const Array& weights, std::size_t axis);
+
+/// A value is `(code - zero_point) * scale`.
+struct Grid {
+  float scale = 1;
+  std::int64_t zero_point = 0;
+};
+
+/// The values that a tensor takes. All samples pass through widen(), and then through count().
+class Histogram {
+ public:
+  void widen(const Array& sample);
+  void count(const Array& sample);
+  /// That of an unsigned type with the least squared error, of those that clip nothing or a little
+  /// more each time. Zero is always on it.
+  Grid best_grid(Type type) const;
+
+ private:
+  double squared_error(const Grid& grid, std::int64_t highest) const;
+
+  double low_ = 0;
+  double high_ = 0;
+  std::vector<double> counts_ = std::vector<double>(4096);
+};
+
+}  // namespace dojo::quantise

@@ -1,0 +1,18 @@
+// Giving sums of products to the target's matrix units.
+#pragma once
+
+#include "core/target/units.h"
+#include "tune/expert/player.h"
+
+namespace dojo::expert {
+
+/// Puts the sums that gain from a unit in groups of its terms, and its types.
+void group_terms_for_units(Player& player);
+
+/// The indices of a statement's sums that a unit of the target will do.
+Names terms_of_units(const Player& player, const Assign& statement);
+
+/// Marks those of the loops, which a statement has just been opened into, that a unit can do.
+void tensorise_loops(Player& player, const Words& names);
+
+}  // namespace dojo::expert

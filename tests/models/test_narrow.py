@@ -1,0 +1,149 @@
+"""Quantised models and narrow kernels: their values, their units and the size of their weights."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnxruntime import quantization
+
+import tensordojo as td
+
+NETWORK = """g (float[1, 3, 18, 18] x) => (float[1, 24] y) {
+  a = Conv<pads = [1, 1, 1, 1]>(x, first, bias)
+  b = Relu(a)
+  c = Conv<pads = [1, 1, 1, 1]>(b, second)
+  d = Add(c, b)
+  e = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(d)
+  f = Conv<strides = [2, 2]>(e, third)
+  h = GlobalAveragePool(f)
+  i = Flatten(h)
+  y = Gemm<transB = 1>(i, last)
+}"""
+
+
+class Samples(quantization.CalibrationDataReader):
+    def __init__(self, shop):
+        self.inputs = iter([{"x": shop.floats(1, 3, 18, 18)} for _ in range(4)])
+
+    def get_next(self):
+        return next(self.inputs, None)
+
+
+def weights_bytes(shop, flags=""):
+    shop.dojo(f"build model.onnx -o out {flags}")
+    return Path("out/model.weights").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("form", "activations"), [("QDQ", "QInt8"), ("QDQ", "QUInt8"), ("QOperator", "QUInt8")]
+)
+def test_a_network_from_the_quantiser_stays_in_integers(shop, form, activations):
+    shapes = {"first": (32, 3, 3, 3), "second": (32, 32, 3, 3), "third": (128, 32, 3, 3)}
+    weights = {name: shop.floats(*shape) / 9 for name, shape in shapes.items()}
+    model = shop.parse(NETWORK, bias=shop.floats(32), last=shop.floats(24, 128), **weights)
+    quantization.quantize_static(
+        model,
+        "model.onnx",
+        Samples(shop),
+        quant_format=quantization.QuantFormat[form],
+        activation_type=quantization.QuantType[activations],
+        per_channel=True,
+        reduce_range=True,  # Or ONNX Runtime's own sums would saturate.
+    )
+    shop.assert_agrees({"x": shop.floats(1, 3, 18, 18)}, tolerance=0.02)
+    assert weights_bytes(shop, "--target avx2") < 1.1 * Path("model.onnx").stat().st_size
+    assert Path("out/model.dojo").read_text().count("unit(pmaddwd)") >= 4
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize(
+    ("kind", "low"), [(onnx.TensorProto.INT4, -8), (onnx.TensorProto.UINT4, 0)]
+)
+def test_weights_of_four_bits_stay_so(shop, rows, kind, low):
+    model = shop.parse(
+        f"""g (float[{rows}, 256] x) => (float[{rows}, 128] y) {{
+          w = DequantizeLinear<axis = 0, block_size = 64>(codes, scales, zeros)
+          y = MatMul(x, w) }}""",
+        opset=21,
+        scales=shop.floats(4, 128),
+    )
+    for name, shape in {"codes": (256, 128), "zeros": (4, 128)}.items():
+        values = shop.random.integers(low, low + 16, shape).ravel()
+        model.graph.initializer.append(onnx.helper.make_tensor(name, kind, shape, values))
+    onnx.save(model, "model.onnx")
+    shop.assert_agrees({"x": shop.floats(rows, 256)})
+    assert weights_bytes(shop) < 1.1 * (256 * 128 / 2 + 4 * 128 * 4.5)
+
+
+def test_a_sum_that_might_overflow_stays_in_floats(shop):
+    terms = 40_000
+    shop.save(
+        f"""g (uint8[1, {terms}] q) => (float[1, 8] y) {{
+          x = DequantizeLinear(q, one)
+          w = DequantizeLinear(codes, one)
+          y = MatMul(x, w) }}""",
+        one=np.float32(1),
+        codes=np.full((terms, 8), 255, np.uint8),
+    )
+    found = td.compile("model.onnx")(np.full((1, terms), 255, np.uint8))
+    np.testing.assert_allclose(found, 255 * 255 * terms, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("first", "second"), [("u8", "i8"), ("i8", "u8"), ("i16", "i16")])
+def test_no_product_saturates(first, second):
+    kernel = td.compile(
+        f"""kernel f(a: {first}[M, K], b: {second}[K, N], z: u8) -> c: i32[M, N]:
+    c[i, j] = sum[k](a[i, k] * b[k, j]) + z
+"""
+    )
+    random = np.random.default_rng(0)
+    types = {"u8": np.uint8, "i8": np.int8, "i16": np.int16}
+    a, b = (
+        random.choice([np.iinfo(types[name]).min, np.iinfo(types[name]).max], shape).astype(
+            types[name]
+        )
+        for name, shape in [(first, (13, 67)), (second, (67, 35))]
+    )
+    np.testing.assert_array_equal(kernel(a, b, 1), a.astype(np.int32) @ b.astype(np.int32) + 1)
+
+
+@pytest.mark.parametrize(
+    ("target", "unit"),
+    [
+        ("x86-64", "pmaddwd"),
+        ("avx2+avxvnni", "vpdpbusd"),
+        ("avx512+avx512vnni", "vpdpbusd"),
+        ("neon+dotprod", "sdot"),
+        ("neon+i8mm", "usdot"),
+    ],
+)
+def test_each_target_builds_and_checks_with_its_unit(shop, target, unit):
+    Path("f.dojo").write_text(
+        """kernel f(x: u8[9, 9, 10], w: i8[19, 3, 3, 10], z: u8) -> y: i32[9, 9, 19]:
+    y[p, q, f] = sum[r, s, c]((x[p + r - 1, q + s - 1, c] - z
+        if 1 <= p + r < 10 and 1 <= q + s < 10 else 0) * w[f, r, s, c])
+"""
+    )
+    shop.dojo(f"build f.dojo --target {target} -o out")
+    assert f"unit({unit})" in Path("out/f.dojo").read_text()
+
+
+def test_a_library_asks_only_for_the_extensions_that_it_uses(shop):
+    Path("f.dojo").write_text("kernel f(x: f32[N]) -> y: f32[N]:\n    y[i] = 2 * x[i]\n")
+    shop.dojo("build f.dojo --target avx2+avxvnni -o out")
+    assert "avxvnni()" not in Path("out/f.c").read_text()
+
+
+def test_four_bits_go_in_and_out_as_bytes(shop):
+    Path("f.dojo").write_text(
+        """kernel f(x: i4[M, N], z: u4) -> y: u4[N, M]:
+    y[i4, i] = u4(f32(x[i, i4] * 2 + z))
+"""
+    )
+    x = shop.random.integers(-8, 8, (37, 41), np.int8)
+    np.save("x.npy", x)
+    shop.dojo("run f.dojo --input x=x.npy --input z=3 --output y=y.npy")
+    np.testing.assert_array_equal(np.load("y.npy"), np.clip(x.T * 2 + 3, 0, 15).astype(np.uint8))
+    np.save("x.npy", x * 2)
+    assert "which i4 cannot hold" in shop.dojo("run f.dojo --input x=x.npy --input z=3", status=1)

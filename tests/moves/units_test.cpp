@@ -1,0 +1,38 @@
+// The moves for matrix units: take_out_zero_point, group_terms and tensorise.
+#include "moves/playing.h"
+
+namespace dojo::moves_test {
+namespace {
+
+constexpr const char* kOffsetProduct =
+    "kernel k(a: u8[M, K], b: i8[K, N], z: u8) -> c: i32[M, N]:\n"
+    "    c[i, j] = sum[k]((a[i, k] - z) * b[k, j])\n";
+
+TEST(TakeOutZeroPoint, LeavesAPlainByteOfEitherSign) {
+  EXPECT_THAT(after(kOffsetProduct, {"take_out_zero_point c a u8"}),
+              Shows({"b.total[j] = sum[k](b[k, j])", "- z * b.total[j]"}));
+  EXPECT_THAT(after(kOffsetProduct, {"take_out_zero_point c a i8"}), HasSubstr("128"));
+  EXPECT_THAT(refusal(kOffsetProduct, {"take_out_zero_point c b i8"}), HasSubstr("no zero point"));
+}
+
+TEST(GroupTerms, PadsTheLastGroupAndRefusesWhatMayNotFit) {
+  EXPECT_THAT(after(kOffsetProduct, {"group_terms c k pmaddwd"}),
+              Shows({"b.terms: i8", "if k < K else 0", "a.terms: i16"}));
+  EXPECT_THAT(refusal(kOffsetProduct, {"group_terms c k vpdpbusd"}), HasSubstr("fit u8 and i8"));
+  EXPECT_THAT(refusal(kOffsetProduct, {"group_terms c k amx"}), HasSubstr("the units are"));
+}
+
+TEST(Tensorise, MarksOnlyWhatTheUnitDoes) {
+  const auto schedule = [](const std::string& last) {
+    return std::vector<std::string>{"take_out_zero_point c a u8", "group_terms c k vpdpbusd",
+                                    "open", last};
+  };
+  EXPECT_THAT(after(kOffsetProduct, schedule("tensorise c.k.term vpdpbusd")),
+              HasSubstr("for c.k.term in 0..4 unit(vpdpbusd):"));
+  EXPECT_THAT(refusal(kOffsetProduct, schedule("tensorise c.k.term sdot")), HasSubstr("i8 and i8"));
+  EXPECT_THAT(refusal(kOffsetProduct, schedule("tensorise c.k vpdpbusd")),
+              HasSubstr("takes 4 terms"));
+}
+
+}  // namespace
+}  // namespace dojo::moves_test
