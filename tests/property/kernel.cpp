@@ -135,12 +135,13 @@ class Generator {
     const Axes channels = draft_.new_axes(1, axes);
     const bool slides = random_.percent(40);
     const Axes inner = slides ? draft_.axes_over({draft_.constant(3)}) + channels : channels;
-    const auto small_type = [&] {
-      const Type type = random_.pick({Type::U8, Type::U8, Type::I8, Type::I8, Type::I4, Type::U4});
+    const auto small_type = [&](Type usual) {
+      const Type type = random_.pick({usual, usual, usual, Type::U8, Type::I8, Type::I4, Type::U4});
       return has_nibbles_ ? type : unpacked_type(type);
     };
-    const Tensor image = draft_.add_input(small_type(), {axes[0].extent, channels[0].extent});
-    const Tensor filter = draft_.add_input(small_type(), shape_of(inner + Axes{axes[1]}));
+    const Tensor image =
+        draft_.add_input(small_type(Type::U8), {axes[0].extent, channels[0].extent});
+    const Tensor filter = draft_.add_input(small_type(Type::I8), shape_of(inner + Axes{axes[1]}));
     const std::string row = slides ? axes[0].name + " + " + inner[0].name + " - 1" : axes[0].name;
     std::string pixel =
         fmt::format("{}[{}, {}] - {}", image.name, row, channels[0].name, random_.between(1, 100));

@@ -90,6 +90,7 @@ std::optional<Arguments> with_bad_indices(const Kernel& kernel, const Program& p
 }
 
 bool agree(const Array& expected, const Array& actual, std::int64_t i, double tolerance) {
+  if (is_nibble(expected.type())) return expected.integer(i) == actual.integer(i);
   const int size = byte_size(expected.type());
   if (std::memcmp(expected.data() + i * size, actual.data() + i * size, size) == 0) return true;
   if (!is_float(expected.type())) return false;

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "core/ir/traverse.h"
+#include "core/moves/site.h"
+#include "core/target/units.h"
 
 namespace dojo::property {
 namespace {
@@ -71,6 +73,20 @@ class Player {
     return false;
   }
 
+  /// A unit's instruction is reached only by several moves in a row, which chance would seldom
+  /// play.
+  void aim_for_a_unit() {
+    const MatrixUnit& unit = unit_table()[random_.below(unit_table().size())];
+    const std::string name(unit.name);
+    play_ending_in("take_out_zero_point", std::string(type_name(unit.first)));
+    if (!play_ending_in("group_terms", name) || !try_move({"open"})) return;
+    if (!play_ending_in("tensorise", name)) return;
+    const std::string terms = schedule_.back().arguments.front();
+    const auto groups = find_loop(program_.body, terms)->parent();
+    try_move(
+        {"vectorise", {groups->stmt().as<Loop>()->range.name, random_.pick({"4", "16", "48"})}});
+  }
+
   bool try_move(const Move& move) {
     schedule_.push_back(move);
     const std::optional<Program> result = result_of(move);
@@ -84,6 +100,14 @@ class Player {
   }
 
  private:
+  bool play_ending_in(std::string_view kind, const std::string& argument) {
+    std::vector<Move> moves = candidates_;
+    std::erase_if(moves, [&](const Move& move) {
+      return move.kind != kind || move.arguments.back() != argument;
+    });
+    return std::ranges::any_of(moves, [&](const Move& move) { return try_move(move); });
+  }
+
   std::optional<Program> result_of(const Move& move) const {
     try {
       return play(program_, move).program;
@@ -117,12 +141,11 @@ void play_randomly(const Program& program, Hardware hardware, Random& random, Sc
   const auto is_rewrite = [](std::string_view kind) { return !is_mark(kind); };
 
   // Few programs allow these, and some need array statements, so they get the first chance.
-  play_each_often({"take_out_zero_point", "group_terms", "group_terms"});
+  if (hardware == Hardware::Cpu && random.percent(85)) player.aim_for_a_unit();
   play_each_often({"pair", "online_softmax", "winograd", "separate", "split_variance", "border",
                    "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
   play_some(random.between(0, 2), is_rewrite);
   if (random.percent(90)) player.try_move({"open"});
-  player.play_one([](std::string_view kind) { return kind == "tensorise"; });
   play_each_often({"narrow", "fuse", "reciprocal", "speculate"});
   if (has_constants(program)) play_each_often({"pack", "pack", "pack_reads"});
   play_some(random.between(0, 7), is_rewrite);

@@ -454,6 +454,29 @@ bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
   });
 }
 
+/// A narrow operand that is broadcast would be converted again for every register tile, so it is
+/// widened once. Returns whether there was one.
+bool widen_broadcast_operand(Player& player, const Nest& nest, const Shape& shape) {
+  const Roles roles = roles_of(nest, shape);
+  const Nest& terms = *roles.terms.back();
+  if (terms.unit || roles.vector->extent < 2.0 * shape.width()) return false;
+  const auto narrow = std::ranges::find_if(terms.operands, [&](const Operand& operand) {
+    return operand.element_bytes < 4 && operand.uses(terms.name) && !operand.uses(shape.vector) &&
+           !operand.is_window && !operand.is_constant;
+  });
+  if (narrow == terms.operands.end()) return false;
+  Words dimensions = names_of(spine_of(nest));
+  std::erase_if(dimensions, [&](const std::string& loop) { return !narrow->uses(loop); });
+  return player.choose_whether("widen_rows " + nest.name, true, 1.2) && player.attempt_all([&] {
+    const auto copies =
+        player.play(moves::pack_reads(terms.accumulating, narrow->buffer, nest.name, dimensions));
+    for (const Packed& copy : copies) {
+      player.play(moves::widen(copy.buffer));
+      schedule_nest(player, copy.loops.front());
+    }
+  });
+}
+
 }  // namespace
 
 void widen_if_narrow(Player& player, const std::string& panel, const std::string& nest) {
@@ -498,9 +521,10 @@ std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& ne
 }
 
 void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {
-  if (!turn_far_operand(player, nest, shape)) return Scheduler(player, nest, shape).run(nest);
-  const Nest turned = describe(player, nest.name);
-  Scheduler(player, turned, shape).run(turned);
+  if (!turn_far_operand(player, nest, shape) && !widen_broadcast_operand(player, nest, shape))
+    return Scheduler(player, nest, shape).run(nest);
+  const Nest changed = describe(player, nest.name);
+  Scheduler(player, changed, shape).run(changed);
 }
 
 }  // namespace dojo::expert
