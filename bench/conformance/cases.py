@@ -9,7 +9,8 @@ import numpy as np
 import onnx
 from onnx.backend.test.loader import load_model_tests
 
-_TYPE_NAMES = "BOOL INT8 UINT8 INT16 UINT16 INT32 UINT32 INT64 FLOAT16 BFLOAT16 FLOAT DOUBLE"
+_TYPE_NAMES = """BOOL INT4 UINT4 INT8 UINT8 INT16 UINT16 INT32 UINT32 INT64
+    FLOAT16 BFLOAT16 FLOAT DOUBLE"""
 _TYPES = {getattr(onnx.TensorProto, name) for name in _TYPE_NAMES.split()}
 
 _TRAINING = {"Adagrad", "Adam", "Gradient", "Momentum"}

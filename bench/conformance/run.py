@@ -32,7 +32,13 @@ class Outcome:
     detail: str = ""
 
 
+def _in_bytes(array: Any) -> Any:
+    """Files hold each element of 4 bits in a byte."""
+    return array.astype({"int4": np.int8, "uint4": np.uint8}.get(array.dtype.name, array.dtype))
+
+
 def _difference(case: Case, found: Any, expected: Any) -> str:
+    expected = _in_bytes(expected)
     if expected.dtype.name == "bfloat16":
         found = found.view(expected.dtype)
     if (found.dtype, found.shape) != (expected.dtype, expected.shape):
@@ -75,7 +81,7 @@ def run_case(case: Case, dojo: str) -> Outcome:
         (folder / "model.onnx").write_bytes(case.model.SerializeToString())
         command = [dojo, "run", "model.onnx", "--threads", "1"]
         for number, (name, array) in enumerate(case.inputs.items()):
-            np.save(folder / f"in{number}.npy", array)
+            np.save(folder / f"in{number}.npy", _in_bytes(array))
             command += [
                 "--const" if name in case.constants else "--input",
                 f"{name}=in{number}.npy",

@@ -23,6 +23,9 @@ void print_statuses(const std::vector<TargetStatus>& statuses) {
              host.l2_bytes >> 10, host.l3_bytes >> 10);
   std::vector<Row> rows{{"target", "needs", "registers", "compiler", "runs"}};
   std::string notes;
+  if (!host.extensions.empty())
+    notes =
+        fmt::format("host: it has the extensions {}\n", fmt::join(names_of(host.extensions), ", "));
   for (const auto& [target, compiler, can_compile, executor] : statuses) {
     const std::string needs = requirements_of(target.instructions);
     rows.push_back({target.name, needs.empty() ? "-" : needs,

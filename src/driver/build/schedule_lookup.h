@@ -27,4 +27,8 @@ std::optional<Measurement> best_in(Store& store, const Task& task);
 /// The store must outlive the result.
 ScheduleLookup lookup_in(Store& store);
 
+/// A schedule from a machine with other extensions may name a unit that would run here in its slow
+/// portable form.
+bool has_units_for(const Schedule& schedule, const Target& target);
+
 }  // namespace dojo

@@ -42,6 +42,10 @@ std::vector<Input> inputs_of(const PackRequest& request) {
 
 std::vector<std::string> targets_to_pack(const PackRequest& request) {
   std::vector<std::string> names = target_names_in(request.options.target);
+  for (const std::string& name : names) {
+    if (!is_target_file(name) && name.find('+') != std::string::npos)
+      fail("a bundle takes no extensions, such as those of {}", name);
+  }
   if (request.kind == Kind::Ir) return names;
   // The widest is tried first, and any processor can fall back on the last.
   std::map<InstructionSet, std::string, std::greater<>> ordered{{InstructionSet{}, "portable"}};

@@ -60,7 +60,8 @@ std::vector<KnownSchedule> tuned_relatives(const Task& task, std::vector<KnownSc
   const KnownSchedule wanted = entry_for(task);
   std::erase_if(known, [&](const KnownSchedule& each) {
     return !each.is_tuned() || each.family != wanted.family ||
-           each.instructions != wanted.instructions;
+           each.instructions != wanted.instructions ||
+           !has_units_for(each.result.schedule, task.target);
   });
   std::ranges::sort(known, {}, [&](const KnownSchedule& each) {
     return std::tuple(!is_same_task(each, wanted), each.processor != task.processor,
