@@ -53,6 +53,8 @@ struct Options {
   std::string policy;
   /// Accepts a library that could not be checked. One that fails its check is never accepted.
   bool unchecked = false;
+  /// `bf16` or `tf32`: matrix products may round their operands to that. By default they may not.
+  std::string precision;
 };
 
 }  // namespace dojo

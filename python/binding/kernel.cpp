@@ -177,8 +177,10 @@ class PythonKernel::Call {
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       Argument& argument = arguments_[slot];
       if (is_nibble(slots_[slot].type)) {
-        refuse("{} is {}, and Python has no such arrays; pass bytes, or make it a constant",
-               slots_[slot].name, slots_[slot].type_text());
+        refuse(
+            "{} is {}, and Python has no such arrays; give it in constants=, or declare it as 8 "
+            "bits",
+            slots_[slot].name, slots_[slot].type_text());
       }
       if (argument.given.is_valid()) {
         read(slots_[slot], argument);

@@ -81,6 +81,7 @@ void define_options(nb::module_& module) {
       .def_rw("model", &Options::model)
       .def_rw("shapes", &Options::shapes)
       .def_rw("inout", &Options::inout)
+      .def_rw("precision", &Options::precision)
       .def_rw("embed_weights", &Options::embed_weights)
       .def("add_constant", add_constant, nb::keep_alive<1, 3>());
 }

@@ -41,6 +41,7 @@ def compile(
     inout: Mapping[str, str] | None = None,
     embed_weights: bool = False,
     unchecked: bool = False,
+    precision: str | None = None,
 ) -> Kernel:
     """Build and check a kernel or a model, or find it in the cache.
 
@@ -68,6 +69,7 @@ def compile(
         inout: For each input of a model that is updated in place, the output that it receives.
         embed_weights: Export the weights inside the library, not in a file beside it.
         unchecked: Accept a library that could not be checked.
+        precision: `bf16` or `tf32`, to which matrix products may then round their operands.
 
     Raises:
         Error: The source or an option is wrong, or the library cannot be built.
@@ -92,6 +94,7 @@ def compile(
     options.policy = "" if policy is None else parse_path("policy", policy)
     options.endpoint = "" if endpoint is None else parse_name("endpoint", endpoint)
     options.model = "" if model is None else parse_name("model", model)
+    options.precision = "" if precision is None else parse_name("precision", precision)
     options.embed_weights = bool(embed_weights)
     options.unchecked = bool(unchecked)
     add_model_options(options, constants=constants, shapes=shapes, inout=inout)

@@ -27,6 +27,7 @@ class Options:
     shapes: dict[str, list[str]]
     inout: dict[str, str]
     embed_weights: bool
+    precision: str
     def add_constant(self, name: str, array: object, /) -> None: ...
 
 class Kernel:

@@ -1,7 +1,7 @@
 // How a changed model compares with its original.
 #pragma once
 
-#include "driver/build/sparsify.h"
+#include "driver/build/comparison.h"
 
 namespace dojo::cli {
 

@@ -1,5 +1,7 @@
 """The operators that ONNX Runtime's tools write, against ONNX Runtime."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -124,6 +126,38 @@ def test_an_encoder_as_the_optimiser_leaves_it(shop):
     ids = shop.random.integers(0, 30, (2, 7), np.int32)
     mask = np.array([[1] * 7, [1] * 4 + [0] * 3], np.int32)
     shop.assert_agrees({"ids": ids, "kinds": ids % 2, "mask": mask})
+
+
+def test_a_quantised_embedding(shop):
+    shop.save(
+        """g (int32[B, T] ids, int32[B, T] mask) => (y, lengths) {
+          y, lengths = com.microsoft.QEmbedLayerNormalization(ids, "", words, places, "", gamma,
+            beta, mask, s, t, "", u, s, z, v, "", w, z) }""",
+        words=bytes_of(shop, 30, 16),
+        places=bytes_of(shop, 9, 16),
+        gamma=bytes_of(shop, 16),
+        beta=bytes_of(shop, 16),
+        **SCALES,
+        **ZEROS,
+    )
+    ids = shop.random.integers(0, 30, (2, 7), np.int32)
+    shop.assert_agrees({"ids": ids, "mask": np.array([[1] * 7, [1] * 4 + [0] * 3], np.int32)})
+
+
+@pytest.mark.parametrize("zeros", ["", "zeros"])
+def test_a_table_of_four_bits_stays_so_and_tests_its_rows(shop, zeros):
+    shop.save(
+        f"""g (int64[N] rows) => (y) {{
+          y = com.microsoft.GatherBlockQuantized<block_size = 32>(table, rows, scales, "{zeros}") }}""",
+        table=bytes_of(shop, 200, 32),
+        scales=shop.floats(200, 2),
+        zeros=bytes_of(shop, 200, 1),
+    )
+    shop.assert_agrees({"rows": np.array([3, 199, -1, 0])})
+    with pytest.raises(td.Error, match="out of"):
+        td.compile("model.onnx")(np.array([200]))
+    shop.dojo("build model.onnx -o out")
+    assert Path("out/model.weights").stat().st_size < 1.1 * Path("model.onnx").stat().st_size
 
 
 def test_quantised_attention_with_a_past(shop):

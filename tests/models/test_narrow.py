@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
@@ -76,6 +77,17 @@ def test_weights_of_four_bits_stay_so(shop, rows, kind, low):
     assert weights_bytes(shop) < 1.1 * (256 * 128 / 2 + 4 * 128 * 4.5)
 
 
+def test_bf16_halves_the_weights_and_says_what_that_costs(shop):
+    w, x = shop.floats(96, 64), shop.floats(5, 64)
+    shop.save("g (float[N, 64] x) => (float[N, 96] y) { y = Gemm<transB = 1>(x, w) }", w=w)
+    with pytest.warns(RuntimeWarning, match=r"rounding to bf16 moves 'y' by 0\.[12]"):
+        model = td.compile("model.onnx", precision="bf16")
+    shop.assert_close(model(x), x @ w.astype(ml_dtypes.bfloat16).astype(np.float32).T)
+    shop.assert_close(td.compile("model.onnx")(x), x @ w.T)
+    assert weights_bytes(shop, "--precision bf16") < 0.7 * w.nbytes
+    assert "bf16 or tf32" in shop.refusal("--precision f8")
+
+
 def test_a_sum_that_might_overflow_stays_in_floats(shop):
     terms = 40_000
     shop.save(
@@ -133,6 +145,19 @@ def test_a_library_asks_only_for_the_extensions_that_it_uses(shop):
     Path("f.dojo").write_text("kernel f(x: f32[N]) -> y: f32[N]:\n    y[i] = 2 * x[i]\n")
     shop.dojo("build f.dojo --target avx2+avxvnni -o out")
     assert "avxvnni()" not in Path("out/f.c").read_text()
+
+
+@pytest.mark.parametrize("body", ["kernel", "model"])
+def test_a_constant_of_four_bits_is_given_in_bytes(shop, body):
+    text = """kernel f(x: f32[N, 33], w: i4[33, 45]) -> y: f32[N, 45]:
+    y[i, j] = sum[k](x[i, k] * f32(w[k, j]))
+"""
+    if body == "model":
+        text += "model g(x: f32[N, 33], const w: i4[33, 45]) -> y: f32[N, 45]:\n    y = f(x, w)\n"
+    x, w = shop.floats(3, 33), shop.random.integers(-8, 8, (33, 45), np.int8)
+    shop.assert_close(td.compile(text, constants={"w": w})(x), x @ w)
+    with pytest.raises(td.Error, match="which i4 cannot hold"):
+        td.compile(text, constants={"w": w * 2})
 
 
 def test_four_bits_go_in_and_out_as_bytes(shop):

@@ -43,7 +43,7 @@ def original(shop):
 )
 def test_the_file_is_standard_small_and_close(shop, original, flags, most_error, most_size):
     x, expected = original
-    np.savez_compressed("x.npz", x=x[:, None])
+    np.savez_compressed("x.npz", x=x[:, None], labels=["unused"])
     report = json.loads(shop.dojo(f"quantize original.onnx {flags} -o model.onnx --json"))
     onnx.checker.check_model("model.onnx", full_check=True)
     assert Path("model.onnx").stat().st_size < most_size * Path("original.onnx").stat().st_size
@@ -54,6 +54,25 @@ def test_the_file_is_standard_small_and_close(shop, original, flags, most_error,
     assert [layer["name"] for layer in report["layers"]] == ["a", "f", "y"]
     if "calibration" in flags:
         assert report["layers"][-1]["output_error"] == pytest.approx(error, rel=0.1)
+
+
+def test_a_dead_channel_keeps_its_bias_where_a_runtime_fuses_it(shop):
+    first = shop.floats(8, 8, 3, 3) / 8
+    first[0] *= 1e-9
+    shop.save(
+        "g (float[1, 8, 6, 6] x) => (y) { a = Conv(x, first, bias) b = Relu(a) y = Conv(b, last) }",
+        first=first,
+        bias=np.full(8, 2, np.float32),
+        last=shop.floats(8, 8, 3, 3),
+    )
+    x = shop.floats(1, 8, 6, 6)
+    np.save("x.npy", x)
+    shop.dojo("quantize model.onnx --weights int8 --activations int8 --calibration x.npy -o q.onnx")
+    stored = {
+        each.name: onnx.numpy_helper.to_array(each)
+        for each in onnx.load("q.onnx").graph.initializer
+    }
+    assert (2 / (stored["x_scale"] * stored["first_scales"])).max() < 2**31
 
 
 def test_a_kept_layer_stays_as_it_was(shop, original):
@@ -69,6 +88,7 @@ def test_a_kept_layer_stays_as_it_was(shop, original):
         ("--calibration wide.npy -o q.onnx", "must be f32, and is f64"),
         ("--calibration cut.npz -o q.onnx", "cannot be read as an .npz"),
         ("--activations int8 --calibration nan.npy -o q.onnx", "on sample 0"),
+        ("--activations int8 --calibration zeros.npy -o q.onnx", "0 in all the samples"),
         ("--keep nothing -o q.onnx", "matches no layer"),
         ("-o original.onnx --force", "which is the input"),
         ("-o mine.onnx", "would be lost"),
@@ -78,6 +98,7 @@ def test_a_mistake_is_named_and_nothing_is_written(shop, original, flags, messag
     x, _ = original
     np.save("wide.npy", x.astype(np.float64))
     np.save("nan.npy", x * np.float32(np.nan))
+    np.save("zeros.npy", x * 0)
     np.savez("cut.npz", x=x)
     Path("cut.npz").write_bytes(Path("cut.npz").read_bytes()[:-100])
     Path("mine.onnx").write_text("mine")

@@ -191,6 +191,7 @@ void Grammar::add_pack_command() {
   CLI::App& pack = add_command("pack", "Write a bundle that is specialised where it lands",
                                flags.command, /*takes_many_files=*/true);
   add_model_flags(pack, invocation);
+  remove_flags(pack, {"--precision"});
   pack.get_option("FILE")->description("One or more .dojo or .onnx files");
   pack.add_option("-o", flags->directory, "Where to write it, as an OCI image layout")
       ->type_name("BUNDLE")

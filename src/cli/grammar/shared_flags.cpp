@@ -82,6 +82,10 @@ void add_model_flags(CLI::App& command, Invocation& invocation) {
   add_shape_flag(command, options);
   add_pairs(command, "--inout", "PAST=PRESENT", options.inout, as_text)
       ->description("Update a model's input in place with one of its outputs");
+  command
+      .add_option("--precision", options.precision,
+                  "Let matrix products round their operands to this")
+      ->type_name("bf16|tf32");
   command.add_flag("--embed-weights", options.embed_weights,
                    "Put the weights in the library itself");
 }

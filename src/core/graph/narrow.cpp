@@ -29,6 +29,15 @@ bool is_byte_less_zero_point(const Expr& value) {
          byte_size(element.as<Load>()->stored) == 1 && limits_of_value(value).fit(Type::I16);
 }
 
+/// Whether it is constant, and reads a tensor of its own shape, element for element.
+bool is_table(const Graph& graph, const Node& node) {
+  const Indices axes = indices_of(axes_of(node.buffer.shape));
+  return node.is_constant && std::ranges::any_of(reads_in(node), [&](const Use& use) {
+           return use.access.subscripts == axes && use.guards.empty() &&
+                  graph.node(use.access.buffer).buffer.shape == node.buffer.shape;
+         });
+}
+
 std::optional<QuantisedFactor> as_quantised(const Graph& graph, const Expr& factor) {
   if (const Apply* choice = as_op(factor, Op::Select)) {
     std::optional<QuantisedFactor> inside = as_quantised(graph, choice->operands[1]);
@@ -38,9 +47,12 @@ std::optional<QuantisedFactor> as_quantised(const Graph& graph, const Expr& fact
              choose(is_inside, inside->written_out, 0)}};
   }
   const auto* load = factor.as<Load>();
-  if (!load || std::ranges::any_of(load->access.subscripts, reads_data)) return std::nullopt;
+  if (!load) return std::nullopt;
   const Node& node = graph.node(load->access.buffer);
   if (!node.as<Formula>() || graph.kept.contains(node.buffer.name)) return std::nullopt;
+  // Such a subscript must still be tested against this shape, which only stored elements keep.
+  const bool gathers_rows = std::ranges::any_of(load->access.subscripts, reads_data);
+  if (gathers_rows && !is_table(graph, node)) return std::nullopt;
   const Expr value = value_at(node, load->access.subscripts);
   if (as_op(value, Op::Sub) && is_byte_less_zero_point(value)) return {{value, {}, value}};
   const Apply* product = as_op(value, Op::Mul);
@@ -157,6 +169,11 @@ void keep_products_narrow(Graph& graph) {
     const bool is_pool = before.as<Reduce>() && before.as<Reduce>()->reduction == Reduction::Max;
     const Expr after =
         is_pool ? narrowed_maximum(graph, node) : rewrite(before, [&](const Expr& part) {
+          const auto* element = part.as<Load>();
+          if (element && std::ranges::any_of(element->access.subscripts, reads_data)) {
+            const std::optional<QuantisedFactor> row = as_quantised(graph, part);
+            return row ? row->written_out : part;
+          }
           const std::optional<Contraction> product = as_contraction(part);
           return product ? narrowed(graph, node, *product) : part;
         });

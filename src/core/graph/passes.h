@@ -7,8 +7,13 @@
 namespace dojo::graph {
 
 /// A product of two dequantised tensors becomes one of their integers, which is scaled afterwards.
-/// So does a pool's maximum. Any other product reads quantised weights as they are stored.
+/// So does a pool's maximum. Any other product, and a lookup in a table, reads quantised weights as
+/// they are stored.
 void keep_products_narrow(Graph& graph);
+
+/// Stores the f32 weights of matrix products as bf16, which changes the results. A convolution's
+/// stay, as Winograd's identity would widen them again. Returns whether there were any.
+bool round_weights_to_bf16(Graph& graph);
 
 /// Takes the scale off the second operand of a product, and the test that zeroes a whole row off
 /// the first. Attention is then a bare softmax between two products.

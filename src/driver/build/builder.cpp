@@ -147,6 +147,8 @@ class Builder {
         key.end(),
         {source_fingerprint(), summary_.structure, built_.name, std::to_string(options_.seed),
          built_.model && built_.model->embeds ? "embeds " + built_.source_hash : ""});
+    // How far rounding moves the outputs is kept with the library, and depends on the weights.
+    if (options_.precision == Precision::Bf16) key.push_back(built_.source_hash);
     for (const KernelJob& job : jobs_) {
       key.push_back(job.known ? to_schedule_text(job.known->schedule) : "");
     }
@@ -315,6 +317,12 @@ class Builder {
       const worker::Export exported{*site.code, exports_of(built_, entry), own.interface};
       report.add(check_whole(plan().unoptimised[entry], own, {site.worker, exported, weights_},
                              options_.seed));
+      if (const auto found = plan().unrounded.find(entry); found != plan().unrounded.end()) {
+        built_.artifacts.warnings.push_back(exported.name + ": " +
+                                            describe_rounding(found->second, own,
+                                                              {site.worker, exported, weights_},
+                                                              options_.seed));
+      }
     }
     if (site.code->executor.is_this_process() && built_.model->has_handle)
       check_loader(SharedObject(site.code->file), built_.name, weights_.path);

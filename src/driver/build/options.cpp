@@ -6,6 +6,18 @@
 #include "support/text.h"
 
 namespace dojo {
+namespace {
+
+Precision precision_of(const Options& options) {
+  const std::string& name = options.precision;
+  if (name.empty()) return Precision::Full;
+  if (name != "bf16" && name != "tf32")
+    fail("the precision must be bf16 or tf32, not {}", in_quotes(name));
+  if (options.strict) fail("a strict build rounds nothing, so it takes no precision");
+  return name == "bf16" ? Precision::Bf16 : Precision::Tf32;
+}
+
+}  // namespace
 
 std::size_t picked_variant(const std::vector<Target>& variants) {
   const auto can_run = [](const Target& target) { return executor_of(target).can_run(); };
@@ -22,7 +34,7 @@ BuildOptions BuildOptions::for_target(const Target& target) const {
 
 SourceOptions source_options(const Options& options) {
   return {options.kernel,    options.sizes,  options.typical, options.strict,
-          options.constants, options.shapes, options.inout};
+          options.constants, options.shapes, options.inout,   precision_of(options)};
 }
 
 Targets targets_of(const Options& options) {

@@ -7,6 +7,9 @@
 
 namespace dojo {
 
+/// What matrix products may round their operands to.
+enum class Precision : std::uint8_t { Full, Tf32, Bf16 };
+
 /// What is to be computed.
 struct SourceOptions {
   std::string kernel;
@@ -16,6 +19,7 @@ struct SourceOptions {
   std::map<std::string, Tensor> constants;
   std::map<std::string, std::vector<std::string>> shapes;
   std::map<std::string, std::string> inout;
+  Precision precision = Precision::Full;
 };
 
 /// The targets of one library, with their threads and runner.

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/analysis/finalise.h"
+#include "core/graph/passes.h"
 #include "core/graph/plan.h"
 #include "core/ir/print.h"
 #include "core/sparse/model.h"
@@ -49,7 +50,8 @@ ExecutionPlan plan_of_one_step(const Program& kernel, const SourceOptions& optio
   for (const Parameter& parameter : kernel.parameters) {
     if (parameter.is_constant) {
       places.push_back({Place::Kind::Constant, plan.constants.size()});
-      plan.constants.push_back(view_of(options.constants.at(parameter.buffer.name)));
+      plan.constants.push_back(
+          view_of(options.constants.at(parameter.buffer.name)).repacked(parameter.buffer.type));
     } else if (parameter.role != Role::Size) {
       places.push_back({Place::Kind::Argument, arguments++});
     }
@@ -129,7 +131,14 @@ std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
   return text;
 }
 
-SourcePlan plan_graphs(ModelGraphs graphs, const std::vector<Target>& targets, bool skips_zeros) {
+void round_weights(GraphEntry& entry, SourcePlan& plan) {
+  const graph::Graph written = entry.graph;
+  if (graph::round_weights_to_bf16(entry.graph))
+    plan.unrounded[plan.unoptimised.size()] = graph::plan_unoptimised(written, entry.interface);
+}
+
+SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool skips_zeros) {
+  const std::vector<Target>& targets = options.targets.variants;
   SourcePlan plan{{.name = graphs.name,
                    .form = graphs.has_handle ? Form::Handle : Form::Steps,
                    .chosen = graphs.chosen}};
@@ -137,6 +146,7 @@ SourcePlan plan_graphs(ModelGraphs graphs, const std::vector<Target>& targets, b
   plan.summary.variants.resize(targets.size());
   for (GraphEntry& entry : graphs.entries) {
     const Sizes typical = with_typical_guesses(entry.interface, entry.typical);
+    if (options.precision == Precision::Bf16 && !entry.graph.strict) round_weights(entry, plan);
     if (!graphs.is_compared_by_caller)
       plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
     const ExecutionPlan steps =
@@ -169,7 +179,7 @@ SourcePlan plan_source(const Source& source, const BuildOptions& options) {
   SourcePlan plan;
   // Zero times infinity is NaN, which a skipped block does not give.
   in_source(source, [&] {
-    plan = plan_graphs(std::move(graphs), targets, !source.is_notation() && !options.strict);
+    plan = plan_graphs(std::move(graphs), options, !source.is_notation() && !options.strict);
   });
   return plan;
 }
@@ -179,6 +189,7 @@ std::string source_hash(const Source& source, const SourceOptions& options) {
   Record parts{
       piecewise_hash(bytes),      source.path.stem(),           options.kernel,
       assignments(options.sizes), assignments(options.typical), options.strict ? "strict" : ""};
+  if (options.precision == Precision::Bf16) parts.emplace_back("bf16");
   if (source.is_onnx()) {
     in_source(source, [&] {
       parts.push_back(onnx::hash_of_external_data({bytes, source.path.parent_path()}));

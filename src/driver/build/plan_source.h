@@ -21,6 +21,8 @@ struct SourcePlan {
   std::vector<std::vector<ExecutionPlan>> variants;
   /// What each entry is checked against. A kernel has none, nor a graph that its caller compares.
   std::vector<ExecutionPlan> unoptimised;
+  /// By entry, for those that --precision has rounded: the same as they were written.
+  std::map<std::size_t, ExecutionPlan> unrounded;
   /// Of a kernel: before its sizes were fixed, which is how the store knows it.
   std::optional<Program> open_kernel;
 };

@@ -1,7 +1,5 @@
-// Pruning an ONNX model in one shot, and what that does to it.
+// Pruning an ONNX model in one shot.
 #pragma once
-
-#include <array>
 
 #include "core/sparse/array.h"
 #include "driver/build/build.h"
@@ -38,21 +36,5 @@ struct Pruning {
 /// Never replaces the source or its data.
 Pruning sparsify(const Source& source, const PruningRequest& request,
                  const std::filesystem::path& destination, const Force& force);
-
-struct OutputChange {
-  std::string name;
-  /// The norm of the change over that of the original, and the largest change of an element.
-  double relative = 0;
-  double largest = 0;
-};
-
-/// Each pair has the original's figure first.
-struct Comparison {
-  std::array<double, 2> seconds{};
-  std::array<std::size_t, 2> weight_bytes{};
-  std::vector<OutputChange> outputs;
-};
-
-Comparison compare_models(const Build& original, const Build& pruned, const Arguments& arguments);
 
 }  // namespace dojo

@@ -6,6 +6,7 @@
 
 #include "backend/run/check/failure.h"
 #include "backend/run/check/sizes.h"
+#include "driver/build/comparison.h"
 #include "driver/build/plain_model.h"
 #include "driver/build/plan_source.h"
 #include "support/text.h"
@@ -88,6 +89,19 @@ class WholeChecker {
                   check::at_sizes(interface_, sizes), complaint);
   }
 
+  /// Each is the norm of a change over that of the output. Empty if there are no inputs to try.
+  std::vector<std::string> changes_at(const Sizes& sizes) {
+    const std::optional<Trial> trial = suits(sizes) ? draw_trial(sizes) : std::nullopt;
+    if (!trial) return {};
+    const worker::Called called = library_.worker.run(job_for(*trial));
+    std::vector<std::string> changes;
+    for (const auto& [name, found] : called.outputs) {
+      const OutputChange change = change_between(name, trial->expected.arrays.at(name), found);
+      changes.push_back(fmt::format("{} by {:.2g}%", in_quotes(name), 100 * change.relative));
+    }
+    return changes;
+  }
+
  private:
   struct Trial {
     Arguments given;
@@ -163,16 +177,21 @@ class WholeChecker {
     return true;
   }
 
-  /// Empty if the library agrees, both when it allocates its workspace and when it is given one.
-  std::string complaint_of(const Trial& trial) {
+  worker::CallJob job_for(const Trial& trial) const {
     worker::CallJob job{.entry = library_.exported,
                         .arguments = trial.given,
                         .patience_seconds = 60 + (plain_.work_at(trial.given.sizes) / 1e7)};
+    job.weights_file = weights_file();
+    return job;
+  }
+
+  /// Empty if the library agrees, both when it allocates its workspace and when it is given one.
+  std::string complaint_of(const Trial& trial) {
     for (const bool gives_workspace : {false, true}) {
       // A harness brings its own either way.
       if (gives_workspace && !executor().is_this_process()) break;
+      worker::CallJob job = job_for(trial);
       job.gives_workspace = gives_workspace;
-      job.weights_file = weights_file();
       const worker::Called called = library_.worker.run(job);
       if (!called.error.empty()) return "it says that " + called.error;
       std::string difference = difference_of(trial, called.outputs);
@@ -212,24 +231,42 @@ class WholeChecker {
   CheckReport report_;
 };
 
+/// They differ from one another, so that two which were swapped show.
+Sizes small_sizes(const Program& interface, const EntrySummary& entry, const Sizes& given) {
+  std::int64_t least = 1;
+  return with_guesses(interface, given, [&](const std::string& size) {
+    ++least;
+    return std::vector<std::int64_t>{least, 8, 16, 32, 64, entry.typical.at(size)};
+  });
+}
+
 }  // namespace
+
+std::string describe_rounding(const ExecutionPlan& unrounded, const EntrySummary& entry,
+                              const BuiltEntry& library, std::uint64_t seed) {
+  constexpr std::size_t kMostNamed = 5;
+  WholeChecker checker(unrounded, library, seed);
+  std::vector<std::string> changes =
+      checker.changes_at(small_sizes(unrounded.interface, entry, {}));
+  if (changes.empty()) changes = checker.changes_at(entry.typical);
+  if (changes.empty()) return "no inputs were found on which to see how far bf16 moves its outputs";
+  if (changes.size() > kMostNamed) {
+    const std::size_t others = changes.size() - kMostNamed;
+    changes.resize(kMostNamed);
+    changes.push_back(fmt::format("{} more", others));
+  }
+  return "on random inputs, rounding to bf16 moves " + listed(changes);
+}
 
 CheckReport check_whole(const ExecutionPlan& unoptimised, const EntrySummary& entry,
                         const BuiltEntry& library, std::uint64_t seed) {
-  // Sizes differ from one another, so that two which were swapped show.
-  const auto small_sizes = [&](const Sizes& given) {
-    std::int64_t least = 1;
-    return with_guesses(unoptimised.interface, given, [&](const std::string& size) {
-      ++least;
-      return std::vector<std::int64_t>{least, 8, 16, 32, 64, entry.typical.at(size)};
-    });
-  };
+  const Program& interface = unoptimised.interface;
   WholeChecker checker(unoptimised, library, seed);
-  if (!checker.check_at(small_sizes({}))) checker.check_at(entry.typical);
+  if (!checker.check_at(small_sizes(interface, entry, {}))) checker.check_at(entry.typical);
   Names tested;
   for (const Step& step : entry.steps) {
     if (step.condition && tested.insert(step.condition->size).second)
-      checker.check_at(small_sizes({{step.condition->size, 1}}));
+      checker.check_at(small_sizes(interface, entry, {{step.condition->size, 1}}));
   }
   return checker.report();
 }

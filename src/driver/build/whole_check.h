@@ -21,4 +21,8 @@ struct BuiltEntry {
 CheckReport check_whole(const ExecutionPlan& unoptimised, const EntrySummary& entry,
                         const BuiltEntry& library, std::uint64_t seed);
 
+/// How far the library's outputs lie from those of a model that was not rounded, on drawn inputs.
+std::string describe_rounding(const ExecutionPlan& unrounded, const EntrySummary& entry,
+                              const BuiltEntry& library, std::uint64_t seed);
+
 }  // namespace dojo

@@ -45,6 +45,7 @@ Order order_of(const std::string& file, const std::string& directory, const Opti
               {"--size", assignments(options.sizes)},
               {"--typical", assignments(options.typical)},
               {"--strict", options.strict ? "on" : ""},
+              {"--precision", options.precision},
               {"--shape", pairs_text(options.shapes)},
               {"--inout", pairs_text(options.inout)},
               {"--const", pairs_text(constant_files)}};

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 constexpr std::int64_t kOpsetForBytes = 13;
 constexpr std::int64_t kOpsetForNibbles = 21;
 constexpr std::size_t kLargestModel = (std::size_t{2} << 30) - 1;
+/// Some runtimes divide a bias by both scales, which for a dead channel would overflow i32.
+constexpr double kLeastShareOfScale = 0x1p-10;
 constexpr double kSecondsOfTimingLayers = 0.5;
 
 /// The norm of the differences between many arrays, over that of the originals.
@@ -57,7 +59,10 @@ class Quantiser {
         editor_(file_),
         layers_(layers_of(file_.model().graph, request.kept)) {
     if (std::ranges::count(layers_, "", &Layer::left_alone) == 0)
-      fail("{} has no Conv, Gemm or MatMul whose f32 weights can be quantised", source.file);
+      fail(
+          "{} has nothing to quantise: that takes a Conv, Gemm or MatMul whose second input is an "
+          "initializer of at least 256 f32 numbers, which nothing else reads",
+          source.file);
     if (!request.calibration.empty()) samples_ = read_samples(request.calibration, interface_);
     if (!samples_.empty())
       options_.typical.merge(arguments_for(interface_, samples_.front()).sizes);
@@ -108,7 +113,9 @@ class Quantiser {
     const std::size_t axis = has_blocks ? layer.input_axis : layer.output_axis;
     RoundedWeights rounded;
     try {
-      rounded = (has_blocks ? round_by_block : round_by_channel)(weights, axis);
+      rounded = has_blocks ? round_by_block(weights, axis)
+                           : round_by_channel(weights, axis,
+                                              request_.activations ? kLeastShareOfScale : 0);
     } catch (const Error& error) {
       fail("cannot quantise {}: {}", in_quotes(name), error.what());
     }
@@ -182,6 +189,10 @@ class Quantiser {
       onnx::NodeEdit& edit = editor_.edit(*layers_[number].node);
       const std::string input = edit.inputs[0];
       if (!stand_ins.contains(input)) {
+        if (histograms[number].is_all_zeros()) {
+          fail("the input of {} is 0 in all the samples; give others, or --keep it",
+               in_quotes(layers_[number].name()));
+        }
         const Grid grid = histograms[number].best_grid(type);
         const std::string scale =
             editor_.add_initializer(input + "_scale", scalar_of(Type::F32, grid.scale));

@@ -3,7 +3,8 @@
 
 #include <array>
 
-#include "driver/build/sparsify.h"
+#include "driver/build/comparison.h"
+#include "support/ownership.h"
 
 namespace dojo::quantise {
 

@@ -27,18 +27,23 @@ std::int64_t elements_after(const Array& array, std::size_t axis) {
 /// Each scale takes the weight that is farthest from 0 to the code `extreme`, whatever its sign if
 /// that is negative.
 RoundedWeights round_weights(const Array& weights, Type type, std::int64_t extreme,
-                             const std::vector<std::int64_t>& scales_shape, const Owner& owner) {
+                             const std::vector<std::int64_t>& scales_shape, double least_share,
+                             const Owner& owner) {
   RoundedWeights rounded{Array(type, weights.shape()), Array::zeros(Type::F32, scales_shape)};
   const Array& scales = rounded.scales;
   const std::int64_t count = weights.count();
+  double largest = 0;
   for (std::int64_t position = 0; position < count; ++position) {
     const double weight = weights.real(position);
     if (!std::isfinite(weight)) fail("its element {} is {}", position, weight);
+    largest = std::max(largest, std::abs(weight));
     if (std::abs(weight) > std::abs(scales.real(owner(position))))
       scales.set_real(owner(position), extreme < 0 ? weight : std::abs(weight));
   }
   for (std::int64_t number = 0; number < scales.count(); ++number) {
-    scales.set_real(number, usable_scale(scales.real(number) / static_cast<double>(extreme)));
+    const double own = scales.real(number);
+    const double reach = std::copysign(std::max(std::abs(own), largest * least_share), own);
+    scales.set_real(number, usable_scale(reach / static_cast<double>(extreme)));
   }
   double change = 0;
   double size = 0;
@@ -55,10 +60,10 @@ RoundedWeights round_weights(const Array& weights, Type type, std::int64_t extre
 
 }  // namespace
 
-RoundedWeights round_by_channel(const Array& weights, std::size_t axis) {
+RoundedWeights round_by_channel(const Array& weights, std::size_t axis, double least_share) {
   const std::int64_t channels = weights.shape()[axis];
   const std::int64_t inner = elements_after(weights, axis);
-  return round_weights(weights, Type::I8, highest_integer(Type::I8), {channels},
+  return round_weights(weights, Type::I8, highest_integer(Type::I8), {channels}, least_share,
                        [=](std::int64_t position) { return position / inner % channels; });
 }
 
@@ -67,7 +72,7 @@ RoundedWeights round_by_block(const Array& weights, std::size_t axis) {
   const std::int64_t length = shape[axis];
   const std::int64_t blocks = shape[axis] = (length + kBlockOfNibbles - 1) / kBlockOfNibbles;
   const std::int64_t inner = elements_after(weights, axis);
-  return round_weights(weights, Type::I4, lowest_integer(Type::I4), shape,
+  return round_weights(weights, Type::I4, lowest_integer(Type::I4), shape, 0,
                        [=](std::int64_t position) {
                          const std::int64_t outer = position / inner / length;
                          const std::int64_t block = position / inner % length / kBlockOfNibbles;

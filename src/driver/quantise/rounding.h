@@ -19,8 +19,8 @@ struct RoundedWeights {
   double error = 0;
 };
 
-/// To i8, with a scale for each place along `axis`.
-RoundedWeights round_by_channel(const Array& weights, std::size_t axis);
+/// To i8, with a scale for each place along `axis`. None is under `least_share` of the largest.
+RoundedWeights round_by_channel(const Array& weights, std::size_t axis, double least_share);
 /// To i4, with a scale for each block along `axis`.
 RoundedWeights round_by_block(const Array& weights, std::size_t axis);
 
@@ -35,6 +35,7 @@ class Histogram {
  public:
   void widen(const Array& sample);
   void count(const Array& sample);
+  bool is_all_zeros() const { return low_ == high_; }
   /// That of an unsigned type with the least squared error, of those that clip nothing or a little
   /// more each time. Zero is always on it.
   Grid best_grid(Type type) const;

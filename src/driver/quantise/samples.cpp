@@ -23,7 +23,8 @@ namespace fs = std::filesystem;
 /// Of an .npz, in all, once it is unpacked.
 constexpr std::int64_t kMostSampleBytes = std::int64_t{16} << 30;
 
-std::map<std::string, Array> read_npz(const fs::path& path) {
+/// Unpacks the arrays into a folder, and gives each one's file.
+std::map<std::string, fs::path> unpack_npz(const fs::path& path, const fs::path& folder) {
   constexpr std::size_t kBlockBytes = 1 << 16;
   const std::unique_ptr<archive, decltype(&archive_read_free)> reader(archive_read_new(),
                                                                       archive_read_free);
@@ -33,8 +34,7 @@ std::map<std::string, Array> read_npz(const fs::path& path) {
   };
   archive_read_support_format_zip_seekable(reader.get());
   require(archive_read_open_filename(reader.get(), path.c_str(), kBlockBytes) == ARCHIVE_OK);
-  const TemporaryDirectory folder;
-  std::map<std::string, Array> arrays;
+  std::map<std::string, fs::path> arrays;
   std::int64_t bytes = 0;
   archive_entry* entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
@@ -44,10 +44,10 @@ std::map<std::string, Array> read_npz(const fs::path& path) {
     std::string name = archive_entry_pathname(entry);
     if (name.ends_with(".npy")) name.resize(name.size() - 4);
     name = as_identifier(name);
-    const fs::path member = folder.path() / (name + ".npy");
+    const fs::path member = folder / (name + ".npy");
     const Descriptor file(::open(member.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     require(archive_read_data_into_fd(reader.get(), file.number()) == ARCHIVE_OK);
-    arrays[name] = read_npy(member);
+    arrays[name] = member;
   }
   return arrays;
 }
@@ -87,14 +87,15 @@ std::vector<Sample> samples_in(const fs::path& path, const Program& interface) {
   const bool is_archive = strcasecmp(path.extension().c_str(), ".npz") == 0;
   if (!is_archive && inputs.size() != 1)
     fail("the model has {} inputs, so it takes an .npz with an array for each", inputs.size());
-  const std::map<std::string, Array> arrays =
-      is_archive ? read_npz(path) : std::map<std::string, Array>{{inputs[0].name, read_npy(path)}};
+  const TemporaryDirectory folder;
+  const auto arrays = is_archive ? unpack_npz(path, folder.path())
+                                 : std::map<std::string, fs::path>{{inputs[0].name, path}};
   std::vector<Sample> samples;
   for (const Buffer& input : inputs) {
     const bool is_only = inputs.size() == 1 && arrays.size() == 1;
     const auto found = is_only ? arrays.begin() : arrays.find(input.name);
     if (found == arrays.end()) fail("it has no array for the input {}", input.name);
-    const std::vector<Array> slices = slices_of(found->second, input);
+    const std::vector<Array> slices = slices_of(read_npy(found->second), input);
     if (!samples.empty() && samples.size() != slices.size()) {
       fail("{} has {} samples, but {} has {}", input.name, slices.size(), inputs[0].name,
            samples.size());

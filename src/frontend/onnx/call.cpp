@@ -194,11 +194,15 @@ void Call::give(std::size_t position, const Buffer& output) {
   outputs_[position] = output;
 }
 
-Buffer Call::apply(const std::function<void(Call&)>& other, Values inputs) {
+std::vector<Buffer> Call::apply(const std::function<void(Call&)>& other, Values inputs) {
   Call inner(graph, file_, node_, std::move(inputs), attributes_, opset);
   other(inner);
   consulted_.merge(inner.consulted_);
-  return inner.outputs_.at(0).value();
+  std::vector<Buffer> outputs;
+  for (const std::optional<Buffer>& output : inner.outputs_) {
+    if (output) outputs.push_back(*output);
+  }
+  return outputs;
 }
 
 Values Call::finish() {

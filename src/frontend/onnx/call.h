@@ -80,8 +80,8 @@ class Call {
     give(graph.define(type, shape, rule));
   }
 
-  /// The first output of another operator, with these inputs and this node's attributes.
-  Buffer apply(const std::function<void(Call&)>& other, Values inputs);
+  /// The outputs of another operator, with these inputs and this node's attributes.
+  std::vector<Buffer> apply(const std::function<void(Call&)>& other, Values inputs);
 
   /// Fails if an attribute was never consulted, since it may change the meaning, or if an output
   /// was not given.

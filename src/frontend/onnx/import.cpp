@@ -150,7 +150,7 @@ class Importer {
   }
 
   Buffer add_constant(Graph& graph, const proto::ValueInfo& input) const {
-    const Array& data = options_.constants.at(input.name);
+    const Array data = options_.constants.at(input.name).repacked(type_of(input));
     if (data.type() != type_of(input)) {
       fail("it is {}, but its constant is {}", type_name(type_of(input)), type_name(data.type()));
     }

@@ -139,7 +139,15 @@ void import_cast(Call& call, Type type) {
   // These concern only 8-bit floats.
   call.ignore("saturate");
   call.ignore("round_mode");
-  call.give(converted(call.graph, call.input(0), type));
+  const Buffer& x = call.input(0);
+  if (!is_nibble(type) || !is_float(x.type)) return call.give(converted(call.graph, x, type));
+  // What does not fit is undefined, and 0 in ONNX's own tests.
+  const auto least = static_cast<double>(lowest_integer(type));
+  const auto most = static_cast<double>(highest_integer(type));
+  call.give(type, x.shape, [&](const Indices& at) {
+    const Expr fits = both(less(least - 1, read(x, at)), less(read(x, at), most + 1));
+    return choose(fits, cast(type, read(x, at)), 0);
+  });
 }
 
 void import_bit_cast(Call& call) {

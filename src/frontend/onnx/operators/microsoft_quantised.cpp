@@ -41,7 +41,7 @@ std::function<void(Call&)> on_dequantised(const std::string& name, std::size_t o
     for (std::size_t number = 0; number < operands; ++number) {
       inputs.emplace_back(dequantised_input(call, 3 * number));
     }
-    give_quantised(call, call.apply(all_operators().at(name), inputs), 3 * operands,
+    give_quantised(call, call.apply(all_operators().at(name), inputs).front(), 3 * operands,
                    call.input(0).type);
   };
 }
@@ -61,7 +61,7 @@ std::function<void(Call&)> quantised_pool(const std::string& name) {
     if (x.shape.size() < 3) fail("its input has no image");
     const std::size_t channels = call.flag("channels_last") ? x.shape.size() - 1 : 1;
     const Buffer pooled =
-        call.apply(all_operators().at(name), {with_axis_moved(call.graph, x, channels, 1)});
+        call.apply(all_operators().at(name), {with_axis_moved(call.graph, x, channels, 1)}).front();
     give_quantised(call, with_axis_moved(call.graph, pooled, 1, channels), 3, call.input(0).type);
   };
 }
@@ -71,12 +71,14 @@ void import_qlinear_concat(Call& call) {
   for (std::size_t position = 2; position < call.input_count(); position += 3) {
     parts.emplace_back(dequantised_input(call, position));
   }
-  give_quantised(call, call.apply(all_operators().at("Concat"), parts), 0, call.input(2).type);
+  give_quantised(call, call.apply(all_operators().at("Concat"), parts).front(), 0,
+                 call.input(2).type);
 }
 
 void import_qlinear_where(Call& call) {
   const Values inputs{call.input(0), dequantised_input(call, 1), dequantised_input(call, 4)};
-  give_quantised(call, call.apply(all_operators().at("Where"), inputs), 7, call.input(1).type);
+  give_quantised(call, call.apply(all_operators().at("Where"), inputs).front(), 7,
+                 call.input(1).type);
 }
 
 void import_qlinear_softmax(Call& call) {
@@ -190,6 +192,50 @@ void import_matmul_nbits(Call& call) {
   call.give(converted(graph, plus_input(call, sums, 5), x.type));
 }
 
+void import_quantised_embedding(Call& call) {
+  const auto table = [&](std::size_t position) -> std::optional<Buffer> {
+    if (!call.has(position)) return std::nullopt;
+    const Values parts{call.input(position), call.input(position + 6), call.input(position + 11)};
+    return call.apply(all_operators().at("DequantizeLinear"), parts).front();
+  };
+  const auto given = [&](std::size_t position) {
+    return call.has(position) ? std::optional(call.input(position)) : std::nullopt;
+  };
+  const std::vector<Buffer> outputs =
+      call.apply(all_operators().at("com.microsoft.EmbedLayerNormalization"),
+                 {given(0), given(1), table(2), table(3), table(4), table(5), table(6), given(7)});
+  call.give(outputs.at(0));
+  call.give(outputs.at(1));
+}
+
+/// Of a matrix, with its blocks along the rows that it picks.
+void import_gather_by_block(Call& call) {
+  Graph& graph = call.graph;
+  const Buffer& written = call.input(0, 2);
+  const Buffer& scales = call.input(2, 2);
+  const std::int64_t block = positive(call.integer("block_size", 128), "block_size");
+  const std::int64_t bits = call.integer("bits", 4);
+  if (axis_at(call.integer("gather_axis", 0), 2) != 0 ||
+      axis_at(call.integer("quantize_axis", 1), 2) != 1)
+    fail("only rows can be gathered, and only their blocks scaled");
+  if (bits != 4 && bits != 8) fail("its table has {} bits, and only 4 or 8 are supported", bits);
+  const bool is_bytes = written.type == Type::U8;
+  const Type type = is_bytes && bits == 4 ? Type::U4 : written.type;
+  const std::int64_t rows = std::max<std::int64_t>(written.shape[0].as_constant().value_or(1), 1);
+  const Buffer codes = by_column(call, 0, type, rows, 1);
+  const std::int64_t blocks = (codes.shape[1].constant_term() + block - 1) / block;
+  require_shape(graph, scales, {rows, blocks});
+  const auto zeros =
+      call.has(3) ? std::optional(by_column(call, 3, type, rows, blocks)) : std::nullopt;
+  const Buffer table = graph.define(scales.type, codes.shape, [&](const Indices& at) {
+    const Indices place{at[0], floor_div(at[1], block)};
+    const Expr zero =
+        zeros ? read(*zeros, place) : number(is_bytes ? 1 << (bits - 1) : 0, Type::I32);
+    return cast(Type::F32, read(codes, at) - zero) * read(scales, place);
+  });
+  call.give(call.apply(all_operators().at("Gather"), {table, call.input(1)}).front());
+}
+
 }  // namespace
 
 void add_microsoft_quantised(Operators& operators) {
@@ -204,6 +250,8 @@ void add_microsoft_quantised(Operators& operators) {
   operators[domain + "QLinearWhere"] = import_qlinear_where;
   operators[domain + "QLinearSoftmax"] = import_qlinear_softmax;
   operators[domain + "MatMulNBits"] = import_matmul_nbits;
+  operators[domain + "QEmbedLayerNormalization"] = import_quantised_embedding;
+  operators[domain + "GatherBlockQuantized"] = import_gather_by_block;
   operators[domain + "QGemm"] = import_qgemm;
   operators[domain + "MatMulIntegerToFloat"] = import_integer_matmul_to_float;
   operators[domain + "DynamicQuantizeMatMul"] = import_dynamic_quantise_matmul;
