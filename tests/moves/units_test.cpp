@@ -22,6 +22,14 @@ TEST(GroupTerms, PadsTheLastGroupAndRefusesWhatMayNotFit) {
   EXPECT_THAT(refusal(kOffsetProduct, {"group_terms c k amx"}), HasSubstr("the units are"));
 }
 
+TEST(GroupTerms, StoresARowOnceForTheTapsThatSlideAlongIt) {
+  EXPECT_THAT(after("kernel k(x: u8[3, 20], w: i8[3, 7, 8]) -> y: i32[10, 8]:\n"
+                    "    y[p, f] = sum[c, s]((x[c, 2 * p + s - 3] if 3 <= 2 * p + s < 23 else 0)"
+                    " * w[c, s, f])\n",
+                    {"group_terms y s vpdpbusd"}),
+              HasSubstr("x.terms: u8[3, 26]"));
+}
+
 TEST(Tensorise, MarksOnlyWhatTheUnitDoes) {
   const auto schedule = [](const std::string& last) {
     return std::vector<std::string>{"take_out_zero_point c a u8", "group_terms c k vpdpbusd",

@@ -1,6 +1,7 @@
 #include "tune/expert/units.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/analysis/tensorised.h"
 #include "core/analysis/value_limits.h"
@@ -17,25 +18,37 @@ bool reads_only_constants(const Player& player, const Expr& value) {
   return std::ranges::includes(constant_work_of(player.program()).arrays, buffers_read(value));
 }
 
-/// The longest of the sum's indices along which both factors move, and no window slides.
+/// Whether a window slides along the index, other than over a row that has a border. Its operand
+/// would be stored once for each tap.
+bool slides_across_rows(const Expr& factor, const std::string& index, const Names& axes) {
+  return any_expr(factor, [&](const Expr& part) {
+    const auto* element = part.as<Load>();
+    return element && std::ranges::any_of(element->access.subscripts, [&](const Index& subscript) {
+             const bool is_row = &subscript == &element->access.subscripts.back() &&
+                                 stride_of(subscript, index) == 1 && as_op(factor, Op::Select);
+             return !is_row && depends_on(subscript, index) &&
+                    intersects(variables_of(subscript), axes);
+           });
+  });
+}
+
+/// The index whose groups are the fullest, and then the longest. That is the one over channels,
+/// unless there are as few as an image has.
 std::optional<std::string> index_to_group(const Player& player, const Assign& statement,
                                           const Contraction& product) {
+  constexpr double kUsualGroup = 4;
+  const Names axes = names_of(statement.ranges);
   std::optional<std::string> best;
-  double longest = 1;
+  std::pair<double, double> best_rank;
   for (const Range& range : product.terms) {
-    const auto is_in_window = [&](const Expr& part) {
-      const auto shares = [&](const Index& subscript) {
-        return depends_on(subscript, range.name) &&
-               intersects(variables_of(subscript), names_of(statement.ranges));
-      };
-      return part.as<Load>() && std::ranges::any_of(part.as<Load>()->access.subscripts, shares);
-    };
     const double extent = player.likely_extent(range, {});
+    const std::pair rank{extent / (std::ceil(extent / kUsualGroup) * kUsualGroup), extent};
     const std::optional<Contraction> found = find_short_products(statement, range.name);
-    if (extent > longest && found && found->sum == product.sum &&
-        !any_expr(product.sum, is_in_window)) {
+    if (extent > 1 && rank > best_rank && found && found->sum == product.sum &&
+        !slides_across_rows(product.first, range.name, axes) &&
+        !slides_across_rows(product.second, range.name, axes)) {
       best = range.name;
-      longest = extent;
+      best_rank = rank;
     }
   }
   return best;

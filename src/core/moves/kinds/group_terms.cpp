@@ -47,8 +47,8 @@ class TermGrouper {
                    type_name(unit_.second));
     }
     // The second is the one that rows share, so the first stays next to its reader.
-    const Expr right = laid_out(second, unit_.second);
-    const Expr left = laid_out(first, unit_.first);
+    const Expr right = laid_out(second, unit_.second, /*may_run_over=*/false);
+    const Expr left = laid_out(first, unit_.first, /*may_run_over=*/true);
     std::vector<Range> terms = other_terms_;
     terms.insert(terms.end(), {groups_, term_});
     return reduce(Reduction::Sum, terms, operate(Op::Mul, {left, right}));
@@ -67,7 +67,8 @@ class TermGrouper {
 
   Index position() const { return (index_of(groups_) * unit_.terms) + index_of(term_); }
 
-  Expr laid_out(const Expr& factor, Type wanted) {
+  /// If the other factor is 0 past the last term, this one may be anything there.
+  Expr laid_out(const Expr& factor, Type wanted, bool may_run_over) {
     const bool is_in_lanes = depends_on(factor, last_axis_);
     const bool may_widen = is_in_lanes && wanted == Type::I16;
     const Type type = may_widen ? limits_of_value(factor).narrowest_type() : wanted;
@@ -78,7 +79,26 @@ class TermGrouper {
       if (is_contiguous || (is_in_lanes && other_terms_.empty()))
         return substitute(factor, {{grouped_.name, grouped_.start + position()}});
     }
-    return stored(with_terms_last(factor), type, array_along_terms(factor).buffer);
+    const std::optional<WindowedOperand> taps = may_run_over ? along_taps(factor) : std::nullopt;
+    return stored(taps ? *taps : with_terms_last(factor), type, array_along_terms(factor).buffer);
+  }
+
+  /// Where the terms are a window's taps along a row, a group is neighbours in that row.
+  std::optional<WindowedOperand> along_taps(const Expr& factor) const {
+    const Access access = array_along_terms(factor);
+    const Index& last = access.subscripts.back();
+    if (stride_of(last, grouped_.name) != 1 || variables_of(last).size() < 2) return std::nullopt;
+    std::vector<Range> ranges = ranges_;
+    std::ranges::find(ranges, grouped_)->stop = grouped_.start + (groups_.extent() * unit_.terms);
+    auto restated = restate_window(factor, access, ranges, outside_, names_of(turn_.program()));
+    if (!restated || !can_speculate(restated->value, outside_.inside(restated->ranges),
+                                    buffers_of(turn_.program()))) {
+      return std::nullopt;
+    }
+    for (Index& subscript : restated->subscripts) {
+      subscript = substitute(subscript, {{grouped_.name, grouped_.start + position()}});
+    }
+    return restated;
   }
 
   Access array_along_terms(const Expr& factor) const {
