@@ -22,7 +22,7 @@ _GROUPS = {
 }
 # The folders that are no component, with the components that they stand on.
 _CLIENTS = {
-    "src/cli": ["bundle", "cluster", "scaling"],
+    "src/cli": ["bundle", "cluster", "quantise", "scaling"],
     "python/binding": ["driver"],
     "include/dojo": [],
 }

@@ -49,7 +49,8 @@ def test_an_operator_between_scales(shop, node):
 def test_qgemm(shop):
     shop.save(
         """g (uint8[9, 35] a) => (y) {
-          y = com.microsoft.QGemm<transB = 1, alpha = 0.5>(a, s, z, b, each, zeros, bias, u, w) }""",
+          y = com.microsoft.QGemm<transB = 1, alpha = 0.5>(
+            a, s, z, b, each, zeros, bias, u, w) }""",
         **SCALES,
         **ZEROS,
         b=bytes_of(shop, 20, 35, dtype=np.int8),
@@ -95,7 +96,8 @@ def test_matmul_nbits(shop, bits, terms, zeros):
     "nodes",
     [
         'y, "", "", sum = com.microsoft.SkipLayerNormalization(x, skip, a, b, c)',
-        'y, "", "", sum = com.microsoft.SkipSimplifiedLayerNormalization<epsilon = 0.1>(x, skip, a)',
+        """y, "", "", sum =
+             com.microsoft.SkipSimplifiedLayerNormalization<epsilon = 0.1>(x, skip, a)""",
         "sum = com.microsoft.BiasGelu(x, a) y = SimplifiedLayerNormalization(sum, b)",
         "sum = com.microsoft.FastGelu(x, a) y = com.microsoft.QuickGelu<alpha = 1.5>(skip)",
         """sum = com.microsoft.Gelu(x)
@@ -148,7 +150,8 @@ def test_a_quantised_embedding(shop):
 def test_a_table_of_four_bits_stays_so_and_tests_its_rows(shop, zeros):
     shop.save(
         f"""g (int64[N] rows) => (y) {{
-          y = com.microsoft.GatherBlockQuantized<block_size = 32>(table, rows, scales, "{zeros}") }}""",
+          y = com.microsoft.GatherBlockQuantized<block_size = 32>(
+            table, rows, scales, "{zeros}") }}""",
         table=bytes_of(shop, 200, 32),
         scales=shop.floats(200, 2),
         zeros=bytes_of(shop, 200, 1),
@@ -190,7 +193,8 @@ def test_group_query_attention_as_the_builder_writes_it(shop, attributes):
           length = Gather(shape, second)
           total = Cast<to = 6>(length)
           y, new_keys, new_values = com.microsoft.GroupQueryAttention<num_heads = 4,
-            kv_num_heads = 2, {attributes}>(x, "", "", keys, values, lengths, total, cos, sin) }}""",
+            kv_num_heads = 2, {attributes}>(
+              x, "", "", keys, values, lengths, total, cos, sin) }}""",
         one=np.array([1]),
         second=np.array(1),
         cos=np.cos(angles),
