@@ -88,6 +88,18 @@ def test_bf16_halves_the_weights_and_says_what_that_costs(shop):
     assert "bf16 or tf32" in shop.refusal("--precision f8")
 
 
+def test_scales_whose_product_overflows_leave_zeros_zero(shop):
+    shop.save(
+        """g (uint8[2, 16] q) => (float[2, 8] y) {
+          x = DequantizeLinear(q, huge)
+          w = DequantizeLinear(codes, huge)
+          y = MatMul(x, w) }""",
+        huge=np.float32(1e30),
+        codes=shop.random.integers(0, 256, (16, 8), np.uint8),
+    )
+    assert not td.compile("model.onnx", unchecked=True)(np.zeros((2, 16), np.uint8)).any()
+
+
 def test_a_sum_that_might_overflow_stays_in_floats(shop):
     terms = 40_000
     shop.save(

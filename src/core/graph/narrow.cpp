@@ -1,7 +1,7 @@
 //     sum[k](f32(a[i, k] - za) * sa * (f32(b[k, j] - zb) * sb[j]))
 //     f32(sum[k]((a[i, k] - za) * (b[k, j] - zb))) * (sa * sb[j])
 //
-// The second sum is exact, since it is taken only where it cannot overflow.
+// The second sum is exact, since it is taken only where it cannot overflow. Nor can the scales.
 #include <algorithm>
 #include <cmath>
 
@@ -20,6 +20,8 @@ struct QuantisedFactor {
   std::optional<Expr> scale;
   /// The factor, with the formula of the tensor that it reads in place of that read.
   Expr written_out;
+  /// The scale may be out of bounds where a test switches the factor off.
+  bool has_guarded_scale = false;
 };
 
 bool is_byte_less_zero_point(const Expr& value) {
@@ -44,7 +46,8 @@ std::optional<QuantisedFactor> as_quantised(const Graph& graph, const Expr& fact
     if (!inside || !is_constant(choice->operands[2], 0)) return std::nullopt;
     const Expr& is_inside = choice->operands[0];
     return {{choose(is_inside, inside->integer, 0), inside->scale,
-             choose(is_inside, inside->written_out, 0)}};
+             choose(is_inside, inside->written_out, 0),
+             inside->scale && !variables_of(*inside->scale).empty()}};
   }
   const auto* load = factor.as<Load>();
   if (!load) return std::nullopt;
@@ -76,6 +79,17 @@ bool has_rows_or_columns(const Node& node, const Contraction& product) {
   return has_role(AxisRole::Column) || (!is_window && has_role(AxisRole::Row));
 }
 
+/// Whether a scale is known, and so near 1 that no order of the products overflows or underflows.
+bool is_moderate(const Graph& graph, const Expr& scale) {
+  constexpr double kFarthest = 0x1p45;
+  const auto* stored = graph.node(graph.storage_of(scale.as<Load>()->access.buffer)).as<Stored>();
+  for (std::int64_t position = 0; stored && position < stored->data.count(); ++position) {
+    const double size = std::abs(stored->data.real(position));
+    if (std::isnan(size) || size > kFarthest || (size > 0 && size < 1 / kFarthest)) return false;
+  }
+  return stored != nullptr;
+}
+
 bool can_sum_exactly(const Graph& graph, const Contraction& product, const QuantisedFactor& first,
                      const QuantisedFactor& second) {
   auto most = static_cast<double>(limits_of_value(first.integer).magnitude() *
@@ -85,11 +99,13 @@ bool can_sum_exactly(const Graph& graph, const Contraction& product, const Quant
     if (!count) return false;
     most *= static_cast<double>(*count);
   }
-  const auto leaves_sum = [&](const std::optional<Expr>& scale) {
-    return scale && !intersects(variables_of(*scale), names_of(product.terms));
+  const auto leaves_sum = [&](const QuantisedFactor& factor) {
+    return factor.scale && !factor.has_guarded_scale &&
+           !intersects(variables_of(*factor.scale), names_of(product.terms)) &&
+           is_moderate(graph, *factor.scale);
   };
-  return most <= static_cast<double>(highest_integer(Type::I32)) && leaves_sum(first.scale) &&
-         leaves_sum(second.scale);
+  return most <= static_cast<double>(highest_integer(Type::I32)) && leaves_sum(first) &&
+         leaves_sum(second);
 }
 
 /// Where weights have a scale for each group of terms, the sum goes group by group, so that the
@@ -134,6 +150,15 @@ Expr narrowed(const Graph& graph, const Node& node, const Contraction& product) 
                      : reduce(Reduction::Sum, product.terms, body);
 }
 
+Expr narrowed_part(const Graph& graph, const Node& node, const Expr& part) {
+  if (const std::optional<Contraction> product = as_contraction(part))
+    return narrowed(graph, node, *product);
+  const auto* element = part.as<Load>();
+  if (!element || std::ranges::none_of(element->access.subscripts, reads_data)) return part;
+  const std::optional<QuantisedFactor> row = as_quantised(graph, part);
+  return row ? row->written_out : part;
+}
+
 /// A positive scale keeps the order, so a pool can compare the integers.
 Expr narrowed_maximum(Graph& graph, const Node& node) {
   const Expr& value = node.as<Formula>()->value;
@@ -167,16 +192,8 @@ void keep_products_narrow(Graph& graph) {
     if (!node.as<Formula>() || node.is_constant) continue;
     const Expr before = node.as<Formula>()->value;
     const bool is_pool = before.as<Reduce>() && before.as<Reduce>()->reduction == Reduction::Max;
-    const Expr after =
-        is_pool ? narrowed_maximum(graph, node) : rewrite(before, [&](const Expr& part) {
-          const auto* element = part.as<Load>();
-          if (element && std::ranges::any_of(element->access.subscripts, reads_data)) {
-            const std::optional<QuantisedFactor> row = as_quantised(graph, part);
-            return row ? row->written_out : part;
-          }
-          const std::optional<Contraction> product = as_contraction(part);
-          return product ? narrowed(graph, node, *product) : part;
-        });
+    const auto narrow = [&](const Expr& part) { return narrowed_part(graph, node, part); };
+    const Expr after = is_pool ? narrowed_maximum(graph, node) : rewrite(before, narrow);
     if (after != before) graph.redefine(name, after);
   }
 }
