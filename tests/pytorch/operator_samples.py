@@ -152,6 +152,8 @@ def try_operator(name, dtype, count=4):
     op = OPERATORS[name]
     if dtype not in op.supported_dtypes("cpu") or not is_comparable(name):
         return Outcome("untried")
+    if dtype == torch.bfloat16 and "grid_sample" in name:
+        return Outcome("untried", "eager PyTorch is far from its own result in float64")
     call = op.get_op()
     # Eager PyTorch resizes bytes in fixed point, and its own decomposition does so in floats.
     slack = int(dtype == torch.uint8 and ("interpolate.bi" in name or "upsample_bi" in name))
@@ -181,7 +183,9 @@ def write_page(path, names, types, count):
         f"[`torch.compile`](torch.md) compiles these {len(names)} of the operators in PyTorch "
         f"{torch.__version__}'s `op_db` whole in `float32`, with their gradients. Each agreed with "
         f"eager PyTorch on up to {count} of its samples, and on one more with values at the edges, "
-        f"in all that it takes of {', '.join(types)}. `make torch-operators` writes this page."
+        f"in all that it takes of {', '.join(types)}. The exception is grid sampling in bfloat16, "
+        "where Dojo is nearer to the result in float64 than eager PyTorch is. "
+        "`make torch-operators` writes this page."
     )
     listing = ", ".join(f"`{name}`" for name in names)
     paragraphs = (
