@@ -134,6 +134,7 @@ bench-models: command models
 
 bench-narrow: command models
 	$(peer) -m pip install --quiet openvino onnx-ir
+	$(peer) -m zoo.export build-bench/models whisper
 	$(peer) -m narrow $(BENCH_FLAGS)
 
 bench-jit bench-grad: all

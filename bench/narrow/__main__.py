@@ -1,68 +1,43 @@
-"""The command line of the race of quantised models."""
+"""The command line of the races of narrow types."""
 
 import argparse
-import functools
-import os
-import statistics
-from pathlib import Path
+import sys
 
-from race.cases import BENCH
-from race.environment import fair_environment
-from zoo.building import build_library
-from zoo.measure import in_new_process
-from zoo.runtimes import EXPORT, Entrant, Session
-from zoo.tasks import TASKS
+from race.machine import describe_machine
+from zoo.options import race_parser
 
-from .measure import OpenVinoModel, race
-from .models import CASES, original, quantised
+from . import matmul_table, model_tables
+from .table import print_table
 
-_HEADER = """\
-| Model | Threads | Dojo, ms | ONNX Runtime | OpenVINO | Speed-up | Errors | Weights over file |
-|---|---|---|---|---|---|---|---|"""
+TABLES = {
+    "quantised": model_tables.QUANTISED,
+    "bf16": model_tables.BF16,
+    "matmul": matmul_table.MATMUL,
+    "f16": model_tables.F16,
+}
 
 
 def _parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("narrow", description="Race quantised models.")
-    add = parser.add_argument
-    built = BENCH.parent / "build-bench"
-    add("--cases", nargs="+", choices=CASES, default=list(CASES), help="default: all")
-    add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
-    add("--rounds", type=int, default=9, help="turns for each contender; default: 9")
-    add("--dojo", type=Path, default=BENCH.parent / "build" / "dojo", help="the command to race")
-    add("--models", type=Path, default=built / "models", metavar="DIR", help="from `make models`")
-    add("--output", type=Path, default=built / "narrow", metavar="DIR")
-    return parser.parse_args()
+    cases = [case for table in TABLES.values() for case in table.cases]
+    parser = race_parser("narrow", "Race models and matrix products in narrow types.", cases)
+    parser.add_argument(
+        "--tables", nargs="+", choices=TABLES, default=list(TABLES), help="default: all"
+    )
+    options = parser.parse_args()
+    if not any(case in options.cases for name in options.tables for case in TABLES[name].cases):
+        parser.error("none of those cases is in those tables")
+    return options
 
 
-def _measure(name: str, threads: int, options: argparse.Namespace) -> float:
-    """Prints a row, and returns the speed-up over the faster peer."""
-    task = TASKS[CASES[name].task]
-    model = quantised(name, options.models)
-    directory = options.output.resolve() / f"{name}-{threads}"
-    entrants: dict[str, Entrant | OpenVinoModel] = {
-        "dojo": build_library(options.dojo, ["build"], model, task.flags, threads, directory),
-        "ort": Session(model),
-        "openvino": OpenVinoModel(model),
-    }
-    os.sync()  # Or the weights would be written out during the race.
-    source = original(name, options.models)
-    job = functools.partial(race, task.name, source, entrants, threads, options.rounds)
-    figures = list(in_new_process(job, fair_environment(threads)).values())
-    speed_up = min(each.seconds for each in figures[1:]) / figures[0].seconds
-    times = " | ".join(f"{1e3 * each.seconds:.1f}" for each in figures)
-    errors = ", ".join(f"{each.error:.3f}" for each in figures)
-    size = (directory / f"{EXPORT}.weights").stat().st_size / model.stat().st_size
-    print(f"| {name} | {threads} | {times} | {speed_up:.2f} | {errors} | {size:.2f} |", flush=True)
-    return speed_up
-
-
-def main() -> None:
+def main() -> int:
     options = _parse_options()
-    print(_HEADER)
-    for threads in options.threads:
-        mean = statistics.geometric_mean(_measure(name, threads, options) for name in options.cases)
-        print(f"| **Geometric mean** | {threads} | | | | {mean:.2f} | | |")
+    print("Processor: {processor}, {cores} cores.".format_map(describe_machine()), flush=True)
+    rows = [row for name in options.tables for row in print_table(TABLES[name], options)]
+    if any(row.dojo_is_wrong for row in rows):
+        print("error: a result of Dojo's is wrong", file=sys.stderr)
+        return 1
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,8 +1,8 @@
-"""What runs in a case's own process."""
+"""What runs in a model's own process."""
 
 import functools
 import statistics
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,61 +10,48 @@ import numpy as np
 
 from race.timing import interleave
 from zoo.runtimes import Entrant, Session
-from zoo.tasks import TASKS, Array, Arrays
+from zoo.tasks import PROMPT_TOKENS, TASKS, Array, Arrays, Runtime
 
-
-@dataclass(frozen=True)
-class OpenVinoModel:
-    model: Path
-
-    def open(self, threads: int) -> "OpenVino":
-        return OpenVino(self.model, threads)
-
-
-class OpenVino:
-    """In its default precision, with the shapes fixed, as suits it best."""
-
-    def __init__(self, model: Path, threads: int) -> None:
-        import openvino
-
-        self._core = openvino.Core()
-        self._model = self._core.read_model(model)
-        self._settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
-        self._request: openvino.InferRequest | None = None
-
-    def run(self, inputs: Arrays) -> Array:
-        if self._request is None:
-            self._model.reshape({name: list(array.shape) for name, array in inputs.items()})
-            compiled = self._core.compile_model(self._model, "CPU", self._settings)
-            self._request = compiled.create_infer_request()
-        result: Array = self._request.infer(inputs, share_inputs=True)[0]
-        return result
-
-    def decode(self, inputs: Arrays, past: int) -> Array:
-        raise NotImplementedError("no quantised case generates")
+from .openvino_runtime import OpenVino
 
 
 @dataclass(frozen=True)
 class Figures:
     seconds: float
     error: float  # the norm of the difference from the f32 model's output, over that output's
+    precision: str  # of the products, if the runtime chose it
+
+
+@dataclass(frozen=True)
+class Led:
+    """Is fed the f32 model's tokens. After one other pick, logits could not be compared."""
+
+    runtime: Runtime
+    exact_logits: Array
+
+    def run(self, inputs: Arrays) -> Array:
+        return self.runtime.run(inputs)
+
+    def decode(self, inputs: Arrays, past: int) -> Array:
+        if past > 0:
+            token = self.exact_logits[past - PROMPT_TOKENS].argmax()
+            inputs = inputs | {"input_ids": np.array([[token]])}
+        return self.runtime.decode(inputs, past)
 
 
 def race(
-    task: str,
-    original: Path,
-    entrants: Mapping[str, Entrant | OpenVinoModel],
-    threads: int,
-    rounds: int,
-) -> dict[str, Figures]:
+    task: str, original: Path, entrants: Sequence[Entrant], threads: int, rounds: int
+) -> list[Figures]:
     work = TASKS[task].make_work(np.random.default_rng(0))
     exact = work(Session(original).open(threads))
-    calls = {key: functools.partial(work, each.open(threads)) for key, each in entrants.items()}
-    errors = {key: np.linalg.norm(call() - exact) for key, call in calls.items()}
-    return {
-        key: Figures(
-            statistics.median(turn.seconds for turn in turns),
-            float(errors[key] / np.linalg.norm(exact)),
+    runtimes = [entrant.open(threads) for entrant in entrants]
+    errors = [np.linalg.norm(work(Led(runtime, exact)) - exact) for runtime in runtimes]
+    turns = interleave({runtime: functools.partial(work, runtime) for runtime in runtimes}, rounds)
+    return [
+        Figures(
+            statistics.median(turn.seconds for turn in turns[runtime]),
+            float(error / np.linalg.norm(exact)),
+            runtime.precision() if isinstance(runtime, OpenVino) else "",
         )
-        for key, turns in interleave(calls, rounds).items()
-    }
+        for runtime, error in zip(runtimes, errors, strict=True)
+    ]

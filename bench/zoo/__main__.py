@@ -5,33 +5,26 @@ import json
 import os
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
-from race.cases import BENCH
 from race.machine import describe_machine, describe_versions
 from race.results import write_atomically
 
 from . import report
 from .building import build_library
 from .measure import PEER, race
+from .options import race_parser
 from .report import EXPERT, TUNED, Result
 from .runtimes import Entrant, Session
-from .tasks import TASKS, Task
+from .tasks import MAIN_MODELS, TASKS, Task
 
 FORMAT_VERSION = 1
 
 
 def _parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("zoo", description="Race whole models against ONNX Runtime.")
-    add = parser.add_argument
-    built = BENCH.parent / "build-bench"
-    add("--cases", nargs="+", choices=TASKS, default=list(TASKS), help="default: all")
-    add("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
-    add("--budget", type=int, default=0, metavar="SECONDS", help="also race a tuned build")
-    add("--rounds", type=int, default=9, help="turns for each contender; default: 9")
-    add("--dojo", type=Path, default=BENCH.parent / "build" / "dojo", help="the command to race")
-    add("--models", type=Path, default=built / "models", metavar="DIR", help="from `make models`")
-    add("--output", type=Path, default=built / "zoo", metavar="DIR")
+    parser = race_parser("zoo", "Race whole models against ONNX Runtime.", MAIN_MODELS)
+    parser.add_argument(
+        "--budget", type=int, default=0, metavar="SECONDS", help="also race a tuned build"
+    )
     return parser.parse_args()
 
 

@@ -12,6 +12,8 @@ from typing import Any
 
 import torch
 
+from .tasks import MAIN_MODELS
+
 
 class _Function(torch.nn.Module):  # type: ignore[misc]
     """Gives a model plain tensors for arguments and results."""
@@ -102,12 +104,21 @@ def _gpt2(path: Path) -> None:
     _export(_Function(model, _step_with_cache), inputs, outputs, axes, path)
 
 
+def _whisper_encoder(path: Path) -> None:
+    from transformers import AutoModel
+
+    encoder = AutoModel.from_pretrained("openai/whisper-tiny", dtype=torch.float32).get_encoder()
+    module = _Function(encoder, lambda net, features: net(features).last_hidden_state)
+    _export(module, {"features": torch.randn(2, 80, 3000)}, ["states"], [{0: "batch"}], path)
+
+
 EXPORTERS: dict[str, Callable[[Path], None]] = {
     "minilm": _minilm,
     "resnet18": _resnet18,
     "resnet50": _transformers_classifier("microsoft/resnet-50"),
     "vit": _transformers_classifier("google/vit-base-patch16-224"),
     "gpt2": _gpt2,
+    "whisper": _whisper_encoder,
 }
 
 
@@ -125,5 +136,5 @@ def exported(name: str, directory: Path) -> Path:
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[2:] or EXPORTERS:
+    for chosen in sys.argv[2:] or MAIN_MODELS:
         print(exported(chosen, Path(sys.argv[1])))

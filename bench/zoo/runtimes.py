@@ -3,12 +3,12 @@
 import ctypes
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import onnxruntime
 
-from .tasks import CACHE_PARTS, NEW_TOKENS, PROMPT_TOKENS, Array, Arrays, cache_shape
+from .tasks import CACHE_PARTS, NEW_TOKENS, PROMPT_TOKENS, Array, Arrays, Runtime, cache_shape
 
 EXPORT = "raced"
 _MOST_DIMENSIONS = 8
@@ -34,7 +34,10 @@ class Session:
         return OnnxRuntime(self.model, threads)
 
 
-Entrant = Library | Session
+class Entrant(Protocol):
+    """A model's files. It is opened in the process that measures it."""
+
+    def open(self, threads: int) -> Runtime: ...
 
 
 class DojoRuntime:

@@ -53,6 +53,12 @@ def _embed(random: np.random.Generator) -> Work:
     return lambda runtime: runtime.run(inputs)
 
 
+def _listen(random: np.random.Generator) -> Work:
+    """Thirty seconds of a log-mel spectrogram, which Whisper scales to about this range."""
+    inputs: Arrays = {"features": random.uniform(-1, 1, (1, 80, 3000)).astype(np.float32)}
+    return lambda runtime: runtime.run(inputs)
+
+
 def _generate(random: np.random.Generator) -> Work:
     prompt = random.integers(0, 50_000, (1, PROMPT_TOKENS))
 
@@ -84,5 +90,8 @@ TASKS = {
         Task("resnet50", _classify, _ONE),
         Task("vit", _classify, _ONE),
         Task("gpt2", _generate, _ONE + _GENERATION + _cache_flags(), generates=True),
+        Task("whisper", _listen, _ONE),
     )
 }
+# What `make models` exports and `make bench-models` races.
+MAIN_MODELS = ("minilm", "resnet18", "resnet50", "vit", "gpt2")
