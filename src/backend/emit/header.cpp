@@ -15,7 +15,8 @@ std::string instructions_needed(const Unit& unit) {
   const Target& target = unit.target;
   std::string needs = requirements_of(target.instructions);
   for (const Extension extension : unit.helpers.extensions()) {
-    needs += fmt::format(", {}", facts_of(extension).title);
+    const ExtensionFacts& facts = facts_of(extension);
+    needs += fmt::format(", {}{}", facts.title, facts.state == 0 ? "" : " for speed");
   }
   const bool is_list = target.name.find(',') != std::string::npos;
   return needs.empty() ? "" : fmt::format(" ({}{})", is_list ? "at least " : "", needs);

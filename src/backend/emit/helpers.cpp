@@ -57,7 +57,7 @@ std::vector<Template> parse_templates() {
   std::vector<Template> all;
   for (std::string_view text :
        {wide, lanes, masks, arithmetic, conversions, memory, strides, exponentials, sigmoids,
-        trigonometry, runtime, teams, units, nibbles}) {
+        trigonometry, runtime, teams, units, tiles, nibbles}) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       if (end > 0) add_line(text.substr(0, end), all);
       text.remove_prefix(end + 1);
@@ -67,7 +67,9 @@ std::vector<Template> parse_templates() {
 }
 
 std::optional<Extension> extension_in(std::string_view condition) {
-  const auto found = std::ranges::find(extension_table(), condition, &ExtensionFacts::name);
+  if (!condition.starts_with('+')) return std::nullopt;
+  const auto found =
+      std::ranges::find(extension_table(), condition.substr(1), &ExtensionFacts::name);
   return found == extension_table().end() ? std::nullopt : std::optional(found->extension);
 }
 
@@ -210,7 +212,8 @@ void Helpers::define_names_in(std::string_view text) {
     const std::size_t length =
         std::ranges::find_if_not(text, is_identifier_character) - text.begin();
     const std::string_view word = text.substr(0, length);
-    if (word.starts_with(kPrefix)) define(instance_named(word.substr(kPrefix.size())), functions_);
+    // The prelude has the tests of the processor.
+    if (word.starts_with(kPrefix) && !word.starts_with("dojo_has_")) define(instance_named(word.substr(kPrefix.size())), functions_);
     if (const std::optional<Shape> shape = Shape::named(word)) type(*shape);
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }

@@ -18,6 +18,11 @@ std::string native_condition(const Target& target) {
 
 }  // namespace
 
+Target least_to_run(Target target) {
+  std::erase_if(target.extensions, [](Extension each) { return facts_of(each).state != 0; });
+  return target;
+}
+
 std::string print_instructions(const Target& target) {
   if (target.is(Architecture::Portable)) return std::string(c_text::any_processor);
   std::string text = filled(c_text::native, {{"condition", native_condition(target)}});
@@ -29,7 +34,8 @@ std::string print_instructions(const Target& target) {
     const ExtensionFacts& facts = facts_of(extension);
     text += filled(c_text::extension, {{"name", std::string(facts.name)},
                                        {"word", std::to_string(facts.word)},
-                                       {"bit", std::to_string(facts.bit)}});
+                                       {"bits", fmt::format("{:#x}", facts.bits)},
+{"state", std::to_string(facts.state)}});
   }
   if (target.is(Architecture::Arm) && !target.extensions.empty()) {
     return text + filled(c_text::arm_start, {{"test", feature_test(target)},
@@ -37,7 +43,7 @@ std::string print_instructions(const Target& target) {
   }
   if (!target.is(Architecture::Arm)) text += c_text::f16c;
   if (target.instructions.features.empty()) return text.append(c_text::any_processor);
-  return text + filled(c_text::x86_start, {{"test", feature_test(target)},
+  return text + filled(c_text::x86_start, {{"test", feature_test(least_to_run(target))},
                                            {"features", enabled_features(target)},
                                            {"otherwise", std::string(c_text::any_processor)}});
 }
@@ -48,8 +54,8 @@ std::string feature_test(const Target& target) {
     tests.push_back(feature == "f16c" ? "DOJO_HAS_F16C"
                                       : fmt::format("__builtin_cpu_supports(\"{}\")", feature));
   }
-  for (const std::string& extension : names_of(target.extensions)) {
-    tests.push_back(fmt::format("dojo_has_{}()", extension));
+  for (const Extension extension : target.extensions) {
+    tests.push_back(fmt::format("dojo_has_{}()", facts_of(extension).name));
   }
   return tests.empty() ? "true" : joined(tests, " && \\\n  ");
 }

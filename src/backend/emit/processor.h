@@ -15,6 +15,8 @@ std::string print_end_of_instructions(const Target& target);
 /// Around the code for one of a file's x86 targets.
 std::string print_section_start(const Target& target);
 std::string print_section_end(const Target& target);
+/// Without the extensions that its code can do without.
+Target least_to_run(Target target);
 /// An expression: whether this processor has an x86 or Arm target's instructions.
 std::string feature_test(const Target& target);
 

@@ -65,8 +65,7 @@ class CpuPrinter : public BlockPrinter {
       return;
     }
     BlockPrinter::print_for(loop);
-    if (loop.threading && loop.threading->fence)
-      out().line("{}();", unit().helpers.function("fence"));
+    if (loop.threading) out().paste(print_closing(*loop.threading, unit()));
   }
 
   void print_threaded(const code::For& loop, const code::Threading& threading) {

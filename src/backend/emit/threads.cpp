@@ -1,6 +1,8 @@
 #include "backend/emit/threads.h"
 
 #include "backend/emit/text.h"
+#include "backend/emit/values.h"
+#include "backend/lower/make.h"
 
 namespace dojo::emit {
 namespace {
@@ -75,7 +77,7 @@ class ThreadPrinter {
     out_.close();
     out_.line("#endif");
     run_range(start_, stop_, false);
-    fence();
+    out_.paste(print_closing(loop_.threading, unit_));
     finish_function();
   }
 
@@ -97,7 +99,7 @@ class ThreadPrinter {
       };
       run_range(share(worker_), share(worker_ + " + 1"), true);
     }
-    fence();
+    out_.paste(print_closing(loop_.threading, unit_));
     out_.close();
   }
 
@@ -151,10 +153,6 @@ class ThreadPrinter {
     if (loop_.reports) out_.line("int {} = {};", status_, unit_.errors.ok());
   }
 
-  void fence() {
-    if (loop_.threading.fence) out_.line("{}();", unit_.helpers.function("fence"));
-  }
-
   void finish_function() {
     if (loop_.reports) out_.line("return {};", status_);
     out_.close();
@@ -178,6 +176,14 @@ class ThreadPrinter {
 };
 
 }  // namespace
+
+std::string print_closing(const code::Threading& threading, Unit& unit) {
+  Writer out;
+  for (const code::Primitive primitive : threading.closing) {
+    out.line("{};", print_value(code::call(primitive, {}, {}), unit).text);
+  }
+  return out.text();
+}
 
 std::string define_threaded(const ThreadedLoop& loop, Unit& unit) {
   unit.uses_threads = true;

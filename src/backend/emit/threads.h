@@ -24,6 +24,9 @@ struct ThreadedLoop {
   std::string loop;
 };
 
+/// What a thread does once it has run its share.
+std::string print_closing(const code::Threading& threading, Unit& unit);
+
 std::string define_threaded(const ThreadedLoop& loop, Unit& unit);
 
 /// The caller declares the emitter's own `workers`, an int that starts at 0.

@@ -71,6 +71,12 @@ std::string_view helper_for(Primitive primitive) {
     case Primitive::Scatter: return "scatter";
     case Primitive::Stream: return "stream";
     case Primitive::Fence: return "fence";
+    case Primitive::StoreTerms: return "store_terms";
+    case Primitive::TileStart: return "tile_start";
+    case Primitive::TileResume: return "tile_resume";
+    case Primitive::TileProduct: return "tile";
+    case Primitive::TileFinish: return "tile_finish";
+    case Primitive::TileRelease: return "tile_release";
     case Primitive::Prefetch: return "prefetch";
     case Primitive::ToAlignment: return "to_alignment";
     case Primitive::LoadTerms: return "load_terms";
@@ -256,9 +262,18 @@ class ValuePrinter {
         return helper(fmt::format("{}{}{}", name, node.constants[0],
                                   node.operands.size() > 1 ? "_masked" : ""),
                       {{address_of(node).stored, type.lanes}}, print_all(node.operands));
+      case Primitive::StoreTerms:
+        return helper(fmt::format("{}{}", name, node.operands.size() - 1),
+                      {{address_of(node).stored, node.operands[1]->type.lanes}},
+                      print_all(node.operands));
       case Primitive::Unit:
         return helper(fmt::format("{}_{}", name, unit_table()[node.constants[0]].name), {type},
                       print_all(node.operands));
+      case Primitive::TileStart:
+      case Primitive::TileResume:
+      case Primitive::TileProduct:
+      case Primitive::TileFinish: return on_tiles(node);
+      case Primitive::TileRelease:
       case Primitive::Fence: return helper(name, {}, {});
       case Primitive::Barrier: return call(name, {});
       case Primitive::LoadFour:
@@ -274,6 +289,16 @@ class ValuePrinter {
                       {print(node.operands[0]), literal(node.constants[0])});
       default: return helper(name, {node.operands[0]->type}, print_all(node.operands));
     }
+  }
+
+  Expression on_tiles(const code::Call& node) {
+    const MatrixUnit& unit = unit_table()[node.constants[0]];
+    const int lanes = unit_.target.vector_bytes / byte_size(unit.sum);
+    const std::string_view name = helper_for(node.primitive);
+    if (node.primitive != Primitive::TileProduct)
+      return helper(name, {{unit.sum, lanes}}, print_all(node.operands));
+    return helper(fmt::format("{}_{}", name, unit.name), {{unit.first, lanes}, {unit.second, lanes}},
+                  print_all(node.operands));
   }
 
   /// A load or store, whose mask, if any, follows the first `required` operands.

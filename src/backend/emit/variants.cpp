@@ -20,7 +20,10 @@ std::string print_choice(const std::vector<Section>& sections, const Unit& front
   std::vector<std::string> names;
   for (const Section& section : sections) {
     names.push_back(string_literal(name_with_extensions(*section.target)));
-    tests += fmt::format("  if ({}) return {};\n", feature_test(*section.target), names.size());
+    const Target& target = *section.target;
+    const bool is_last = &section == &sections.back();
+    tests += fmt::format("  if ({}) return {};\n",
+                         feature_test(is_last ? least_to_run(target) : target), names.size());
   }
   return filled(c_text::choice, {{"name", front.name},
                                  {"tests", tests},

@@ -51,6 +51,14 @@ enum class Primitive : std::uint8_t {
   ToAlignment,    ///< (address): the I64 count of elements up to a multiple of constants[0] bytes
   LoadTerms,      ///< (address, [mask]): for each I32 lane, its constants[0] consecutive elements
   Unit,  ///< (first, second, sum): row constants[0] of unit_table(), on what LoadTerms gave
+  StoreTerms,  ///< (address, a, b, ...): 4 bytes for each lane, which hold an element of each
+  // On the tile registers of row constants[0] of unit_table(), or else on the sums at the address.
+  // Each takes that address, and I64 numbers of rows and columns; `depth` counts groups of terms.
+  TileStart,    ///< (..., depth): the sums are 0
+  TileResume,   ///< (..., depth): the sums are as TileFinish left them
+  TileProduct,  ///< (..., depth, address, I64 step of a row, address, I64 step of a group)
+  TileFinish,   ///< (...): the sums are in memory
+  TileRelease,  ///< (): this thread is done with the registers
   // On a GPU, whose other values are all scalars. constants[0] says that an address is aligned.
   LoadFour,   ///< (address): four f32 elements, which Lane takes apart
   StoreFour,  ///< (address, a, b, c, d)
@@ -143,8 +151,8 @@ struct Threading {
   Value worthwhile;
   /// Iterations differ in cost, so threads take them one at a time instead of in equal shares.
   bool uneven = false;
-  /// Each thread ends its share with a Fence.
-  bool fence = false;
+  /// Each thread ends its share with these, which take no operands.
+  std::vector<Primitive> closing;
 };
 
 struct For {

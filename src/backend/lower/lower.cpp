@@ -6,6 +6,8 @@
 #include "backend/lower/gpu/spread.h"
 #include "backend/lower/prune.h"
 #include "backend/lower/statements.h"
+#include "backend/lower/tile_nests.h"
+#include "backend/lower/tiles.h"
 #include "backend/lower/values.h"
 #include "core/analysis/teams.h"
 
@@ -21,6 +23,9 @@ lowering::Context context_for(const Program& program, const Target& target) {
   context.streams = target.has_streaming_stores && any_stmt(program.body, [](const Stmt& stmt) {
                       return stmt.as<Assign>() && stmt.as<Assign>()->stream;
                     });
+  context.uses_tiles = any_stmt(program.body, [](const Stmt& stmt) {
+    return stmt.as<Loop>() && lowering::is_tile_nest(*stmt.as<Loop>());
+  });
   return context;
 }
 
@@ -47,12 +52,14 @@ code::Function lower(const Program& program, const Target& target) {
   if (target.is_gpu()) refuse_nibbles(program);
   const Program rounded = lowering::with_lone_products_rounded(program);
   const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(rounded)
-                                                         : without_bindings(rounded));
+                                                         : lowering::with_tile_nests(without_bindings(rounded)));
   lowering::Context context = context_for(expanded, target);
   lowering::Frame frame(context);
   const auto lower_all = target.is_gpu() ? lowering::lower_on_host : lowering::lower_block;
   lower_all(expanded.body, {&frame, Facts(expanded)});
-  if (context.streams) frame.add(code::effect(code::Primitive::Fence));
+  for (const code::Primitive primitive : context.closing()) {
+    frame.add(code::effect(primitive));
+  }
 
   code::Function function{program, {}, context.workspace, frame.take()};
   lowering::prune(function.body);

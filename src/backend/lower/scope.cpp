@@ -17,6 +17,13 @@ std::string Context::fresh(const std::string& stem) {
   return name;
 }
 
+std::vector<code::Primitive> Context::closing() const {
+  std::vector<code::Primitive> primitives;
+  if (streams) primitives.push_back(code::Primitive::Fence);
+  if (uses_tiles) primitives.push_back(code::Primitive::TileRelease);
+  return primitives;
+}
+
 Frame Frame::nested() const {
   Frame frame(*context_);
   frame.known_ = known_;

@@ -48,10 +48,13 @@ struct Context {
   std::int64_t statements = 0;
   std::map<std::string, int> next_number;
   bool streams = false;
+  bool uses_tiles = false;
   /// Null unless a GPU's kernel is being lowered.
   KernelMemory* kernel = nullptr;
 
   std::string fresh(const std::string& stem);
+  /// What a thread must do when it has finished.
+  std::vector<code::Primitive> closing() const;
 };
 
 /// Iterations of a vector loop that run together. The loop's variable holds the first's index.

@@ -7,6 +7,7 @@
 #include "backend/lower/gpu/fours.h"
 #include "backend/lower/memory.h"
 #include "backend/lower/threading.h"
+#include "backend/lower/tiles.h"
 #include "backend/lower/transpose.h"
 #include "backend/lower/units.h"
 #include "backend/lower/values.h"
@@ -144,12 +145,14 @@ void lower_copies(std::span<const Stmt> copies, const Setting& setting) {
     preload_columns(copies, setting.scope(number));
   }
   while (!copies.empty()) {
+    const std::size_t terms = may_transpose ? count_stored_terms(copies, setting) : 0;
     const std::size_t columns = may_transpose ? count_stored_columns(copies, setting.scope(0)) : 0;
-    for (int number = 0; columns > 0 && number < setting.registers(); ++number) {
-      store_columns(copies.first(columns), setting.scope(number));
+    const std::size_t together = std::max(terms, columns);
+    for (int number = 0; together > 0 && number < setting.registers(); ++number) {
+      (terms > 0 ? store_terms : store_columns)(copies.first(together), setting.scope(number));
     }
-    if (columns == 0) lower_assign(*copies.front().as<Assign>(), setting);
-    copies = copies.subspan(std::max<std::size_t>(columns, 1));
+    if (together == 0) lower_assign(*copies.front().as<Assign>(), setting);
+    copies = copies.subspan(std::max<std::size_t>(together, 1));
   }
 }
 
@@ -186,6 +189,10 @@ void lower_prefetches(std::span<const Stmt> hints, const Setting& setting) {
 void lower_loop(const Loop& loop, const Setting& setting) {
   if (loop.marks.vector > 1) {
     lower_vector_loop(loop, setting);
+    return;
+  }
+  if (is_tile_nest(loop)) {
+    lower_tile_nest(loop, setting);
     return;
   }
   if (suits_unit(loop, setting)) {
@@ -248,7 +255,7 @@ void add_loop(const Loop& loop, const Range& range, bool parallel, const Setting
   code::For lowered{range};
   if (parallel && context.target.threads > 1) {
     lowered.threading = threading_of(loop, setting.facts, context.target.costs);
-    lowered.threading->fence = context.streams;
+    lowered.threading->closing = context.closing();
     if (context.streams) setting.frame->add(code::effect(Primitive::Fence));
   }
   setting.frame->forget(buffers_written(loop.body));

@@ -71,4 +71,38 @@ void lower_unit_loop(const Loop& loop, const Setting& setting) {
   }
 }
 
+std::size_t count_stored_terms(std::span<const Stmt> copies, const Setting& setting) {
+  const Scope scope = setting.scope(0);
+  const Access& first = copies.front().as<Assign>()->target;
+  const Storage& storage = scope.context().storage.at(first.buffer);
+  const std::int64_t count = byte_size(Type::I32) / byte_size(storage.type);
+  const auto is_masked = [](const code::Value& mask) { return mask != nullptr; };
+  if (count < 2 || std::ssize(copies) < count || is_nibble(storage.type) ||
+      storage.type == Type::Bool || storage.per_lane || !storage.variables.empty() ||
+      scope.lanes() * byte_size(Type::I32) != scope.context().target.vector_bytes ||
+      std::ranges::any_of(setting.group->masks, is_masked)) {
+    return 0;
+  }
+  const Index start = offset_of(first, scope);
+  if (reads_data(start) || stride_of(start, scope.group->index) != count) return 0;
+  for (std::int64_t term = 0; term < count; ++term) {
+    const Assign& copy = *copies[term].as<Assign>();
+    if (copy.accumulate || copy.target.checked || copy.target.buffer != first.buffer ||
+        offset_of(copy.target, scope) != start + term) {
+      return 0;
+    }
+  }
+  return static_cast<std::size_t>(count);
+}
+
+void store_terms(std::span<const Stmt> copies, const Scope& scope) {
+  const Access& first = copies.front().as<Assign>()->target;
+  std::vector<code::Value> operands{place_of(first, scope).pointer()};
+  for (const Stmt& copy : copies) {
+    operands.push_back(scope.frame->bind(spread(copy.as<Assign>()->value, scope)));
+  }
+  scope.frame->add(code::effect(code::Primitive::StoreTerms, operands));
+  scope.frame->forget({first.buffer});
+}
+
 }  // namespace dojo::lowering

@@ -1,6 +1,8 @@
 // Lowering the loops that a matrix unit does.
 #pragma once
 
+#include <span>
+
 #include "backend/lower/statements.h"
 
 namespace dojo::lowering {
@@ -9,5 +11,10 @@ namespace dojo::lowering {
 /// loop is lowered as a plain one.
 bool suits_unit(const Loop& loop, const Setting& setting);
 void lower_unit_loop(const Loop& loop, const Setting& setting);
+
+/// How many of the first copies of an assignment fill 4 bytes in each lane, as a group of terms
+/// does. 0 unless the lanes' groups follow one another.
+std::size_t count_stored_terms(std::span<const Stmt> copies, const Setting& setting);
+void store_terms(std::span<const Stmt> copies, const Scope& scope);
 
 }  // namespace dojo::lowering

@@ -32,6 +32,16 @@ std::vector<Contraction> contractions_in(const Stmt& stmt) {
   return found;
 }
 
+bool has_rows_and_columns(const Contraction& product, const std::vector<Range>& axes) {
+  const Sides sides = product.sides();
+  const auto has_role = [&](AxisRole role) {
+    return std::ranges::any_of(axes, [&](const Range& axis) {
+      return axis.extent() != 1 && sides.role_of(axis.name) == role;
+    });
+  };
+  return has_role(AxisRole::Row) && has_role(AxisRole::Column);
+}
+
 bool reuses_operands(const Reduce& reduction, const Names& axes) {
   // With a longer stride, neighbouring windows hardly overlap.
   constexpr std::int64_t kDistantStride = 4;

@@ -37,6 +37,10 @@ std::optional<Contraction> as_contraction(const Expr& value);
 /// All those in a statement, the outer ones first.
 std::vector<Contraction> contractions_in(const Stmt& stmt);
 
+/// Whether each factor is used again along one of the axes, as a matrix unit needs. A convolution
+/// by channel has no columns, and a product with a vector no rows.
+bool has_rows_and_columns(const Contraction& product, const std::vector<Range>& axes);
+
 /// Whether a reduction, of products or not, costs what a contraction does: it combines two operands
 /// or slides a window along one of `axes`, and so reads each element many times.
 bool reuses_operands(const Reduce& reduction, const Names& axes);

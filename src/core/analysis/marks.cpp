@@ -253,7 +253,7 @@ class MarkVerifier {
     if (old && old->marks == loop.marks && has_same_accesses(old->body, loop.body)) {
       return misplaced(loop, enclosing);
     }
-    if (!loop.marks.unit.empty()) return unit_conflict(loop, buffers_of(program_));
+    if (!loop.marks.unit.empty()) return unit_conflict(loop, program_);
     if (auto conflict = malformed(loop)) return conflict;
     if (auto conflict = misplaced(loop, enclosing)) return conflict;
     if (loop.marks == Marks{.unroll = loop.marks.unroll}) return std::nullopt;

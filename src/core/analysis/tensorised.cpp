@@ -19,7 +19,7 @@ std::optional<UnitOperands> operands_for(const MatrixUnit& unit, const Expr& pro
   return std::nullopt;
 }
 
-Conflict unit_conflict(const Loop& loop, const Buffers& buffers) {
+Conflict unit_conflict(const Loop& loop, const Program& program) {
   const MatrixUnit* unit = unit_named(loop.marks.unit);
   if (unit == nullptr) {
     return fmt::format("there is no unit {}; the units are {}", in_quotes(loop.marks.unit),
@@ -29,6 +29,8 @@ Conflict unit_conflict(const Loop& loop, const Buffers& buffers) {
   if (loop.range.step != 1 || loop.range.extent() != unit->terms ||
       !buffers_read(loop.range).empty())
     return fmt::format("{} takes {} terms, with a step of 1", unit->name, unit->terms);
+  if (program.strict && is_float(unit->sum)) return "the kernel is strict";
+  const Buffers buffers = buffers_of(program);
   const Names written = buffers_written(loop.body);
   for (const Stmt& stmt : loop.body) {
     if (stmt.as<Prefetch>()) continue;

@@ -18,6 +18,6 @@ struct UnitOperands {
 std::optional<UnitOperands> operands_for(const MatrixUnit& unit, const Expr& product);
 
 /// Why the unit that the loop is marked with cannot do it.
-Conflict unit_conflict(const Loop& loop, const Buffers& buffers);
+Conflict unit_conflict(const Loop& loop, const Program& program);
 
 }  // namespace dojo

@@ -11,9 +11,10 @@ namespace dojo::graph {
 /// they are stored.
 void keep_products_narrow(Graph& graph);
 
-/// Stores the f32 weights of matrix products as bf16, which changes the results. A convolution's
-/// stay, as Winograd's identity would widen them again. Returns whether there were any.
-bool round_weights_to_bf16(Graph& graph);
+/// Rounds operands of products to bf16, which changes the results. Without a unit for that type it
+/// rounds only what saves memory: constant matrices, and not a convolution's filter, which
+/// Winograd's identity would widen again. Returns whether there were any.
+bool round_operands_to_bf16(Graph& graph, bool has_unit);
 
 /// Takes the scale off the second operand of a product, and the test that zeroes a whole row off
 /// the first. Attention is then a bare softmax between two products.

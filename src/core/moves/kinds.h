@@ -53,6 +53,7 @@
   APPLY(kSpeculate)           \
   APPLY(kSplit)               \
   APPLY(kSplitArgmax)         \
+  APPLY(kSplitFloats)         \
   APPLY(kSplitReduction)      \
   APPLY(kSplitVariance)       \
   APPLY(kStage)               \

@@ -8,6 +8,8 @@
 
 #ifdef __linux__
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -52,6 +54,16 @@ std::uint64_t word_of_extensions([[maybe_unused]] unsigned word) {
 #endif
 }
 
+/// Asks for ExtensionFacts::state.
+bool is_granted([[maybe_unused]] int state) {
+#if defined(__x86_64__) && defined(__linux__)
+  constexpr int kRequestPermission = 0x1023;
+  return syscall(SYS_arch_prctl, kRequestPermission, state) == 0;
+#else
+  return false;
+#endif
+}
+
 int cores_in_affinity() {
 #ifdef __linux__
   cpu_set_t allowed;
@@ -91,8 +103,8 @@ InstructionSet host_instructions() {
 Extensions host_extensions(std::string_view base) {
   Extensions present;
   for (const ExtensionFacts& facts : extension_table()) {
-    if (facts.base == base && ((word_of_extensions(facts.word) >> facts.bit) & 1U) != 0)
-      present.insert(facts.extension);
+    if (facts.base != base || (word_of_extensions(facts.word) & facts.bits) != facts.bits) continue;
+    if (facts.state == 0 || is_granted(facts.state)) present.insert(facts.extension);
   }
   return present;
 }

@@ -46,7 +46,8 @@ Target target_named(std::string_view name) {
   if (is_target_file(name)) return read_target_file(name);
   if (const std::size_t plus = name.rfind('+'); plus != std::string_view::npos) {
     Target target = target_named(name.substr(0, plus));
-    target.extensions.insert(extension_named(name.substr(plus + 1), name_of(target.instructions)));
+    const Extension added = extension_named(name.substr(plus + 1), name_of(target.instructions));
+    target.extensions.insert({added, facts_of(added).implies.value_or(added)});
     target.name = name;
     return target;
   }

@@ -16,11 +16,16 @@ std::span<const MatrixUnit> unit_table() {
   using enum Architecture;
   using enum Extension;
   static const std::vector<MatrixUnit> kTable{
+      {"tdpbusd", U8, I8, I32, 4, X86, {Amx}, 0, 16},
+      {"tdpbssd", I8, I8, I32, 4, X86, {Amx}, 0, 16},
+      {"tdpbf16ps", BF16, BF16, F32, 2, X86, {Amx}, 0, 16},
+      {"vdpbf16ps", BF16, BF16, F32, 2, X86, {Avx512Bf16}},
       {"vpdpbusd", U8, I8, I32, 4, X86, {AvxVnni, Avx512Vnni}},
       {"vpdpwssd", I16, I16, I32, 2, X86, {AvxVnni, Avx512Vnni}},
       {"pmaddwd", I16, I16, I32, 2, X86, {}, 1},
       {"sdot", I8, I8, I32, 4, Arm, {DotProduct}},
       {"usdot", U8, I8, I32, 4, Arm, {I8mm}},
+      {"bfdot", BF16, BF16, F32, 2, Arm, {Bf16}},
   };
   return kTable;
 }
@@ -47,6 +52,13 @@ std::vector<const MatrixUnit*> units_of(const Target& target) {
     if (target.is(unit.architecture) && is_enabled) units.push_back(&unit);
   }
   return units;
+}
+
+const MatrixUnit* bf16_unit_of(const Target& target) {
+  for (const MatrixUnit* unit : units_of(target)) {
+    if (unit->first == Type::BF16) return unit;
+  }
+  return nullptr;
 }
 
 }  // namespace dojo

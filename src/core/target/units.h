@@ -11,8 +11,8 @@
 namespace dojo {
 
 /// In each lane it adds `first[t] * second[t]`, for each of `terms` values of t, to a `sum`. A
-/// lane's terms are neighbours in memory. No product or sum saturates. Its spelling is the helper
-/// of its name, in backend/emit/helpers/units.c.
+/// lane's terms are neighbours in memory. No product or sum saturates. One of floats may take a
+/// subnormal number for 0. Its spelling is the helper of its name, in backend/emit/helpers/units.c.
 struct MatrixUnit {
   std::string_view name;
   Type first;
@@ -24,10 +24,16 @@ struct MatrixUnit {
   Extensions extensions;
   /// The registers that it needs besides those of its operands and its sum.
   int scratch_registers = 0;
+  /// Of a unit with tile registers: one instruction does this many rows, lanes and groups of terms.
+  /// The first operand is the rows'. Its spelling is in backend/emit/helpers/tiles.c.
+  int tile_side = 0;
 
   /// Whether it multiplies elements that are stored so. Bytes are widened as they are loaded.
   bool takes(Type stored_first, Type stored_second) const;
 };
+
+/// Sums are kept in a square of tile registers, with this many on each side.
+inline constexpr int kTilesOnASide = 2;
 
 /// The faster come first.
 std::span<const MatrixUnit> unit_table();
@@ -36,5 +42,8 @@ const MatrixUnit* unit_named(std::string_view name);
 std::vector<std::string> unit_names();
 /// In the table's order.
 std::vector<const MatrixUnit*> units_of(const Target& target);
+/// The first of those that multiplies bf16, or null. No later one is worth using: on a processor
+/// with AMX, vdpbf16ps is slower than FMAs.
+const MatrixUnit* bf16_unit_of(const Target& target);
 
 }  // namespace dojo

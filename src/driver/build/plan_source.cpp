@@ -1,4 +1,5 @@
 #include "driver/build/plan_source.h"
+#include "core/target/units.h"
 
 #include <algorithm>
 #include <ranges>
@@ -109,6 +110,11 @@ ExecutionPlan for_target(ExecutionPlan plan, const Target& target, bool skips_ze
   return plan;
 }
 
+/// All of a library's targets round alike, so that its results do not depend on which one runs.
+bool has_bf16_unit(const BuildOptions& options) {
+  return std::ranges::any_of(options.targets.variants, bf16_unit_of);
+}
+
 /// Where each step finds its arrays, and which constants are one and the same.
 std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
   std::map<std::pair<const std::byte*, std::size_t>, std::size_t> numbers;
@@ -131,9 +137,9 @@ std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
   return text;
 }
 
-void round_weights(GraphEntry& entry, SourcePlan& plan) {
+void round_operands(GraphEntry& entry, const BuildOptions& options, SourcePlan& plan) {
   const graph::Graph written = entry.graph;
-  if (graph::round_weights_to_bf16(entry.graph))
+  if (graph::round_operands_to_bf16(entry.graph, has_bf16_unit(options)))
     plan.unrounded[plan.unoptimised.size()] = graph::plan_unoptimised(written, entry.interface);
 }
 
@@ -146,7 +152,7 @@ SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool ski
   plan.summary.variants.resize(targets.size());
   for (GraphEntry& entry : graphs.entries) {
     const Sizes typical = with_typical_guesses(entry.interface, entry.typical);
-    if (options.precision == Precision::Bf16 && !entry.graph.strict) round_weights(entry, plan);
+    if (options.precision == Precision::Bf16 && !entry.graph.strict) round_operands(entry, options, plan);
     if (!graphs.is_compared_by_caller)
       plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
     const ExecutionPlan steps =

@@ -8,6 +8,7 @@
 #include "core/moves/turn.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/order.h"
+#include "tune/expert/panels.h"
 
 namespace dojo::expert {
 namespace {
@@ -20,8 +21,6 @@ constexpr double kMostTotalColumns = 512;
 constexpr double kFewestColumns = 32;
 /// With fewer, a thread would wait for the panels to arrive.
 constexpr double kFewestRowsOfAThread = 48;
-/// With no more rows than this, the panels are read too few times to be worth keeping in cache.
-constexpr double kThinRows = 16;
 /// Blocks of a sum that is read in place: one that streams a row for each term, and any other.
 constexpr std::int64_t kStreamedTerms = 4;
 constexpr std::int64_t kStreamedTermsOfTile = 16;
@@ -29,50 +28,8 @@ constexpr std::int64_t kUnpackedTerms = 256;
 /// What a search may try in their place.
 constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 2048};
 constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
-/// An operand is transposed if its terms are this far apart, and it is read for this many columns.
-constexpr double kFarBytes = 1024;
-constexpr double kColumnsWorthTurning = 192;
 /// As the choice of a tile's size, this means that there are no tiles.
 constexpr std::int64_t kAll = 1 << 24;
-
-/// The loops of a contraction, by the part that they play.
-struct Roles {
-  /// Free loops that move the panels, then those that do not.
-  std::vector<const Nest*> outer;
-  std::vector<const Nest*> reusing;
-  const Nest* vector = nullptr;
-  /// The loops over blocks of the sum, then those within a block.
-  std::vector<const Nest*> blocks;
-  std::vector<const Nest*> terms;
-  /// What the panels hold for one term in one lane.
-  double panel_bytes = 0;
-  bool panels_are_windows = true;
-  bool panels_are_constant = true;
-};
-
-Roles roles_of(const Nest& nest, const Shape& shape) {
-  Roles roles{free_loops(nest), reusing_loops(nest, shape.vector)};
-  roles.vector = *std::ranges::find(roles.outer, shape.vector, &Nest::name);
-  const std::vector<const Nest*> spine = spine_of(nest);
-  roles.terms.assign(spine.begin() + std::ssize(roles.outer), spine.end());
-  std::erase_if(roles.outer, [&](const Nest* loop) {
-    return loop == roles.vector || std::ranges::count(roles.reusing, loop) > 0;
-  });
-  const auto gathers = [](const Nest* loop) { return loop->accumulators > 0; };
-  const auto last_block = std::find_if(roles.terms.begin(), roles.terms.end() - 1, gathers);
-  if (last_block != roles.terms.end() - 1) {
-    roles.blocks.assign(roles.terms.begin(), last_block + 1);
-    roles.terms.erase(roles.terms.begin(), last_block + 1);
-  }
-  for (const Operand& operand : spine.back()->operands) {
-    if (!is_panel(operand, *spine.back(), shape.vector)) continue;
-    const bool widens = shape.packs && !spine.back()->unit;
-    roles.panel_bytes += widens ? std::max(operand.element_bytes, 4) : operand.element_bytes;
-    roles.panels_are_windows &= operand.is_window;
-    roles.panels_are_constant &= operand.is_constant;
-  }
-  return roles;
-}
 
 /// The size of equal tiles, in whole `unit`s and at most about `most`, that cover an extent in a
 /// number that `multiple` divides.
@@ -81,10 +38,6 @@ std::int64_t even_tile(double extent, double most, std::int64_t unit, int multip
   const double units_per_tile = std::max(1.0, std::floor(most / static_cast<double>(unit)));
   const double tiles = std::ceil(units / units_per_tile / multiple) * multiple;
   return unit * static_cast<std::int64_t>(std::ceil(units / tiles));
-}
-
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
 }
 
 std::optional<std::int64_t> usual_terms(const Nest& nest, const Shape& shape,
@@ -136,8 +89,9 @@ class Scheduler {
     const double block_bytes = all_panel_bytes(nest, shape_);
     const std::vector<SharedLoop> sharing = sharing_loops(nest, shape_.vector);
     const bool fits = block_bytes * trips(roles_.outer) <= panel_budget(player_.target());
+    const bool may_share = !sharing.empty() && (!shape_.is_on_tiles || roles_.blocks.empty());
     const bool packs_once =
-        shape_.packs && !sharing.empty() && player_.choose_whether("pack_once " + name_, fits, 1.1);
+        shape_.packs && may_share && player_.choose_whether("pack_once " + name_, fits, 1.1);
     const bool sinks = !roles_.blocks.empty() && !packs_once && !keeps_blocks_inside(block_bytes);
     const bool shares_rows = !packs_once && !sinks && give_threads_rows();
     if (!packs_once && (shape_.packs || sinks)) tile_columns(sinks, shares_rows);
@@ -155,23 +109,26 @@ class Scheduler {
     Words fills;
     if (shape_.packs) {
       const Words terms = order_of_terms();
-      fills = packs_once ? pack(sharing.front().name, outside_, terms, true)
-                         : pack(inside_.front(), {}, terms, !sinks);
+      Panels panels{name_, packs_once ? sharing.front().name : inside_.front(),
+                    packs_once ? outside_ : Words{}};
+      panels.dimensions.push_back(inside_.back());
+      if (packs_once || !sinks) append(panels.dimensions, names_of(roles_.blocks));
+      append(panels.dimensions, terms);
+      fills = pack_panels(player_, panels, roles_, shape_);
       player_.attempt_all([&] { reorder_loops(player_, names_of(roles_.terms), terms); });
     }
     mark_shape(player_, shape_);
-    unroll_terms();
+    if (!shape_.is_on_tiles) unroll_terms();
     for (const std::string& loop : finishing) {
       schedule_nest(player_, loop);
     }
-    for (const std::string& loop : fills) {
-      schedule_nest(player_, loop);
-    }
+    schedule_fills(player_, fills, innermost_.unit);
   }
 
  private:
   /// A sum that is blocked only because it might be long needs no totals in memory.
   bool keeps_blocks_inside(double block_bytes) const {
+    if (shape_.is_on_tiles) return false;
     if (!shape_.packs)
       return block_bytes <= panel_budget(player_.target()) || roles_.panels_are_windows;
     const double panel_bytes = block_bytes / roles_.vector->extent * shape_.width();
@@ -325,7 +282,7 @@ class Scheduler {
   Words order_of_terms() const {
     const std::vector<const Nest*>& terms = roles_.terms;
     Words order = names_of(terms);
-    if (terms.size() < 2 || innermost_.unit || has_quantised_weights() ||
+    if (terms.size() < 2 || innermost_.unit || roles_.has_quantised_weights ||
         std::ranges::any_of(innermost_.operands, &Operand::is_guarded))
       return order;
     const bool has_channels = terms.front()->extent >= 4 * terms.back()->extent;
@@ -335,84 +292,6 @@ class Scheduler {
       std::ranges::rotate(order, has_channels ? order.begin() + 1 : order.end() - 1);
     }
     return order;
-  }
-
-  bool has_quantised_weights() const {
-    return std::ranges::any_of(innermost_.operands, [&](const Operand& operand) {
-      return is_panel(operand, innermost_, roles_.vector->name) && operand.is_constant &&
-             operand.element_bytes == 1;
-    });
-  }
-
-  /// Quantised weights are baked as they are stored. For many rows, a panel is then widened and
-  /// scaled once, at run time. Returns the nests that do so.
-  Words dequantise_panels(const std::string& statement, const std::string& place,
-                          const Words& dimensions) {
-    const bool has_rows = trips(roles_.reusing) > kThinRows;
-    if (innermost_.unit || !has_quantised_weights() || roles_.reusing.empty() ||
-        !player_.choose_whether("widen " + name_, has_rows, 1.1)) {
-      return {};
-    }
-    Words fills;
-    player_.attempt_all([&] {
-      for (const Packed& panel : player_.play(moves::pack(statement, place, dimensions))) {
-        widen_if_narrow(player_, panel.buffer, name_);
-        fills.push_back(panel.loops.front());
-      }
-    });
-    return fills;
-  }
-
-  /// With no rows to set the two sides apart, `pack` would take the whole product, and nothing
-  /// could be baked. A unit's panels end with its terms, which do not set them apart either.
-  std::vector<Packed> pack_operands(const std::string& statement, const std::string& place,
-                                    const Words& dimensions) {
-    std::vector<Packed> panels;
-    const auto add = [&](const Typed<std::vector<Packed>>& move) {
-      player_.attempt_all(
-          [&] { std::ranges::move(player_.play(move), std::back_inserter(panels)); });
-    };
-    if (!roles_.reusing.empty() && !innermost_.unit && !has_quantised_weights()) {
-      add(moves::pack(statement, place, dimensions));
-      return panels;
-    }
-    for (const Operand& operand : innermost_.operands) {
-      // A group's scale would be repeated for each of its terms.
-      const bool is_grouped = !innermost_.unit && std::isnan(operand.stride(innermost_.name));
-      if (is_panel(operand, innermost_, roles_.vector->name) && !is_grouped)
-        add(moves::pack_reads(statement, operand.buffer, place, dimensions));
-    }
-    return panels;
-  }
-
-  /// Returns the nests that fill the panels.
-  Words pack(const std::string& place, Words dimensions, const Words& terms,
-             bool holds_all_blocks) {
-    dimensions.push_back(inside_.back());
-    if (holds_all_blocks) append(dimensions, names_of(roles_.blocks));
-    append(dimensions, terms);
-    const std::int64_t lanes = std::ssize(dimensions);
-    dimensions.push_back(shape_.vector);
-    if (innermost_.unit) dimensions.push_back(innermost_.unit_loop);
-    Words statements;
-    const Loop body = player_.loop(innermost_.unit ? innermost_.unit_loop : innermost_.name);
-    for (const Stmt& stmt : body.body) {
-      if (const auto* assign = stmt.as<Assign>()) statements.push_back(assign->name);
-    }
-    Words fills;
-    for (const std::string& statement : statements) {
-      for (const Packed& panel : pack_operands(statement, place, dimensions)) {
-        const std::int64_t length =
-            buffers_of(player_.program()).at(panel.buffer).shape[lanes].as_constant().value_or(0);
-        const std::int64_t short_by = floor_mod(-length, std::int64_t{shape_.lanes});
-        if (short_by > 0) player_.play(moves::pad(panel.buffer, lanes, short_by));
-        if (player_.attempt(moves::bake(panel.buffer))) continue;
-        if (!innermost_.unit) widen_if_narrow(player_, panel.buffer, name_);
-        fills.push_back(panel.loops.front());
-      }
-      append(fills, dequantise_panels(statement, place, dimensions));
-    }
-    return fills;
   }
 
   Player& player_;
@@ -426,64 +305,7 @@ class Scheduler {
   Words inside_;
 };
 
-/// An operand whose terms are far apart would miss the caches for every tile of columns, so it
-/// is transposed once. Returns whether there was one.
-bool turn_far_operand(Player& player, const Nest& nest, const Shape& shape) {
-  const Roles roles = roles_of(nest, shape);
-  if (!shape.packs || roles.terms.back()->unit || !nest.shared.empty() || !roles.outer.empty() ||
-      roles.reusing.size() != 1 || roles.terms.size() != 1 ||
-      roles.vector->extent < kColumnsWorthTurning) {
-    return false;
-  }
-  const Nest& terms = *roles.terms.front();
-  const bool is_far = std::ranges::any_of(terms.operands, [&](const Operand& operand) {
-    return !operand.uses(shape.vector) && !operand.is_constant &&
-           std::abs(operand.stride(terms.name)) * operand.element_bytes >= kFarBytes &&
-           operand.bytes > panel_budget(player.target());
-  });
-  Words dimensions = names_of(roles.reusing);
-  append(dimensions, names_of(roles.blocks));
-  dimensions.push_back(terms.name);
-  return is_far && player.choose_whether("turn " + nest.name, true, 1.1) && player.attempt_all([&] {
-    const std::vector<Packed> turned =
-        player.play(moves::pack(terms.accumulating, nest.name, dimensions));
-    for (const Packed& operand : turned) {
-      widen_if_narrow(player, operand.buffer, nest.name);
-    }
-    schedule_nest(player, turned.front().loops.front());
-  });
-}
-
-/// A narrow operand that is broadcast would be converted again for every register tile, so it is
-/// widened once. Returns whether there was one.
-bool widen_broadcast_operand(Player& player, const Nest& nest, const Shape& shape) {
-  const Roles roles = roles_of(nest, shape);
-  const Nest& terms = *roles.terms.back();
-  if (terms.unit || roles.vector->extent < 2.0 * shape.width()) return false;
-  const auto narrow = std::ranges::find_if(terms.operands, [&](const Operand& operand) {
-    return operand.element_bytes < 4 && operand.uses(terms.name) && !operand.uses(shape.vector) &&
-           !operand.is_window && !operand.is_constant;
-  });
-  if (narrow == terms.operands.end()) return false;
-  Words dimensions = names_of(spine_of(nest));
-  std::erase_if(dimensions, [&](const std::string& loop) { return !narrow->uses(loop); });
-  return player.choose_whether("widen_rows " + nest.name, true, 1.2) && player.attempt_all([&] {
-    const auto copies =
-        player.play(moves::pack_reads(terms.accumulating, narrow->buffer, nest.name, dimensions));
-    for (const Packed& copy : copies) {
-      player.play(moves::widen(copy.buffer));
-      schedule_nest(player, copy.loops.front());
-    }
-  });
-}
-
 }  // namespace
-
-void widen_if_narrow(Player& player, const std::string& panel, const std::string& nest) {
-  const Type type = buffers_of(player.program()).at(panel).type;
-  if (type != compute_type(type) && player.choose_whether("widen " + nest, true, 1.05))
-    player.attempt(moves::widen(panel));
-}
 
 double panel_budget(const Target& target) { return static_cast<double>(target.l2_bytes) / 2; }
 
@@ -521,8 +343,7 @@ std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& ne
 }
 
 void schedule_contraction(Player& player, const Nest& nest, const Shape& shape) {
-  if (!turn_far_operand(player, nest, shape) && !widen_broadcast_operand(player, nest, shape))
-    return Scheduler(player, nest, shape).run(nest);
+  if (!copy_broadcast_operand(player, nest, shape)) return Scheduler(player, nest, shape).run(nest);
   const Nest changed = describe(player, nest.name);
   Scheduler(player, changed, shape).run(changed);
 }

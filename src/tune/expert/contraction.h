@@ -18,9 +18,6 @@ std::optional<std::int64_t> terms_per_block(const Player& player, const Nest& ne
 double all_panel_bytes(const Nest& nest, const Shape& shape);
 double panel_budget(const Target& target);
 
-/// A panel is read many times for each time that it is filled, so that is when to convert it.
-void widen_if_narrow(Player& player, const std::string& panel, const std::string& nest);
-
 void schedule_contraction(Player& player, const Nest& nest, const Shape& shape);
 
 }  // namespace dojo::expert

@@ -15,7 +15,7 @@ namespace dojo::expert {
 namespace {
 
 /// Every usual height of a register tile divides this.
-constexpr double kRowsPerTile = 48;
+constexpr int kRowsPerTile = 48;
 /// Panels that are read this often may as well be packed again.
 constexpr double kAmpleReuse = 512;
 constexpr std::size_t kLargestGroup = 12;
@@ -160,7 +160,8 @@ class Fuser {
     for (std::size_t member = 0; member < axis.size(); ++member) {
       const Stage& stage = group_.stages[member];
       if (!stage.reuse.contains(axis[member])) continue;
-      rows = std::max(rows, std::ceil(kRowsPerTile / stage.reuse_after(axis[member])));
+      const double together = stage.rows_on_tiles.value_or(kRowsPerTile);
+      rows = std::max(rows, std::ceil(together / stage.reuse_after(axis[member])));
     }
     return static_cast<std::int64_t>(rows);
   }

@@ -7,6 +7,10 @@
 
 namespace dojo::expert {
 
+inline void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
 Words names_of(const std::vector<const Nest*>& loops);
 
 /// A stable sort. std::stable_sort makes Clang warn about libstdc++ 12's own code.

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "tune/expert/tile_cost.h"
+#include "tune/expert/tiles.h"
 
 namespace dojo::expert {
 namespace {
@@ -37,6 +38,9 @@ class Chooser {
       for (const int registers : register_counts(*loop, is_free)) {
         try_interleavings({loop->name, registers, lanes_}, is_free);
       }
+    }
+    for (const Shape& shape : shapes_on_tiles(nest_, lanes_, target_)) {
+      add(shape);
     }
     return shapes_;
   }
@@ -128,12 +132,14 @@ class Chooser {
       if (packs && !may_pack) continue;
       shape.packs = packs;
       shape.cycles = estimate_cycles(nest_, shape, target_);
-      if (!std::isfinite(shape.cycles)) continue;
-      shapes_.push_back(shape);
-      if (shape.cycles < shapes_.front().cycles * kWinningShare) {
-        std::swap(shapes_.front(), shapes_.back());
-      }
+      if (std::isfinite(shape.cycles)) add(shape);
     }
+  }
+
+  void add(const Shape& shape) {
+    shapes_.push_back(shape);
+    if (shape.cycles < shapes_.front().cycles * kWinningShare)
+      std::swap(shapes_.front(), shapes_.back());
   }
 
   const Nest& nest_;

@@ -26,6 +26,8 @@ struct Shape {
   std::vector<Interleaving> interleaved;
   /// The innermost loop's vector operands are copied into contiguous panels first.
   bool packs = false;
+  /// Its sums are in a matrix unit's tile registers, and not in vectors.
+  bool is_on_tiles = false;
   /// An estimate for the whole nest.
   double cycles = 0;
 

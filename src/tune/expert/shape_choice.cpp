@@ -22,6 +22,7 @@ std::string shape_text(const Shape& shape) {
   for (const auto& [loop, copies] : shape.interleaved) {
     text += fmt::format(" {} {}", loop, copies);
   }
+  if (shape.is_on_tiles) return text + " on tiles";
   return shape.packs ? text + " packed" : text;
 }
 

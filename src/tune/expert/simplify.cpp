@@ -292,6 +292,7 @@ void simplify_statements(Player& player, const Names& kept_loops) {
   for (const std::string& statement : array_statements(player.program())) {
     player.attempt(moves::detach(statement));
   }
+  split_floats_for_units(player);
   for (const std::string& statement : array_statements(player.program())) {
     if (reduces_only_to_repair(player.assign(statement))) continue;
     if (searches_along_memory(player.assign(statement)))

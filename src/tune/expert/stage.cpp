@@ -92,6 +92,7 @@ Stage plan_stage(const Player& player, const std::string& statement) {
         stage.reuse[range.name] = player.likely_extent(range, stage.statement.ranges);
     }
     stage.panel_bytes = all_panel_bytes(nest, shape);
+    if (shape.is_on_tiles) stage.rows_on_tiles = shape.interleaved.front().copies;
   }
   if (const auto terms = terms_per_block(trial, nest, shape)) {
     stage.blocking = blocking_for(player, stage.statement, *terms * innermost.terms_in_step());

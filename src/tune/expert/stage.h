@@ -13,6 +13,8 @@ struct Stage {
   std::map<std::string, double> reuse;
   /// The size of the panels that those indices share.
   double panel_bytes = 0;
+  /// Of the tile registers' square, if the statement would use those.
+  std::optional<int> rows_on_tiles;
   /// The arguments of `open` that block its sum, if that pays.
   std::optional<Blocks> blocking;
 

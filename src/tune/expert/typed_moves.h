@@ -161,6 +161,9 @@ inline Typed<Words> group_terms(const std::string& statement, const std::string&
                                 const MatrixUnit& unit) {
   return {written(kGroupTerms, statement, index, std::string(unit.name))};
 }
+inline Typed<Words> split_floats(const std::string& statement) {
+  return {written(kSplitFloats, statement)};
+}
 inline Typed<Words> take_out_zero_point(const std::string& statement, const std::string& array,
                                         Type type) {
   return {written(kTakeOutZeroPoint, statement, array, std::string(type_name(type)))};

@@ -45,6 +45,9 @@
 #define DOJO_LANE_NUMBERS(a) __typeof__(((a) < (a))[0]) __attribute__((vector_size(sizeof(a))))
 #define DOJO_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (DOJO_LANE_NUMBERS(a)){__VA_ARGS__})
 #endif
+/* Loads or stores a tile register, whose rows lie so many bytes apart. */
+#define DOJO_TILE_MOVE(instruction, p, bytes) \
+  __asm__ volatile(instruction : : "r"(p), "r"((i64)(bytes)) : "memory")
 /* Runs a statement for each bit that is set, from the lowest. */
 #define DOJO_FOR_LANES(lane, bits) \
   for (uint32_t rest = (bits), lane; rest && (lane = __builtin_ctz(rest), true); rest &= rest - 1)

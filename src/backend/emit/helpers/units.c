@@ -41,6 +41,34 @@ $J $name(const $E *p, $M mask) {
   return dojo_load_terms$1_$T(terms);
 }
 
+//@helper term_bits
+u32$x $name($C a) {
+  //@when coded
+  return (u32$x)$encode(a);
+  //@else
+  return (u32$x)a & ((1U << $w) - 1);
+}
+
+//@helper store_words
+void $name($E *p, u32$x words) {
+  //@when x86|neon
+  DOJO_VECTOR(u32$x, p) = words;
+  //@else
+  for (int at = 0; at < 32 / $w * $N; ++at) p[at] = ($E)(words[at / (32 / $w)] >> at * $w % 32);
+}
+
+//@helper store_terms2
+void $name($E *p, $C a, $C b) {
+  //@else
+  $store_words(p, $term_bits(a) | $term_bits(b) << 16);
+}
+
+//@helper store_terms4
+void $name($E *p, $C a, $C b, $C c, $C d) {
+  //@else
+  $store_words(p, $term_bits(a) | $term_bits(b) << 8 | $term_bits(c) << 16 | $term_bits(d) << 24);
+}
+
 //@helper signed_byte
 $T $name($T a, int number) {
   //@else
@@ -59,30 +87,26 @@ $T $name($T a, $T b, $T sum) {
 
 //@helper unit_vpdpwssd
 $T $name($T a, $T b, $T sum) {
-  //@when avx512vnni full
+  //@when +avx512vnni full
   __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
   return sum;
-  //@when avxvnni full
+  //@when +avxvnni full
   __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
   return sum;
   //@else
   return $unit_pmaddwd(a, b, sum);
 }
 
-//@helper unit_vpdpbusd unit_usdot
+//@helper unit_vpdpbusd unit_tdpbusd unit_usdot
 $T $name($T a, $T b, $T sum) {
-  //@when avx512vnni full
+  //@when +avx512vnni full
   __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
   return sum;
-  //@when avxvnni full
+  //@when +avxvnni full
   __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
   return sum;
-  //@when i8mm full
-#ifdef __ARM_FEATURE_MATMUL_INT8
-  __asm__("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
-#else
-  __asm__(".arch armv8.2-a+dotprod+i8mm\n\tusdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
-#endif
+  //@when +i8mm full
+  __asm__(DOJO_EXTENDED "usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
   return sum;
   //@else
   for (int term = 0; term < 4; ++term) {
@@ -91,18 +115,36 @@ $T $name($T a, $T b, $T sum) {
   return sum;
 }
 
-//@helper unit_sdot
+//@helper unit_sdot unit_tdpbssd
 $T $name($T a, $T b, $T sum) {
-  //@when dotprod full
-#ifdef __ARM_FEATURE_DOTPROD
-  __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
-#else
-  __asm__(".arch armv8.2-a+dotprod+i8mm\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
-#endif
+  //@when +dotprod full
+  __asm__(DOJO_EXTENDED "sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
   return sum;
+  //@when +avx512vnni full
+  const $T sign = $splat((i32)0x80808080);
+  return $sub($unit_vpdpbusd(a ^ sign, b, sum), $unit_vpdpbusd(sign, b, $splat(0)));
   //@else
   for (int term = 0; term < 4; ++term) {
     sum = $add(sum, $signed_byte(a, term) * $signed_byte(b, term));
   }
   return sum;
+}
+
+//@helper unit_tdpbf16ps
+$T $name($J a, $J b, $T sum) {
+  //@else
+  sum = $fma($from_bits(($U)a << 16), $from_bits(($U)b << 16), sum);
+  return $fma($from_bits(($U)a & 0xffff0000), $from_bits(($U)b & 0xffff0000), sum);
+}
+
+//@helper unit_vdpbf16ps unit_bfdot
+$T $name($J a, $J b, $T sum) {
+  //@when +avx512bf16 full
+  __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+  //@when +bf16 full
+  __asm__(DOJO_EXTENDED "bfdot %0.4s, %1.8h, %2.8h" : "+w"(sum) : "w"(a), "w"(b));
+  return sum;
+  //@else
+  return $unit_tdpbf16ps(a, b, sum);
 }

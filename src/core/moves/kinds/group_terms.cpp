@@ -11,13 +11,23 @@
 
 #include "core/analysis/value_limits.h"
 #include "core/moves/build.h"
-#include "core/moves/integer_products.h"
+#include "core/moves/narrow_products.h"
 #include "core/moves/kinds.h"
 #include "core/moves/windowed_operand.h"
 #include "core/target/units.h"
 
 namespace dojo {
 namespace {
+
+/// Of a factor that fits bf16. To store it is to round it.
+Expr without_rounding(const Expr& factor) {
+  if (const Apply* choice = as_op(factor, Op::Select)) {
+    return operate(Op::Select, {choice->operands[0], without_rounding(choice->operands[1]),
+                                without_rounding(choice->operands[2])});
+  }
+  const auto* conversion = factor.as<Cast>();
+  return conversion && conversion->operand.type() == Type::F32 ? conversion->operand : factor;
+}
 
 class TermGrouper {
  public:
@@ -33,7 +43,11 @@ class TermGrouper {
     if (!ranges_.empty()) last_axis_ = ranges_.back().name;
     std::ranges::remove_copy(product.terms, std::back_inserter(other_terms_), grouped_);
     ranges_.insert(ranges_.end(), product.terms.begin(), product.terms.end());
-    if (!is_box(ranges_)) turn.refuse("its ranges are not a box");
+    const auto is_apart = [&](const Range& other) {
+      return other == grouped_ || is_box({grouped_, other});
+    };
+    if (!is_box({grouped_}) || !std::ranges::all_of(ranges_, is_apart))
+      turn.refuse("its ranges are not a box");
   }
 
   Expr grouped(const Contraction& product) {
@@ -48,7 +62,7 @@ class TermGrouper {
     }
     // The second is the one that rows share, so the first stays next to its reader.
     const Expr right = laid_out(second, unit_.second, /*may_run_over=*/false);
-    const Expr left = laid_out(first, unit_.first, /*may_run_over=*/true);
+    const Expr left = laid_out(first, unit_.first, /*may_run_over=*/!is_float(unit_.sum));
     std::vector<Range> terms = other_terms_;
     terms.insert(terms.end(), {groups_, term_});
     return reduce(Reduction::Sum, terms, operate(Op::Mul, {left, right}));
@@ -58,7 +72,7 @@ class TermGrouper {
 
  private:
   bool fit(const Expr& first, const Expr& second) const {
-    return limits_of_value(first).fit(unit_.first) && limits_of_value(second).fit(unit_.second);
+    return factor_fits(first, unit_.first) && factor_fits(second, unit_.second);
   }
 
   bool has_whole_groups() const {
@@ -67,7 +81,7 @@ class TermGrouper {
 
   Index position() const { return (index_of(groups_) * unit_.terms) + index_of(term_); }
 
-  /// If the other factor is 0 past the last term, this one may be anything there.
+  /// If the other factor is 0 past the last term, an integer may be anything there.
   Expr laid_out(const Expr& factor, Type wanted, bool may_run_over) {
     const bool is_in_lanes = depends_on(factor, last_axis_);
     const bool may_widen = is_in_lanes && wanted == Type::I16;
@@ -76,11 +90,13 @@ class TermGrouper {
     if (plain && plain->stored == type && has_whole_groups()) {
       const bool is_contiguous = stride_of(plain->access.subscripts.back(), grouped_.name) == 1;
       // A matrix in lanes is packed in panels anyway.
-      if (is_contiguous || (is_in_lanes && other_terms_.empty()))
+      if (is_contiguous || (is_in_lanes && (other_terms_.empty() || !is_box(ranges_))))
         return substitute(factor, {{grouped_.name, grouped_.start + position()}});
     }
+    if (!is_box(ranges_)) turn_.refuse("its ranges are not a box");
     const std::optional<WindowedOperand> taps = may_run_over ? along_taps(factor) : std::nullopt;
-    return stored(taps ? *taps : with_terms_last(factor), type, array_along_terms(factor).buffer);
+    const Expr unrounded = is_float(type) ? without_rounding(factor) : factor;
+    return stored(taps ? *taps : with_terms_last(unrounded), type, array_along_terms(factor).buffer);
   }
 
   /// Where the terms are a window's taps along a row, a group is neighbours in that row.
@@ -127,7 +143,7 @@ class TermGrouper {
     if (!has_whole_groups()) {
       const Expr exists = operate(Op::Less, {index_value(old_index), index_value(grouped_.stop)});
       restated->value =
-          operate(Op::Select, {exists, restated->value, integer_constant(0, Type::I32)});
+          operate(Op::Select, {exists, restated->value, integer_constant(0, unit_.sum)});
     }
     return *restated;
   }
@@ -157,9 +173,12 @@ Program group_terms(Turn& turn) {
   Assign statement = *site.stmt().as<Assign>();
   const MatrixUnit* unit = unit_named(turn.word(2));
   if (!unit) turn.refuse("there is no such unit; the units are {}", fmt::join(unit_names(), ", "));
-  const std::optional<Contraction> product = find_short_products(statement, turn.word(1));
-  if (!product)
-    turn.refuse("it has no i32 sum over {} of factors that are known to fit 16 bits", turn.word(1));
+  if (is_float(unit->sum)) turn.refuse_if_strict();
+  const std::optional<Contraction> product = find_short_products(statement, turn.word(1), unit->sum);
+  if (!product) {
+    turn.refuse("it has no {} sum over {} of factors that are known to fit 16 bits",
+                type_name(unit->sum), turn.word(1));
+  }
   TermGrouper grouper(turn, site, *product, *unit);
   statement.value =
       with_reduction_replaced(statement.value, product->sum, grouper.grouped(*product));
@@ -171,9 +190,9 @@ Program group_terms(Turn& turn) {
 Offers offers_to_group_terms(const Site& site) {
   Offers offers;
   for (const std::vector<std::string>& place : offer_reduced_indices(site)) {
-    if (!find_short_products(*site.stmt().as<Assign>(), place[1])) continue;
-    for (const std::string& unit : unit_names()) {
-      offers.push_back({place[0], place[1], unit});
+    for (const MatrixUnit& unit : unit_table()) {
+      if (find_short_products(*site.stmt().as<Assign>(), place[1], unit.sum))
+        offers.push_back({place[0], place[1], std::string(unit.name)});
     }
   }
   return offers;
@@ -188,8 +207,7 @@ const MoveKind kGroupTerms{
                "takes a sum in groups of as many terms as a "
                "[matrix unit](narrow-types.md#matrix-units) does, and stores its factors in the "
                "unit's types",
-               "it is no `i32` sum of products; the factors are not known to fit those types; one "
-               "may be out of bounds; its ranges are not a box"}},
+               "it is no sum of products of the unit's type; the factors are not known to fit its types; one may be out of bounds; its ranges are not a box; they are floats, and the kernel is `strict`"}},
     .play = group_terms,
     .offer = offers_to_group_terms,
     .traits = {.only_for = Hardware::Cpu, .reads_early = true},

@@ -42,7 +42,7 @@ const MoveKind kTensorise{
                "`unit(name)`: one instruction of a [matrix unit](narrow-types.md#matrix-units) "
                "does the whole loop; `none` takes the mark off",
                "it has not the unit's number of terms; it does more than add products of the "
-               "unit's types"}},
+               "unit's types; those are floats, and the kernel is `strict`"}},
     .play = tensorise,
     .offer = offers_to_tensorise,
     .traits = {.only_for = Hardware::Cpu, .sets_a_mark = true},

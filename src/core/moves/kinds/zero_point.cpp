@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
-#include "core/moves/integer_products.h"
+#include "core/moves/narrow_products.h"
 #include "core/moves/kinds.h"
 
 namespace dojo {
@@ -26,7 +26,7 @@ struct OffsetProduct {
 
 std::vector<OffsetProduct> offset_products_in(const Assign& statement) {
   std::vector<OffsetProduct> found;
-  for (const Contraction& product : integer_products_in(statement)) {
+  for (const Contraction& product : operand_products_in(statement, Type::I32)) {
     for (const bool is_first : {true, false}) {
       const auto factor =
           as_offset_factor(is_first ? product.first : product.second, product.terms);

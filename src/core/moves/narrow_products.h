@@ -1,4 +1,4 @@
-// What the moves on sums of products of integers have in common.
+// What the moves on sums of products of narrow numbers have in common.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,13 @@
 
 namespace dojo {
 
-/// The outermost i32 sums of a product whose two factors read arrays along the sum.
-std::vector<Contraction> integer_products_in(const Assign& statement);
-/// The first of those whose factors fit 16 bits, and both move with `index`.
-std::optional<Contraction> find_short_products(const Assign& statement, const std::string& index);
+/// The outermost sums of that type of a product whose two factors read arrays along the sum.
+std::vector<Contraction> operand_products_in(const Assign& statement, Type sum);
+/// Whether it is known that the type, bf16 or an integer, holds a factor exactly.
+bool factor_fits(const Expr& factor, Type type);
+/// The first such sum whose factors fit 16 bits, as i16 or bf16, and both move with `index`.
+std::optional<Contraction> find_short_products(const Assign& statement, const std::string& index,
+                                               Type sum);
 
 /// `x - zero_point`, or `x - zero_point if is_inside else 0`.
 struct OffsetFactor {

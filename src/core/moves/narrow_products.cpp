@@ -1,4 +1,4 @@
-#include "core/moves/integer_products.h"
+#include "core/moves/narrow_products.h"
 
 #include <algorithm>
 
@@ -7,11 +7,11 @@
 
 namespace dojo {
 
-std::vector<Contraction> integer_products_in(const Assign& statement) {
+std::vector<Contraction> operand_products_in(const Assign& statement, Type sum) {
   std::vector<Contraction> products;
   for (const Expr& found : outermost_reductions(statement.value)) {
     const std::optional<Contraction> product = as_contraction(found);
-    if (!product || found.type() != Type::I32) continue;
+    if (!product || found.type() != sum) continue;
     const auto is_operand = [&](const Expr& factor) {
       return intersects(variables_of(factor), names_of(product->terms)) &&
              !buffers_read(factor).empty() && !has_reduction(factor);
@@ -21,11 +21,21 @@ std::vector<Contraction> integer_products_in(const Assign& statement) {
   return products;
 }
 
-std::optional<Contraction> find_short_products(const Assign& statement, const std::string& index) {
+bool factor_fits(const Expr& factor, Type type) {
+  if (factor.type() != compute_type(type)) return false;
+  if (!is_float(type)) return limits_of_value(factor).fit(type);
+  if (const Apply* choice = as_op(factor, Op::Select))
+    return factor_fits(choice->operands[1], type) && factor_fits(choice->operands[2], type);
+  if (const auto* conversion = factor.as<Cast>()) return conversion->to == type;
+  return is_constant(factor, 0) || (factor.as<Load>() && factor.as<Load>()->stored == type);
+}
+
+std::optional<Contraction> find_short_products(const Assign& statement, const std::string& index,
+                                               Type sum) {
   const auto is_short = [&](const Expr& factor) {
-    return limits_of_value(factor).fit(Type::I16) && depends_on(factor, index);
+    return factor_fits(factor, is_float(sum) ? Type::BF16 : Type::I16) && depends_on(factor, index);
   };
-  for (const Contraction& product : integer_products_in(statement)) {
+  for (const Contraction& product : operand_products_in(statement, sum)) {
     if (names_of(product.terms).contains(index) && is_short(product.first) &&
         is_short(product.second)) {
       return product;
