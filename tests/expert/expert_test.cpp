@@ -78,6 +78,19 @@ TEST(Expert, GivesSmallIntegersToTheTargetsBestUnitWhereTheyAreReused) {
   EXPECT_THAT(text_of(product, {{"M", 1}, {"K", 256}, {"N", 256}}), Not(HasSubstr("unit(")));
 }
 
+TEST(Expert, SplitsFloatsOnlyForALargeProductOnTiles) {
+  const auto schedule_at = [](std::int64_t side, const char* target) {
+    const char* product = R"(kernel f(a: f32[M, K], b: f32[K, N]) -> c: f32[M, N]:
+    c[i, j] = sum[k](a[i, k] * b[k, j])
+)";
+    return to_text(
+        optimise(product, {{"M", side}, {"K", side}, {"N", side}}, target_named(target)).program);
+  };
+  EXPECT_THAT(schedule_at(1000, "avx512+amx"), HasSubstr("unit(tdpbf16ps)"));
+  EXPECT_THAT(schedule_at(100, "avx512+amx"), Not(HasSubstr("unit(")));
+  EXPECT_THAT(schedule_at(1000, "avx512+avx512bf16"), Not(HasSubstr("unit(")));
+}
+
 TEST(Expert, TakesOverlappingWindowsALineAtATimeWithNoTestOfTheColumn) {
   const Optimised pool = optimise(R"(kernel f(x: f32[C, 96, 96]) -> y: f32[C, 48, 48]:
     y[c, p, q] = max[r in 0..2, s in -1..2](x[c, 2 * p + r, 2 * q + s] if 2 * q + s >= 0 else -inf)

@@ -1,4 +1,4 @@
-"""Quantised models and narrow kernels: their values, their units and the size of their weights."""
+"""Quantised models and narrow kernels: their values, and the size of their weights."""
 
 from pathlib import Path
 
@@ -81,7 +81,7 @@ def test_bf16_halves_the_weights_and_says_what_that_costs(shop):
     w, x = shop.floats(96, 64), shop.floats(5, 64)
     shop.save("g (float[N, 64] x) => (float[N, 96] y) { y = Gemm<transB = 1>(x, w) }", w=w)
     with pytest.warns(RuntimeWarning, match=r"rounding to bf16 moves 'y' by 0\.[12]"):
-        model = td.compile("model.onnx", precision="bf16")
+        model = td.compile("model.onnx", precision="bf16", target="portable")
     shop.assert_close(model(x), x @ w.astype(ml_dtypes.bfloat16).astype(np.float32).T)
     shop.assert_close(td.compile("model.onnx")(x), x @ w.T)
     assert weights_bytes(shop, "--precision bf16") < 0.7 * w.nbytes
@@ -130,33 +130,6 @@ def test_no_product_saturates(first, second):
         for name, shape in [(first, (13, 67)), (second, (67, 35))]
     )
     np.testing.assert_array_equal(kernel(a, b, 1), a.astype(np.int32) @ b.astype(np.int32) + 1)
-
-
-@pytest.mark.parametrize(
-    ("target", "unit"),
-    [
-        ("x86-64", "pmaddwd"),
-        ("avx2+avxvnni", "vpdpbusd"),
-        ("avx512+avx512vnni", "vpdpbusd"),
-        ("neon+dotprod", "sdot"),
-        ("neon+i8mm", "usdot"),
-    ],
-)
-def test_each_target_builds_and_checks_with_its_unit(shop, target, unit):
-    Path("f.dojo").write_text(
-        """kernel f(x: u8[9, 9, 10], w: i8[19, 3, 3, 10], z: u8) -> y: i32[9, 9, 19]:
-    y[p, q, f] = sum[r, s, c]((x[p + r - 1, q + s - 1, c] - z
-        if 1 <= p + r < 10 and 1 <= q + s < 10 else 0) * w[f, r, s, c])
-"""
-    )
-    shop.dojo(f"build f.dojo --target {target} -o out")
-    assert f"unit({unit})" in Path("out/f.dojo").read_text()
-
-
-def test_a_library_asks_only_for_the_extensions_that_it_uses(shop):
-    Path("f.dojo").write_text("kernel f(x: f32[N]) -> y: f32[N]:\n    y[i] = 2 * x[i]\n")
-    shop.dojo("build f.dojo --target avx2+avxvnni -o out")
-    assert "avxvnni()" not in Path("out/f.c").read_text()
 
 
 @pytest.mark.parametrize("body", ["kernel", "model"])

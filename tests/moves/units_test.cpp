@@ -1,4 +1,4 @@
-// The moves for matrix units: take_out_zero_point, group_terms and tensorise.
+// The moves for matrix units: take_out_zero_point, split_floats, group_terms and tensorise.
 #include "moves/playing.h"
 
 namespace dojo::moves_test {
@@ -28,6 +28,25 @@ TEST(GroupTerms, StoresARowOnceForTheTapsThatSlideAlongIt) {
                     " * w[c, s, f])\n",
                     {"group_terms y s vpdpbusd"}),
               HasSubstr("x.terms: u8[3, 26]"));
+}
+
+constexpr const char* kFloatProduct =
+    "kernel k(a: f32[M, K], b: f32[K, N]) -> c: f32[M, N]:\n"
+    "    c[i, j] = sum[k](a[i, k] * b[k, j])\n";
+
+TEST(GroupTerms, TakesFloatsOnlyIfTheyAreRoundedAlready) {
+  EXPECT_THAT(refusal(kFloatProduct, {"group_terms c k bfdot"}), HasSubstr("fit 16 bits"));
+  EXPECT_THAT(after("kernel k(a: f32[M, 8], b: bf16[8, N]) -> c: f32[M, N]:\n"
+                    "    c[i, j] = sum[k](bf16(a[i, k]) * b[k, j])\n",
+                    {"group_terms c k bfdot"}),
+              Shows({"a.terms: bf16[M, 8]", "k.term in 0..2"}));
+}
+
+TEST(SplitFloats, KeepsThePlainStatementForWildValues) {
+  EXPECT_THAT(after(kFloatProduct, {"split_floats c"}),
+              Shows({"if max(a.wild, b.wild) == 0:", "a.parts: bf16[3, M,",
+                     "other_part in 2 - part..3", "as c.direct"}));
+  EXPECT_THAT(refusal(kOffsetProduct, {"split_floats c"}), HasSubstr("products of f32"));
 }
 
 TEST(Tensorise, MarksOnlyWhatTheUnitDoes) {

@@ -31,11 +31,11 @@ class Generator {
  private:
   void statement() {
     const int roll = random_.below(100);
-    if (roll < 15) return map({});
-    if (roll < 19) return multiply_quantised();
-    if (roll < 21) return pool();
-    if (roll < 23) return variance();
-    if (roll < 25) return convolve_deeply();
+    if (roll < 12) return map({});
+    if (roll < 20) return random_.percent(70) ? multiply_quantised() : multiply_bfloats();
+    if (roll < 22) return pool();
+    if (roll < 24) return variance();
+    if (roll < 26) return convolve_deeply();
     if (roll < 40) return reduce();
     if (roll < 54) return contract();
     if (roll < 59) return convolve();
@@ -149,6 +149,20 @@ class Generator {
     const std::string text = fmt::format("sum[{}](({}) * {})", whole_ranges(inner), pixel,
                                          subscripted(filter.name, inner + Axes{axes[1]}));
     define(axes, {text, Type::I32, stored({0x1p64}, Type::I32)}, Type::I32);
+  }
+
+  void multiply_bfloats() {
+    const Axes axes = draft_.new_axes(2, {});
+    const Axes inner = draft_.new_axes(1, axes);
+    const Tensor rows = draft_.add_input(Type::BF16, {axes[0].extent, inner[0].extent});
+    const Axes order = random_.percent(50) ? inner + Axes{axes[1]} : Axes{axes[1]} + inner;
+    const Tensor columns = draft_.add_input(Type::BF16, shape_of(order));
+    const std::string text =
+        fmt::format("sum[{}]({} * {})", whole_ranges(inner),
+                    subscripted(rows.name, Axes{axes[0]} + inner), subscripted(columns.name, order));
+    const Estimate product = multiplied(rows.estimate, columns.estimate, Type::F32);
+    const Value value{text, Type::F32, summed(product, volume(inner), Type::F32)};
+    define(axes, with_epilogue(value, axes), Type::F32);
   }
 
   /// With enough channels for Winograd's identity, which is not exact.

@@ -41,7 +41,7 @@ class Campaign {
       EXPECT_TRUE(moves_.contains(std::string(kind->name))) << kind->name << " was never played";
     }
     for (const std::string& unit : unit_names()) {
-      EXPECT_TRUE(units_.contains(unit)) << "no loop was given to " << unit;
+      EXPECT_TRUE(units_.contains(unit)) << "no code was made for " << unit;
     }
   }
 
@@ -88,7 +88,12 @@ class Campaign {
     }
     for (const Move& move : passed.schedule()) {
       ++moves_[move.kind];
-      if (move.kind == "tensorise") ++units_[move.arguments[1]];
+    }
+    const std::string source = passed.job().code.source;
+    for (const MatrixUnit& unit : unit_table()) {
+      const std::string helper =
+          fmt::format("dojo_{}_{}_", unit.tile_side > 0 ? "tile" : "unit", unit.name);
+      if (source.find(helper) != std::string::npos) ++units_[std::string(unit.name)];
     }
   }
 

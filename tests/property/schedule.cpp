@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "core/analysis/uses.h"
 #include "core/ir/traverse.h"
 #include "core/moves/site.h"
 #include "core/target/units.h"
@@ -76,15 +77,16 @@ class Player {
   /// A unit's instruction is reached only by several moves in a row, which chance would seldom
   /// play.
   void aim_for_a_unit() {
-    const MatrixUnit& unit = unit_table()[random_.below(unit_table().size())];
-    const std::string name(unit.name);
-    play_ending_in("take_out_zero_point", std::string(type_name(unit.first)));
-    if (!play_ending_in("group_terms", name) || !try_move({"open"})) return;
-    if (!play_ending_in("tensorise", name)) return;
-    const std::string terms = schedule_.back().arguments.front();
-    const auto groups = find_loop(program_.body, terms)->parent();
-    try_move(
-        {"vectorise", {groups->stmt().as<Loop>()->range.name, random_.pick({"4", "16", "48"})}});
+    std::vector<MatrixUnit> units(unit_table().begin(), unit_table().end());
+    random_.shuffle(units);
+    if (random_.percent(15)) play_one([](std::string_view kind) { return kind == "split_floats"; });
+    for (const MatrixUnit& unit : units) {
+      const std::string name(unit.name);
+      play_ending_in("take_out_zero_point", std::string(type_name(unit.first)));
+      if (!play_ending_in("group_terms", name)) continue;
+      if (try_move({"open"}) && play_ending_in("tensorise", name)) mark_around(unit);
+      return;
+    }
   }
 
   bool try_move(const Move& move) {
@@ -100,6 +102,36 @@ class Player {
   }
 
  private:
+  /// Lays out and marks the loops around the one that has just been given to the unit.
+  void mark_around(const MatrixUnit& unit) {
+    const std::string terms = schedule_.back().arguments.front();
+    const Site site = *find_loop(program_.body, terms);
+    const Assign sum = *site.stmt().as<Loop>()->body.back().as<Assign>();
+    const std::string groups = site.parent()->stmt().as<Loop>()->range.name;
+    std::vector<std::string> inside;
+    std::optional<Site> lanes = site.parent();
+    for (; lanes && lanes->stmt().as<Loop>() && lanes->stmt().as<Loop>()->body.size() == 1;
+         lanes = lanes->parent()) {
+      inside.insert(inside.begin(), lanes->stmt().as<Loop>()->range.name);
+    }
+    const std::optional<Site> rows = lanes ? lanes->parent() : std::nullopt;
+    if (!rows || !rows->stmt().as<Loop>() || !lanes->stmt().as<Loop>() ||
+        (unit.tile_side == 0 && random_.percent(50))) {
+      try_move({"vectorise", {groups, random_.pick({"4", "16", "48"})}});
+      return;
+    }
+    const std::string row = rows->stmt().as<Loop>()->range.name;
+    const std::string lane = lanes->stmt().as<Loop>()->range.name;
+    for (const std::string& array : buffers_read(sum.value)) {
+      std::vector<std::string> arguments{sum.name, array, row};
+      arguments.insert(arguments.end(), inside.begin(), inside.end());
+      arguments.insert(arguments.end(), {lane, terms});
+      try_move({"pack_reads", arguments});
+    }
+    try_move({"vectorise", {lane, random_.pick({"4", "16"})}});
+    try_move({"interleave", {row, random_.pick({"2", "3"})}});
+  }
+
   bool play_ending_in(std::string_view kind, const std::string& argument) {
     std::vector<Move> moves = candidates_;
     std::erase_if(moves, [&](const Move& move) {

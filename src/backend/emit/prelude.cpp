@@ -27,7 +27,7 @@ std::string print_prelude(const Unit& unit, const std::string& first_lines) {
 }
 
 std::string print_prelude_of_sections(const Unit& unit, const std::string& first_lines) {
-  Target baseline = target_named("x86-64");
+  Target baseline = baseline_of(unit.target);
   baseline.extensions = unit.target.extensions;
   return prelude_for(baseline, unit, first_lines);
 }

@@ -105,7 +105,14 @@ std::optional<If> as_guarded_sum(const Assign& assign, const Setting& setting) {
 }
 
 Value new_value_of(const Assign& assign, const Scope& scope) {
-  if (!assign.accumulate) return spread(assign.value, scope);
+  if (!assign.accumulate) {
+    // The store rounds it, which takes several instructions.
+    const auto* rounding = assign.value.as<Cast>();
+    const bool is_repeated = rounding && rounding->to == Type::BF16 &&
+                             rounding->operand.type() == Type::F32 &&
+                             scope.context().storage.at(assign.target.buffer).type == Type::BF16;
+    return spread(is_repeated ? rounding->operand : assign.value, scope);
+  }
   const Expr so_far = load(assign.target, scope.context().storage.at(assign.target.buffer).type);
   if (assign.accumulate == Reduction::Sum) {
     if (Value fused = fused_multiply_add(assign.value, so_far, scope)) return fused;

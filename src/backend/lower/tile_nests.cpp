@@ -125,6 +125,7 @@ class TileNestFinder {
     // `along` takes a whole group further, and `across` any steady distance.
     const auto is_tile = [&](const Expr& element, const std::string& along,
                              const std::string& across, const std::string& absent) {
+      if (!element.as<Load>()) return false;
       const Access& access = element.as<Load>()->access;
       const Index offset = flat_offset(access.subscripts, buffers_.at(access.buffer).shape);
       return !access.checked && !reads_data(offset) && !depends_on(access, absent) &&

@@ -13,6 +13,7 @@ namespace {
 constexpr int kFirstRegisterOfTerms = -16;
 
 bool lies_in_groups(const Expr& element, const Range& terms, const Scope& scope) {
+  if (!element.as<Load>()) return false;
   const Access& access = element.as<Load>()->access;
   if (access.checked || access.subscripts.empty()) return false;
   const Index offset = offset_of(access, scope);

@@ -8,14 +8,20 @@
 
 namespace dojo {
 
+std::optional<Type> type_of_operand(const Expr& factor) {
+  if (const auto* element = factor.as<Load>()) return element->stored;
+  const auto* rounding = factor.as<Cast>();
+  return rounding && rounding->to == Type::BF16 ? std::optional(Type::BF16) : std::nullopt;
+}
+
 std::optional<UnitOperands> operands_for(const MatrixUnit& unit, const Expr& product) {
   const Apply* apply = as_op(product, Op::Mul);
   if (apply == nullptr) return std::nullopt;
   const Expr& left = apply->operands[0];
   const Expr& right = apply->operands[1];
-  if (!left.as<Load>() || !right.as<Load>()) return std::nullopt;
-  if (unit.takes(left.as<Load>()->stored, right.as<Load>()->stored)) return {{left, right}};
-  if (unit.takes(right.as<Load>()->stored, left.as<Load>()->stored)) return {{right, left}};
+  if (!type_of_operand(left) || !type_of_operand(right)) return std::nullopt;
+  if (unit.takes(*type_of_operand(left), *type_of_operand(right))) return {{left, right}};
+  if (unit.takes(*type_of_operand(right), *type_of_operand(left))) return {{right, left}};
   return std::nullopt;
 }
 

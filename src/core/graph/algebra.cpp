@@ -15,16 +15,6 @@ bool is_real(const Node& node) {
          (node.buffer.type == Type::F32 || node.buffer.type == Type::F64);
 }
 
-/// The operands of what a read of a formula stands for, if that applies `op`.
-std::vector<Expr> operands_behind(const Graph& graph, const Expr& element, Op op) {
-  const auto* load = element.as<Load>();
-  if (!load || std::ranges::any_of(load->access.subscripts, reads_data)) return {};
-  const Node& node = graph.node(load->access.buffer);
-  if (!is_real(node)) return {};
-  const Expr value = value_at(node, load->access.subscripts);
-  return as_op(value, op) ? as_op(value, op)->operands : std::vector<Expr>{};
-}
-
 /// A factor that cannot overflow what it multiplies, and takes only the tiniest numbers to 0.
 bool is_mild_scale(const Expr& factor) {
   const auto* constant = factor.as<Constant>();
@@ -79,6 +69,15 @@ void hoist_row_test(Graph& graph, const Node& node) {
 }
 
 }  // namespace
+
+std::vector<Expr> operands_behind(const Graph& graph, const Expr& element, Op op) {
+  const auto* load = element.as<Load>();
+  if (!load || std::ranges::any_of(load->access.subscripts, reads_data)) return {};
+  const Node& node = graph.node(load->access.buffer);
+  if (!is_real(node)) return {};
+  const Expr value = value_at(node, load->access.subscripts);
+  return as_op(value, op) ? as_op(value, op)->operands : std::vector<Expr>{};
+}
 
 void bare_products(Graph& graph) {
   if (graph.strict) return;

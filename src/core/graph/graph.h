@@ -112,6 +112,8 @@ class Graph {
   bool folds_constants = true;
   /// Tensors that are to stay in memory, whatever reads them.
   Names kept;
+  /// Products whose operands the model itself allows to be rounded to bf16.
+  Names roundable;
   /// Inputs and outputs whose axes lie in another order than the model sees them in. What is
   /// computed from them does well to follow that.
   Names turned;

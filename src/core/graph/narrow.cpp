@@ -131,9 +131,13 @@ Expr in_groups(const Graph& graph, const std::vector<Range>& terms, const Expr& 
 
 Expr narrowed(const Graph& graph, const Node& node, const Contraction& product) {
   const std::optional<QuantisedFactor> first = as_quantised(graph, product.first);
-  const std::optional<QuantisedFactor> second = as_quantised(graph, product.second);
+  const auto* rounding = product.second.as<Cast>();
+  const bool is_rounded = rounding && rounding->to == Type::BF16;
+  std::optional<QuantisedFactor> second =
+      as_quantised(graph, is_rounded ? rounding->operand : product.second);
+  if (second && is_rounded) second->written_out = cast(Type::BF16, second->written_out);
   const bool gains = has_rows_or_columns(node, product);
-  if (first && second && gains && !graph.strict &&
+  if (first && second && !is_rounded && gains && !graph.strict &&
       can_sum_exactly(graph, product, *first, *second)) {
     const Expr sum = reduce(Reduction::Sum, product.terms, first->integer * second->integer);
     return cast(Type::F32, sum) * (*first->scale * *second->scale);
@@ -184,16 +188,41 @@ Expr narrowed_maximum(Graph& graph, const Node& node) {
   return choose(at_most(top, nothing), -kInfinity, cast(Type::F32, top) * *element->scale);
 }
 
+/// `x / scale` as `x * (1 / scale)`, where x comes from a sum that its own scales have left. Beside
+/// a matrix unit, the division would take longer than the sum.
+Expr with_scale_inverted(const Graph& graph, const Expr& part, const Names& rescaled) {
+  const Apply* ratio = as_op(part, Op::Div);
+  if (!ratio || !ratio->operands[0].as<Load>() || !ratio->operands[1].as<Load>()) return part;
+  const Expr& scale = ratio->operands[1];
+  const bool follows_sum =
+      rescaled.contains(graph.storage_of(ratio->operands[0].as<Load>()->access.buffer));
+  if (!follows_sum || !is_moderate(graph, scale)) return part;
+  return ratio->operands[0] * (real_constant(1, scale.type()) / scale);
+}
+
+bool has_integer_sum(const Expr& value) {
+  return any_expr(value, [](const Expr& part) { return part.as<Reduce>() && part.type() == Type::I32; });
+}
+
 }  // namespace
 
 void keep_products_narrow(Graph& graph) {
+  // Those sums, and what comes of adding a bias to them or clipping them.
+  Names rescaled;
   for (const std::string& name : graph.live_tensors()) {
     const Node& node = graph.node(name);
     if (!node.as<Formula>() || node.is_constant) continue;
     const Expr before = node.as<Formula>()->value;
     const bool is_pool = before.as<Reduce>() && before.as<Reduce>()->reduction == Reduction::Max;
-    const auto narrow = [&](const Expr& part) { return narrowed_part(graph, node, part); };
+    const auto narrow = [&](const Expr& part) {
+      return with_scale_inverted(graph, narrowed_part(graph, node, part), rescaled);
+    };
     const Expr after = is_pool ? narrowed_maximum(graph, node) : rewrite(before, narrow);
+    const bool is_light = as_op(before, Op::Add) || as_op(before, Op::Max) || as_op(before, Op::Min);
+    if ((has_integer_sum(after) && !has_integer_sum(before)) ||
+        (is_light && intersects(buffers_read(before), rescaled))) {
+      rescaled.insert(name);
+    }
     if (after != before) graph.redefine(name, after);
   }
 }

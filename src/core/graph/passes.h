@@ -11,14 +11,25 @@ namespace dojo::graph {
 /// they are stored.
 void keep_products_narrow(Graph& graph);
 
+struct Rounding {
+  /// Unless the user has asked, only Graph::roundable is rounded.
+  bool is_asked = false;
+  bool has_unit = false;
+  Sizes typical;
+};
+
 /// Rounds operands of products to bf16, which changes the results. Without a unit for that type it
 /// rounds only what saves memory: constant matrices, and not a convolution's filter, which
 /// Winograd's identity would widen again. Returns whether there were any.
-bool round_operands_to_bf16(Graph& graph, bool has_unit);
+bool round_operands_to_bf16(Graph& graph, const Rounding& rounding);
+/// The same for a kernel's matrix products and convolutions, where there is a unit.
+Program with_operands_in_bf16(Program kernel);
 
 /// Takes the scale off the second operand of a product, and the test that zeroes a whole row off
 /// the first. Attention is then a bare softmax between two products.
 void bare_products(Graph& graph);
+/// The operands of what a read of a formula stands for, if that applies `op`.
+std::vector<Expr> operands_behind(const Graph& graph, const Expr& element, Op op);
 
 /// An output that only reorders the axes of a formula takes its place, which saves the copy.
 void compute_in_outputs(Graph& graph);

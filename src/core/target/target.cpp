@@ -78,20 +78,26 @@ std::vector<std::string> target_names_in(const std::string& list) {
 std::vector<std::string> variant_names_in(const std::string& list) {
   std::vector<std::string> names = target_names_in(list);
   if (names.size() == 1) return names;
-  std::map<std::pair<InstructionSet, Extensions>, std::string, std::greater<>> widest_first;
+  using Rank = std::tuple<InstructionSet, std::size_t, Extensions>;
+  std::map<Rank, std::string, std::greater<>> widest_first;
+  const bool is_for_arm = target_named(names.front()).is(Architecture::Arm);
   for (const std::string& name : names) {
     const Target target = target_named(name);
-    const InstructionSet& set = target.instructions;
-    if (set.architecture != Architecture::Portable && set.architecture != Architecture::X86) {
-      fail("only x86 targets can share a library, and {} is not one; `dojo pack` takes any", name);
+    const bool suits_x86 = target.is(Architecture::X86) || target.is(Architecture::Portable);
+    if (is_for_arm ? !target.is(Architecture::Arm) : !suits_x86) {
+      fail("only x86 targets can share a library, or else only Arm's, and {} is not one of them; "
+           "`dojo pack` takes any", name);
     }
-    if (const auto [other, is_new] = widest_first.emplace(std::pair(set, target.extensions), name);
-        !is_new) {
+    const Rank rank{target.instructions, target.extensions.size(), target.extensions};
+    if (const auto [other, is_new] = widest_first.emplace(rank, name); !is_new)
       fail("the targets {} and {} have the same instructions", other->second, name);
-    }
   }
   std::ranges::transform(widest_first, names.begin(), [](const auto& each) { return each.second; });
   return names;
+}
+
+Target baseline_of(const Target& target) {
+  return target_named(target.is(Architecture::Arm) ? "neon" : "x86-64");
 }
 
 const Target& widest_target_within(const InstructionSet& instructions) {

@@ -59,6 +59,8 @@ Target target_named(std::string_view name);
 std::vector<std::string> target_names_in(const std::string& list);
 /// The same for the targets of one library, the widest first. Fails unless they can share one.
 std::vector<std::string> variant_names_in(const std::string& list);
+/// What a library for several targets, of which this is one, is compiled for.
+Target baseline_of(const Target& target);
 bool is_target_file(std::string_view name);
 
 /// The built-in target, other than `host`, that uses the most of these instructions.

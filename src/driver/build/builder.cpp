@@ -308,25 +308,29 @@ class Builder {
     }
     CheckReport report = check_kernels(built_, summary_, own, site, options_.seed, failed_);
     // The library's exports reach only the target that it picks.
-    if (!built_.model || !site.code || !failed_.empty() ||
-        variant != picked_variant(built_.variants))
-      return report;
-    if (plan().unoptimised.empty()) return report;
+    if (!site.code || !failed_.empty() || variant != picked_variant(built_.variants)) return report;
+    if (options_.precision == Precision::Bf16) report_rounding(site);
+    if (!built_.model || plan().unoptimised.empty()) return report;
     for (std::size_t entry = 0; entry < built_.entries.size(); ++entry) {
-      const EntrySummary& own = built_.entries[entry];
-      const worker::Export exported{*site.code, exports_of(built_, entry), own.interface};
-      report.add(check_whole(plan().unoptimised[entry], own, {site.worker, exported, weights_},
-                             options_.seed));
-      if (const auto found = plan().unrounded.find(entry); found != plan().unrounded.end()) {
-        built_.artifacts.warnings.push_back(exported.name + ": " +
-                                            describe_rounding(found->second, own,
-                                                              {site.worker, exported, weights_},
-                                                              options_.seed));
-      }
+      report.add(check_whole(plan().unoptimised[entry], built_.entries[entry],
+                             {site.worker, export_of(site, entry), weights_}, options_.seed));
     }
     if (site.code->executor.is_this_process() && built_.model->has_handle)
       check_loader(SharedObject(site.code->file), built_.name, weights_.path);
     return report;
+  }
+
+  worker::Export export_of(const CheckSite& site, std::size_t entry) const {
+    return {site.code.value(), exports_of(built_, entry), built_.entries[entry].interface};
+  }
+
+  void report_rounding(const CheckSite& site) {
+    for (const auto& [entry, unrounded] : plan().unrounded) {
+      const worker::Export exported = export_of(site, entry);
+      const std::string moved = describe_rounding(unrounded, built_.entries[entry],
+                                                  {site.worker, exported, weights_}, options_.seed);
+      built_.artifacts.warnings.push_back(exported.name + ": " + moved);
+    }
   }
 
   const Source& source_;

@@ -28,7 +28,7 @@ std::string portable_form(const Build& built, const Target& here) {
 /// Among several targets, each part of the source turns on its own instructions.
 Target compiled_for(const Build& built) {
   if (built.variants.size() == 1) return built.target;
-  Target baseline = target_named("x86-64");
+  Target baseline = baseline_of(built.target);
   baseline.threads = built.target.threads;
   return baseline;
 }

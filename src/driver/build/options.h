@@ -7,8 +7,9 @@
 
 namespace dojo {
 
-/// What matrix products may round their operands to.
-enum class Precision : std::uint8_t { Full, Tf32, Bf16 };
+/// What matrix products may round their operands to. `Full` rounds only what the model itself
+/// allows, and `Exact` not even that, so that results are alike on all targets.
+enum class Precision : std::uint8_t { Exact, Full, Tf32, Bf16 };
 
 /// What is to be computed.
 struct SourceOptions {

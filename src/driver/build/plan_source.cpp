@@ -65,7 +65,7 @@ EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
 }
 
 SourcePlan plan_kernel(const Source& source, const SourceOptions& options,
-                       std::size_t targets = 1) {
+                       std::size_t targets = 1, bool rounds = false) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
   Program written = choose_kernel(read_module(source.text, source.file), options.kernel, source);
@@ -75,13 +75,16 @@ SourcePlan plan_kernel(const Source& source, const SourceOptions& options,
   }
   SourceOptions fixing = options;
   bind_constants(written, options, fixing.sizes);
-  const Program kernel = specialise(written, fixing, source);
-  require_constants(kernel, options);
+  const Program unrounded = specialise(written, fixing, source);
+  require_constants(unrounded, options);
+  if (rounds && !unrounded.strict) written = graph::with_operands_in_bf16(written);
+  const Program kernel = rounds ? specialise(written, fixing, source) : unrounded;
   const ExecutionPlan steps = plan_of_one_step(kernel, options);
 
   SourcePlan plan{{.name = kernel.name,
                    .form = options.constants.empty() ? Form::Kernel : Form::Handle,
                    .is_one_kernel = true}};
+  if (kernel != unrounded) plan.unrounded[0] = plan_of_one_step(unrounded, options);
   EntrySummary entry = summary_of(steps, options.typical);
   if (options.constants.empty()) {
     written.strict = kernel.strict;
@@ -137,10 +140,13 @@ std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
   return text;
 }
 
-void round_operands(GraphEntry& entry, const BuildOptions& options, SourcePlan& plan) {
-  const graph::Graph written = entry.graph;
-  if (graph::round_operands_to_bf16(entry.graph, has_bf16_unit(options)))
-    plan.unrounded[plan.unoptimised.size()] = graph::plan_unoptimised(written, entry.interface);
+void round_operands(GraphEntry& entry, const BuildOptions& options, const Sizes& typical,
+                    SourcePlan& plan) {
+  if (options.precision == Precision::Exact) return;
+  const graph::Rounding rounding{options.precision == Precision::Bf16, has_bf16_unit(options), typical};
+  const std::optional written = rounding.is_asked ? std::optional(entry.graph) : std::nullopt;
+  if (graph::round_operands_to_bf16(entry.graph, rounding) && written)
+    plan.unrounded[plan.unoptimised.size()] = graph::plan_unoptimised(*written, entry.interface);
 }
 
 SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool skips_zeros) {
@@ -152,7 +158,7 @@ SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool ski
   plan.summary.variants.resize(targets.size());
   for (GraphEntry& entry : graphs.entries) {
     const Sizes typical = with_typical_guesses(entry.interface, entry.typical);
-    if (options.precision == Precision::Bf16 && !entry.graph.strict) round_operands(entry, options, plan);
+    round_operands(entry, options, typical, plan);
     if (!graphs.is_compared_by_caller)
       plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
     const ExecutionPlan steps =
@@ -180,7 +186,10 @@ bool is_model(const Source& source, const SourceOptions& options) {
 
 SourcePlan plan_source(const Source& source, const BuildOptions& options) {
   const std::vector<Target>& targets = options.targets.variants;
-  if (is_kernel(source, options)) return plan_kernel(source, options, targets.size());
+  if (is_kernel(source, options)) {
+    return plan_kernel(source, options, targets.size(),
+                       options.precision == Precision::Bf16 && has_bf16_unit(options));
+  }
   ModelGraphs graphs = read_graphs(source, options);
   SourcePlan plan;
   // Zero times infinity is NaN, which a skipped block does not give.
@@ -196,6 +205,7 @@ std::string source_hash(const Source& source, const SourceOptions& options) {
       piecewise_hash(bytes),      source.path.stem(),           options.kernel,
       assignments(options.sizes), assignments(options.typical), options.strict ? "strict" : ""};
   if (options.precision == Precision::Bf16) parts.emplace_back("bf16");
+  if (options.precision == Precision::Exact) parts.emplace_back("exact");
   if (source.is_onnx()) {
     in_source(source, [&] {
       parts.push_back(onnx::hash_of_external_data({bytes, source.path.parent_path()}));

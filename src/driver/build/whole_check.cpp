@@ -206,6 +206,7 @@ class WholeChecker {
   /// Another process may have pruned the cache.
   std::string weights_file() const {
     const WeightsFile& weights = library_.weights;
+    if (weights.path.empty() && weights.bytes.data() == nullptr) return library_.worker.keep("");
     return std::filesystem::exists(weights.path) ? weights.path.string()
                                                  : library_.worker.keep(weights.bytes.view());
   }
@@ -236,7 +237,8 @@ Sizes small_sizes(const Program& interface, const EntrySummary& entry, const Siz
   std::int64_t least = 1;
   return with_guesses(interface, given, [&](const std::string& size) {
     ++least;
-    return std::vector<std::int64_t>{least, 8, 16, 32, 64, entry.typical.at(size)};
+    const std::int64_t usual = entry.typical.contains(size) ? entry.typical.at(size) : 128;
+    return std::vector<std::int64_t>{least, 8, 16, 32, 64, usual};
   });
 }
 
@@ -248,7 +250,7 @@ std::string describe_rounding(const ExecutionPlan& unrounded, const EntrySummary
   WholeChecker checker(unrounded, library, seed);
   std::vector<std::string> changes =
       checker.changes_at(small_sizes(unrounded.interface, entry, {}));
-  if (changes.empty()) changes = checker.changes_at(entry.typical);
+  if (changes.empty() && !entry.typical.empty()) changes = checker.changes_at(entry.typical);
   if (changes.empty()) return "no inputs were found on which to see how far bf16 moves its outputs";
   if (changes.size() > kMostNamed) {
     const std::size_t others = changes.size() - kMostNamed;

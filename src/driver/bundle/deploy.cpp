@@ -28,7 +28,10 @@ ProcessorFacts facts_in(const std::string& path) {
 
 std::string reason_for_host() {
   const Target host = target_named("host");
-  const std::string needs = requirements_of(host.instructions);
+  std::string needs = requirements_of(host.instructions);
+  for (const Extension extension : host.extensions) {
+    needs += fmt::format(", {}", facts_of(extension).title);
+  }
   std::error_code absent;
   return fmt::format("{}, and caches of {}, {} and {} KiB{}",
                      needs.empty()
@@ -94,6 +97,7 @@ class Specialiser {
     for (const auto& [name, array] : library.constants) {
       packed_.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
     }
+    packed_.precision = Precision::Exact;
     options_ = packed_;
     for (const auto& [name, value] : sizes_among(machine.sizes, library.open_sizes)) {
       options_.sizes[name] = value;

@@ -1,6 +1,7 @@
 #include "driver/bundle/pack.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "driver/build/pipeline.h"
 #include "driver/build/read_model.h"
@@ -42,21 +43,20 @@ std::vector<Input> inputs_of(const PackRequest& request) {
 
 std::vector<std::string> targets_to_pack(const PackRequest& request) {
   std::vector<std::string> names = target_names_in(request.options.target);
-  for (const std::string& name : names) {
-    if (!is_target_file(name) && name.find('+') != std::string::npos)
-      fail("a bundle takes no extensions, such as those of {}", name);
-  }
   if (request.kind == Kind::Ir) return names;
   // The widest is tried first, and any processor can fall back on the last.
-  std::map<InstructionSet, std::string, std::greater<>> ordered{{InstructionSet{}, "portable"}};
+  std::map<InstructionSet, std::map<Extensions, std::string>, std::greater<>> ordered{
+      {InstructionSet{}, {{{}, "portable"}}}};
   for (const std::string& name : names) {
     const Target target = target_named(name);
     if (target.is_gpu()) fail("a source bundle is C for CPUs; {} needs an IR bundle", target.name);
-    ordered[target.instructions] = name;
+    ordered[target.instructions][target.extensions] = name;
+    ordered[target.instructions].try_emplace({}, name_of(target.instructions));
   }
+  // Those that differ only in their extensions share a library, which chooses as it is loaded.
   names.clear();
-  for (const auto& [instructions, name] : ordered) {
-    names.push_back(name);
+  for (const auto& [instructions, variants] : ordered) {
+    names.push_back(fmt::format("{}", fmt::join(variants | std::views::values, ",")));
   }
   return names;
 }
@@ -67,8 +67,10 @@ class Packer {
       : request_(request), targets_(targets_to_pack(request)) {}
 
   Packed run() {
-    for (const std::string& name : targets_) {
-      packed_.targets.push_back(target_named(name).name);
+    for (const std::string& list : targets_) {
+      for (const std::string& name : target_names_in(list)) {
+        packed_.targets.push_back(target_named(name).name);
+      }
     }
     check_bundle_destination(request_.destination, request_.force);
     for (const Input& input : inputs_of(request_)) {
@@ -95,7 +97,9 @@ class Packer {
       Options options = input.options;
       options.target = target;
       if (options.threads == 0) options.threads = kUsualThreads;
-      add_target(input.source, build_options(options), library);
+      BuildOptions exact = build_options(options);
+      exact.precision = Precision::Exact;
+      add_target(input.source, exact, library);
     }
     if (request_.kind == Kind::Ir) carry_source(input, library);
   }
@@ -134,7 +138,7 @@ class Packer {
       library.schedules.insert(library.schedules.end(), found.begin(), found.end());
     }
     const std::string heading =
-        fmt::format("{} for {}", library.name, options.targets.picked().name);
+        fmt::format("{} for {}", library.name, options.targets.variants.size() > 1 ? options.targets.list : options.targets.picked().name);
     if (request_.kind == Kind::Ir) {
       request_.tell(fmt::format(
           "{}: the expert's schedules{}", heading,

@@ -65,17 +65,21 @@ class PanelPacker {
     return packed;
   }
 
+  bool has_terms_before_lanes() const { return innermost_.unit && roles_.has_quantised_weights; }
+
   Words dimensions_of(const Operand& operand) const {
     Words dimensions = panels_.dimensions;
     for (const Nest* loop : roles_.terms) {
       if (innermost_.unit && !operand.uses(loop->name)) std::erase(dimensions, loop->name);
     }
+    // Each term is then dequantised for a vector of lanes.
+    if (has_terms_before_lanes()) std::swap(dimensions.back(), dimensions[dimensions.size() - 2]);
     return dimensions;
   }
 
   void pad_to_whole_vectors(const std::string& panel) {
     const std::vector<Index> shape = buffers_of(player_.program()).at(panel).shape;
-    const std::int64_t lanes = std::ssize(shape) - (innermost_.unit ? 2 : 1);
+    const std::int64_t lanes = std::ssize(shape) - (innermost_.unit && !has_terms_before_lanes() ? 2 : 1);
     const std::int64_t short_by =
         floor_mod(-shape[lanes].as_constant().value_or(0), std::int64_t{shape_.lanes});
     if (short_by > 0) player_.play(moves::pad(panel, lanes, short_by));
@@ -85,15 +89,14 @@ class PanelPacker {
   /// scaled once, at run time. Returns the nests that do so.
   Words dequantise(const std::string& statement) {
     const bool has_rows = trips(roles_.reusing) > kThinRows;
-    if (innermost_.unit || !roles_.has_quantised_weights || roles_.reusing.empty() ||
-        !player_.choose_whether("widen " + panels_.nest, has_rows, 1.1)) {
+    if (!roles_.has_quantised_weights || roles_.reusing.empty()) return {};
+    if (!innermost_.unit && !player_.choose_whether("widen " + panels_.nest, has_rows, 1.1))
       return {};
-    }
     Words fills;
     player_.attempt_all([&] {
       for (const Packed& panel :
            player_.play(moves::pack(statement, panels_.place, panels_.dimensions))) {
-        widen_if_narrow(player_, panel.buffer, panels_.nest);
+        if (!innermost_.unit) widen_if_narrow(player_, panel.buffer, panels_.nest);
         fills.push_back(panel.loops.front());
       }
     });

@@ -20,11 +20,12 @@ Roles roles_of(const Nest& nest, const Shape& shape) {
   }
   for (const Operand& operand : spine.back()->operands) {
     if (!is_panel(operand, *spine.back(), shape.vector)) continue;
-    const bool widens = shape.packs && !spine.back()->unit;
+    const bool is_quantised = is_quantised_panel(operand, *spine.back(), shape.vector);
+    const bool widens = shape.packs && (!spine.back()->unit || is_quantised);
     roles.panel_bytes += widens ? std::max(operand.element_bytes, 4) : operand.element_bytes;
     roles.panels_are_windows &= operand.is_window;
     roles.panels_are_constant &= operand.is_constant;
-    roles.has_quantised_weights |= operand.is_constant && operand.element_bytes == 1;
+    roles.has_quantised_weights |= is_quantised;
   }
   return roles;
 }

@@ -4,9 +4,6 @@
 
 namespace dojo::expert {
 
-/// With no more rows than this, the panels are read too few times to be worth keeping in cache.
-inline constexpr double kThinRows = 16;
-
 /// The loops of a contraction, by the part that they play.
 struct Roles {
   /// Free loops that move the panels, then those that do not.

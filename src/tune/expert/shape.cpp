@@ -166,6 +166,12 @@ bool is_panel(const Operand& operand, const Nest& innermost, const std::string& 
          operand.uses(vector) && operand.uses(innermost.name);
 }
 
+bool is_quantised_panel(const Operand& operand, const Nest& innermost, const std::string& vector) {
+  return is_panel(operand, innermost, vector) && operand.is_constant &&
+         operand.element_bytes == innermost.terms_in_step() &&
+         (!innermost.unit || is_float(innermost.unit->sum));
+}
+
 std::vector<SharedLoop> sharing_loops(const Nest& nest, const std::string& vector) {
   const Nest& innermost = *spine_of(nest).back();
   const auto moves_a_panel = [&](const SharedLoop& loop) {

@@ -13,6 +13,9 @@ inline constexpr double kLongestShuffledStride = 4;
 /// The taps of a window stay in cache for its next place, unless it is as large as a whole image.
 inline constexpr double kLongestWindow = 64;
 
+/// With no more rows than this, the panels are read too few times to be worth keeping in cache.
+inline constexpr double kThinRows = 16;
+
 struct Interleaving {
   std::string loop;
   int copies = 1;
@@ -41,6 +44,8 @@ std::vector<Shape> possible_shapes(const Nest& nest, int lanes, const Target& ta
 
 /// Whether the innermost loop reads the operand a vector at a time, afresh in each iteration.
 bool is_panel(const Operand& operand, const Nest& innermost, const std::string& vector);
+/// Whether it is a panel of constant bytes or nibbles, which the sum converts before it multiplies.
+bool is_quantised_panel(const Operand& operand, const Nest& innermost, const std::string& vector);
 /// The nest's innermost shared loops, as far out as every panel stays the same.
 std::vector<SharedLoop> sharing_loops(const Nest& nest, const std::string& vector);
 /// The free loops, other than the vector one, along which every panel stays the same.

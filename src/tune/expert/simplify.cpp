@@ -45,13 +45,6 @@ std::vector<Reduce> reductions_in(const Expr& value) {
   return found;
 }
 
-std::optional<Assign> definition_of(const Program& program, const std::string& temporary) {
-  const auto site = find_site(program.body, [&](const Stmt& stmt) {
-    return stmt.as<Assign>() && stmt.as<Assign>()->target.buffer == temporary;
-  });
-  return site ? std::optional(*site->stmt().as<Assign>()) : std::nullopt;
-}
-
 /// Windows that overlap along memory share their lines, which are then read with no stride.
 void separate_windows(Player& player, const std::string& name) {
   const Assign statement = player.assign(name);
@@ -213,19 +206,6 @@ bool searches_along_memory(const Assign& statement) {
   });
 }
 
-/// Moves a statement up to just after the last one that it depends on.
-void move_up(Player& player, const std::string& statement) {
-  const Site site = *find_assign(player.program().body, statement);
-  const Names sources = buffers_read(Block{site.stmt()});
-  std::optional<std::string> place;
-  for (std::size_t earlier = site.position(); earlier > 0; --earlier) {
-    const Stmt& stmt = site.block()[earlier - 1];
-    if (intersects(buffers_written({stmt}), sources)) break;
-    if (const auto* assign = stmt.as<Assign>()) place = assign->name;
-  }
-  if (place) player.attempt(moves::reorder(statement, *place));
-}
-
 /// Storing a costly value is a close call if it would be computed only a few times.
 bool is_worth_storing(const Player& player, const std::string& stored) {
   const Assign definition = player.assign(stored);
@@ -270,6 +250,26 @@ Words array_statements(const Program& program) {
     if (stmt.as<Assign>() && holds_array_code({stmt})) names.push_back(stmt.as<Assign>()->name);
   });
   return names;
+}
+
+std::optional<Assign> definition_of(const Program& program, const std::string& temporary) {
+  const auto site = find_site(program.body, [&](const Stmt& stmt) {
+    return stmt.as<Assign>() && stmt.as<Assign>()->target.buffer == temporary;
+  });
+  return site ? std::optional(*site->stmt().as<Assign>()) : std::nullopt;
+}
+
+void move_up(Player& player, const std::string& statement) {
+  const Site site = *find_assign(player.program().body, statement);
+  const Names sources = buffers_read(Block{site.stmt()});
+  std::optional<std::string> place;
+  const std::size_t first = site.parent() ? 0 : constant_work_of(player.program()).statements;
+  for (std::size_t earlier = site.position(); earlier > first; --earlier) {
+    const Stmt& stmt = site.block()[earlier - 1];
+    if (intersects(buffers_written({stmt}), sources)) break;
+    if (const auto* assign = stmt.as<Assign>()) place = assign->name;
+  }
+  if (place) player.attempt(moves::reorder(statement, *place));
 }
 
 double likely_uses(const Player& player, const std::vector<Range>& ranges, const Expr& operand) {

@@ -14,4 +14,9 @@ Words array_statements(const Program& program);
 /// How often a box of ranges reads each element of an operand.
 double likely_uses(const Player& player, const std::vector<Range>& ranges, const Expr& operand);
 
+/// The first statement that writes it.
+std::optional<Assign> definition_of(const Program& program, const std::string& temporary);
+/// Moves a statement up to just after the last one that it depends on, or the work on constants.
+void move_up(Player& player, const std::string& statement);
+
 }  // namespace dojo::expert

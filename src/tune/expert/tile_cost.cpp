@@ -50,6 +50,11 @@ class TileCostModel {
     }
     const std::vector<const Nest*> free = free_loops(nest);
     const double terms = trips(spine_of(nest)) / trips(free);
+    is_dequantised_ahead_ =
+        shape.packs && reuse_ > kThinRows &&
+        std::ranges::any_of(innermost_.operands, [&](const Operand& operand) {
+          return is_quantised_panel(operand, innermost_, shape.vector);
+        });
     panel_elements_ = terms_ = terms;
     for (const Nest* loop : free) {
       if (loop->name != shape.vector) continue;
@@ -83,10 +88,11 @@ class TileCostModel {
       return kNever;
     double memory = 0;
     for (const Operand& operand : loop.operands) {
+      if (is_in_panels(operand, loop)) continue;
       memory += access_cycles(operand, loop, step) * distinct(operand, step);
     }
     const double arithmetic =
-        loop.operations * step.tile() * operation() * (target_.has_fma ? 1 : 2);
+        operations_of(loop) * step.tile() * operation() * (target_.has_fma ? 1 : 2);
     const double latency = loop.accumulators > 0 ? target_.costs.float_latency : 0;
     const double overhang = loop.accumulators > 0 ? target_.costs.imperfect_overlap : 1;
     double total = target_.costs.loop_step + std::max({memory, arithmetic, latency}) +
@@ -95,6 +101,16 @@ class TileCostModel {
       total += cycles(inner, step);
     }
     return total;
+  }
+
+  double operations_of(const Nest& loop) const {
+    return is_dequantised_ahead_ && &loop == &innermost_ ? loop.accumulators : loop.operations;
+  }
+
+  /// Whether it is a scale or a zero point that the panels will have taken in.
+  bool is_in_panels(const Operand& operand, const Nest& loop) const {
+    return is_dequantised_ahead_ && &loop == &innermost_ && operand.is_constant &&
+           !operand.uses(loop.name);
   }
 
   /// Whether it overflows the second cache.
@@ -136,6 +152,7 @@ class TileCostModel {
     int needed = (loop.accumulators * step.tile()) + (target_.has_fma ? 1 : 2);
     if (loop.unit && target_.has_fma) needed += loop.unit->scratch_registers;
     for (const Operand& operand : loop.operands) {
+      if (is_in_panels(operand, loop)) continue;
       // Copies come one after another, so what differs with each passes through one register.
       const int count = distinct(operand, step);
       const int per_copy = is_in_lanes(operand, step) ? step.registers : 1;
@@ -143,14 +160,15 @@ class TileCostModel {
                                   (step.copies.size() > 1 && !operand.uses(step.outermost));
       if (!passes_through) needed += count;
     }
-    return needed + (loop.operations > loop.accumulators ? 3 : 0);
+    return needed + (operations_of(loop) > loop.accumulators ? 3 : 0);
   }
 
   double access_cycles(const Operand& operand, const Nest& loop, const InStep& step) const {
     const double plain = operand.is_store ? target_.costs.store : load();
     if (step.registers > 0 && !is_in_lanes(operand, step)) {
-      const bool is_one_word = operand.element_bytes == 4 && !std::isnan(operand.stride(loop.name));
-      if (loop.unit && !is_one_word) return kAssembledTerms;
+      // With its terms apart, the unit's loop would run as a plain one.
+      if (loop.unit && std::isnan(operand.stride(loop.name))) return kNever;
+      if (loop.unit && operand.element_bytes != 4) return kAssembledTerms;
       const bool leaps =
           std::abs(operand.stride(loop.name)) * operand.element_bytes >= kPageBytes / 4 &&
           is_far(operand);
@@ -238,6 +256,8 @@ class TileCostModel {
   double packing_cycles(const Operand& operand) const {
     if (operand.is_constant) return 0;
     if (operand.stride(shape_.vector) == 1) return kPackedVector;
+    if (innermost_.unit && std::isnan(operand.stride(innermost_.name)))
+      return kPackedVector * innermost_.unit->terms;
     const bool transposes = operand.stride(innermost_.name) == 1 && !operand.is_window;
     return kPackedVector +
            (transposes ? target_.costs.transposed_vector : scattered_cycles(operand));
@@ -250,6 +270,7 @@ class TileCostModel {
   double terms_ = 1;
   /// What one panel operand has for all the lanes of the vector loop.
   double panel_elements_ = 1;
+  bool is_dequantised_ahead_ = false;
   bool has_one_group_ = false;
   bool has_short_sums_in_long_rows_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/analysis/tensorised.h"
 #include "core/analysis/value_limits.h"
@@ -97,6 +98,29 @@ UnitOperands in_order(const Player& player, const Assign& statement, const Contr
   return {product.first, product.second};
 }
 
+/// A factor is stored as it is computed.
+void join_its_sources(Player& player, const std::string& temporary) {
+  for (const std::string& source : buffers_read(player.assign(temporary).value)) {
+    const auto definition = definition_of(player.program(), source);
+    const bool has_one_reader = uses_of(source, player.program().body).size() == 2;
+    if (definition && !has_reduction(definition->value) && has_one_reader)
+      player.attempt(moves::inline_temporary(source));
+  }
+}
+
+/// Rows of attention's weights can go straight into their product only if nothing stands between.
+void clear_the_way(Player& player, const std::string& product) {
+  const Program program = player.program();
+  const Site site = *find_assign(program.body, product);
+  const auto is_parameter = [&](const std::string& name) { return program.parameter(name); };
+  for (const Stmt& stmt : site.block() | std::views::take(site.position())) {
+    const auto* earlier = stmt.as<Assign>();
+    if (!earlier || !std::ranges::all_of(buffers_read(earlier->value), is_parameter)) continue;
+    const Block before(site.block().begin(), site.block().begin() + site.position());
+    if (!buffers_read(before).contains(earlier->target.buffer)) move_up(player, earlier->name);
+  }
+}
+
 void group_for(Player& player, const Assign& statement, const Contraction& product,
                const std::string& index, const MatrixUnit& unit) {
   const auto [first, second] = in_order(player, statement, product, unit);
@@ -106,7 +130,13 @@ void group_for(Player& player, const Assign& statement, const Contraction& produ
     fit_factor(player, statement, product, first, unit.first);
   }
   const Words made = player.play(moves::group_terms(statement.name, index, unit));
-  bake_all(player, {made.begin() + 1, made.end()});
+  for (const std::string& temporary : made | std::views::drop(1)) {
+    if (!player.attempt(moves::bake(temporary))) join_its_sources(player, temporary);
+  }
+  const auto is_computed = [&](const std::string& name) {
+    return !player.program().parameter(name);
+  };
+  if (std::ranges::any_of(buffers_read(first), is_computed)) clear_the_way(player, statement.name);
 }
 
 /// The target's units for a product, the likeliest first.
@@ -180,7 +210,7 @@ double cost_in_parts(const Player& player, const Assign& statement, const Contra
 }
 
 void split_floats_in(Player& player, const Assign& statement, const MatrixUnit& unit) {
-  constexpr double kClearGain = 0.9;
+  constexpr double kClearGain = 0.8;
   constexpr double kWorthTrying = 1.5;
   const std::vector<Contraction> products = operand_products_in(statement, Type::F32);
   if (products.size() != 1 || !has_rows_and_columns(products[0], statement.ranges)) return;

@@ -1,8 +1,10 @@
-// Picks among a file's x86 targets.
+// Picks among a file's targets.
 /* Counted from 1; 0 if the processor suits none. */
 static int $name$_choose(void) {
 #if DOJO_NATIVE
+#ifdef __x86_64__
   __builtin_cpu_init();
+#endif
 $tests$  return 0;
 #else
   return $last$;

@@ -44,7 +44,10 @@ double sum_error(const Estimate& a, const Estimate& b, const Precision& precisio
 
 double product_error(const Estimate& a, const Estimate& b, const Precision& precision) {
   const double inherited = ((std::abs(a.real) + a.error) * b.error) + (std::abs(b.real) * a.error);
-  return inherited + (precision.epsilon * std::abs(a.real * b.real)) + precision.tiny;
+  // A matrix unit takes a subnormal factor for 0.
+  const bool may_vanish = std::min(std::abs(a.real), std::abs(b.real)) < precision.tiny;
+  return inherited + ((may_vanish ? 1 : precision.epsilon) * std::abs(a.real * b.real)) +
+         precision.tiny;
 }
 
 double quotient_error(const Estimate& a, const Estimate& b, const Precision& precision) {

@@ -19,14 +19,22 @@
 namespace dojo {
 namespace {
 
-/// Of a factor that fits bf16. To store it is to round it.
+/// To store a value as bf16 is to round it.
 Expr without_rounding(const Expr& factor) {
   if (const Apply* choice = as_op(factor, Op::Select)) {
     return operate(Op::Select, {choice->operands[0], without_rounding(choice->operands[1]),
                                 without_rounding(choice->operands[2])});
   }
   const auto* conversion = factor.as<Cast>();
-  return conversion && conversion->operand.type() == Type::F32 ? conversion->operand : factor;
+  return conversion && conversion->operand.type() == Type::F32 && conversion->to == Type::BF16
+             ? without_rounding(conversion->operand) : factor;
+}
+
+/// Stored whole, it would be larger than what it comes from. It is left for `pack`.
+bool is_dequantised(const Expr& factor) {
+  return factor.as<Cast>() && is_float(factor.type()) && any_expr(factor, [](const Expr& part) {
+           return part.as<Load>() && byte_size(part.as<Load>()->stored) == 1;
+         });
 }
 
 class TermGrouper {
@@ -81,6 +89,11 @@ class TermGrouper {
 
   Index position() const { return (index_of(groups_) * unit_.terms) + index_of(term_); }
 
+  /// A matrix in lanes is packed in panels, from any layout. So is what could not be stored here.
+  bool will_be_packed(const Expr& factor) const {
+    return depends_on(factor, last_axis_) && (other_terms_.empty() || !is_box(ranges_));
+  }
+
   /// If the other factor is 0 past the last term, an integer may be anything there.
   Expr laid_out(const Expr& factor, Type wanted, bool may_run_over) {
     const bool is_in_lanes = depends_on(factor, last_axis_);
@@ -89,10 +102,11 @@ class TermGrouper {
     const auto* plain = factor.as<Load>();
     if (plain && plain->stored == type && has_whole_groups()) {
       const bool is_contiguous = stride_of(plain->access.subscripts.back(), grouped_.name) == 1;
-      // A matrix in lanes is packed in panels anyway.
-      if (is_contiguous || (is_in_lanes && (other_terms_.empty() || !is_box(ranges_))))
+      if (is_contiguous || will_be_packed(factor))
         return substitute(factor, {{grouped_.name, grouped_.start + position()}});
     }
+    if (is_dequantised(factor) && is_in_lanes && has_whole_groups())
+      return substitute(factor, {{grouped_.name, grouped_.start + position()}});
     if (!is_box(ranges_)) turn_.refuse("its ranges are not a box");
     const std::optional<WindowedOperand> taps = may_run_over ? along_taps(factor) : std::nullopt;
     const Expr unrounded = is_float(type) ? without_rounding(factor) : factor;
@@ -124,7 +138,7 @@ class TermGrouper {
     turn_.refuse("a factor reads no array along {}", grouped_.name);
   }
 
-  /// The factor over the dimensions that it is stored with, of which the last is that of the terms.
+  /// The factor over the dimensions that it is stored with, of which the last is that of the terms, unless it will be packed.
   WindowedOperand with_terms_last(const Expr& factor) const {
     std::vector<Range> others = ranges_;
     std::erase(others, grouped_);
@@ -136,8 +150,13 @@ class TermGrouper {
       const std::vector<Range> used = ranges_used_by(factor, others);
       restated = {factor, used, places_in(used)};
     }
-    restated->ranges.push_back({grouped_.name, 0, groups_.extent() * unit_.terms});
-    restated->subscripts.push_back(position());
+    const bool keeps_columns_last =
+        will_be_packed(factor) && !restated->ranges.empty() &&
+        !depends_on(array_along_terms(factor).subscripts.back(), grouped_.name);
+    const std::ptrdiff_t from_end = keeps_columns_last ? 1 : 0;
+    restated->ranges.insert(restated->ranges.end() - from_end,
+                            {grouped_.name, 0, groups_.extent() * unit_.terms});
+    restated->subscripts.insert(restated->subscripts.end() - from_end, position());
     const Index old_index = grouped_.start + index_of(grouped_);
     restated->value = substitute(restated->value, {{grouped_.name, old_index}});
     if (!has_whole_groups()) {

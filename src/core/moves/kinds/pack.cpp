@@ -11,6 +11,7 @@
 //                                                          c[i, j] += a[i, k] * b.packed[k, j]
 #include <algorithm>
 
+#include "core/analysis/tensorised.h"
 #include "core/moves/build.h"
 #include "core/moves/kinds.h"
 
@@ -28,6 +29,8 @@ class Packer {
         buffers_(buffers_of(turn.program())),
         outside_(loop.facts(turn.program())),
         changing_(buffers_written({loop.stmt()})) {
+    const auto* terms = statement.parent()->stmt().as<Loop>();
+    is_for_unit_ = terms && !terms->marks.unit.empty();
     const Facts inside = statement.facts(turn.program());
     omitted_ = inside.range_names();
     for (const Range& range : outside_.ranges()) {
@@ -86,7 +89,11 @@ class Packer {
   }
 
   Expr fill(const Expr& part, const std::string& source) {
-    const Buffer buffer{turn_.fresh(source + ".packed"), stored_type_of(part), shape_};
+    // A unit reads a rounded value in its own type. The store rounds it.
+    const auto* rounding = is_for_unit_ && type_of_operand(part) ? part.as<Cast>() : nullptr;
+    const Buffer buffer{turn_.fresh(source + ".packed"),
+                        rounding ? rounding->to : stored_type_of(part), shape_};
+    const Expr& value = rounding && rounding->operand.type() == part.type() ? rounding->operand : part;
     const std::string name = turn_.fresh(buffer.name + ".fill");
     Substitution renaming;
     std::vector<Range> ranges;
@@ -96,7 +103,7 @@ class Packer {
           turn_.fresh(source + ".pack." + range.name.substr(range.name.find('.') + 1));
       renaming[range.name] = index_of(ranges.back());
     }
-    const Block store{assign(name, element(buffer, subscripts_), part, location_)};
+    const Block store{assign(name, element(buffer, subscripts_), value, location_)};
     fills_.push_back(declare(buffer, location_));
     append(fills_, nest(ranges, substitute(store, renaming), location_));
     return read(buffer, subscripts_);
@@ -107,6 +114,7 @@ class Packer {
   Buffers buffers_;
   Facts outside_;
   Names changing_;
+  bool is_for_unit_ = false;
   Names omitted_;
   std::vector<Range> ranges_;
   std::vector<Index> shape_;

@@ -164,10 +164,8 @@ Buffer by_group(Call& call, std::size_t position, Type type, std::int64_t column
   return graph.add_stored(materialise(graph, graph.rounded(turned).name), /*is_opaque=*/true);
 }
 
-/// It may quantise its first operand too, as `accuracy_level` says, but need not.
 void import_matmul_nbits(Call& call) {
   Graph& graph = call.graph;
-  call.ignore("accuracy_level");
   const std::int64_t terms = positive(call.integer("K"), "K");
   const std::int64_t columns = positive(call.integer("N"), "N");
   const std::int64_t group = positive(call.integer("block_size"), "block_size");
@@ -189,6 +187,10 @@ void import_matmul_nbits(Call& call) {
   });
   const Buffer& x = call.input(0);
   const Buffer sums = matrix_product(graph, converted(graph, x, Type::F32), weights, Type::F32);
+  // The levels are the least that will do: 1 for f32, then f16, bf16 and int8.
+  constexpr std::int64_t kLevelOfBf16 = 3;
+  if (call.integer("accuracy_level", 0) >= kLevelOfBf16)
+    graph.roundable.insert(graph.storage_of(sums.name));
   call.give(converted(graph, plus_input(call, sums, 5), x.type));
 }
 
