@@ -78,6 +78,16 @@ TEST(Expert, GivesSmallIntegersToTheTargetsBestUnitWhereTheyAreReused) {
   EXPECT_THAT(text_of(product, {{"M", 1}, {"K", 256}, {"N", 256}}), Not(HasSubstr("unit(")));
 }
 
+TEST(Expert, LeavesAFilterOfBf16ToItsUnit) {
+  const Optimised layer =
+      optimise(R"(kernel f(x: bf16[58, 58, 64], const w: bf16[3, 3, 64, 64]) -> y: f32[56, 56, 64]:
+    y[p, q, f] = sum[r, s, c](x[p + r, q + s, c] * w[r, s, c, f])
+)",
+               {}, target_named("avx512+amx"));
+  EXPECT_THAT(to_text(layer.program), HasSubstr("interleave(32)"));
+  EXPECT_THAT(to_text(layer.program), Not(HasSubstr("y.filter")));
+}
+
 TEST(Expert, SplitsFloatsOnlyForALargeProductOnTiles) {
   const auto schedule_at = [](std::int64_t side, const char* target) {
     const char* product = R"(kernel f(a: f32[M, K], b: f32[K, N]) -> c: f32[M, N]:

@@ -174,6 +174,25 @@ def test_precision_puts_attention_on_the_unit(shop, target):
         shop.assert_close(np.load("y.npy"), shop.expected(x=x)[0], tolerance=0.02)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        """    s[i, j] = sum[k](a[i, k] * b[j, k]) if j <= i else -inf
+    top[i] = max[j](s[i, j])
+    e[i, j] = exp(s[i, j] - top[i])
+    y[i, k] = sum[j](e[i, j] * c[j, k]) / sum[j](e[i, j])""",
+        """    gate[i, j] = sum[k](a[i, k] * b[j, k])
+    up[i, j] = sum[k](a[i, k] * c[j, k])
+    y[i, j] = tanh(gate[i, j]) * up[i, j]""",
+    ],
+    ids=["causal attention", "gate"],
+)
+def test_both_of_two_products_reach_the_tiles(shop, body):
+    head = "kernel f(a: f32[40, 40], b: f32[40, 40], c: f32[40, 40]) -> y: f32[40, 40]:"
+    build(shop, f"{head}\n{body}\n", "avx512+amx", "--precision bf16")
+    assert Path("out/f.c").read_text().count("_tile[1024];") == 2
+
+
 @pytest.mark.parametrize("target", ["avx512+amx", "neon+bf16"])
 @pytest.mark.parametrize(("level", "rows", "units"), [(4, 40, 1), (1, 40, 0), (4, 1, 0)])
 def test_four_bits_reach_the_unit_if_the_model_allows(shop, target, level, rows, units):

@@ -31,7 +31,7 @@ class Generator {
  private:
   void statement() {
     const int roll = random_.below(100);
-    if (roll < 12) return map({});
+    if (roll < 9) return map({});
     if (roll < 20) return random_.percent(70) ? multiply_quantised() : multiply_bfloats();
     if (roll < 22) return pool();
     if (roll < 24) return variance();
@@ -157,9 +157,9 @@ class Generator {
     const Tensor rows = draft_.add_input(Type::BF16, {axes[0].extent, inner[0].extent});
     const Axes order = random_.percent(50) ? inner + Axes{axes[1]} : Axes{axes[1]} + inner;
     const Tensor columns = draft_.add_input(Type::BF16, shape_of(order));
-    const std::string text =
-        fmt::format("sum[{}]({} * {})", whole_ranges(inner),
-                    subscripted(rows.name, Axes{axes[0]} + inner), subscripted(columns.name, order));
+    const std::string text = fmt::format("sum[{}]({} * {})", whole_ranges(inner),
+                                         subscripted(rows.name, Axes{axes[0]} + inner),
+                                         subscripted(columns.name, order));
     const Estimate product = multiplied(rows.estimate, columns.estimate, Type::F32);
     const Value value{text, Type::F32, summed(product, volume(inner), Type::F32)};
     define(axes, with_epilogue(value, axes), Type::F32);

@@ -76,23 +76,25 @@ class Player {
 
   /// A unit's instruction is reached only by several moves in a row, which chance would seldom
   /// play.
-  void aim_for_a_unit() {
+  bool aim_for_a_unit() {
     std::vector<MatrixUnit> units(unit_table().begin(), unit_table().end());
     random_.shuffle(units);
-    if (random_.percent(15)) play_one([](std::string_view kind) { return kind == "split_floats"; });
+    if (random_.percent(25)) play_one([](std::string_view kind) { return kind == "split_floats"; });
     for (const MatrixUnit& unit : units) {
       const std::string name(unit.name);
       play_ending_in("take_out_zero_point", std::string(type_name(unit.first)));
       if (!play_ending_in("group_terms", name)) continue;
-      if (try_move({"open"}) && play_ending_in("tensorise", name)) mark_around(unit);
-      return;
+      if (!try_move({"open"}) || !play_ending_in("tensorise", name)) return false;
+      mark_around(unit);
+      return true;
     }
+    return false;
   }
 
-  bool try_move(const Move& move) {
+  bool try_move(const Move& move, std::int64_t largest = kLargestCode) {
     schedule_.push_back(move);
     const std::optional<Program> result = result_of(move);
-    if (!result || code_size(result->body) > kLargestCode) {
+    if (!result || code_size(result->body) > largest) {
       schedule_.pop_back();
       return false;
     }
@@ -128,8 +130,10 @@ class Player {
       arguments.insert(arguments.end(), {lane, terms});
       try_move({"pack_reads", arguments});
     }
-    try_move({"vectorise", {lane, random_.pick({"4", "16"})}});
-    try_move({"interleave", {row, random_.pick({"2", "3"})}});
+    // The rows of a tile stay a loop, so they add less code than it seems.
+    const std::int64_t largest = kLargestCode * (unit.tile_side > 0 ? 10 : 1);
+    try_move({"vectorise", {lane, random_.pick({"4", "16"})}}, largest);
+    try_move({"interleave", {row, random_.pick({"2", "3", "5"})}}, largest);
   }
 
   bool play_ending_in(std::string_view kind, const std::string& argument) {
@@ -173,7 +177,9 @@ void play_randomly(const Program& program, Hardware hardware, Random& random, Sc
   const auto is_rewrite = [](std::string_view kind) { return !is_mark(kind); };
 
   // Few programs allow these, and some need array statements, so they get the first chance.
-  if (hardware == Hardware::Cpu && random.percent(85)) player.aim_for_a_unit();
+  const bool has_unit = hardware == Hardware::Cpu && random.percent(85) && player.aim_for_a_unit();
+  // Most further moves would take the loops out of the unit's reach.
+  if (has_unit && random.percent(70)) return;
   play_each_often({"pair", "online_softmax", "winograd", "separate", "split_variance", "border",
                    "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
   play_some(random.between(0, 2), is_rewrite);

@@ -25,23 +25,6 @@ constexpr std::size_t kLargestModel = (std::size_t{2} << 30) - 1;
 constexpr double kLeastShareOfScale = 0x1p-10;
 constexpr double kSecondsOfTimingLayers = 0.5;
 
-/// The norm of the differences between many arrays, over that of the originals.
-class ErrorTally {
- public:
-  void add(const Array& original, const Array& changed) {
-    const std::int64_t count = original.count();
-    for (std::int64_t position = 0; position < count; ++position) {
-      change_ += std::pow(changed.real(position) - original.real(position), 2);
-      size_ += std::pow(original.real(position), 2);
-    }
-  }
-  double error() const { return change_ == 0 ? 0 : std::sqrt(change_ / size_); }
-
- private:
-  double change_ = 0;
-  double size_ = 0;
-};
-
 Array scalar_of(Type type, double value) {
   const Array scalar(type, {});
   scalar.set_real(0, value);

@@ -45,20 +45,32 @@ RoundedWeights round_weights(const Array& weights, Type type, std::int64_t extre
     const double reach = std::copysign(std::max(std::abs(own), largest * least_share), own);
     scales.set_real(number, usable_scale(reach / static_cast<double>(extreme)));
   }
-  double change = 0;
-  double size = 0;
+  ErrorTally tally;
   for (std::int64_t position = 0; position < count; ++position) {
     const double weight = weights.real(position);
     const double scale = scales.real(owner(position));
     rounded.codes.set_real(position, std::nearbyint(weight / scale));
-    change += std::pow((rounded.codes.real(position) * scale) - weight, 2);
-    size += weight * weight;
+    tally.add(weight, rounded.codes.real(position) * scale);
   }
-  rounded.error = size > 0 ? std::sqrt(change / size) : 0;
+  rounded.error = tally.error();
   return rounded;
 }
 
 }  // namespace
+
+void ErrorTally::add(double original, double changed) {
+  change_ += std::pow(changed - original, 2);
+  size_ += std::pow(original, 2);
+}
+
+void ErrorTally::add(const Array& original, const Array& changed) {
+  const std::int64_t count = original.count();
+  for (std::int64_t position = 0; position < count; ++position) {
+    add(original.real(position), changed.real(position));
+  }
+}
+
+double ErrorTally::error() const { return change_ == 0 ? 0 : std::sqrt(change_ / size_); }
 
 RoundedWeights round_by_channel(const Array& weights, std::size_t axis, double least_share) {
   const std::int64_t channels = weights.shape()[axis];

@@ -11,6 +11,18 @@ namespace dojo::quantise {
 /// Along a product's inputs, this many weights of 4 bits share a scale.
 inline constexpr std::int64_t kBlockOfNibbles = 32;
 
+/// The norm of the differences between many numbers, over that of the originals.
+class ErrorTally {
+ public:
+  void add(double original, double changed);
+  void add(const Array& original, const Array& changed);
+  double error() const;
+
+ private:
+  double change_ = 0;
+  double size_ = 0;
+};
+
 /// They are symmetric: a weight is its code times its scale.
 struct RoundedWeights {
   Array codes;

@@ -9,6 +9,7 @@
 #include "core/moves/toom_cook.h"
 #include "tune/expert/shape.h"
 #include "tune/expert/simplify.h"
+#include "tune/expert/units.h"
 
 namespace dojo::expert {
 namespace {
@@ -117,7 +118,9 @@ void put_channels_first(Player& player, const Assign& statement) {
 
 void transform_filters(Player& player) {
   for (const std::string& statement : array_statements(player.program())) {
-    if (!player.is_likely(statement)) continue;
+    // The transforms would make f32 of what a matrix unit is to take.
+    if (!player.is_likely(statement) || !terms_of_units(player, player.assign(statement)).empty())
+      continue;
     put_channels_first(player, player.assign(statement));
     if (!player.program().strict) transform_filter(player, player.assign(statement));
   }

@@ -109,6 +109,9 @@ class Describer {
     nest.holds_only_a_loop = only_loop(loop.body) != nullptr;
     nest.ends_inner =
         nest.holds_only_a_loop && depends_on(only_loop(loop.body)->range.stop, nest.name);
+    nest.bounds_inner = any_stmt(loop.body, [&](const Stmt& stmt) {
+      return stmt.as<Loop>() && depends_on(stmt.as<Loop>()->range, nest.name);
+    });
     nest.cases = cases_in(loop, outside);
 
     const Facts inside = outside.inside(loop.range);

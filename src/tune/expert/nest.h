@@ -53,6 +53,8 @@ struct Nest {
   bool holds_only_a_loop = false;
   /// That loop stops where this one's index says. Inside it, this one's start would move.
   bool ends_inner = false;
+  /// The bounds of some loop inside use its index.
+  bool bounds_inner = false;
   /// If it is short and its index picks among formulas: how many. Written out, it needs no tests.
   int cases = 0;
   std::vector<Operand> operands;

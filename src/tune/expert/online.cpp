@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/moves/narrow_products.h"
 #include "core/moves/softmax.h"
 #include "tune/expert/simplify.h"
 
@@ -193,11 +194,22 @@ void bring_factors_ahead(Player& player, const std::string& maximum) {
   }
 }
 
+/// An online pass has its lanes across rows, and so could not give the scores to a unit's tiles.
+bool has_scores_for_tiles(const Target& target, const Softmax& softmax) {
+  const MatrixUnit* unit = bf16_unit_of(target);
+  return unit && unit->tile_side > 0 && any_expr(softmax.score, [](const Expr& part) {
+           const std::optional<Contraction> product = as_contraction(part);
+           return product && factor_fits(product->first, Type::BF16) &&
+                  factor_fits(product->second, Type::BF16);
+         });
+}
+
 std::optional<OnlinePass> take_online(Player& player, const std::string& maximum) {
   Player trial = player;
   bring_factors_ahead(trial, maximum);
   const auto softmax = find_softmax(trial.program(), *find_assign(trial.program().body, maximum));
   if (!softmax) return std::nullopt;
+  if (has_scores_for_tiles(player.target(), *softmax)) return std::nullopt;
   const OnlinePlanner planner(trial, *softmax, trial.facts_at(maximum));
   const auto verdict = planner.verdict();
   if (!verdict || !trial.choose_whether("online " + maximum, verdict->pays, verdict->other_cost)) {

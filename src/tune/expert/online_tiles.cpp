@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
+#include "core/moves/narrow_products.h"
 #include "tune/expert/contraction.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/online.h"
@@ -121,6 +122,31 @@ void pack_row_operands(Player& player, const OnlinePass& pass, const std::string
   }
 }
 
+/// A narrow operand that the rows share would be converted as each element is broadcast. It
+/// is widened once for all the tiles of rows.
+void widen_shared_operands(Player& player, const OnlinePass& pass, const std::string& top,
+                           const std::string& rows) {
+  const Buffers buffers = buffers_of(player.program());
+  for (const Use& use : uses_in({Stmt::make(player.loop(top))})) {
+    const Type type = buffers.at(use.access.buffer).type;
+    const auto* term = use.stmt.as<Assign>();
+    if (use.writes || !term || !term->accumulate || type == compute_type(type) ||
+        depends_on(use.access, rows)) {
+      continue;
+    }
+    Words dimensions{pass.block_loop};
+    for (const Range& range : ranges_used_by(load(use.access, type), use.ranges)) {
+      dimensions.push_back(range.name);
+    }
+    player.attempt_all([&] {
+      for (const Packed& copy : player.play(moves::pack_reads(term->name, use.access.buffer,
+                                                              pass.row_loops.back(), dimensions))) {
+        player.play(moves::widen(copy.buffer));
+      }
+    });
+  }
+}
+
 Shape product_shape(const Player& player, const OnlinePass& pass, const Words& loops) {
   const int lanes = lanes_of(player, loops.front());
   const int available = player.target().vector_registers;
@@ -155,6 +181,7 @@ void open_across_rows(Player& player, const OnlinePass& pass) {
         return;
       }
       pack_row_operands(player, pass, loops.front());
+      widen_shared_operands(player, pass, loops[1], loops.front());
       mark_shape(player, product_shape(player, pass, loops));
     });
   }

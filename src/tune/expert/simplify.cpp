@@ -65,7 +65,12 @@ void separate_windows(Player& player, const std::string& name) {
 
 /// A mask is followed only where it cuts a triangle. A thin border saves too little.
 void skip_masked_work(Player& player) {
-  for (const std::string& temporary : temporaries(player.program())) {
+  // A matrix unit does the whole square sooner than vectors would do half.
+  const auto is_on_unit = [&](const std::string& statement) {
+    return !terms_of_units(player, player.assign(statement)).empty();
+  };
+  const bool keeps_squares = std::ranges::any_of(array_statements(player.program()), is_on_unit);
+  for (const std::string& temporary : keeps_squares ? Words{} : temporaries(player.program())) {
     Player trial = player;
     if (!trial.attempt(moves::mask(temporary))) continue;
     const std::vector<Range> ranges = definition_of(trial.program(), temporary)->ranges;
@@ -75,7 +80,7 @@ void skip_masked_work(Player& player) {
     if (reduces_only_to_repair(player.assign(statement))) continue;
     separate_windows(player, statement);
     player.attempt(moves::border(statement));
-    player.attempt(moves::narrow(statement));
+    if (!is_on_unit(statement)) player.attempt(moves::narrow(statement));
   }
 }
 
@@ -167,6 +172,7 @@ Call inlining_call(const Player& player, const Assign& definition) {
     if (reads.size() > 1 || repeats >= 0.01 || !is_epilogue(definition, reads.front())) return {};
     // Two reductions in one loop share operands, but also the registers.
     const bool joins_another = has_reduction(reads.front().stmt.as<Assign>()->value);
+    if (joins_another && !terms_of_units(player, definition).empty()) return {};
     return {true, joins_another ? std::optional(1.1) : std::nullopt};
   }
   if (is_costly(definition.value)) {

@@ -19,8 +19,10 @@ constexpr double kPackedGroups = 4;
 
 /// Lowering takes a row's groups from consecutive words, and gets the lanes' from packed panels.
 bool suits_tiles(const Nest& terms, const Nest& rows, const Nest& columns) {
+  if (rows.bounds_inner || columns.bounds_inner) return false;
   return std::ranges::all_of(terms.operands, [&](const Operand& operand) {
-    if (operand.uses(columns.name) || !operand.uses(terms.name)) return operand.is_steady && !operand.uses(rows.name);
+    if (operand.uses(columns.name) || !operand.uses(terms.name))
+      return operand.is_steady && !operand.uses(rows.name);
     return operand.is_steady && operand.stride(terms.name) == 1 && operand.uses(rows.name) &&
            !std::isnan(operand.stride(rows.name));
   });
@@ -48,8 +50,9 @@ double sweep_cycles(const Nest& nest, const Nest& rows, const Nest& columns, con
 
 double packing_cycles(const Nest& nest, const Nest& columns, const Target& target) {
   const Nest& terms = *spine_of(nest).back();
-  const Operand& panel = *std::ranges::find_if(
-      terms.operands, [&](const Operand& operand) { return is_panel(operand, terms, columns.name); });
+  const Operand& panel = *std::ranges::find_if(terms.operands, [&](const Operand& operand) {
+    return is_panel(operand, terms, columns.name);
+  });
   if (panel.is_constant) return 0;
   const double vectors =
       trips(spine_of(nest)) / trips(reusing_loops(nest, columns.name)) / terms.unit->tile_side;
@@ -61,7 +64,8 @@ double packing_cycles(const Nest& nest, const Nest& columns, const Target& targe
 double cycles_on_tiles(const Nest& nest, const Nest& rows, const Nest& columns,
                        const Target& target) {
   const double sweeps = trips(free_loops(nest)) / (rows.extent * columns.extent);
-  return (sweeps * sweep_cycles(nest, rows, columns, target)) + packing_cycles(nest, columns, target);
+  return (sweeps * sweep_cycles(nest, rows, columns, target)) +
+         packing_cycles(nest, columns, target);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/analysis/tensorised.h"
 #include "core/analysis/value_limits.h"
+#include "core/moves/build.h"
 #include "core/moves/narrow_products.h"
 #include "tune/expert/order.h"
 #include "tune/expert/simplify.h"
@@ -46,7 +47,8 @@ std::optional<std::string> index_to_group(const Player& player, const Assign& st
   for (const Range& range : product.terms) {
     const double extent = player.likely_extent(range, {});
     const std::pair rank{extent / (std::ceil(extent / kUsualGroup) * kUsualGroup), extent};
-    const std::optional<Contraction> found = find_short_products(statement, range.name, product.sum.type());
+    const std::optional<Contraction> found =
+        find_short_products(statement, range.name, product.sum.type());
     if (extent > 1 && rank > best_rank && found && found->sum == product.sum &&
         !slides_across_rows(product.first, range.name, axes) &&
         !slides_across_rows(product.second, range.name, axes)) {
@@ -145,7 +147,7 @@ std::vector<const MatrixUnit*> units_for(const Player& player, const Assign& sta
   const bool is_matrix = has_rows_and_columns(product, statement.ranges);
   if (is_float(product.sum.type())) {
     const MatrixUnit* unit = bf16_unit_of(player.target());
-    const bool gains = unit && (is_matrix || unit->tile_side == 0);
+    const bool gains = unit && ((is_matrix && is_box(statement.ranges)) || unit->tile_side == 0);
     return gains ? std::vector{unit} : std::vector<const MatrixUnit*>{};
   }
   std::vector<const MatrixUnit*> units = units_of(player.target());
@@ -154,7 +156,8 @@ std::vector<const MatrixUnit*> units_for(const Player& player, const Assign& sta
   });
   // Of two that are as fast, one may take the rows as they are stored.
   sort_by(units, [&](const MatrixUnit* unit) {
-    const auto rows = as_offset_factor(in_order(player, statement, product, *unit).first, product.terms);
+    const auto rows =
+        as_offset_factor(in_order(player, statement, product, *unit).first, product.terms);
     const bool converts = !rows || rows->x.as<Load>()->stored != unit->first;
     return std::tuple(-unit->tile_side, -unit->terms, converts);
   });
@@ -185,9 +188,9 @@ std::vector<Contraction> products_in(const Assign& statement) {
 
 void group_in_statement(Player& player, const std::string& name) {
   const Assign statement = player.assign(name);
-  for (const Contraction& product : products_in(statement)) {
-    group_product(player, statement, product);
-  }
+  // Several would share their loops, and a unit's loop holds one.
+  const std::vector<Contraction> products = products_in(statement);
+  if (products.size() == 1) group_product(player, statement, products.front());
 }
 
 /// The time of a product in three parts over its time on FMAs, by the units' published peaks.
@@ -271,6 +274,11 @@ void tensorise_loops(Player& player, const Words& names) {
     const auto* sum = loop.body.size() == 1 ? loop.body.front().as<Assign>() : nullptr;
     if (const MatrixUnit* unit = sum ? unit_for(player.target(), loop.range, sum->value) : nullptr)
       player.attempt(moves::tensorise(name, *unit));
+  }
+  // A unit works in all its lanes, so the sums that a mask drops are taken too.
+  for (const std::string& name : names) {
+    while (find_loop(player.program().body, name) && player.attempt(moves::speculate(name))) {
+    }
   }
 }
 
