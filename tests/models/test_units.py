@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 X86_RUNNER = os.environ.get("DOJO_X86_RUNNER")
-TYPES = {"u8": np.uint8, "i8": np.int8, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
+TYPES = {"u8": np.uint8, "i8": np.int8, "i16": np.int16, "bf16": ml_dtypes.bfloat16}
 FLAGS = {
     "avx2+avxvnni": "avx_vnni",
     "avx512+avx512vnni": "avx512_vnni",
@@ -51,7 +51,7 @@ def build(shop, text, target, flags=""):
 
 
 def drawn(shop, name, *shape):
-    if name in ("u8", "i8"):
+    if name != "bf16":
         limits = np.iinfo(TYPES[name])
         return shop.random.choice([limits.min, limits.max, 1, 77], shape).astype(TYPES[name])
     return shop.floats(*shape).astype(TYPES[name])
@@ -68,6 +68,7 @@ def uses(unit):
         ("x86-64", "pmaddwd", "u8", "i8"),
         ("avx2+avxvnni", "vpdpbusd", "u8", "i8"),
         ("avx512+avx512vnni", "vpdpbusd", "u8", "i8"),
+        ("avx512+avx512vnni", "vpdpwssd", "i16", "i8"),
         ("avx512+avx512bf16", "vdpbf16ps", "bf16", "bf16"),
         ("avx512+amx", "tdpbusd", "u8", "i8"),
         ("avx512+amx", "tdpbssd", "i8", "i8"),
@@ -78,20 +79,19 @@ def uses(unit):
     ],
 )
 def test_a_padded_convolution(shop, target, unit, first, second):
-    is_float = first == "bf16"
-    zero = "" if is_float else " - 3"
-    result = "f32" if is_float else "i32"
+    zero = 3 if first in ("u8", "i8") else 0
+    result = "f32" if first == "bf16" else "i32"
     convolve = build(
         shop,
         f"""kernel f(x: {first}[5, 19, 26], w: {second}[37, 3, 3, 26]) -> y: {result}[5, 19, 37]:
-    y[p, q, f] = sum[r, s, c]((x[p + r - 1, q + s - 1, c]{zero}
+    y[p, q, f] = sum[r, s, c]((x[p + r - 1, q + s - 1, c]{f" - {zero}" if zero else ""}
         if 1 <= p + r < 6 and 1 <= q + s < 20 else 0) * w[f, r, s, c])
 """,
         target,
     )
     assert uses(unit)
     x, w = drawn(shop, first, 5, 19, 26), drawn(shop, second, 37, 3, 3, 26)
-    padded = np.pad(x.astype(np.float64) - (0 if is_float else 3), [(1, 1), (1, 1), (0, 0)])
+    padded = np.pad(x.astype(np.float64) - zero, [(1, 1), (1, 1), (0, 0)])
     windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (0, 1))
     expected = np.einsum("pqcrs,frsc->pqf", windows, w.astype(np.float64))
     np.testing.assert_allclose(convolve(x=x, w=w), expected, rtol=0, atol=1e-4)

@@ -6,6 +6,12 @@ $C $name(const $E *p) {
   $C result;
   __asm__("vcvtph2ps %1, %0" : "=v"(result) : "m"(DOJO_SPAN(const $E, p, $N)));
   return result;
+  //@when avx2 bf16 full
+  /* One shuffle, where widening and shifting would take two turns from the FMAs. */
+  static const $J order = {0x0100FFFF, 0x0302FFFF, 0x0504FFFF, 0x0706FFFF, 0x0908FFFF, 0x0B0AFFFF, 0x0D0CFFFF, 0x0F0EFFFF};
+  $C result;
+  __asm__("vbroadcasti128 %1, %0\n\tvpshufb %2, %0, %0" : "=&x"(result) : "m"(DOJO_SPAN(const $E, p, $N)), "m"(order));
+  return result;
   //@when coded
   return $decode(dojo_load_$U((const u$w *)p));
   //@when scalar
