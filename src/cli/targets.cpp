@@ -16,15 +16,23 @@ std::string where_it_runs(const Executor& executor) {
   return "under " + executor.runner;
 }
 
+std::vector<std::string> extended_names() {
+  std::vector<std::string> names;
+  for (const ExtensionFacts& facts : extension_table()) {
+    names.push_back(fmt::format("{}+{}", facts.base, facts.name));
+  }
+  return names;
+}
+
 void print_statuses(const std::vector<TargetStatus>& statuses) {
   const Target& host = built_in_targets().front();
   fmt::print("This machine: {}, {} cores; as {}, with caches of {}, {} and {} KiB\n\n",
              processor_model(), usable_cores(), name_of(host.instructions), host.l1_bytes >> 10,
              host.l2_bytes >> 10, host.l3_bytes >> 10);
   std::vector<Row> rows{{"target", "needs", "registers", "compiler", "runs"}};
-  std::string notes;
+  std::string notes = fmt::format("With matrix units: {}\n", fmt::join(extended_names(), ", "));
   if (!host.extensions.empty())
-    notes =
+    notes +=
         fmt::format("host: it has the extensions {}\n", fmt::join(names_of(host.extensions), ", "));
   for (const auto& [target, compiler, can_compile, executor] : statuses) {
     const std::string needs = requirements_of(target.instructions);
@@ -39,7 +47,7 @@ void print_statuses(const std::vector<TargetStatus>& statuses) {
     }
   }
   print_table(rows, rows.front().size());
-  if (!notes.empty()) fmt::print("\n{}", notes);
+  fmt::print("\n{}", notes);
 }
 
 }  // namespace

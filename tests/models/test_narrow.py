@@ -62,19 +62,20 @@ def test_a_network_from_the_quantiser_stays_in_integers(shop, form, activations)
     ("kind", "low"), [(onnx.TensorProto.INT4, -8), (onnx.TensorProto.UINT4, 0)]
 )
 def test_weights_of_four_bits_stay_so(shop, rows, kind, low):
+    # Every width of a panel divides the columns, so none is padded.
     model = shop.parse(
-        f"""g (float[{rows}, 256] x) => (float[{rows}, 128] y) {{
+        f"""g (float[{rows}, 256] x) => (float[{rows}, 192] y) {{
           w = DequantizeLinear<axis = 0, block_size = 64>(codes, scales, zeros)
           y = MatMul(x, w) }}""",
         opset=21,
-        scales=shop.floats(4, 128),
+        scales=shop.floats(4, 192),
     )
-    for name, shape in {"codes": (256, 128), "zeros": (4, 128)}.items():
+    for name, shape in {"codes": (256, 192), "zeros": (4, 192)}.items():
         values = shop.random.integers(low, low + 16, shape).ravel()
         model.graph.initializer.append(onnx.helper.make_tensor(name, kind, shape, values))
     onnx.save(model, "model.onnx")
     shop.assert_agrees({"x": shop.floats(rows, 256)})
-    assert weights_bytes(shop) < 1.1 * (256 * 128 / 2 + 4 * 128 * 4.5)
+    assert weights_bytes(shop) < 1.1 * (256 * 192 / 2 + 4 * 192 * 4.5)
 
 
 def test_bf16_halves_the_weights_and_says_what_that_costs(shop):

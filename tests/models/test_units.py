@@ -196,11 +196,11 @@ def test_both_of_two_products_reach_the_tiles(shop, body):
 @pytest.mark.parametrize("target", ["avx512+amx", "neon+bf16"])
 @pytest.mark.parametrize(("level", "rows", "units"), [(4, 40, 1), (1, 40, 0), (4, 1, 0)])
 def test_four_bits_reach_the_unit_if_the_model_allows(shop, target, level, rows, units):
-    codes = shop.random.integers(0, 256, (256, 4, 16), np.uint8)
-    scales = shop.floats(256, 4)
+    codes = shop.random.integers(0, 256, (384, 4, 16), np.uint8)
+    scales = shop.floats(384, 4)
     shop.save(
-        f"""g (float[{rows}, 128] x) => (float[{rows}, 256] y) {{
-          y = com.microsoft.MatMulNBits<K = 128, N = 256, bits = 4, block_size = 32,
+        f"""g (float[{rows}, 128] x) => (float[{rows}, 384] y) {{
+          y = com.microsoft.MatMulNBits<K = 128, N = 384, bits = 4, block_size = 32,
               accuracy_level = {level}>(x, codes, scales) }}""",
         codes=codes,
         scales=scales,
@@ -213,8 +213,8 @@ def test_four_bits_reach_the_unit_if_the_model_allows(shop, target, level, rows,
         x = shop.floats(rows, 128)
         np.save("x.npy", x)
         shop.dojo(f"run model.onnx {target_flags(target)} --input x=x.npy --output y=y.npy")
-        nibbles = np.stack([codes & 15, codes >> 4], -1).reshape(256, 4, 32).astype(np.float32)
-        weights = ((nibbles - 8) * scales[..., None]).reshape(256, 128)
+        nibbles = np.stack([codes & 15, codes >> 4], -1).reshape(384, 4, 32).astype(np.float32)
+        weights = ((nibbles - 8) * scales[..., None]).reshape(384, 128)
         shop.assert_close(np.load("y.npy"), x @ weights.T, tolerance=0.01 if units else 1e-5)
 
 
@@ -267,6 +267,22 @@ def test_arm_targets_share_a_library(shop, processor, chosen):
     assert found == f"{chosen} {-128 * 255 * 64}"
 
 
+@pytest.mark.parametrize("targets", ["neon+dotprod", "neon,neon+dotprod"])
+def test_a_runner_without_the_extension_does_not_run_its_code(shop, targets):
+    Path("f.dojo").write_text(BYTES)
+    line = f"build f.dojo --target {targets} --runner 'qemu-aarch64 -cpu cortex-a53' -o out --json"
+    warnings = str(json.loads(shop.dojo(line))["warnings"])
+    assert "lacks the instructions of the target neon+dotprod" in warnings
+    assert "plainer" not in warnings
+    assert uses("sdot")
+
+
+def test_precision_says_so_if_it_rounds_nothing(shop):
+    Path("f.dojo").write_text(PRODUCT)
+    report = shop.dojo("build f.dojo --precision bf16 --target x86-64 -o out --json")
+    assert "nothing is rounded" in report
+
+
 @pytest.mark.skipif(not can_run("avx512+amx"), reason="it needs AMX")
 @pytest.mark.parametrize(
     ("targets", "prelude", "chosen"),
@@ -300,5 +316,6 @@ def test_an_ir_bundle_takes_extensions(shop):
     Path("f.dojo").write_text(BYTES)
     shop.dojo("pack f.dojo --target neon,neon+dotprod --threads 1 -o bundle")
     report = shop.dojo("deploy bundle --target neon+dotprod --threads 1 -o deployed")
+    assert "target: neon+dotprod" in report
     assert "replayed from the bundle" in report
     assert "unit(sdot)" in Path("deployed/f.dojo").read_text()

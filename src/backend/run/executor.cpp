@@ -172,6 +172,14 @@ std::string lack_of(const Target& target, const Executor& executor) {
                      target.name);
 }
 
+bool has_extensions(const Target& target, Greeting& greeting) {
+  return std::ranges::all_of(target.extensions, [&](Extension extension) {
+    const ExtensionFacts& facts = facts_of(extension);
+    const std::string& word = greeting[fmt::format("word{}", facts.word)];
+    return (std::strtoull(word.c_str(), nullptr, 10) & facts.bits) == facts.bits;
+  });
+}
+
 Executor survey_executor(const Target& target, std::unique_ptr<Installation>& installation) {
   const Command runner =
       target.runner.empty() && is_foreign(target) ? emulator_for(target) : target.runner;
@@ -185,7 +193,8 @@ Executor survey_executor(const Target& target, std::unique_ptr<Installation>& in
     executor.is_emulated = is_emulator(target, runner, greeting);
     executor.processor = executor.is_emulated ? "emulated" : greeting["processor"];
     const int widest = std::atoi(greeting["vector_bytes"].c_str());
-    if (widest < target.vector_bytes) executor.obstacle = lack_of(target, executor);
+    if (widest < target.vector_bytes || !has_extensions(target, greeting))
+      executor.obstacle = lack_of(target, executor);
   } catch (const Error& error) {
     executor.obstacle = error.what();
   }
@@ -206,7 +215,7 @@ Executor executor_of(const Target& target) {
   static std::map<std::string, Surveyed> known;
   const std::scoped_lock lock(mutex);
   Surveyed& entry =
-      known[fmt::format("{} {} {}\n{}", name_of(target.instructions), target.vector_bytes,
+      known[fmt::format("{} {} {}\n{}", name_with_extensions(target), target.vector_bytes,
                         fmt::join(target.compiler, "\t"), fmt::join(target.runner, "\t"))];
   // What was missing may have been installed since.
   if (!entry.installation || !entry.executor.can_run()) {

@@ -47,10 +47,11 @@ void add_common_flags(CLI::App& command, Invocation& invocation) {
   add_pairs(command, "--size", "NAME=COUNT", options.sizes, as_size)->description("Fix a size");
   add_pairs(command, "--typical", "NAME=COUNT", options.typical, as_size)
       ->description("Leave a size open, and optimise for this value");
-  add_target_flag(command, invocation,
-                  "host (the default), another of `dojo targets`, a list such as x86-64,avx2, or a "
-                  ".json file",
-                  target_mistake);
+  add_target_flag(
+      command, invocation,
+      "host (the default), another of `dojo targets`, a list such as avx2,avx512+amx, or a "
+      ".json file",
+      target_mistake);
   command
       .add_option("--runner", options.runner,
                   "Check and time through this command, as in 'ssh board'")

@@ -325,6 +325,11 @@ class Builder {
   }
 
   void report_rounding(const CheckSite& site) {
+    if (plan().unrounded.empty()) {
+      built_.artifacts.warnings.push_back(
+          fmt::format("{}: nothing is rounded to bf16, since no product would gain on this target",
+                      built_.name));
+    }
     for (const auto& [entry, unrounded] : plan().unrounded) {
       const worker::Export exported = export_of(site, entry);
       const std::string moved = describe_rounding(unrounded, built_.entries[entry],

@@ -64,8 +64,8 @@ EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
   return {plan.interface, plan.kernels, plan.steps, typical};
 }
 
-SourcePlan plan_kernel(const Source& source, const SourceOptions& options,
-                       std::size_t targets = 1, bool rounds = false) {
+SourcePlan plan_kernel(const Source& source, const SourceOptions& options, std::size_t targets = 1,
+                       bool rounds = false) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
   Program written = choose_kernel(read_module(source.text, source.file), options.kernel, source);
@@ -114,8 +114,11 @@ ExecutionPlan for_target(ExecutionPlan plan, const Target& target, bool skips_ze
 }
 
 /// All of a library's targets round alike, so that its results do not depend on which one runs.
+/// Unasked, none is made to round for another's sake.
 bool has_bf16_unit(const BuildOptions& options) {
-  return std::ranges::any_of(options.targets.variants, bf16_unit_of);
+  const std::vector<Target>& targets = options.targets.variants;
+  return options.precision == Precision::Bf16 ? std::ranges::any_of(targets, bf16_unit_of)
+                                              : std::ranges::all_of(targets, bf16_unit_of);
 }
 
 /// Where each step finds its arrays, and which constants are one and the same.
@@ -143,7 +146,8 @@ std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
 void round_operands(GraphEntry& entry, const BuildOptions& options, const Sizes& typical,
                     SourcePlan& plan) {
   if (options.precision == Precision::Exact) return;
-  const graph::Rounding rounding{options.precision == Precision::Bf16, has_bf16_unit(options), typical};
+  const graph::Rounding rounding{options.precision == Precision::Bf16, has_bf16_unit(options),
+                                 typical};
   const std::optional written = rounding.is_asked ? std::optional(entry.graph) : std::nullopt;
   if (graph::round_operands_to_bf16(entry.graph, rounding) && written)
     plan.unrounded[plan.unoptimised.size()] = graph::plan_unoptimised(*written, entry.interface);

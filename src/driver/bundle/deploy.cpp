@@ -60,8 +60,9 @@ BuildOptions choose_machine(const DeployRequest& request, Deployment& deployment
   }
   BuildOptions machine = build_options(options);
   const Target target = machine.targets.picked();
-  deployment.target =
-      machine.targets.variants.size() > 1 ? options.target : name_of(target.instructions);
+  deployment.target = name_of(target.instructions);
+  if (options.target != "host") deployment.target = name_with_extensions(target);
+  if (machine.targets.variants.size() > 1) deployment.target = options.target;
   deployment.threads = target.threads;
   if (!deployment.processor.empty()) return machine;
   const Executor executor = executor_of(target);

@@ -28,6 +28,8 @@ constexpr std::int64_t kUnpackedTerms = 256;
 /// What a search may try in their place.
 constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 2048};
 constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
+/// One panel in so many may be padding.
+constexpr std::int64_t kPanelsPerPadding = 20;
 /// As the choice of a tile's size, this means that there are no tiles.
 constexpr std::int64_t kAll = 1 << 24;
 
@@ -195,8 +197,13 @@ class Scheduler {
 
   /// Counted in panels, so that a choice still suits when the register tile changes.
   std::int64_t choose_panels(std::int64_t usual_columns) const {
-    const std::int64_t usual = usual_columns / shape_.width();
+    std::int64_t usual = usual_columns / shape_.width();
     const auto all = static_cast<std::int64_t>(std::ceil(roles_.vector->extent / shape_.width()));
+    // A last tile that is short is padded in the weights, and a few rows gain nothing by wide ones.
+    const bool is_thin =
+        shape_.packs && roles_.panels_are_constant && trips(roles_.reusing) <= kThinRows;
+    while (is_thin && usual < all && floor_mod(-all, usual) * kPanelsPerPadding > all)
+      --usual;
     std::vector<std::int64_t> others{1, 2, 4, usual / 2, usual * 2};
     for (std::int64_t& panels : others) {
       panels = std::min(panels, all);

@@ -11,6 +11,9 @@
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 enum { LOAD, WORKSPACE, EXPLAIN, CALL };
 enum { READ, WRITTEN, UPDATED };
@@ -90,12 +93,28 @@ static int vector_bytes(const char *set) {
   return ANY_WIDTH;
 }
 
+/* The words that tell of extensions, numbered as in core/target/extensions.h. */
+static void print_words(void) {
+#if defined(__x86_64__)
+  for (unsigned number = 0; number < 8; ++number) {
+    unsigned words[4] = {0};
+    __get_cpuid_count(7, number / 4, &words[0], &words[1], &words[2], &words[3]);
+    printf("word%u=%u\n", number, words[number % 4]);
+  }
+#else
+  printf("word%d=%lu\n", AT_HWCAP, getauxval(AT_HWCAP));
+  printf("word%d=%lu\n", AT_HWCAP2, getauxval(AT_HWCAP2));
+#endif
+}
+
 static void greet(const char *set) {
   char device[256] = "";
   int width = vector_bytes(set);
   if (strcmp(set, "cuda") == 0 && !find_cuda(device, sizeof device)) width = 0;
   if (strcmp(set, "opencl") == 0 && !find_opencl(device, sizeof device)) width = 0;
-  printf("harness=dojo\nvector_bytes=%d\nboot=", width);
+  printf("harness=dojo\nvector_bytes=%d\n", width);
+  print_words();
+  printf("boot=");
   print_lines("/proc/sys/kernel/random/boot_id", (const char *[]){"", NULL});
   printf("processor=%s", device[0] ? device : set);
   const char *facts[] = {"model", "cpu family", "CPU implementer", "CPU part", "uarch", NULL};

@@ -11,8 +11,8 @@
 
 #include "core/analysis/value_limits.h"
 #include "core/moves/build.h"
-#include "core/moves/narrow_products.h"
 #include "core/moves/kinds.h"
+#include "core/moves/narrow_products.h"
 #include "core/moves/windowed_operand.h"
 #include "core/target/units.h"
 
@@ -27,7 +27,8 @@ Expr without_rounding(const Expr& factor) {
   }
   const auto* conversion = factor.as<Cast>();
   return conversion && conversion->operand.type() == Type::F32 && conversion->to == Type::BF16
-             ? without_rounding(conversion->operand) : factor;
+             ? without_rounding(conversion->operand)
+             : factor;
 }
 
 /// Stored whole, it would be larger than what it comes from. It is left for `pack`.
@@ -110,7 +111,8 @@ class TermGrouper {
     if (!is_box(ranges_)) turn_.refuse("its ranges are not a box");
     const std::optional<WindowedOperand> taps = may_run_over ? along_taps(factor) : std::nullopt;
     const Expr unrounded = is_float(type) ? without_rounding(factor) : factor;
-    return stored(taps ? *taps : with_terms_last(unrounded), type, array_along_terms(factor).buffer);
+    return stored(taps ? *taps : with_terms_last(unrounded), type,
+                  array_along_terms(factor).buffer);
   }
 
   /// Where the terms are a window's taps along a row, a group is neighbours in that row.
@@ -138,7 +140,8 @@ class TermGrouper {
     turn_.refuse("a factor reads no array along {}", grouped_.name);
   }
 
-  /// The factor over the dimensions that it is stored with, of which the last is that of the terms, unless it will be packed.
+  /// The factor over the dimensions that it is stored with, of which the last is that of the terms,
+  /// unless it will be packed.
   WindowedOperand with_terms_last(const Expr& factor) const {
     std::vector<Range> others = ranges_;
     std::erase(others, grouped_);
@@ -193,9 +196,10 @@ Program group_terms(Turn& turn) {
   const MatrixUnit* unit = unit_named(turn.word(2));
   if (!unit) turn.refuse("there is no such unit; the units are {}", fmt::join(unit_names(), ", "));
   if (is_float(unit->sum)) turn.refuse_if_strict();
-  const std::optional<Contraction> product = find_short_products(statement, turn.word(1), unit->sum);
+  const std::optional<Contraction> product =
+      find_short_products(statement, turn.word(1), unit->sum);
   if (!product) {
-    turn.refuse("it has no {} sum over {} of factors that are known to fit 16 bits",
+    turn.refuse("it has no {} `sum[{}]` of factors that are known to fit 16 bits",
                 type_name(unit->sum), turn.word(1));
   }
   TermGrouper grouper(turn, site, *product, *unit);
@@ -226,7 +230,9 @@ const MoveKind kGroupTerms{
                "takes a sum in groups of as many terms as a "
                "[matrix unit](narrow-types.md#matrix-units) does, and stores its factors in the "
                "unit's types",
-               "it is no sum of products of the unit's type; the factors are not known to fit its types; one may be out of bounds; its ranges are not a box; they are floats, and the kernel is `strict`"}},
+               "it is no sum of products of the unit's type; the factors are not known to fit its "
+               "types; one may be out of bounds; its ranges are not a box; they are floats, and "
+               "the kernel is `strict`"}},
     .play = group_terms,
     .offer = offers_to_group_terms,
     .traits = {.only_for = Hardware::Cpu, .reads_early = true},

@@ -136,7 +136,7 @@ Program split_floats(Turn& turn) {
   turn.refuse_if_strict();
   const Site site = turn.assign(0);
   const std::optional<Contraction> product = find_float_product(*site.stmt().as<Assign>());
-  if (!product) turn.refuse("it has no sum, over one index, of products of f32");
+  if (!product) turn.refuse("it has no `sum[...]`, over one index, of products of f32");
   return replace(turn.program(), site, FloatSplitter(turn, site, *product).rewritten());
 }
 
