@@ -15,8 +15,9 @@ namespace {
 using testing::HasSubstr;
 
 Statement threaded(Range range, Statements body, bool uneven = false) {
-  return {
-      code::For{std::move(range), code::Threading{boolean(true), uneven, {code::Primitive::Fence}}, std::move(body)}};
+  return {code::For{std::move(range),
+                    code::Threading{boolean(true), uneven, {code::Primitive::Fence}},
+                    std::move(body)}};
 }
 
 /// y[i] = scale * table[pick[i]] for i in 0..N - 1, through a shared and a per-thread temporary,

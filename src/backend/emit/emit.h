@@ -29,8 +29,8 @@ struct CSource {
 /// For a GPU these take the host's memory and copy it; gpu/runtime.cpp has three more exports.
 CSource emit_c(const code::Function& function, const Target& target, const std::string& name);
 
-/// The same with a function for each of some x86 or Arm targets, the widest first. The library runs the
-/// first that its processor can. Of several, each has packed calls under variant_name().
+/// The same with a function for each of some x86 or Arm targets, the widest first. The library runs
+/// the first that its processor can. Of several, each has packed calls under variant_name().
 CSource emit_c(const std::vector<code::Function>& functions, const std::vector<Target>& targets,
                const std::string& name);
 std::string variant_name(const std::string& library, const Target& target);

@@ -213,7 +213,8 @@ void Helpers::define_names_in(std::string_view text) {
         std::ranges::find_if_not(text, is_identifier_character) - text.begin();
     const std::string_view word = text.substr(0, length);
     // The prelude has the tests of the processor.
-    if (word.starts_with(kPrefix) && !word.starts_with("dojo_has_")) define(instance_named(word.substr(kPrefix.size())), functions_);
+    if (word.starts_with(kPrefix) && !word.starts_with("dojo_has_"))
+      define(instance_named(word.substr(kPrefix.size())), functions_);
     if (const std::optional<Shape> shape = Shape::named(word)) type(*shape);
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }

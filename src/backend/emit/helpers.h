@@ -14,7 +14,10 @@
 // second, and `same` holds if the two are equal. `a|b` holds if either does.
 //
 // A case that names an instruction set (sse2, avx2, avx512, avx for the last two, x86 for all
-// three, neon, rvv, or an extension such as +amx) is compiled only if DOJO_NATIVE, and the next case that holds and names none is its fallback. `gpu` and `cuda` are ordinary conditions; a GPU uses only the scalar helpers. A helper is always inlined, unless its signature starts with `static`.
+// three, neon, rvv, or an extension such as +amx) is compiled only if DOJO_NATIVE, and the next
+// case that holds and names none is its fallback. `gpu` and `cuda` are ordinary conditions; a GPU
+// uses only the scalar helpers. A helper is always inlined, unless its signature starts with
+// `static`.
 //
 //     $word(...)             calls the helper `word` of the same shape
 //     $each(TEXT)            TEXT for each lane, with # as its number, joined by commas

@@ -35,7 +35,7 @@ std::string print_instructions(const Target& target) {
     text += filled(c_text::extension, {{"name", std::string(facts.name)},
                                        {"word", std::to_string(facts.word)},
                                        {"bits", fmt::format("{:#x}", facts.bits)},
-{"state", std::to_string(facts.state)}});
+                                       {"state", std::to_string(facts.state)}});
   }
   if (target.is(Architecture::Arm) && !target.extensions.empty()) {
     return text + filled(c_text::arm_start, {{"test", feature_test(target)},

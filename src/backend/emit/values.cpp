@@ -297,8 +297,8 @@ class ValuePrinter {
     const std::string_view name = helper_for(node.primitive);
     if (node.primitive != Primitive::TileProduct)
       return helper(name, {{unit.sum, lanes}}, print_all(node.operands));
-    return helper(fmt::format("{}_{}", name, unit.name), {{unit.first, lanes}, {unit.second, lanes}},
-                  print_all(node.operands));
+    return helper(fmt::format("{}_{}", name, unit.name),
+                  {{unit.first, lanes}, {unit.second, lanes}}, print_all(node.operands));
   }
 
   /// A load or store, whose mask, if any, follows the first `required` operands.

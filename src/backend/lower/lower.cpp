@@ -51,8 +51,9 @@ void refuse_nibbles(const Program& program) {
 code::Function lower(const Program& program, const Target& target) {
   if (target.is_gpu()) refuse_nibbles(program);
   const Program rounded = lowering::with_lone_products_rounded(program);
-  const Program expanded = expand_copies(target.is_gpu() ? lowering::spread_over_threads(rounded)
-                                                         : lowering::with_tile_nests(without_bindings(rounded)));
+  const Program expanded =
+      expand_copies(target.is_gpu() ? lowering::spread_over_threads(rounded)
+                                    : lowering::with_tile_nests(without_bindings(rounded)));
   lowering::Context context = context_for(expanded, target);
   lowering::Frame frame(context);
   const auto lower_all = target.is_gpu() ? lowering::lower_on_host : lowering::lower_block;

@@ -163,9 +163,9 @@ class TileNestFinder {
     const Index side = unit.tile_side * kTilesOnASide;
     const Buffer sums{
         claim_name(tile.sum.statement.target.buffer + ".tile", names_), unit.sum, {side, side}};
-    const Access element{sums.name,
-                         {Index::variable(row.name) - rows.first(),
-                          Index::variable(lane.name) - columns.first()}};
+    const Access element{
+        sums.name,
+        {Index::variable(row.name) - rows.first(), Index::variable(lane.name) - columns.first()}};
     const Stmt on_unit = plain_loop(these_lanes, sum_into(element, tile.sum));
 
     Assign joining = tile.sum.statement;
@@ -175,10 +175,10 @@ class TileNestFinder {
     Block each_row = tile.scalars;
     each_row.push_back(Stmt::make(finishing));
 
-    Stmt nest = plain_loop(columns.firsts,
-                           {Stmt::make(Declare{sums}),
-                            Stmt::make(Loop{these_rows, {.unit = std::string(unit.name)}, {on_unit}}),
-                            plain_loop(these_rows, each_row)});
+    Stmt nest = plain_loop(
+        columns.firsts, {Stmt::make(Declare{sums}),
+                         Stmt::make(Loop{these_rows, {.unit = std::string(unit.name)}, {on_unit}}),
+                         plain_loop(these_rows, each_row)});
     for (const Range& range : tile.between | std::views::reverse) {
       nest = plain_loop(range, {nest});
     }

@@ -47,13 +47,15 @@ class TileNest {
     return steps > 0 && count % steps == 0 ? std::optional(count / steps) : std::nullopt;
   }
 
-  void add_pass(Primitive opening, const Range& firsts, const Index& depth, const Setting& setting) {
+  void add_pass(Primitive opening, const Range& firsts, const Index& depth,
+                const Setting& setting) {
     add_call(opening, {code::index(depth)}, setting);
     add_terms(0, firsts, depth, setting);
     add_call(Primitive::TileFinish, {}, setting);
   }
 
-  void add_terms(std::size_t level, const Range& firsts, const Index& depth, const Setting& setting) {
+  void add_terms(std::size_t level, const Range& firsts, const Index& depth,
+                 const Setting& setting) {
     const Loop& loop = sum_.loops[level];
     if (level + 2 < sum_.loops.size()) {
       add_loop(loop, loop.range, false, setting, [&](const Setting& inside) {
@@ -74,11 +76,11 @@ class TileNest {
       const Index offset = offset_of(element.as<Load>()->access, setting.scope(0));
       return code::index(substitute(stride_of(offset, index).value(), corner_));
     };
-    add_call(Primitive::TileProduct,
-             {code::index(depth), corner_of(first.as<Load>()->access, setting),
-              step(first, rows_.name), corner_of(second.as<Load>()->access, setting),
-              step(second, sum_.groups().name)},
-             setting);
+    add_call(
+        Primitive::TileProduct,
+        {code::index(depth), corner_of(first.as<Load>()->access, setting), step(first, rows_.name),
+         corner_of(second.as<Load>()->access, setting), step(second, sum_.groups().name)},
+        setting);
   }
 
   /// Those of each group that the instruction has done.

@@ -201,7 +201,8 @@ Expr with_scale_inverted(const Graph& graph, const Expr& part, const Names& resc
 }
 
 bool has_integer_sum(const Expr& value) {
-  return any_expr(value, [](const Expr& part) { return part.as<Reduce>() && part.type() == Type::I32; });
+  return any_expr(value,
+                  [](const Expr& part) { return part.as<Reduce>() && part.type() == Type::I32; });
 }
 
 }  // namespace
@@ -218,7 +219,8 @@ void keep_products_narrow(Graph& graph) {
       return with_scale_inverted(graph, narrowed_part(graph, node, part), rescaled);
     };
     const Expr after = is_pool ? narrowed_maximum(graph, node) : rewrite(before, narrow);
-    const bool is_light = as_op(before, Op::Add) || as_op(before, Op::Max) || as_op(before, Op::Min);
+    const bool is_light =
+        as_op(before, Op::Add) || as_op(before, Op::Max) || as_op(before, Op::Min);
     if ((has_integer_sum(after) && !has_integer_sum(before)) ||
         (is_light && intersects(buffers_read(before), rescaled))) {
       rescaled.insert(name);

@@ -39,7 +39,8 @@ class OperandRounder {
       return product ? rounded(node, *product) : without_division(part);
     });
     const Apply* sum = as_op(before, Op::Add);
-    if (sum && (is_inexact(sum->operands[0]) || is_inexact(sum->operands[1]))) inexact_.insert(name);
+    if (sum && (is_inexact(sum->operands[0]) || is_inexact(sum->operands[1])))
+      inexact_.insert(name);
     if (after != before) graph_.redefine(name, after);
     return after != before;
   }
@@ -190,7 +191,8 @@ Program with_operands_in_bf16(Program kernel) {
         const Load* element = element_of(factor);
         return element && element->stored == Type::BF16 ? factor : cast(Type::BF16, factor);
       };
-      return reduce(Reduction::Sum, product->terms, rounded(product->first) * rounded(product->second));
+      return reduce(Reduction::Sum, product->terms,
+                    rounded(product->first) * rounded(product->second));
     });
     return {Stmt::make(statement, stmt.location())};
   });

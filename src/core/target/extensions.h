@@ -10,7 +10,15 @@
 
 namespace dojo {
 
-enum class Extension : std::uint8_t { AvxVnni, Avx512Vnni, Avx512Bf16, Amx, DotProduct, I8mm, Bf16 };
+enum class Extension : std::uint8_t {
+  AvxVnni,
+  Avx512Vnni,
+  Avx512Bf16,
+  Amx,
+  DotProduct,
+  I8mm,
+  Bf16
+};
 using Extensions = std::set<Extension>;
 
 struct ExtensionFacts {

@@ -85,8 +85,10 @@ std::vector<std::string> variant_names_in(const std::string& list) {
     const Target target = target_named(name);
     const bool suits_x86 = target.is(Architecture::X86) || target.is(Architecture::Portable);
     if (is_for_arm ? !target.is(Architecture::Arm) : !suits_x86) {
-      fail("only x86 targets can share a library, or else only Arm's, and {} is not one of them; "
-           "`dojo pack` takes any", name);
+      fail(
+          "only x86 targets can share a library, or else only Arm's, and {} is not one of them; "
+          "`dojo pack` takes any",
+          name);
     }
     const Rank rank{target.instructions, target.extensions.size(), target.extensions};
     if (const auto [other, is_new] = widest_first.emplace(rank, name); !is_new)

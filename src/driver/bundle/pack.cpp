@@ -51,7 +51,8 @@ std::vector<std::string> targets_to_pack(const PackRequest& request) {
     const Target target = target_named(name);
     if (target.is_gpu()) fail("a source bundle is C for CPUs; {} needs an IR bundle", target.name);
     ordered[target.instructions][target.extensions] = name;
-    ordered[target.instructions].try_emplace({}, name_of(target.instructions));
+    if (!is_target_file(name))
+      ordered[target.instructions].try_emplace({}, name_of(target.instructions));
   }
   // Those that differ only in their extensions share a library, which chooses as it is loaded.
   names.clear();
@@ -137,8 +138,9 @@ class Packer {
       tuned += found.size() > 1 ? 1 : 0;
       library.schedules.insert(library.schedules.end(), found.begin(), found.end());
     }
-    const std::string heading =
-        fmt::format("{} for {}", library.name, options.targets.variants.size() > 1 ? options.targets.list : options.targets.picked().name);
+    const std::string heading = fmt::format(
+        "{} for {}", library.name,
+        options.targets.variants.size() > 1 ? options.targets.list : options.targets.picked().name);
     if (request_.kind == Kind::Ir) {
       request_.tell(fmt::format(
           "{}: the expert's schedules{}", heading,

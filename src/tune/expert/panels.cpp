@@ -79,7 +79,8 @@ class PanelPacker {
 
   void pad_to_whole_vectors(const std::string& panel) {
     const std::vector<Index> shape = buffers_of(player_.program()).at(panel).shape;
-    const std::int64_t lanes = std::ssize(shape) - (innermost_.unit && !has_terms_before_lanes() ? 2 : 1);
+    const std::int64_t lanes =
+        std::ssize(shape) - (innermost_.unit && !has_terms_before_lanes() ? 2 : 1);
     const std::int64_t short_by =
         floor_mod(-shape[lanes].as_constant().value_or(0), std::int64_t{shape_.lanes});
     if (short_by > 0) player_.play(moves::pad(panel, lanes, short_by));
@@ -125,7 +126,8 @@ void schedule_fill_of_groups(Player& player, const std::string& top) {
   const bool is_along_terms = std::ranges::any_of(terms.operands, [&](const Operand& operand) {
     return !operand.is_store && operand.stride(terms.name) == 1;
   });
-  if (is_along_terms && lanes > count) player.attempt(moves::interleave(groups.name, lanes / count));
+  if (is_along_terms && lanes > count)
+    player.attempt(moves::interleave(groups.name, lanes / count));
 }
 
 /// An operand whose terms are far apart would miss the caches for every tile of columns, so it

@@ -50,11 +50,10 @@ class TileCostModel {
     }
     const std::vector<const Nest*> free = free_loops(nest);
     const double terms = trips(spine_of(nest)) / trips(free);
-    is_dequantised_ahead_ =
-        shape.packs && reuse_ > kThinRows &&
-        std::ranges::any_of(innermost_.operands, [&](const Operand& operand) {
-          return is_quantised_panel(operand, innermost_, shape.vector);
-        });
+    is_dequantised_ahead_ = shape.packs && reuse_ > kThinRows &&
+                            std::ranges::any_of(innermost_.operands, [&](const Operand& operand) {
+                              return is_quantised_panel(operand, innermost_, shape.vector);
+                            });
     panel_elements_ = terms_ = terms;
     for (const Nest* loop : free) {
       if (loop->name != shape.vector) continue;

@@ -93,7 +93,8 @@ class Packer {
     const auto* rounding = is_for_unit_ && type_of_operand(part) ? part.as<Cast>() : nullptr;
     const Buffer buffer{turn_.fresh(source + ".packed"),
                         rounding ? rounding->to : stored_type_of(part), shape_};
-    const Expr& value = rounding && rounding->operand.type() == part.type() ? rounding->operand : part;
+    const Expr& value =
+        rounding && rounding->operand.type() == part.type() ? rounding->operand : part;
     const std::string name = turn_.fresh(buffer.name + ".fill");
     Substitution renaming;
     std::vector<Range> ranges;

@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
-#include "core/moves/narrow_products.h"
 #include "core/moves/kinds.h"
+#include "core/moves/narrow_products.h"
 
 namespace dojo {
 namespace {
@@ -74,7 +74,8 @@ class Pairer {
 Program pair(Turn& turn) {
   const Site site = turn.assign(0);
   Assign statement = *site.stmt().as<Assign>();
-  const std::optional<Contraction> product = find_short_products(statement, turn.word(1), Type::I32);
+  const std::optional<Contraction> product =
+      find_short_products(statement, turn.word(1), Type::I32);
   if (!product)
     turn.refuse("it has no i32 sum over {} of factors that are known to fit 16 bits", turn.word(1));
   const Reduce& sum = *product->sum.as<Reduce>();

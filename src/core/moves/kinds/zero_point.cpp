@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "core/moves/build.h"
-#include "core/moves/narrow_products.h"
 #include "core/moves/kinds.h"
+#include "core/moves/narrow_products.h"
 
 namespace dojo {
 namespace {
