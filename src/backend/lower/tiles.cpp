@@ -1,7 +1,5 @@
 #include "backend/lower/tiles.h"
 
-#include <algorithm>
-
 #include "backend/lower/memory.h"
 
 namespace dojo::lowering {
@@ -127,20 +125,20 @@ UnitOperands TileSum::operands(const std::string& row) const {
 std::optional<TileSum> tile_sum_in(const Loop& outermost) {
   TileSum sum;
   for (const Loop* loop = &outermost;;) {
-    Block hints = loop->body;
-    const auto others = std::ranges::stable_partition(
-        hints, [](const Stmt& stmt) { return stmt.as<Prefetch>() != nullptr; });
+    Block hints;
+    Block others;
+    for (const Stmt& stmt : loop->body) {
+      (stmt.as<Prefetch>() ? hints : others).push_back(stmt);
+    }
     if (others.size() != 1) return std::nullopt;
-    const Stmt inner = hints.back();
-    hints.pop_back();
     sum.loops.push_back({loop->range, loop->marks, hints});
     if (!loop->marks.unit.empty()) {
       sum.unit = unit_named(loop->marks.unit);
       if (sum.unit->tile_side == 0 || sum.loops.size() < 2) return std::nullopt;
-      sum.statement = *inner.as<Assign>();
+      sum.statement = *others.front().as<Assign>();
       return sum;
     }
-    loop = inner.as<Loop>();
+    loop = others.front().as<Loop>();
     if (!loop) return std::nullopt;
   }
 }
