@@ -69,6 +69,8 @@ class __attribute__((visibility("default"))) Kernel {
   std::vector<std::string> open_sizes() const;
   /// Of a model: the values that it is optimised for, with a guess for each that was not given.
   std::map<std::string, std::int64_t> typical_sizes() const;
+  /// Of a model: the size of its packed weights.
+  std::size_t weight_bytes() const;
   /// Whether it runs on this process's threads, and not on a GPU or through a runner.
   bool is_local() const;
   /// Of the target's processor, from L1 on. A GPU has none.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "dojo/kernel.h"
+#include "dojo/stored_weight.h"
 
 namespace dojo {
 
@@ -25,9 +26,13 @@ class __attribute__((visibility("default"))) Model {
   std::vector<std::string> entries() const;
   /// The names of its `const` parameters.
   std::vector<std::string> weights() const;
+  /// Of one of those. Fails if a dimension is open.
+  std::vector<std::int64_t> shape_of(const std::string& weight) const;
 
   /// Gives a weight its value, or makes an input a weight. compile() reads the tensor's memory.
   Model bind(const std::string& name, const Tensor& tensor) const;
+  /// Gives weights their values, in the forms in which they are stored.
+  Model bind(const std::map<std::string, StoredWeight>& weights) const;
   /// With the graph moves that compile() would play written into its text.
   Model with_moves() const;
   /// The gradient of an entry, by default the last, as `dojo grad` gives it. The weights among

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "support/descriptor.h"
+#include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
 
@@ -35,6 +36,21 @@ Array map_file(const std::filesystem::path& path, std::size_t limit) {
   }
   // A pipe or an empty file cannot be mapped, and reading says what is wrong with any other.
   return bytes_array(read_file(path, limit));
+}
+
+Array reserve_zeros(Type type, const std::vector<std::int64_t>& shape) {
+  std::size_t bytes = byte_size(type);
+  for (const std::int64_t extent : shape) {
+    if (__builtin_mul_overflow(bytes, extent, &bytes)) fail("an array would fit no memory");
+  }
+  void* const start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) fail("cannot reserve {} bytes of memory", bytes);
+  // A huge page would take its whole size for one element.
+  ::madvise(start, bytes, MADV_NOHUGEPAGE);
+  // Not an Unmap, since drop_pages() would lose what it holds.
+  const auto release = [bytes](std::byte* memory) { ::munmap(memory, bytes); };
+  return {type, shape, {static_cast<std::byte*>(start), release}};
 }
 
 Array bytes_array(std::string bytes) {

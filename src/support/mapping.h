@@ -14,6 +14,9 @@ namespace dojo {
 /// A file's bytes, which may not be written. Fails if there are over `limit`.
 Array map_file(const std::filesystem::path& path, std::size_t limit = SIZE_MAX);
 
+/// Zeros that take memory only as their pages are written. Fails if there are not the addresses.
+Array reserve_zeros(Type type, const std::vector<std::int64_t>& shape);
+
 /// Some bytes, as an array that owns them.
 Array bytes_array(std::string bytes);
 

@@ -80,7 +80,10 @@ std::string_view helper_for(Primitive primitive) {
     case Primitive::Prefetch: return "prefetch";
     case Primitive::ToAlignment: return "to_alignment";
     case Primitive::LoadTerms: return "load_terms";
+    case Primitive::LoadNibbles: return "load_nibble_terms";
+    case Primitive::UnitInHalves:
     case Primitive::Unit: return "unit";
+    case Primitive::JoinHalves: return "join_halves";
     case Primitive::LoadFour: return "DOJO_LOAD4";
     case Primitive::StoreFour: return "DOJO_STORE4";
     case Primitive::Barrier: return "DOJO_BARRIER";
@@ -266,9 +269,16 @@ class ValuePrinter {
         return helper(fmt::format("{}{}", name, node.operands.size() - 1),
                       {{address_of(node).stored, node.operands[1]->type.lanes}},
                       print_all(node.operands));
+      case Primitive::LoadNibbles:
+        return helper(fmt::format("{}_{}{}", name, node.constants[0] == 0 ? "low" : "high",
+                                  node.operands.size() > 1 ? "_masked" : ""),
+                      {{Type::U8, type.lanes}}, print_all(node.operands));
+      case Primitive::UnitInHalves:
       case Primitive::Unit:
-        return helper(fmt::format("{}_{}", name, unit_table()[node.constants[0]].name), {type},
-                      print_all(node.operands));
+        return helper(fmt::format("{}_{}{}", name, unit_table()[node.constants[0]].name,
+                                  node.operands.size() < 3 ? "_first" : ""),
+                      {type}, print_all(node.operands));
+      case Primitive::JoinHalves: return helper(name, {type}, print_all(node.operands));
       case Primitive::TileStart:
       case Primitive::TileResume:
       case Primitive::TileProduct:

@@ -50,6 +50,9 @@ enum class Primitive : std::uint8_t {
   Prefetch,       ///< (address): into the second-level cache or nearer; never faults
   ToAlignment,    ///< (address): the I64 count of elements up to a multiple of constants[0] bytes
   LoadTerms,      ///< (address, [mask]): for each I32 lane, its constants[0] consecutive elements
+  LoadNibbles,    ///< (address, [mask]): for each I32 lane, half constants[0] of its 4 bytes
+  UnitInHalves,   ///< (first, second, [halves]): as Unit, with a sum in each half of a lane
+  JoinHalves,     ///< (halves): the sum of each lane's two
   Unit,        ///< (first, second, sum): row constants[0] of unit_table(), on what LoadTerms gave
   StoreTerms,  ///< (address, a, b, ...): 4 bytes for each lane, which hold an element of each
   // On the tile registers of row constants[0] of unit_table(), or else on the sums at the address.

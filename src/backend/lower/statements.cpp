@@ -181,7 +181,7 @@ void lower_prefetches(std::span<const Stmt> hints, const Setting& setting) {
     if (!context.storage.at(access.buffer).variables.empty()) continue;
     for (int number = 0; number < setting.registers(); ++number) {
       const Place place = place_of(access, setting.scope(number));
-      const int line = context.target.cache_line_bytes / byte_size(place.address.stored);
+      const int line = 8 * context.target.cache_line_bytes / bit_size(place.address.stored);
       const auto shares_line = [&](const code::Address& other) {
         const auto gap = (place.address.offset - other.offset).as_constant();
         return other.buffer == access.buffer && gap && std::abs(*gap) < line;
@@ -200,10 +200,6 @@ void lower_loop(const Loop& loop, const Setting& setting) {
   }
   if (is_tile_nest(loop)) {
     lower_tile_nest(loop, setting);
-    return;
-  }
-  if (suits_unit(loop, setting)) {
-    lower_unit_loop(loop, setting);
     return;
   }
   const Scope scope = setting.shared_scope();
@@ -293,7 +289,10 @@ void lower_block(const Block& block, const Setting& setting) {
           (setting.frame->context().kernel ? lower_copies_on_gpu : lower_copies)({stmt, next},
                                                                                  setting);
         },
-        [&](const Loop& loop) { lower_loop(loop, setting); },
+        [&](const Loop& loop) {
+          if (!suits_unit(loop, setting)) return lower_loop(loop, setting);
+          next = stmt + static_cast<std::ptrdiff_t>(lower_unit_loops({stmt, block.end()}, setting));
+        },
         [&](const If& branch) { lower_if(branch, setting); },
         [&](const Prefetch&) {
           next = std::find_if(stmt, block.end(),

@@ -53,7 +53,8 @@ bool is_irregular(const Range& range, const std::string& index) {
   const auto is_constant = [](const Index& value) { return value.as_constant().has_value(); };
   const bool is_tile =
       cases && cases->kind == AtomKind::Min && std::ranges::any_of(cases->values, is_constant);
-  return depends_on(extent, index) && !is_tile;
+  const bool is_size_from_data = extent == 1 && reads_data(range.start);
+  return is_size_from_data ? depends_on(range.start, index) : depends_on(extent, index) && !is_tile;
 }
 
 }  // namespace

@@ -12,13 +12,22 @@ namespace {
 /// Groups of terms are remembered under register numbers from this one down, which no element has.
 constexpr int kFirstRegisterOfTerms = -16;
 
+/// Which half of each byte holds the terms, if that is known.
+std::optional<int> half_of(const Index& offset) {
+  const std::optional<std::int64_t> half = floor_mod(offset, 2).as_constant();
+  return half ? std::optional(static_cast<int>(*half)) : std::nullopt;
+}
+
+/// Terms of 4 bits lie in the same half of neighbouring bytes.
 bool lies_in_groups(const Expr& element, const Range& terms, const Scope& scope) {
   if (!element.as<Load>()) return false;
   const Access& access = element.as<Load>()->access;
   if (access.checked || access.subscripts.empty()) return false;
   const Index offset = offset_of(access, scope);
-  if (reads_data(offset) || stride_of(offset, terms.name) != 1) return false;
-  return !scope.varies(element) || stride_of(offset, scope.group->index) == terms.extent();
+  const int step = is_nibble(element.as<Load>()->stored) ? 2 : 1;
+  if (reads_data(offset) || stride_of(offset, terms.name) != step) return false;
+  if (step > 1 && !half_of(offset)) return false;
+  return !scope.varies(element) || stride_of(offset, scope.group->index) == terms.extent() * step;
 }
 
 code::Value groups_of(const Expr& element, const Range& terms, const Scope& scope) {
@@ -27,12 +36,79 @@ code::Value groups_of(const Expr& element, const Range& terms, const Scope& scop
   const auto count = static_cast<int>(terms.extent().constant_term());
   const Frame::Key key{element, kFirstRegisterOfTerms - (varies ? scope.register_number : 0), {}};
   if (code::Value known = scope.frame->recall(key)) return known;
-  const code::Value groups = code::call(
-      code::Primitive::LoadTerms, {Type::I32, varies ? scope.lanes() : 1},
-      {place_of(first.as<Load>()->access, scope).pointer(), varies ? scope.mask() : nullptr},
-      {count});
+  const Load& stored = *first.as<Load>();
+  const bool is_nibbles = is_nibble(stored.stored);
+  const code::Value groups =
+      code::call(is_nibbles ? code::Primitive::LoadNibbles : code::Primitive::LoadTerms,
+                 {Type::I32, varies ? scope.lanes() : 1},
+                 {place_of(stored.access, scope).pointer(), varies ? scope.mask() : nullptr},
+                 {is_nibbles ? *half_of(offset_of(stored.access, scope)) : count});
   return scope.frame->remember(key, code::splat(groups, scope.lanes()));
 }
+
+std::vector<Access> sums_of(const Loop& loop) {
+  std::vector<Access> sums;
+  for (const Stmt& stmt : loop.body) {
+    if (const auto* sum = stmt.as<Assign>()) sums.push_back(sum->target);
+  }
+  return sums;
+}
+
+/// Lowers steps of one unit that add to the same sums.
+class UnitSteps {
+ public:
+  UnitSteps(const MatrixUnit& unit, const Setting& setting)
+      : unit_(unit), row_(static_cast<int>(&unit - unit_table().data())), setting_(setting) {}
+
+  void add(const Loop& loop) {
+    Block hints = loop.body;
+    std::erase_if(hints, [](const Stmt& stmt) { return !stmt.as<Prefetch>(); });
+    lower_block(substitute(hints, {{loop.range.name, loop.range.start}}), setting_);
+    std::size_t position = 0;
+    for (const Stmt& stmt : loop.body) {
+      const auto* sum = stmt.as<Assign>();
+      for (int number = 0; sum && number < setting_.registers(); ++number) {
+        add_product(*sum, loop.range, setting_.scope(number), position++);
+      }
+    }
+  }
+
+  void finish(const std::vector<Access>& sums) {
+    for (std::size_t position = 0; position < halves_.size(); ++position) {
+      const Access& sum = sums[position / setting_.registers()];
+      const Scope scope = setting_.scope(static_cast<int>(position) % setting_.registers());
+      const code::Value joined =
+          code::call(code::Primitive::JoinHalves, {unit_.sum, scope.lanes()}, {halves_[position]});
+      const code::Value so_far = spread(load(sum, unit_.sum), scope);
+      store_value(sum, code::compute(Op::Add, {so_far, joined}), false, scope);
+    }
+  }
+
+ private:
+  void add_product(const Assign& sum, const Range& terms, const Scope& scope,
+                   std::size_t position) {
+    const auto [first, second] = operands_for(unit_, sum.value).value();
+    std::vector<code::Value> operands{groups_of(first, terms, scope),
+                                      groups_of(second, terms, scope)};
+    const code::ValueType type{unit_.sum, scope.lanes()};
+    if (unit_.steps_in_halves == 0) {
+      operands.push_back(spread(load(sum.target, unit_.sum), scope));
+      store_value(sum.target, code::call(code::Primitive::Unit, type, operands, {row_}), false,
+                  scope);
+      return;
+    }
+    if (position < halves_.size()) operands.push_back(halves_[position]);
+    halves_.resize(std::max(halves_.size(), position + 1));
+    halves_[position] =
+        scope.frame->bind(code::call(code::Primitive::UnitInHalves, type, operands, {row_}));
+  }
+
+  const MatrixUnit& unit_;
+  int row_;
+  const Setting& setting_;
+  /// For each sum and register, what has yet to be added to it.
+  std::vector<code::Value> halves_;
+};
 
 }  // namespace
 
@@ -51,25 +127,24 @@ bool suits_unit(const Loop& loop, const Setting& setting) {
   });
 }
 
-void lower_unit_loop(const Loop& loop, const Setting& setting) {
-  const MatrixUnit& unit = *unit_named(loop.marks.unit);
-  const auto row = static_cast<int>(&unit - unit_table().data());
-  Block hints = loop.body;
-  std::erase_if(hints, [](const Stmt& stmt) { return !stmt.as<Prefetch>(); });
-  lower_block(substitute(hints, {{loop.range.name, loop.range.start}}), setting);
-  for (const Stmt& stmt : loop.body) {
-    const auto* sum = stmt.as<Assign>();
-    for (int number = 0; sum && number < setting.registers(); ++number) {
-      const Scope scope = setting.scope(number);
-      const auto [first, second] = operands_for(unit, sum->value).value();
-      const std::vector<code::Value> operands{groups_of(first, loop.range, scope),
-                                              groups_of(second, loop.range, scope),
-                                              spread(load(sum->target, unit.sum), scope)};
-      store_value(sum->target,
-                  code::call(code::Primitive::Unit, {unit.sum, scope.lanes()}, operands, {row}),
-                  false, scope);
-    }
+std::size_t lower_unit_loops(std::span<const Stmt> loops, const Setting& setting) {
+  const Loop& first = *loops.front().as<Loop>();
+  const MatrixUnit& unit = *unit_named(first.marks.unit);
+  const std::vector<Access> sums = sums_of(first);
+  const auto continues = [&](const Stmt& stmt) {
+    const auto* loop = stmt.as<Loop>();
+    return loop && loop->marks == first.marks && suits_unit(*loop, setting) &&
+           sums_of(*loop) == sums;
+  };
+  const std::size_t most = std::min<std::size_t>(loops.size(), unit.steps_in_halves);
+  UnitSteps steps(unit, setting);
+  steps.add(first);
+  std::size_t count = 1;
+  for (; count < most && continues(loops[count]); ++count) {
+    steps.add(*loops[count].as<Loop>());
   }
+  steps.finish(sums);
+  return count;
 }
 
 std::size_t count_stored_terms(std::span<const Stmt> copies, const Setting& setting) {

@@ -110,8 +110,10 @@ Facts Facts::inside(const std::vector<Range>& ranges) const {
     const Index index = Index::variable(range.name);
     const int direction = range.step > 0 ? 1 : -1;
     const Index travelled = (index - range.start) * direction;
-    facts.add(travelled);
-    facts.add(((range.stop - index) * direction) - 1);
+    for (const Index& margin : {travelled, ((range.stop - index) * direction) - 1}) {
+      // A bound that is read from data and clamped still says what the clamp does.
+      facts.add(reads_data(margin) ? facts.upper_bound(margin, {}).value_or(margin) : margin);
+    }
     if (range.step != direction) facts.add(-floor_mod(travelled, Index(range.step) * direction));
     facts.ranges_.push_back(range);
   }

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "core/graph/graph.h"
+#include "core/graph/stored.h"
 #include "core/model/model.h"
 
 namespace dojo::graph {
@@ -17,14 +17,16 @@ struct EntryGraph {
   Program interface;
 };
 
-/// A weight that is not among `weights` has no value, so such a graph cannot be planned. `graph` is
-/// empty but for its settings. Throws a SourceError if a call can never be made.
+/// A weight that is not among `weights` or `stored` has no value, so such a graph cannot be
+/// planned. `graph` is empty but for its settings. Throws a SourceError if a call can never be
+/// made.
 EntryGraph graph_of(const ModelDefinition& model, const ModelEntry& entry, const Weights& weights,
-                    Graph graph);
+                    Graph graph, const StoredWeights& stored = {});
 
 struct BoundModel {
   ModelDefinition definition;
   Weights weights;
+  StoredWeights stored;
 };
 
 struct Describing {

@@ -24,7 +24,7 @@ class EntryReader {
  public:
   EntryReader(const ModelDefinition& model, Graph& graph) : model_(model), graph_(graph) {}
 
-  void begin(const Program& interface, const Weights& weights) {
+  void begin(const Program& interface, const Weights& weights, const StoredWeights& stored) {
     graph_.strict = graph_.strict || interface.strict;
     for (const std::string& size : interface.all_sizes()) {
       graph_.add_size(size);
@@ -35,10 +35,7 @@ class EntryReader {
     for (const Parameter& parameter : argument_parameters(interface)) {
       const Buffer& buffer = parameter.buffer;
       graph_.start_layer(buffer.name);
-      const bool has_value = parameter.is_constant && weights.contains(buffer.name);
-      bind(buffer.name, has_value ? graph_.add_stored(weights.at(buffer.name).repacked(buffer.type),
-                                                      /*is_opaque=*/true)
-                                  : graph_.add_given(buffer.type, buffer.shape));
+      bind(buffer.name, tensor_for(parameter, weights, stored));
       if (parameter.is_constant) {
         graph_.node(tensors_.at(buffer.name).name).is_constant = true;
       } else {
@@ -69,6 +66,21 @@ class EntryReader {
   }
 
  private:
+  Buffer tensor_for(const Parameter& parameter, const Weights& weights,
+                    const StoredWeights& stored) {
+    const Buffer& buffer = parameter.buffer;
+    if (parameter.is_constant && weights.contains(buffer.name))
+      return graph_.add_stored(weights.at(buffer.name).repacked(buffer.type), /*is_opaque=*/true);
+    if (!parameter.is_constant || !stored.contains(buffer.name))
+      return graph_.add_given(buffer.type, buffer.shape);
+    const StoredWeight& weight = stored.at(buffer.name);
+    const auto [entry, is_new] = by_identity_.try_emplace(weight.identity);
+    if (is_new) entry->second = add_stored_weight(graph_, weight);
+    if (entry->second.shape != buffer.shape)
+      fail("{} has the identity of a weight of another shape", buffer.name);
+    return entry->second;
+  }
+
   void bind(const std::string& name, const Buffer& tensor) {
     tensors_[name] = tensor;
     std::string& label = graph_.node(tensor.name).label;
@@ -110,18 +122,20 @@ class EntryReader {
   Graph& graph_;
   /// What each name stands for by now.
   Buffers tensors_;
+  Buffers by_identity_;
 };
 
 }  // namespace
 
 EntryGraph graph_of(const ModelDefinition& model, const ModelEntry& entry, const Weights& weights,
-                    Graph graph) {
+                    Graph graph, const StoredWeights& stored) {
   EntryReader reader(model, graph);
-  reader.begin(entry.interface, weights);
+  reader.begin(entry.interface, weights, stored);
   for (const ModelStmt& stmt : entry.body) {
     reader.add(stmt);
   }
   reader.end(entry.interface);
+  look_up_as_stored(graph);
   Program interface = entry.interface;
   std::erase_if(interface.parameters,
                 [](const Parameter& parameter) { return parameter.is_constant; });

@@ -80,6 +80,19 @@ struct Node {
   }
 };
 
+/// The tensors that hold a matrix which was given in its stored form.
+struct StoredMatrix {
+  std::string values;
+  /// Empty unless it is in groups.
+  std::string scales;
+  std::string offsets;
+  std::int64_t group = 0;
+  bool is_transposed = false;
+  bool may_round_operand = false;
+  /// Not 0 once its products are of integers: a matrix unit takes this many terms at once.
+  std::int64_t unit_terms = 0;
+};
+
 /// An input or output, by the name that the user knows.
 struct Port {
   std::string name;
@@ -114,6 +127,8 @@ class Graph {
   Names kept;
   /// Products whose operands the model itself allows to be rounded to bf16.
   Names roundable;
+  /// By the tensor that stands for each.
+  std::map<std::string, StoredMatrix> matrices;
   /// Inputs and outputs whose axes lie in another order than the model sees them in. What is
   /// computed from them does well to follow that.
   Names turned;

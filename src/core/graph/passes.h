@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/graph/moves.h"
+#include "core/target/units.h"
 
 namespace dojo::graph {
 
@@ -24,6 +25,14 @@ struct Rounding {
 bool round_operands_to_bf16(Graph& graph, const Rounding& rounding);
 /// The same for a kernel's matrix products and convolutions, where there is a unit.
 Program with_operands_in_bf16(Program kernel);
+
+/// Rounds what multiplies weights in groups to integers, where the weights allow that and one of
+/// the units takes the two. This changes the results.
+void round_operands_in_groups(Graph& graph, const std::vector<const MatrixUnit*>& units);
+
+/// In a model with state, which is called with one row as often as with many: gives each of
+/// Graph::matrices one layout in panels, from which all its readers take it.
+void store_matrices_in_panels(Graph& graph);
 
 /// Takes the scale off the second operand of a product, and the test that zeroes a whole row off
 /// the first. Attention is then a bare softmax between two products.

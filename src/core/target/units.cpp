@@ -5,7 +5,8 @@
 namespace dojo {
 
 bool MatrixUnit::takes(Type stored_first, Type stored_second) const {
-  const auto fits = [](Type stored, Type wanted) {
+  const auto fits = [&](Type stored, Type wanted) {
+    if (stored == Type::U4) return tile_side == 0 && is_integer(wanted) && byte_size(wanted) == 1;
     return stored == wanted || (wanted == Type::I16 && (stored == Type::I8 || stored == Type::U8));
   };
   return fits(stored_first, first) && fits(stored_second, second);
@@ -22,6 +23,7 @@ std::span<const MatrixUnit> unit_table() {
       {"vdpbf16ps", BF16, BF16, F32, 2, X86, {Avx512Bf16}},
       {"vpdpbusd", U8, I8, I32, 4, X86, {AvxVnni, Avx512Vnni}},
       {"vpdpwssd", I16, I16, I32, 2, X86, {AvxVnni, Avx512Vnni}},
+      {"pmaddubsw", U4, I8, I32, 4, X86, {}, 1, 0, 8},
       {"pmaddwd", I16, I16, I32, 2, X86, {}, 1},
       {"sdot", I8, I8, I32, 4, Arm, {DotProduct}},
       {"usdot", U8, I8, I32, 4, Arm, {I8mm}},

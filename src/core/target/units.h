@@ -27,8 +27,12 @@ struct MatrixUnit {
   /// Of a unit with tile registers: one instruction does this many rows, lanes and groups of terms.
   /// The first operand is the rows'. Its spelling is in backend/emit/helpers/tiles.c.
   int tile_side = 0;
+  /// Unless this is 0, it adds in halves of a lane, which cannot overflow in this many steps. They
+  /// are then joined, and added to the sum.
+  int steps_in_halves = 0;
 
-  /// Whether it multiplies elements that are stored so. Bytes are widened as they are loaded.
+  /// Whether it multiplies elements that are stored so. Bytes and unsigned nibbles are widened as
+  /// they are loaded.
   bool takes(Type stored_first, Type stored_second) const;
 };
 

@@ -146,6 +146,11 @@ std::vector<std::filesystem::path> Kernel::export_library(const std::filesystem:
   return write_library(callable_->built(), directory, {force, "export_library(directory, true)"});
 }
 
+std::size_t Kernel::weight_bytes() const {
+  const std::optional<ModelParts>& model = callable_->built().model;
+  return model ? model->weights.bytes() : 0;
+}
+
 const std::vector<std::string>& Kernel::warnings() const {
   return callable_->built().artifacts.warnings;
 }

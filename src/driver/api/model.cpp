@@ -33,8 +33,23 @@ bool bind_weight(graph::BoundModel& model, const std::string& name, const Tensor
         is_input = parameter.is_constant = true;
     }
   }
-  if (is_input) model.weights[name] = view_of(tensor);
-  return is_input;
+  if (!is_input) return false;
+  model.weights[name] = view_of(tensor);
+  model.stored.erase(name);
+  return true;
+}
+
+void bind_stored(graph::BoundModel& model, const std::string& name, const StoredWeight& weight) {
+  model.stored[name] = weight;
+  model.weights.erase(name);
+}
+
+const Buffer& weight_named(const ModelDefinition& model, const std::string& name) {
+  for (const ModelEntry& entry : model.entries) {
+    const Parameter* parameter = entry.interface.parameter(name);
+    if (parameter != nullptr && parameter->is_constant) return parameter->buffer;
+  }
+  fail("{} has no weight {}", model.name, in_quotes(name));
 }
 
 Names weights_of(const ModelDefinition& model) {
@@ -78,6 +93,12 @@ std::vector<std::string> Model::weights() const {
   return {names.begin(), names.end()};
 }
 
+std::vector<std::int64_t> Model::shape_of(const std::string& weight) const {
+  const auto shape = graph::fixed_shape(weight_named(state_->definition, weight).shape);
+  if (!shape) fail("the shape of {} is open; fix its sizes", in_quotes(weight));
+  return *shape;
+}
+
 Model Model::bind(const std::string& name, const Tensor& tensor) const {
   State state = *state_;
   if (!bind_weight(state, name, tensor))
@@ -86,28 +107,42 @@ Model Model::bind(const std::string& name, const Tensor& tensor) const {
   return Model(std::move(state));
 }
 
+Model Model::bind(const std::map<std::string, StoredWeight>& weights) const {
+  State state = *state_;
+  for (const auto& [name, weight] : weights) {
+    graph::require_suitable(weight, weight_named(state.definition, name));
+    bind_stored(state, name, weight);
+    if (state.for_gradient) bind_stored(*state.for_gradient, name, weight);
+  }
+  return Model(std::move(state));
+}
+
 Model Model::with_moves() const {
-  return Model(
-      State{{with_expert_moves(state_->definition), state_->weights}, state_->for_gradient});
+  State state = *state_;
+  state.definition = with_expert_moves(state.definition);
+  return Model(std::move(state));
 }
 
 Model Model::gradient(const std::vector<std::string>& wrt, bool returns_value,
                       const std::string& entry) const {
-  const auto [model, weights] = state_->for_gradient.value_or(*state_);
+  const auto [model, weights, stored] = state_->for_gradient.value_or(*state_);
   const std::vector<std::string> names = entries();
   const auto named = entry.empty() ? names.end() - 1 : std::ranges::find(names, entry);
   if (named == names.end())
     fail("{} has no entry {}; it has {}", model.name, in_quotes(entry), listed(names));
   if (wrt.empty()) fail("name the parameters of {} to differentiate with respect to", model.name);
   State state{{grad::differentiate(model, model.entries[named - names.begin()], wrt, returns_value),
-               weights}};
+               weights, stored}};
   const Names kept = weights_of(state.definition);
-  std::erase_if(state.weights, [&](const auto& weight) { return !kept.contains(weight.first); });
+  const auto is_gone = [&](const auto& weight) { return !kept.contains(weight.first); };
+  std::erase_if(state.weights, is_gone);
+  std::erase_if(state.stored, is_gone);
   return Model(std::move(state));
 }
 
 Kernel Model::compile(const Options& options) const {
   BuildOptions bound = build_options(options);
+  bound.stored_weights = state_->stored;
   for (const auto& [name, weight] : state_->weights) {
     bound.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
   }

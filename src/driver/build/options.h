@@ -4,6 +4,7 @@
 #include "core/ir/index.h"
 #include "core/target/target.h"
 #include "dojo/options.h"
+#include "dojo/stored_weight.h"
 
 namespace dojo {
 
@@ -21,6 +22,7 @@ struct SourceOptions {
   std::map<std::string, std::vector<std::string>> shapes;
   std::map<std::string, std::string> inout;
   Precision precision = Precision::Full;
+  std::map<std::string, StoredWeight> stored_weights;
 };
 
 /// The targets of one library, with their threads and runner.

@@ -1,5 +1,4 @@
 #include "driver/build/plan_source.h"
-#include "core/target/units.h"
 
 #include <algorithm>
 #include <ranges>
@@ -9,6 +8,7 @@
 #include "core/graph/plan.h"
 #include "core/ir/print.h"
 #include "core/sparse/model.h"
+#include "core/target/units.h"
 #include "driver/build/cache.h"
 #include "driver/build/pipeline.h"
 #include "driver/build/read_model.h"
@@ -146,11 +146,18 @@ std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
 void round_operands(GraphEntry& entry, const BuildOptions& options, const Sizes& typical,
                     SourcePlan& plan) {
   if (options.precision == Precision::Exact) return;
+  graph::round_operands_in_groups(entry.graph, units_of(options.targets.variants.front()));
   const graph::Rounding rounding{options.precision == Precision::Bf16, has_bf16_unit(options),
                                  typical};
   const std::optional written = rounding.is_asked ? std::optional(entry.graph) : std::nullopt;
   if (graph::round_operands_to_bf16(entry.graph, rounding) && written)
     plan.unrounded[plan.unoptimised.size()] = graph::plan_unoptimised(*written, entry.interface);
+}
+
+/// A GPU and a unit for bf16 each need layouts of their own.
+bool suits_panels(const BuildOptions& options) {
+  const bool uses_unit = options.precision == Precision::Bf16 && has_bf16_unit(options);
+  return !uses_unit && !options.targets.variants.front().is_gpu();
 }
 
 SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool skips_zeros) {
@@ -165,6 +172,7 @@ SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool ski
     round_operands(entry, options, typical, plan);
     if (!graphs.is_compared_by_caller)
       plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
+    if (suits_panels(options)) graph::store_matrices_in_panels(entry.graph);
     const ExecutionPlan steps =
         graph::plan_model(std::move(entry.graph), entry.interface, typical, entry.moves);
     const std::string prefix = graphs.entries.size() > 1 ? entry.interface.name + "_" : "";
@@ -179,6 +187,12 @@ SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool ski
   plan.summary.structure =
       content_hash(encode_record(to_record(unchosen)) + wiring_of(plan.variants));
   return plan;
+}
+
+std::string form_of(const StoredWeight& weight) {
+  return fmt::format("{} {} {} {} {} {}", type_name(weight.type), weight.is_transposed,
+                     weight.group, type_name(weight.scale_type), weight.has_offsets,
+                     weight.may_round_operand);
 }
 
 }  // namespace
@@ -218,6 +232,9 @@ std::string source_hash(const Source& source, const SourceOptions& options) {
   for (const auto& [name, tensor] : options.constants) {
     parts.insert(parts.end(), {"constant", name, std::string(type_name(tensor.type())),
                                bracketed(tensor.shape()), piecewise_hash(view_of(tensor))});
+  }
+  for (const auto& [name, weight] : options.stored_weights) {
+    parts.insert(parts.end(), {"stored", name, weight.identity, form_of(weight)});
   }
   for (const auto& [name, shape] : options.shapes) {
     parts.insert(parts.end(), {"shape", name, encode_record(shape)});

@@ -87,7 +87,7 @@ void bind_constants(Program& program, const SourceOptions& options, Sizes& sizes
 
 void require_constants(const Program& program, const SourceOptions& options) {
   for (const Parameter& parameter : program.parameters) {
-    if (!parameter.is_constant) continue;
+    if (!parameter.is_constant || options.stored_weights.contains(parameter.buffer.name)) continue;
     if (!options.constants.contains(parameter.buffer.name))
       fail_for_lack_of_constant(parameter.buffer.name);
     require_matching(parameter.buffer, options.constants.at(parameter.buffer.name));
@@ -134,7 +134,7 @@ GraphEntry read_onnx(const Source& source, const SourceOptions& options,
 ChosenModel read_written_model(const Source& source, const SourceOptions& options) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a model in the notation declares both itself");
-  ChosenModel chosen = read_model(source.text, source.file, options.kernel);
+  ChosenModel chosen = read_model(source.text, source.file, options.kernel, options.sizes);
   ModelDefinition& model = chosen.definition;
   check_size_names(model.name, sizes_of(model), options.sizes);
   check_size_names(model.name, sizes_of(model), options.typical);
@@ -159,7 +159,8 @@ GraphEntry entry_graph(const ModelDefinition& model, const ModelEntry& entry,
   graph::Graph empty;
   empty.folds_constants = has_handle;
   empty.run_compiled = run_compiled;
-  auto [graph, interface] = graph::graph_of(model, entry, weights_in(options), std::move(empty));
+  auto [graph, interface] =
+      graph::graph_of(model, entry, weights_in(options), std::move(empty), options.stored_weights);
   Sizes typical = options.typical;
   const std::vector<std::string> sizes = interface.all_sizes();
   std::erase_if(typical,

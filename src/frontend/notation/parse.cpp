@@ -102,6 +102,10 @@ class Parser {
   Typed typed(std::string_view what) {
     Typed result{.location = cursor_.location()};
     result.name = cursor_.expect_name(what);
+    if (is_in_model_ && cursor_.accept("[")) {
+      result.count = exprs_.expression();
+      cursor_.expect("]");
+    }
     if (!cursor_.accept(":")) cursor_.expected("':' and a type");
     const std::optional<Type> type = type_named(cursor_.peek().text);
     if (!type) {

@@ -7,6 +7,7 @@
 #include "frontend/notation/elaborate.h"
 #include "frontend/notation/models.h"
 #include "frontend/notation/parse.h"
+#include "frontend/notation/repeats.h"
 #include "frontend/notation/source.h"
 
 namespace dojo {
@@ -96,14 +97,15 @@ std::vector<std::string> model_names(std::string_view text) {
   });
 }
 
-ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name) {
+ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name,
+                       const Sizes& fixed) {
   return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
     const std::optional<ModelChoice> choice = find_model(syntax, name);
     if (!choice)
       fail("{}", name.empty() ? "it does not end with a model" : "it has no model " + name);
-    return ChosenModel{
-        notation::elaborate_model(*choice->model, finalised_kernels(syntax, file), file),
-        choice->entry};
+    const notation::ModelSyntax model = notation::with_repeats_written_out(*choice->model, fixed);
+    return ChosenModel{notation::elaborate_model(model, finalised_kernels(syntax, file), file),
+                       choice->entry};
   });
 }
 

@@ -32,7 +32,7 @@ bool chooses_model(std::string_view text, const std::string& name);
 std::vector<std::string> model_names(std::string_view text);
 
 /// That model. Unless an entry is named, its last is chosen.
-ChosenModel read_model(std::string_view text, const std::string& file,
-                       const std::string& name = "");
+ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name = "",
+                       const Sizes& fixed = {});
 
 }  // namespace dojo

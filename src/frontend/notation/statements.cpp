@@ -90,16 +90,45 @@ void read_statement(Context& context, const Statement& statement, Block& out) {
   }
 }
 
+/// Nothing unless it is a `size` line in a loop, whose value is read from an array.
+std::optional<Index> size_from_data(Context& context, const Statement& statement) {
+  const auto* definition = std::get_if<SizeDefinition>(&statement.value);
+  if (definition == nullptr || context.loops.empty()) return std::nullopt;
+  std::optional<Index> value;
+  at_location(statement.location,
+              [&] { value = read_index(context, *definition->value, "a size"); });
+  return reads_data(*value) ? value : std::nullopt;
+}
+
+/// The size becomes the index of a loop of one iteration. So the data is read once, and what
+/// follows is proved as for any index.
+Loop read_under_size(Context& context, const SizeDefinition& definition, const Index& value,
+                     const Statements& rest) {
+  const Range range{context.scope.claim_unique(definition.name), value, value + 1};
+  context.scope.bind(definition.name, {definition.location, IndexName{range.name}});
+  context.loops.push_back(range);
+  Block body = read_block(context, rest);
+  context.loops.pop_back();
+  return {range, {}, std::move(body)};
+}
+
 }  // namespace
 
 void read_statements(Context& context, const Statements& statements, Block& out) {
   ++context.depth;
-  for (const Statement& statement : statements) {
+  for (auto line = statements.begin(); line != statements.end(); ++line) {
+    const Statement& statement = *line;
     if (context.depth > kMaxBlockDepth) {
       fail_at(statement.location, "blocks and calls nest deeper than the limit of {}",
               kMaxBlockDepth);
     }
     context.budget.count_statement(statement.location);
+    if (const std::optional<Index> value = size_from_data(context, statement)) {
+      const Loop once = read_under_size(context, std::get<SizeDefinition>(statement.value), *value,
+                                        {line + 1, statements.end()});
+      out.push_back(Stmt::make(once, statement.location));
+      break;
+    }
     at_location(statement.location, [&] { read_statement(context, statement, out); });
   }
   --context.depth;

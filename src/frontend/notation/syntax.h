@@ -55,6 +55,8 @@ struct Typed {
   Nodes shape;
   /// From `blocks(rows, columns)` after the shape.
   std::optional<sparse::BlockShape> blocks;
+  /// From `name[count]: ...`, which is a list of a model's tensors.
+  NodePtr count;
 };
 
 struct Statement;

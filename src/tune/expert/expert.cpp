@@ -11,6 +11,7 @@
 #include "tune/expert/online.h"
 #include "tune/expert/simplify.h"
 #include "tune/expert/stencils.h"
+#include "tune/expert/stored_panels.h"
 #include "tune/expert/threads.h"
 #include "tune/expert/traffic.h"
 #include "tune/expert/variance.h"
@@ -42,6 +43,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
     expert::play_for_gpu(player);
     return player.plan();
   }
+  expert::tile_products_with_panels(player);
   const std::vector<expert::OnlinePass> passes = expert::take_softmaxes_online(player);
   Names block_loops;
   for (const expert::OnlinePass& pass : passes) {

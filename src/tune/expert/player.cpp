@@ -12,6 +12,14 @@ constexpr std::int64_t kLikelySizeOnGpu = 1024;
 constexpr std::int64_t kLikelyWindow = 3;
 /// For a range whose bounds are read from data.
 constexpr std::int64_t kLikelyRun = 32;
+
+/// A size that is read from data is taken to lie halfway to its limit.
+std::int64_t likely_start(const Range& range, const Sizes& values) {
+  if (!reads_data(range.start) || range.extent() != 1)
+    return evaluate(range.start, values).value_or(0);
+  const std::optional<Index> limit = Facts().upper_bound(range.start, {});
+  return limit ? evaluate(*limit, values).value_or(0) / 2 : 0;
+}
 /// A nest with less than this share of the work is not worth a search's time.
 constexpr double kSlightShare = 0.02;
 constexpr std::int64_t kLargestChoice = std::int64_t{1} << 24;
@@ -163,7 +171,7 @@ double Player::likely(const Index& index, const std::vector<Range>& enclosing) c
   for (const Range& range : enclosing) {
     const std::int64_t extent = evaluate(range.extent(), values).value_or(kLikelyRun);
     const std::int64_t middle = std::max<std::int64_t>(extent - 1, 0) / 2;
-    values[range.name] = evaluate(range.start, values).value_or(0) + (middle * range.step);
+    values[range.name] = likely_start(range, values) + (middle * range.step);
   }
   return static_cast<double>(evaluate(index, values).value_or(kLikelyRun));
 }

@@ -152,7 +152,7 @@ std::vector<const MatrixUnit*> units_for(const Player& player, const Assign& sta
   }
   std::vector<const MatrixUnit*> units = units_of(player.target());
   std::erase_if(units, [&](const MatrixUnit* unit) {
-    return is_float(unit->sum) || (unit->tile_side > 0 && !is_matrix);
+    return is_float(unit->sum) || is_nibble(unit->first) || (unit->tile_side > 0 && !is_matrix);
   });
   // Of two that are as fast, one may take the rows as they are stored.
   sort_by(units, [&](const MatrixUnit* unit) {

@@ -41,6 +41,18 @@ $J $name(const $E *p, $M mask) {
   return dojo_load_terms$1_$T(terms);
 }
 
+//@helper load_nibble_terms_low(0) load_nibble_terms_high(4)
+$J $name(const $E *p) {
+  //@else
+  return ($load_terms4(p) >> $1) & 0x0f0f0f0f;
+}
+
+//@helper load_nibble_terms_low_masked(0) load_nibble_terms_high_masked(4)
+$J $name(const $E *p, $M mask) {
+  //@else
+  return ($load_terms4_masked(p, mask) >> $1) & 0x0f0f0f0f;
+}
+
 //@helper term_bits
 u32$x $name($C a) {
   //@when coded
@@ -83,6 +95,36 @@ $T $name($T a, $T b, $T sum) {
   return sum;
   //@else
   return $add(sum, $dot_halves(a, b));
+}
+
+//@helper unit_pmaddubsw_first
+/* Each half of a lane gets two products. */
+$T $name($T a, $T b) {
+  //@when avx full
+  $T halves;
+  __asm__("vpmaddubsw %2, %1, %0" : "=v"(halves) : "v"(a), "v"(b));
+  return halves;
+  //@else
+  const $T low = $signed_byte(a, 0) * $signed_byte(b, 0) + $signed_byte(a, 1) * $signed_byte(b, 1);
+  const $T high = $signed_byte(a, 2) * $signed_byte(b, 2) + $signed_byte(a, 3) * $signed_byte(b, 3);
+  return ($T)((($U)low & 0xffff) | ($U)high << 16);
+}
+
+//@helper unit_pmaddubsw
+$T $name($T a, $T b, $T halves) {
+  //@when avx full
+  $T products;
+  __asm__("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0" : "+v"(halves), "=&v"(products) : "v"(a), "v"(b));
+  return halves;
+  //@else
+  const $U sum = ($U)halves, more = ($U)$unit_pmaddubsw_first(a, b);
+  return ($T)(((sum + more) & 0xffff) | ((sum >> 16) + (more >> 16)) << 16);
+}
+
+//@helper join_halves
+$T $name($T halves) {
+  //@else
+  return $dot_halves(halves, $splat(0x10001));
 }
 
 //@helper unit_vpdpwssd

@@ -98,7 +98,7 @@ void thin_to_lines(Region& region, const Buffer& buffer) {
   if (region.sweeps.empty()) return;
   Sweep& shortest = region.sweeps.front();
   const std::int64_t stride = std::abs(shortest.stride.as_constant().value_or(INT32_MAX));
-  const std::int64_t per_line = kFetchedLineBytes / byte_size(buffer.type) / stride;
+  const std::int64_t per_line = 8 * kFetchedLineBytes / bit_size(buffer.type) / stride;
   if (per_line <= 1) return;
   region.first = region.first + (shortest.stride * (per_line - 1));
   shortest = {shortest.stride * per_line, ceil_div(shortest.count, per_line)};
@@ -251,7 +251,7 @@ Program trickle(Turn& turn) {
   const Site site = turn.assign(0);
   const Buffer buffer = turn.buffer(1);
   const Site loop_site = turn.loop(2);
-  const std::int64_t per_line = kFetchedLineBytes / byte_size(buffer.type);
+  const std::int64_t per_line = 8 * kFetchedLineBytes / bit_size(buffer.type);
   const std::int64_t step = turn.number(3, 1, kMostFetchesInARow * per_line);
   const Region region = next_region(turn, site, buffer, loop_site);
 

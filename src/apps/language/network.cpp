@@ -1,0 +1,122 @@
+#include "apps/language/network.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "apps/language/weights.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace dojo::language {
+namespace {
+
+/// What the kernels are optimised for, beside a chunk's rows.
+constexpr std::int64_t kUsualPages = 16;
+constexpr std::int64_t kUsualTextLength = 128;
+
+std::string with_cache_of(Type type, std::string text) {
+  constexpr std::string_view kWritten = "f16[";
+  for (std::size_t at = text.find(kWritten); at != std::string::npos;
+       at = text.find(kWritten, at + 1)) {
+    text.replace(at, type_name(type).size(), type_name(type));
+  }
+  return text;
+}
+
+bool is_quantised(const checkpoint::Checkpoint& checkpoint) {
+  return std::ranges::any_of(checkpoint.tensors(),
+                             [](const auto& tensor) { return tensor.second.is_grouped; });
+}
+
+void require_sensible(const Settings& settings, const Architecture& architecture) {
+  constexpr std::int64_t kLargestGroup = 4096;
+  if (settings.context < 0 || settings.context > architecture.context)
+    fail("the context must be from 1 to the model's {}, and is {}", architecture.context,
+         settings.context);
+  if (settings.group == 0) return;
+  if (!settings.weights) fail("a group is for weights that are to be rounded to int8 or int4");
+  if (settings.group < 0 || settings.group % 8 != 0 || settings.group > kLargestGroup)
+    fail("a group must be a multiple of 8 up to {}, and is {}", kLargestGroup, settings.group);
+}
+
+Tensor list_of(const std::vector<std::int64_t>& numbers) {
+  return {numbers.data(), {std::ssize(numbers)}};
+}
+
+}  // namespace
+
+Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings) {
+  const Architecture architecture = architecture_of(checkpoint);
+  require_sensible(settings, architecture);
+  const bool rounds = settings.weights || is_quantised(checkpoint);
+  const Type cache_type = settings.cache.value_or(rounds ? Type::F16 : Type::F32);
+  const Model model =
+      Model::from_text(with_cache_of(cache_type, architecture.text), {.sizes = architecture.sizes});
+
+  Options options = settings.options;
+  if (architecture.is_encoder) {
+    options.typical.emplace("N", std::min(kUsualTextLength, architecture.context));
+  } else {
+    options.typical.insert({{"N", kChunkRows}, {"R", 1}, {"SLOTS", 1}, {"PAGES", kUsualPages}});
+  }
+  return {architecture, model.bind(weights_for(model, architecture, checkpoint, settings)), options,
+          cache_type, settings.context > 0 ? settings.context : architecture.context};
+}
+
+void Rows::add(std::span<const Token> more, std::int64_t slot, std::int64_t first_position) {
+  for (const Token token : more) {
+    tokens.push_back(token);
+    slots.push_back(slot);
+    positions.push_back(first_position++);
+  }
+}
+
+Network::Network(Blueprint blueprint)
+    : blueprint_(std::move(blueprint)), kernel_(blueprint_.model.compile(blueprint_.options)) {}
+
+Cache Network::new_cache(std::int64_t slots, std::int64_t length) const {
+  return {architecture(), blueprint_.cache_type, slots, length};
+}
+
+void Network::forward(const Rows& rows, const Cache& cache, float* logits) const {
+  std::vector<Tensor> arguments = cache.tensors();
+  for (const auto* numbers : {&rows.tokens, &rows.slots, &rows.positions, &rows.wanted}) {
+    arguments.push_back(list_of(*numbers));
+  }
+  arguments.emplace_back(logits, std::vector{std::ssize(rows.wanted), architecture().vocabulary()});
+  kernel_(arguments);
+}
+
+void Network::require_fit(std::span<const Token> tokens) const {
+  if (std::ssize(tokens) > context())
+    fail("the prompt has {} tokens, and the model's context holds {}", tokens.size(), context());
+  for (const Token token : tokens) {
+    if (token < 0 || token >= architecture().vocabulary())
+      fail("the token {} is outside the model's vocabulary of {}", token,
+           architecture().vocabulary());
+  }
+}
+
+std::vector<float> Network::outputs(std::span<const Token> tokens) const {
+  require_fit(tokens);
+  const std::int64_t count = std::ssize(tokens);
+  const std::int64_t width =
+      architecture().is_encoder ? architecture().width : architecture().vocabulary();
+  std::vector<float> outputs(count * width);
+  if (count == 0) return outputs;
+  if (architecture().is_encoder) {
+    kernel_({list_of({tokens.begin(), tokens.end()}), Tensor(outputs.data(), {count, width})});
+    return outputs;
+  }
+  const Cache cache = new_cache(1, count);
+  for (std::int64_t start = 0; start < count; start += kChunkRows) {
+    Rows rows;
+    rows.add(tokens.subspan(start, std::min(kChunkRows, count - start)), 0, start);
+    rows.wanted.resize(rows.size());
+    std::iota(rows.wanted.begin(), rows.wanted.end(), 0);
+    forward(rows, cache, &outputs[start * width]);
+  }
+  return outputs;
+}
+
+}  // namespace dojo::language

@@ -1,0 +1,36 @@
+// Which of a checkpoint's tensors stands for each weight of an architecture.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/language/architecture.h"
+#include "apps/language/rounding.h"
+#include "apps/language/settings.h"
+
+namespace dojo::language {
+
+struct NamedTensor {
+  /// In the checkpoint.
+  std::string name;
+  checkpoint::TensorInfo info;
+  /// It is stored as the transpose of the weight.
+  bool is_transposed = false;
+  /// Nothing for a weight outside the layers.
+  std::optional<std::int64_t> layer;
+  /// It holds a vector for each token, to be looked up or to give the logits.
+  bool is_vocabulary = false;
+};
+
+/// By the names of the weights. Fails if one is missing, or if the checkpoint has a tensor that the
+/// architecture should not leave out.
+std::map<std::string, NamedTensor> tensors_for(const std::vector<std::string>& weights,
+                                               const Architecture& architecture,
+                                               const checkpoint::Checkpoint& checkpoint);
+
+/// What the settings have it rounded to. Nothing if it stays as it is.
+std::optional<GroupFormat> rounding_of(const NamedTensor& tensor, const Settings& settings);
+
+}  // namespace dojo::language

@@ -1,0 +1,86 @@
+#include "apps/language/weights.h"
+
+#include <cstring>
+
+#include "apps/language/tensors.h"
+#include "support/error.h"
+#include "support/hash.h"
+#include "support/mapping.h"
+#include "support/text.h"
+
+namespace dojo::language {
+namespace {
+
+StoredWeight::Arrays arrays_of(const checkpoint::GroupedMatrix& matrix) {
+  return {matrix.codes.storage(), matrix.scales.storage(),
+          matrix.offsets ? matrix.offsets->storage() : nullptr};
+}
+
+StoredWeight from_settings(const std::vector<float>& values,
+                           const std::vector<std::int64_t>& shape) {
+  const Array array(Type::F32, shape);
+  std::memcpy(array.data(), values.data(), array.bytes());
+  return {.shape = shape,
+          .identity = bracketed(shape) + content_hash(array.view()),
+          .read = [array] { return StoredWeight::Arrays{array.storage()}; }};
+}
+
+StoredWeight as_stored(const NamedTensor& tensor, const checkpoint::Checkpoint& checkpoint) {
+  const checkpoint::TensorInfo& info = tensor.info;
+  const auto read = [checkpoint, name = tensor.name, is_grouped = info.is_grouped] {
+    return is_grouped ? arrays_of(checkpoint.grouped(name))
+                      : StoredWeight::Arrays{checkpoint.values(name).storage()};
+  };
+  return {.type = info.type,
+          .shape = info.shape,
+          .is_transposed = tensor.is_transposed,
+          .group = info.group,
+          .scale_type = info.scale_type,
+          .has_offsets = info.has_offsets,
+          .may_round_operand = true,
+          .description = fmt::format("{}: the tensor {}", info.file.string(), tensor.name),
+          .identity = checkpoint.fingerprint() + tensor.name,
+          .read = read};
+}
+
+StoredWeight rounded(const NamedTensor& tensor, const checkpoint::Checkpoint& checkpoint,
+                     GroupFormat format) {
+  StoredWeight weight = as_stored(tensor, checkpoint);
+  if (std::exchange(weight.is_transposed, false)) std::swap(weight.shape[0], weight.shape[1]);
+  weight.type = format.type;
+  weight.group = format.group;
+  weight.scale_type = Type::F16;
+  weight.has_offsets = false;
+  weight.read = [tensor, checkpoint, format] {
+    const Array values = checkpoint.values(tensor.name);
+    const MatrixRows rows(values, tensor.is_transposed);
+    try {
+      const auto matrix = round_to_nearest(rows, format, std::vector<float>(rows.columns(), 1));
+      drop_pages(values);
+      return arrays_of(matrix);
+    } catch (const Error& error) {
+      fail("the tensor {}: {}", tensor.name, error.what());
+    }
+  };
+  return weight;
+}
+
+}  // namespace
+
+std::map<std::string, StoredWeight> weights_for(const Model& model,
+                                                const Architecture& architecture,
+                                                const checkpoint::Checkpoint& checkpoint,
+                                                const Settings& settings) {
+  std::map<std::string, StoredWeight> weights;
+  for (const auto& [name, tensor] : tensors_for(model.weights(), architecture, checkpoint)) {
+    const std::optional<GroupFormat> format = rounding_of(tensor, settings);
+    weights[name] = format ? rounded(tensor, checkpoint, *format) : as_stored(tensor, checkpoint);
+  }
+  weights["epsilon"] = from_settings({architecture.epsilon}, {});
+  const std::vector<float>& frequencies = architecture.frequencies;
+  if (!frequencies.empty())
+    weights["frequencies"] = from_settings(frequencies, {std::ssize(frequencies)});
+  return weights;
+}
+
+}  // namespace dojo::language

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "apps/language/architecture.h"
+#include "apps/language/settings.h"
+#include "dojo/model.h"
+
+namespace dojo::language {
+
+/// All of the model's weights. Each is read, and rounded if the settings ask, only when a build
+/// needs it.
+std::map<std::string, StoredWeight> weights_for(const Model& model,
+                                                const Architecture& architecture,
+                                                const checkpoint::Checkpoint& checkpoint,
+                                                const Settings& settings);
+
+}  // namespace dojo::language

@@ -1,0 +1,226 @@
+#include "tune/expert/stored_panels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/tensorised.h"
+#include "core/moves/build.h"
+#include "tune/expert/loops.h"
+#include "tune/expert/order.h"
+#include "tune/expert/simplify.h"
+
+namespace dojo::expert {
+namespace {
+
+/// Up to so many rows, a product waits for its weights as much as for its arithmetic.
+constexpr std::int64_t kFewRows = 16;
+constexpr std::int64_t kUsualFewRows = 8;
+/// With so many rows, to widen a panel once costs less than to widen each load.
+constexpr std::int64_t kRowsWorthWidening = 64;
+/// How far ahead one row asks for its weights: what arrives in the time of a miss, with some to
+/// spare.
+constexpr std::int64_t kBytesAhead = 2048;
+constexpr std::int64_t kMostUnrolledSteps = 16;
+
+/// Whose subscripts are `index // width` and `index % width`.
+struct PanelOperand {
+  Access access;
+  std::string index;
+  std::int64_t width = 0;
+};
+
+std::optional<PanelOperand> as_panel_operand(const Use& use, const Assign& statement) {
+  if (use.writes || use.access.checked || use.ranges.size() == statement.ranges.size())
+    return std::nullopt;
+  const std::vector<Index>& subscripts = use.access.subscripts;
+  for (const Index& subscript : subscripts) {
+    const std::vector<Term>& terms = subscript.terms();
+    if (terms.size() != 1 || terms[0].factors[0]->kind != AtomKind::Quotient) continue;
+    const std::vector<Index>& parts = terms[0].factors[0]->operands;
+    const std::string* index = parts[0].as_variable();
+    if (index && parts[1].as_constant() && subscript == floor_div(parts[0], parts[1]) &&
+        names_of(statement.ranges).contains(*index) &&
+        std::ranges::count(subscripts, floor_mod(parts[0], parts[1])) == 1) {
+      return PanelOperand{use.access, *index, *parts[1].as_constant()};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<PanelOperand> panel_operand_of(const Assign& statement) {
+  for (const Use& use : uses_in({Stmt::make(statement)})) {
+    if (auto operand = as_panel_operand(use, statement)) return operand;
+  }
+  return std::nullopt;
+}
+
+/// The last of the statement's ranges that share the operand.
+std::optional<Range> rows_of(const Assign& statement, const PanelOperand& operand) {
+  std::optional<Range> rows;
+  for (const Range& range : statement.ranges) {
+    if (!depends_on(operand.access, range.name)) rows = range;
+  }
+  return rows;
+}
+
+class PanelTiler {
+ public:
+  /// `rows` is how many there are likely to be.
+  PanelTiler(Player& player, const std::string& statement, std::int64_t rows)
+      : player_(player),
+        statement_(player.assign(statement)),
+        operand_(*panel_operand_of(statement_)),
+        rows_(rows) {}
+
+  void run() {
+    open_in_order();
+    mark_terms();
+    choose_tile();
+    if (!unit_ && rows_ >= kRowsWorthWidening) widen_panel();
+    player_.play(moves::vectorise(lanes_, registers_ * lanes_of(player_, lanes_)));
+    if (copies_ > 1) player_.play(moves::interleave(row_loops_.back(), copies_));
+    fetch();
+    // The loop is shared at any size, and each call then tests whether it has enough work.
+    if (player_.target().threads > 1 && player_.facts_at(panels_).ranges().empty())
+      player_.attempt(moves::parallel(panels_));
+  }
+
+ private:
+  void open_in_order() {
+    const Words loops = player_.play(moves::open(statement_.name));
+    Words present;
+    Words wanted;
+    for (std::size_t place = 0; place < statement_.ranges.size(); ++place) {
+      const std::string& index = statement_.ranges[place].name;
+      if (index != operand_.index) {
+        present.push_back(loops[place]);
+        (depends_on(operand_.access, index) ? wanted : row_loops_).push_back(loops[place]);
+        continue;
+      }
+      const Tiles parts = player_.play(moves::split(loops[place], operand_.width));
+      player_.attempt(moves::simplify(parts.outer));
+      append(present, {parts.outer, parts.inner});
+      panels_ = parts.outer;
+      lanes_ = parts.inner;
+    }
+    wanted.push_back(panels_);
+    append(wanted, row_loops_);
+    wanted.push_back(lanes_);
+    reorder_loops(player_, present, wanted);
+  }
+
+  /// The innermost read of an array, with the loops from the lanes' inward.
+  Use read_of(const std::string& array) const {
+    return uses_of(array, player_.loop(lanes_).body).front();
+  }
+
+  void mark_terms() {
+    const Use read = read_of(operand_.access.buffer);
+    const Range& terms = read.ranges.back();
+    for (const MatrixUnit* unit : units_of(player_.target())) {
+      if (unit_ || unit->tile_side > 0 || read.ranges.size() < 2 || terms.extent() != unit->terms)
+        continue;
+      if (player_.attempt(moves::tensorise(terms.name, *unit))) unit_ = unit;
+    }
+    if (!unit_) return;
+    // Written out, the steps know which half of a byte they read.
+    const Range& steps = read.ranges[read.ranges.size() - 2];
+    const std::int64_t count = steps.extent().as_constant().value_or(1);
+    if (count > 1) player_.attempt(moves::unroll(steps.name, std::min(count, kMostUnrolledSteps)));
+  }
+
+  /// Beside the sums there are a panel's vectors and a broadcast, and what a unit needs.
+  void choose_tile() {
+    const int available = player_.target().vector_registers;
+    const std::int64_t across =
+        std::max<std::int64_t>(operand_.width / lanes_of(player_, lanes_), 1);
+    const std::int64_t sums = unit_ ? available / 2 : available * 3 / 4;
+    registers_ = rows_ * across <= sums ? across : std::min<std::int64_t>(across, 2);
+    const std::int64_t fitting = std::max<std::int64_t>(sums / registers_, 1);
+    const std::int64_t tiles = (rows_ + fitting - 1) / fitting;
+    const std::int64_t even = rows_ <= kFewRows ? (rows_ + tiles - 1) / tiles : fitting;
+    copies_ = rows_ == 1 ? 1 : player_.choose_number("rows " + panels_, even, {4, 5, 6, 8});
+  }
+
+  void widen_panel() {
+    const Use read = read_of(operand_.access.buffer);
+    const Type type = buffers_of(player_.program()).at(operand_.access.buffer).type;
+    if (type == compute_type(type) || !player_.choose_whether("widen " + panels_, true, 1.05))
+      return;
+    Words dimensions;
+    for (const Range& range : read.ranges) {
+      dimensions.push_back(range.name);
+    }
+    dimensions.push_back(lanes_);
+    player_.attempt_all([&] {
+      const auto move = moves::pack_reads(read.stmt.as<Assign>()->name, operand_.access.buffer,
+                                          row_loops_.front(), dimensions);
+      for (const Packed& panel : player_.play(move)) {
+        player_.play(moves::widen(panel.buffer));
+        player_.play(moves::vectorise(panel.loops.back(), operand_.width));
+      }
+    });
+  }
+
+  /// One row asks for what lies a little ahead. A few rows share out the next panel among them.
+  void fetch() {
+    if (rows_ > kFewRows || !player_.choose_whether("fetch " + panels_, true, 1.05)) return;
+    const std::string& array = operand_.access.buffer;
+    const Use read = read_of(array);
+    const std::string& statement = read.stmt.as<Assign>()->name;
+    const Buffer buffer = buffers_of(player_.program()).at(array);
+    const std::int64_t width = registers_ * lanes_of(player_, lanes_);
+    const std::int64_t tiles = (rows_ + copies_ - 1) / copies_;
+    if (tiles > 1 || width < operand_.width) {
+      const std::int64_t step = width * (unit_ ? unit_->terms : 1);
+      player_.attempt(moves::trickle(statement, array, panels_, (step + tiles - 1) / tiles));
+      return;
+    }
+    const std::string& terms = (unit_ ? read.ranges.front() : read.ranges.back()).name;
+    const auto stride = stride_of(flat_offset(read.access.subscripts, buffer.shape), terms);
+    const double bytes = player_.likely(stride.value_or(0)) * bit_size(buffer.type) / 8;
+    if (bytes <= 0) return;
+    const std::int64_t ahead = player_.choose_number("ahead " + panels_, kBytesAhead, {1024, 4096});
+    const auto distance = static_cast<std::int64_t>(std::ceil(static_cast<double>(ahead) / bytes));
+    player_.attempt(moves::prefetch(statement, array, terms, distance));
+  }
+
+  Player& player_;
+  Assign statement_;
+  PanelOperand operand_;
+  std::int64_t rows_;
+  std::string panels_;
+  Words row_loops_;
+  std::string lanes_;
+  const MatrixUnit* unit_ = nullptr;
+  std::int64_t registers_ = 1;
+  std::int64_t copies_ = 1;
+};
+
+void tile_product(Player& player, const std::string& name) {
+  const Assign statement = player.assign(name);
+  const std::optional<Range> rows = rows_of(statement, *panel_operand_of(statement));
+  if (!rows) return PanelTiler(player, name, 1).run();
+  const Index extent = rows->extent();
+  const auto likely =
+      static_cast<std::int64_t>(player.likely_extent(*rows, player.facts_at(name).ranges()));
+  const std::string* size = extent.as_variable();
+  if (!size || std::ranges::count(player.program().all_sizes(), *size) == 0)
+    return PanelTiler(player, name, likely).run();
+  const std::string few = player.play(moves::branch(name, *size, 1)).front();
+  const std::string many = player.play(moves::branch(few, *size, kFewRows)).front();
+  PanelTiler(player, name, 1).run();
+  PanelTiler(player, few, kUsualFewRows).run();
+  PanelTiler(player, many, std::max(likely, kFewRows + 1)).run();
+}
+
+}  // namespace
+
+void tile_products_with_panels(Player& player) {
+  for (const std::string& name : array_statements(player.program())) {
+    if (panel_operand_of(player.assign(name)))
+      player.attempt_all([&] { tile_product(player, name); });
+  }
+}
+
+}  // namespace dojo::expert
