@@ -43,6 +43,10 @@ add_executable(cost_survey EXCLUDE_FROM_ALL cost/survey/main.cpp)
 target_link_libraries(cost_survey PRIVATE dojo_driver)
 dojo_warnings(cost_survey)
 
+add_executable(checkpoint_driver checkpoint/driver/main.cpp)
+target_link_libraries(checkpoint_driver PRIVATE dojo_checkpoint)
+dojo_warnings(checkpoint_driver)
+
 add_executable(cluster_simulation EXCLUDE_FROM_ALL cluster/simulation/main.cpp)
 target_link_libraries(cluster_simulation PRIVATE dojo_cluster)
 dojo_warnings(cluster_simulation)
@@ -64,6 +68,10 @@ if(DOJO_PYTHON)
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+  add_test(NAME checkpoint_formats COMMAND ${Python_EXECUTABLE} -m pytest -q
+                                           ${CMAKE_CURRENT_SOURCE_DIR}/checkpoint)
+  set_tests_properties(checkpoint_formats PROPERTIES
+                       ENVIRONMENT "${environment};CHECKPOINT_DRIVER=$<TARGET_FILE:checkpoint_driver>")
   set(sweeps "test_the_suite or test_contractions or test_open_sizes_run_on_the_stand_in")
   foreach(part cpus gpus runners)
     add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not (${sweeps})"

@@ -1,0 +1,73 @@
+#include "apps/checkpoint/checkpoint.h"
+
+#include "apps/checkpoint/chat.h"
+#include "apps/checkpoint/folder/folder.h"
+#include "apps/checkpoint/grouped.h"
+#include "apps/checkpoint/input.h"
+#include "support/hash.h"
+#include "support/text.h"
+
+namespace dojo::checkpoint {
+namespace {
+
+namespace fs = std::filesystem;
+
+Contents read_model(const std::string& model, const Progress& /*progress*/) {
+  return read_folder(model);
+}
+
+const Loader& loader_of(const Contents& contents, const std::string& name) {
+  const auto found = contents.loaders.find(name);
+  if (found == contents.loaders.end()) {
+    fail("{} has no tensor {}", contents.path.string(), in_quotes(name));
+  }
+  return found->second;
+}
+
+}  // namespace
+
+bool Checkpoint::names_one(const std::string& model) {
+  if (model.empty()) return false;
+  return is_present(fs::path(model) / "config.json");
+}
+
+Checkpoint Checkpoint::open(const std::string& model, const Progress& progress) {
+  return Checkpoint(std::make_shared<const Contents>(read_model(model, progress)));
+}
+
+const std::string& Checkpoint::name() const { return contents_->name; }
+const std::string& Checkpoint::config() const { return contents_->config; }
+Checkpoint::ChatSettings Checkpoint::chat() const { return read_chat_settings(*contents_); }
+const std::map<std::string, TensorInfo>& Checkpoint::tensors() const { return contents_->tensors; }
+std::string Checkpoint::fingerprint() const { return content_hash(contents_->stamps); }
+
+std::string Checkpoint::tokenizer() const {
+  std::optional<std::string> text = side_file("tokenizer.json");
+  if (text) return std::move(*text);
+  std::error_code absent;
+  if (!fs::is_directory(contents_->path, absent))
+    fail("{} has no vocabulary", contents_->path.string());
+  fail(
+      "{} has no tokenizer.json; `transformers` writes one with "
+      "AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER)",
+      contents_->path.string());
+}
+
+std::optional<std::string> Checkpoint::side_file(const std::string& name) const {
+  if (!stays_inside(name)) fail("{} is not a file of the checkpoint", in_quotes(name));
+  return contents_->side_file(name);
+}
+
+Array Checkpoint::values(const std::string& name) const {
+  const Loader& loader = loader_of(*contents_, name);
+  if (const auto* const load = std::get_if<ValuesLoader>(&loader)) return (*load)();
+  return dequantised(grouped(name));
+}
+
+GroupedMatrix Checkpoint::grouped(const std::string& name) const {
+  const auto* const load = std::get_if<GroupedLoader>(&loader_of(*contents_, name));
+  if (load == nullptr) fail("the tensor {} is not quantised", in_quotes(name));
+  return (*load)();
+}
+
+}  // namespace dojo::checkpoint
