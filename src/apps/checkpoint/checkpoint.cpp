@@ -2,6 +2,7 @@
 
 #include "apps/checkpoint/chat.h"
 #include "apps/checkpoint/folder/folder.h"
+#include "apps/checkpoint/gguf/gguf.h"
 #include "apps/checkpoint/grouped.h"
 #include "apps/checkpoint/input.h"
 #include "support/hash.h"
@@ -12,8 +13,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+Contents read_path(const fs::path& path) {
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) return read_folder(path);
+  if (path.extension() == ".safetensors") {
+    fail("{} is only a part of a checkpoint; name its folder", path.string());
+  }
+  const std::string stamp = file_stamp(path);
+  Contents contents = gguf::read_gguf(path, map_input(path));
+  contents.stamps = stamp;
+  return contents;
+}
+
 Contents read_model(const std::string& model, const Progress& /*progress*/) {
-  return read_folder(model);
+  return read_path(model);
 }
 
 const Loader& loader_of(const Contents& contents, const std::string& name) {
@@ -28,7 +41,7 @@ const Loader& loader_of(const Contents& contents, const std::string& name) {
 
 bool Checkpoint::names_one(const std::string& model) {
   if (model.empty()) return false;
-  return is_present(fs::path(model) / "config.json");
+  return model.ends_with(".gguf") || is_present(fs::path(model) / "config.json");
 }
 
 Checkpoint Checkpoint::open(const std::string& model, const Progress& progress) {
