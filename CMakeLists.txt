@@ -84,6 +84,7 @@ dojo_component(cluster IN driver/cluster USES dojo_driver)
 dojo_component(api IN driver/api USES dojo_driver)
 
 dojo_component(scaling IN apps/scaling USES dojo_api PkgConfig::utf8proc)
+dojo_component(sampling IN apps/sampling USES dojo_support PkgConfig::utf8proc)
 
 dojo_embed_c(dojo_emit emit_c.h backend/emit/c backend/emit/gpu/c backend/emit/helpers)
 dojo_embed_c(dojo_run run_c.h backend/run/c)
@@ -105,6 +106,8 @@ dojo_add_fingerprint(dojo_worker)
 # The check works on long runs of elements, and relies on -O3 to vectorise them.
 target_compile_options(dojo_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(dojo_run PRIVATE $<$<CONFIG:Release>:-O3>)
+# A seed gives the same tokens whether or not the processor fuses multiplications with additions.
+target_compile_options(dojo_sampling PRIVATE -ffp-contract=off)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 set(grammar_sources ${cli_sources})
