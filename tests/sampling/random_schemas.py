@@ -78,7 +78,9 @@ def random_subschema(random, depth, may_refer):
     types = random.sample(TYPES if depth else TYPES[:5], random.choice([1, 1, 1, 2]))
     schema = {"type": types if len(types) > 1 else types[0]} if random.random() < 0.8 else {}
     for name in types:
-        schema |= {key: make() for key, make in makers.get(name, {}).items() if random.random() < 0.5}
+        schema |= {
+            key: make() for key, make in makers.get(name, {}).items() if random.random() < 0.5
+        }
 
     combinators = {
         "enum": lambda: [random_value(random) for _ in range(6)],

@@ -31,7 +31,8 @@ TEST(StopStrings, RefusesAnEmptyOne) {
 std::string before_first_stop(const std::string& text, const std::vector<std::string>& stops) {
   for (std::size_t end = 1; end <= text.size(); ++end) {
     for (std::size_t start = 0; start < end; ++start) {
-      if (std::ranges::count(stops, text.substr(start, end - start)) > 0) return text.substr(0, start);
+      if (std::ranges::count(stops, text.substr(start, end - start)) > 0)
+        return text.substr(0, start);
     }
   }
   return text;

@@ -48,6 +48,14 @@ def test_draws_follow_the_warpers(settings):
     check_draws(logits, True, settings, 100_000)
 
 
+@pytest.mark.parametrize("spike", [0, 20])
+def test_top_k_of_many_tokens(spike):
+    logits = np.random.default_rng(3).normal(0, 1, 2000).astype(np.float32)
+    # These are the logits from which the sampler guesses where to cut.
+    logits[::32] += spike
+    check_draws(logits, True, (30.0, 100, 1.0), 20_000)
+
+
 def test_top_k_keeps_ties():
     logits = np.random.default_rng(1).integers(0, 20, 200).astype(np.float32)
     check_draws(logits, True, (2.0, 3, 1.0), 50_000)

@@ -15,6 +15,7 @@ from random_schemas import NUMBERS, STRINGS, in_every_order, random_schema, rand
 from sampling_driver import try_schemas
 
 ROUNDS = int(os.environ.get("SAMPLING_ROUNDS", "2"))
+UNDECIDED = "might satisfy both|pattern: it is too complex"
 
 
 def written(value, random):
@@ -35,7 +36,7 @@ def test_what_is_generated_is_valid(seed):
     answers = try_schemas([(schema, [], 6) for schema in schemas], random)
     for schema, answer in zip(schemas, answers, strict=True):
         if "error" in answer:
-            assert re.search("nothing satisfies|might satisfy both", answer["error"]), schema
+            assert re.search(f"nothing satisfies|{UNDECIDED}", answer["error"]), schema
         for text in answer["generated"]:
             value = json.loads(text)
             # A lone surrogate cannot be encoded.
@@ -56,7 +57,7 @@ def test_a_value_is_allowed_in_some_order_just_if_it_is_valid(seed):
 
     valid = 0
     for (schema, orders), answer in zip(cases, try_schemas(tasks, random), strict=True):
-        if "might satisfy both" in answer.get("error", ""):
+        if re.search(UNDECIDED, answer.get("error", "")):
             continue
         validator, verdicts = Draft202012Validator(schema), iter(answer["accepted"])
         for each in orders:
@@ -65,6 +66,10 @@ def test_a_value_is_allowed_in_some_order_just_if_it_is_valid(seed):
                 assert any(accepted) == validator.is_valid(each[0]), (schema, each[0])
             valid += any(accepted)
     assert valid > 1000
+
+
+def as_decimal(number):
+    return Decimal(str(number) if abs(number) < 2**53 else number)
 
 
 def test_numbers_keep_within_awkward_bounds_however_they_are_read():
@@ -83,7 +88,7 @@ def test_numbers_keep_within_awkward_bounds_however_they_are_read():
         if kind == "number":
             assert ("error" in answer) == (least == most and "minimum" not in schema), schema
         assert len(answer["generated"]) == (0 if "error" in answer else 8)
-        exact = {key: Decimal(str(schema[key]).replace(str(2.0**80), str(2**80))) for key in list(schema)[1:]}
+        exact = {key: as_decimal(bound) for key, bound in schema.items() if key != "type"}
         for text in answer["generated"]:
             assert Draft202012Validator(schema).is_valid(json.loads(text)), (schema, text)
             assert Draft202012Validator(exact).is_valid(Decimal(text)), (schema, text)
@@ -100,13 +105,21 @@ def read_date_time(text):
 
 
 FORMATS = {
-    "date": (datetime.date.fromisoformat, ["2024-02-29", "2000-02-29"], ["1900-02-29", "2023-04-31"]),
+    "date": (
+        datetime.date.fromisoformat,
+        ["2024-02-29", "2000-02-29"],
+        ["1900-02-29", "2023-04-31"],
+    ),
     "time": (read_time, ["23:59:59Z", "01:02:03.456-07:00"], ["24:00:00Z", "12:00:00"]),
     "date-time": (read_date_time, ["1999-12-31T23:59:59+01:00"], ["1999-12-31 23:59:59Z"]),
     "uuid": (uuid.UUID, [str(uuid.UUID(int=2**127 - 1))], ["123e4567"]),
     "ipv4": (ipaddress.IPv4Address, ["192.0.2.255"], ["192.0.2.256", "192.0.02.1"]),
     "ipv6": (ipaddress.IPv6Address, ["::", "2001:db8::1", "1:2:3:4:5:6:7:8"], ["1::2::3", "1:2"]),
-    "email": (lambda text: text.index("@"), ["a.b+c@mail.example.org"], ["a..b@example.org", "a@b"]),
+    "email": (
+        lambda text: text.index("@"),
+        ["a.b+c@mail.example.org"],
+        ["a..b@example.org", "a@b"],
+    ),
     "hostname": (lambda text: text.encode("idna"), ["a-1.example"], ["-a.example", "a" * 64]),
     "duration": (lambda text: text.index("P"), ["P1Y2M3DT4H", "PT5S", "P2W"], ["P", "P1H", "P1DT"]),
     "uri": (lambda text: text.index("://"), ["https://example.org/a%20b?c=d#e"], ["example.org"]),

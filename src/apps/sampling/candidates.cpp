@@ -6,7 +6,8 @@ namespace dojo::sampling {
 namespace {
 
 bool may_add_unlisted(const Grammar& grammar, const ObjectRule& rule, std::uint32_t passed) {
-  return rule.next_required[passed] == rule.properties.size() && !grammar.choices[rule.rest].empty();
+  return rule.next_required[passed] == rule.properties.size() &&
+         !grammar.choices[rule.rest].empty();
 }
 
 /// Properties come in order, and a required one cannot be skipped.

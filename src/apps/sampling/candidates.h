@@ -1,4 +1,5 @@
-// What each piece of JSON does to one rule. Those that return false mean that it cannot be satisfied.
+// What each piece of JSON does to one rule. Those that return false mean that it cannot be
+// satisfied.
 #pragma once
 
 #include <optional>

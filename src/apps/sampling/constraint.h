@@ -26,8 +26,8 @@ class Schema {
   std::shared_ptr<const Grammar> grammar_;
 };
 
-/// Whatever it allows can be continued to valid JSON. Even its const functions fill caches, so it is
-/// for one thread at a time.
+/// Whatever it allows can be continued to valid JSON. Even its const functions fill caches, so it
+/// is for one thread at a time.
 class Constraint {
  public:
   Constraint(Schema schema, std::shared_ptr<const Vocabulary> vocabulary);

@@ -141,16 +141,32 @@ Token Distribution::likeliest() const {
   return static_cast<Token>(std::find(first, logits_.end(), largest_) - logits_.begin());
 }
 
-float Distribution::kth_largest(std::size_t rank) const {
-  // That many blocks reach this, so nothing below it matters.
-  const float floor = take_kth_largest(largest_of_block_, rank);
-  std::vector<float> candidates;
+std::vector<float> Distribution::logits_above(float floor) const {
+  std::vector<float> found;
+  std::size_t count = 0;
   for (std::size_t block = 0; block < largest_of_block_.size(); ++block) {
-    if (largest_of_block_[block] < floor || largest_of_block_[block] == -kInfinity) continue;
+    if (largest_of_block_[block] <= floor) continue;
+    if (found.size() < count + kBlock) found.resize(2 * (count + kBlock));
+    // A branch here would often be mispredicted.
     for (const float logit : std::span(logits_).subspan(block * kBlock, kBlock)) {
-      if (logit >= floor) candidates.push_back(logit);
+      found[count] = logit;
+      count += logit > floor ? 1 : 0;
     }
   }
+  found.resize(count);
+  return found;
+}
+
+float Distribution::kth_largest(std::size_t rank) const {
+  // One logit from each block gives a floor that nearly always has enough above it, and few more.
+  std::vector<float> sample(largest_of_block_.size());
+  for (std::size_t block = 0; block < sample.size(); ++block) {
+    sample[block] = logits_[block * kBlock];
+  }
+  const std::size_t expected_rank = rank / kBlock;
+  const float floor = take_kth_largest(std::move(sample), expected_rank + expected_rank / 4 + 10);
+  std::vector<float> candidates = logits_above(floor);
+  if (candidates.size() < rank) candidates = logits_above(-kInfinity);
   return take_kth_largest(std::move(candidates), rank);
 }
 

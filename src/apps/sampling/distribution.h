@@ -31,6 +31,7 @@ class Distribution {
  private:
   void find_largest();
   void keep_only_infinite();
+  std::vector<float> logits_above(float floor) const;
   float kth_largest(std::size_t rank) const;
 
   std::vector<float> logits_;

@@ -151,6 +151,10 @@ StateId Matcher::begin_value(const State& state, char byte) {
 }
 
 StateId Matcher::read_scalar(const State& state, char byte) {
+  // An enum may have thousands of numbers, which need not each be asked about a letter.
+  const bool suits_number =
+      std::string_view("0123456789.eE+-").find(byte) != std::string_view::npos;
+  if (state.phase == Phase::kInNumber && !suits_number) return kRefused;
   const std::string text = state.pending + byte;
   State longer = moved_to(state.phase, state, [&](const Candidate& scalar) {
     return could_begin_with(grammar_->rules[scalar.rule], text);

@@ -13,7 +13,8 @@ inline constexpr StateId kRefused = 0xFFFFFFFF;
 /// One rule that the innermost open value may still satisfy.
 struct Candidate {
   std::uint32_t rule = 0;
-  /// The characters of a string, the items of an array, or the properties that an object has passed.
+  /// The characters of a string, the items of an array, or the properties that an object has
+  /// passed.
   std::uint32_t count = 0;
   /// In the automaton of a string, or of an object's keys.
   std::uint32_t node = 0;

@@ -29,8 +29,8 @@ struct TokenTrie {
 /// Immutable, so threads may share it.
 class Vocabulary {
  public:
-  /// A special token has no bytes, and is never allowed unless it is an end token. Fails unless each
-  /// printable ASCII character is a token, since any JSON can be finished with those.
+  /// A special token has no bytes, and is never allowed unless it is an end token. Fails unless
+  /// each printable ASCII character is a token, since any JSON can be finished with those.
   Vocabulary(std::vector<std::string> bytes_of_tokens, std::vector<Token> end_tokens);
 
   std::size_t size() const { return bytes_.size(); }

@@ -1,5 +1,6 @@
 #include "apps/sampling/schema/compile.h"
 
+#include <set>
 #include <utility>
 
 #include "apps/sampling/schema/merge.h"
@@ -121,13 +122,13 @@ void index_keys(ObjectRule& object, const Grammar& grammar, Budget& budget) {
 }
 
 /// Follows required properties down to one that can have no value, as in `address.code`.
-std::string impossible_property(const Grammar& pruned, std::vector<std::vector<RuleId>> choices) {
+std::string impossible_property(const Grammar& pruned,
+                                const std::vector<std::vector<RuleId>>& choices) {
   std::string path;
   ChoiceId choice = pruned.root;
-  while (choices[choice].size() == 1) {
-    // Taking the rule out ends a cycle.
-    const RuleId rule = std::exchange(choices[choice], {}).front();
-    const auto* object = std::get_if<ObjectRule>(&pruned.rules[rule]);
+  std::set<RuleId> seen;
+  while (choices[choice].size() == 1 && seen.insert(choices[choice].front()).second) {
+    const auto* object = std::get_if<ObjectRule>(&pruned.rules[choices[choice].front()]);
     if (object == nullptr) break;
     const auto property = std::ranges::find_if(object->properties, [&](const auto& one) {
       return one.is_required && pruned.choices[one.value].empty();
@@ -145,10 +146,10 @@ Grammar compile_schema(const Document& document, Budget& budget) {
   const ChoiceId root = merger.choice_of({0});
   Grammar grammar = merger.finish();
   grammar.root = root;
-  std::vector<std::vector<RuleId>> all_choices = grammar.choices;
+  const std::vector<std::vector<RuleId>> all_choices = grammar.choices;
   grammar = without_unsatisfiable_rules(std::move(grammar));
   if (grammar.choices[root].empty()) {
-    const std::string property = impossible_property(grammar, std::move(all_choices));
+    const std::string property = impossible_property(grammar, all_choices);
     if (property.empty()) fail("nothing satisfies it");
     fail("nothing satisfies it: the required property {} can have no value", in_quotes(property));
   }

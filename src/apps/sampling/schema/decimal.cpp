@@ -49,14 +49,17 @@ Decimal Decimal::truncated(int fraction_digits) const {
   return without_outer_zeros({is_negative, digits.substr(0, kept), point});
 }
 
-int Decimal::fraction_digits() const { return std::max(static_cast<int>(digits.size()) - point, 0); }
+int Decimal::fraction_digits() const {
+  return std::max(static_cast<int>(digits.size()) - point, 0);
+}
 
 std::strong_ordering Decimal::operator<=>(const Decimal& other) const {
   if (is_negative != other.is_negative) return other.is_negative <=> is_negative;
   const auto magnitude = [](const Decimal& number) {
     return std::tuple(!number.digits.empty(), number.point, std::string_view(number.digits));
   };
-  return is_negative ? magnitude(other) <=> magnitude(*this) : magnitude(*this) <=> magnitude(other);
+  return is_negative ? magnitude(other) <=> magnitude(*this)
+                     : magnitude(*this) <=> magnitude(other);
 }
 
 }  // namespace dojo::sampling

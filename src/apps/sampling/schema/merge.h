@@ -14,7 +14,8 @@ namespace dojo::sampling {
 enum class Purpose {
   /// Every validator accepts what the grammar does.
   kGenerate,
-  /// If no rule of a choice can be satisfied, no validator accepts any value. So patterns and formats
+  /// If no rule of a choice can be satisfied, no validator accepts any value. So patterns and
+  /// formats
   /// are left out, and so are the parts of a value that are optional.
   kProveEmpty,
 };

@@ -110,8 +110,9 @@ bool NumberRule::could_begin_with(std::string_view text) const {
   if (text == "-") {
     // Where zero is the least, a minus sign could lead only to -0.
     if (interval_.least && !interval_.least->is_negative) return false;
-    return std::ranges::any_of(std::string_view("0123456789"),
-                               [&](char digit) { return could_begin_with(std::string{'-', digit}); });
+    return std::ranges::any_of(std::string_view("0123456789"), [&](char digit) {
+      return could_begin_with(std::string{'-', digit});
+    });
   }
   Parts parts(text);
   if (!parts.is_well_formed) return false;
@@ -157,7 +158,8 @@ bool NumberRule::accepts_exponent(const Parts& parts, std::string_view exponent)
   const Decimal magnitude = Decimal::of_digits(parts.whole, parts.fraction).shifted(places);
   if (std::abs(magnitude.point) > kLargestPoint) return false;
   if (!magnitudes(parts).contains(magnitude)) return false;
-  return magnitude.point <= kExactDigits || magnitudes(parts).contains(rounded_to_double(magnitude));
+  return magnitude.point <= kExactDigits ||
+         magnitudes(parts).contains(rounded_to_double(magnitude));
 }
 
 bool NumberRule::accepts(std::string_view text) const {

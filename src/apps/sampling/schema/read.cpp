@@ -13,9 +13,9 @@ namespace {
 
 bool is_annotation(const std::string& keyword) {
   static const std::set<std::string> annotations{
-      "$comment", "$schema",     "contentEncoding", "contentMediaType", "contentSchema",
-      "default",  "deprecated",  "description",     "discriminator",    "example",
-      "examples", "readOnly",    "title",           "writeOnly",
+      "$comment", "$schema",    "contentEncoding", "contentMediaType", "contentSchema",
+      "default",  "deprecated", "description",     "discriminator",    "example",
+      "examples", "readOnly",   "title",           "writeOnly",
   };
   return annotations.contains(keyword);
 }

@@ -49,7 +49,8 @@ Automaton product_of(const Automaton& left, const Automaton& right, Budget& budg
     node.is_accepting = left.nodes[one].is_accepting && right.nodes[other].is_accepting;
     for (const Edge& edge : left.nodes[one].edges) {
       for (const Edge& match : right.edges_within(other, edge.characters)) {
-        const auto [known, is_new] = node_of_pair.emplace(Pair{edge.target, match.target}, pairs.size());
+        const auto [known, is_new] =
+            node_of_pair.emplace(Pair{edge.target, match.target}, pairs.size());
         if (is_new) pairs.push_back(known->first);
         const CharacterRange common{std::max(edge.characters.first, match.characters.first),
                                     std::min(edge.characters.last, match.characters.last)};

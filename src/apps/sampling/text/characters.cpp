@@ -28,7 +28,8 @@ CharacterSet intersection_of(const CharacterSet& left, const CharacterSet& right
   auto one = left.begin();
   auto other = right.begin();
   while (one != left.end() && other != right.end()) {
-    const CharacterRange range{std::max(one->first, other->first), std::min(one->last, other->last)};
+    const CharacterRange range{std::max(one->first, other->first),
+                               std::min(one->last, other->last)};
     if (range.first <= range.last) common.push_back(range);
     ++(one->last < other->last ? one : other);
   }

@@ -54,8 +54,7 @@ std::map<std::string, StringFormat> known_formats() {
   const std::string domain = "(" + label + "\\.)+[A-Za-z]{2,24}";
   const std::string atom = "[A-Za-z0-9_%+'-]+";
   const std::string in_path = "([A-Za-z0-9._~!$&'()*+,;=:@/-]|%[0-9A-Fa-f]{2})";
-  const std::string path =
-      fmt::format("(/{0}*)?(\\?({0}|\\?)*)?(#({0}|\\?)*)?", in_path);
+  const std::string path = fmt::format("(/{0}*)?(\\?({0}|\\?)*)?(#({0}|\\?)*)?", in_path);
   return {
       {"date", {{date_pattern()}}},
       {"date-time", {{date_pattern() + "T" + time_pattern()}}},

@@ -2,7 +2,6 @@
 
 #include <utf8proc.h>
 
-
 namespace dojo::sampling {
 namespace {
 
@@ -27,7 +26,8 @@ CharacterSet of_categories(utf8proc_category_t first, utf8proc_category_t last) 
   constexpr char32_t kEndOfScripts = 0x40000;
   CharacterSet set;
   for (char32_t character = 0; character < kEndOfScripts; ++character) {
-    const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(character));
+    const utf8proc_category_t category =
+        utf8proc_category(static_cast<utf8proc_int32_t>(character));
     if (category < first || category > last) continue;
     if (set.empty() || set.back().last + 1 != character) set.push_back({character, character});
     set.back().last = character;

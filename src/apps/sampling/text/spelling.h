@@ -13,8 +13,8 @@ struct Spelling {
   bool is_whole = false;
 };
 
-/// `bytes` may stop short of the character's end. A surrogate needs its partner, and printable ASCII
-/// has no `\u` form, since that would only hide a key or a name from whoever reads it.
+/// `bytes` may stop short of the character's end. A surrogate needs its partner, and printable
+/// ASCII has no `\u` form, since that would only hide a key or a name from whoever reads it.
 Spelling read_spelling(std::string_view bytes);
 
 inline bool needs_escape(char32_t character) {
