@@ -18,6 +18,7 @@ dojo_tests(support dojo_support)
 dojo_tests(ir dojo_ir)
 dojo_tests(target dojo_target)
 dojo_tests(scaling dojo_scaling)
+dojo_tests(sampling dojo_sampling)
 dojo_tests(analysis dojo_notation)
 dojo_tests(interpreter dojo_interpreter dojo_notation)
 dojo_tests(notation dojo_notation dojo_interpreter)
@@ -72,6 +73,13 @@ if(DOJO_PYTHON)
                                            ${CMAKE_CURRENT_SOURCE_DIR}/checkpoint)
   set_tests_properties(checkpoint_formats PROPERTIES
                        ENVIRONMENT "${environment};CHECKPOINT_DRIVER=$<TARGET_FILE:checkpoint_driver>")
+  add_executable(sampling_driver sampling/driver/main.cpp)
+  target_link_libraries(sampling_driver PRIVATE dojo_sampling)
+  dojo_warnings(sampling_driver)
+  add_test(NAME sampling_references COMMAND ${Python_EXECUTABLE} -m pytest -q
+                                            ${CMAKE_CURRENT_SOURCE_DIR}/sampling)
+  set_tests_properties(sampling_references PROPERTIES
+                       ENVIRONMENT "${environment};SAMPLING_DRIVER=$<TARGET_FILE:sampling_driver>")
   set(sweeps "test_the_suite or test_contractions or test_open_sizes_run_on_the_stand_in")
   foreach(part cpus gpus runners)
     add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not (${sweeps})"
