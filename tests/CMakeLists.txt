@@ -47,6 +47,10 @@ add_executable(cluster_simulation EXCLUDE_FROM_ALL cluster/simulation/main.cpp)
 target_link_libraries(cluster_simulation PRIVATE dojo_cluster)
 dojo_warnings(cluster_simulation)
 
+add_executable(chat_driver chat/driver/main.cpp)
+target_link_libraries(chat_driver PRIVATE dojo_chat)
+dojo_warnings(chat_driver)
+
 set(cache DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 add_test(NAME package
@@ -64,6 +68,10 @@ if(DOJO_PYTHON)
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+  add_test(NAME chat_against_jinja COMMAND ${Python_EXECUTABLE} -m pytest -q
+                                           ${CMAKE_CURRENT_SOURCE_DIR}/chat)
+  set_tests_properties(chat_against_jinja PROPERTIES
+                       ENVIRONMENT "${environment};CHAT_DRIVER=$<TARGET_FILE:chat_driver>")
   set(sweeps "test_the_suite or test_contractions or test_open_sizes_run_on_the_stand_in")
   foreach(part cpus gpus runners)
     add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not (${sweeps})"

@@ -1,0 +1,11 @@
+// What may follow an `is`.
+#pragma once
+
+#include "apps/chat/jinja/values/arguments.h"
+
+namespace dojo::chat::jinja {
+
+/// Fails if there is none.
+const NamedBuiltin& test_named(std::string_view name);
+
+}  // namespace dojo::chat::jinja
