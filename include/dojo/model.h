@@ -26,8 +26,6 @@ class __attribute__((visibility("default"))) Model {
   std::vector<std::string> entries() const;
   /// The names of its `const` parameters.
   std::vector<std::string> weights() const;
-  /// Of one of those. Fails if a dimension is open.
-  std::vector<std::int64_t> shape_of(const std::string& weight) const;
 
   /// Gives a weight its value, or makes an input a weight. compile() reads the tensor's memory.
   Model bind(const std::string& name, const Tensor& tensor) const;
@@ -45,6 +43,8 @@ class __attribute__((visibility("default"))) Model {
   Kernel compile(const Options& options = {}) const;
 
  private:
+  friend struct ModelSource;
+
   struct State;
   explicit Model(State state);
 

@@ -55,6 +55,10 @@ struct Options {
   bool unchecked = false;
   /// `bf16` or `tf32`: matrix products may round their operands to that. By default they may not.
   std::string precision;
+  /// C of the caller's own, for the end of the library's header and of its source. It is compiled
+  /// with the rest, and is not checked.
+  std::string extra_header;
+  std::string extra_source;
 };
 
 }  // namespace dojo

@@ -3,6 +3,7 @@
 #include "cli/bench_model.h"
 #include "cli/jobs.h"
 #include "cli/json.h"
+#include "cli/language.h"
 #include "cli/report.h"
 #include "driver/build/plan_source.h"
 #include "support/text.h"
@@ -66,10 +67,11 @@ void print_kernels(const std::vector<BenchedKernel>& kernels) {
 }  // namespace
 
 void bench_command(const Invocation& invocation, const BenchFlags& flags) {
+  if (names_language_model(invocation))
+    return flags.by_layer ? bench_layers(invocation, flags) : bench_language_model(invocation);
   for (const std::string& file : invocation.files) {
-    const Source source = read_source(file);
-    if (is_model(source, source_options(invocation.options)))
-      return bench_layers(source, invocation, flags);
+    if (is_model(read_source(file), source_options(invocation.options)))
+      return bench_layers(invocation, flags);
   }
   std::vector<BenchedKernel> kernels;
   for (const Job& job : plan_jobs(invocation)) {

@@ -1,6 +1,7 @@
 #include "cli/bench_model.h"
 
 #include "cli/json.h"
+#include "cli/language.h"
 #include "cli/report.h"
 #include "support/text.h"
 
@@ -34,9 +35,10 @@ void print_layers(const Build& built, const ModelBenchmark& benchmark) {
 
 }  // namespace
 
-void bench_layers(const Source& source, const Invocation& invocation, const BenchFlags& flags) {
+void bench_layers(const Invocation& invocation, const BenchFlags& flags) {
   if (invocation.files.size() > 1) fail("a model is timed alone, not with other files");
-  const Build built = build_and_tell(source, build_options(invocation.options), flags.schedule);
+  const auto [source, options] = read_buildable(invocation, /*is_written=*/false);
+  const Build built = build_and_tell(source, options, flags.schedule);
   const ModelBenchmark benchmark = bench_model(built, invocation.options.seed, kSecondsOfTiming);
   if (executor_of(built.target).is_emulated) warn({kEmulatedTimes});
   if (invocation.json) {

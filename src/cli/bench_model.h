@@ -6,6 +6,6 @@
 namespace dojo::cli {
 
 /// `dojo bench` for a model: its time, layer by layer.
-void bench_layers(const Source& source, const Invocation& invocation, const BenchFlags& flags);
+void bench_layers(const Invocation& invocation, const BenchFlags& flags);
 
 }  // namespace dojo::cli

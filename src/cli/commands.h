@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "apps/language/settings.h"
+#include "apps/sampling/sampler.h"
 #include "apps/scaling/design.h"
 #include "apps/scaling/read/read.h"
 #include "apps/scaling/study.h"
@@ -29,6 +31,8 @@ struct Invocation {
   bool has_target = false;
   /// The path of each constant. main() reads them into `options`.
   std::map<std::string, std::string> constant_files;
+  /// Of a language model. Its options are those above.
+  language::Settings language;
 };
 
 /// A path or a number for each name.
@@ -55,8 +59,24 @@ void build_command(const Invocation& invocation, const BuildFlags& flags);
 struct BenchFlags {
   std::string schedule;
   bool skip_plain_loops = false;
+  /// Of a language model: time its layers, in place of its tokens.
+  bool by_layer = false;
 };
 void bench_command(const Invocation& invocation, const BenchFlags& flags);
+
+struct GenerateFlags {
+  std::optional<std::string> prompt;
+  /// A file of JSON Lines, and where those go with their texts.
+  std::string prompts;
+  std::string output;
+  std::optional<std::string> system;
+  bool is_raw = false;
+  std::int64_t most_tokens = 0;
+  sampling::Settings sampling;
+  std::vector<std::string> stops;
+  std::string schema_file;
+};
+void generate_command(const Invocation& invocation, const GenerateFlags& flags);
 
 struct TuneFlags {
   /// Empty if no library is to be written.

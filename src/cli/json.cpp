@@ -239,6 +239,24 @@ void print_model_json(const std::string& name, const std::string& text) {
   print_document({{"name", name}, {"program", text}});
 }
 
+void print_language_bench_json(const LanguageBenchmark& benchmark) {
+  Json document{{"name", benchmark.name},
+                {"threads", benchmark.threads},
+                {"weight_bytes", benchmark.weight_bytes},
+                {"bandwidth_bytes_per_second", benchmark.bandwidth},
+                {"peak_operations_per_second", benchmark.peak}};
+  for (const language::Speed& speed : benchmark.speeds) {
+    document[speed.workload.name] = {{"sequences", speed.workload.sequences},
+                                     {"tokens", speed.workload.tokens},
+                                     {"depth", speed.workload.depth},
+                                     {"tokens_per_second", speed.tokens_per_second},
+                                     {"rounds", speed.rounds},
+                                     {"bytes_per_token", speed.bytes_per_token},
+                                     {"operations_per_token", speed.operations_per_token}};
+  }
+  print_document(document);
+}
+
 void print_error_json(const std::string& message) { print_document({{"error", message}}); }
 
 void print_script_json(const std::string& script) { print_document({{"script", script}}); }

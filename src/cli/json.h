@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/language/speed.h"
 #include "cli/commands.h"
 #include "driver/bench/bench.h"
 #include "driver/bench/model_bench.h"
@@ -22,6 +23,18 @@
 #include "tune/store/archive.h"
 
 namespace dojo::cli {
+
+/// What `dojo bench` finds of a language model.
+struct LanguageBenchmark {
+  std::string name;
+  int threads = 1;
+  std::size_t weight_bytes = 0;
+  std::vector<language::Speed> speeds;
+  /// Bytes a second, for as many as the weights; and operations a second, in f32.
+  double bandwidth = 0;
+  double peak = 0;
+};
+void print_language_bench_json(const LanguageBenchmark& benchmark);
 
 /// One row of `dojo bench`.
 struct BenchedKernel {

@@ -5,6 +5,7 @@
 #include "cli/report.h"
 #include "core/target/file.h"
 #include "driver/build/pipeline.h"
+#include "support/cores.h"
 
 namespace dojo::cli {
 namespace {

@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/language.h"
 #include "cli/report.h"
 #include "driver/build/library_files.h"
 #include "driver/build/plan_source.h"
@@ -106,9 +107,8 @@ void tell_of_ranks(std::vector<cluster::RankAccount> ranks) {
   }
 }
 
-Source source_to_tune(const Invocation& invocation, const TuneFlags& flags,
-                      const BuildOptions& options) {
-  Source source = read_source(invocation.files.front());
+Source ready_to_tune(Source source, const BuildOptions& options, const Invocation& invocation,
+                     const TuneFlags& flags) {
   // A place that cannot be written should not come to light only after the search.
   if (!is_model(source, options)) read_kernel(source, options);
   if (flags.directory.empty()) return source;
@@ -134,6 +134,8 @@ void conclude(const cluster::JointTuning& joint, const Invocation& invocation,
 /// Only the first rank need have the files.
 void tune_among_ranks(const Invocation& invocation, const TuneFlags& flags,
                       const SearchOptions& searching) {
+  if (names_language_model(invocation))
+    fail("a language model is tuned in one process, not among ranks");
   Options options = invocation.options;
   options.budget = searching.budget;
   cluster::World world;
@@ -149,7 +151,8 @@ void tune_among_ranks(const Invocation& invocation, const TuneFlags& flags,
   std::vector<Array> constants;
   const auto prepare = [&] {
     constants = read_constants(invocation, options);
-    return source_to_tune(invocation, flags, build_options(options));
+    return ready_to_tune(read_source(invocation.files.front()), build_options(options), invocation,
+                         flags);
   };
   const cluster::JointTuning joint = cluster::lead(world, options, order, prepare, is_interrupted);
   tell_of_ranks(joint.ranks);
@@ -195,8 +198,8 @@ Tuning search_and_tell(const Source& source, const BuildOptions& options,
 void tune_command(const Invocation& invocation, const TuneFlags& flags) {
   const SearchOptions searching = with_a_budget(search_options(invocation.options));
   if (cluster::is_launched_among_ranks()) return tune_among_ranks(invocation, flags, searching);
-  const BuildOptions options = build_options(invocation.options);
-  const Source source = source_to_tune(invocation, flags, options);
+  const auto [given, options] = read_buildable(invocation, !flags.directory.empty());
+  const Source source = ready_to_tune(given, options, invocation, flags);
   conclude({search_and_tell(source, options, searching)}, invocation, flags, searching);
 }
 

@@ -69,7 +69,9 @@ class Drawer:
 
     def simple(self, in_loop):
         if in_loop and self.random.random() < 0.3:
-            return "loop." + self.pick("index first last length revindex0 previtem nextitem".split())
+            return "loop." + self.pick(
+                "index first last length revindex0 previtem nextitem".split()
+            )
         return self.pick(["x", "y", "n", "ns.a", "not x", "x == 1", "ns.a ~ 1", "1", "0"])
 
     def block(self, depth, in_loop=False):

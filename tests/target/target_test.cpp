@@ -8,6 +8,7 @@
 
 #include "core/target/host.h"
 #include "dojo/error.h"
+#include "support/cores.h"
 
 namespace dojo {
 namespace {

@@ -39,6 +39,15 @@ void require_sensible(const Settings& settings, const Architecture& architecture
     fail("a group must be a multiple of 8 up to {}, and is {}", kLargestGroup, settings.group);
 }
 
+std::int64_t count_layer_weights(const NamedTensors& tensors) {
+  std::int64_t count = 0;
+  for (const auto& [name, tensor] : tensors) {
+    if (tensor.layer && tensor.info.shape.size() == 2)
+      count += tensor.info.shape[0] * tensor.info.shape[1];
+  }
+  return count;
+}
+
 Tensor list_of(const std::vector<std::int64_t>& numbers) {
   return {numbers.data(), {std::ssize(numbers)}};
 }
@@ -59,8 +68,13 @@ Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings&
   } else {
     options.typical.insert({{"N", kChunkRows}, {"R", 1}, {"SLOTS", 1}, {"PAGES", kUsualPages}});
   }
-  return {architecture, model.bind(weights_for(model, architecture, checkpoint, settings)), options,
-          cache_type, settings.context > 0 ? settings.context : architecture.context};
+  const auto tensors = tensors_for(model.weights(), architecture, checkpoint);
+  return {.architecture = architecture,
+          .model = model.bind(weights_for(tensors, architecture, checkpoint, settings)),
+          .options = options,
+          .cache_type = cache_type,
+          .context = settings.context > 0 ? settings.context : architecture.context,
+          .layer_weights = count_layer_weights(tensors)};
 }
 
 void Rows::add(std::span<const Token> more, std::int64_t slot, std::int64_t first_position) {
@@ -73,6 +87,14 @@ void Rows::add(std::span<const Token> more, std::int64_t slot, std::int64_t firs
 
 Network::Network(Blueprint blueprint)
     : blueprint_(std::move(blueprint)), kernel_(blueprint_.model.compile(blueprint_.options)) {}
+
+double Network::operations_per_token(std::int64_t seen, std::int64_t per_logits) const {
+  const Architecture& model = architecture();
+  const std::int64_t group = model.sizes.contains("GROUP") ? model.sizes.at("GROUP") : 1;
+  const std::int64_t attention = 2 * model.layers() * model.cache_heads() * group * model.head_size;
+  const std::int64_t logits = model.vocabulary() * model.width / per_logits;
+  return 2 * static_cast<double>(blueprint_.layer_weights + (attention * seen) + logits);
+}
 
 Cache Network::new_cache(std::int64_t slots, std::int64_t length) const {
   return {architecture(), blueprint_.cache_type, slots, length};

@@ -24,6 +24,8 @@ struct Blueprint {
   Options options;
   Type cache_type = Type::F32;
   std::int64_t context = 0;
+  /// The elements of the layers' weights.
+  std::int64_t layer_weights = 0;
 };
 
 Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings);
@@ -47,6 +49,10 @@ class Network {
   const Architecture& architecture() const { return blueprint_.architecture; }
   std::int64_t context() const { return blueprint_.context; }
   const Kernel& kernel() const { return kernel_; }
+
+  /// Multiplications and additions, where a token sees `seen` others and one in `per_logits` gets
+  /// logits.
+  double operations_per_token(std::int64_t seen, std::int64_t per_logits) const;
 
   Cache new_cache(std::int64_t slots, std::int64_t length) const;
   /// The cache must hold each row's earlier positions, unless they are among the rows. It writes

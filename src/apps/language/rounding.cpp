@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 
+#include "support/cores.h"
 #include "support/error.h"
 #include "support/half.h"
 #include "support/mapping.h"
 #include "support/parallel.h"
-#include "support/process.h"
 
 namespace dojo::language {
 namespace {

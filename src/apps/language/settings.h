@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -19,10 +20,12 @@ struct Settings {
   /// The most tokens of one sequence. 0 means the model's own limit.
   std::int64_t context = 0;
   Options options;
+  /// Called before the first weight is read, and so only if the cache lacks the library.
+  std::function<void()> on_first_read;
 };
 
-/// From `int8` or `int4`, and from `f16` or `f32`. They fail on anything else.
-Type weights_named(const std::string& name);
-Type cache_named(const std::string& name);
+/// From `int8` or `int4`, and from `f16` or `f32`.
+std::optional<Type> weights_named(const std::string& name);
+std::optional<Type> cache_named(const std::string& name);
 
 }  // namespace dojo::language

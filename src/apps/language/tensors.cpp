@@ -67,10 +67,9 @@ NamedTensor tensor_for(std::string weight, const Architecture& architecture,
 
 }  // namespace
 
-std::map<std::string, NamedTensor> tensors_for(const std::vector<std::string>& weights,
-                                               const Architecture& architecture,
-                                               const checkpoint::Checkpoint& checkpoint) {
-  std::map<std::string, NamedTensor> tensors;
+NamedTensors tensors_for(const std::vector<std::string>& weights, const Architecture& architecture,
+                         const checkpoint::Checkpoint& checkpoint) {
+  NamedTensors tensors;
   std::set<std::string> used;
   for (const std::string& weight : weights) {
     if (weight == "epsilon" || weight == "frequencies") continue;

@@ -24,11 +24,13 @@ struct NamedTensor {
   bool is_vocabulary = false;
 };
 
-/// By the names of the weights. Fails if one is missing, or if the checkpoint has a tensor that the
+/// By the names of the weights.
+using NamedTensors = std::map<std::string, NamedTensor>;
+
+/// Fails if one is missing, or if the checkpoint has a tensor that the
 /// architecture should not leave out.
-std::map<std::string, NamedTensor> tensors_for(const std::vector<std::string>& weights,
-                                               const Architecture& architecture,
-                                               const checkpoint::Checkpoint& checkpoint);
+NamedTensors tensors_for(const std::vector<std::string>& weights, const Architecture& architecture,
+                         const checkpoint::Checkpoint& checkpoint);
 
 /// What the settings have it rounded to. Nothing if it stays as it is.
 std::optional<GroupFormat> rounding_of(const NamedTensor& tensor, const Settings& settings);

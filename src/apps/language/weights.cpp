@@ -1,8 +1,9 @@
 #include "apps/language/weights.h"
 
 #include <cstring>
+#include <mutex>
+#include <utility>
 
-#include "apps/language/tensors.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/mapping.h"
@@ -65,14 +66,25 @@ StoredWeight rounded(const NamedTensor& tensor, const checkpoint::Checkpoint& ch
   return weight;
 }
 
+void announce_first_read(std::map<std::string, StoredWeight>& weights,
+                         const std::function<void()>& announce) {
+  const auto once = std::make_shared<std::once_flag>();
+  for (auto& [name, weight] : weights) {
+    weight.read = [once, announce, read = weight.read] {
+      std::call_once(*once, announce);
+      return read();
+    };
+  }
+}
+
 }  // namespace
 
-std::map<std::string, StoredWeight> weights_for(const Model& model,
+std::map<std::string, StoredWeight> weights_for(const NamedTensors& tensors,
                                                 const Architecture& architecture,
                                                 const checkpoint::Checkpoint& checkpoint,
                                                 const Settings& settings) {
   std::map<std::string, StoredWeight> weights;
-  for (const auto& [name, tensor] : tensors_for(model.weights(), architecture, checkpoint)) {
+  for (const auto& [name, tensor] : tensors) {
     const std::optional<GroupFormat> format = rounding_of(tensor, settings);
     weights[name] = format ? rounded(tensor, checkpoint, *format) : as_stored(tensor, checkpoint);
   }
@@ -80,6 +92,7 @@ std::map<std::string, StoredWeight> weights_for(const Model& model,
   const std::vector<float>& frequencies = architecture.frequencies;
   if (!frequencies.empty())
     weights["frequencies"] = from_settings(frequencies, {std::ssize(frequencies)});
+  if (settings.on_first_read) announce_first_read(weights, settings.on_first_read);
   return weights;
 }
 

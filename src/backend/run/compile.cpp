@@ -6,6 +6,7 @@
 #include "backend/run/harness.h"
 #include "backend/run/staged.h"
 #include "run_c.h"
+#include "support/cores.h"
 #include "support/files.h"
 #include "support/parallel.h"
 #include "support/process.h"

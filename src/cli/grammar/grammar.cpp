@@ -35,6 +35,11 @@ Grammar::Grammar() {
                            "deploy", "scale", "play", "explain"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
+  for (const char* name : {"build", "tune", "bench"}) {
+    CLI::App& command = *app.get_subcommand(name);
+    command.get_option("FILE")->description("A .dojo or .onnx file, or a language model");
+    add_language_flags(command, invocation);
+  }
   add_examples(app);
 }
 
@@ -86,6 +91,7 @@ void Grammar::add_bench_command() {
       add_command("bench", "Time kernels against their plain loops and the machine's limit",
                   flags.command, /*takes_many_files=*/true);
   bench.add_flag("--no-plain", flags->skip_plain_loops, "Do not time the plain loops");
+  bench.add_flag("--layers", flags->by_layer, "Time a language model's layers, and not its tokens");
   add_schedule(bench, flags->schedule, "Play these moves, in place of the best known");
   add_model_flags(bench, invocation);
 }

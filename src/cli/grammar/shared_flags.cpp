@@ -91,6 +91,25 @@ void add_model_flags(CLI::App& command, Invocation& invocation) {
                    "Put the weights in the library itself");
 }
 
+void add_language_flags(CLI::App& command, Invocation& invocation) {
+  language::Settings& settings = invocation.language;
+  add_converted(command, "--weights", "int8 or int4", settings.weights, language::weights_named)
+      ->description("Round a language model's matrices to this")
+      ->type_name("int8|int4");
+  add_group_flag(command, invocation);
+  add_converted(command, "--cache", "f16 or f32", settings.cache, language::cache_named)
+      ->description("The type of its keys and values; by default f16 if it is quantised")
+      ->type_name("f16|f32");
+  add_number(command, "--context", settings.context, std::int64_t{1})
+      ->description("The most tokens of a sequence; by default all that the model allows");
+}
+
+void add_group_flag(CLI::App& command, Invocation& invocation) {
+  add_number(command, "--group", invocation.language.group, std::int64_t{8})
+      ->description(
+          "How many of its weights share a scale; by default 64 for int8 and 32 for int4");
+}
+
 CLI::Option* add_directory(CLI::App& command, std::string& directory) {
   return command.add_option("-o", directory, "Where to write the library")->type_name("DIR");
 }

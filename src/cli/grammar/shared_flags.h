@@ -18,6 +18,8 @@ void add_target_flag(CLI::App& command, Invocation& invocation, const std::strin
 void add_common_flags(CLI::App& command, Invocation& invocation);
 void add_shape_flag(CLI::App& command, Options& options);
 void add_model_flags(CLI::App& command, Invocation& invocation);
+void add_language_flags(CLI::App& command, Invocation& invocation);
+void add_group_flag(CLI::App& command, Invocation& invocation);
 CLI::Option* add_directory(CLI::App& command, std::string& directory);
 void add_schedule(CLI::App& command, std::string& schedule, const std::string& purpose);
 void add_budget(CLI::App& command, Invocation& invocation, const std::string& purpose);

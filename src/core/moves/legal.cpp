@@ -6,6 +6,7 @@
 
 #include "core/moves/kinds.h"
 #include "core/target/target.h"
+#include "support/cores.h"
 #include "support/parallel.h"
 
 namespace dojo {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 
 #include "core/target/target.h"
@@ -23,10 +22,5 @@ int host_scalable_vector_bytes();
 
 /// The size of the first core's data cache at `level`, from 1 to 3.
 std::optional<std::int64_t> host_cache_bytes(int level);
-
-/// The tightest CPU quota, in cores rounded up, on the control groups that `membership` lists (in
-/// the format of /proc/self/cgroup) or on their ancestors under `mount`.
-std::optional<int> core_quota(const std::filesystem::path& membership,
-                              const std::filesystem::path& mount);
 
 }  // namespace dojo

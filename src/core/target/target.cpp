@@ -6,6 +6,7 @@
 #include "core/target/built_in.h"
 #include "core/target/file.h"
 #include "core/target/host.h"
+#include "support/cores.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -77,7 +77,4 @@ bool is_foreign(const Target& target);
 /// Whether this processor has the target's instructions. Never so of a GPU.
 bool runs_on_host(const Target& target);
 
-/// The cores that this process may use, given its affinity and its control group's quota.
-int usable_cores();
-
 }  // namespace dojo

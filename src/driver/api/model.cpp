@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/gradient.h"
+#include "driver/api/model_source.h"
 #include "driver/build/read_model.h"
 #include "driver/build/show.h"
 #include "driver/call/callable.h"
@@ -93,12 +94,6 @@ std::vector<std::string> Model::weights() const {
   return {names.begin(), names.end()};
 }
 
-std::vector<std::int64_t> Model::shape_of(const std::string& weight) const {
-  const auto shape = graph::fixed_shape(weight_named(state_->definition, weight).shape);
-  if (!shape) fail("the shape of {} is open; fix its sizes", in_quotes(weight));
-  return *shape;
-}
-
 Model Model::bind(const std::string& name, const Tensor& tensor) const {
   State state = *state_;
   if (!bind_weight(state, name, tensor))
@@ -141,13 +136,17 @@ Model Model::gradient(const std::vector<std::string>& wrt, bool returns_value,
 }
 
 Kernel Model::compile(const Options& options) const {
-  BuildOptions bound = build_options(options);
-  bound.stored_weights = state_->stored;
-  for (const auto& [name, weight] : state_->weights) {
-    bound.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
-  }
+  const ModelSource model(*this, options);
   return Kernel(std::make_shared<const Callable>(
-      tune_and_build({text(), "<model>"}, bound, search_options(options))));
+      tune_and_build(model.source, model.options, search_options(options))));
+}
+
+ModelSource::ModelSource(const Model& model, const Options& given)
+    : source{model.text(), "<model>"}, options(build_options(given)) {
+  options.stored_weights = model.state_->stored;
+  for (const auto& [name, weight] : model.state_->weights) {
+    options.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
+  }
 }
 
 }  // namespace dojo

@@ -13,6 +13,7 @@
 #include "core/moves/move.h"
 #include "driver/bench/rate_log.h"
 #include "driver/build/cache.h"
+#include "support/cores.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "support/version.h"

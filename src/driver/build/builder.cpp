@@ -11,6 +11,7 @@
 #include "driver/build/scheduled_plan.h"
 #include "driver/build/whole_check.h"
 #include "frontend/notation/schedule_file.h"
+#include "support/hash.h"
 #include "support/text.h"
 #include "support/version.h"
 
@@ -147,6 +148,7 @@ class Builder {
         key.end(),
         {source_fingerprint(), summary_.structure, built_.name, std::to_string(options_.seed),
          built_.model && built_.model->embeds ? "embeds " + built_.source_hash : ""});
+    key.push_back(content_hash(encode_record({options_.extra_header, options_.extra_source})));
     // How far rounding moves the outputs is kept with the library, and depends on the weights.
     if (options_.precision == Precision::Bf16) key.push_back(built_.source_hash);
     for (const KernelJob& job : jobs_) {
@@ -244,10 +246,17 @@ class Builder {
     failed_.clear();
     built_.artifacts.c = built_.model ? emit_steps() : emit_kernel();
     built_.artifacts.c.source += description_in_c(built_);
+    add_extra_c(built_.artifacts.c);
     describe_schedules();
     return compile_and_check(built_, [&](const CheckSite& site, std::size_t variant) {
       return check_variant(site, variant);
     });
+  }
+
+  void add_extra_c(CSource& c) const {
+    c.header += options_.extra_header;
+    if (options_.extra_source.empty()) return;
+    c.source += fmt::format("\n#ifndef DOJO_PART\n{}#endif\n", options_.extra_source);
   }
 
   CSource emit_kernel() {

@@ -52,8 +52,8 @@ Targets targets_of(const Options& options) {
 }
 
 BuildOptions build_options(const Options& options) {
-  return {source_options(options), targets_of(options), options.name, options.seed,
-          options.embed_weights,   options.unchecked};
+  return {source_options(options), targets_of(options), options.name,         options.seed,
+          options.embed_weights,   options.unchecked,   options.extra_header, options.extra_source};
 }
 
 SearchOptions search_options(const Options& options) {

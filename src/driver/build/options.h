@@ -44,6 +44,8 @@ struct BuildOptions : SourceOptions {
   std::uint64_t seed = 0;
   bool embed_weights = false;
   bool unchecked = false;
+  std::string extra_header;
+  std::string extra_source;
 
   /// The same for one of the targets.
   BuildOptions for_target(const Target& target) const;

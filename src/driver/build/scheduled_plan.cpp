@@ -5,6 +5,7 @@
 #include "backend/run/check/failure.h"
 #include "driver/build/host_code.h"
 #include "driver/build/pipeline.h"
+#include "support/cores.h"
 #include "support/parallel.h"
 #include "support/text.h"
 

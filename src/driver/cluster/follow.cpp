@@ -10,6 +10,7 @@
 #include "driver/tune/tune.h"
 #include "driver/tune/workload.h"
 #include "frontend/notation/read.h"
+#include "support/cores.h"
 #include "support/version.h"
 
 namespace dojo::cluster {

@@ -1,6 +1,7 @@
 #include "tune/search/candidate_compiler.h"
 
 #include "backend/run/timing.h"
+#include "support/cores.h"
 
 namespace dojo::search {
 

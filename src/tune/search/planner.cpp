@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/ir/fingerprint.h"
+#include "support/cores.h"
 #include "tune/cost/cost.h"
 #include "tune/expert/expert.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "support/cores.h"
 #include "tune/search/candidate_timer.h"
 #include "tune/search/standings.h"
 #include "tune/search/warm_start.h"

@@ -1,0 +1,30 @@
+// Language models, for the commands that take one in place of a file.
+#pragma once
+
+#include "apps/language/network.h"
+#include "cli/commands.h"
+#include "driver/build/source.h"
+
+namespace dojo::cli {
+
+/// Whether the command's file is one. If not, it fails on any flag that only those take.
+bool names_language_model(const Invocation& invocation);
+
+/// Tells of any download on standard error.
+checkpoint::Checkpoint open_checkpoint(const Invocation& invocation);
+/// Says so on standard error before a first build, and gives the library's warnings there.
+language::Network compile_and_tell(const checkpoint::Checkpoint& checkpoint,
+                                   const Invocation& invocation);
+
+/// What a command builds: the file's source, or a language model's.
+struct Buildable {
+  Source source;
+  BuildOptions options;
+};
+
+/// If it is to be written out, a language model's library has its tokenizer and chat too.
+Buildable read_buildable(const Invocation& invocation, bool is_written);
+
+void bench_language_model(const Invocation& invocation);
+
+}  // namespace dojo::cli
