@@ -86,6 +86,10 @@ def test_sentence_piece_merges_by_score(driver):
     assert translated.round_trip("abc  cabé") == "abc  cabé"
     path = write_vocabulary("llama", tokens, scores=scores, add_space_prefix=False)
     assert Translated(driver, path).pieces("abc") == "<s> a bc"
+    assert translated.pieces("a</s>a") == "<s> ▁a </s> ▁a"
+    scheme = {"metaspace.prepend_scheme": "first", "clean_spaces": False}
+    path = write_vocabulary("llama", tokens, scores=scores, **scheme)
+    assert Translated(driver, path).pieces("a</s>a") == "<s> ▁a </s> a"
 
 
 def test_word_piece_is_cased_if_it_has_capitals(driver):

@@ -4,6 +4,7 @@
 #include "apps/checkpoint/folder/folder.h"
 #include "apps/checkpoint/gguf/gguf.h"
 #include "apps/checkpoint/grouped.h"
+#include "apps/checkpoint/hub/hub.h"
 #include "apps/checkpoint/input.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -25,8 +26,16 @@ Contents read_path(const fs::path& path) {
   return contents;
 }
 
-Contents read_model(const std::string& model, const Progress& /*progress*/) {
-  return read_path(model);
+Contents read_model(const std::string& model, const Progress& progress) {
+  if (is_present(model)) return read_path(model);
+  const std::optional<hub::Name> name = hub::parse_name(model);
+  if (!name) {
+    fail(
+        "{} does not exist, and is not a name on the hub, which is "
+        "owner/name[/file.gguf][@revision]",
+        in_quotes(model));
+  }
+  return read_path(hub::locate(*name, progress));
 }
 
 const Loader& loader_of(const Contents& contents, const std::string& name) {
@@ -41,7 +50,8 @@ const Loader& loader_of(const Contents& contents, const std::string& name) {
 
 bool Checkpoint::names_one(const std::string& model) {
   if (model.empty()) return false;
-  return model.ends_with(".gguf") || is_present(fs::path(model) / "config.json");
+  if (model.ends_with(".gguf") || is_present(fs::path(model) / "config.json")) return true;
+  return !is_present(model) && hub::parse_name(model).has_value();
 }
 
 Checkpoint Checkpoint::open(const std::string& model, const Progress& progress) {

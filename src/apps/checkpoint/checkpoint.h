@@ -45,6 +45,9 @@ struct TensorInfo {
 using Progress =
     std::function<void(const std::string& file, std::int64_t done, std::int64_t total)>;
 
+/// Prints it for files of a megabyte or more, unless HF_HUB_DISABLE_PROGRESS_BARS is set.
+Progress progress_on_stderr();
+
 struct Contents;
 
 /// Copies share the mapped files, and any thread may use them.

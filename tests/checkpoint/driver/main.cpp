@@ -60,7 +60,7 @@ Json describe(const Checkpoint& checkpoint) {
 }
 
 Json answer_to(const JsonField& request) {
-  const Checkpoint checkpoint = Checkpoint::open(request["model"].text());
+  const Checkpoint checkpoint = Checkpoint::open(request["model"].text(), progress_on_stderr());
   Json answer = describe(checkpoint);
   if (request.has("tokenizer")) answer["tokenizer"] = checkpoint.tokenizer();
   if (request.has("dump")) dump(checkpoint, request["dump"].text());

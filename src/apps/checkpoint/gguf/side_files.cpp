@@ -6,9 +6,10 @@
 namespace dojo::checkpoint::gguf {
 namespace {
 
-std::string tokenizer_config(const Vocabulary& vocabulary) {
+std::string tokenizer_config(const Metadata& metadata, const Vocabulary& vocabulary) {
+  const bool cleans_spaces = metadata.flag("tokenizer.ggml.clean_spaces").value_or(false);
   Json config = {{"tokenizer_class", "PreTrainedTokenizerFast"},
-                 {"clean_up_tokenization_spaces", false}};
+                 {"clean_up_tokenization_spaces", cleans_spaces}};
   for (const auto& [role, token] : vocabulary.roles) {
     config[role] = vocabulary.tokens[token];
   }
@@ -57,7 +58,7 @@ std::optional<std::string> SideFiles::make(const std::string& name) const {
   const auto& vocabulary = vocabulary_.get([this] { return read_vocabulary(metadata_); });
   if (!vocabulary) return std::nullopt;
   if (name == "tokenizer.json") return tokenizer_json(metadata_, *vocabulary);
-  if (name == "tokenizer_config.json") return tokenizer_config(*vocabulary);
+  if (name == "tokenizer_config.json") return tokenizer_config(metadata_, *vocabulary);
   return generation_config(metadata_, *vocabulary);
 }
 

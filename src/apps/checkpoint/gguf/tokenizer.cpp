@@ -9,6 +9,8 @@
 namespace dojo::checkpoint::gguf {
 namespace {
 
+constexpr const char* kPrependScheme = "tokenizer.ggml.metaspace.prepend_scheme";
+
 /// The parts of tokenizer.json. Its long lists are written straight to text, which is far quicker.
 struct Pipeline {
   Json normalizer;
@@ -128,9 +130,18 @@ Pipeline sentence_piece_pipeline(const Metadata& metadata, const Vocabulary& voc
       {"type": "Replace", "pattern": {"String": "\u2581"}, "content": " "},
       {"type": "ByteFallback"}, {"type": "Fuse"},
       {"type": "Strip", "content": " ", "start": 1, "stop": 0}]})");
-  if (!option(metadata, "add_space_prefix", true)) {
+  const std::optional<std::string> scheme = metadata.text(kPrependScheme);
+  if (scheme == "never" || (!scheme && !option(metadata, "add_space_prefix", true))) {
     pipeline.normalizer["normalizers"].erase(0);
     pipeline.decoder["decoders"].erase(3);
+  } else if (scheme == "first" || scheme == "always") {
+    pipeline.normalizer = nullptr;
+    pipeline.pre_tokenizer = {{"type", "Metaspace"},
+                              {"replacement", "\u2581"},
+                              {"prepend_scheme", *scheme},
+                              {"split", false}};
+  } else if (scheme) {
+    fail("{} = {} is not supported", kPrependScheme, in_quotes(*scheme));
   }
   pipeline.model = bpe_model();
   pipeline.model["byte_fallback"] = true;
@@ -170,7 +181,7 @@ void refuse_unknown_options(const Metadata& metadata) {
   const std::vector<std::string> known = words_of(
       "model pre tokens token_type token_type_count scores merges add_bos_token add_eos_token "
       "add_sep_token add_space_prefix remove_extra_whitespaces normalizer.nfc "
-      "normalizer.lowercase normalizer.strip_accents");
+      "normalizer.lowercase normalizer.strip_accents clean_spaces metaspace.prepend_scheme");
   for (const std::string& key : metadata.keys_starting(kPrefix)) {
     if (!key.ends_with("_token_id") && std::ranges::count(known, key.substr(kPrefix.size())) == 0) {
       fail("the setting {} is not supported", in_quotes(key));
@@ -186,6 +197,8 @@ Pipeline pipeline_of(const Metadata& metadata, const Vocabulary& vocabulary) {
          in_quotes(model));
   }
   refuse_unknown_options(metadata);
+  if (model != "llama" && metadata.has(kPrependScheme))
+    fail("{} is not supported here", kPrependScheme);
   if (model == "bert") return word_piece_pipeline(metadata, vocabulary);
   refuse_option(metadata, "normalizer.lowercase");
   refuse_option(metadata, "normalizer.strip_accents");
