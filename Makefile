@@ -91,13 +91,19 @@ test-packages: deps test-wheel deb
 fuzz: deps
 	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
-	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer
+	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer \
+	  gguf_fuzzer safetensors_fuzzer
 	mkdir -p build-fuzz/corpus
 	build-fuzz/tests/fuzz/notation_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/corpus tests/fuzz/seeds bench/suite bench/wider
 	PYTHONPATH=bench .venv/bin/python -m conformance.seeds build-fuzz/models
 	build-fuzz/tests/fuzz/onnx_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/models
+	.venv/bin/python tests/checkpoint/seeds.py build-fuzz
+	for format in gguf safetensors; do \
+	  build-fuzz/tests/fuzz/$${format}_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=60 \
+	    -artifact_prefix=build-fuzz/ build-fuzz/$$format || exit; \
+	done
 
 demo: command
 	@scripts/demo.sh

@@ -7,3 +7,5 @@ endfunction()
 
 dojo_fuzzer(notation dojo_notation)
 dojo_fuzzer(onnx dojo_onnx dojo_notation)
+dojo_fuzzer(gguf dojo_checkpoint)
+dojo_fuzzer(safetensors dojo_checkpoint)

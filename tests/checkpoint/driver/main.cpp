@@ -2,10 +2,12 @@
 //   model      what to open
 //   dump       a folder that gets NAME.values, and NAME.codes, .scales and .offsets, as .npy files
 //   tokenizer  whether to answer with tokenizer.json's text
+//   write      a folder to write it to; `force` forces that
+//   replace    for `write`, a folder of NAME.codes and .scales, and `bits` says how wide codes are
 #include <iostream>
 #include <iterator>
 
-#include "apps/checkpoint/checkpoint.h"
+#include "apps/checkpoint/write.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/npy.h"
@@ -59,11 +61,26 @@ Json describe(const Checkpoint& checkpoint) {
   return answer;
 }
 
+std::optional<GroupedMatrix> replacement_for(const std::string& name, const JsonField& request) {
+  if (!request.has("replace")) return std::nullopt;
+  const std::string stem = fs::path(request["replace"].text()) / name;
+  if (!fs::exists(stem + ".codes.npy")) return std::nullopt;
+  const Type type = request["bits"].whole_number(4) == 4 ? Type::I4 : Type::I8;
+  return GroupedMatrix{read_npy(stem + ".codes.npy").repacked(type),
+                       read_npy(stem + ".scales.npy")};
+}
+
 Json answer_to(const JsonField& request) {
   const Checkpoint checkpoint = Checkpoint::open(request["model"].text(), progress_on_stderr());
   Json answer = describe(checkpoint);
   if (request.has("tokenizer")) answer["tokenizer"] = checkpoint.tokenizer();
   if (request.has("dump")) dump(checkpoint, request["dump"].text());
+  if (request.has("write")) {
+    const auto replacement = [&](const std::string& name) {
+      return replacement_for(name, request);
+    };
+    write_folder(checkpoint, request["write"].text(), replacement, request.has("force"));
+  }
   return answer;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "apps/checkpoint/document.h"
-#include "apps/checkpoint/folder/shards.h"
+#include "apps/checkpoint/folder/compressed.h"
 #include "apps/checkpoint/input.h"
 #include "support/mapping.h"
 #include "support/text.h"
@@ -49,9 +49,8 @@ Json read_config(const fs::path& folder) {
   if (!is_present(path)) fail("{} has no config.json, so it is not a checkpoint", folder.string());
   Json config = read_object(path, kLargestConfig);
   within(path, [&] {
-    const JsonField root(config, "");
-    check_model_type(root["model_type"].text());
-    if (given(root, "quantization_config")) fail("quantization_config is not supported");
+    check_model_type(JsonField(config, "")["model_type"].text());
+    read_schemes(config);
   });
   return config;
 }
@@ -60,6 +59,11 @@ Contents read_folder(const fs::path& folder) {
   Json config = read_config(folder);
   Weights weights = map_weights(folder);
   Contents contents{.name = name_of_folder(folder), .path = folder, .stamps = weights.stamps};
+  within(folder, [&] { take_quantised(read_schemes(config), weights.tensors, contents); });
+  config.erase("quantization_config");
+  for (auto& [name, info] : contents.tensors) {
+    info.is_transposed = is_conv1d_weight(config.at("model_type").get<std::string>(), name);
+  }
   for (const auto& [name, tensor] : weights.tensors) {
     add_plain_tensor(name, tensor, contents);
   }
