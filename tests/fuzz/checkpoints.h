@@ -12,7 +12,8 @@ namespace dojo::checkpoint {
 
 /// In memory of exactly that size, so that the sanitiser sees any read past the end.
 inline Array exact_copy(std::string_view bytes) {
-  const std::shared_ptr<std::byte> storage(new std::byte[bytes.size()], std::default_delete<std::byte[]>());
+  const std::shared_ptr<std::byte> storage(new std::byte[bytes.size()],
+                                           std::default_delete<std::byte[]>());
   bytes.copy(reinterpret_cast<char*>(storage.get()), bytes.size());
   return {Type::U8, {std::ssize(bytes)}, storage};
 }

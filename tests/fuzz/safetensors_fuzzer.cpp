@@ -1,4 +1,5 @@
-// An input is a folder's JSON, a zero byte, and its weights. It must be read, or refused with an Error.
+// An input is a folder's JSON, a zero byte, and its weights. It must be read, or refused with an
+// Error.
 #include "apps/checkpoint/chat.h"
 #include "apps/checkpoint/document.h"
 #include "apps/checkpoint/folder/compressed.h"

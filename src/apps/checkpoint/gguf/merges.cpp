@@ -18,8 +18,8 @@ std::vector<std::size_t> pieces_by_score(const Metadata& metadata, const Vocabul
   for (std::size_t token = 0; token < vocabulary.tokens.size(); ++token) {
     if (vocabulary.kinds[token] == TokenKind::Normal) pieces.push_back(token);
   }
-  std::ranges::stable_sort(pieces, std::greater{},
-                           [&](std::size_t token) { return scores[token]; });
+  std::ranges::sort(pieces, {},
+                    [&](std::size_t token) { return std::pair(-scores[token], token); });
   return pieces;
 }
 
