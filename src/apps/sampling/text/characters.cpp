@@ -9,11 +9,11 @@ const CharacterSet& all_characters() {
   return all;
 }
 
-CharacterSet union_of(CharacterSet left, const CharacterSet& right) {
-  const auto added = left.insert(left.end(), right.begin(), right.end());
-  std::ranges::inplace_merge(left, added, {}, &CharacterRange::first);
+CharacterSet union_of(const CharacterSet& left, const CharacterSet& right) {
+  CharacterSet both(left.size() + right.size());
+  std::ranges::merge(left, right, both.begin(), {}, &CharacterRange::first, &CharacterRange::first);
   CharacterSet merged;
-  for (const CharacterRange range : left) {
+  for (const CharacterRange range : both) {
     if (!merged.empty() && range.first <= merged.back().last + 1) {
       merged.back().last = std::max(merged.back().last, range.last);
     } else {

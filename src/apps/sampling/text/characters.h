@@ -19,7 +19,7 @@ using CharacterSet = std::vector<CharacterRange>;
 
 /// Surrogates are not characters.
 const CharacterSet& all_characters();
-CharacterSet union_of(CharacterSet left, const CharacterSet& right);
+CharacterSet union_of(const CharacterSet& left, const CharacterSet& right);
 CharacterSet intersection_of(const CharacterSet& left, const CharacterSet& right);
 CharacterSet complement_of(const CharacterSet& set);
 

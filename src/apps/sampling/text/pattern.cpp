@@ -1,6 +1,7 @@
 #include "apps/sampling/text/pattern.h"
 
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "apps/sampling/text/regex.h"
@@ -77,8 +78,8 @@ class PatternCompiler {
     switch (regex.kind) {
       case Regex::Kind::kRepeat: return add_repeats(regex.parts.front(), regex.repeats, after);
       case Regex::Kind::kSequence:
-        for (auto part = regex.parts.rbegin(); part != regex.parts.rend(); ++part) {
-          after = add_regex(*part, after);
+        for (const Regex& part : std::views::reverse(regex.parts)) {
+          after = add_regex(part, after);
         }
         return after;
       case Regex::Kind::kAlternatives: {
