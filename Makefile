@@ -98,6 +98,11 @@ fuzz: deps
 	PYTHONPATH=bench .venv/bin/python -m conformance.seeds build-fuzz/models
 	build-fuzz/tests/fuzz/onnx_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/models
+	cmake --build build-fuzz -j $(JOBS) --target chat_fuzzer
+	mkdir -p build-fuzz/templates
+	sed 's/.*/{{ & }}/' tests/chat/*expressions.txt | split -l 1 - build-fuzz/templates/expression-
+	build-fuzz/tests/fuzz/chat_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
+	  -artifact_prefix=build-fuzz/ build-fuzz/templates tests/chat/templates
 
 demo: command
 	@scripts/demo.sh

@@ -21,7 +21,8 @@ ATOMS = {
 # In each form, T, N, L and A stand for an expression of that type. `if n` keeps Jinja from folding
 # a slice of constants, which would turn its errors into undefined values.
 FORMS = {
-    "text": """T + T; A ~ A; T * N; (T if n)[N:N]; (T if n)[::N]; T[N]; T.strip(); T.lstrip(T); T.rstrip(T);
+    "text": """T + T; A ~ A; T * N; (T if n)[N:N]; (T if n)[::N]; T[N];
+        T.strip(); T.lstrip(T); T.rstrip(T);
         T.replace(T, T); T.replace(T, T, N); T.upper(); T.title(); T.capitalize(); T.join(L);
         A|trim; A|string; A|lower; A|title; A|tojson; A|tojson(indent=N); L|join(T); A|e; T|safe;
         A|tojson(true, sort_keys=true); T|indent(N, A, A); A|replace(A, A); T|reverse; '%s' % A;
@@ -29,7 +30,8 @@ FORMS = {
         T.removeprefix(T); L|join(attribute=T); '%s'|format(A); mac(A); mac(A, y=A)""",
     "number": """N + N; N - N; N * N; N / N; N // N; N % N; -N; n ** N; A|length; A|int; A|float;
         N|abs; N|round(1); N|round(0, 'ceil'); L|sum; T.find(T); T.rfind(T, N); T.count(T, N, N)""",
-    "list": """L + L; L * N; (L if n)[N:]; (L if n)[:N]; (L if n)[N:N:N]; [A, A]; (A,); {A: A}; A|list; T.split();
+    "list": """L + L; L * N; (L if n)[N:]; (L if n)[:N]; (L if n)[N:N:N];
+        [A, A]; (A,); {A: A}; A|list; T.split();
         T.split(T); T.split(none, N); T.rsplit(T, N); T.rsplit(none, N); T.splitlines();
         T.partition(T); T.rpartition(T); L|sort; L|sort(true); L|reverse; L|unique|list;
         L|select|list; L|reject('eq', A); L|selectattr(T)|list; L|rejectattr('k', 'gt', N)|list;
@@ -69,7 +71,9 @@ class Drawer:
 
     def simple(self, in_loop):
         if in_loop and self.random.random() < 0.3:
-            return "loop." + self.pick("index first last length revindex0 previtem nextitem".split())
+            return "loop." + self.pick(
+                "index first last length revindex0 previtem nextitem".split()
+            )
         return self.pick(["x", "y", "n", "ns.a", "not x", "x == 1", "ns.a ~ 1", "1", "0"])
 
     def block(self, depth, in_loop=False):

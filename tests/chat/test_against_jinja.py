@@ -20,7 +20,11 @@ PARAMETERS = {
 FUNCTION = {"name": "weather", "description": "Tomorrow's\nweather", "parameters": PARAMETERS}
 TOOLS = [{"type": "function", "function": FUNCTION}]
 ARGUMENTS = {"city": "Zürich", "days": [1, 2.5, None], "flags": {"it's": True}}
-CALL = {"id": "a1b2c3d4e", "type": "function", "function": {"name": "weather", "arguments": ARGUMENTS}}
+CALL = {
+    "id": "a1b2c3d4e",
+    "type": "function",
+    "function": {"name": "weather", "arguments": ARGUMENTS},
+}
 MESSAGES = [
     {"role": "system", "content": " Be kind.\n"},
     {"role": "user", "content": "Hi {{ 1 }} 😀 </s>"},
@@ -65,7 +69,7 @@ def test_corners_of_statements():
         "{% for i in [1] %}{{ n }}{% endfor %}{% set n = 1 %}",
         "{% for i in [1, 2] %}{{ n }}{% set n = i %}{{ n }}{% endfor %}{{ n }}",
         "{% for i in [1] %}{% continue %}{% else %}else{% endfor %}",
-        "{% for a, (b, c) in [(1, 'xy')] %}{{ a, b, c, loop.cycle(4, 5), loop|length }}{% endfor %}",
+        "{% for a, (b, c) in [(1, 'xy')] %}{{ a, b, c, loop.cycle(4), loop|length }}{% endfor %}",
         "{% set odd = [1, 2, 3]|select('odd') %}{{ odd|first }}{{ odd|list }}{{ odd|list }}",
         "{% set ns = namespace() %}{% set ns.a, b = 1, 2 %}{{ ns.a, b, ns['a'] }}",
         "{% set a = s ~ 'a' %}{% set b = a ~ 'b' %}{% set c = a ~ 'c' %}{{ a, b, c, b + b }}",
@@ -96,7 +100,9 @@ def test_cases_of_letters():
     assert text_of(reply).split("\n") == jinja_text(template, {"known": known}, {}).split("\n")
 
 
-@pytest.mark.parametrize(("draw", "count"), [(Drawer.printed_expression, 1500), (Drawer.template, 400)])
+@pytest.mark.parametrize(
+    ("draw", "count"), [(Drawer.printed_expression, 1500), (Drawer.template, 400)]
+)
 def test_random_templates(draw, count):
     drawer = Drawer(seed=1)
     templates = [draw(drawer) for _ in range(count)]
@@ -109,7 +115,9 @@ def test_random_templates(draw, count):
 def test_data_never_passes_for_the_template():
     drawer = Drawer(seed=2)
     templates = [drawer.printed_expression() for _ in range(10_000)]
-    spans = [span for reply in render_with_dojo(templates, DATA, {}) for span in reply.get("spans", [])]
+    spans = [
+        span for reply in render_with_dojo(templates, DATA, {}) for span in reply.get("spans", [])
+    ]
     signs = ["§", r"\u00a7", "é", "É", "SS", "Σ", "ς"]
     marks = [is_from_data for text, is_from_data in spans if any(sign in text for sign in signs)]
     assert len(marks) > 500

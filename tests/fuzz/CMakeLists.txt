@@ -5,5 +5,6 @@ function(dojo_fuzzer name)
   dojo_warnings(${name}_fuzzer)
 endfunction()
 
+dojo_fuzzer(chat dojo_chat)
 dojo_fuzzer(notation dojo_notation)
 dojo_fuzzer(onnx dojo_onnx dojo_notation)

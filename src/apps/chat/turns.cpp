@@ -104,12 +104,12 @@ class TurnFinder {
     std::vector<std::string> texts;
     std::size_t start = 0;
     for (const auto& [role, content] : probe) {
-      const std::size_t found = prompt.find(content, start);
-      if (found == std::string::npos) {
-        refuse(fmt::format("it drops, moves or changes the {}'s message", role));
-      }
-      if (prompt.find(content) != prompt.rfind(content)) {
-        refuse(fmt::format("it repeats the {}'s message", role));
+      const std::size_t found = prompt.find(content);
+      if (found == prompt.npos) refuse(fmt::format("it drops or changes the {}'s message", role));
+      if (found != prompt.rfind(content)) refuse(fmt::format("it repeats the {}'s message", role));
+      if (found < start) {
+        refuse(fmt::format("it moves the {}'s message past the {}'s", probe[texts.size() - 1].role,
+                           role));
       }
       texts.push_back(prompt.substr(start, found - start));
       start = found + content.size();

@@ -59,8 +59,8 @@ class Interpreter {
         append(out, string_of(evaluator_.evaluate(statement.expressions[0], frame)).text());
         break;
       case StatementKind::kSet:
-        evaluator_.assign(statement.targets[0], evaluator_.evaluate(statement.expressions[0], frame),
-                          frame);
+        evaluator_.assign(statement.targets[0],
+                          evaluator_.evaluate(statement.expressions[0], frame), frame);
         break;
     }
     return Flow::kOnward;
@@ -97,7 +97,8 @@ class Interpreter {
     // Jinja runs the `else` unless some pass reached the end of the body.
     bool has_finished_pass = false;
     {
-      const std::unique_ptr<Loop, void (*)(Loop*)> closer(loop.get(), [](Loop* at) { at->close(); });
+      const std::unique_ptr<Loop, void (*)(Loop*)> closer(loop.get(),
+                                                          [](Loop* at) { at->close(); });
       while (const std::optional<Value> item = loop->advance()) {
         const std::shared_ptr<Frame> inner = frame_for(body, &frame);
         inner->variables["loop"] = Value::loop(loop);

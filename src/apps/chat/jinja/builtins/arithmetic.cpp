@@ -1,5 +1,6 @@
 #include "apps/chat/jinja/builtins/arithmetic.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "apps/chat/jinja/builtins/format.h"
@@ -68,6 +69,10 @@ Value number_result(std::string_view symbol, const Value& left, const Value& rig
   const bool has_fraction = symbol == "/" || (symbol == "**" && right.number() < 0);
   if (left.is_whole() && right.is_whole() && !has_fraction) {
     return Value::integer(whole_result(symbol, left.whole(), right.whole()));
+  }
+  const bool is_inexact = std::max(std::abs(left.number()), std::abs(right.number())) >= 0x1p53;
+  if (symbol == "/" && left.is_whole() && right.is_whole() && is_inexact) {
+    fail("'/' on integers beyond 53 bits is not supported");
   }
   return Value::real(float_result(symbol, left.number(), right.number()));
 }

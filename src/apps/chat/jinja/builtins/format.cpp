@@ -33,9 +33,9 @@ Text unpadded_field(const Value& value, const FieldFormat& format) {
                   value.is_from_data());
   }
   if (format.precision) fail("a precision for an integer is not supported");
-  return decode(format.type == 'x' ? fmt::format("{:x}", value.whole())
-                                   : std::to_string(value.whole()),
-                value.is_from_data());
+  return decode(
+      format.type == 'x' ? fmt::format("{:x}", value.whole()) : std::to_string(value.whole()),
+      value.is_from_data());
 }
 
 void append_field(Text& out, const Value& value, const FieldFormat& format) {
@@ -111,8 +111,8 @@ class PatternReader {
 void append_percent_field(Text& out, PatternReader& reader, const Value& value) {
   FieldFormat format;
   while (reader.is_at(U"-0")) {
-    if (reader.take().code == '-') format.alignment = '<';
-    else if (format.alignment != '<') format.alignment = '0';
+    const bool is_left = reader.take().code == '-' || format.alignment == '<';
+    format.alignment = is_left ? '<' : '0';
   }
   format.width = reader.take_number().value_or(0);
   if (reader.skip('.')) format.precision = reader.take_number().value_or(0);

@@ -33,7 +33,8 @@ Value dict_function(const Arguments& arguments) {
   Dict members;
   for (const Value& source : arguments.positional) {
     if (source.is(Kind::kUndefined)) source.fail_as_not("a dict");
-    for (const Value& pair : source.is(Kind::kDict) ? pairs_of(source.members()) : list_of(source)) {
+    for (const Value& pair :
+         source.is(Kind::kDict) ? pairs_of(source.members()) : list_of(source)) {
       const List parts = unpacked(pair, 2);
       members.set(parts[0], parts[1]);
     }

@@ -88,7 +88,9 @@ Value items_filter(const Value& subject, const Arguments& arguments) {
   arguments.expect_none();
   if (subject.is(Kind::kUndefined)) return iterator_over({});
   if (subject.is(Kind::kDict)) return iterator_over(pairs_of(subject.members()));
-  const auto fail_when_read = [subject]() -> std::optional<Value> { subject.fail_as_not("a dict"); };
+  const auto fail_when_read = [subject]() -> std::optional<Value> {
+    subject.fail_as_not("a dict");
+  };
   return Value::iterator(fail_when_read, subject.depth());
 }
 

@@ -85,8 +85,9 @@ class JsonWriter {
     for (const Dict::Entry& entry : entries) {
       const auto& [key, member] = entry;
       start_item(dict, &entry == entries.data());
-      write_string(
-          key.is(Kind::kString) ? key : Value::string(decode(json_scalar(key), key.is_from_data())));
+      write_string(key.is(Kind::kString)
+                       ? key
+                       : Value::string(decode(json_scalar(key), key.is_from_data())));
       punctuate(dict, style_.colon);
       write(member);
     }

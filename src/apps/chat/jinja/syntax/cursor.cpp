@@ -50,7 +50,8 @@ void TokenCursor::fail_expecting(std::string_view what) const {
 }
 
 bool TokenCursor::has_item_before(std::string_view closing, bool is_first) {
-  if (!is_first && !is_at(closing) && !skip(",")) fail_expecting(fmt::format("',' or '{}'", closing));
+  if (!is_first && !is_at(closing) && !skip(","))
+    fail_expecting(fmt::format("',' or '{}'", closing));
   return !skip(closing);
 }
 

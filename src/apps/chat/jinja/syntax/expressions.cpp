@@ -212,7 +212,8 @@ Expression ExpressionParser::literal() {
 
 Expression ExpressionParser::collection() {
   const bool is_dict = cursor_.is_at("{");
-  Expression node = node_at(cursor_.take(), is_dict ? ExpressionKind::kDict : ExpressionKind::kList);
+  Expression node =
+      node_at(cursor_.take(), is_dict ? ExpressionKind::kDict : ExpressionKind::kList);
   while (cursor_.has_item_before(is_dict ? "}" : "]", node.operands.empty())) {
     add_operand(node, expression());
     if (!is_dict) continue;

@@ -28,7 +28,8 @@ class ExpressionParser {
   using Rule = Expression (ExpressionParser::*)();
 
   Expression one_or_tuple(Rule item);
-  Expression chain(ExpressionKind kind, std::initializer_list<std::string_view> symbols, Rule operand);
+  Expression chain(ExpressionKind kind, std::initializer_list<std::string_view> symbols,
+                   Rule operand);
   Expression target();
   Expression set_target();
 

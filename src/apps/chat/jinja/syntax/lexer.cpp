@@ -208,7 +208,8 @@ class Lexer {
       end += rest_[end] == '\\' ? 2 : 1;
     }
     if (end >= rest_.size()) fail_at(location_, "this string is never closed");
-    tokens_.push_back({TokenKind::kString, unescaped(rest_.substr(1, end - 1), location_), location_});
+    tokens_.push_back(
+        {TokenKind::kString, unescaped(rest_.substr(1, end - 1), location_), location_});
     advance(end + 1);
   }
 

@@ -32,7 +32,8 @@ class StatementParser {
     const Token& token = cursor_.take();
     Statement statement{.location = token.location};
     if (token.kind == TokenKind::kText) {
-      statement.expressions.push_back({.location = token.location, .value = Value::string(token.text)});
+      statement.expressions.push_back(
+          {.location = token.location, .value = Value::string(token.text)});
     } else {
       statement.expressions.push_back(parser_.expressions());
       cursor_.expect("}}");

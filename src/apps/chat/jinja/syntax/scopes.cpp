@@ -138,7 +138,8 @@ class Scope {
     Surroundings inside = surroundings_;
     inside.is_in_for = true;
     Block no_statements;
-    Scope(this, inside).resolve(no_statements, loop.targets, std::span(loop.expressions).subspan(1));
+    Scope(this, inside)
+        .resolve(no_statements, loop.targets, std::span(loop.expressions).subspan(1));
     Scope(this, inside).resolve(loop.blocks[1]);
     inside.can_break = true;
     Scope(this, inside).resolve(loop.blocks[0], loop.targets);

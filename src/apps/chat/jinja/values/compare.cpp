@@ -28,7 +28,8 @@ bool have_equal_members(const Dict& left, const Dict& right) {
 
 bool have_equal_items_in_any_order(const Value& left, const Value& right) {
   return left.items().size() == right.items().size() &&
-         std::ranges::all_of(left.items(), [&](const Value& item) { return contains(right, item); });
+         std::ranges::all_of(left.items(),
+                             [&](const Value& item) { return contains(right, item); });
 }
 
 std::size_t mixed(std::size_t hash, std::size_t more) { return (hash ^ more) * 0x100000001B3U; }

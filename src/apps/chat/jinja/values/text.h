@@ -1,4 +1,5 @@
-// Text in which each character remembers where it came from, and Python's ways to search and cut it.
+// Text in which each character remembers where it came from, and Python's ways to search and cut
+// it.
 #pragma once
 
 #include <compare>
@@ -17,7 +18,9 @@ struct Char {
   char32_t is_from_data : 1 = 0;
 
   bool operator==(const Char& other) const { return code == other.code; }
-  std::strong_ordering operator<=>(const Char& other) const { return char32_t{code} <=> char32_t{other.code}; }
+  std::strong_ordering operator<=>(const Char& other) const {
+    return char32_t{code} <=> char32_t{other.code};
+  }
 };
 
 using Text = CountedVector<Char>;

@@ -94,9 +94,8 @@ void append_title(Text& result, Char character) {
   if (codes.size() == 1 || category(simple) == "Lt") {
     codes = {simple};
   } else {
-    char32_t& first_letter = *std::ranges::find_if(codes, [](char32_t code) {
-      return category(code) == "Ll";
-    });
+    char32_t& first_letter =
+        *std::ranges::find_if(codes, [](char32_t code) { return category(code) == "Ll"; });
     first_letter = mapped(utf8proc_totitle, first_letter);
     if (codes.back() == kIota) codes.back() = kIotaBelow;
   }
