@@ -1,5 +1,6 @@
 """jinja2, set up as `transformers` does, beside Dojo's interpreter, named by $CHAT_DRIVER."""
 
+import copy
 import json
 import os
 import subprocess
@@ -44,10 +45,12 @@ DEFAULTS = {"tools": None, "documents": None, "add_generation_prompt": False}
 
 def jinja_text(template, data, settings):
     """None if it is refused."""
+    # The filter `indent` adds to a list before it fails.
+    variables = copy.deepcopy(DEFAULTS | settings | data)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ENVIRONMENT.from_string(template).render(DEFAULTS | settings | data)
+            return ENVIRONMENT.from_string(template).render(variables)
     except Exception:
         return None
 
