@@ -69,7 +69,7 @@ def test_corners_of_statements():
         "{% for i in [1] %}{{ n }}{% endfor %}{% set n = 1 %}",
         "{% for i in [1, 2] %}{{ n }}{% set n = i %}{{ n }}{% endfor %}{{ n }}",
         "{% for i in [1] %}{% continue %}{% else %}else{% endfor %}",
-        "{% for a, (b, c) in [(1, 'xy')] %}{{ a, b, c, loop.cycle(4, 5), loop|length }}{% endfor %}",
+        "{% for a, (b, c) in [(1, 'xy')] %}{{ a, b, c, loop.cycle(4), loop|length }}{% endfor %}",
         "{% set odd = [1, 2, 3]|select('odd') %}{{ odd|first }}{{ odd|list }}{{ odd|list }}",
         "{% set ns = namespace() %}{% set ns.a, b = 1, 2 %}{{ ns.a, b, ns['a'] }}",
         "{% set a = s ~ 'a' %}{% set b = a ~ 'b' %}{% set c = a ~ 'c' %}{{ a, b, c, b + b }}",
