@@ -84,6 +84,7 @@ dojo_component(cluster IN driver/cluster USES dojo_driver)
 dojo_component(api IN driver/api USES dojo_driver)
 
 dojo_component(scaling IN apps/scaling USES dojo_api PkgConfig::utf8proc)
+dojo_component(tokenizer IN apps/tokenizer USES dojo_support PkgConfig::utf8proc)
 
 dojo_embed_c(dojo_emit emit_c.h backend/emit/c backend/emit/gpu/c backend/emit/helpers)
 dojo_embed_c(dojo_run run_c.h backend/run/c)

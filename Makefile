@@ -91,13 +91,16 @@ test-packages: deps test-wheel deb
 fuzz: deps
 	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
-	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer
+	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer tokenizer_fuzzer
 	mkdir -p build-fuzz/corpus
 	build-fuzz/tests/fuzz/notation_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/corpus tests/fuzz/seeds bench/suite bench/wider
 	PYTHONPATH=bench .venv/bin/python -m conformance.seeds build-fuzz/models
 	build-fuzz/tests/fuzz/onnx_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/models
+	mkdir -p build-fuzz/tokenizers
+	build-fuzz/tests/fuzz/tokenizer_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
+	  -artifact_prefix=build-fuzz/ build-fuzz/tokenizers tests/fuzz/tokenizer_seeds
 
 demo: command
 	@scripts/demo.sh

@@ -18,6 +18,7 @@ dojo_tests(support dojo_support)
 dojo_tests(ir dojo_ir)
 dojo_tests(target dojo_target)
 dojo_tests(scaling dojo_scaling)
+dojo_tests(tokenizer dojo_tokenizer)
 dojo_tests(analysis dojo_notation)
 dojo_tests(interpreter dojo_interpreter dojo_notation)
 dojo_tests(notation dojo_notation dojo_interpreter)
@@ -47,6 +48,10 @@ add_executable(cluster_simulation EXCLUDE_FROM_ALL cluster/simulation/main.cpp)
 target_link_libraries(cluster_simulation PRIVATE dojo_cluster)
 dojo_warnings(cluster_simulation)
 
+add_executable(tokenizer_driver tokenizer/driver/main.cpp)
+target_link_libraries(tokenizer_driver PRIVATE dojo_tokenizer)
+dojo_warnings(tokenizer_driver)
+
 set(cache DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 add_test(NAME package
@@ -64,6 +69,10 @@ if(DOJO_PYTHON)
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
+  add_test(NAME tokenizer_reference COMMAND ${Python_EXECUTABLE} -m pytest -q
+                                            ${CMAKE_CURRENT_SOURCE_DIR}/tokenizer)
+  set_tests_properties(tokenizer_reference PROPERTIES ENVIRONMENT
+                       "${environment};DOJO_TOKENIZER_DRIVER=$<TARGET_FILE:tokenizer_driver>")
   set(sweeps "test_the_suite or test_contractions or test_open_sizes_run_on_the_stand_in")
   foreach(part cpus gpus runners)
     add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not (${sweeps})"

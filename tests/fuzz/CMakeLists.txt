@@ -7,3 +7,4 @@ endfunction()
 
 dojo_fuzzer(notation dojo_notation)
 dojo_fuzzer(onnx dojo_onnx dojo_notation)
+dojo_fuzzer(tokenizer dojo_tokenizer)
