@@ -88,6 +88,7 @@ dojo_component(tokenizer IN apps/tokenizer USES dojo_support PkgConfig::utf8proc
 
 dojo_embed_c(dojo_emit emit_c.h backend/emit/c backend/emit/gpu/c backend/emit/helpers)
 dojo_embed_c(dojo_run run_c.h backend/run/c)
+dojo_embed_c(dojo_tokenizer tokenizer_c.h apps/tokenizer/c)
 dojo_embed_text(dojo_run src/backend/run/plain/host.h)
 dojo_embed_text(dojo_run src/backend/run/plain/runtime.c)
 dojo_embed_text(dojo_bundle src/driver/bundle/shipped/bundle.cmake)

@@ -50,6 +50,19 @@ def awkward_strings(count, extras=(), seed=0):
     return ["".join(fragment() for _ in range(rng.randrange(14))) for _ in range(count)]
 
 
+# The other planes are empty or private, and the ranges left out are all ideographs.
+BLOCKS = [(0, 0x4F00), (0x9F00, 0xD800), (0xF8F0, 0x20010), (0x2A600, 0x2A800), (0x2B700, 0x2BA00)]
+BLOCKS += [(0x2CE00, 0x2CF00), (0x2EB00, 0x2FB00), (0x31300, 0x31400), (0x32300, 0x32400)]
+BLOCKS += [(0xE0000, 0xE0200), (0xFFFF0, 0x100010)]
+CHARACTERS = [chr(code) for block in BLOCKS for code in range(*block)]
+
+
+def every_character(pattern):
+    """Texts with the pattern filled in with each character, and with its decomposition."""
+    cases = [pattern.format(c, unicodedata.normalize("NFD", c)) for c in CHARACTERS]
+    return ["".join(cases[start : start + 64]) for start in range(0, len(cases), 64)]
+
+
 PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 UNPRINTABLE = [byte for byte in range(256) if byte not in PRINTABLE]
 BYTE_CHARACTERS = {byte: chr(byte) for byte in PRINTABLE} | {
@@ -279,6 +292,30 @@ BPE_FAMILIES = {
     make.__name__: make for make in [gpt2, smollm2, llama3, qwen, tekken, roberta, llama2, mistral]
 } | {"metaspace": metaspace_with_unknowns}
 FAMILIES = BPE_FAMILIES | {"bert_uncased": lambda: bert(True), "bert_cased": lambda: bert(False)}
+
+
+CORNERS = {
+    "some bytes missing": lambda: llama_like(
+        sentence_piece(BYTE_TOKENS[:0xD0], fuse_unk=False), pre_tokenizer=metaspace("never", True)
+    ),
+    "no unknown token": lambda: llama_like(sentence_piece([], unk_token=None), decoder=None),
+    "the first character removed": lambda: llama_like(
+        more_tokens=[added("the", "normalized")],
+        normalizer=part(
+            "Sequence", normalizers=[part("NFC"), replace("\n", ""), replace("''", "'")]
+        ),
+        pre_tokenizer=metaspace("first", True),
+    ),
+    "whitespace tokens": lambda: byte_tokenizer(
+        then_bytes(part("Digits", individual_digits=False), split("e|a", "Removed")),
+        [added("  "), added("\n", "rstrip"), added("a", "rstrip"), added("\t", "normalized")],
+    ),
+    "lower case": lambda: byte_tokenizer(
+        byte_level(),
+        [added("THE", "normalized", "special")],
+        normalizer=part("Sequence", normalizers=[part("NFD"), part("Lowercase")]),
+    ),
+}
 
 
 def strings_for(description, count=10_000):

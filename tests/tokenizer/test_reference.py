@@ -4,7 +4,7 @@ import random
 
 import families
 import pytest
-from families import FAMILIES, added, byte_tokenizer, part, split, strings_for, then_bytes
+from families import CORNERS, FAMILIES, byte_tokenizer, split, strings_for, then_bytes
 from runners import Ours, assert_same, needs_original, reference, reference_ids
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
@@ -112,27 +112,6 @@ def test_random_patterns(tmp_path):
     for _ in range(60):
         pre_tokenizer = then_bytes(split(random_regex(rng, 1), rng.choice(["Isolated", "Removed"])))
         assert_encodes_alike(byte_tokenizer(pre_tokenizer, model=model), tmp_path, texts)
-
-
-CORNERS = {
-    "some bytes missing": lambda: families.llama_like(
-        families.sentence_piece(families.BYTE_TOKENS[:0xD0], fuse_unk=False),
-        pre_tokenizer=families.metaspace("never", True),
-    ),
-    "no unknown token": lambda: families.llama_like(
-        families.sentence_piece([], unk_token=None), decoder=None
-    ),
-    "the first character removed": lambda: families.llama_like(
-        more_tokens=[added("the", "normalized")],
-        normalizer=part("Sequence", normalizers=[part("NFD"), families.replace("\n", "")]),
-        pre_tokenizer=families.metaspace("first", True),
-    ),
-    "whitespace tokens": lambda: byte_tokenizer(
-        then_bytes(part("Digits", individual_digits=False)),
-        [added("  "), added("\n", "rstrip"), added("a", "rstrip"), added("\t", "normalized")],
-        normalizer=part("Lowercase"),
-    ),
-}
 
 
 @needs_original

@@ -1,23 +1,19 @@
 """Every character is classed, normalized and lowered as in `tokenizers`."""
 
-import unicodedata
-
 import families
 import pytest
-from families import added, bert_normalizer, byte_tokenizer, part, split, then_bytes
+from families import (
+    added,
+    bert_normalizer,
+    byte_tokenizer,
+    every_character,
+    part,
+    split,
+    then_bytes,
+)
 from runners import Ours, assert_same, needs_original, reference_ids
 
-# The other planes are empty or private, and the ranges left out are all ideographs.
-BLOCKS = [(0, 0x4F00), (0x9F00, 0xD800), (0xF8F0, 0x20010), (0x2A600, 0x2A800), (0x2B700, 0x2BA00)]
-BLOCKS += [(0x2CE00, 0x2CF00), (0x2EB00, 0x2FB00), (0x31300, 0x31400), (0x32300, 0x32400)]
-BLOCKS += [(0xE0000, 0xE0200), (0xFFFF0, 0x100010)]
-CHARACTERS = [chr(code) for block in BLOCKS for code in range(*block)]
 BYTES = {"type": "BPE", "vocab": families.numbered(families.BYTE_CHARACTERS.values()), "merges": []}
-
-
-def every_character(pattern):
-    cases = [pattern.format(c, unicodedata.normalize("NFD", c)) for c in CHARACTERS]
-    return ["".join(cases[start : start + 64]) for start in range(0, len(cases), 64)]
 
 
 def assert_alike(description, pattern, folder):

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/tokenizer/c_source.h"
 #include "apps/tokenizer/tokenizer.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -23,6 +24,7 @@ std::string streamed(const Tokenizer& tokenizer, const std::vector<Token>& ids) 
 
 Json answer(const Tokenizer& tokenizer, const std::string& job, const Json& input) {
   if (job == "encode") return tokenizer.encode(input.get<std::string>());
+  if (job == "c_source") return c_source(tokenizer);
   if (job == "post_process") return tokenizer.with_special_tokens(input);
   if (job == "encode_pieces") {
     std::vector<Piece> pieces;
