@@ -3,7 +3,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <span>
 
 #include "apps/tokenizer/unicode_changes.h"
 
@@ -60,13 +62,24 @@ bool is_left_by_normal_forms(char32_t code) {
 
 int combining_class_of(char32_t character) { return combining_class(code_of(character)); }
 
-/// utf8proc's own sort takes quadratic time.
+/// Stably. utf8proc's own sort takes quadratic time.
+void sort_by_class(std::span<char32_t> marks) {
+  std::map<int, Text> marks_of_class;
+  for (const char32_t mark : marks) {
+    marks_of_class[combining_class_of(mark)] += mark;
+  }
+  auto place = marks.begin();
+  for (const auto& [order, group] : marks_of_class) {
+    place = std::ranges::copy(group, place).out;
+  }
+}
+
 void sort_marks(Text& text) {
   const auto is_mark = [](char32_t character) { return combining_class_of(character) != 0; };
   for (auto start = text.begin(); start != text.end();) {
     start = std::find_if(start, text.end(), is_mark);
     const auto end = std::find_if_not(start, text.end(), is_mark);
-    if (end - start > 1) std::ranges::stable_sort(start, end, {}, combining_class_of);
+    if (end - start > 1) sort_by_class({start, end});
     start = end;
   }
 }

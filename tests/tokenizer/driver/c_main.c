@@ -21,7 +21,7 @@ static void describe_tokens(void) {
 
 static void print_ids(const char* text, size_t size, const unsigned char* flags) {
   enum { kFirstCapacity = 32 };
-  int32_t *ids = malloc(kFirstCapacity * sizeof *ids);
+  int32_t* ids = malloc(kFirstCapacity * sizeof *ids);
   const int64_t count = dojo_tokenizer_encode(text, size, flags, ids, kFirstCapacity);
   if (count < 0) printf("%d", (int)count);
   if (count > kFirstCapacity) {
