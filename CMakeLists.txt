@@ -88,9 +88,11 @@ dojo_component(checkpoint IN apps/checkpoint USES dojo_support PkgConfig::curl P
 dojo_component(sampling IN apps/sampling USES dojo_support PkgConfig::utf8proc)
 dojo_component(chat IN apps/chat USES dojo_support PkgConfig::utf8proc)
 dojo_component(language IN apps/language USES dojo_api dojo_chat dojo_checkpoint dojo_sampling)
+dojo_component(tokenizer IN apps/tokenizer USES dojo_support PkgConfig::utf8proc)
 
 dojo_embed_c(dojo_emit emit_c.h backend/emit/c backend/emit/gpu/c backend/emit/helpers)
 dojo_embed_c(dojo_run run_c.h backend/run/c)
+dojo_embed_c(dojo_tokenizer tokenizer_c.h apps/tokenizer/c)
 dojo_embed_text(dojo_run src/backend/run/plain/host.h)
 dojo_embed_text(dojo_run src/backend/run/plain/runtime.c)
 dojo_embed_text(dojo_bundle src/driver/bundle/shipped/bundle.cmake)

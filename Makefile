@@ -94,6 +94,7 @@ fuzz: deps
 	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer schema_fuzzer
 	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer \
 	  gguf_fuzzer safetensors_fuzzer
+	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer tokenizer_fuzzer
 	mkdir -p build-fuzz/corpus
 	build-fuzz/tests/fuzz/notation_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/corpus tests/fuzz/seeds bench/suite bench/wider
@@ -113,6 +114,9 @@ fuzz: deps
 	sed 's/.*/{{ & }}/' tests/chat/*expressions.txt | split -l 1 - build-fuzz/templates/expression-
 	build-fuzz/tests/fuzz/chat_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/templates tests/chat/templates
+	mkdir -p build-fuzz/tokenizers
+	build-fuzz/tests/fuzz/tokenizer_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
+	  -artifact_prefix=build-fuzz/ build-fuzz/tokenizers tests/fuzz/tokenizer_seeds
 
 demo: command
 	@scripts/demo.sh

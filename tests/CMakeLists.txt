@@ -21,6 +21,7 @@ dojo_tests(scaling dojo_scaling)
 dojo_tests(sampling dojo_sampling)
 dojo_tests(checkpoint dojo_checkpoint)
 dojo_tests(chat dojo_chat)
+dojo_tests(tokenizer dojo_tokenizer)
 dojo_tests(analysis dojo_notation)
 dojo_tests(interpreter dojo_interpreter dojo_notation)
 dojo_tests(notation dojo_notation dojo_interpreter)
@@ -57,6 +58,9 @@ dojo_warnings(cluster_simulation)
 add_executable(chat_driver chat/driver/main.cpp)
 target_link_libraries(chat_driver PRIVATE dojo_chat)
 dojo_warnings(chat_driver)
+add_executable(tokenizer_driver tokenizer/driver/main.cpp)
+target_link_libraries(tokenizer_driver PRIVATE dojo_tokenizer)
+dojo_warnings(tokenizer_driver)
 
 set(cache DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
@@ -90,6 +94,10 @@ if(DOJO_PYTHON)
                                            ${CMAKE_CURRENT_SOURCE_DIR}/chat)
   set_tests_properties(chat_against_jinja PROPERTIES
                        ENVIRONMENT "${environment};CHAT_DRIVER=$<TARGET_FILE:chat_driver>")
+  add_test(NAME tokenizer_reference COMMAND ${Python_EXECUTABLE} -m pytest -q
+                                            ${CMAKE_CURRENT_SOURCE_DIR}/tokenizer)
+  set_tests_properties(tokenizer_reference PROPERTIES ENVIRONMENT
+                       "${environment};DOJO_TOKENIZER_DRIVER=$<TARGET_FILE:tokenizer_driver>")
   set(sweeps "test_the_suite or test_contractions or test_open_sizes_run_on_the_stand_in")
   foreach(part cpus gpus runners)
     add_test(NAME ${part} COMMAND ${Python_EXECUTABLE} -m pytest -q -k "not (${sweeps})"
