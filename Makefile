@@ -91,10 +91,8 @@ test-packages: deps test-wheel deb
 fuzz: deps
 	$(configure) -B build-fuzz -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDOJO_FUZZ=ON \
 	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
-	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer schema_fuzzer
-	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer \
-	  gguf_fuzzer safetensors_fuzzer
-	cmake --build build-fuzz -j $(JOBS) --target notation_fuzzer onnx_fuzzer tokenizer_fuzzer
+	cmake --build build-fuzz -j $(JOBS) --target \
+	  $(addsuffix _fuzzer,notation onnx schema gguf safetensors chat tokenizer)
 	mkdir -p build-fuzz/corpus
 	build-fuzz/tests/fuzz/notation_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \
 	  -artifact_prefix=build-fuzz/ build-fuzz/corpus tests/fuzz/seeds bench/suite bench/wider
@@ -109,7 +107,6 @@ fuzz: deps
 	  build-fuzz/tests/fuzz/$${format}_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=60 \
 	    -artifact_prefix=build-fuzz/ build-fuzz/$$format || exit; \
 	done
-	cmake --build build-fuzz -j $(JOBS) --target chat_fuzzer
 	mkdir -p build-fuzz/templates
 	sed 's/.*/{{ & }}/' tests/chat/*expressions.txt | split -l 1 - build-fuzz/templates/expression-
 	build-fuzz/tests/fuzz/chat_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 \

@@ -14,6 +14,7 @@
 #include "binding/gradient.h"
 #include "binding/interrupt.h"
 #include "binding/kernel.h"
+#include "binding/language.h"
 #include "binding/layout.h"
 #include "binding/loading.h"
 #include "binding/ndarrays.h"
@@ -152,6 +153,7 @@ NB_MODULE(_core, module) {
   define_kernel(module);
   define_game(module);
   define_pruning(module);
+  define_language_model(module);
   // The options hold the constants, which a gradient reads again.
   module.def("compile_file", compile_file, nb::call_guard<Building>(), nb::keep_alive<0, 2>());
   module.def("compile_text", compile_text, nb::keep_alive<0, 2>());

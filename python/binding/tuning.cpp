@@ -19,8 +19,11 @@ bool is_main_thread() {
   return threading.attr("current_thread")().is(threading.attr("main_thread")());
 }
 
-Build build_until_signal(const Source& source, const BuildOptions& options,
-                         const SearchOptions& searching) {
+}  // namespace
+
+void run_until_signal(const std::function<void()>& work) {
+  // Python runs handlers only there.
+  if (!is_main_thread()) return work();
   std::exception_ptr raised;
   const InterruptionScope scope([&] {
     const nb::gil_scoped_acquire locked;
@@ -28,21 +31,20 @@ Build build_until_signal(const Source& source, const BuildOptions& options,
     return raised != nullptr;
   });
   try {
-    return tune_and_build(source, options, searching);
+    work();
   } catch (const Interrupted&) {
     std::rethrow_exception(raised);
   }
 }
 
-}  // namespace
-
 Build tune_until_signal(const Source& source, const BuildOptions& options,
                         const SearchOptions& searching) {
-  // Python runs handlers only there.
+  if (searching.budget == 0) {
+    Build built;
+    run_until_signal([&] { built = tune_and_build(source, options, searching); });
+    return built;
+  }
   const bool hears_signals = is_main_thread();
-  if (searching.budget == 0)
-    return hears_signals ? build_until_signal(source, options, searching)
-                         : tune_and_build(source, options, searching);
   std::exception_ptr raised;
   const auto is_interrupted = [&] {
     let_forks_pass();

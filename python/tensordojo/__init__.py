@@ -5,11 +5,13 @@ from tensordojo._core import Error, Kernel, __version__
 from tensordojo._game import Game
 from tensordojo._grad import grad, value_and_grad
 from tensordojo._jit import jit
+from tensordojo._language import LanguageModel
 
 __all__ = [
     "Error",
     "Game",
     "Kernel",
+    "LanguageModel",
     "__version__",
     "compile",
     "grad",

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "apps/language/sequence.h"
 #include "apps/language/settings.h"
-#include "apps/sampling/sampler.h"
 #include "apps/scaling/design.h"
 #include "apps/scaling/read/read.h"
 #include "apps/scaling/study.h"
@@ -71,7 +71,7 @@ struct GenerateFlags {
   std::string output;
   std::optional<std::string> system;
   bool is_raw = false;
-  std::int64_t most_tokens = 0;
+  std::int64_t most_tokens = language::kUsualMostTokens;
   sampling::Settings sampling;
   std::vector<std::string> stops;
   std::string schema_file;

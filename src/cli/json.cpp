@@ -3,6 +3,7 @@
 #include <cmath>
 #include "driver/tune/strategy.h"
 
+#include "apps/language/prompt_lines.h"
 #include "cli/commands.h"
 #include "core/ir/print.h"
 #include "core/target/file.h"
@@ -237,6 +238,25 @@ void print_gradient_json(const Gradient& gradient) {
 
 void print_model_json(const std::string& name, const std::string& text) {
   print_document({{"name", name}, {"program", text}});
+}
+
+void print_generation_json(const Generated& generated) {
+  const language::Output& output = generated.output;
+  print_document({{"text", output.text},
+                  {"tokens", output.tokens},
+                  {"finish_reason", language::finish_reason(output.ending.value())},
+                  {"prompt_tokens", generated.prompt_tokens},
+                  {"first_token_seconds", generated.first_token_seconds},
+                  {"seconds", generated.seconds}});
+}
+
+void print_generated_file_json(const std::string& file,
+                               const std::vector<language::Output>& outputs) {
+  std::size_t tokens = 0;
+  for (const language::Output& output : outputs) {
+    tokens += output.tokens.size();
+  }
+  print_document({{"file", file}, {"prompts", outputs.size()}, {"generated_tokens", tokens}});
 }
 
 void print_language_bench_json(const LanguageBenchmark& benchmark) {

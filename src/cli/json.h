@@ -36,6 +36,17 @@ struct LanguageBenchmark {
 };
 void print_language_bench_json(const LanguageBenchmark& benchmark);
 
+/// What `dojo generate` made of one prompt. The times are from the prompt's start.
+struct Generated {
+  language::Output output;
+  std::size_t prompt_tokens = 0;
+  double first_token_seconds = 0;
+  double seconds = 0;
+};
+void print_generation_json(const Generated& generated);
+void print_generated_file_json(const std::string& file,
+                               const std::vector<language::Output>& outputs);
+
 /// One row of `dojo bench`.
 struct BenchedKernel {
   Build built;

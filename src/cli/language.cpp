@@ -1,5 +1,6 @@
 #include "cli/language.h"
 
+#include "apps/language/library.h"
 #include "apps/language/speed.h"
 #include "backend/run/limits.h"
 #include "cli/json.h"
@@ -62,13 +63,19 @@ checkpoint::Checkpoint open_checkpoint(const Invocation& invocation) {
   return checkpoint::Checkpoint::open(invocation.files.front(), checkpoint::progress_on_stderr());
 }
 
-language::Network compile_and_tell(const checkpoint::Checkpoint& checkpoint,
-                                   const Invocation& invocation) {
+language::Blueprint blueprint_for(const checkpoint::Checkpoint& checkpoint,
+                                  const Invocation& invocation) {
   language::Settings settings = settings_of(invocation);
+  // The seed is for what is generated, and another must not cost another build.
+  settings.options.seed = 0;
   settings.on_first_read = [name = checkpoint.name()] {
-    fmt::print(stderr, "{}: compiling for this machine, which later runs are spared\n", name);
+    fmt::print(stderr, "{}: compiling for this machine; later runs start at once\n", name);
   };
-  language::Network network(language::blueprint_of(checkpoint, settings));
+  return language::blueprint_of(checkpoint, settings);
+}
+
+language::Network compile_and_tell(const language::Blueprint& blueprint) {
+  language::Network network(blueprint);
   warn(network.kernel().warnings());
   return network;
 }
@@ -78,7 +85,7 @@ Buildable read_buildable(const Invocation& invocation, bool is_written) {
     return {read_source(invocation.files.front()), build_options(invocation.options)};
   const checkpoint::Checkpoint checkpoint = open_checkpoint(invocation);
   language::Blueprint blueprint = language::blueprint_of(checkpoint, settings_of(invocation));
-  (void)is_written;
+  if (is_written) warn(language::make_standalone(blueprint, checkpoint));
   const ModelSource model(blueprint.model, blueprint.options);
   return {model.source, model.options};
 }
@@ -86,9 +93,10 @@ Buildable read_buildable(const Invocation& invocation, bool is_written) {
 void bench_language_model(const Invocation& invocation) {
   constexpr int kRounds = 5;
   const checkpoint::Checkpoint checkpoint = open_checkpoint(invocation);
-  const language::Network network = compile_and_tell(checkpoint, invocation);
-  if (network.architecture().is_encoder)
+  const language::Blueprint blueprint = blueprint_for(checkpoint, invocation);
+  if (blueprint.architecture.is_encoder)
     fail("{} is an encoder, and decodes nothing; time it with --layers", checkpoint.name());
+  const language::Network network = compile_and_tell(blueprint);
   const Target target = targets_of(invocation.options).picked();
   const Compiler compiler = find_compiler(target);
   const std::size_t bytes = network.kernel().weight_bytes();

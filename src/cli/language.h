@@ -12,9 +12,10 @@ bool names_language_model(const Invocation& invocation);
 
 /// Tells of any download on standard error.
 checkpoint::Checkpoint open_checkpoint(const Invocation& invocation);
-/// Says so on standard error before a first build, and gives the library's warnings there.
-language::Network compile_and_tell(const checkpoint::Checkpoint& checkpoint,
-                                   const Invocation& invocation);
+/// A build of it that the cache cannot answer says so on standard error.
+language::Blueprint blueprint_for(const checkpoint::Checkpoint& checkpoint,
+                                  const Invocation& invocation);
+language::Network compile_and_tell(const language::Blueprint& blueprint);
 
 /// What a command builds: the file's source, or a language model's.
 struct Buildable {

@@ -5,7 +5,7 @@
 namespace dojo::language {
 
 Cache::Cache(const Architecture& architecture, Type type, std::int64_t slots, std::int64_t length) {
-  const std::int64_t pages = (length + kCachePanel - 1) / kCachePanel;
+  const std::int64_t pages = pages_for(length);
   const std::int64_t heads = architecture.cache_heads();
   const std::int64_t runs = architecture.sizes.at("RUNS");
   const std::vector<std::int64_t> keys{slots, heads, pages, architecture.head_size, kCachePanel};

@@ -8,6 +8,10 @@
 
 namespace dojo::language {
 
+inline std::int64_t pages_for(std::int64_t length) {
+  return (length + kCachePanel - 1) / kCachePanel;
+}
+
 /// Room for `slots` sequences of `length` tokens. It takes memory only as positions are written.
 class Cache {
  public:

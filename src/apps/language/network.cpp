@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "apps/language/replaced.h"
 #include "apps/language/weights.h"
 #include "support/error.h"
+#include "support/interruption.h"
 #include "support/text.h"
 
 namespace dojo::language {
@@ -13,15 +15,6 @@ namespace {
 /// What the kernels are optimised for, beside a chunk's rows.
 constexpr std::int64_t kUsualPages = 16;
 constexpr std::int64_t kUsualTextLength = 128;
-
-std::string with_cache_of(Type type, std::string text) {
-  constexpr std::string_view kWritten = "f16[";
-  for (std::size_t at = text.find(kWritten); at != std::string::npos;
-       at = text.find(kWritten, at + 1)) {
-    text.replace(at, type_name(type).size(), type_name(type));
-  }
-  return text;
-}
 
 bool is_quantised(const checkpoint::Checkpoint& checkpoint) {
   return std::ranges::any_of(checkpoint.tensors(),
@@ -59,8 +52,9 @@ Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings&
   require_sensible(settings, architecture);
   const bool rounds = settings.weights || is_quantised(checkpoint);
   const Type cache_type = settings.cache.value_or(rounds ? Type::F16 : Type::F32);
-  const Model model =
-      Model::from_text(with_cache_of(cache_type, architecture.text), {.sizes = architecture.sizes});
+  const std::string text =
+      replaced(architecture.text, "f16[", fmt::format("{}[", type_name(cache_type)));
+  const Model model = Model::from_text(text, {.sizes = architecture.sizes});
 
   Options options = settings.options;
   if (architecture.is_encoder) {
@@ -75,6 +69,17 @@ Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings&
           .cache_type = cache_type,
           .context = settings.context > 0 ? settings.context : architecture.context,
           .layer_weights = count_layer_weights(tensors)};
+}
+
+void require_fit(std::span<const Token> tokens, const Blueprint& blueprint) {
+  if (std::ssize(tokens) > blueprint.context)
+    fail("the prompt has {} tokens, and the model's context holds {}", tokens.size(),
+         blueprint.context);
+  const std::int64_t vocabulary = blueprint.architecture.vocabulary();
+  for (const Token token : tokens) {
+    if (token < 0 || token >= vocabulary)
+      fail("the token {} is outside the model's vocabulary of {}", token, vocabulary);
+  }
 }
 
 void Rows::add(std::span<const Token> more, std::int64_t slot, std::int64_t first_position) {
@@ -109,21 +114,14 @@ void Network::forward(const Rows& rows, const Cache& cache, float* logits) const
   kernel_(arguments);
 }
 
-void Network::require_fit(std::span<const Token> tokens) const {
-  if (std::ssize(tokens) > context())
-    fail("the prompt has {} tokens, and the model's context holds {}", tokens.size(), context());
-  for (const Token token : tokens) {
-    if (token < 0 || token >= architecture().vocabulary())
-      fail("the token {} is outside the model's vocabulary of {}", token,
-           architecture().vocabulary());
-  }
+std::int64_t Network::output_width() const {
+  return architecture().is_encoder ? architecture().width : architecture().vocabulary();
 }
 
 std::vector<float> Network::outputs(std::span<const Token> tokens) const {
-  require_fit(tokens);
+  require_fit(tokens, blueprint_);
   const std::int64_t count = std::ssize(tokens);
-  const std::int64_t width =
-      architecture().is_encoder ? architecture().width : architecture().vocabulary();
+  const std::int64_t width = output_width();
   std::vector<float> outputs(count * width);
   if (count == 0) return outputs;
   if (architecture().is_encoder) {
@@ -132,6 +130,7 @@ std::vector<float> Network::outputs(std::span<const Token> tokens) const {
   }
   const Cache cache = new_cache(1, count);
   for (std::int64_t start = 0; start < count; start += kChunkRows) {
+    throw_if_interrupted();
     Rows rows;
     rows.add(tokens.subspan(start, std::min(kChunkRows, count - start)), 0, start);
     rows.wanted.resize(rows.size());

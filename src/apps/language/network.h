@@ -7,11 +7,12 @@
 #include "apps/language/architecture.h"
 #include "apps/language/cache.h"
 #include "apps/language/settings.h"
+#include "apps/tokenizer/tokenizer.h"
 #include "dojo/model.h"
 
 namespace dojo::language {
 
-using Token = std::int32_t;
+using tokenizer::Token;
 
 /// So many rows of a prompt go through the layers at once.
 inline constexpr std::int64_t kChunkRows = 256;
@@ -30,6 +31,9 @@ struct Blueprint {
 
 Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings);
 
+/// Fails on a token outside the vocabulary, and on more than the context holds.
+void require_fit(std::span<const Token> tokens, const Blueprint& blueprint);
+
 /// The tokens of one call, which may be of any sequences and positions.
 struct Rows {
   std::vector<std::int64_t> tokens;
@@ -46,6 +50,7 @@ class Network {
  public:
   explicit Network(Blueprint blueprint);
 
+  const Blueprint& blueprint() const { return blueprint_; }
   const Architecture& architecture() const { return blueprint_.architecture; }
   std::int64_t context() const { return blueprint_.context; }
   const Kernel& kernel() const { return kernel_; }
@@ -59,10 +64,9 @@ class Network {
   /// the vocabulary's logits for each row that is wanted.
   void forward(const Rows& rows, const Cache& cache, float* logits) const;
 
-  /// Fails on a token outside the vocabulary, and on more than the context holds.
-  void require_fit(std::span<const Token> tokens) const;
   /// The logits after each token of one sequence or, of an encoder, each token's vector.
   std::vector<float> outputs(std::span<const Token> tokens) const;
+  std::int64_t output_width() const;
 
  private:
   Blueprint blueprint_;

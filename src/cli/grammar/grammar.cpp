@@ -13,6 +13,7 @@ Grammar::Grammar() {
   app.set_version_flag("--version", fmt::format("dojo {}", version()));
   app.require_subcommand(1);
   add_model_flags(add_command("check", "Parse and type-check a file", check_command), invocation);
+  add_generate_command();
   add_run_command();
   add_build_command();
   add_tune_command();
@@ -31,8 +32,8 @@ Grammar::Grammar() {
   add_cache_commands();
   add_targets_command();
   add_completion_command();
-  for (const char* name : {"run", "build", "tune", "learn", "sparsify", "quantize", "pack",
-                           "deploy", "scale", "play", "explain"}) {
+  for (const char* name : {"generate", "run", "build", "tune", "learn", "sparsify", "quantize",
+                           "pack", "deploy", "scale", "play", "explain"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
   for (const char* name : {"build", "tune", "bench"}) {
@@ -55,6 +56,37 @@ CLI::App& Grammar::add_command(const std::string& name, const std::string& purpo
   }
   add_common_flags(command, invocation);
   return *command.callback([this, action] { chosen = action; });
+}
+
+void Grammar::add_generate_command() {
+  const BoundFlags flags(generate_command);
+  CLI::App& generate =
+      add_command("generate", "Generate text with a language model", flags.command);
+  remove_flags(generate,
+               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  add_file(generate, invocation, "A Hugging Face folder, a name on the hub, or a GGUF file",
+           "MODEL");
+  generate.get_option("--seed")->description("Picks the samples, at a temperature above 0");
+  generate
+      .add_option("--prompt", flags->prompt, "Answer this; with no prompt, chat in the terminal")
+      ->type_name("TEXT");
+  generate.add_option("--prompts", flags->prompts, R"(Answer JSON Lines of {"prompt": ...})")
+      ->type_name("FILE")
+      ->excludes("--prompt");
+  generate.add_option("-o", flags->output, "Where to write those lines, with their texts")
+      ->type_name("FILE")
+      ->needs("--prompts");
+  generate.get_option("--prompts")->needs("-o");
+  generate.add_option("--system", flags->system, "A system message")->type_name("TEXT");
+  generate.add_flag("--raw", flags->is_raw, "Continue the prompt, with no chat template")
+      ->excludes("--system");
+  add_sampling_flags(generate, *flags.flags);
+  add_language_flags(generate, invocation);
+  generate.callback([this, flags] {
+    if (invocation.json && !flags->prompt && flags->prompts.empty())
+      throw CLI::RequiresError("--json", "--prompt or --prompts");
+    chosen = flags.command;
+  });
 }
 
 void Grammar::add_run_command() {

@@ -104,6 +104,26 @@ void add_language_flags(CLI::App& command, Invocation& invocation) {
       ->description("The most tokens of a sequence; by default all that the model allows");
 }
 
+void add_sampling_flags(CLI::App& command, GenerateFlags& flags) {
+  add_number(command, "--max-tokens", flags.most_tokens, std::int64_t{0})
+      ->description(
+          fmt::format("The most tokens of a reply; by default {}", language::kUsualMostTokens));
+  add_converted(command, "--temperature", "a number", flags.sampling.temperature,
+                parse_number<double>)
+      ->description("0, the default, takes the likeliest token")
+      ->type_name("T");
+  add_converted(command, "--top-p", "a number", flags.sampling.top_p, parse_number<double>)
+      ->description("Sample among the likeliest tokens that have this much probability")
+      ->type_name("P");
+  add_number(command, "--top-k", flags.sampling.top_k, 0)
+      ->description("Sample among this many of the likeliest tokens");
+  command.add_option("--stop", flags.stops, "End the reply before this text")
+      ->allow_extra_args(false)
+      ->type_name("TEXT");
+  command.add_option("--schema", flags.schema_file, "Hold the reply to this JSON schema")
+      ->type_name("FILE");
+}
+
 void add_group_flag(CLI::App& command, Invocation& invocation) {
   add_number(command, "--group", invocation.language.group, std::int64_t{8})
       ->description(

@@ -40,7 +40,7 @@ Console::Console(std::FILE* output, Completer completer) : output_(output) {
   if (::isatty(STDIN_FILENO) != 0) {
     // The line is edited where it can be seen, even if the output goes to a file.
     std::FILE* screen = ::isatty(::fileno(output)) != 0 ? output : stderr;
-    editor_ = std::make_unique<LineEditor>(kPrompt, screen, std::move(completer));
+    editor_ = std::make_unique<LineEditor>(kPrompt, screen, std::move(completer), "play-history");
   }
 }
 

@@ -13,13 +13,12 @@ namespace dojo::cli {
 namespace {
 
 constexpr int kMostHistoryLines = 1000;
-constexpr const char* kHistoryFile = "play-history";
 
-Words stored_history() {
+Words stored_history(const std::string& file) {
   Words lines;
-  const auto directory = cache_directory();
+  const auto directory = file.empty() ? std::nullopt : cache_directory();
   try {
-    std::istringstream text(directory ? read_file(*directory / kHistoryFile) : "");
+    std::istringstream text(directory ? read_file(*directory / file) : "");
     for (std::string line; std::getline(text, line);) {
       lines.push_back(line);
     }
@@ -30,10 +29,10 @@ Words stored_history() {
 }
 
 /// Reads the file afresh, since another session may have added to it.
-void add_to_stored_history(const std::string& line) {
+void add_to_stored_history(const std::string& file, const std::string& line) {
   const auto directory = cache_directory();
-  if (!directory) return;
-  Words lines = stored_history();
+  if (!directory || file.empty()) return;
+  Words lines = stored_history(file);
   if (!lines.empty() && lines.back() == line) return;
   lines.push_back(line);
   lines.erase(lines.begin(), lines.end() - std::min<long>(std::ssize(lines), kMostHistoryLines));
@@ -43,7 +42,7 @@ void add_to_stored_history(const std::string& line) {
   }
   try {
     make_directories(*directory);
-    write_file(*directory / kHistoryFile, text);
+    write_file(*directory / file, text);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the game can go on without it.
   }
 }
@@ -60,15 +59,19 @@ std::string common_start(const Words& words) {
 
 }  // namespace
 
-LineEditor::LineEditor(std::string prompt, std::FILE* screen, Console::Completer completer)
-    : prompt_(std::move(prompt)), screen_(screen), completer_(std::move(completer)) {
+LineEditor::LineEditor(std::string prompt, std::FILE* screen, Console::Completer completer,
+                       std::string history_file)
+    : prompt_(std::move(prompt)),
+      screen_(screen),
+      completer_(std::move(completer)),
+      history_file_(std::move(history_file)) {
   std::setlocale(LC_CTYPE, "");  // NOLINT(concurrency-mt-unsafe): there is one thread.
   editor_.reset(el_init("dojo", stdin, screen, stderr));
   if (!editor_ || !history_) throw std::bad_alloc();
   HistEvent event{};
   history(history_.get(), &event, H_SETSIZE, kMostHistoryLines);
   history(history_.get(), &event, H_SETUNIQUE, 1);
-  for (const std::string& line : stored_history()) {
+  for (const std::string& line : stored_history(history_file_)) {
     enter_in_history(line);
   }
   EditLine* editor = editor_.get();
@@ -93,7 +96,7 @@ std::optional<std::string> LineEditor::read_line() {
   line.erase(line.find_last_not_of(" \t\r\n") + 1);
   if (!line.empty()) {
     enter_in_history(line);
-    add_to_stored_history(line);
+    add_to_stored_history(history_file_, line);
   }
   return line;
 }

@@ -7,10 +7,12 @@
 
 namespace dojo::cli {
 
-/// Tab completes a word. The history is kept in the cache directory, where there is one.
+/// Tab completes a word. The history is kept in that file of the cache directory, if there are
+/// both.
 class LineEditor {
  public:
-  LineEditor(std::string prompt, std::FILE* screen, Console::Completer completer);
+  LineEditor(std::string prompt, std::FILE* screen, Console::Completer completer,
+             std::string history_file);
   LineEditor(const LineEditor&) = delete;
   LineEditor& operator=(const LineEditor&) = delete;
 
@@ -28,6 +30,7 @@ class LineEditor {
   std::string prompt_;
   std::FILE* screen_;
   Console::Completer completer_;
+  std::string history_file_;
   std::unique_ptr<History, decltype(&history_end)> history_{history_init(), history_end};
   std::unique_ptr<EditLine, decltype(&el_end)> editor_{nullptr, el_end};
 };

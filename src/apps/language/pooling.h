@@ -1,0 +1,26 @@
+// From an encoder's vector for each token to one for the text, as sentence-transformers does.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "apps/checkpoint/checkpoint.h"
+
+namespace dojo::language {
+
+class Pooling {
+ public:
+  /// A checkpoint that says nothing of it gets the mean. Fails on a module or a mode that is not
+  /// supported.
+  explicit Pooling(const checkpoint::Checkpoint& checkpoint);
+
+  std::vector<float> pool(std::span<const float> vectors, std::size_t width) const;
+
+ private:
+  void read_mode(const std::string& text, const std::string& place);
+
+  bool takes_first_ = false;
+  bool normalises_ = false;
+};
+
+}  // namespace dojo::language
