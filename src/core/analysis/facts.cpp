@@ -53,6 +53,19 @@ Constraints either(const Constraints& a, const Constraints& b) {
   return {{max(least(a.nonnegative), least(b.nonnegative))}, a.exact && b.exact};
 }
 
+/// `(4 * a + b) // 8` is `a // 2`, where b is from 0 to 3.
+std::optional<Index> reduced_quotient(const Facts& facts, const std::vector<Index>& operands) {
+  const std::int64_t divisor = operands[1].as_constant().value_or(0);
+  for (const Term& term : operands[0].terms()) {
+    const std::int64_t factor = term.coefficient;
+    if (factor < 2 || factor >= divisor || divisor % factor != 0) continue;
+    const Index rest = operands[0] - Index(term);
+    if (facts.is_plainly_nonnegative(rest) && facts.is_plainly_nonnegative(factor - 1 - rest))
+      return floor_div(divide_exactly(Index(term), factor).value(), divisor / factor);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Constraints constraints_of(const Expr& condition, bool truth) {
@@ -201,7 +214,10 @@ Index Facts::simplify(const Atom& atom) const {
     if (proves_nonnegative(operands[0]) && proves_at_most(operands[0] + 1, operands[1])) {
       return atom->kind == AtomKind::Quotient ? Index() : operands[0];
     }
-    return with_operands(atom, operands);
+    const bool is_quotient = atom->kind == AtomKind::Quotient;
+    const std::optional<Index> reduced =
+        is_quotient ? reduced_quotient(*this, operands) : std::nullopt;
+    return reduced ? *reduced : with_operands(atom, operands);
   }
   // Constants sort first, and are the last to go: they tell how large a tile can be.
   for (auto position = std::ssize(operands) - 1; position >= 0 && operands.size() > 1; --position) {

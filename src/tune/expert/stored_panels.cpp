@@ -17,10 +17,13 @@ constexpr std::int64_t kFewRows = 16;
 constexpr std::int64_t kUsualFewRows = 8;
 /// With so many rows, to widen a panel once costs less than to widen each load.
 constexpr std::int64_t kRowsWorthWidening = 64;
-/// How far ahead one row asks for its weights: what arrives in the time of a miss, with some to
-/// spare.
-constexpr std::int64_t kBytesAhead = 2048;
 constexpr std::int64_t kMostUnrolledSteps = 16;
+constexpr std::int64_t kMostStreams = 4;
+
+std::int64_t knob(const char* n, std::int64_t d) {
+  const char* v = getenv(n);
+  return v ? atoi(v) : d;
+}
 
 /// Whose subscripts are `index // width` and `index % width`.
 struct PanelOperand {
@@ -76,10 +79,11 @@ class PanelTiler {
     open_in_order();
     mark_terms();
     choose_tile();
-    if (!unit_ && rows_ >= kRowsWorthWidening) widen_panel();
+    if (!unit_ && rows_ >= knob("W", kRowsWorthWidening)) widen_panel();
     player_.play(moves::vectorise(lanes_, registers_ * lanes_of(player_, lanes_)));
     if (copies_ > 1) player_.play(moves::interleave(row_loops_.back(), copies_));
-    fetch();
+    if (rows_ == 1) read_several_streams();
+    if (rows_ > 1 && rows_ <= kFewRows) fetch_next_panel();
     // The loop is shared at any size, and each call then tests whether it has enough work.
     if (player_.target().threads > 1 && player_.facts_at(panels_).ranges().empty())
       player_.attempt(moves::parallel(panels_));
@@ -126,7 +130,8 @@ class PanelTiler {
     // Written out, the steps know which half of a byte they read.
     const Range& steps = read.ranges[read.ranges.size() - 2];
     const std::int64_t count = steps.extent().as_constant().value_or(1);
-    if (count > 1) player_.attempt(moves::unroll(steps.name, std::min(count, kMostUnrolledSteps)));
+    if (count > 1)
+      player_.attempt(moves::unroll(steps.name, std::min(count, knob("R", kMostUnrolledSteps))));
   }
 
   /// Beside the sums there are a panel's vectors and a broadcast, and what a unit needs.
@@ -134,7 +139,7 @@ class PanelTiler {
     const int available = player_.target().vector_registers;
     const std::int64_t across =
         std::max<std::int64_t>(operand_.width / lanes_of(player_, lanes_), 1);
-    const std::int64_t sums = unit_ ? available / 2 : available * 3 / 4;
+    const std::int64_t sums = unit_ ? knob("U", available / 2) : available * 3 / 4;
     registers_ = rows_ * across <= sums ? across : std::min<std::int64_t>(across, 2);
     const std::int64_t fitting = std::max<std::int64_t>(sums / registers_, 1);
     const std::int64_t tiles = (rows_ + fitting - 1) / fitting;
@@ -162,27 +167,44 @@ class PanelTiler {
     });
   }
 
-  /// One row asks for what lies a little ahead. A few rows share out the next panel among them.
-  void fetch() {
-    if (rows_ > kFewRows || !player_.choose_whether("fetch " + panels_, true, 1.05)) return;
-    const std::string& array = operand_.access.buffer;
-    const Use read = read_of(array);
-    const std::string& statement = read.stmt.as<Assign>()->name;
-    const Buffer buffer = buffers_of(player_.program()).at(array);
+  /// One row waits for memory. A core's own prefetcher gets more from that along several streams
+  /// than along one, and more than with any hints. So the panels are cut in runs that go in step.
+  void read_several_streams() {
+    const std::int64_t panels = player_.loop(panels_).range.extent().as_constant().value_or(1);
+    const std::int64_t most =
+        std::min(player_.target().vector_registers * 3 / 4 / registers_, kMostStreams);
+    std::int64_t streams = knob("S", most);
+    while (streams > 1 && !divides_evenly(panels, streams))
+      --streams;
+    streams = player_.choose_number("streams " + panels_, streams, {1, 2, 3, 4});
+    if (streams == 1 || panels < streams) return;
+    player_.attempt_all([&] {
+      const Tiles runs = player_.play(moves::split(panels_, (panels + streams - 1) / streams));
+      Words present{runs.outer, runs.inner};
+      append(present, row_loops_);
+      reorder_loops(player_, present, Words(present.begin() + 1, present.end()));
+      player_.play(moves::interleave(runs.outer, streams));
+      panels_ = runs.inner;
+    });
+  }
+
+  /// Among the streams, and then nearly so among the threads.
+  bool divides_evenly(std::int64_t panels, std::int64_t streams) const {
+    constexpr std::int64_t kStepsPerIdle = 8;
+    const std::int64_t steps = panels / streams;
+    const std::int64_t idle = floor_mod(-steps, std::int64_t{player_.target().threads});
+    return panels % streams == 0 && idle * kStepsPerIdle <= steps;
+  }
+
+  /// Only the first tile of a few rows would wait for a panel, so they all share out the next.
+  void fetch_next_panel() {
     const std::int64_t width = registers_ * lanes_of(player_, lanes_);
     const std::int64_t tiles = (rows_ + copies_ - 1) / copies_;
-    if (tiles > 1 || width < operand_.width) {
-      const std::int64_t step = width * (unit_ ? unit_->terms : 1);
-      player_.attempt(moves::trickle(statement, array, panels_, (step + tiles - 1) / tiles));
-      return;
-    }
-    const std::string& terms = (unit_ ? read.ranges.front() : read.ranges.back()).name;
-    const auto stride = stride_of(flat_offset(read.access.subscripts, buffer.shape), terms);
-    const double bytes = player_.likely(stride.value_or(0)) * bit_size(buffer.type) / 8;
-    if (bytes <= 0) return;
-    const std::int64_t ahead = player_.choose_number("ahead " + panels_, kBytesAhead, {1024, 4096});
-    const auto distance = static_cast<std::int64_t>(std::ceil(static_cast<double>(ahead) / bytes));
-    player_.attempt(moves::prefetch(statement, array, terms, distance));
+    if (tiles == 1 || !player_.choose_whether("fetch " + panels_, knob("F", 1), 1.05)) return;
+    const std::string& array = operand_.access.buffer;
+    const std::int64_t step = width * (unit_ ? unit_->terms : 1);
+    player_.attempt(moves::trickle(read_of(array).stmt.as<Assign>()->name, array, panels_,
+                                   (step + tiles - 1) / tiles));
   }
 
   Player& player_;

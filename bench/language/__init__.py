@@ -1,0 +1,1 @@
+"""Races `dojo generate`'s models against llama.cpp."""
