@@ -110,13 +110,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   find_package(CpuFeatures REQUIRED)
   target_link_libraries(dojo_target PRIVATE CpuFeatures::cpu_features)
 endif()
+target_link_libraries(dojo_language PRIVATE Eigen3::Eigen)
 target_link_libraries(dojo_scaling PRIVATE Eigen3::Eigen PkgConfig::jsoncpp ${CSV_LIBRARY})
 dojo_add_fingerprint(dojo_worker)
 # The check works on long runs of elements, and relies on -O3 to vectorise them.
 target_compile_options(dojo_interpreter PRIVATE $<$<CONFIG:Release>:-O3>)
 target_compile_options(dojo_run PRIVATE $<$<CONFIG:Release>:-O3>)
 # So does the rounding of weights, which must give the same codes on every processor.
-target_compile_options(dojo_language PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math -ffp-contract=off)
+set_source_files_properties(src/apps/language/rounding.cpp PROPERTIES COMPILE_OPTIONS
+                            "$<$<CONFIG:Release>:-O3>;-fno-trapping-math;-ffp-contract=off")
 # A seed gives the same tokens whether or not the processor fuses multiplications with additions.
 target_compile_options(dojo_sampling PRIVATE -ffp-contract=off)
 

@@ -208,7 +208,8 @@ bench-gpu: deps-build
 
 # The wheel, installed beside PyTorch. That is how PyTorch finds the backend.
 torch-env: wheel
-	@scripts/torch.sh "$(TORCH)" 'pytest>=8,<10' pytest-xdist 'onnx>=1.19,<2' scipy expecttest hypothesis
+	@scripts/torch.sh "$(TORCH)" 'pytest>=8,<10' pytest-xdist 'onnx>=1.19,<2' scipy expecttest hypothesis \
+	  'transformers>=5,<6'
 	$(with_torch) -m pip install --quiet --force-reinstall --no-deps dist/tensordojo-*.whl
 
 test-torch: all torch-env

@@ -259,6 +259,14 @@ void print_generated_file_json(const std::string& file,
   print_document({{"file", file}, {"prompts", outputs.size()}, {"generated_tokens", tokens}});
 }
 
+void print_quantised_checkpoint_json(const language::Quantised& report, const std::string& folder) {
+  print_document({{"file", folder},
+                  {"matrices", report.matrices},
+                  {"calibration_tokens", report.calibration_tokens},
+                  {"bytes_before", report.bytes_before},
+                  {"bytes_after", report.bytes_after}});
+}
+
 void print_language_bench_json(const LanguageBenchmark& benchmark) {
   Json document{{"name", benchmark.name},
                 {"threads", benchmark.threads},

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/language/quantise.h"
 #include "apps/language/speed.h"
 #include "cli/commands.h"
 #include "driver/bench/bench.h"
@@ -35,6 +36,7 @@ struct LanguageBenchmark {
   double peak = 0;
 };
 void print_language_bench_json(const LanguageBenchmark& benchmark);
+void print_quantised_checkpoint_json(const language::Quantised& report, const std::string& folder);
 
 /// What `dojo generate` made of one prompt. The times are from the prompt's start.
 struct Generated {

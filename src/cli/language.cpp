@@ -10,17 +10,6 @@
 namespace dojo::cli {
 namespace {
 
-language::Settings settings_of(const Invocation& invocation) {
-  const Options& options = invocation.options;
-  if (!options.sizes.empty() || !options.constants.empty() || !options.shapes.empty() ||
-      !options.inout.empty() || !options.kernel.empty()) {
-    fail("a language model takes none of --size, --const, --shape, --inout and --kernel");
-  }
-  language::Settings settings = invocation.language;
-  settings.options = options;
-  return settings;
-}
-
 std::string workload_text(const language::Workload& workload) {
   if (workload.tokens > 1) return fmt::format("a prompt of {} tokens", workload.tokens);
   if (workload.sequences > 1) return fmt::format("decoding {} sequences", workload.sequences);
@@ -57,6 +46,17 @@ bool names_language_model(const Invocation& invocation) {
   if (!is_one && (settings.weights || settings.cache || settings.group > 0 || settings.context > 0))
     fail("--weights, --group, --cache and --context are for language models");
   return is_one;
+}
+
+language::Settings settings_of(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  if (!options.sizes.empty() || !options.constants.empty() || !options.shapes.empty() ||
+      !options.inout.empty() || !options.kernel.empty()) {
+    fail("a language model takes none of --size, --const, --shape, --inout and --kernel");
+  }
+  language::Settings settings = invocation.language;
+  settings.options = options;
+  return settings;
 }
 
 checkpoint::Checkpoint open_checkpoint(const Invocation& invocation) {

@@ -10,6 +10,7 @@ namespace dojo::cli {
 /// Whether the command's file is one. If not, it fails on any flag that only those take.
 bool names_language_model(const Invocation& invocation);
 
+language::Settings settings_of(const Invocation& invocation);
 /// Tells of any download on standard error.
 checkpoint::Checkpoint open_checkpoint(const Invocation& invocation);
 /// A build of it that the cache cannot answer says so on standard error.

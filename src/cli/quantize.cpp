@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/comparison.h"
 #include "cli/json.h"
+#include "cli/language.h"
 #include "cli/report.h"
 #include "support/text.h"
 
@@ -24,11 +25,25 @@ void print_quantised_layers(const std::vector<quantise::LayerReport>& layers) {
   print_table(rows, /*text_columns=*/1);
 }
 
+void quantize_checkpoint(const Invocation& invocation, const QuantizeFlags& flags) {
+  if (flags.request.activations)
+    fail("a language model takes no --activations: they are rounded as it runs, group by group");
+  language::QuantiseRequest request{settings_of(invocation), flags.request.calibration,
+                                    flags.request.kept, flags.output, invocation.force.is_given};
+  request.settings.weights = flags.request.weights;
+  request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
+  const language::Quantised report = language::quantise(open_checkpoint(invocation), request);
+  if (invocation.json) return print_quantised_checkpoint_json(report, flags.output);
+  fmt::print("{} matrices went from {} to {}\n{}\n", report.matrices,
+             megabytes(report.bytes_before), megabytes(report.bytes_after), flags.output);
+}
+
 }  // namespace
 
 void quantize_command(const Invocation& invocation, const QuantizeFlags& flags) {
+  if (names_language_model(invocation)) return quantize_checkpoint(invocation, flags);
   const Source source = read_source(invocation.files.front());
-  if (!source.is_onnx()) fail("{} is not an .onnx file, and only those have weights", source.file);
+  if (!source.is_onnx()) fail("{} is neither an .onnx file nor a language model", source.file);
   if (std::filesystem::path(flags.output).extension() != ".onnx")
     fail("the quantised model's name must end in .onnx, and is {}", in_quotes(flags.output));
   const quantise::Report report = quantise::quantise_model(

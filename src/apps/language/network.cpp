@@ -48,7 +48,11 @@ Tensor list_of(const std::vector<std::int64_t>& numbers) {
 }  // namespace
 
 Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings) {
-  const Architecture architecture = architecture_of(checkpoint);
+  return blueprint_of(checkpoint, settings, architecture_of(checkpoint));
+}
+
+Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings,
+                       const Architecture& architecture) {
   require_sensible(settings, architecture);
   const bool rounds = settings.weights || is_quantised(checkpoint);
   const Type cache_type = settings.cache.value_or(rounds ? Type::F16 : Type::F32);
@@ -68,7 +72,7 @@ Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings&
           .options = options,
           .cache_type = cache_type,
           .context = settings.context > 0 ? settings.context : architecture.context,
-          .layer_weights = count_layer_weights(tensors)};
+          .tensors = tensors};
 }
 
 void require_fit(std::span<const Token> tokens, const Blueprint& blueprint) {
@@ -90,6 +94,14 @@ void Rows::add(std::span<const Token> more, std::int64_t slot, std::int64_t firs
   }
 }
 
+std::vector<Tensor> Rows::arguments(const Cache& cache) const {
+  std::vector<Tensor> tensors = cache.tensors();
+  for (const auto* numbers : {&tokens, &slots, &positions, &wanted}) {
+    tensors.push_back(list_of(*numbers));
+  }
+  return tensors;
+}
+
 Network::Network(Blueprint blueprint)
     : blueprint_(std::move(blueprint)), kernel_(blueprint_.model.compile(blueprint_.options)) {}
 
@@ -98,7 +110,8 @@ double Network::operations_per_token(std::int64_t seen, std::int64_t per_logits)
   const std::int64_t group = model.sizes.contains("GROUP") ? model.sizes.at("GROUP") : 1;
   const std::int64_t attention = 2 * model.layers() * model.cache_heads() * group * model.head_size;
   const std::int64_t logits = model.vocabulary() * model.width / per_logits;
-  return 2 * static_cast<double>(blueprint_.layer_weights + (attention * seen) + logits);
+  return 2 *
+         static_cast<double>(count_layer_weights(blueprint_.tensors) + (attention * seen) + logits);
 }
 
 Cache Network::new_cache(std::int64_t slots, std::int64_t length) const {
@@ -106,10 +119,7 @@ Cache Network::new_cache(std::int64_t slots, std::int64_t length) const {
 }
 
 void Network::forward(const Rows& rows, const Cache& cache, float* logits) const {
-  std::vector<Tensor> arguments = cache.tensors();
-  for (const auto* numbers : {&rows.tokens, &rows.slots, &rows.positions, &rows.wanted}) {
-    arguments.push_back(list_of(*numbers));
-  }
+  std::vector<Tensor> arguments = rows.arguments(cache);
   arguments.emplace_back(logits, std::vector{std::ssize(rows.wanted), architecture().vocabulary()});
   kernel_(arguments);
 }

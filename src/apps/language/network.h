@@ -6,7 +6,7 @@
 
 #include "apps/language/architecture.h"
 #include "apps/language/cache.h"
-#include "apps/language/settings.h"
+#include "apps/language/tensors.h"
 #include "apps/tokenizer/tokenizer.h"
 #include "dojo/model.h"
 
@@ -15,7 +15,7 @@ namespace dojo::language {
 using tokenizer::Token;
 
 /// So many rows of a prompt go through the layers at once.
-inline constexpr std::int64_t kChunkRows = 256;
+inline constexpr std::int64_t kChunkRows = 512;
 
 /// All that a build takes. Making it reads no weights.
 struct Blueprint {
@@ -25,11 +25,13 @@ struct Blueprint {
   Options options;
   Type cache_type = Type::F32;
   std::int64_t context = 0;
-  /// The elements of the layers' weights.
-  std::int64_t layer_weights = 0;
+  NamedTensors tensors;
 };
 
 Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings);
+/// The same, where the architecture's text has been changed.
+Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings,
+                       const Architecture& architecture);
 
 /// Fails on a token outside the vocabulary, and on more than the context holds.
 void require_fit(std::span<const Token> tokens, const Blueprint& blueprint);
@@ -44,6 +46,8 @@ struct Rows {
 
   void add(std::span<const Token> more, std::int64_t slot, std::int64_t first_position);
   std::int64_t size() const { return std::ssize(tokens); }
+  /// A decoder's arguments: the cache's arrays, and then these four lists.
+  std::vector<Tensor> arguments(const Cache& cache) const;
 };
 
 class Network {

@@ -134,6 +134,8 @@ checkpoint::GroupedMatrix round_to_nearest(const MatrixRows& matrix, GroupFormat
                                            std::span<const float> importance) {
   constexpr std::int64_t kRowsOfAJob = 64;
   const checkpoint::GroupedMatrix rounded = empty_matrix(matrix.rows(), matrix.columns(), format);
+  const std::vector<float> equal(matrix.columns(), 1);
+  if (importance.empty()) importance = equal;
   const std::int64_t jobs = (matrix.rows() + kRowsOfAJob - 1) / kRowsOfAJob;
   share_jobs(jobs, usable_cores(), [&](std::size_t job, std::size_t /*thread*/) {
     std::vector<float> values(matrix.columns());

@@ -40,7 +40,7 @@ checkpoint::GroupedMatrix empty_matrix(std::int64_t rows, std::int64_t columns, 
 void store_row(const checkpoint::GroupedMatrix& matrix, std::int64_t row,
                std::span<const int> codes, std::span<const float> scales);
 
-/// Each weight goes to its nearest code. `importance` has a number for each column.
+/// Each weight goes to its nearest code. `importance` has a number for each column, or is empty.
 checkpoint::GroupedMatrix round_to_nearest(const MatrixRows& matrix, GroupFormat format,
                                            std::span<const float> importance);
 

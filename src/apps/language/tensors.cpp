@@ -4,6 +4,7 @@
 #include <set>
 
 #include "support/error.h"
+#include "support/mapping.h"
 #include "support/text.h"
 
 namespace dojo::language {
@@ -94,12 +95,25 @@ std::optional<GroupFormat> rounding_of(const NamedTensor& tensor, const Settings
   const Type type = tensor.is_vocabulary ? Type::I8 : *settings.weights;
   if (bit_size(info.type) <= bit_size(type)) return std::nullopt;
   const std::int64_t usual = type == Type::I4 ? kGroupOfNibbles : kGroupOfBytes;
-  const std::int64_t columns = info.shape[tensor.is_transposed ? 0 : 1];
+  const std::int64_t columns = columns_of(tensor);
   std::int64_t group = settings.group > 0 && type == settings.weights ? settings.group : usual;
   while (group > 0 && columns % group != 0) {
     group -= kLeastGroup;
   }
   return group > 0 ? std::optional(GroupFormat{type, group}) : std::nullopt;
+}
+
+checkpoint::GroupedMatrix round_tensor(
+    const checkpoint::Checkpoint& checkpoint, const NamedTensor& tensor,
+    const std::function<checkpoint::GroupedMatrix(const MatrixRows&)>& round) {
+  const Array values = checkpoint.values(tensor.name);
+  try {
+    checkpoint::GroupedMatrix rounded = round(MatrixRows(values, tensor.is_transposed));
+    drop_pages(values);
+    return rounded;
+  } catch (const Error& error) {
+    fail("the tensor {}: {}", tensor.name, error.what());
+  }
 }
 
 }  // namespace dojo::language

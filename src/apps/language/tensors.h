@@ -32,7 +32,16 @@ using NamedTensors = std::map<std::string, NamedTensor>;
 NamedTensors tensors_for(const std::vector<std::string>& weights, const Architecture& architecture,
                          const checkpoint::Checkpoint& checkpoint);
 
+inline std::int64_t columns_of(const NamedTensor& matrix) {
+  return matrix.info.shape[matrix.is_transposed ? 0 : 1];
+}
+
 /// What the settings have it rounded to. Nothing if it stays as it is.
 std::optional<GroupFormat> rounding_of(const NamedTensor& tensor, const Settings& settings);
+
+/// Reads the matrix for `round`, and puts its name on any error.
+checkpoint::GroupedMatrix round_tensor(
+    const checkpoint::Checkpoint& checkpoint, const NamedTensor& tensor,
+    const std::function<checkpoint::GroupedMatrix(const MatrixRows&)>& round);
 
 }  // namespace dojo::language

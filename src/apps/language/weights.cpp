@@ -6,7 +6,6 @@
 
 #include "support/error.h"
 #include "support/hash.h"
-#include "support/mapping.h"
 #include "support/text.h"
 
 namespace dojo::language {
@@ -53,15 +52,10 @@ StoredWeight rounded(const NamedTensor& tensor, const checkpoint::Checkpoint& ch
   weight.scale_type = Type::F16;
   weight.has_offsets = false;
   weight.read = [tensor, checkpoint, format] {
-    const Array values = checkpoint.values(tensor.name);
-    const MatrixRows rows(values, tensor.is_transposed);
-    try {
-      const auto matrix = round_to_nearest(rows, format, std::vector<float>(rows.columns(), 1));
-      drop_pages(values);
-      return arrays_of(matrix);
-    } catch (const Error& error) {
-      fail("the tensor {}: {}", tensor.name, error.what());
-    }
+    const auto to_nearest = [&](const MatrixRows& rows) {
+      return round_to_nearest(rows, format, {});
+    };
+    return arrays_of(round_tensor(checkpoint, tensor, to_nearest));
   };
   return weight;
 }

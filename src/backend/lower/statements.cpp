@@ -145,12 +145,35 @@ void lower_assign(const Assign& assign, const Setting& setting) {
   }
 }
 
+/// Whether they are the sums of a register tile that has more vectors than rows.
+bool is_wide_tile(std::span<const Stmt> copies, const Setting& setting) {
+  const auto is_plain_sum = [&](const Stmt& copy) {
+    const Assign& sum = *copy.as<Assign>();
+    return sum.accumulate == Reduction::Sum && !sum.target.checked &&
+           sum.target.subscripts.empty() && varies(sum.target, setting.scope(0)) &&
+           !as_guarded_sum(sum, setting);
+  };
+  return setting.registers() > std::ssize(copies) && std::ranges::all_of(copies, is_plain_sum);
+}
+
+/// Vector by vector, so that it is the rows' few broadcasts that stay in registers.
+void lower_wide_tile(std::span<const Stmt> copies, const Setting& setting) {
+  for (int number = 0; number < setting.registers(); ++number) {
+    const Scope scope = setting.scope(number);
+    for (const Stmt& copy : copies) {
+      const Assign& sum = *copy.as<Assign>();
+      store_value(sum.target, new_value_of(sum, scope), sum.stream, scope);
+    }
+  }
+}
+
 /// The neighbouring copies that `interleave` made of one assignment.
 void lower_copies(std::span<const Stmt> copies, const Setting& setting) {
   const bool may_transpose = setting.group && setting.guards.empty() && copies.size() > 1;
   for (int number = 0; may_transpose && number < setting.registers(); ++number) {
     preload_columns(copies, setting.scope(number));
   }
+  if (may_transpose && is_wide_tile(copies, setting)) return lower_wide_tile(copies, setting);
   while (!copies.empty()) {
     const std::size_t terms = may_transpose ? count_stored_terms(copies, setting) : 0;
     const std::size_t columns = may_transpose ? count_stored_columns(copies, setting.scope(0)) : 0;

@@ -197,7 +197,8 @@ void Grammar::add_quantize_command() {
   const BoundFlags flags(quantize_command);
   CLI::App& quantize = add_command("quantize", "Round a model to 8 or 4 bits", flags.command);
   quantise::Request& request = flags->request;
-  quantize.get_option("FILE")->description("An .onnx file");
+  quantize.get_option("FILE")->description("An .onnx file, or a language model");
+  add_group_flag(quantize, invocation);
   remove_flags(quantize, {"--kernel", "--name", "--strict"});
   quantize.add_option("-o", flags->output, "Where to write the quantised model")
       ->type_name("FILE")
@@ -209,14 +210,16 @@ void Grammar::add_quantize_command() {
     };
   };
   add_converted(quantize, "--weights", "int8 or int4", request.weights, one_of(Type::I8, Type::I4))
-      ->description("With a scale for each output, or for each 32 inputs")
+      ->description("What to round the matrices to")
       ->type_name("int8|int4")
       ->required();
   add_converted(quantize, "--activations", "int8 or int4", request.activations,
                 one_of(Type::U8, Type::U4))
       ->description("Round the products' inputs too; this takes --calibration")
       ->type_name("int8|int4");
-  quantize.add_option("--calibration", request.calibration, "Sample inputs, as .npy or .npz")
+  quantize
+      .add_option("--calibration", request.calibration,
+                  "Sample inputs, as .npy or .npz; or text, for a language model")
       ->type_name("FILE");
   quantize.add_option("--keep", request.kept, "Leave alone the layers or weights that match")
       ->allow_extra_args(false)

@@ -88,7 +88,9 @@ class Parser {
 
   void results() {
     const auto result = [&] {
-      if (cursor_.peek(1).text != ":") cursor_.expected("a named result such as 'y: f32[N]'");
+      const bool is_list = is_in_model_ && cursor_.peek(1).text == "[";
+      if (cursor_.peek(1).text != ":" && !is_list)
+        cursor_.expected("a named result such as 'y: f32[N]'");
       kernel_.parameters.push_back({typed("the name of a result"), Role::Result});
     };
     if (cursor_.accept("(")) {

@@ -1,9 +1,9 @@
 #include "tune/expert/stored_panels.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
-#include "core/analysis/tensorised.h"
+#include "core/analysis/contraction.h"
 #include "core/moves/build.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/order.h"
@@ -17,13 +17,13 @@ constexpr std::int64_t kFewRows = 16;
 constexpr std::int64_t kUsualFewRows = 8;
 /// With so many rows, to widen a panel once costs less than to widen each load.
 constexpr std::int64_t kRowsWorthWidening = 64;
-constexpr std::int64_t kMostUnrolledSteps = 16;
+constexpr std::int64_t kUnrolledSteps = 4;
+constexpr std::int64_t kMostStepsOfNibbles = 32;
+constexpr std::int64_t kLongestRun = 128;
 constexpr std::int64_t kMostStreams = 4;
-
-std::int64_t knob(const char* n, std::int64_t d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
+constexpr std::int64_t kTermsAhead = 32;
+/// Among so many, it does not matter that the last stream is short.
+constexpr std::int64_t kManyPanels = 32;
 
 /// Whose subscripts are `index // width` and `index % width`.
 struct PanelOperand {
@@ -79,7 +79,7 @@ class PanelTiler {
     open_in_order();
     mark_terms();
     choose_tile();
-    if (!unit_ && rows_ >= knob("W", kRowsWorthWidening)) widen_panel();
+    if (!unit_ && rows_ >= kRowsWorthWidening) widen_panel();
     player_.play(moves::vectorise(lanes_, registers_ * lanes_of(player_, lanes_)));
     if (copies_ > 1) player_.play(moves::interleave(row_loops_.back(), copies_));
     if (rows_ == 1) read_several_streams();
@@ -90,8 +90,23 @@ class PanelTiler {
   }
 
  private:
+  /// A sum of floats in equal blocks has half the rounding error of one run, and costs no more.
+  std::optional<Blocks> blocks_of_sum() const {
+    const std::vector<Contraction> products = contractions_in(Stmt::make(statement_));
+    if (player_.program().strict || products.size() != 1 || products[0].terms.size() != 1)
+      return std::nullopt;
+    const Range& terms = products[0].terms.front();
+    const std::int64_t count = terms.extent().as_constant().value_or(0);
+    for (std::int64_t size = kLongestRun; size >= kLongestRun / 4 && count > kLongestRun; --size) {
+      if (count % size == 0) return Blocks{terms.name, size};
+    }
+    return std::nullopt;
+  }
+
   void open_in_order() {
-    const Words loops = player_.play(moves::open(statement_.name));
+    const std::optional<Blocks> blocks = blocks_of_sum();
+    const Words loops =
+        player_.play(blocks ? moves::open(statement_.name, *blocks) : moves::open(statement_.name));
     Words present;
     Words wanted;
     for (std::size_t place = 0; place < statement_.ranges.size(); ++place) {
@@ -130,8 +145,10 @@ class PanelTiler {
     // Written out, the steps know which half of a byte they read.
     const Range& steps = read.ranges[read.ranges.size() - 2];
     const std::int64_t count = steps.extent().as_constant().value_or(1);
-    if (count > 1)
-      player_.attempt(moves::unroll(steps.name, std::min(count, knob("R", kMostUnrolledSteps))));
+    const bool has_nibbles =
+        is_nibble(buffers_of(player_.program()).at(operand_.access.buffer).type);
+    const std::int64_t most = has_nibbles ? kMostStepsOfNibbles : kUnrolledSteps;
+    if (count > 1) player_.attempt(moves::unroll(steps.name, std::min(count, most)));
   }
 
   /// Beside the sums there are a panel's vectors and a broadcast, and what a unit needs.
@@ -139,7 +156,7 @@ class PanelTiler {
     const int available = player_.target().vector_registers;
     const std::int64_t across =
         std::max<std::int64_t>(operand_.width / lanes_of(player_, lanes_), 1);
-    const std::int64_t sums = unit_ ? knob("U", available / 2) : available * 3 / 4;
+    const std::int64_t sums = unit_ ? available / 2 : available * 3 / 4;
     registers_ = rows_ * across <= sums ? across : std::min<std::int64_t>(across, 2);
     const std::int64_t fitting = std::max<std::int64_t>(sums / registers_, 1);
     const std::int64_t tiles = (rows_ + fitting - 1) / fitting;
@@ -173,10 +190,12 @@ class PanelTiler {
     const std::int64_t panels = player_.loop(panels_).range.extent().as_constant().value_or(1);
     const std::int64_t most =
         std::min(player_.target().vector_registers * 3 / 4 / registers_, kMostStreams);
-    std::int64_t streams = knob("S", most);
-    while (streams > 1 && !divides_evenly(panels, streams))
-      --streams;
-    streams = player_.choose_number("streams " + panels_, streams, {1, 2, 3, 4});
+    // Beyond those, some sums wait in memory, which costs less than a stream too few.
+    const std::array<std::int64_t, 5> counts{most, 3, 4, 5, 2};
+    const auto even = std::ranges::find_if(
+        counts, [&](std::int64_t count) { return divides_evenly(panels, count); });
+    const std::int64_t usual = even != counts.end() ? *even : panels > kManyPanels ? most : 1;
+    const std::int64_t streams = player_.choose_number("streams " + panels_, usual, {1, 2, 3, 4});
     if (streams == 1 || panels < streams) return;
     player_.attempt_all([&] {
       const Tiles runs = player_.play(moves::split(panels_, (panels + streams - 1) / streams));
@@ -196,15 +215,25 @@ class PanelTiler {
     return panels % streams == 0 && idle * kStepsPerIdle <= steps;
   }
 
-  /// Only the first tile of a few rows would wait for a panel, so they all share out the next.
+  /// Only the first tile of a few rows would wait for a panel, so they all share out the next. A
+  /// lone tile asks for what lies a little ahead.
   void fetch_next_panel() {
     const std::int64_t width = registers_ * lanes_of(player_, lanes_);
     const std::int64_t tiles = (rows_ + copies_ - 1) / copies_;
-    if (tiles == 1 || !player_.choose_whether("fetch " + panels_, knob("F", 1), 1.05)) return;
+    if (!player_.choose_whether("fetch " + panels_, true, 1.05)) return;
     const std::string& array = operand_.access.buffer;
+    const std::string statement = read_of(array).stmt.as<Assign>()->name;
+    if (tiles == 1 && !unit_) {
+      player_.attempt(
+          moves::prefetch(statement, array, read_of(array).ranges.back().name, kTermsAhead));
+      return;
+    }
     const std::int64_t step = width * (unit_ ? unit_->terms : 1);
-    player_.attempt(moves::trickle(read_of(array).stmt.as<Assign>()->name, array, panels_,
-                                   (step + tiles - 1) / tiles));
+    player_.attempt_all([&] {
+      // A hint's address cannot differ from lane to lane.
+      if (width < operand_.width) player_.play(moves::split(lanes_, width));
+      player_.play(moves::trickle(statement, array, panels_, (step + tiles - 1) / tiles));
+    });
   }
 
   Player& player_;
