@@ -28,11 +28,13 @@ ctest := ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 peer := PYTHONPATH=bench "$$(realpath "$(PEERS)")/bin/python"
 with_torch := "$$(realpath "$(TORCH)")/bin/python"
 race := $(peer) -m race
+llama_version := 0.3.38
+llama_source := build-bench/llama_cpp_python-$(llama_version)
 resnet := build-bench/models/resnet18/resnet18.onnx
 
 .PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
-        models bench-models bench-narrow bench-jit bench-grad bench-checkpoints bench-faults \
+        models bench-models bench-narrow bench-language bench-jit bench-grad bench-checkpoints bench-faults \
         bench-agent embedding-server bench-sparse bench-pruning \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch \
         torch-env test-torch torch-operators test-pretrained \
@@ -152,6 +154,16 @@ bench-narrow: command models
 	$(peer) -m pip install --quiet openvino onnx-ir
 	$(peer) -m zoo.export build-bench/models whisper
 	$(peer) -m narrow $(BENCH_FLAGS)
+
+# llama.cpp is built here from source, since a generic build is several times slower.
+bench-language: command wheel peers
+	@test -n "$(TEXT)" || { echo "error: give TEXT=PATH, a text file to compare on" >&2; exit 1; }
+	@scripts/exporters.sh "$(PEERS)"
+	$(peer) -m pip install --quiet --force-reinstall --no-deps dist/tensordojo-*.whl
+	$(peer) -m pip download --quiet --no-deps --no-binary llama-cpp-python -d build-bench llama-cpp-python==$(llama_version)
+	tar -xzf $(llama_source).tar.gz -C build-bench
+	CMAKE_ARGS=-DGGML_NATIVE=ON $(peer) -m pip install --quiet sentencepiece $(llama_source).tar.gz
+	$(peer) -m language "$(TEXT)" --converter $(llama_source)/vendor/llama.cpp $(BENCH_FLAGS)
 
 bench-jit bench-grad: all
 	@test -n "$(NPBENCH)" || { echo "error: give NPBENCH=PATH, a checkout of NPBench" >&2; exit 1; }

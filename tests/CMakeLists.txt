@@ -74,7 +74,7 @@ set_tests_properties(package PROPERTIES ENVIRONMENT ${cache})
 if(DOJO_PYTHON)
   set(environment ${cache} DOJO=$<TARGET_FILE:dojo_cli>
                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
-  foreach(suite bench cli docs models project python shipping)
+  foreach(suite bench cli docs language models project python shipping)
     add_test(NAME ${suite} COMMAND ${Python_EXECUTABLE} -m pytest -q
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
@@ -111,5 +111,5 @@ if(DOJO_PYTHON)
     set_tests_properties(suite_on_${part} PROPERTIES ENVIRONMENT "${environment}" LABELS sweep)
   endforeach()
   # The longest start first, so that no core is left idle at the end.
-  set_tests_properties(cli cpus docs expert gpus models PROPERTIES COST 100)
+  set_tests_properties(cli cpus docs expert gpus language models PROPERTIES COST 100)
 endif()

@@ -7,7 +7,9 @@
 
 #include "assistant.h"
 
-enum { MOST_TOKENS = 256 };
+#ifndef MOST_TOKENS
+#define MOST_TOKENS 512
+#endif
 
 static int reply(assistant_chat *chat, const char *message) {
   int code = assistant_chat_say(chat, message);

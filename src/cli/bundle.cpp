@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/language.h"
 #include "cli/report.h"
 #include "cli/tune.h"
 #include "driver/bundle/deploy.h"
@@ -45,6 +46,11 @@ void pack_command(const Invocation& invocation, const PackFlags& flags) {
   request.force = invocation.force;
   if (!invocation.has_target) request.options.target = bundle::kUsualTargets;
   request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
+  if (names_language_model(invocation)) {
+    if (!flags.inputs.empty() || invocation.options.embed_weights || invocation.options.strict)
+      fail("a language model is packed with no --input, --embed-weights or --strict");
+    request.checkpoint = checkpoint_to_pack(invocation);
+  }
   if (!flags.inputs.empty()) {
     request.sample = [&](const Program& program) {
       check_input_names(program, flags.inputs);
@@ -68,6 +74,7 @@ void deploy_command(const Invocation& invocation, const DeployFlags& flags) {
   bundle::DeployRequest request{invocation.files.front(), flags.directory, invocation.options,
                                 flags.is_dry_run, flags.cpuinfo};
   request.force = invocation.force;
+  request.read_checkpoint = read_carried_checkpoint;
   if (!invocation.has_target) request.options.target.clear();
   if (request.options.budget > 0) request.is_interrupted = catch_signals();
   const bundle::Deployment deployment = bundle::deploy(request);

@@ -6,9 +6,18 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "driver/api/model_source.h"
+#include "support/mapping.h"
+#include "support/text.h"
 
 namespace dojo::cli {
 namespace {
+
+Buildable buildable_of(const checkpoint::Checkpoint& checkpoint, const language::Settings& settings,
+                       bool is_written) {
+  language::Blueprint blueprint = language::blueprint_of(checkpoint, settings);
+  if (is_written) warn(language::make_standalone(blueprint, checkpoint));
+  return ModelSource::of(blueprint.model, blueprint.options);
+}
 
 std::string workload_text(const language::Workload& workload) {
   if (workload.tokens > 1) return fmt::format("a prompt of {} tokens", workload.tokens);
@@ -83,11 +92,32 @@ language::Network compile_and_tell(const language::Blueprint& blueprint) {
 Buildable read_buildable(const Invocation& invocation, bool is_written) {
   if (!names_language_model(invocation))
     return {read_source(invocation.files.front()), build_options(invocation.options)};
+  return buildable_of(open_checkpoint(invocation), settings_of(invocation), is_written);
+}
+
+bundle::CheckpointToPack checkpoint_to_pack(const Invocation& invocation) {
   const checkpoint::Checkpoint checkpoint = open_checkpoint(invocation);
-  language::Blueprint blueprint = language::blueprint_of(checkpoint, settings_of(invocation));
-  if (is_written) warn(language::make_standalone(blueprint, checkpoint));
-  const ModelSource model(blueprint.model, blueprint.options);
-  return {model.source, model.options};
+  const language::Settings settings = settings_of(invocation);
+  bundle::CheckpointToPack packing{.buildable =
+                                       buildable_of(checkpoint, settings, /*is_written=*/true)};
+  bundle::PackedLibrary& library = packing.library;
+  library.name = packing.buildable.options.name;
+  library.signature = "the language model " + printable(checkpoint.name());
+  const std::map<std::string, std::filesystem::path> files = checkpoint.files();
+  const bool is_folder = files.contains("config.json");
+  library.checkpoint = {is_folder ? "model" : "model.gguf", language::settings_text(settings)};
+  for (const auto& [name, path] : files) {
+    library.data[is_folder ? "model/" + name : "model.gguf"] = map_file(path).view();
+  }
+  return packing;
+}
+
+Buildable read_carried_checkpoint(const std::filesystem::path& path, const std::string& settings,
+                                  const std::string& name) {
+  if (!std::filesystem::exists(path)) fail("the bundle lacks the checkpoint of {}", name);
+  language::Settings read = language::settings_from(settings);
+  read.options.name = name;
+  return buildable_of(checkpoint::Checkpoint::open(path), read, /*is_written=*/true);
 }
 
 void bench_language_model(const Invocation& invocation) {

@@ -3,7 +3,7 @@
 
 #include "apps/language/network.h"
 #include "cli/commands.h"
-#include "driver/build/source.h"
+#include "driver/bundle/pack.h"
 
 namespace dojo::cli {
 
@@ -18,14 +18,14 @@ language::Blueprint blueprint_for(const checkpoint::Checkpoint& checkpoint,
                                   const Invocation& invocation);
 language::Network compile_and_tell(const language::Blueprint& blueprint);
 
-/// What a command builds: the file's source, or a language model's.
-struct Buildable {
-  Source source;
-  BuildOptions options;
-};
-
-/// If it is to be written out, a language model's library has its tokenizer and chat too.
+/// What a command builds. If it is to be written out, a language model's library has its tokenizer
+/// and chat too.
 Buildable read_buildable(const Invocation& invocation, bool is_written);
+
+bundle::CheckpointToPack checkpoint_to_pack(const Invocation& invocation);
+/// Of a checkpoint that came in a bundle.
+Buildable read_carried_checkpoint(const std::filesystem::path& path, const std::string& settings,
+                                  const std::string& name);
 
 void bench_language_model(const Invocation& invocation);
 

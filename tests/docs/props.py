@@ -1,6 +1,7 @@
 """The files and the server that the manual's examples speak of."""
 
 import json
+import runpy
 import shutil
 import threading
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ _DECODER = """g (float[1, 12, T, 64] x, float[1, 12, past, 64] past_k,
   present_k = Concat<axis = 2>(past_k, x)  present_v = Concat<axis = 2>(past_v, x)
   keys = Transpose<perm = [0, 1, 3, 2]>(present_k)  scores = MatMul(x, keys)
   shares = Softmax(scores)  y = MatMul(shares, present_v) }"""
+_LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _LINEAR = """kernel linear(x: f32[M, K], w: f32[N, K]) -> y: f32[M, N]:
     y[m, n] = sum[k](x[m, k] * w[n, k])
 """
@@ -50,6 +52,10 @@ def lay_out_files(build):
         np.save(name, square)
     _save_model("model.onnx", _MODEL, square)
     _save_model("decoder.onnx", _DECODER)
+    # A folder of a model's name is taken before the hub.
+    runpy.run_path(ROOT / "tests/language/tiny_llama.py")["write_folder"](_LANGUAGE_MODEL)
+    Path("prompts.jsonl").write_text('{"prompt": "Why?"}\n')
+    shutil.copy(ROOT / "README.md", "sample.txt")
 
 
 class _Endpoint(BaseHTTPRequestHandler):

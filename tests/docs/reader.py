@@ -20,6 +20,7 @@ _NEEDS = {
         "`make models`",
         lambda: (ROOT / "build-bench/models").exists() and find_spec("tokenizers"),
     ),
+    r"sentence-transformers/": ("a download", lambda: False),
     r"tests/cost_survey": ("cost_survey", lambda: Path("build/tests/cost_survey").exists()),
     r"pip install|apt-get install": ("`make test-packages` to try it", lambda: False),
 }

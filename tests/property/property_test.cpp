@@ -40,8 +40,10 @@ class Campaign {
     for (const MoveKind* kind : kMoveKinds) {
       EXPECT_TRUE(moves_.contains(std::string(kind->name))) << kind->name << " was never played";
     }
-    for (const std::string& unit : unit_names()) {
-      EXPECT_TRUE(units_.contains(unit)) << "no code was made for " << unit;
+    for (const MatrixUnit& unit : unit_table()) {
+      // No move lays nibbles out for a unit. tests/api/stored_weight_test.cpp reaches that one.
+      if (is_nibble(unit.first)) continue;
+      EXPECT_TRUE(units_.contains(std::string(unit.name))) << "no code was made for " << unit.name;
     }
   }
 

@@ -81,6 +81,21 @@ std::optional<std::string> Checkpoint::side_file(const std::string& name) const 
   return contents_->side_file(name);
 }
 
+std::map<std::string, fs::path> Checkpoint::files() const {
+  const fs::path& place = contents_->path;
+  if (!fs::is_directory(place)) return {{place.filename(), place}};
+  std::vector<std::string> names{"config.json", "model.safetensors.index.json"};
+  names.insert(names.end(), kSideFiles.begin(), kSideFiles.end());
+  for (const auto& [name, tensor] : contents_->tensors) {
+    names.push_back(tensor.file.lexically_relative(place));
+  }
+  std::map<std::string, fs::path> files;
+  for (const std::string& name : names) {
+    if (fs::exists(place / name)) files[name] = place / name;
+  }
+  return files;
+}
+
 Array Checkpoint::values(const std::string& name) const {
   const Loader& loader = loader_of(*contents_, name);
   if (const auto* const load = std::get_if<ValuesLoader>(&loader)) return (*load)();

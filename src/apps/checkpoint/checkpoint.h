@@ -83,6 +83,9 @@ class Checkpoint {
   /// Unpacked at each call.
   GroupedMatrix grouped(const std::string& name) const;
 
+  /// All that it is read from, by the names that they have in its folder.
+  std::map<std::string, std::filesystem::path> files() const;
+
   /// Of the weights' files as they were when opened: their paths, sizes, times and inodes.
   std::string fingerprint() const;
 

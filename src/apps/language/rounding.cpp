@@ -39,11 +39,13 @@ float extreme_of(std::span<const float> group) {
 /// given their scale by least squares.
 float searched_scale(std::span<const float> group, std::span<const float> importance,
                      float extreme) {
+  constexpr float kLeastShare = 0.1F;
   Candidates products{};
   Candidates squares{};
   for (std::size_t at = 0; at < group.size(); ++at) {
     const float share = -group[at] / extreme;
-    const float weight = importance[at];
+    // Large weights count for more: to clip one costs a model more than its square says.
+    const float weight = importance[at] * std::sqrt(kLeastShare + (share * share));
     for (std::size_t each = 0; each < kCandidates; ++each) {
       const float code = nearest_whole(std::min(std::max(share * kReaches[each], -8.0F), 7.0F));
       products[each] += weight * code * share;

@@ -24,6 +24,10 @@ struct Settings {
   std::function<void()> on_first_read;
 };
 
+/// As JSON, for a bundle: all but the options.
+std::string settings_text(const Settings& settings);
+Settings settings_from(std::string_view text);
+
 /// From `int8` or `int4`, and from `f16` or `f32`.
 std::optional<Type> weights_named(const std::string& name);
 std::optional<Type> cache_named(const std::string& name);

@@ -9,7 +9,7 @@ void add_examples(CLI::App& app) {
   static const std::map<std::string, std::string> kExamples{
       {"dojo", "build softmax.dojo --size M=512 -o out"},
       {"check", "check softmax.dojo"},
-      {"generate", "generate HuggingFaceTB/SmolLM2-135M-Instruct --prompt 'Why is the sky blue?'"},
+      {"generate", "generate HuggingFaceTB/SmolLM2-135M-Instruct --prompt 'Why?'"},
       {"run", "run softmax.dojo --input x=x.npy --output y=y.npy"},
       {"build", "build softmax.dojo --size M=512 -o out"},
       {"tune", "tune softmax.dojo --size M=512 --typical N=4096 --budget 30s -o out"},

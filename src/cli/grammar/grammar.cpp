@@ -36,9 +36,12 @@ Grammar::Grammar() {
                            "pack", "deploy", "scale", "play", "explain"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
-  for (const char* name : {"build", "tune", "bench"}) {
+  for (const char* name : {"build", "tune", "bench", "pack"}) {
     CLI::App& command = *app.get_subcommand(name);
-    command.get_option("FILE")->description("A .dojo or .onnx file, or a language model");
+    const bool takes_many = command.get_option("FILE")->get_expected_max() > 1;
+    command.get_option("FILE")->description(
+        takes_many ? "One or more .dojo or .onnx files, or a language model"
+                   : "A .dojo or .onnx file, or a language model");
     add_language_flags(command, invocation);
   }
   add_examples(app);
@@ -233,7 +236,6 @@ void Grammar::add_pack_command() {
                                flags.command, /*takes_many_files=*/true);
   add_model_flags(pack, invocation);
   remove_flags(pack, {"--precision"});
-  pack.get_option("FILE")->description("One or more .dojo or .onnx files");
   pack.add_option("-o", flags->directory, "Where to write it, as an OCI image layout")
       ->type_name("BUNDLE")
       ->required();

@@ -136,17 +136,18 @@ Model Model::gradient(const std::vector<std::string>& wrt, bool returns_value,
 }
 
 Kernel Model::compile(const Options& options) const {
-  const ModelSource model(*this, options);
-  return Kernel(std::make_shared<const Callable>(
-      tune_and_build(model.source, model.options, search_options(options))));
+  const auto [source, bound] = ModelSource::of(*this, options);
+  return Kernel(
+      std::make_shared<const Callable>(tune_and_build(source, bound, search_options(options))));
 }
 
-ModelSource::ModelSource(const Model& model, const Options& given)
-    : source{model.text(), "<model>"}, options(build_options(given)) {
-  options.stored_weights = model.state_->stored;
+Buildable ModelSource::of(const Model& model, const Options& options) {
+  BuildOptions bound = build_options(options);
+  bound.stored_weights = model.state_->stored;
   for (const auto& [name, weight] : model.state_->weights) {
-    options.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
+    bound.constants.emplace(name, Tensor(weight.type(), weight.data(), weight.shape()));
   }
+  return {{model.text(), "<model>"}, bound};
 }
 
 }  // namespace dojo

@@ -1,16 +1,13 @@
 #pragma once
 
 #include "dojo/model.h"
-#include "driver/build/source.h"
+#include "driver/build/buildable.h"
 
 namespace dojo {
 
-/// A public Model as the driver takes it. Weights that were bound as tensors must outlive this.
 struct ModelSource {
-  ModelSource(const Model& model, const Options& given);
-
-  Source source;
-  BuildOptions options;
+  /// A public Model as the driver takes it. Weights that were bound as tensors must outlive that.
+  static Buildable of(const Model& model, const Options& options);
 };
 
 }  // namespace dojo

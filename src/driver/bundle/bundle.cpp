@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "backend/emit/names.h"
 #include "driver/bundle/contents.h"
 #include "driver/bundle/manifest.h"
@@ -11,7 +13,8 @@
 namespace dojo::bundle {
 namespace {
 
-constexpr std::int64_t kBundleVersion = 1;
+/// Version 2 adds checkpoints. A bundle without one stays at 1, which more releases read.
+constexpr std::int64_t kBundleVersion = 2;
 constexpr const char* kBundleFormat = "dojo bundle";
 constexpr const char* kManifestPath = "dojo.json";
 constexpr const char* kVersionLabel = "dojo.bundle.version";
@@ -19,8 +22,9 @@ constexpr const char* kVersionLabel = "dojo.bundle.version";
 /// The part of the manifest that both kinds have.
 Json manifest_for(const char* kind, const std::vector<PackedLibrary>& libraries,
                   const std::vector<std::string>& targets) {
+  const auto has_checkpoint = [](const PackedLibrary& each) { return each.checkpoint.has_value(); };
   Json manifest{{"format", kBundleFormat},
-                {"version", kBundleVersion},
+                {"version", std::ranges::any_of(libraries, has_checkpoint) ? kBundleVersion : 1},
                 {"kind", kind},
                 {"targets", targets},
                 {"libraries", Json::array()}};
@@ -37,7 +41,7 @@ oci::Labels labels_for(const Json& manifest) {
     names.push_back(library["name"]);
   }
   const std::vector<std::string> targets = manifest["targets"];
-  return {{kVersionLabel, std::to_string(kBundleVersion)},
+  return {{kVersionLabel, manifest["version"].dump()},
           {"dojo.bundle.kind", manifest["kind"]},
           {"dojo.bundle.libraries", fmt::format("{}", fmt::join(names, ","))},
           {"dojo.bundle.targets", fmt::format("{}", fmt::join(targets, ","))}};
@@ -62,8 +66,8 @@ Json specialisable(const PackedLibrary& library) {
 
 void accept_labels(const oci::Labels& labels) {
   if (!labels.contains(kVersionLabel)) fail("it is an image, but `dojo pack` did not make it");
-  if (labels.at(kVersionLabel) != std::to_string(kBundleVersion))
-    refuse_version(labels.at(kVersionLabel));
+  const std::string& version = labels.at(kVersionLabel);
+  if (version != "1" && version != std::to_string(kBundleVersion)) refuse_version(version);
 }
 
 Bundle bundle_in(oci::Image image) {

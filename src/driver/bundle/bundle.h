@@ -10,6 +10,14 @@
 
 namespace dojo::bundle {
 
+/// A language model travels as its checkpoint, from which the Dojo that deploys it makes a source.
+struct CarriedCheckpoint {
+  /// Of its folder or its file, among the library's data.
+  std::string path;
+  /// How it is to be run, as JSON.
+  std::string settings;
+};
+
 /// One library, before any hardware is chosen for it.
 struct PackedLibrary {
   std::string name;
@@ -24,6 +32,8 @@ struct PackedLibrary {
   Options options;
   std::vector<KnownSchedule> schedules;
   std::vector<TestVector> vectors;
+  /// With one, it has no source, options or vectors.
+  std::optional<CarriedCheckpoint> checkpoint;
 };
 
 enum class Kind : std::uint8_t { Ir, Source };

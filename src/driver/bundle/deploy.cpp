@@ -99,6 +99,7 @@ class Specialiser {
       packed_.constants.emplace(name, Tensor(array.type(), array.data(), array.shape()));
     }
     packed_.precision = Precision::Exact;
+    if (library.checkpoint) take_checkpoint(*library.checkpoint, machine);
     options_ = packed_;
     for (const auto& [name, value] : sizes_among(machine.sizes, library.open_sizes)) {
       options_.sizes[name] = value;
@@ -125,12 +126,21 @@ class Specialiser {
     note(store_.take_warnings());
     result_.check = built.artifacts.check;
     result_.moves = built.artifacts.moves;
-    check_vectors(built);
+    if (!library_.checkpoint) check_vectors(built);
     deployment_.libraries.push_back(result_);
     return built;
   }
 
  private:
+  void take_checkpoint(const CarriedCheckpoint& checkpoint, const BuildOptions& machine) {
+    const std::filesystem::path path = folder_.path() / checkpoint.path;
+    Buildable made = request_.read_checkpoint(path, checkpoint.settings, library_.name);
+    source_ = std::move(made.source);
+    packed_ = std::move(made.options);
+    packed_.targets = machine.targets;
+    packed_.unchecked = machine.unchecked;
+  }
+
   std::optional<FoundSchedule> pick(Task task) {
     const bool is_elsewhere = !request_.cpuinfo.empty();
     if (is_elsewhere) task.processor = deployment_.processor;
@@ -248,8 +258,9 @@ Names coming_files(const Bundle& bundle, const BuildOptions& machine) {
     const std::string& name = library.name;
     names.insert({name + ".h", name + source_extension(machine.targets.picked()),
                   "lib" + name + ".so", name + ".dojo"});
-    if (!library.source.is_onnx()) names.insert(name + ".schedule");
-    const bool has_weights = library.source.is_onnx() || !library.constants.empty() ||
+    if (!library.source.is_onnx() && !library.checkpoint) names.insert(name + ".schedule");
+    const bool has_weights = library.source.is_onnx() || library.checkpoint ||
+                             !library.constants.empty() ||
                              chooses_model(library.source.text, library.options.kernel);
     if (has_weights && !library.options.embed_weights) names.insert(name + ".weights");
   }

@@ -1,6 +1,7 @@
 // `dojo deploy`: makes the decisions that packing left open, for the machine where a bundle lands.
 #pragma once
 
+#include "driver/build/buildable.h"
 #include "driver/bundle/bundle.h"
 
 namespace dojo::bundle {
@@ -17,6 +18,9 @@ struct DeployRequest {
   /// Ends a search, and keeps the best so far. It is asked only while one runs.
   std::function<bool()> is_interrupted;
   Force force;
+  /// Takes the path of a checkpoint, its settings and the library's name.
+  std::function<Buildable(const std::filesystem::path&, const std::string&, const std::string&)>
+      read_checkpoint;
 };
 
 /// Some of a library's kernels whose schedules were picked for one reason.

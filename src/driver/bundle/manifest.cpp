@@ -88,9 +88,32 @@ TestVector vector_in(const JsonField& field, Shelf& shelf) {
   return vector;
 }
 
+Json checkpoint_json(const PackedLibrary& library, const CarriedCheckpoint& checkpoint,
+                     Contents& contents) {
+  Json json{{"checkpoint", checkpoint.path},
+            {"settings", checkpoint.settings},
+            {"data", Json::object()},
+            {"schedules", Json::array()}};
+  for (const auto& [location, bytes] : library.data) {
+    json["data"][location] = contents.add_to(kWeightsFolder, bytes);
+  }
+  for (const KnownSchedule& known : library.schedules) {
+    json["schedules"].push_back(schedule_json(known, contents));
+  }
+  return json;
+}
+
+void read_checkpoint(const JsonField& field, Shelf& shelf, PackedLibrary& library) {
+  library.checkpoint = {oci::confined_path(field["checkpoint"].line()), field["settings"].line()};
+  for (const auto& [location, path] : field["data"].members()) {
+    library.data[oci::confined_path(location)] = shelf.file(path.line());
+  }
+}
+
 }  // namespace
 
 Json library_json(const PackedLibrary& library, Contents& contents) {
+  if (library.checkpoint) return checkpoint_json(library, *library.checkpoint, contents);
   const Source& source = library.source;
   const onnx::Parts parts =
       source.is_onnx() ? onnx::parts_of(source.text, library.data) : onnx::Parts{};
@@ -122,6 +145,13 @@ Json library_json(const PackedLibrary& library, Contents& contents) {
 
 PackedLibrary library_in(const JsonField& field, Shelf& shelf) {
   PackedLibrary library{.name = field["name"].line(), .signature = field["signature"].line()};
+  for (const JsonField& known : field["schedules"].elements()) {
+    library.schedules.push_back(schedule_in(known, shelf));
+  }
+  if (field.has("checkpoint")) {
+    read_checkpoint(field, shelf, library);
+    return library;
+  }
   library.source = {
       .text = shelf.joined(field["source"]),
       .file = field["file"].line(),
@@ -132,9 +162,6 @@ PackedLibrary library_in(const JsonField& field, Shelf& shelf) {
   }
   for (const auto& [name, constant] : field["constants"].members()) {
     library.constants[name] = shelf.array(constant);
-  }
-  for (const JsonField& known : field["schedules"].elements()) {
-    library.schedules.push_back(schedule_in(known, shelf));
   }
   for (const JsonField& vector : field["vectors"].elements()) {
     library.vectors.push_back(vector_in(vector, shelf));

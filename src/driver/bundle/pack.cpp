@@ -74,7 +74,8 @@ class Packer {
       }
     }
     check_bundle_destination(request_.destination, request_.force);
-    for (const Input& input : inputs_of(request_)) {
+    if (request_.checkpoint) add_checkpoint(*request_.checkpoint);
+    for (const Input& input : request_.checkpoint ? std::vector<Input>{} : inputs_of(request_)) {
       add_library(input);
     }
     check_bundle_destination(request_.destination, request_.force);
@@ -95,14 +96,31 @@ class Packer {
     PackedLibrary& library = libraries_.emplace_back(described(input, reference));
     if (request_.kind == Kind::Source) tree_.add_check(reference, library.vectors);
     for (const std::string& target : targets_) {
-      Options options = input.options;
-      options.target = target;
-      if (options.threads == 0) options.threads = kUsualThreads;
-      BuildOptions exact = build_options(options);
+      BuildOptions exact = build_options(for_target(input.options, target));
       exact.precision = Precision::Exact;
       add_target(input.source, exact, library);
     }
     if (request_.kind == Kind::Ir) carry_source(input, library);
+  }
+
+  void add_checkpoint(const CheckpointToPack& checkpoint) {
+    if (request_.kind == Kind::Source)
+      fail(
+          "a language model goes in an IR bundle; for its C, use dojo build with a list of "
+          "targets");
+    packed_.libraries.push_back(checkpoint.library.name);
+    PackedLibrary& library = libraries_.emplace_back(checkpoint.library);
+    for (const std::string& target : targets_) {
+      BuildOptions options = checkpoint.buildable.options;
+      options.targets = targets_of(for_target(request_.options, target));
+      add_target(checkpoint.buildable.source, options, library);
+    }
+  }
+
+  static Options for_target(Options options, const std::string& target) {
+    options.target = target;
+    if (options.threads == 0) options.threads = kUsualThreads;
+    return options;
   }
 
   /// With no FMA, no threads and no tuning, its results do not depend on this machine.

@@ -1,6 +1,7 @@
 // `dojo pack`: programs, before the decisions that depend on hardware, as an OCI image.
 #pragma once
 
+#include "driver/build/buildable.h"
 #include "driver/bundle/bundle.h"
 
 namespace dojo::bundle {
@@ -8,6 +9,13 @@ namespace dojo::bundle {
 /// What packing is for where the user does not say. Neither depends on the machine that packs.
 inline constexpr const char* kUsualTargets = "x86-64,avx2,avx512,neon,rvv";
 inline constexpr int kUsualThreads = 8;
+
+struct CheckpointToPack {
+  /// With its name, its data and its checkpoint.
+  PackedLibrary library;
+  /// What the checkpoint gives here, whose schedules go with it.
+  Buildable buildable;
+};
 
 struct PackRequest {
   std::vector<std::string> files;
@@ -20,6 +28,8 @@ struct PackRequest {
   Force force;
   /// Hears of each step, for the user.
   std::function<void(const std::string&)> tell = [](const std::string&) {};
+  /// If set, it stands for the files.
+  std::optional<CheckpointToPack> checkpoint;
 };
 
 struct Packed {

@@ -1,0 +1,136 @@
+"""A tiny random Llama as a Hugging Face folder or a GGUF file, and its logits in NumPy."""
+
+import json
+from pathlib import Path
+
+import gguf
+import numpy as np
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+VOCABULARY = 258
+END = 256
+CONFIG = {
+    "model_type": "llama",
+    "vocab_size": VOCABULARY,
+    "hidden_size": 64,
+    "intermediate_size": 96,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "max_position_embeddings": 700,
+    "rms_norm_eps": 1e-5,
+    "tie_word_embeddings": False,
+    "eos_token_id": END,
+}
+TEMPLATE = (
+    "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
+)
+
+
+def weights_for(config):
+    width, inner = config["hidden_size"], config["intermediate_size"]
+    shared = width * config["num_key_value_heads"] // config["num_attention_heads"]
+    shapes = {"model.embed_tokens": (VOCABULARY, width), "lm_head": (VOCABULARY, width)}
+    shapes["model.norm"] = (width,)
+    of_layer = {
+        "input_layernorm": (width,),
+        "post_attention_layernorm": (width,),
+        "self_attn.q_proj": (width, width),
+        "self_attn.k_proj": (shared, width),
+        "self_attn.v_proj": (shared, width),
+        "self_attn.o_proj": (width, width),
+        "mlp.gate_proj": (inner, width),
+        "mlp.up_proj": (inner, width),
+        "mlp.down_proj": (width, inner),
+    }
+    for layer in range(config["num_hidden_layers"]):
+        shapes |= {f"model.layers.{layer}.{name}": shape for name, shape in of_layer.items()}
+    random = np.random.default_rng(0)
+    return {
+        f"{name}.weight": (random.normal(0, 0.12, shape) + (len(shape) == 1)).astype(np.float32)
+        for name, shape in shapes.items()
+    }
+
+
+def write_folder(folder, weights=None, **changes):
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    config = CONFIG | changes
+    (folder / "config.json").write_text(json.dumps(config))
+    save_file(weights or weights_for(config), folder / "model.safetensors")
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = Tokenizer(models.BPE({letter: at for at, letter in enumerate(alphabet)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.add_special_tokens(["<|end|>", "<|start|>"])
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "chat_template.jinja").write_text(TEMPLATE)
+    return folder
+
+
+def write_gguf(path, kinds):
+    """`kinds` has a type for some of the modules. Returns the weights that it stands for."""
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_block_count(CONFIG["num_hidden_layers"])
+    writer.add_context_length(CONFIG["max_position_embeddings"])
+    writer.add_embedding_length(CONFIG["hidden_size"])
+    writer.add_feed_forward_length(CONFIG["intermediate_size"])
+    writer.add_head_count(CONFIG["num_attention_heads"])
+    writer.add_head_count_kv(CONFIG["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(CONFIG["rms_norm_eps"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, CONFIG["num_hidden_layers"])
+    weights = {}
+    for name, weight in weights_for(CONFIG).items():
+        own = name.split(".")[-2]
+        kind = gguf.GGMLQuantizationType[kinds.get(own, "F32")]
+        stored = gguf.quantize(weight, kind)
+        weights[name] = gguf.dequantize(stored, kind)
+        if own in ("q_proj", "k_proj"):
+            # GGUF puts the two halves of a head in pairs.
+            stored = stored.reshape(-1, 2, 8, stored.shape[1]).swapaxes(1, 2).reshape(stored.shape)
+        writer.add_tensor(names.get_name(name, [".weight"]), stored, raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return weights
+
+
+def _norm(x, gain):
+    return x / np.sqrt((x * x).mean(-1, keepdims=True) + CONFIG["rms_norm_eps"]) * gain
+
+
+def _rotated(x):
+    half = x.shape[-1] // 2
+    turns = np.exp(1j * np.arange(len(x))[:, None, None] * 1e4 ** (-np.arange(half) / half))
+    turned = (x[..., :half] + 1j * x[..., half:]) * turns
+    return np.concatenate([turned.real, turned.imag], -1)
+
+
+def _attention(h, of_layer):
+    q, k, v = ((h @ of_layer(f"self_attn.{each}_proj").T).reshape(len(h), -1, 16) for each in "qkv")
+    scores = np.einsum("nhd,thd->hnt", _rotated(q), _rotated(k).repeat(2, 1)) / 4
+    shares = np.tril(np.exp(scores))
+    shares /= shares.sum(-1, keepdims=True)
+    return np.einsum("hnt,thd->nhd", shares, v.repeat(2, 1)).reshape(h.shape)
+
+
+def logits_of(weights, ids):
+    x = weights["model.embed_tokens.weight"][ids].astype(np.float64)
+    for layer in range(CONFIG["num_hidden_layers"]):
+
+        def of_layer(name, layer=layer):
+            return weights[f"model.layers.{layer}.{name}.weight"]
+
+        h = _attention(_norm(x, of_layer("input_layernorm")), of_layer)
+        x = x + h @ of_layer("self_attn.o_proj").T
+        h = _norm(x, of_layer("post_attention_layernorm"))
+        gate, up = h @ of_layer("mlp.gate_proj").T, h @ of_layer("mlp.up_proj").T
+        x = x + (gate / (1 + np.exp(-gate)) * up) @ of_layer("mlp.down_proj").T
+    return _norm(x, weights["model.norm.weight"]) @ weights["lm_head.weight"].T
+
+
+def relative_error(found, expected):
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
