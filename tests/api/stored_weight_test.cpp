@@ -132,7 +132,7 @@ TEST_P(StoredWeights, RefuseALookupInThePadding) {
                 {rows.data(), {1, kColumns}},
                 {y.data(), {1, kRows}}});
   };
-  EXPECT_THAT(call, FailsWith("subscript"));
+  EXPECT_THAT(call, FailsWith("out of bounds"));
 }
 
 TEST_P(StoredWeights, MustHaveTheShapeOfTheirParameter) {

@@ -24,8 +24,7 @@ const Load* element_of(const Expr& factor) {
 
 class OperandRounder {
  public:
-  OperandRounder(Graph& graph, const Rounding& rounding)
-      : graph_(graph), rounding_(rounding), has_unit_(rounding.has_unit) {}
+  OperandRounder(Graph& graph, const Rounding& rounding) : graph_(graph), rounding_(rounding) {}
 
   /// Returns whether it changed.
   bool round_in(const std::string& name) {
@@ -47,15 +46,15 @@ class OperandRounder {
 
  private:
   Expr rounded(const Node& node, const Contraction& product) {
-    if (has_unit_ && gains_by_dequantising(node, product)) {
+    if (rounding_.has_unit && gains_by_dequantising(node, product)) {
       return reduce(Reduction::Sum, product.terms,
                     for_unit(product.first) * cast(Type::BF16, product.second));
     }
     if (!rounding_.is_asked) return product.sum;
     // Such a sum only passes on a NaN. It reads the same copy as the product beside it.
-    if (has_unit_ && is_constant(product.first, 0) && is_plain_float(product.second))
+    if (rounding_.has_unit && is_constant(product.first, 0) && is_plain_float(product.second))
       return reduce(Reduction::Sum, product.terms, product.first * for_unit(product.second));
-    if (has_unit_ && has_rows_and_columns(product, axes_of(node.buffer.shape)) &&
+    if (rounding_.has_unit && has_rows_and_columns(product, axes_of(node.buffer.shape)) &&
         is_plain_float(product.first) && is_plain_float(product.second)) {
       inexact_.insert(node.buffer.name);
       return on_unit(product);
@@ -160,7 +159,6 @@ class OperandRounder {
 
   Graph& graph_;
   const Rounding& rounding_;
-  bool has_unit_;
   /// The rounded products, and their sums with a bias.
   Names inexact_;
   Buffers copies_;

@@ -42,10 +42,16 @@ double sum_error(const Estimate& a, const Estimate& b, const Precision& precisio
   return a.error + b.error + (precision.epsilon * (std::abs(a.real) + std::abs(b.real)));
 }
 
+/// A matrix unit takes such a factor for 0.
+bool is_subnormal_bf16(double value, const Precision& precision) {
+  constexpr double kStepsInOne = 0x1p133;
+  return std::abs(value) < precision.tiny && value * kStepsInOne == std::trunc(value * kStepsInOne);
+}
+
 double product_error(const Estimate& a, const Estimate& b, const Precision& precision) {
   const double inherited = ((std::abs(a.real) + a.error) * b.error) + (std::abs(b.real) * a.error);
-  // A matrix unit takes a subnormal factor for 0.
-  const bool may_vanish = std::min(std::abs(a.real), std::abs(b.real)) < precision.tiny;
+  const bool may_vanish =
+      is_subnormal_bf16(a.real, precision) || is_subnormal_bf16(b.real, precision);
   return inherited + ((may_vanish ? 1 : precision.epsilon) * std::abs(a.real * b.real)) +
          precision.tiny;
 }
