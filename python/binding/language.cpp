@@ -54,11 +54,11 @@ Floats outputs_for(const LanguageModel& model, const std::vector<Token>& tokens)
   return as_ndarray(std::move(outputs));
 }
 
-Floats embedding_of(LanguageModel& model, const std::string& text) {
+Floats embedding_of(LanguageModel& model, const std::string& text, bool truncates) {
   std::vector<float> embedding;
   {
     const Building building;
-    embedding = model.embed(text);
+    embedding = model.embed(text, truncates);
   }
   return as_ndarray(std::move(embedding));
 }

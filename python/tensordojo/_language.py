@@ -96,12 +96,17 @@ class LanguageModel:
         outputs: NDArray[np.float32] = self._model.outputs(_tokens(ids))
         return outputs.reshape(-1, self._model.output_width)
 
-    def embed(self, texts: str | Iterable[str]) -> NDArray[np.float32]:
-        """An encoder's vector for a text, or a row for each of several."""
+    def embed(self, texts: str | Iterable[str], *, truncate: bool = False) -> NDArray[np.float32]:
+        """An encoder's vector for a text, or a row for each of several.
+
+        A text that is longer than the model takes is an error, unless `truncate` lets it be cut.
+        """
         if isinstance(texts, str):
-            vector: NDArray[np.float32] = self._model.embed(_valid_text("the text", texts))
+            vector: NDArray[np.float32] = self._model.embed(
+                _valid_text("the text", texts), bool(truncate)
+            )
             return vector
-        rows = [self._model.embed(_valid_text("a text", text)) for text in texts]
+        rows = [self._model.embed(_valid_text("a text", text), bool(truncate)) for text in texts]
         return np.array(rows, np.float32).reshape(-1, self._model.output_width)
 
     def generate(

@@ -21,7 +21,7 @@ using language::Generator;
 using language::Output;
 using language::Token;
 
-volatile std::sig_atomic_t is_reply_interrupted = 0;
+volatile std::sig_atomic_t was_interrupted = 0;
 
 /// On a terminal, the model must not be able to move the cursor or set the title.
 void show_text(std::string text) {
@@ -33,6 +33,26 @@ void show_text(std::string text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   if (std::fflush(stdout) != 0) fail("cannot write to standard output");
 }
+
+/// Ends the name of the file that an interrupted run leaves.
+constexpr const char* kPartial = ".partial";
+
+bool has_ended(const Output& output) { return output.ending.has_value(); }
+
+/// While it lives, Ctrl-C only sets a flag.
+class InterruptCatcher {
+ public:
+  InterruptCatcher() {
+    was_interrupted = 0;
+    before_ = std::signal(SIGINT, [](int) { was_interrupted = 1; });
+  }
+  InterruptCatcher(const InterruptCatcher&) = delete;
+  InterruptCatcher& operator=(const InterruptCatcher&) = delete;
+  ~InterruptCatcher() { std::signal(SIGINT, before_); }
+
+ private:
+  void (*before_)(int);
+};
 
 void join_output(Output& whole, const Output& more) {
   whole.text += more.text;
@@ -83,7 +103,12 @@ class Generation {
     const std::vector<Output> outputs = answer_all(prompts);
     std::string text;
     for (std::size_t at = 0; at < lines.size(); ++at) {
-      text += language::with_output(lines[at], outputs[at]);
+      if (outputs[at].ending) text += language::with_output(lines[at], outputs[at]);
+    }
+    if (!std::ranges::all_of(outputs, has_ended)) {
+      write_file(flags_.output + kPartial, text);
+      fail("interrupted; the {} answers so far are in {}{}",
+           std::ranges::count_if(outputs, has_ended), flags_.output, kPartial);
     }
     write_file(flags_.output, text);
     if (invocation_.json) return print_generated_file_json(flags_.output, outputs);
@@ -140,6 +165,28 @@ class Generation {
                          : Json::array();
   }
 
+  /// A conversation's own system message prevails.
+  Json with_system(Json messages) const {
+    const bool has_first = messages.is_array() && !messages.empty() && messages[0].is_object();
+    if (flags_.system && has_first && messages[0]["role"] != "system")
+      messages.insert(messages.begin(), opening().front());
+    return messages;
+  }
+
+  /// Drops the oldest turns until the prompt leaves some room for a reply.
+  std::vector<Token> prompt_within_context(Json& messages) const {
+    const std::int64_t room =
+        blueprint_.context - std::min(flags_.most_tokens, blueprint_.context / 4);
+    const auto first = std::ssize(opening());
+    std::vector<Token> prompt = prompter_.of_messages(messages);
+    while (std::ssize(prompt) > room && std::ssize(messages) > first + 2) {
+      fmt::print(stderr, "the context is full, so the oldest turn is forgotten\n");
+      messages.erase(messages.begin() + first, messages.begin() + first + 2);
+      prompt = prompter_.of_messages(messages);
+    }
+    return prompt;
+  }
+
   std::vector<Token> fitting(std::vector<Token> prompt) const {
     language::require_prompt(prompt, blueprint_);
     return prompt;
@@ -154,9 +201,9 @@ class Generation {
 
   std::vector<Token> prompt_for(const language::PromptLine& line) const {
     try {
-      return line.fields.contains("prompt")
-                 ? prompt_for(line.fields.at("prompt").get<std::string>())
-                 : fitting(prompter_.of_messages(line.fields.at("messages")));
+      if (line.fields.contains("prompt"))
+        return prompt_for(line.fields.at("prompt").get<std::string>());
+      return fitting(prompter_.of_messages(with_system(line.fields.at("messages"))));
     } catch (const Error& error) {
       fail("{}:{}: error: {}", flags_.prompts, line.number, error.what());
     }
@@ -170,11 +217,12 @@ class Generation {
     std::vector<Generator::Id> ids;
     std::vector<Output> outputs(prompts.size());
     Stopwatch since_report;
-    for (std::size_t at = 0; at < prompts.size(); ++at) {
+    const InterruptCatcher catcher;
+    for (std::size_t at = 0; at < prompts.size() && was_interrupted == 0; ++at) {
       while (ids.size() < std::min(prompts.size(), at + kAhead)) {
         ids.push_back(generator.start(request_for(prompts[ids.size()], ids.size())));
       }
-      while (!outputs[at].ending) {
+      while (!outputs[at].ending && was_interrupted == 0) {
         join_output(outputs[at], generator.advance(ids[at]));
       }
       if (since_report.seconds() < kSecondsBetweenReports) continue;
@@ -195,17 +243,15 @@ class Generation {
   void take_turn(Json& messages, const std::string& line) {
     Json longer = messages;
     longer.push_back(language::message("user", line));
-    const std::vector<Token> prompt = is_raw_ ? prompt_for(line) : prompter_.of_messages(longer);
+    const std::vector<Token> prompt = is_raw_ ? prompt_for(line) : prompt_within_context(longer);
     const Generator::Id id = compiled().start(request_for(prompt, messages.size()));
-    is_reply_interrupted = 0;
-    const auto before = std::signal(SIGINT, [](int) { is_reply_interrupted = 1; });
+    const InterruptCatcher catcher;
     Output whole;
-    while (!whole.ending && is_reply_interrupted == 0) {
+    while (!whole.ending && was_interrupted == 0) {
       const Output more = compiled().advance(id);
       show_text(more.text);
       join_output(whole, more);
     }
-    std::signal(SIGINT, before);
     compiled().cancel(id);
     finish_reply(whole);
     longer.push_back(language::message("assistant", whole.text));
@@ -232,21 +278,23 @@ class Generation {
   std::optional<Generator> generator_;
 };
 
-void require_room_for_texts(const Invocation& invocation, const GenerateFlags& flags) {
-  const std::filesystem::path path = flags.output;
+void require_room_for_texts(const std::filesystem::path& path, const Invocation& invocation,
+                            const GenerateFlags& flags) {
   require_not_input(path, {flags.prompts, flags.schema_file});
-  if (std::filesystem::is_directory(path)) fail("{} is a directory", flags.output);
+  if (std::filesystem::is_directory(path)) fail("{} is a directory", path.string());
   if (!invocation.force.is_given && !has_nothing_to_lose(path) && !language::holds_outputs(path))
     refuse_to_replace(path, invocation.force);
-  // The work may take hours, so a place that cannot be written should show before it.
-  if (!std::filesystem::exists(path) || std::filesystem::is_regular_file(path))
-    StagedFiles().add(path, {});
 }
 
 }  // namespace
 
 void generate_command(const Invocation& invocation, const GenerateFlags& flags) {
-  if (!flags.prompts.empty()) require_room_for_texts(invocation, flags);
+  if (!flags.prompts.empty()) {
+    require_room_for_texts(flags.output, invocation, flags);
+    require_room_for_texts(flags.output + kPartial, invocation, flags);
+    // The work may take hours, so a place that cannot be written should show before it.
+    if (!std::filesystem::exists(flags.output)) StagedFiles().add(flags.output, {});
+  }
   Generation generation(invocation, flags);
   if (flags.prompt) return generation.answer(*flags.prompt);
   if (!flags.prompts.empty()) return generation.answer_file();

@@ -34,8 +34,9 @@ void quantize_checkpoint(const Invocation& invocation, const QuantizeFlags& flag
   request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
   const language::Quantised report = language::quantise(open_checkpoint(invocation), request);
   if (invocation.json) return print_quantised_checkpoint_json(report, flags.output);
-  fmt::print("{} matrices went from {} to {}\n{}\n", report.matrices,
-             megabytes(report.bytes_before), megabytes(report.bytes_after), flags.output);
+  fmt::print("{} {} went from {} to {}\n{}\n", report.matrices,
+             report.matrices == 1 ? "matrix" : "matrices", megabytes(report.bytes_before),
+             megabytes(report.bytes_after), flags.output);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "support/descriptor.h"
 #include "support/error.h"
@@ -51,6 +52,17 @@ Array reserve_zeros(Type type, const std::vector<std::int64_t>& shape) {
   // Not an Unmap, since drop_pages() would lose what it holds.
   const auto release = [bytes](std::byte* memory) { ::munmap(memory, bytes); };
   return {type, shape, {static_cast<std::byte*>(start), release}};
+}
+
+Array spilled(const Array& array) {
+  constexpr std::size_t kWorthAFile = std::size_t{64} << 10U;
+  if (array.bytes() < kWorthAFile) return array;
+  const TemporaryDirectory folder;
+  const std::filesystem::path path = folder.path() / "array";
+  // The file need not outlast a crash, so it is spared write_file()'s wait for the disk.
+  std::ofstream file(path, std::ios::binary);
+  file << array.view() << std::flush;
+  return file ? map_file(path).part(0, array.type(), array.shape()) : array;
 }
 
 Array bytes_array(std::string bytes) {

@@ -17,6 +17,10 @@ Array map_file(const std::filesystem::path& path, std::size_t limit = SIZE_MAX);
 /// Zeros that take memory only as their pages are written. Fails if there are not the addresses.
 Array reserve_zeros(Type type, const std::vector<std::int64_t>& shape);
 
+/// The same elements in a temporary file, so that drop_pages() can let go of them. The array itself
+/// if it is small, or if there is no room for such a file.
+Array spilled(const Array& array);
+
 /// Some bytes, as an array that owns them.
 Array bytes_array(std::string bytes);
 

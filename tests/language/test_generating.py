@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import numpy as np
 import pytest
-from tiny_llama import CONFIG, END, logits_of, weights_for
+from tiny_llama import CONFIG, END, logits_of, weights_for, write_folder
 
 import tensordojo as td
 
@@ -29,6 +29,11 @@ def test_logits_are_numpys(lm):
     ids = np.random.default_rng(0).integers(258, size=600)
     np.testing.assert_allclose(lm.logits(ids), logits_of(weights_for(CONFIG), ids), atol=1e-4)
     assert lm.logits([]).shape == (0, 258)
+
+
+def test_a_stored_head_prevails_over_the_setting_to_tie(dojo, lm):
+    untied = td.LanguageModel(write_folder("model", tie_word_embeddings=True))
+    np.testing.assert_array_equal(untied.logits([5, 6, 7]), lm.logits([5, 6, 7]))
 
 
 def test_the_command_generates_the_greedy_tokens(dojo, tiny, lm):
@@ -101,8 +106,15 @@ def test_a_chat_keeps_its_turns(dojo, tiny, lm):
     assert printed.decode() == f"{first}\n{second}\n"
 
 
+def test_a_long_chat_forgets_its_oldest_turns(dojo, tiny):
+    Path("lines").write_text("A line of the user's.\n" * 6)
+    with Path("lines").open() as lines:
+        result = dojo(f"generate {tiny} --max-tokens 4 --context 120", stdin=lines, text=False)
+    assert b"oldest turn" in result.stderr
+
+
 def test_lines_gain_their_texts(dojo, tiny, lm):
-    lines = [{"id": at, "prompt": prompt} for at, prompt in enumerate(PROMPTS)]
+    lines = [{"id": 10**30 + at, "prompt": prompt} for at, prompt in enumerate(PROMPTS)]
     lines.append({"messages": [user("Hi")]})
     Path("in.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, lines)))
     for _ in range(2):
@@ -112,7 +124,8 @@ def test_lines_gain_their_texts(dojo, tiny, lm):
         text = lm.generate(line.get("messages") or [user(line["prompt"])], 8)
         assert found == line | {"text": text, "finish_reason": found["finish_reason"]}
 
-    Path("mine.jsonl").write_text('{"text": "mine"}\n')
+    Path("mine.jsonl").write_bytes(Path("out.jsonl").read_bytes() + b'{"text": "mine"}\n')
+    assert '"text" already' in dojo.error(f"generate {tiny} --prompts out.jsonl -o again.jsonl")
     assert "--force" in dojo.error(f"generate {tiny} --prompts in.jsonl -o mine.jsonl")
     assert "in.jsonl" in dojo.error(f"generate {tiny} --prompts in.jsonl -o in.jsonl --force")
 

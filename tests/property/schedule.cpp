@@ -78,6 +78,7 @@ class Player {
   /// play.
   bool aim_for_a_unit() {
     std::vector<MatrixUnit> units(unit_table().begin(), unit_table().end());
+    std::erase_if(units, [](const MatrixUnit& unit) { return is_nibble(unit.first); });
     random_.shuffle(units);
     if (random_.percent(25)) play_one([](std::string_view kind) { return kind == "split_floats"; });
     for (const MatrixUnit& unit : units) {

@@ -119,4 +119,8 @@ def test_bert_gives_the_hidden_states_and_their_pooling(tmp_path):
     (tmp_path / "1_Pooling").mkdir()
     (tmp_path / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
     first = states[0][0] / np.linalg.norm(states[0][0])
-    np.testing.assert_allclose(td.LanguageModel(tmp_path).embed(texts[0]), first, atol=1e-4)
+    (tmp_path / "sentence_bert_config.json").write_text('{"max_seq_length": 14}')
+    lm = td.LanguageModel(tmp_path)
+    np.testing.assert_allclose(lm.embed(texts[0] + " Or not.", truncate=True), first, atol=1e-4)
+    with pytest.raises(td.Error, match="takes 14"):
+        lm.embed(texts[1])

@@ -51,11 +51,11 @@ def test_a_digest_is_never_a_path(dojo, image):
 
 
 def test_newer_formats(dojo, image):
-    image.edit(lambda manifest, _: manifest.update(version=2))
-    assert "version 2, and this Dojo reads up to version 1" in refusal(dojo)
-    image.config["config"]["Labels"]["dojo.bundle.version"] = "3"
+    image.edit(lambda manifest, _: manifest.update(version=3))
+    assert "version 3, and this Dojo reads up to version 2" in refusal(dojo)
+    image.config["config"]["Labels"]["dojo.bundle.version"] = "4"
     image.save()
-    assert "version 3, and this Dojo reads up to version 1" in refusal(dojo)
+    assert "version 4, and this Dojo reads up to version 2" in refusal(dojo)
     del image.config["config"]
     image.save()
     assert "`dojo pack` did not make it" in refusal(dojo)

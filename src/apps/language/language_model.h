@@ -19,8 +19,9 @@ class LanguageModel {
   const Prompter& prompter();
   Generator& generator();
 
-  /// Of an encoder: one vector for the text.
-  std::vector<float> embed(std::string_view text);
+  /// Of an encoder: one vector for the text. One that is too long is an error, unless it
+  /// `truncates`.
+  std::vector<float> embed(std::string_view text, bool truncates);
 
  private:
   checkpoint::Checkpoint checkpoint_;

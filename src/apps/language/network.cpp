@@ -67,6 +67,12 @@ Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings&
     options.typical.insert({{"N", kChunkRows}, {"R", 1}, {"SLOTS", 1}, {"PAGES", kUsualPages}});
   }
   const auto tensors = tensors_for(model.weights(), architecture, checkpoint);
+  const auto is_rounded = [&](const auto& entry) {
+    return rounding_of(entry.second, settings).has_value();
+  };
+  if (settings.weights && !is_quantised(checkpoint) && std::ranges::none_of(tensors, is_rounded))
+    fail("{} cannot be quantised, since no matrix's rows are a multiple of 8 long",
+         checkpoint.name());
   return {.architecture = architecture,
           .model = model.bind(weights_for(tensors, architecture, checkpoint, settings)),
           .options = options,

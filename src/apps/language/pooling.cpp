@@ -9,6 +9,12 @@
 namespace dojo::language {
 
 Pooling::Pooling(const checkpoint::Checkpoint& checkpoint) {
+  const std::string settings = "sentence_bert_config.json";
+  const Config config(parse_json(checkpoint.side_file(settings).value_or("{}"), settings),
+                      fmt::format("{}: {}: ", checkpoint.name(), settings));
+  config.allow_only("do_lower_case", {false});
+  longest_text_ = config.count("max_seq_length", longest_text_);
+
   const std::string place = checkpoint.name() + ": modules.json: ";
   const Json modules =
       parse_json(checkpoint.side_file("modules.json").value_or("[]"), "modules.json");

@@ -14,11 +14,14 @@ class Pooling {
   /// supported.
   explicit Pooling(const checkpoint::Checkpoint& checkpoint);
 
+  /// In tokens: where sentence-transformers would cut a text.
+  std::int64_t longest_text() const { return longest_text_; }
   std::vector<float> pool(std::span<const float> vectors, std::size_t width) const;
 
  private:
   void read_mode(const std::string& text, const std::string& place);
 
+  std::int64_t longest_text_ = INT64_MAX;
   bool takes_first_ = false;
   bool normalises_ = false;
 };

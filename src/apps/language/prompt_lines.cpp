@@ -15,6 +15,10 @@ Json fields_of(const std::string& line) {
   if (has_prompt == fields.contains("messages"))
     fail(R"(expected an object with either "prompt" or "messages")");
   if (has_prompt && !fields["prompt"].is_string()) fail(R"("prompt" must be a string)");
+  for (const char* added : {"text", "finish_reason"}) {
+    if (fields.contains(added))
+      fail(R"(it has a "{}" already, which the output would replace)", added);
+  }
   return fields;
 }
 
@@ -28,7 +32,7 @@ std::vector<PromptLine> read_prompt_lines(const std::filesystem::path& file) {
     if (++number == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
-      lines.push_back({number, fields_of(line)});
+      lines.push_back({number, fields_of(line), line});
     } catch (const Error& error) {
       fail("{}:{}: error: {}", file.string(), number, error.what());
     }
@@ -38,19 +42,19 @@ std::vector<PromptLine> read_prompt_lines(const std::filesystem::path& file) {
 }
 
 std::string with_output(const PromptLine& line, const Output& output) {
-  Json fields = line.fields;
-  fields.erase("text");
-  fields.erase("finish_reason");
-  fields["text"] = output.text;
-  fields["finish_reason"] = finish_reason(output.ending.value());
-  return json_text(fields) + "\n";
+  const Json added{{"text", output.text}, {"finish_reason", finish_reason(output.ending.value())}};
+  return fmt::format("{},{}\n", line.text.substr(0, line.text.rfind('}')),
+                     json_text(added).substr(1));
 }
 
 bool holds_outputs(const std::filesystem::path& file) {
-  std::string line;
-  std::getline(std::ifstream(file), line);
-  return line.ends_with(R"(","finish_reason":"stop"})") ||
-         line.ends_with(R"(","finish_reason":"length"})");
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.ends_with(R"(","finish_reason":"stop"})") &&
+        !line.ends_with(R"(","finish_reason":"length"})"))
+      return false;
+  }
+  return lines.eof();
 }
 
 const char* finish_reason(Ending ending) { return ending == Ending::Stop ? "stop" : "length"; }

@@ -13,6 +13,8 @@ struct PromptLine {
   /// Counted from 1, blank lines too.
   std::size_t number = 0;
   Json fields;
+  /// As it was written, which keeps digits that no double holds.
+  std::string text;
 };
 
 /// Fails, with the line, on any that is not such an object.
@@ -20,7 +22,7 @@ std::vector<PromptLine> read_prompt_lines(const std::filesystem::path& file);
 
 /// The line with `text` and `finish_reason` at its end.
 std::string with_output(const PromptLine& line, const Output& output);
-/// Whether the file's first line is one of those.
+/// Whether each of the file's lines is one of those.
 bool holds_outputs(const std::filesystem::path& file);
 
 /// `stop` or `length`, as in OpenAI's API.

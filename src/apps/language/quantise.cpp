@@ -35,7 +35,7 @@ class Quantiser {
       if (const auto format = rounding_of(tensor, request.settings))
         chosen_[tensor.name] = {tensor, *format};
     }
-    if (chosen_.empty()) fail("{} has no matrix that is wider than that", checkpoint.name());
+    if (chosen_.empty()) fail("{} is that narrow already", checkpoint.name());
     const std::map<std::string, Choice> all = chosen_;
     for (const std::string& glob : request.kept) {
       const auto is_kept = [&](const auto& entry) { return matches_glob(glob, entry.first); };
@@ -46,6 +46,9 @@ class Quantiser {
   }
 
   Quantised run() {
+    if (request_.folder.extension() == ".gguf" || request_.folder.extension() == ".safetensors")
+      fail("the result is a Hugging Face folder, so it should not be called {}",
+           request_.folder.string());
     checkpoint::check_destination(checkpoint_, request_.folder, request_.force);
     if (!request_.calibration.empty()) calibrate(read_windows());
     checkpoint::write_folder(

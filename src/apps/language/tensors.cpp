@@ -48,7 +48,6 @@ bool may_be_left_out(const std::string& name, const Architecture& architecture) 
 
 NamedTensor tensor_for(std::string weight, const Architecture& architecture,
                        const checkpoint::Checkpoint& checkpoint) {
-  if (weight == kHead && architecture.ties_embeddings) weight = architecture.embeddings;
   NamedTensor tensor{.layer = take_layer(weight)};
   tensor.is_vocabulary = weight == kHead || weight == architecture.embeddings;
   if (tensor.layer)
@@ -66,6 +65,17 @@ NamedTensor tensor_for(std::string weight, const Architecture& architecture,
   return tensor;
 }
 
+/// As in `transformers`, a stored head that differs from the embeddings prevails over the setting.
+bool is_head_tied(const Architecture& architecture, const checkpoint::Checkpoint& checkpoint) {
+  if (!architecture.ties_embeddings) return false;
+  const auto head = checkpoint.tensors().find(fmt::format("{}.weight", kHead));
+  if (head == checkpoint.tensors().end()) return true;
+  const NamedTensor embeddings = tensor_for(architecture.embeddings, architecture, checkpoint);
+  return !head->second.is_grouped && head->second.format == embeddings.info.format &&
+         piecewise_hash(checkpoint.values(head->first)) ==
+             piecewise_hash(checkpoint.values(embeddings.name));
+}
+
 }  // namespace
 
 NamedTensors tensors_for(const std::vector<std::string>& weights, const Architecture& architecture,
@@ -74,7 +84,10 @@ NamedTensors tensors_for(const std::vector<std::string>& weights, const Architec
   std::set<std::string> used;
   for (const std::string& weight : weights) {
     if (weight == "epsilon" || weight == "frequencies") continue;
-    used.insert((tensors[weight] = tensor_for(weight, architecture, checkpoint)).name);
+    const bool is_tied = weight == kHead && is_head_tied(architecture, checkpoint);
+    tensors[weight] =
+        tensor_for(is_tied ? architecture.embeddings : weight, architecture, checkpoint);
+    used.insert(tensors[weight].name);
   }
   for (const auto& [name, info] : checkpoint.tensors()) {
     if (!used.contains(name) && !may_be_left_out(name, architecture))

@@ -6,14 +6,15 @@
 
 #include "support/error.h"
 #include "support/hash.h"
+#include "support/mapping.h"
 #include "support/text.h"
 
 namespace dojo::language {
 namespace {
 
 StoredWeight::Arrays arrays_of(const checkpoint::GroupedMatrix& matrix) {
-  return {matrix.codes.storage(), matrix.scales.storage(),
-          matrix.offsets ? matrix.offsets->storage() : nullptr};
+  return {spilled(matrix.codes).storage(), spilled(matrix.scales).storage(),
+          matrix.offsets ? spilled(*matrix.offsets).storage() : nullptr};
 }
 
 StoredWeight from_settings(const std::vector<float>& values,

@@ -8,6 +8,7 @@
 #include "core/graph/constants.h"
 #include "core/graph/passes.h"
 #include "core/graph/stored.h"
+#include "support/mapping.h"
 
 namespace dojo::graph {
 namespace {
@@ -103,7 +104,8 @@ class PanelStorer {
       return is_nibbles ? layout.element_at(place) + kZeroOfNibbles : layout.element_at(place);
     });
     // Until it is computed, a read of it would be taken through to the source.
-    materialise(graph_, panels.name);
+    const Array stored = spilled(materialise(graph_, panels.name));
+    graph_.node(panels.name).definition = Stored{stored, /*is_opaque=*/true};
     panels_[layout.source.name] = panels;
   }
 

@@ -214,6 +214,8 @@ Offers offers_to_group_terms(const Site& site) {
   Offers offers;
   for (const std::vector<std::string>& place : offer_reduced_indices(site)) {
     for (const MatrixUnit& unit : unit_table()) {
+      // It would store nibbles side by side, and a unit needs them in halves of different bytes.
+      if (is_nibble(unit.first)) continue;
       if (find_short_products(*site.stmt().as<Assign>(), place[1], unit.sum))
         offers.push_back({place[0], place[1], std::string(unit.name)});
     }

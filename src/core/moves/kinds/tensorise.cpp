@@ -3,6 +3,7 @@
 //
 //     for t in 0..4 unit(vpdpbusd):
 //         sum += a[i, 4 * k + t] * b[k, j, t]
+#include "core/analysis/tensorised.h"
 #include "core/moves/kinds.h"
 #include "core/target/units.h"
 
@@ -27,6 +28,7 @@ Offers offers_to_tensorise(const Site& site) {
   const auto* sum = loop->body.back().as<Assign>();
   Offers offers;
   for (const MatrixUnit& unit : unit_table()) {
+    if (sum && is_nibble(unit.first) && !operands_for(unit, sum->value)) continue;
     if (sum && sum->value.type() == unit.sum && loop->range.extent() == unit.terms)
       offers.push_back({loop->range.name, std::string(unit.name)});
   }
