@@ -76,7 +76,7 @@ void round_row(std::span<const float> values, GroupFormat format, std::span<cons
 
 }  // namespace
 
-MatrixRows::MatrixRows(Array values, bool is_transposed)
+MatrixRows::MatrixRows(const Array& values, bool is_transposed)
     : values_(aligned(values)), is_transposed_(is_transposed) {}
 
 void MatrixRows::read(std::int64_t row, std::span<float> destination) const {

@@ -12,7 +12,7 @@ namespace dojo::language {
 class MatrixRows {
  public:
   /// If it `is_transposed`, the array's columns are the rows.
-  MatrixRows(Array values, bool is_transposed);
+  MatrixRows(const Array& values, bool is_transposed);
 
   std::int64_t rows() const { return values_.shape()[is_transposed_ ? 1 : 0]; }
   std::int64_t columns() const { return values_.shape()[is_transposed_ ? 0 : 1]; }
