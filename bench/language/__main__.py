@@ -38,8 +38,8 @@ def _bench_peer(
     speeds = dict.fromkeys(_WORKLOADS, 0.0)
     for name in _WORKLOADS:
         workload = peer.Workload(*(report[name][key] for key in ("sequences", "tokens", "depth")))
-        for attention in options.attention:
-            context = peer.Context(model, workload, threads, attention == "flash")
+        for flash in (False, True):
+            context = peer.Context(model, workload, threads, flash)
             rounds = [context.tokens_per_second() for _ in range(options.rounds)]
             speeds[name] = max(speeds[name], statistics.median(rounds))
             context.close()
@@ -110,7 +110,6 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build-bench/language"))
     parser.add_argument("--sizes", nargs="+", default=["135M", "360M"])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--attention", nargs="+", choices=["flash", "plain"], default=["flash"])
     parser.add_argument("--rounds", type=int, default=3, help="of llama.cpp")
     parser.add_argument("--only", choices=["speed", "accuracy"])
     options = parser.parse_args()
