@@ -1,9 +1,8 @@
-"""A tiny random Llama as a Hugging Face folder or a GGUF file, and its logits in NumPy."""
+"""A tiny random Llama as a Hugging Face folder, and its logits in NumPy."""
 
 import json
 from pathlib import Path
 
-import gguf
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
@@ -68,34 +67,6 @@ def write_folder(folder, weights=None, **changes):
     tokenizer.save(str(folder / "tokenizer.json"))
     (folder / "chat_template.jinja").write_text(TEMPLATE)
     return folder
-
-
-def write_gguf(path, kinds):
-    """`kinds` has a type for some of the modules. Returns the weights that it stands for."""
-    writer = gguf.GGUFWriter(path, "llama")
-    writer.add_block_count(CONFIG["num_hidden_layers"])
-    writer.add_context_length(CONFIG["max_position_embeddings"])
-    writer.add_embedding_length(CONFIG["hidden_size"])
-    writer.add_feed_forward_length(CONFIG["intermediate_size"])
-    writer.add_head_count(CONFIG["num_attention_heads"])
-    writer.add_head_count_kv(CONFIG["num_key_value_heads"])
-    writer.add_layer_norm_rms_eps(CONFIG["rms_norm_eps"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, CONFIG["num_hidden_layers"])
-    weights = {}
-    for name, weight in weights_for(CONFIG).items():
-        own = name.split(".")[-2]
-        kind = gguf.GGMLQuantizationType[kinds.get(own, "F32")]
-        stored = gguf.quantize(weight, kind)
-        weights[name] = gguf.dequantize(stored, kind)
-        if own in ("q_proj", "k_proj"):
-            # GGUF puts the two halves of a head in pairs.
-            stored = stored.reshape(-1, 2, 8, stored.shape[1]).swapaxes(1, 2).reshape(stored.shape)
-        writer.add_tensor(names.get_name(name, [".weight"]), stored, raw_dtype=kind)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-    return weights
 
 
 def _norm(x, gain):
