@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(dojo_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tensordojo ${sources})
-target_link_libraries(dojo_python PRIVATE dojo_driver dojo_language Python::NumPy)
+target_link_libraries(dojo_python PRIVATE dojo_driver dojo_training Python::NumPy)
 target_include_directories(dojo_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/binding/exports.map)
 target_link_options(dojo_python PRIVATE -Wl,--version-script=${exports})

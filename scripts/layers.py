@@ -22,8 +22,8 @@ _GROUPS = {
 }
 # The folders that are no component, with the components that they stand on.
 _CLIENTS = {
-    "src/cli": ["bundle", "cluster", "language", "quantise", "scaling"],
-    "python/binding": ["driver", "language"],
+    "src/cli": ["bundle", "cluster", "quantise", "scaling", "training"],
+    "python/binding": ["driver", "training"],
     "include/dojo": [],
 }
 

@@ -4,3 +4,4 @@
 
 #include "dojo/kernel.h"
 #include "dojo/model.h"
+#include "dojo/pruning.h"

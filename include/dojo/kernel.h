@@ -76,9 +76,11 @@ class __attribute__((visibility("default"))) Kernel {
   /// Of the target's processor, from L1 on. A GPU has none.
   std::vector<std::int64_t> cache_bytes() const;
 
-  /// These three take a value for every open size.
+  /// These four take a value for every open size.
   bool accepts(const std::map<std::string, std::int64_t>& sizes) const;
   CallCounts count(const std::map<std::string, std::int64_t>& sizes) const;
+  /// The scratch memory of a call in this process.
+  std::size_t workspace_bytes(const std::map<std::string, std::int64_t>& sizes) const;
   /// For each of the points: the seconds of a call on drawn inputs, in each round.
   std::vector<std::vector<double>> time(
       const std::vector<std::map<std::string, std::int64_t>>& points,

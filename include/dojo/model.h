@@ -9,9 +9,20 @@
 #include <vector>
 
 #include "dojo/kernel.h"
+#include "dojo/outline.h"
 #include "dojo/stored_weight.h"
 
 namespace dojo {
+
+/// What the caller knows of a model, and its gradient may use.
+struct GradientHints {
+  /// Kernels in the notation. One called `NAME_grad` stands for the gradient of the kernel `NAME`.
+  /// It takes that one's parameters and then the seeds, and gives a slope for each float array.
+  std::string rules;
+  /// The operands of sums of products are finite, so a seed of 0 needs no guard there. Each slope
+  /// of such a kernel is then a formula, which can be fused, and rounded under a `precision`.
+  bool has_finite_products = false;
+};
 
 /// Calls of kernels, with weights, state and entry points. It never changes, and copies are cheap.
 class __attribute__((visibility("default"))) Model {
@@ -23,6 +34,8 @@ class __attribute__((visibility("default"))) Model {
 
   /// In the notation. It reads back as this model.
   std::string text() const;
+  /// Of its last entry, without the graph moves.
+  Outline outline() const;
   std::vector<std::string> entries() const;
   /// The names of its `const` parameters.
   std::vector<std::string> weights() const;
@@ -36,7 +49,7 @@ class __attribute__((visibility("default"))) Model {
   /// The gradient of an entry, by default the last, as `dojo grad` gives it. The weights among
   /// `wrt` become inputs, and the others stay bound.
   Model gradient(const std::vector<std::string>& wrt, bool returns_value = false,
-                 const std::string& entry = "") const;
+                 const std::string& entry = "", const GradientHints& hints = {}) const;
 
   /// Builds and checks all the entries as one library. The result calls the last; see
   /// Kernel::entry().

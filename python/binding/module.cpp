@@ -19,6 +19,7 @@
 #include "binding/loading.h"
 #include "binding/ndarrays.h"
 #include "binding/operator.h"
+#include "binding/optimisers.h"
 #include "binding/pruning.h"
 #include "binding/tensors.h"
 #include "binding/tuning.h"
@@ -153,6 +154,7 @@ NB_MODULE(_core, module) {
   define_kernel(module);
   define_game(module);
   define_pruning(module);
+  define_optimisers(module);
   define_language_model(module);
   // The options hold the constants, which a gradient reads again.
   module.def("compile_file", compile_file, nb::call_guard<Building>(), nb::keep_alive<0, 2>());

@@ -1,4 +1,4 @@
-"""For PyTorch: kernels as operators, and prune-and-grow training of block-sparse layers."""
+"""For PyTorch: kernels as operators, optimisers, and prune-and-grow training of sparse layers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,8 +9,9 @@ from tensordojo._core import Error, Kernel, Regimen
 from tensordojo._pruning.choice import chosen_layers
 from tensordojo._pruning.layer import Pattern, SparseLayer
 from tensordojo._torch.operator import of as operator_of
+from tensordojo._torch.optimisers import PSGD, SOAP, AdamW, Muon, Scion, Shampoo
 
-__all__ = ["Pruner", "operator"]
+__all__ = ["PSGD", "SOAP", "AdamW", "Muon", "Pruner", "Scion", "Shampoo", "operator"]
 
 _FORMAT = 1
 _LONGEST_SIDE = 1024

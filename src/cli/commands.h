@@ -11,6 +11,7 @@
 #include "apps/scaling/design.h"
 #include "apps/scaling/read/read.h"
 #include "apps/scaling/study.h"
+#include "apps/training/recipe.h"
 #include "dojo/options.h"
 #include "driver/build/gradient.h"
 #include "driver/build/sparsify.h"
@@ -78,6 +79,8 @@ struct GenerateFlags {
 };
 void generate_command(const Invocation& invocation, const GenerateFlags& flags);
 
+void train_command(const Invocation& invocation, const training::Recipe& flags);
+
 struct TuneFlags {
   /// Empty if no library is to be written.
   std::string directory;
@@ -111,6 +114,7 @@ struct ScaleFlags {
   scaling::Columns columns;
   /// 0 for the usual number.
   int repeats = 0;
+  bool fits_law = false;
   std::string output;
 };
 void scale_command(const Invocation& invocation, const ScaleFlags& flags);
@@ -125,6 +129,11 @@ void sparsify_command(const Invocation& invocation, const SparsifyFlags& flags);
 struct QuantizeFlags {
   quantise::Request request;
   std::string output;
+  // These are for language models.
+  std::vector<std::string> wider;
+  std::optional<std::int64_t> most_bytes;
+  std::string page;
+  bool is_dry_run = false;
 };
 void quantize_command(const Invocation& invocation, const QuantizeFlags& flags);
 

@@ -15,12 +15,6 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
-void print_document(const Json& fields) {
-  Json document{{"version", kFormatVersion}};
-  document.update(fields);
-  fmt::print("{}\n", json_text(document, 2));
-}
-
 const char* role_name(Role role) {
   switch (role) {
     case Role::Input: return "input";
@@ -259,12 +253,10 @@ void print_generated_file_json(const std::string& file,
   print_document({{"file", file}, {"prompts", outputs.size()}, {"generated_tokens", tokens}});
 }
 
-void print_quantised_checkpoint_json(const language::Quantised& report, const std::string& folder) {
-  print_document({{"file", folder},
-                  {"matrices", report.matrices},
-                  {"calibration_tokens", report.calibration_tokens},
-                  {"bytes_before", report.bytes_before},
-                  {"bytes_after", report.bytes_after}});
+void print_document(const Json& fields) {
+  Json document{{"version", kFormatVersion}};
+  document.update(fields);
+  fmt::print("{}\n", json_text(document, 2));
 }
 
 void print_language_bench_json(const LanguageBenchmark& benchmark) {

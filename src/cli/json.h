@@ -1,4 +1,4 @@
-// The documents that --json prints. The JSON library is slow to compile, so they share one file.
+// The documents that --json prints. Those of training and quantising are in training_json.cpp.
 #pragma once
 
 #include <filesystem>
@@ -8,6 +8,8 @@
 
 #include "apps/language/quantise.h"
 #include "apps/language/speed.h"
+#include "apps/scaling/law.h"
+#include "apps/training/train.h"
 #include "cli/commands.h"
 #include "driver/bench/bench.h"
 #include "driver/bench/model_bench.h"
@@ -21,9 +23,13 @@
 #include "driver/quantise/quantise.h"
 #include "driver/tune/learning.h"
 #include "driver/tune/tune.h"
+#include "support/json.h"
 #include "tune/store/archive.h"
 
 namespace dojo::cli {
+
+/// With the version of the format before its fields.
+void print_document(const Json& fields);
 
 /// What `dojo bench` finds of a language model.
 struct LanguageBenchmark {
@@ -36,6 +42,9 @@ struct LanguageBenchmark {
   double peak = 0;
 };
 void print_language_bench_json(const LanguageBenchmark& benchmark);
+void print_training_json(const training::Outcome& outcome, const std::string& folder);
+/// With the losses that they predict at those sizes.
+void print_laws_json(const std::vector<scaling::LossLaw>& laws, const std::vector<double>& sizes);
 void print_quantised_checkpoint_json(const language::Quantised& report, const std::string& folder);
 
 /// What `dojo generate` made of one prompt. The times are from the prompt's start.

@@ -28,5 +28,6 @@ Buildable read_carried_checkpoint(const std::filesystem::path& path, const std::
                                   const std::string& name);
 
 void bench_language_model(const Invocation& invocation);
+void quantize_checkpoint(const Invocation& invocation, const QuantizeFlags& flags);
 
 }  // namespace dojo::cli

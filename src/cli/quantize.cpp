@@ -25,24 +25,12 @@ void print_quantised_layers(const std::vector<quantise::LayerReport>& layers) {
   print_table(rows, /*text_columns=*/1);
 }
 
-void quantize_checkpoint(const Invocation& invocation, const QuantizeFlags& flags) {
-  if (flags.request.activations)
-    fail("a language model takes no --activations: they are rounded as it runs, group by group");
-  language::QuantiseRequest request{settings_of(invocation), flags.request.calibration,
-                                    flags.request.kept, flags.output, invocation.force.is_given};
-  request.settings.weights = flags.request.weights;
-  request.tell = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
-  const language::Quantised report = language::quantise(open_checkpoint(invocation), request);
-  if (invocation.json) return print_quantised_checkpoint_json(report, flags.output);
-  fmt::print("{} {} went from {} to {}\n{}\n", report.matrices,
-             report.matrices == 1 ? "matrix" : "matrices", megabytes(report.bytes_before),
-             megabytes(report.bytes_after), flags.output);
-}
-
 }  // namespace
 
 void quantize_command(const Invocation& invocation, const QuantizeFlags& flags) {
   if (names_language_model(invocation)) return quantize_checkpoint(invocation, flags);
+  if (!flags.wider.empty() || flags.most_bytes || !flags.page.empty() || flags.is_dry_run)
+    fail("--wider, --max-bytes, --report and --dry-run are for language models");
   const Source source = read_source(invocation.files.front());
   if (!source.is_onnx()) fail("{} is neither an .onnx file nor a language model", source.file);
   if (std::filesystem::path(flags.output).extension() != ".onnx")

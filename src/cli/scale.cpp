@@ -66,11 +66,41 @@ void print_study(const scaling::Study& study, bool is_in_seconds) {
   }
 }
 
+void print_law(const scaling::LossLaw& law, const std::vector<double>& sizes) {
+  fmt::print("{}{}{}\n", printable(law.group), law.group.empty() ? "" : ": ", law.formula());
+  for (std::size_t number = 0; number < law.precisions.size(); ++number) {
+    const scaling::Precision& precision = law.precisions[number];
+    fmt::print("  {}: rho = {:.3f}", printable(precision.name), precision.efficiency);
+    if (precision.spread) fmt::print(" (spread {:.3f})", *precision.spread);
+    for (const double size : sizes) {
+      fmt::print("; {:.4g} at N={:g}", law.loss_at(size, number), size);
+    }
+    fmt::print("\n");
+  }
+}
+
+void fit_laws(const Invocation& invocation, const ScaleFlags& flags) {
+  std::vector<double> sizes;
+  for (const scaling::NamedPoint& point : flags.predictions) {
+    if (point.size() != 1 || point.begin()->second <= 0)
+      fail("a law predicts at a number of parameters, as in --predict N=7e9");
+    sizes.push_back(point.begin()->second);
+  }
+  const std::string& file = invocation.files.front();
+  const auto laws = scaling::fit_loss_laws(read_file(file), file, flags.columns);
+  if (!flags.output.empty()) write_file(flags.output, scaling::render_law_page(file, laws));
+  if (invocation.json) return print_laws_json(laws, sizes);
+  for (const scaling::LossLaw& law : laws) {
+    print_law(law, sizes);
+  }
+}
+
 }  // namespace
 
 void scale_command(const Invocation& invocation, const ScaleFlags& flags) {
   require_not_input(flags.output, {invocation.files.begin(), invocation.files.end()});
   require_replaceable(flags.output, FileKind::Page, invocation.force);
+  if (flags.fits_law) return fit_laws(invocation, flags);
   const scaling::Study study =
       invocation.files.empty() ? study_command(flags) : study_file(invocation, flags);
   warn(study.warnings);

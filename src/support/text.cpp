@@ -1,7 +1,10 @@
 #include "support/text.h"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <bit>
+#include <cmath>
 #include <sstream>
 
 namespace dojo {
@@ -51,6 +54,16 @@ std::string bracketed(std::span<const std::int64_t> shape) {
     text += std::to_string(extent);
   }
   return '[' + text + ']';
+}
+
+std::string bytes_text(double bytes) {
+  const std::array units{"B", "kB", "MB", "GB", "TB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1000 && unit + 1 < units.size(); ++unit) {
+    bytes /= 1000;
+  }
+  const double scale = bytes >= 100 ? 1 : (bytes >= 10 ? 10 : 100);
+  return fmt::format("{:g}{}", std::ceil(bytes * scale) / scale, units[unit]);
 }
 
 bool is_identifier_character(char character) {

@@ -23,6 +23,8 @@ std::string in_quotes(const std::string& text);
 std::vector<std::string> words_of(const std::string& text);
 /// `[4, 8]`.
 std::string bracketed(std::span<const std::int64_t> shape);
+/// `12.4MB`. It is rounded up, so that it can be given as a limit.
+std::string bytes_text(double bytes);
 
 /// Whether C takes it in a name.
 bool is_identifier_character(char character);

@@ -58,6 +58,10 @@ Checkpoint Checkpoint::open(const std::string& model, const Progress& progress) 
   return Checkpoint(std::make_shared<const Contents>(read_model(model, progress)));
 }
 
+Checkpoint Checkpoint::without_weights(const fs::path& config) {
+  return Checkpoint(std::make_shared<const Contents>(read_lone_config(config)));
+}
+
 const std::string& Checkpoint::name() const { return contents_->name; }
 const std::string& Checkpoint::config() const { return contents_->config; }
 Checkpoint::ChatSettings Checkpoint::chat() const { return read_chat_settings(*contents_); }

@@ -65,6 +65,8 @@ class Checkpoint {
   static bool names_one(const std::string& model);
   /// A folder, a GGUF file, `owner/name[@revision]` or `owner/name/file.gguf[@revision]`.
   static Checkpoint open(const std::string& model, const Progress& progress = {});
+  /// A config.json alone, under any name, with the tokenizer beside it if there is one.
+  static Checkpoint without_weights(const std::filesystem::path& config);
 
   /// Short, as in `SmolLM2-135M-Instruct`.
   const std::string& name() const;

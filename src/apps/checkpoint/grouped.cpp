@@ -1,6 +1,10 @@
 #include "apps/checkpoint/grouped.h"
 
+#include <cstring>
+
+#include "support/error.h"
 #include "support/mapping.h"
+#include "support/text.h"
 
 namespace dojo::checkpoint {
 namespace {
@@ -21,6 +25,21 @@ Array widened(const Array& floats) {
     values[at] = static_cast<float>(floats.real(at));
   }
   return wide;
+}
+
+Array transposed(const Array& matrix) {
+  if (matrix.shape().size() != 2) fail("it is {}, not a matrix", bracketed(matrix.shape()));
+  const std::int64_t rows = matrix.shape()[0];
+  const std::int64_t columns = matrix.shape()[1];
+  const std::int64_t width = byte_size(matrix.type());
+  Array result(matrix.type(), {columns, rows});
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t column = 0; column < columns; ++column) {
+      std::memcpy(result.data() + (((column * rows) + row) * width),
+                  matrix.data() + (((row * columns) + column) * width), width);
+    }
+  }
+  return result;
 }
 
 Array dequantised(const GroupedMatrix& matrix) {

@@ -1,12 +1,11 @@
 #include "apps/checkpoint/write.h"
 
-#include <cstring>
-
 #include "apps/checkpoint/document.h"
 #include "apps/checkpoint/folder/compressed.h"
 #include "apps/checkpoint/folder/destination.h"
 #include "apps/checkpoint/folder/folder.h"
 #include "apps/checkpoint/folder/safetensors_writer.h"
+#include "apps/checkpoint/grouped.h"
 #include "apps/checkpoint/input.h"
 #include "support/interruption.h"
 #include "support/staged_directory.h"
@@ -18,21 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kWeightSuffix = ".weight";
-
-Array transposed(const Array& matrix) {
-  if (matrix.shape().size() != 2) fail("it is {}, not a matrix", bracketed(matrix.shape()));
-  const std::int64_t rows = matrix.shape()[0];
-  const std::int64_t columns = matrix.shape()[1];
-  const std::int64_t width = byte_size(matrix.type());
-  Array result(matrix.type(), {columns, rows});
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t column = 0; column < columns; ++column) {
-      std::memcpy(result.data() + (((column * rows) + row) * width),
-                  matrix.data() + (((row * columns) + column) * width), width);
-    }
-  }
-  return result;
-}
 
 Scheme scheme_of(const GroupedMatrix& matrix, const std::vector<std::int64_t>& shape) {
   const Array& codes = matrix.codes;
@@ -108,7 +92,8 @@ class WeightsWriter {
 
 }  // namespace
 
-void check_destination(const Checkpoint& source, const fs::path& folder, bool force) {
+void check_destination(const Checkpoint& source, const fs::path& folder, Producer producer,
+                       bool force) {
   if (source.tensors().contains("rope_freqs.weight")) {
     fail(
         "{} scales its rope with the tensor rope_freqs.weight, which a Hugging Face folder cannot "
@@ -123,16 +108,34 @@ void check_destination(const Checkpoint& source, const fs::path& folder, bool fo
       fail("cannot write to {}: it is the checkpoint that is being read", folder.string());
     }
   }
-  files_to_replace(folder, force);
+  files_to_replace(folder, producer, force);
 }
 
-void write_folder(const Checkpoint& source, const fs::path& folder, const Replacement& replacement,
-                  bool force) {
-  check_destination(source, folder, force);
+std::map<std::string, std::string> side_files_of(const Checkpoint& source) {
   std::map<std::string, std::string> files;
   for (const char* name : kSideFiles) {
     if (auto text = source.side_file(name)) files[name] = std::move(*text);
   }
+  return files;
+}
+
+void write_side_files(const fs::path& folder, const std::map<std::string, std::string>& files) {
+  for (const auto& [name, text] : files) {
+    make_directories((folder / name).parent_path());
+    write_file(folder / name, text);
+  }
+}
+
+std::int64_t bytes_beside_tensors(const Checkpoint& source) {
+  constexpr std::int64_t kStoredShape = 16;
+  return SafetensorsWriter::header_bytes(header_room(source)) +
+         (kStoredShape * std::ssize(source.tensors()));
+}
+
+void write_folder(const Checkpoint& source, const fs::path& folder, const Replacement& replacement,
+                  bool force) {
+  check_destination(source, folder, Producer::Quantize, force);
+  std::map<std::string, std::string> files = side_files_of(source);
 
   StagedDirectory staged(folder);
   WeightsWriter weights(source, staged.path() / kWeightsFile);
@@ -143,12 +146,9 @@ void write_folder(const Checkpoint& source, const fs::path& folder, const Replac
     within("the tensor " + in_quotes(name), [&] { weights.add(name, std::move(matrix)); });
   }
   files["config.json"] = weights.config();
-  weights.commit(mark_of_ownership(files));
-  for (const auto& [name, text] : files) {
-    make_directories((staged.path() / name).parent_path());
-    write_file(staged.path() / name, text);
-  }
-  staged.commit(files_to_replace(folder, force));
+  weights.commit(mark_of_ownership(Producer::Quantize, files));
+  write_side_files(staged.path(), files);
+  staged.commit(files_to_replace(folder, Producer::Quantize, force));
 }
 
 }  // namespace dojo::checkpoint

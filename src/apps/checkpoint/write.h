@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/checkpoint/checkpoint.h"
+#include "apps/checkpoint/folder/destination.h"
 
 namespace dojo::checkpoint {
 
@@ -9,8 +10,17 @@ namespace dojo::checkpoint {
 /// [out, in] even for GPT-2's Conv1D.
 using Replacement = std::function<std::optional<GroupedMatrix>(const std::string& name)>;
 
-/// Fails if write_folder() would refuse this folder, so a caller can ask before any long work.
-void check_destination(const Checkpoint& source, const std::filesystem::path& folder, bool force);
+/// Fails if the folder would be refused, so a caller can ask before any long work.
+void check_destination(const Checkpoint& source, const std::filesystem::path& folder,
+                       Producer producer, bool force);
+
+/// The texts of those that it has, by their names.
+std::map<std::string, std::string> side_files_of(const Checkpoint& source);
+void write_side_files(const std::filesystem::path& folder,
+                      const std::map<std::string, std::string>& files);
+
+/// The most that write_folder()'s file of weights takes beyond their elements and scales.
+std::int64_t bytes_beside_tensors(const Checkpoint& source);
 
 /// The folder appears at once and whole. `replacement` is asked once for each tensor, in the order
 /// of their names, and its matrices are stored as compressed-tensors' `pack-quantized`. So is a

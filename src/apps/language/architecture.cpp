@@ -4,6 +4,7 @@
 
 #include "apps/language/config.h"
 #include "apps/language/rope.h"
+#include "apps/language/rotation.h"
 #include "support/error.h"
 
 namespace dojo::language {
@@ -173,6 +174,14 @@ void apply_stored_scaling(const checkpoint::Checkpoint& checkpoint,
   }
 }
 
+int trained_bits_of(const Config& config) {
+  if (!config.has(kRotatedSetting)) return 0;
+  const Config training = config.section(kRotatedSetting);
+  training.allow_only("version", {1});
+  training.allow_only("bits", {4, 8});
+  return static_cast<int>(training.count("bits"));
+}
+
 }  // namespace
 
 Architecture architecture_of(const checkpoint::Checkpoint& checkpoint) {
@@ -180,10 +189,10 @@ Architecture architecture_of(const checkpoint::Checkpoint& checkpoint) {
                       checkpoint.name() + ": config.json: ");
   config.allow_only("model_type", {"llama", "mistral", "qwen2", "qwen3", "gpt2", "bert"});
   const std::string type = config.text("model_type");
-  if (type == "gpt2") return gpt2(config);
   if (type == "bert") return bert(config);
-  Architecture architecture = llama_or_kin(config, type);
+  Architecture architecture = type == "gpt2" ? gpt2(config) : llama_or_kin(config, type);
   apply_stored_scaling(checkpoint, architecture.frequencies);
+  architecture.trained_bits = trained_bits_of(config);
   return architecture;
 }
 

@@ -35,6 +35,8 @@ struct Architecture {
   std::int64_t context = 0;
   std::int64_t width = 0;
   std::int64_t head_size = 0;
+  /// Unless it is 0, the layers' matrices were trained for so many bits: see rotation.h.
+  int trained_bits = 0;
 
   std::int64_t layers() const { return sizes.at("LAYERS"); }
   std::int64_t vocabulary() const { return sizes.at("VOCABULARY"); }

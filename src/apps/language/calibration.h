@@ -1,18 +1,17 @@
 // What a model's matrices are multiplied by, on a sample of text.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "apps/language/network.h"
+#include "apps/language/stages.h"
 
 namespace dojo::language {
 
-using Windows = std::vector<std::vector<Token>>;
-
-/// Runs of tokens from all over a text, each of which starts a sequence.
-Windows calibration_windows(const checkpoint::Checkpoint& checkpoint, std::string_view text);
+/// Runs of tokens from all over a text, each of which starts a sequence. They have one length.
+std::vector<Array> calibration_windows(const checkpoint::Checkpoint& checkpoint,
+                                       const Blueprint& blueprint, std::string_view text);
 
 /// The matrices that multiply one input, and the sum of that input's outer products with itself.
 struct Gram {
@@ -20,29 +19,26 @@ struct Gram {
   Array sums;
 };
 
+/// Takes all the windows through one stage after another.
 class Calibrator {
  public:
-  /// Compiles the model with each matrix's input as one more result.
-  Calibrator(const checkpoint::Checkpoint& checkpoint, const Blueprint& plain);
+  Calibrator(const checkpoint::Checkpoint& checkpoint, const Blueprint& blueprint, Stages& stages,
+             std::vector<Array> windows);
 
-  /// What the Gram matrices of one layer take.
-  std::int64_t bytes_per_layer() const;
-  /// Runs the model over the windows, for the layers from `first` up to `end`.
-  std::vector<Gram> grams(const Windows& windows, std::int64_t first, std::int64_t end) const;
+  /// How many stages are behind it. The head's inputs are not wanted.
+  std::size_t done() const { return done_; }
+  bool is_finished() const { return done_ + 1 == stages_.size(); }
+  /// Those of the next stages, until they take so many bytes.
+  std::vector<Gram> next_grams(std::size_t bytes);
 
  private:
-  /// One input in each layer, and the lists of the weights that multiply it.
-  struct Tap {
-    std::vector<std::string> lists;
-    std::int64_t width = 0;
-  };
+  std::vector<Gram> run_next_stage();
 
-  Architecture tapped(const Blueprint& plain);
-  /// For each tap, its input in each layer.
-  std::vector<Array> inputs_for(const std::vector<Token>& window) const;
-
-  std::vector<Tap> taps_;
-  Network network_;
+  const checkpoint::Checkpoint& checkpoint_;
+  const NamedTensors& tensors_;
+  Stages& stages_;
+  std::vector<Array> inputs_;
+  std::size_t done_ = 0;
   Kernel add_products_;
 };
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "apps/language/replaced.h"
+#include "apps/language/rotation.h"
 #include "apps/language/weights.h"
 #include "support/error.h"
 #include "support/interruption.h"
@@ -48,17 +49,13 @@ Tensor list_of(const std::vector<std::int64_t>& numbers) {
 }  // namespace
 
 Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings) {
-  return blueprint_of(checkpoint, settings, architecture_of(checkpoint));
-}
-
-Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings,
-                       const Architecture& architecture) {
+  const Architecture architecture = architecture_of(checkpoint);
   require_sensible(settings, architecture);
-  const bool rounds = settings.weights || is_quantised(checkpoint);
+  const bool rounds = settings.weights || is_quantised(checkpoint) || architecture.trained_bits > 0;
   const Type cache_type = settings.cache.value_or(rounds ? Type::F16 : Type::F32);
   const std::string text =
       replaced(architecture.text, "f16[", fmt::format("{}[", type_name(cache_type)));
-  const Model model = Model::from_text(text, {.sizes = architecture.sizes});
+  Model model = Model::from_text(text, {.sizes = architecture.sizes});
 
   Options options = settings.options;
   if (architecture.is_encoder) {
@@ -67,6 +64,8 @@ Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings&
     options.typical.insert({{"N", kChunkRows}, {"R", 1}, {"SLOTS", 1}, {"PAGES", kUsualPages}});
   }
   const auto tensors = tensors_for(model.weights(), architecture, checkpoint);
+  if (architecture.trained_bits > 0)
+    model = Model::from_text(with_rotated_inputs(model.outline(), tensors).text());
   const auto is_rounded = [&](const auto& entry) {
     return rounding_of(entry.second, settings).has_value();
   };

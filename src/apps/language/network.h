@@ -29,9 +29,6 @@ struct Blueprint {
 };
 
 Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings);
-/// The same, where the architecture's text has been changed.
-Blueprint blueprint_of(const checkpoint::Checkpoint& checkpoint, const Settings& settings,
-                       const Architecture& architecture);
 
 /// Fails on a token outside the vocabulary, and on more than the context holds.
 void require_fit(std::span<const Token> tokens, const Blueprint& blueprint);

@@ -1,5 +1,7 @@
 #include "apps/language/prompter.h"
 
+#include <mutex>
+
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -37,20 +39,28 @@ void require_messages(const Json& messages) {
 
 }  // namespace
 
+struct Prompter::Parsed {
+  std::mutex mutex;
+  std::optional<chat::Template> chat_template;
+};
+
 Prompter::Prompter(const checkpoint::Checkpoint& checkpoint)
     : name_(checkpoint.name()),
       tokenizer_(
           tokenizer::Tokenizer::from_json(checkpoint.tokenizer(), name_ + ": tokenizer.json")),
-      settings_(checkpoint.chat()) {}
+      settings_(checkpoint.chat()),
+      parsed_(std::make_shared<Parsed>()) {}
 
 std::vector<Token> Prompter::of_text(std::string_view text) const {
   return tokenizer_.with_special_tokens(tokenizer_.encode(text));
 }
 
-std::vector<Token> Prompter::of_messages(const Json& messages) const {
+std::vector<Token> Prompter::of_messages(const Json& messages, bool asks_for_reply) const {
   require_messages(messages);
+  Json settings = template_settings();
+  settings["add_generation_prompt"] = asks_for_reply;
   std::vector<tokenizer::Piece> pieces;
-  for (chat::Span& span : chat_template().render({{"messages", messages}}, template_settings())) {
+  for (chat::Span& span : chat_template().render({{"messages", messages}}, settings)) {
     const bool may_hold_special = !span.is_from_data || is_standard_role(span.text);
     pieces.push_back({std::move(span.text), may_hold_special});
   }
@@ -60,7 +70,10 @@ std::vector<Token> Prompter::of_messages(const Json& messages) const {
 chat::Template Prompter::chat_template() const {
   if (!settings_.chat_template)
     fail("{} has no chat template, so it can only continue a text", name_);
-  return chat::Template::parse(*settings_.chat_template, name_ + ": chat template");
+  const std::lock_guard lock(parsed_->mutex);
+  std::optional<chat::Template>& parsed = parsed_->chat_template;
+  if (!parsed) parsed = chat::Template::parse(*settings_.chat_template, name_ + ": chat template");
+  return *parsed;
 }
 
 Json Prompter::template_settings() const {

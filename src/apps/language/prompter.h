@@ -21,10 +21,11 @@ class Prompter {
 
   /// With any token that the model expects at the start, or around a text.
   std::vector<Token> of_text(std::string_view text) const;
-  /// Ends where the assistant's reply starts. Special tokens within the messages stay text.
-  std::vector<Token> of_messages(const Json& messages) const;
+  /// If it asks for one, it ends where the assistant's reply starts. Special tokens within the
+  /// messages stay text.
+  std::vector<Token> of_messages(const Json& messages, bool asks_for_reply = true) const;
 
-  /// It is read only now, so that a model with a template that Dojo refuses can still continue
+  /// It is read at first use, so that a model with a template that Dojo refuses can still continue
   /// text.
   chat::Template chat_template() const;
   /// The template's variables beside the conversation.
@@ -34,6 +35,8 @@ class Prompter {
   std::string name_;
   tokenizer::Tokenizer tokenizer_;
   checkpoint::Checkpoint::ChatSettings settings_;
+  struct Parsed;
+  std::shared_ptr<Parsed> parsed_;
 };
 
 Json message(std::string_view role, std::string_view content);

@@ -1,8 +1,13 @@
 #include "apps/language/tensors.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <set>
 
+#include "apps/checkpoint/grouped.h"
+#include "apps/language/outlines.h"
+#include "dojo/model.h"
 #include "support/error.h"
 #include "support/mapping.h"
 #include "support/text.h"
@@ -46,13 +51,32 @@ bool may_be_left_out(const std::string& name, const Architecture& architecture) 
   return name == "rope_freqs.weight" || (architecture.is_encoder && !is_of_layers);
 }
 
-NamedTensor tensor_for(std::string weight, const Architecture& architecture,
-                       const checkpoint::Checkpoint& checkpoint) {
+/// Without its shape. `spellings` gets the names that it may have.
+NamedTensor role_of(std::string weight, const Architecture& architecture,
+                    std::vector<std::string>& spellings) {
   NamedTensor tensor{.layer = take_layer(weight)};
   tensor.is_vocabulary = weight == kHead || weight == architecture.embeddings;
   if (tensor.layer)
     weight = fmt::format("{}{}.{}", architecture.layer_prefix, *tensor.layer, weight);
-  const std::vector<std::string> spellings = spellings_of(weight, architecture.prefix);
+  spellings = spellings_of(weight, architecture.prefix);
+  tensor.name = spellings.front();
+  return tensor;
+}
+
+bool comes_from_settings(const std::string& weight) {
+  return weight == "epsilon" || weight == "frequencies";
+}
+
+std::vector<std::int64_t> declared_shape(const NamedTensor& tensor) {
+  std::vector<std::int64_t> shape = tensor.info.shape;
+  if (tensor.is_transposed) std::ranges::reverse(shape);
+  return shape;
+}
+
+NamedTensor tensor_for(const std::string& weight, const Architecture& architecture,
+                       const checkpoint::Checkpoint& checkpoint) {
+  std::vector<std::string> spellings;
+  NamedTensor tensor = role_of(weight, architecture, spellings);
   const auto found = std::ranges::find_if(
       spellings, [&](const std::string& name) { return checkpoint.tensors().contains(name); });
   if (found == spellings.end())
@@ -83,7 +107,7 @@ NamedTensors tensors_for(const std::vector<std::string>& weights, const Architec
   NamedTensors tensors;
   std::set<std::string> used;
   for (const std::string& weight : weights) {
-    if (weight == "epsilon" || weight == "frequencies") continue;
+    if (comes_from_settings(weight)) continue;
     const bool is_tied = weight == kHead && is_head_tied(architecture, checkpoint);
     tensors[weight] =
         tensor_for(is_tied ? architecture.embeddings : weight, architecture, checkpoint);
@@ -95,6 +119,52 @@ NamedTensors tensors_for(const std::vector<std::string>& weights, const Architec
            info.file.string(), in_quotes(name));
   }
   return tensors;
+}
+
+NamedTensors usual_tensors(const Architecture& architecture) {
+  const Outline outline =
+      Model::from_text(architecture.text, {.sizes = architecture.sizes}).outline();
+  NamedTensors tensors;
+  for (const auto& [weight, role] : outline.parameters) {
+    if (role != Outline::Role::Weight || comes_from_settings(weight.name)) continue;
+    const bool is_tied = weight.name == kHead && architecture.ties_embeddings;
+    std::vector<std::string> spellings;
+    NamedTensor& tensor = tensors[weight.name] =
+        role_of(is_tied ? architecture.embeddings : weight.name, architecture, spellings);
+    tensor.info.shape = fixed_shape_of(weight);
+    tensor.is_transposed =
+        architecture.has_transposed_layers && tensor.layer && weight.shape.size() == 2;
+    if (tensor.is_transposed) std::ranges::reverse(tensor.info.shape);
+  }
+  return tensors;
+}
+
+NamedTensors tensors_in(const checkpoint::Checkpoint& checkpoint,
+                        const Architecture& architecture) {
+  const NamedTensors usual = usual_tensors(architecture);
+  std::vector<std::string> weights;
+  for (const auto& [weight, tensor] : usual) {
+    weights.push_back(weight);
+  }
+  NamedTensors tensors = tensors_for(weights, architecture, checkpoint);
+  for (const auto& [weight, tensor] : tensors) {
+    if (declared_shape(tensor) != declared_shape(usual.at(weight)))
+      fail("{}: the tensor {} has the shape {}, and should have {}", tensor.info.file.string(),
+           tensor.name, bracketed(tensor.info.shape), bracketed(usual.at(weight).info.shape));
+    if (!tensor.info.is_grouped && !is_float(tensor.info.type))
+      fail("{}: the tensor {} is {}, and should be f32, f16 or bf16", tensor.info.file.string(),
+           tensor.name, tensor.info.format);
+  }
+  return tensors;
+}
+
+Array weight_values(const checkpoint::Checkpoint& checkpoint, const NamedTensor& tensor) {
+  const Array values = checkpoint::widened(checkpoint.values(tensor.name));
+  return tensor.is_transposed ? checkpoint::transposed(values) : values;
+}
+
+bool names_tensor(const std::string& glob, const std::string& name) {
+  return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0 || name == glob + ".weight";
 }
 
 std::optional<GroupFormat> rounding_of(const NamedTensor& tensor, const Settings& settings) {

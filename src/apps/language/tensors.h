@@ -32,6 +32,19 @@ using NamedTensors = std::map<std::string, NamedTensor>;
 NamedTensors tensors_for(const std::vector<std::string>& weights, const Architecture& architecture,
                          const checkpoint::Checkpoint& checkpoint);
 
+/// As `transformers` would name and shape them in a new model, with no file behind them.
+NamedTensors usual_tensors(const Architecture& architecture);
+/// The same as the checkpoint holds them. Fails too on one of the wrong shape.
+NamedTensors tensors_in(const checkpoint::Checkpoint& checkpoint, const Architecture& architecture);
+
+/// In f32, and as the architecture takes it. It may be part of a mapped file.
+Array weight_values(const checkpoint::Checkpoint& checkpoint, const NamedTensor& tensor);
+
+/// Whether a glob matches the name, or is that of its module.
+bool names_tensor(const std::string& glob, const std::string& name);
+
+inline Tensor tensor_of(const Array& array) { return {array.type(), array.data(), array.shape()}; }
+
 inline std::int64_t columns_of(const NamedTensor& matrix) {
   return matrix.info.shape[matrix.is_transposed ? 0 : 1];
 }

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "apps/language/rotation.h"
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/mapping.h"
@@ -61,6 +62,20 @@ StoredWeight rounded(const NamedTensor& tensor, const checkpoint::Checkpoint& ch
   return weight;
 }
 
+StoredWeight as_trained(const NamedTensor& tensor, const checkpoint::Checkpoint& checkpoint,
+                        int bits) {
+  require_rotatable(tensor);
+  StoredWeight weight =
+      rounded(tensor, checkpoint, {bits == 4 ? Type::I4 : Type::I8, columns_of(tensor)});
+  weight.scale_type = Type::F32;
+  weight.has_offsets = true;
+  weight.read = [tensor, checkpoint, bits] {
+    const auto find_codes = [&](const MatrixRows& rows) { return rotated_codes(rows, bits); };
+    return arrays_of(round_tensor(checkpoint, tensor, find_codes));
+  };
+  return weight;
+}
+
 void announce_first_read(std::map<std::string, StoredWeight>& weights,
                          const std::function<void()>& announce) {
   const auto once = std::make_shared<std::once_flag>();
@@ -82,6 +97,8 @@ std::map<std::string, StoredWeight> weights_for(const NamedTensors& tensors,
   for (const auto& [name, tensor] : tensors) {
     const std::optional<GroupFormat> format = rounding_of(tensor, settings);
     weights[name] = format ? rounded(tensor, checkpoint, *format) : as_stored(tensor, checkpoint);
+    if (architecture.trained_bits > 0 && is_rotated(tensor))
+      weights[name] = as_trained(tensor, checkpoint, architecture.trained_bits);
   }
   weights["epsilon"] = from_settings({architecture.epsilon}, {});
   const std::vector<float>& frequencies = architecture.frequencies;

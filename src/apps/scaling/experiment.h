@@ -26,6 +26,9 @@ class Experiment {
   /// What messages call it.
   std::string source;
   std::vector<std::string> parameters;
+  /// Of a table: the columns that name a region, and each region's word in each.
+  std::vector<std::string> region_columns;
+  std::map<std::string, std::vector<std::string>> region_words;
 
   /// In the order of their first values. A metric's letter case does not matter.
   const std::vector<Series>& series() const { return series_; }

@@ -3,6 +3,7 @@
 #include "cli/grammar/completion.h"
 #include "cli/grammar/examples.h"
 #include "cli/grammar/shared_flags.h"
+#include "cli/grammar/train_flags.h"
 #include "cli/grammar/typed_flags.h"
 #include "cli/values.h"
 #include "support/version.h"
@@ -14,6 +15,7 @@ Grammar::Grammar() {
   app.require_subcommand(1);
   add_model_flags(add_command("check", "Parse and type-check a file", check_command), invocation);
   add_generate_command();
+  add_train_command();
   add_run_command();
   add_build_command();
   add_tune_command();
@@ -32,7 +34,7 @@ Grammar::Grammar() {
   add_cache_commands();
   add_targets_command();
   add_completion_command();
-  for (const char* name : {"generate", "run", "build", "tune", "learn", "sparsify", "quantize",
+  for (const char* name : {"generate", "train", "run", "build", "tune", "learn", "sparsify", "quantize",
                            "pack", "deploy", "scale", "play", "explain"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
@@ -90,6 +92,17 @@ void Grammar::add_generate_command() {
       throw CLI::RequiresError("--json", "--prompt or --prompts");
     chosen = flags.command;
   });
+}
+
+void Grammar::add_train_command() {
+  const BoundFlags flags(train_command);
+  CLI::App& train = add_command("train", "Train or fine-tune a language model", flags.command);
+  remove_flags(train, {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  add_file(train, invocation, "A language model, or a lone config.json to start from random weights",
+           "MODEL");
+  train.get_option("--seed")->description("Picks the random weights and the order of the data");
+  add_train_flags(train, *flags.flags);
+  add_precision_flag(train, invocation.options);
 }
 
 void Grammar::add_run_command() {
@@ -204,8 +217,7 @@ void Grammar::add_quantize_command() {
   add_group_flag(quantize, invocation);
   remove_flags(quantize, {"--kernel", "--name", "--strict"});
   quantize.add_option("-o", flags->output, "Where to write the quantised model")
-      ->type_name("FILE")
-      ->required();
+      ->type_name("FILE");
   const auto one_of = [](Type byte, Type nibble) {
     return [=](const std::string& text) -> std::optional<Type> {
       if (text != "int8" && text != "int4") return std::nullopt;
@@ -228,6 +240,11 @@ void Grammar::add_quantize_command() {
       ->allow_extra_args(false)
       ->type_name("GLOB");
   add_shape_flag(quantize, invocation.options);
+  add_width_flags(quantize, *flags.flags);
+  quantize.callback([this, flags] {
+    if (flags->output.empty() && !flags->is_dry_run) throw CLI::RequiredError("-o");
+    chosen = flags.command;
+  });
 }
 
 void Grammar::add_pack_command() {
@@ -313,6 +330,8 @@ void Grammar::add_scale_command() {
   add_columns("--region", flags->columns.regions, "The columns of a CSV file that name a region");
   add_columns("--parameter", flags->columns.parameters, "Those that are parameters");
   add_columns("--value", flags->columns.values, "Those to model");
+  scale.add_flag("--law", flags->fits_law, "Fit loss against parameters, for each precision")
+      ->excludes("--command", "--vary", "--prior");
   scale.add_option("-o", flags->output, "Write an HTML page of plots too")->type_name("PAGE");
   scale.callback([this, flags] {
     if (invocation.files.empty() && flags->command.empty())

@@ -33,6 +33,7 @@ class Grammar {
   CLI::App& add_subcommand(CLI::App& group, const std::string& name, const std::string& purpose,
                            const Command& action);
   void add_generate_command();
+  void add_train_command();
   void add_run_command();
   void add_build_command();
   void add_tune_command();

@@ -75,6 +75,13 @@ void add_shape_flag(CLI::App& command, Options& options) {
       ->description("Give a model's input a shape");
 }
 
+void add_precision_flag(CLI::App& command, Options& options) {
+  command
+      .add_option("--precision", options.precision,
+                  "Let matrix products round their operands to this")
+      ->type_name("bf16|tf32");
+}
+
 void add_model_flags(CLI::App& command, Invocation& invocation) {
   Options& options = invocation.options;
   command.get_option("FILE")->description("A .dojo or .onnx file");
@@ -83,10 +90,7 @@ void add_model_flags(CLI::App& command, Invocation& invocation) {
   add_shape_flag(command, options);
   add_pairs(command, "--inout", "PAST=PRESENT", options.inout, as_text)
       ->description("Update a model's input in place with one of its outputs");
-  command
-      .add_option("--precision", options.precision,
-                  "Let matrix products round their operands to this")
-      ->type_name("bf16|tf32");
+  add_precision_flag(command, options);
   command.add_flag("--embed-weights", options.embed_weights,
                    "Put the weights in the library itself");
 }
@@ -122,6 +126,21 @@ void add_sampling_flags(CLI::App& command, GenerateFlags& flags) {
       ->type_name("TEXT");
   command.add_option("--schema", flags.schema_file, "Hold the reply to this JSON schema")
       ->type_name("FILE");
+}
+
+void add_width_flags(CLI::App& command, QuantizeFlags& flags) {
+  command.add_option("--wider", flags.wider, "Give twice the bits to a language model's matrices that match")
+      ->allow_extra_args(false)
+      ->type_name("GLOB");
+  add_bytes(command, "--max-bytes", flags.most_bytes)
+      ->description("Or to those that hurt most, until its weights take this much, as in 100MB")
+      ->needs("--calibration");
+  command.add_option("--report", flags.page, "Write an HTML page of its layers' errors")
+      ->type_name("PAGE")
+      ->needs("--calibration");
+  command.add_flag("--dry-run", flags.is_dry_run, "Only report those errors")
+      ->needs("--calibration")
+      ->excludes("-o");
 }
 
 void add_group_flag(CLI::App& command, Invocation& invocation) {

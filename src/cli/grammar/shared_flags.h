@@ -17,9 +17,11 @@ void add_target_flag(CLI::App& command, Invocation& invocation, const std::strin
                      std::string (*mistake_in)(const std::string&));
 void add_common_flags(CLI::App& command, Invocation& invocation);
 void add_shape_flag(CLI::App& command, Options& options);
+void add_precision_flag(CLI::App& command, Options& options);
 void add_model_flags(CLI::App& command, Invocation& invocation);
 void add_language_flags(CLI::App& command, Invocation& invocation);
 void add_sampling_flags(CLI::App& command, GenerateFlags& flags);
+void add_width_flags(CLI::App& command, QuantizeFlags& flags);
 void add_group_flag(CLI::App& command, Invocation& invocation);
 CLI::Option* add_directory(CLI::App& command, std::string& directory);
 void add_schedule(CLI::App& command, std::string& schedule, const std::string& purpose);

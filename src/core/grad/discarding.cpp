@@ -124,4 +124,8 @@ Block with_plain_contractions(const Block& block, const Facts& facts, Draft& dra
   return result;
 }
 
+Block without_guards(const Block& block) {
+  return rewrite(block, [](const Expr& part) { return plain_term(part).value_or(part); });
+}
+
 }  // namespace dojo::grad

@@ -31,4 +31,7 @@ class Seed {
 /// the elements that came out as NaN.
 Block with_plain_contractions(const Block& block, const Facts& facts, Draft& draft);
 
+/// Takes every careful term plainly.
+Block without_guards(const Block& block);
+
 }  // namespace dojo::grad

@@ -78,6 +78,7 @@ Program Differentiator::gradient(Plan plan) const {
   for (const Block* part : {&clearing_, &passes.backward, &finishing_}) {
     append(body, *part);
   }
+  if (plan.guards == Guards::Dropped) body = without_guards(body);
   Program program = gradient_;
   program.body =
       with_default_names(with_plain_contractions(tidied(body, results()), subject_.facts, draft));

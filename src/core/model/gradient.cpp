@@ -6,7 +6,6 @@
 #include "core/grad/interface.h"
 #include "core/ir/match.h"
 #include "core/ir/traverse.h"
-#include "core/model/gradient_kernels.h"
 
 namespace dojo::grad {
 namespace {
@@ -37,12 +36,13 @@ Names tensors_defined(const ModelStmt& stmt) {
 class ModelDifferentiator {
  public:
   ModelDifferentiator(const ModelDefinition& model, const ModelEntry& entry,
-                      const std::vector<std::string>& wrt, bool returns_value)
+                      const std::vector<std::string>& wrt, bool returns_value, const Hints& hints)
       : model_(model),
         entry_(entry),
         wrt_(wrt),
         returns_value_(returns_value),
         gradient_{interface_of(entry.interface, wrt, returns_value).program},
+        kernels_(hints),
         active_(wrt.begin(), wrt.end()) {
     Program& interface = gradient_.interface;
     interface.name = model.name + "_grad";
@@ -155,26 +155,37 @@ class ModelDifferentiator {
                              [&](const std::string& result) { return slopes_.contains(result); }))
       return;
     const Program& kernel = kernels_.named(forward.kernel);
-    const std::vector<Parameter> parameters = argument_parameters(kernel);
-    KernelCall call{.sizes = forward.sizes,
-                    .arguments = forward.arguments,
-                    .label = forward.label.empty() ? "" : forward.label + "_grad"};
+    std::map<std::string, std::string> tensors;
     std::vector<std::string> wrt;
-    std::vector<std::string> tensors;
-    for (std::size_t at = 0; at < parameters.size(); ++at) {
-      const auto* tensor = std::get_if<std::string>(&forward.arguments[at]);
-      if (tensor == nullptr || !active_.contains(*tensor)) continue;
-      wrt.push_back(parameters[at].buffer.name);
-      tensors.push_back(*tensor);
-      call.results.push_back(define("d_" + *tensor, tensors_.at(*tensor)).name);
+    auto argument = forward.arguments.begin();
+    for (const Parameter& parameter : argument_parameters(kernel)) {
+      const auto* tensor = std::get_if<std::string>(&*argument++);
+      if (tensor == nullptr) continue;
+      tensors[parameter.buffer.name] = *tensor;
+      if (active_.contains(*tensor)) wrt.push_back(parameter.buffer.name);
     }
+    KernelCall seeded{.sizes = forward.sizes,
+                      .arguments = forward.arguments,
+                      .label = forward.label.empty() ? "" : forward.label + "_grad"};
     for (const std::string& result : forward.results) {
-      if (is_float(tensors_.at(result).type)) call.arguments.emplace_back(slope_of(result));
+      if (is_float(tensors_.at(result).type)) seeded.arguments.emplace_back(slope_of(result));
     }
-    call.kernel = kernels_.gradient(kernel, wrt).name;
+    for (const SlopeKernel& slopes : kernels_.gradients(kernel, wrt)) {
+      add_slopes(seeded, slopes, tensors);
+    }
+  }
+
+  /// `tensors` has what the forward call passed for each parameter.
+  void add_slopes(KernelCall call, const SlopeKernel& slopes,
+                  const std::map<std::string, std::string>& tensors) {
+    call.kernel = slopes.name;
+    for (const std::string& parameter : slopes.wrt) {
+      const std::string& tensor = tensors.at(parameter);
+      call.results.push_back(define("d_" + tensor, tensors_.at(tensor)).name);
+    }
     gradient_.body.push_back({call});
-    for (std::size_t at = 0; at < tensors.size(); ++at) {
-      add_slope(tensors[at], call.results[at]);
+    for (std::size_t at = 0; at < slopes.wrt.size(); ++at) {
+      add_slope(tensors.at(slopes.wrt[at]), call.results[at]);
     }
   }
 
@@ -238,8 +249,9 @@ class ModelDifferentiator {
 }  // namespace
 
 ModelDefinition differentiate(const ModelDefinition& model, const ModelEntry& entry,
-                              const std::vector<std::string>& wrt, bool returns_value) {
-  return ModelDifferentiator(model, entry, wrt, returns_value).run();
+                              const std::vector<std::string>& wrt, bool returns_value,
+                              const Hints& hints) {
+  return ModelDifferentiator(model, entry, wrt, returns_value, hints).run();
 }
 
 }  // namespace dojo::grad

@@ -1,7 +1,11 @@
 #include "core/model/gradient_kernels.h"
 
+#include <algorithm>
+
 #include "core/analysis/finalise.h"
 #include "core/grad/gradient.h"
+#include "core/grad/interface.h"
+#include "core/ir/print.h"
 #include "core/ir/traverse.h"
 #include "core/moves/build.h"
 #include "core/moves/rename.h"
@@ -41,6 +45,48 @@ Program with_updates_as_results(Program kernel) {
   return kernel;
 }
 
+bool is_sum_of_products(const Expr& value) {
+  if (const auto* sum = value.as<Reduce>())
+    return sum->reduction == Reduction::Sum && is_sum_of_products(sum->body);
+  const auto* apply = value.as<Apply>();
+  if (apply == nullptr) return value.as<Load>() != nullptr;
+  return (apply->op == Op::Add || apply->op == Op::Mul) &&
+         is_sum_of_products(apply->operands[0]) && is_sum_of_products(apply->operands[1]);
+}
+
+bool is_sum_of_products(const Program& kernel) {
+  const auto* only = kernel.body.size() == 1 ? kernel.body.front().as<Assign>() : nullptr;
+  return only != nullptr && is_sum_of_products(only->value);
+}
+
+std::vector<std::string> float_arrays_of(const Program& kernel) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : argument_parameters(kernel)) {
+    if (is_float(parameter.buffer.type) && !parameter.buffer.shape.empty())
+      names.push_back(parameter.buffer.name);
+  }
+  return names;
+}
+
+void require_suitable_rule(const Program& rule, const Program& kernel,
+                           const std::vector<std::string>& arrays,
+                           const std::vector<std::string>& wrt) {
+  for (const std::string& name : wrt) {
+    if (std::ranges::count(arrays, name) == 0)
+      fail("the rule {} gives no slope for the scalar {}", rule.name, name);
+  }
+  Program wanted = interface_of(kernel, arrays, /*returns_value=*/false).program;
+  const auto is_alike = [](const Parameter& one, const Parameter& other) {
+    return one.role == other.role && one.buffer.type == other.buffer.type &&
+           one.buffer.shape == other.buffer.shape;
+  };
+  if (std::ranges::equal(rule.parameters, wanted.parameters, is_alike) &&
+      rule.all_sizes() == wanted.all_sizes())
+    return;
+  wanted.requirements.clear();
+  fail("the rule {} should start: {}", rule.name, heading_text(wanted, "kernel"));
+}
+
 }  // namespace
 
 const Program& GradientKernels::remembered(const std::vector<std::string>& key,
@@ -57,12 +103,32 @@ const Program& GradientKernels::without_updates(const Program& kernel) {
   return remembered({"forward", kernel.name}, [&] { return with_updates_as_results(kernel); });
 }
 
-const Program& GradientKernels::gradient(const Program& kernel,
-                                         const std::vector<std::string>& wrt) {
+std::vector<SlopeKernel> GradientKernels::gradients(const Program& kernel,
+                                                    const std::vector<std::string>& wrt) {
+  const auto rule = std::ranges::find(hints_.rules, kernel.name + "_grad", &Program::name);
+  if (rule != hints_.rules.end()) {
+    const std::vector<std::string> arrays = float_arrays_of(kernel);
+    require_suitable_rule(*rule, kernel, arrays, wrt);
+    return {{remembered({"rule", kernel.name}, [&] { return *rule; }).name, arrays}};
+  }
+  if (!hints_.has_finite_products || !is_sum_of_products(kernel))
+    return {derived(kernel, wrt, Guards::Kept)};
+  std::vector<SlopeKernel> slopes;
+  slopes.reserve(wrt.size());
+  for (const std::string& parameter : wrt) {
+    slopes.push_back(derived(kernel, {parameter}, Guards::Dropped));
+  }
+  return slopes;
+}
+
+SlopeKernel GradientKernels::derived(const Program& kernel, const std::vector<std::string>& wrt,
+                                     Guards guards) {
   std::vector<std::string> key{"backward", kernel.name};
   key.insert(key.end(), wrt.begin(), wrt.end());
-  return remembered(
-      key, [&] { return Differentiator(kernel, wrt, /*returns_value=*/false).gradient(); });
+  const auto make = [&] {
+    return Differentiator(kernel, wrt, /*returns_value=*/false).gradient({.guards = guards});
+  };
+  return {remembered(key, make).name, wrt};
 }
 
 KernelCall GradientKernels::zeros(const Buffer& like) { return elementwise("zeros", like, {}); }

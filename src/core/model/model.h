@@ -89,5 +89,8 @@ std::vector<std::string> sizes_of(const ModelDefinition& model);
 ModelDefinition fix_sizes(ModelDefinition model, const Sizes& values);
 
 std::string to_text(const ModelDefinition& model);
+/// What stands between a line's brackets.
+std::vector<std::string> argument_texts(const KernelCall& call, const Program& kernel);
+std::vector<std::string> value_texts(const Table& table);
 
 }  // namespace dojo

@@ -1,5 +1,7 @@
 #include "core/ir/print.h"
 
+#include <algorithm>
+
 #include "core/ir/match.h"
 #include "core/ir/print_expr.h"
 #include "core/model/model.h"
@@ -19,19 +21,9 @@ std::string number_text(const Expr& value) {
 }
 
 std::string call_text(const KernelCall& call, const Program& kernel) {
-  std::vector<std::string> arguments;
-  auto argument = call.arguments.begin();
-  for (const Parameter& parameter : kernel.parameters) {
-    if (parameter.role == Role::Size) {
-      arguments.push_back(to_text(call.sizes.at(parameter.buffer.name)));
-    } else if (parameter.role != Role::Result) {
-      arguments.push_back(match(
-          *argument++, [](const std::string& tensor) { return tensor; },
-          [](const Expr& number) { return number_text(number); }));
-    }
-  }
   return fmt::format("{}{}{}({}){}", comma_separated(call.results),
-                     call.results.empty() ? "" : " = ", call.kernel, comma_separated(arguments),
+                     call.results.empty() ? "" : " = ", call.kernel,
+                     comma_separated(argument_texts(call, kernel)),
                      call.label.empty() ? "" : " as " + call.label);
 }
 
@@ -43,12 +35,8 @@ std::string statement_text(const ModelStmt& stmt, const ModelDefinition& model) 
         return fmt::format("{} = reshape({})", declaration_text(reshape.result), reshape.source);
       },
       [](const Table& table) {
-        std::vector<std::string> values;
-        for (const Expr& value : table.values) {
-          values.push_back(number_text(value));
-        }
         return fmt::format("{} = values({})", declaration_text(table.result),
-                           comma_separated(values));
+                           comma_separated(value_texts(table)));
       });
 }
 
@@ -67,6 +55,27 @@ std::string entry_text(const ModelEntry& entry, const ModelDefinition& model,
 }
 
 }  // namespace
+
+std::vector<std::string> argument_texts(const KernelCall& call, const Program& kernel) {
+  std::vector<std::string> arguments;
+  auto argument = call.arguments.begin();
+  for (const Parameter& parameter : kernel.parameters) {
+    if (parameter.role == Role::Size) {
+      arguments.push_back(to_text(call.sizes.at(parameter.buffer.name)));
+    } else if (parameter.role != Role::Result) {
+      arguments.push_back(match(
+          *argument++, [](const std::string& tensor) { return tensor; },
+          [](const Expr& number) { return number_text(number); }));
+    }
+  }
+  return arguments;
+}
+
+std::vector<std::string> value_texts(const Table& table) {
+  std::vector<std::string> values(table.values.size());
+  std::ranges::transform(table.values, values.begin(), number_text);
+  return values;
+}
 
 std::string to_text(const ModelDefinition& model) {
   std::string text;

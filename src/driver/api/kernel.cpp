@@ -25,11 +25,6 @@ std::uintptr_t bytes_of(const Tensor& tensor) {
   return packed_bytes(tensor.type(), bytes);
 }
 
-bool overlap(const Tensor& a, const Tensor& b) {
-  return std::max(address_of(a), address_of(b)) <
-         std::min(address_of(a) + bytes_of(a), address_of(b) + bytes_of(b));
-}
-
 void check_tensor(const std::string& kernel, const Slot& slot, const Tensor& tensor) {
   if (tensor.type() != slot.type) {
     fail("{}: {} must be {}, but is {}", kernel, slot.name, slot.type_text(),
@@ -45,17 +40,41 @@ void check_tensor(const std::string& kernel, const Slot& slot, const Tensor& ten
   }
 }
 
-void check_tensors(const Signature& signature, const std::vector<Tensor>& arguments) {
-  const std::vector<Slot>& slots = signature.slots();
-  for (std::size_t one = 0; one < slots.size(); ++one) {
-    check_tensor(signature.name(), slots[one], arguments[one]);
-    if (!slots[one].is_written()) continue;
-    for (std::size_t other = 0; other < slots.size(); ++other) {
-      if (other == one || !overlap(arguments[one], arguments[other])) continue;
-      fail("{}: {} is written, so it may not overlap {}", signature.name(), slots[one].name,
-           slots[other].name);
-    }
+/// A model may take thousands, so they are swept in the order of their addresses.
+void refuse_overlaps(const Signature& signature, const std::vector<Tensor>& arguments) {
+  struct Span {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    const Slot* slot = nullptr;
+  };
+  std::vector<Span> spans;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const std::uintptr_t start = address_of(arguments[at]);
+    const std::uintptr_t bytes = bytes_of(arguments[at]);
+    if (bytes > 0) spans.push_back({start, start + bytes, &signature.slots()[at]});
   }
+  std::ranges::sort(spans, {}, [](const Span& span) { return std::pair(span.start, span.slot); });
+  const auto refuse = [&](const Span& written, const Span& other) {
+    fail("{}: {} is written, so it may not overlap {}", signature.name(), written.slot->name,
+         other.slot->name);
+  };
+  Span furthest;
+  Span last_written;
+  for (const Span& span : spans) {
+    if (span.start < last_written.end) refuse(last_written, span);
+    if (span.slot->is_written()) {
+      if (span.start < furthest.end) refuse(span, furthest);
+      last_written = span;
+    }
+    if (span.end > furthest.end) furthest = span;
+  }
+}
+
+void check_tensors(const Signature& signature, const std::vector<Tensor>& arguments) {
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    check_tensor(signature.name(), signature.slots()[at], arguments[at]);
+  }
+  refuse_overlaps(signature, arguments);
 }
 
 std::vector<std::int64_t> given_sizes(const Signature& signature, const Sizes& sizes) {

@@ -69,6 +69,11 @@ CallCounts Kernel::count(const Sizes& sizes) const {
           bytes_of_arguments(built.program, sizes)};
 }
 
+std::size_t Kernel::workspace_bytes(const Sizes& sizes) const {
+  require_accepted(callable_->built(), sizes);
+  return dojo::load(callable_->built()).workspace_bytes(sizes);
+}
+
 std::vector<std::vector<double>> Kernel::time(const std::vector<Sizes>& points,
                                               const TimingOptions& options) const {
   const Build& built = callable_->built();

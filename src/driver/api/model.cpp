@@ -4,10 +4,12 @@
 
 #include "core/model/gradient.h"
 #include "driver/api/model_source.h"
+#include "driver/api/outline.h"
 #include "driver/build/read_model.h"
 #include "driver/build/show.h"
 #include "driver/call/callable.h"
 #include "driver/tune/tune.h"
+#include "frontend/notation/read.h"
 #include "support/text.h"
 
 namespace dojo {
@@ -81,6 +83,10 @@ Model Model::from_text(std::string_view text, const Options& options) {
 
 std::string Model::text() const { return to_text(state_->definition); }
 
+Outline Model::outline() const {
+  return outline_of(state_->definition, state_->definition.entries.back());
+}
+
 std::vector<std::string> Model::entries() const {
   std::vector<std::string> names;
   for (const ModelEntry& entry : state_->definition.entries) {
@@ -119,15 +125,17 @@ Model Model::with_moves() const {
 }
 
 Model Model::gradient(const std::vector<std::string>& wrt, bool returns_value,
-                      const std::string& entry) const {
+                      const std::string& entry, const GradientHints& hints) const {
   const auto [model, weights, stored] = state_->for_gradient.value_or(*state_);
   const std::vector<std::string> names = entries();
   const auto named = entry.empty() ? names.end() - 1 : std::ranges::find(names, entry);
   if (named == names.end())
     fail("{} has no entry {}; it has {}", model.name, in_quotes(entry), listed(names));
   if (wrt.empty()) fail("name the parameters of {} to differentiate with respect to", model.name);
-  State state{{grad::differentiate(model, model.entries[named - names.begin()], wrt, returns_value),
-               weights, stored}};
+  grad::Hints known{.has_finite_products = hints.has_finite_products};
+  if (!hints.rules.empty()) known.rules = read_module(hints.rules, "<rules>").kernels;
+  const ModelEntry& chosen = model.entries[named - names.begin()];
+  State state{{grad::differentiate(model, chosen, wrt, returns_value, known), weights, stored}};
   const Names kept = weights_of(state.definition);
   const auto is_gone = [&](const auto& weight) { return !kept.contains(weight.first); };
   std::erase_if(state.weights, is_gone);

@@ -28,17 +28,6 @@ namespace {
 /// The optimiser adds buffers of its own, so a plan may have to be made again with less room.
 constexpr int kMostPlans = 6;
 
-/// Rounded up, so that it can be given as a limit.
-std::string bytes_text(double bytes) {
-  const std::array units{"B", "kB", "MB", "GB", "TB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1000 && unit + 1 < units.size(); ++unit) {
-    bytes /= 1000;
-  }
-  const double scale = bytes >= 100 ? 1 : (bytes >= 10 ? 10 : 100);
-  return fmt::format("{:g}{}", std::ceil(bytes * scale) / scale, units[unit]);
-}
-
 class MemoryPlanner {
  public:
   struct Outcome {

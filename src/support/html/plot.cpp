@@ -18,15 +18,20 @@ double Axis::percent(double value) const {
   return 100 * (scaled(within) - scaled(low())) / (scaled(high()) - scaled(low()));
 }
 
-Axis linear_axis(std::string title, double most) {
-  const double decade = std::pow(10, std::floor(std::log10(most / kMostIntervals)));
+Axis linear_axis(std::string title, double most) { return axis_between(std::move(title), 0, most); }
+
+Axis axis_between(std::string title, double least, double most) {
+  // A tick's label has three digits.
+  const double span = std::max({most - least, std::abs(most) / 10, most == least ? 1e-12 : 0});
+  const double decade = std::pow(10, std::floor(std::log10(span / kMostIntervals)));
   double step = 10 * decade;
   for (const double factor : {5.0, 2.5, 2.0}) {
-    if (factor * decade * kMostIntervals >= most) step = factor * decade;
+    if (factor * decade * kMostIntervals >= span) step = factor * decade;
   }
-  Axis axis{std::move(title), false, {0}};
-  while (axis.high() < most) {
-    axis.ticks.push_back(step * static_cast<double>(axis.ticks.size()));
+  const double first = std::floor(least / step);
+  Axis axis{std::move(title), false, {first * step}};
+  while (axis.ticks.size() < 2 || axis.high() < most) {
+    axis.ticks.push_back(step * (first + static_cast<double>(axis.ticks.size())));
   }
   return axis;
 }

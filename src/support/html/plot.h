@@ -23,6 +23,8 @@ struct Axis {
 /// Both reach a little beyond the values given, which are positive.
 Axis linear_axis(std::string title, double most);
 Axis logarithmic_axis(std::string title, double least, double most);
+/// A linear one that need not start at 0.
+Axis axis_between(std::string title, double least, double most);
 
 struct Point {
   double x = 0;

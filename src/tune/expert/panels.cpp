@@ -35,7 +35,8 @@ class PanelPacker {
       for (const Packed& panel : pack_operands(statement->name)) {
         pad_to_whole_vectors(panel.buffer);
         if (player_.attempt(moves::bake(panel.buffer))) continue;
-        if (!innermost_.unit) widen_if_narrow(player_, panel.buffer, panels_.nest);
+        if (!innermost_.unit && !must_stay_narrow())
+          widen_if_narrow(player_, panel.buffer, panels_.nest);
         fills.push_back(panel.loops.front());
       }
       append(fills, dequantise(statement->name));
@@ -65,6 +66,11 @@ class PanelPacker {
     return packed;
   }
 
+  /// A lone panel of constants is filled at build time, so the weights would be stored wide.
+  bool must_stay_narrow() const {
+    return roles_.has_quantised_weights && player_.facts_at(panels_.place).ranges().empty();
+  }
+
   bool has_terms_before_lanes() const { return innermost_.unit && roles_.has_quantised_weights; }
 
   Words dimensions_of(const Operand& operand) const {
@@ -90,7 +96,7 @@ class PanelPacker {
   /// scaled once, at run time. Returns the nests that do so.
   Words dequantise(const std::string& statement) {
     const bool has_rows = trips(roles_.reusing) > kThinRows;
-    if (!roles_.has_quantised_weights || roles_.reusing.empty()) return {};
+    if (!roles_.has_quantised_weights || roles_.reusing.empty() || must_stay_narrow()) return {};
     if (!innermost_.unit && !player_.choose_whether("widen " + panels_.nest, has_rows, 1.1))
       return {};
     Words fills;

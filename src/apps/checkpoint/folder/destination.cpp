@@ -12,7 +12,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kProducer = "dojo quantize";
+const char* command_of(Producer producer) {
+  return producer == Producer::Train ? "dojo train" : "dojo quantize";
+}
 
 std::map<std::string, std::string> metadata_in(const fs::path& folder) {
   try {
@@ -24,7 +26,7 @@ std::map<std::string, std::string> metadata_in(const fs::path& folder) {
 }
 
 std::set<std::string> checkpoint_files_in(const fs::path& folder) {
-  std::set<std::string> names = {"config.json", kWeightsFile, kIndexFile};
+  std::set<std::string> names = {"config.json", kWeightsFile, kIndexFile, kStateFile, kCurvesFile};
   names.insert(kSideFiles.begin(), kSideFiles.end());
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
@@ -38,16 +40,16 @@ std::set<std::string> checkpoint_files_in(const fs::path& folder) {
 }  // namespace
 
 std::map<std::string, std::string> mark_of_ownership(
-    const std::map<std::string, std::string>& files) {
+    Producer producer, const std::map<std::string, std::string>& files) {
   // `transformers` asks for the format.
-  std::map<std::string, std::string> metadata = {{"format", "pt"}, {"producer", kProducer}};
+  std::map<std::string, std::string> metadata = {{"format", "pt"}, {"producer", command_of(producer)}};
   for (const auto& [name, text] : files) {
     metadata["hash of " + name] = content_hash(text);
   }
   return metadata;
 }
 
-std::set<std::string> files_to_replace(const fs::path& folder, bool force) {
+std::set<std::string> files_to_replace(const fs::path& folder, Producer producer, bool force) {
   std::error_code absent;
   if (!fs::exists(folder, absent) || fs::is_empty(folder, absent)) return {};
   std::set<std::string> names = checkpoint_files_in(folder);
@@ -57,12 +59,17 @@ std::set<std::string> files_to_replace(const fs::path& folder, bool force) {
   }
   if (force) return names;
   std::map<std::string, std::string> metadata = metadata_in(folder);
-  if (metadata["producer"] != kProducer) {
+  const Producer other = producer == Producer::Train ? Producer::Quantize : Producer::Train;
+  if (metadata["producer"] == command_of(other)) {
+    fail("{} holds what `{}` made; name another folder, or use --force", folder.string(),
+         command_of(other));
+  }
+  if (metadata["producer"] != command_of(producer)) {
     fail("{} is not empty, and Dojo did not write it; name another folder, or use --force",
          folder.string());
   }
   for (const std::string& name : names) {
-    if (name != kWeightsFile &&
+    if (name != kWeightsFile && name != kStateFile &&
         metadata["hash of " + name] != content_hash(map_input(folder / name).view())) {
       refuse_to_replace(folder / name, {});
     }

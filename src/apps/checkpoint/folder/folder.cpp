@@ -42,17 +42,29 @@ void add_plain_tensor(const std::string& name, const StoredTensor& tensor, Conte
   contents.loaders[name] = ValuesLoader([array] { return aligned(array); });
 }
 
-}  // namespace
-
-Json read_config(const fs::path& folder) {
-  const fs::path path = folder / "config.json";
-  if (!is_present(path)) fail("{} has no config.json, so it is not a checkpoint", folder.string());
+Json read_config_file(const fs::path& path) {
   Json config = read_object(path, kLargestConfig);
   within(path, [&] {
     check_model_type(JsonField(config, "")["model_type"].text());
     read_schemes(config);
   });
   return config;
+}
+
+auto side_files_in(const fs::path& folder) {
+  return [root = fs::absolute(folder)](const std::string& name) {
+    std::optional<std::string> text;
+    if (is_present(root / name)) text = map_input(root / name, kLargestSideFile).view();
+    return text;
+  };
+}
+
+}  // namespace
+
+Json read_config(const fs::path& folder) {
+  const fs::path path = folder / "config.json";
+  if (!is_present(path)) fail("{} has no config.json, so it is not a checkpoint", folder.string());
+  return read_config_file(path);
 }
 
 Contents read_folder(const fs::path& folder) {
@@ -68,12 +80,18 @@ Contents read_folder(const fs::path& folder) {
     add_plain_tensor(name, tensor, contents);
   }
   contents.config = json_text(config, 2);
-  contents.side_file = [root = fs::absolute(folder)](const std::string& name) {
-    std::optional<std::string> text;
-    if (is_present(root / name)) text = map_input(root / name, kLargestSideFile).view();
-    return text;
-  };
+  contents.side_file = side_files_in(folder);
   return contents;
+}
+
+Contents read_lone_config(const fs::path& path) {
+  Json config = read_config_file(path);
+  config.erase("quantization_config");
+  const fs::path folder = fs::absolute(path).parent_path();
+  return {.name = path.string(),
+          .path = folder,
+          .config = json_text(config, 2),
+          .side_file = side_files_in(folder)};
 }
 
 bool is_conv1d_weight(const std::string& model_type, const std::string& name) {

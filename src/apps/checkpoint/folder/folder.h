@@ -10,6 +10,8 @@ namespace dojo::checkpoint {
 Json read_config(const std::filesystem::path& folder);
 
 Contents read_folder(const std::filesystem::path& folder);
+/// With no tensors, and the side files that lie beside it.
+Contents read_lone_config(const std::filesystem::path& path);
 
 /// Whether `transformers` holds this matrix as [in, out], as it does those of GPT-2's Conv1D.
 bool is_conv1d_weight(const std::string& model_type, const std::string& name);

@@ -18,8 +18,12 @@ std::int64_t SafetensorsWriter::room_for(const std::string& name) {
 }
 
 // The metadata has at least a page.
+std::int64_t SafetensorsWriter::header_bytes(std::int64_t room) {
+  return ((room / kPageBytes) + 2) * kPageBytes;
+}
+
 SafetensorsWriter::SafetensorsWriter(const std::filesystem::path& path, std::int64_t room)
-    : data_start_(((room / kPageBytes) + 2) * kPageBytes), file_(path, data_start_) {
+    : data_start_(header_bytes(room)), file_(path, data_start_) {
   if (std::cmp_greater(data_start_, kLargestDocument)) {
     fail("cannot write {}: its header would be over the limit of {} bytes",
          path.filename().string(), kLargestDocument);

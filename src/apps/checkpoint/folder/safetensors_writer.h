@@ -15,6 +15,8 @@ class SafetensorsWriter {
  public:
   /// The most that a tensor's entry takes of the header.
   static std::int64_t room_for(const std::string& name);
+  /// Where the data starts, given that much room.
+  static std::int64_t header_bytes(std::int64_t room);
 
   SafetensorsWriter(const std::filesystem::path& path, std::int64_t room);
 

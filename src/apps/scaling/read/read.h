@@ -14,6 +14,10 @@ struct Columns {
   std::vector<std::string> values;
   /// Read too, if there is such a column.
   std::string prior;
+  /// What a guess looks for first.
+  std::vector<std::string> usual_regions{"region", "callpath"};
+  std::vector<std::string> usual_parameters;
+  std::vector<std::string> usual_values{"value", "time", "seconds"};
 };
 
 /// The content tells the format. Every error names its line.

@@ -64,6 +64,7 @@ class TableReader {
   void run(const Columns& wanted) {
     if (rows_.empty()) return;
     choose_columns(wanted);
+    std::ranges::transform(regions_, std::back_inserter(experiment_.region_columns), &Column::name);
     NumberStyle style(separator_ == ';' ? ',' : '\0');
     for (const TableRow& row : rows_) {
       for (const std::string& cell : row.cells) {
@@ -145,11 +146,14 @@ class TableReader {
   }
 
   void choose_columns(const Columns& wanted) {
-    regions_ = wanted.regions.empty() ? present({"region", "callpath"}) : required(wanted.regions);
+    const auto named_or = [&](const std::vector<std::string>& names,
+                              const std::vector<std::string>& usual) {
+      return names.empty() ? present(usual) : required(names);
+    };
+    regions_ = named_or(wanted.regions, wanted.usual_regions);
     metric_ = present({"metric"});
-    parameters_ = required(wanted.parameters);
-    values_ =
-        wanted.values.empty() ? present({"value", "time", "seconds"}) : required(wanted.values);
+    parameters_ = named_or(wanted.parameters, wanted.usual_parameters);
+    values_ = named_or(wanted.values, wanted.usual_values);
     const Chosen prior = present({wanted.prior});
     const bool has_values = !values_.empty();
     if (!prior.empty() && std::ranges::count(values_, prior.front().number, &Column::number) == 0)
@@ -202,6 +206,11 @@ class TableReader {
     Point point;
     std::ranges::transform(parameters_, std::back_inserter(point), number_in);
     const std::string region = regions_.empty() ? kUnnamedRegion : words_in(row, regions_);
+    if (!experiment_.region_words.contains(region)) {
+      for (const Column& column : regions_) {
+        experiment_.region_words[region].push_back(row.at(column.number));
+      }
+    }
     for (const Column& column : values_) {
       const bool is_named_by_row = !metric_.empty() && &column == &values_.front();
       experiment_.add(region, is_named_by_row ? words_in(row, metric_) : column.name, point,
