@@ -35,7 +35,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
 .PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
         models bench-models bench-narrow bench-language bench-jit bench-grad bench-checkpoints bench-faults \
-        bench-agent embedding-server bench-sparse bench-pruning \
+        bench-agent embedding-server bench-sparse bench-pruning bench-training bench-optimisers \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch \
         torch-env test-torch torch-operators test-pretrained \
         differential-numpy differential-onnx wheel deb test-targets test-wheel test-packages clean
@@ -164,6 +164,13 @@ bench-language: command wheel peers
 	tar -xzf $(llama_source).tar.gz -C build-bench
 	CMAKE_ARGS=-DGGML_NATIVE=ON $(peer) -m pip install --quiet sentencepiece $(llama_source).tar.gz
 	$(peer) -m language "$(TEXT)" --converter $(llama_source)/vendor/llama.cpp $(BENCH_FLAGS)
+
+bench-training: training_parts = speed losses convergence sparsity widths
+bench-optimisers: training_parts = optimisers
+bench-training bench-optimisers: command peers
+	@test -n "$(TEXT)" || { echo "error: give TEXT=PATH, a text file to train on" >&2; exit 1; }
+	$(peer) -m pip install --quiet 'transformers>=5,<6'
+	$(peer) -m training "$(TEXT)" $(or $(PARTS),$(training_parts)) $(BENCH_FLAGS)
 
 bench-jit bench-grad: all
 	@test -n "$(NPBENCH)" || { echo "error: give NPBENCH=PATH, a checkout of NPBench" >&2; exit 1; }

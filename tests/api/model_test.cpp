@@ -18,6 +18,14 @@ kernel tally(inout total: f32[N], x: f32[N]) -> now: f32[N]:
     now[i] = total[i]
 )";
 
+Model square() {
+  return Model::from_text(std::string(kKernels) + R"(
+model square(x: f32[2], const w: f32[2]) -> y: f32[2]:
+    h = times(x, w)
+    y = times(h, x)
+)");
+}
+
 class Models : public testing::Test {
  protected:
   static Model counter() {
@@ -61,14 +69,39 @@ TEST_F(Models, TextReadsBackWithMoves) {
 }
 
 TEST_F(Models, AGradientKeepsTheOtherWeights) {
-  const Model square = Model::from_text(std::string(kKernels) + R"(
-model square(x: f32[2], const w: f32[2]) -> y: f32[2]:
-    h = times(x, w)
-    y = times(h, x)
-)");
   std::array<float, 2> seed{1, 1};
-  square.bind("w", view(w)).gradient({"x"}).compile()({view(x), view(seed), view(y)});
+  square().bind("w", view(w)).gradient({"x"}).compile()({view(x), view(seed), view(y)});
   EXPECT_THAT(y, ElementsAre(4, 60));
+}
+
+TEST_F(Models, AnOutlineCanBeChangedAndReadBack) {
+  Outline outline = square().outline();
+  EXPECT_EQ(Model::from_text(outline.text()).text(), square().text());
+  EXPECT_EQ(outline.parameters[1].role, Outline::Role::Weight);
+  EXPECT_THAT(outline.lines[0].results[0].shape, ElementsAre("2"));
+  outline.lines[1].arguments[1] = "w";
+  Model::from_text(outline.text()).bind("w", view(w)).compile()({view(x), view(y)});
+  EXPECT_THAT(y, ElementsAre(x[0] * w[0] * w[0], x[1] * w[1] * w[1]));
+}
+
+TEST_F(Models, HintsShapeAGradient) {
+  const auto slopes_with = [&](const GradientHints& hints) {
+    std::array<float, 2> seed{1, 1};
+    square()
+        .bind("w", view(w))
+        .gradient({"x"}, false, "", hints)
+        .compile()({view(x), view(seed), view(y)});
+    return y;
+  };
+  EXPECT_THAT(slopes_with({.has_finite_products = true}), ElementsAre(4, 60));
+  EXPECT_THAT(slopes_with({.rules = R"(
+kernel times_grad(a: f32[N], b: f32[N], seed: f32[N]) -> (d_a: f32[N], d_b: f32[N]):
+    d_a[i] = 3 * seed[i]
+    d_b[i] = seed[i]
+)"}),
+              ElementsAre(10, 10));
+  EXPECT_THAT([&] { slopes_with({.rules = "kernel times_grad(a: f32[N]):\n    pass\n"}); },
+              FailsWith("the rule times_grad should start: kernel times_grad("));
 }
 
 TEST_F(Models, AnExportedLibraryLoads) {

@@ -20,6 +20,8 @@ _DECODER = """g (float[1, 12, T, 64] x, float[1, 12, past, 64] past_k,
   keys = Transpose<perm = [0, 1, 3, 2]>(present_k)  scores = MatMul(x, keys)
   shares = Softmax(scores)  y = MatMul(shares, present_v) }"""
 _LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_NEW_MODEL = {"model_type": "gpt2", "vocab_size": 256, "n_positions": 64}
+_NEW_MODEL |= {"n_embd": 8, "n_head": 1, "n_layer": 1}
 _LINEAR = """kernel linear(x: f32[M, K], w: f32[N, K]) -> y: f32[M, N]:
     y[m, n] = sum[k](x[m, k] * w[n, k])
 """
@@ -56,6 +58,8 @@ def lay_out_files(build):
     runpy.run_path(ROOT / "tests/language/tiny_llama.py")["write_folder"](_LANGUAGE_MODEL)
     Path("prompts.jsonl").write_text('{"prompt": "Why?"}\n')
     shutil.copy(ROOT / "README.md", "sample.txt")
+    Path("config.json").write_text(json.dumps(_NEW_MODEL))
+    Path("losses.csv").write_text("parameters,loss\n1e6,4\n1e7,3.2\n1e8,2.7\n")
 
 
 class _Endpoint(BaseHTTPRequestHandler):

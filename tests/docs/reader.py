@@ -25,13 +25,14 @@ _NEEDS = {
     r"pip install|apt-get install": ("`make test-packages` to try it", lambda: False),
 }
 
-# Searches end at a count, `make` only plans, and all that is elsewhere is brought here.
+# Searches and training end at a count, `make` only plans, and all that is elsewhere is brought here.
 _SHORTCUTS = {
     r"--measurements \d+": "",
     r"(dojo (?:tune|learn))(?!(?:.*\\\n)?.*--budget)": r"\1 --budget 30s",
     r"--budget \w+": "--budget 1h --measurements 1",
     r"(dojo learn(?:.*\\\n)?.*--measurements) 1": r"\1 4",
     r"(DOJO_PROPERTY_CASES|DOJO_TEST_POINTS)=\d+": r"\1=4",
+    r"(dojo train .*--steps) \d+": r"\1 2",
     r"(?m)^make\b": f"make --dry-run -C {ROOT}",
     r"(?m)^srun .*? (?=dojo)": "",
     r"mpirun -n \d+": "mpirun --allow-run-as-root --oversubscribe -n 2",

@@ -1,6 +1,7 @@
 """A tiny random Llama as a Hugging Face folder, and its logits in NumPy."""
 
 import json
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -88,19 +89,31 @@ def _attention(h, of_layer):
     return np.einsum("hnt,thd->nhd", shares, v.repeat(2, 1)).reshape(h.shape)
 
 
-def logits_of(weights, ids):
-    x = weights["model.embed_tokens.weight"][ids].astype(np.float64)
+def _attention_stage(x, of_layer):
+    h = _attention(_norm(x, of_layer("input_layernorm")), of_layer)
+    return x + h @ of_layer("self_attn.o_proj").T
+
+
+def _mlp_stage(x, of_layer):
+    h = _norm(x, of_layer("post_attention_layernorm"))
+    gate, up = h @ of_layer("mlp.gate_proj").T, h @ of_layer("mlp.up_proj").T
+    return x + (gate / (1 + np.exp(-gate)) * up) @ of_layer("mlp.down_proj").T
+
+
+def stages_of(weights):
+    """The functions that lead from the tokens to the logits."""
+    stages = [lambda ids: weights["model.embed_tokens.weight"][ids].astype(np.float64)]
     for layer in range(CONFIG["num_hidden_layers"]):
 
         def of_layer(name, layer=layer):
             return weights[f"model.layers.{layer}.{name}.weight"]
 
-        h = _attention(_norm(x, of_layer("input_layernorm")), of_layer)
-        x = x + h @ of_layer("self_attn.o_proj").T
-        h = _norm(x, of_layer("post_attention_layernorm"))
-        gate, up = h @ of_layer("mlp.gate_proj").T, h @ of_layer("mlp.up_proj").T
-        x = x + (gate / (1 + np.exp(-gate)) * up) @ of_layer("mlp.down_proj").T
-    return _norm(x, weights["model.norm.weight"]) @ weights["lm_head.weight"].T
+        stages += [partial(stage, of_layer=of_layer) for stage in (_attention_stage, _mlp_stage)]
+    return [*stages, lambda x: _norm(x, weights["model.norm.weight"]) @ weights["lm_head.weight"].T]
+
+
+def logits_of(weights, ids):
+    return reduce(lambda x, stage: stage(x), stages_of(weights), ids)
 
 
 def relative_error(found, expected):

@@ -42,7 +42,9 @@ class OutlierTally {
       Eigen::ArrayXf sizes = row.abs();
       const auto middle = sizes.begin() + (sizes.size() / 2);
       std::nth_element(sizes.begin(), middle, sizes.end());
-      max_to_median_.add(sizes.maxCoeff(), *middle);
+      const float below =
+          sizes.size() % 2 == 1 ? *middle : *std::max_element(sizes.begin(), middle);
+      max_to_median_.add(sizes.maxCoeff(), (below + *middle) / 2);
     }
   }
   Outliers means() const { return {kurtosis_.mean(), max_to_median_.mean()}; }
@@ -128,8 +130,7 @@ class StageAnalyser {
   /// Replaces each input by its output.
   void advance(Array& exact_input, Array& moved_input) {
     const Stages::Outputs exact = models_.exact.run(number_, exact_, exact_input);
-    const FourOutputs outputs{exact.result,
-                              models_.exact.run(number_, exact_, moved_input).result,
+    const FourOutputs outputs{exact.result, models_.exact.run(number_, exact_, moved_input).result,
                               models_.quantised.run(number_, quantised_, exact_input).result,
                               models_.quantised.run(number_, quantised_, moved_input).result};
     errors_.add(outputs);
