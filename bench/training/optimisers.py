@@ -19,7 +19,9 @@ def converge(bench: Bench, steps: int) -> None:
     for name in OPTIMISERS:
         own = _USUAL_STEPS if name == "adamw" else steps
         flags = ("--optimizer", name, "--steps", own, "--validate-every", own, *SMALL_BATCH)
-        report = bench.train(config, f"{name}-{own}", *flags, "--validation-tokens", 10**9)
+        report = bench.train(
+            config, f"{name}-{own}", *flags, "--validation-tokens", 10**9, "--threads", 1
+        )
         print_row(name, own, f"{report['validation_loss']:.3f}")
 
 

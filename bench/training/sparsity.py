@@ -20,6 +20,6 @@ def prune(bench: Bench, width: int, steps: int) -> None:
     print_heading("Run", "Validation loss", "Over dense")
     losses = []
     for number, (title, own) in enumerate(runs.items()):
-        report = bench.train(config, f"{name}-{number}", *flags, *SMALL_BATCH, *own)
+        report = bench.train(config, f"{name}-{number}", *flags, *SMALL_BATCH, "--threads", 1, *own)
         losses.append(report["validation_loss"])
         print_row(title, f"{losses[-1]:.3f}", f"{losses[-1] / losses[0] - 1:+.1%}")

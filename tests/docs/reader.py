@@ -25,7 +25,7 @@ _NEEDS = {
     r"pip install|apt-get install": ("`make test-packages` to try it", lambda: False),
 }
 
-# Searches and training end at a count, `make` only plans, and all that is elsewhere is brought here.
+# Searches and training end at a count, `make` only plans, and what is elsewhere is brought here.
 _SHORTCUTS = {
     r"--measurements \d+": "",
     r"(dojo (?:tune|learn))(?!(?:.*\\\n)?.*--budget)": r"\1 --budget 30s",

@@ -1,4 +1,4 @@
-"""`dojo train`: its checkpoints, and what makes a model smaller. PyTorch's tests have its losses."""
+"""`dojo train`: its checkpoints, and what makes a model smaller."""
 
 import json
 import re

@@ -95,9 +95,8 @@ def _require_settings(group: dict[str, Any]) -> None:
 
 def _require_supported(weight: Any) -> None:
     if weight.dtype != torch.float32 or weight.device.type != "cpu":
-        raise Error(
-            f"the parameters must be float32 on the CPU, and one is {weight.dtype} on {weight.device}"
-        )
+        found = f"{weight.dtype} on {weight.device}"
+        raise Error(f"the parameters must be float32 on the CPU, and one is {found}")
     if weight.grad.layout != torch.strided:
         raise Error("sparse gradients are not supported")
 

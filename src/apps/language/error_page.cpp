@@ -47,17 +47,17 @@ Html error_figures(const std::vector<StageReport>& stages) {
   const auto kurtosis = [](const StageReport& stage) { return stage.outliers.kurtosis; };
   const auto ratio = [](const StageReport& stage) { return stage.outliers.max_to_median; };
   const auto interaction = [](const StageReport& stage) { return std::abs(stage.interaction); };
-  return html("{}<div class='pair'>\n{}{}</div>\n",
-              stage_figure("relative error",
-                           {{"total", "roof", &StageReport::total},
-                            {"inherited", "own", &StageReport::inherited},
-                            {"new", "expert", &StageReport::added},
-                            {"interaction, without its sign", "plain", interaction}},
-                           stages),
-              stage_figure("gain", {{"gain", "own", gain}}, stages),
-              stage_figure("outliers",
-                           {{"kurtosis", "own", kurtosis}, {"max to median", "expert", ratio}},
-                           stages));
+  return html(
+      "{}<div class='pair'>\n{}{}</div>\n",
+      stage_figure("relative error",
+                   {{"total", "roof", &StageReport::total},
+                    {"inherited", "own", &StageReport::inherited},
+                    {"new", "expert", &StageReport::added},
+                    {"interaction, without its sign", "plain", interaction}},
+                   stages),
+      stage_figure("gain", {{"gain", "own", gain}}, stages),
+      stage_figure("outliers", {{"kurtosis", "own", kurtosis}, {"max to median", "expert", ratio}},
+                   stages));
 }
 
 Html table_row(const std::string& name, const std::vector<std::optional<double>>& numbers) {
@@ -73,8 +73,8 @@ Html titled_table(const char* title, const std::vector<const char*>& columns, co
   for (const char* column : columns) {
     heads += html("<td><b>{}</b></td>", column);
   }
-  return html("<h2>{}</h2>\n<table class='times'>\n<tr><th></th>{}</tr>\n{}</table>\n", title, heads,
-              rows);
+  return html("<h2>{}</h2>\n<table class='times'>\n<tr><th></th>{}</tr>\n{}</table>\n", title,
+              heads, rows);
 }
 
 Html error_tables(const std::vector<StageReport>& stages) {
@@ -86,10 +86,11 @@ Html error_tables(const std::vector<StageReport>& stages) {
                                stage.gain, stage.outliers.kurtosis, stage.outliers.max_to_median});
     matrices.insert(matrices.end(), stage.matrices.begin(), stage.matrices.end());
   }
-  std::ranges::stable_sort(matrices, std::greater(), &MatrixReport::final_error);
+  std::ranges::sort(matrices, std::greater(), &MatrixReport::final_error);
   Html matrix_rows;
   for (const MatrixReport& matrix : matrices) {
-    std::vector<std::optional<double>> cells{matrix.bits, matrix.final_error, matrix.weights.kurtosis};
+    std::vector<std::optional<double>> cells{matrix.bits, matrix.final_error,
+                                             matrix.weights.kurtosis};
     if (matrix.inputs)
       cells.insert(cells.end(), {matrix.inputs->kurtosis, matrix.inputs->max_to_median});
     matrix_rows += table_row(matrix.name, cells);
@@ -115,10 +116,11 @@ std::string render_error_page(const std::string& model, const ErrorReport& repor
         predictions->divergence, predictions->loss_before, predictions->loss_after);
   }
   return report::whole_page(
-      title, html("<h1>{}</h1>\n<dl class='summary'>{}</dl>\n<p class='note'>On {} tokens. An error "
-                  "is a squared distance over the squared length of the exact output.</p>\n{}{}",
-                  title, summary, report.tokens, error_figures(report.stages),
-                  error_tables(report.stages)));
+      title,
+      html("<h1>{}</h1>\n<dl class='summary'>{}</dl>\n<p class='note'>On {} tokens. An error "
+           "is a squared distance over the squared length of the exact output.</p>\n{}{}",
+           title, summary, report.tokens, error_figures(report.stages),
+           error_tables(report.stages)));
 }
 
 }  // namespace dojo::language

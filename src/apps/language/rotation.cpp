@@ -111,6 +111,10 @@ class ProductRotator {
     const Outline::Shape shape = values_.at(name).shape;
     const Outline::Shape blocks{fmt::format("({}) * (({}) // {})", shape[0], shape[1], block),
                                 std::to_string(block)};
+    // The check of the whole model finds its small sizes by this.
+    const std::string condition = fmt::format("require ({}) % {} == 0", shape[1], block);
+    if (std::ranges::count(outline_.conditions, condition) == 0)
+      outline_.conditions.push_back(condition);
     std::string result = add("reshape", {name}, blocks);
     result = add("turn_blocks", {result, matrices_.at(block)}, blocks);
     result = add("reshape", {result}, shape);

@@ -16,6 +16,12 @@ constexpr std::string_view kSequenceKernels =
 /// A float's shortest digits may be those of an integer, which the notation takes for it too.
 std::string literal_of(float value) { return fmt::format("{}", value); }
 
+std::vector<std::string> sizes_to_open(Sizing sizing) {
+  if (sizing == Sizing::Fixed) return {};
+  if (sizing == Sizing::OpenBatch) return {"B", "T"};
+  return {"B", "T", "VOCABULARY", "WIDTH", "INNER", "HEADS"};
+}
+
 class SequenceWriter {
  public:
   SequenceWriter(const Architecture& architecture, const NamedTensors& tensors, BatchShape shape,
@@ -23,14 +29,13 @@ class SequenceWriter {
       : architecture_(architecture), tensors_(tensors) {
     SizeValues fixed = architecture.sizes;
     fixed.insert({{"B", shape.sequences}, {"T", shape.length}});
-    for (const char* size : {"B", "T", "VOCABULARY", "WIDTH", "INNER", "HEADS"}) {
-      if (sizing == Sizing::Open && fixed.contains(size) && fixed.at(size) > 1)
-        model_.sizes.insert(fixed.extract(size));
+    for (const std::string& size : sizes_to_open(sizing)) {
+      if (fixed.contains(size) && fixed.at(size) > 1) model_.sizes.insert(fixed.extract(size));
     }
     sequences_ = fixed.erase("B") > 0 ? std::to_string(shape.sequences) : "B";
     length_ = fixed.erase("T") > 0 ? std::to_string(shape.length) : "T";
     model_.rows =
-        sizing == Sizing::Open ? sequences_ + " * " + length_ : std::to_string(shape.rows());
+        sizing == Sizing::Fixed ? std::to_string(shape.rows()) : sequences_ + " * " + length_;
     cached_ = Model::from_text(architecture.text, {.sizes = fixed}).outline();
     model_.outline = {.name = cached_.name, .kernels = cached_.kernels.append(kSequenceKernels)};
   }

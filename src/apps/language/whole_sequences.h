@@ -17,8 +17,9 @@ struct BatchShape {
   std::int64_t rows() const { return sequences * length; }
 };
 
-/// The check of a whole model runs at small values of its open sizes, and so is far quicker.
-enum class Sizing : std::uint8_t { Fixed, Open };
+/// Fixed sizes give faster code. But the check of a whole model runs at small values of the open
+/// ones, which may be those of the batch, or the widths too.
+enum class Sizing : std::uint8_t { Fixed, OpenBatch, Open };
 
 struct SequenceModel {
   /// It takes the weights, `tokens` and perhaps `positions`, and has no results yet. Each name is

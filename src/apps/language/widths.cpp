@@ -97,12 +97,13 @@ void Widths::widen_worst(const ErrorReport& report, std::int64_t most_bytes) {
   for (const auto& [name, choice] : chosen_) {
     if (std::ranges::count(widened_, name) > 0) continue;
     const checkpoint::TensorInfo& info = choice.tensor.info;
-    candidates.push_back({name, errors[name],
-                          written_bytes(info, wider_format(choice)) -
-                              written_bytes(info, choice.format)});
+    candidates.push_back(
+        {name, errors[name],
+         written_bytes(info, wider_format(choice)) - written_bytes(info, choice.format)});
   }
-  std::ranges::stable_sort(candidates, std::greater(), [](const Candidate& candidate) {
-    return candidate.error / static_cast<double>(std::max<std::int64_t>(candidate.bytes, 1));
+  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
+    const auto bytes = static_cast<double>(std::max<std::int64_t>(candidate.bytes, 1));
+    return std::pair(-candidate.error / bytes, candidate.name);
   });
   std::int64_t room = most_bytes - file_bytes();
   for (const Candidate& candidate : candidates) {

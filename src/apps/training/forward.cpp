@@ -19,13 +19,15 @@ Trunk trunk_of(const Decoder& decoder, BatchShape shape, int bits, language::Siz
   return trunk;
 }
 
-language::Sizing sizing_for(const Decoder& decoder, BatchShape shape) {
-  constexpr double kMostProducts = 1e9;
+language::Sizing sizing_for(const Decoder& decoder, BatchShape shape, bool rounds) {
+  constexpr std::int64_t kMostFixedParameters = 10'000'000;
+  if (decoder.parameter_count() > kMostFixedParameters) return language::Sizing::Open;
+  const double most_products = rounds ? 3e7 : 1e9;
   const language::Architecture& model = decoder.architecture;
   const auto attention = static_cast<double>(model.layers() * model.width * shape.length);
   const double products = (static_cast<double>(decoder.parameter_count()) + attention) *
                           static_cast<double>(shape.rows());
-  return products > kMostProducts ? language::Sizing::Open : language::Sizing::Fixed;
+  return products > most_products ? language::Sizing::OpenBatch : language::Sizing::Fixed;
 }
 
 std::string_view loss_kernels() {

@@ -21,8 +21,9 @@ struct Trunk : language::SequenceModel {
 
 /// Unless `bits` is 0, the layers' products are rounded to so many.
 Trunk trunk_of(const Decoder& decoder, BatchShape shape, int bits, language::Sizing sizing);
-/// Open, if the decoder or the batch is too large to check whole in a few seconds.
-language::Sizing sizing_for(const Decoder& decoder, BatchShape shape);
+/// As few open sizes as let it be checked whole in some seconds. A model that `rounds` takes far
+/// longer, since it must be run with noise too.
+language::Sizing sizing_for(const Decoder& decoder, BatchShape shape, bool rounds);
 
 std::string_view loss_kernels();
 

@@ -38,7 +38,8 @@ class StepWriter {
     Outline gradient = differentiated();
     step_ = {.name = trunk_.outline.name + "_step",
              .kernels = fmt::format("{}\n{}\n{}\n{}", gradient.kernels, loss_kernels(),
-                                    kStepKernels, request_.optimiser->text)};
+                                    kStepKernels, request_.optimiser->text),
+             .conditions = gradient.conditions};
     add_parameters();
     take_results(gradient);
     const auto reads_seed = [](const Line& line) {
@@ -159,7 +160,8 @@ class StepWriter {
   static std::string gradient_of(const Learner& learner) { return learner.weight + ".gradient"; }
 
   void finish_slope(const Learner& learner, const std::string& slope) {
-    const Outline::Value gradient{gradient_of(learner), as_matrix(values_.at(learner.weight).shape)};
+    const Outline::Value gradient{gradient_of(learner),
+                                  as_matrix(values_.at(learner.weight).shape)};
     std::vector<Line>& lines = step_.lines;
     lines.push_back(reshaping(slope, gradient));
     if (learner.weight == trunk_.head.name && slope != kHeadSlope)
@@ -186,7 +188,8 @@ class StepWriter {
     }
     step_.lines.push_back(line);
     // Momentum, and an optimiser that mixes a matrix's elements, move dead ones too.
-    if (learner.is_pruned) step_.lines.push_back({"clear_dead", {learner.matrix(), learner.live()}});
+    if (learner.is_pruned)
+      step_.lines.push_back({"clear_dead", {learner.matrix(), learner.live()}});
   }
 
   const Trunk& trunk_;

@@ -37,7 +37,9 @@ void require_some_to_prune(const Decoder& decoder, const Recipe& recipe) {
     fail("no matrix of the layers is as large as a block of {}x{}; give a smaller --block",
          recipe.block_rows, recipe.block_columns);
   for (const std::string& glob : recipe.pruned) {
-    const auto matches = [&](const std::string& name) { return language::names_tensor(glob, name); };
+    const auto matches = [&](const std::string& name) {
+      return language::names_tensor(glob, name);
+    };
     if (std::ranges::none_of(names, matches))
       fail("--only {} matches no matrix; the first is {}", in_quotes(glob), names.front());
   }
@@ -51,7 +53,8 @@ std::vector<std::int64_t> bytes_of_blocks(const Trunk& fixed) {
       if (std::ranges::count(fixed.seams, result.name) > 0) {
         bytes.push_back(0);
       } else if (!bytes.empty() && line.kernel != "reshape") {
-        bytes.back() += checkpoint::element_count(language::fixed_shape_of(result)) * byte_size(result.type);
+        bytes.back() +=
+            checkpoint::element_count(language::fixed_shape_of(result)) * byte_size(result.type);
       }
     }
   }
@@ -119,7 +122,7 @@ double Student::sparsity() const {
 
 void Student::compile(const std::optional<Decoder>& teacher) {
   if (teacher) {
-    const Trunk taught = trunk_of(*teacher, shape(), 0, sizing_for(*teacher, shape()));
+    const Trunk taught = trunk_of(*teacher, shape(), 0, sizing_for(*teacher, shape(), false));
     teacher_.emplace(taught.outline, taught.sizes, recipe_.options);
     request_.teacher_width = teacher->architecture.width;
     teacher_arguments_ = teacher->weights;
@@ -127,13 +130,23 @@ void Student::compile(const std::optional<Decoder>& teacher) {
         Array(Type::F32, {shape().rows(), request_.teacher_width});
     arguments_["teacher.head"] = teacher->weights.at(teacher->head());
   }
-  const Trunk trunk = trunk_of(decoder_, shape(), recipe_.bits, sizing_for(decoder_, shape()));
+  const language::Sizing sizing = sizing_for(decoder_, shape(), recipe_.bits > 0);
+  const Trunk trunk = trunk_of(decoder_, shape(), recipe_.bits, sizing);
   if (recipe_.memory) {
     compile_within(*recipe_.memory, trunk);
   } else {
     compile_step(trunk);
   }
   losses_.emplace(with_losses(trunk), trunk.sizes, recipe_.options);
+}
+
+std::vector<std::string> Student::warnings() const {
+  std::vector<std::string> warnings = step_->warnings();
+  // How far bf16 moves an update of random weights says nothing of a run.
+  std::erase_if(warnings, [](const std::string& warning) {
+    return warning.find("rounding to bf16 moves") != std::string::npos;
+  });
+  return warnings;
 }
 
 void Student::compile_step(const Trunk& trunk) {
@@ -154,9 +167,10 @@ void Student::compile_within(std::int64_t limit, const Trunk& trunk) {
   const std::size_t all = blocks.size();
   const std::int64_t least = bytes_with(all);
   if (least > limit) {
-    fail("a step cannot be made to fit in {}; the least that it can take is {}, or less with a "
-         "smaller --batch",
-         bytes_text(static_cast<double>(limit)), bytes_text(static_cast<double>(least)));
+    fail(
+        "a step cannot be made to fit in {}; the least that it can take is {}, or less with a "
+        "smaller --batch",
+        bytes_text(static_cast<double>(limit)), bytes_text(static_cast<double>(least)));
   }
   for (std::int64_t room = limit - least; !blocks.empty() && blocks.back() <= room;) {
     room -= blocks.back();

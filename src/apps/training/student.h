@@ -19,7 +19,7 @@ class Student {
   double sparsity() const;
 
   void compile(const std::optional<Decoder>& teacher);
-  std::vector<std::string> warnings() const { return step_->warnings(); }
+  std::vector<std::string> warnings() const;
   std::size_t workspace_bytes() const { return step_->workspace_bytes(); }
   std::size_t recomputed_blocks() const { return request_.recomputed; }
 

@@ -137,7 +137,7 @@ class Trainer {
                                source_.name(), outcome_.parameters, data_.training().size(),
                                schedule_.rate));
     if (saved_steps_ > 0) listener_.tell(fmt::format("resuming after step {}", saved_steps_));
-    listener_.tell("compiling the step, unless it is in the cache");
+    listener_.tell("compiling the step, which can take minutes, unless it is in the cache");
     student_.compile(teacher_);
     for (const std::string& warning : student_.warnings()) {
       listener_.tell("dojo: warning: " + warning);
@@ -225,10 +225,9 @@ class Trainer {
 
   void require_finite(bool is_finite, const char* what, std::int64_t step) const {
     if (is_finite) return;
-    const std::string kept =
-        saved_steps_ > 0
-            ? fmt::format("{} keeps the checkpoint of step {}", recipe_.folder.string(), saved_steps_)
-            : "no checkpoint was written";
+    const std::string kept = saved_steps_ > 0 ? fmt::format("{} keeps the checkpoint of step {}",
+                                                            recipe_.folder.string(), saved_steps_)
+                                              : "no checkpoint was written";
     fail("{} is not finite at step {}, and {}; try a lower --lr than {:.3g}", what, step, kept,
          schedule_.rate);
   }
