@@ -12,8 +12,9 @@ void print_errors(const language::ErrorReport& report) {
   std::vector<Row> rows{
       {"layer", "inherited", "new", "interaction", "total", "gain", "kurtosis", "max/median"}};
   for (const language::StageReport& stage : report.stages) {
-    rows.push_back({stage.name, error(stage.inherited), error(stage.added), error(stage.interaction),
-                    error(stage.total), stage.gain ? fmt::format("{:.2f}", *stage.gain) : "",
+    rows.push_back({stage.name, error(stage.inherited), error(stage.added),
+                    error(stage.interaction), error(stage.total),
+                    stage.gain ? fmt::format("{:.2f}", *stage.gain) : "",
                     figure(stage.outliers.kurtosis), figure(stage.outliers.max_to_median)});
   }
   print_table(rows, /*text_columns=*/1);
@@ -45,13 +46,31 @@ language::QuantiseRequest request_of(const Invocation& invocation, const Quantiz
   return request;
 }
 
+/// The work takes minutes, so a place that cannot be written should show before it.
+void require_room_for_page(const checkpoint::Checkpoint& checkpoint, const Invocation& invocation,
+                           const QuantizeFlags& flags) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> inputs{flags.request.calibration};
+  for (const auto& [name, path] : checkpoint.files()) {
+    inputs.push_back(path);
+  }
+  require_not_input(flags.page, inputs);
+  require_replaceable(flags.page, FileKind::Page, invocation.force);
+  const fs::path page = fs::weakly_canonical(fs::absolute(flags.page));
+  const bool is_in_output =
+      !flags.output.empty() &&
+      page.parent_path() == fs::weakly_canonical(fs::absolute(flags.output) / "any").parent_path();
+  if (is_in_output && page.extension() != ".html")
+    fail("a page beside the model must end in .html, and is {}", in_quotes(flags.page));
+  if (!is_in_output && !fs::exists(page)) StagedFiles().add(flags.page, {});
+}
+
 }  // namespace
 
 void quantize_checkpoint(const Invocation& invocation, const QuantizeFlags& flags) {
   const language::QuantiseRequest request = request_of(invocation, flags);
-  require_not_input(flags.page, {request.calibration});
-  require_replaceable(flags.page, FileKind::Page, invocation.force);
   const checkpoint::Checkpoint checkpoint = open_checkpoint(invocation);
+  if (!flags.page.empty()) require_room_for_page(checkpoint, invocation, flags);
   const language::Quantised report = language::quantise(checkpoint, request);
   if (report.errors && !flags.page.empty())
     write_file(flags.page, language::render_error_page(checkpoint.name(), *report.errors));

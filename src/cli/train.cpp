@@ -30,6 +30,8 @@ class TrainingProgress {
     std::string line = fmt::format("step {} of {}: loss {:.4f}", history.steps(), recipe_.steps,
                                    history.losses.back());
     if (stays) line += fmt::format(", validation {:.4f}", validation->second);
+    if (stays && outcome.samples_validation && history.steps() < recipe_.steps)
+      line += " on a sample";
     line += fmt::format(", {:.0f} tokens/s", outcome.tokens_per_second);
     const std::int64_t tokens = (recipe_.steps - history.steps()) * recipe_.batch * recipe_.context;
     if (tokens > 0)

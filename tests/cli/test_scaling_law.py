@@ -68,7 +68,9 @@ def test_each_optimiser_has_a_law_in_a_spreadsheets_file(dojo):
     assert floors == pytest.approx({"Muon": 1.8, "AdamW": 1.9}, abs=0.002)
 
 
-def test_too_few_sizes_are_refused(dojo):
+def test_losses_that_tell_no_law_are_refused(dojo):
+    write_table([(name, size, 9 - loss) for name, size, loss in rows_of()])
+    assert "do not fall" in dojo.error("scale --law losses.csv")
     write_table([row for row in rows_of() if row[1] < 2e8])
     assert "three sizes" in dojo.error("scale --law losses.csv")
     write_table([*rows_of(), ("int4", 2e8, 0)])

@@ -53,6 +53,7 @@ def test_the_decomposition_is_that_of_the_written_model(dojo, tiny, lm):
     shares = [scipy.special.softmax(each[:-1], 1) for each in (exact, moved)]
     divergence = scipy.stats.entropy(*shares, axis=1).mean()
     assert report["kl_divergence"] == pytest.approx(divergence, rel=1e-3)
+    assert "end in .html" in dojo.error(f"quantize {tiny} {FLAGS} -o new --report new/config.json")
     assert "layers.1.mlp" in Path("page.html").read_text()
     assert "layers.1.mlp" in dojo(f"quantize {tiny} {FLAGS} --dry-run").stdout
 

@@ -90,6 +90,19 @@ def test_no_run_takes_the_place_of_another(dojo):
     assert Path("out/notes.txt").read_text() == "mine"
 
 
+def test_a_run_keeps_what_is_added_and_notices_damage(dojo):
+    dojo(f"{TRAIN} --steps 10 -o out")
+    Path("out/generation_config.json").write_text("{}")
+    assert dojo.json(f"{TRAIN} --steps 20 -o out")["resumed_after"] == 10
+    assert Path("out/generation_config.json").exists()
+    weights = Path("out/model.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
+    assert "have changed since they were saved" in dojo.error(f"{TRAIN} --steps 30 -o out")
+    weights.write_bytes(weights.read_bytes()[:-4])
+    assert "model.safetensors" in dojo.error(f"{TRAIN} --steps 30 -o out")
+    assert "step" not in dojo.error(f"{TRAIN} --steps 30 -o text.txt/out")
+
+
 def test_a_run_of_version_1_goes_on(dojo):
     with tarfile.open(STORED / "training-1.tar") as archive:
         archive.extractall(filter="data")

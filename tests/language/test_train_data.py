@@ -45,11 +45,14 @@ def test_files_as_people_save_them_give_the_same_losses(dojo):
 
 def test_only_replies_are_learnt(dojo):
     write_folder("chat", **CONFIG).joinpath("model.safetensors").unlink()
+    Path("chat/config.json").write_text(json.dumps(CONFIG))
+    Path("chat/tokenizer_config.json").write_text('{"eos_token": "<|end|>"}')
     turns = [("system", "Add."), ("user", "1 <|end|>"), ("assistant", "one"), ("user", "2")]
     messages = [{"role": role, "content": text} for role, text in [*turns, ("assistant", "two")]]
     content = "\n".join([json.dumps({"messages": messages})] * 12)
     losses = losses_on(dojo, "chat.jsonl", content, "chat/config.json", "--lr 0 --in-order")
 
+    assert json.loads(Path("chat.jsonl.out/config.json").read_text())["eos_token_id"] == END
     lm = td.LanguageModel("chat.jsonl.out")
     ids = [*lm.encode(messages[:4]), *lm.encode("two"), END]
     is_reply = np.zeros(len(ids), bool)

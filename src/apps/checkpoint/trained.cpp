@@ -39,7 +39,11 @@ void write_trained(const std::filesystem::path& folder, const Trained& trained, 
   weights.commit(mark_of_ownership(Producer::Train, trained.files));
   write_state(staged.path() / kStateFile, trained.state);
   write_side_files(staged.path(), trained.files);
-  staged.commit(files_to_replace(folder, Producer::Train, force));
+  std::set<std::string> replaced = files_to_replace(folder, Producer::Train, force);
+  for (const auto& [name, text] : trained.files) {
+    if (force) replaced.insert(name);
+  }
+  staged.commit(replaced);
 }
 
 std::optional<Safetensors> read_training_state(const std::filesystem::path& folder) {

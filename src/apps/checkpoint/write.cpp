@@ -109,6 +109,8 @@ void check_destination(const Checkpoint& source, const fs::path& folder, Produce
     }
   }
   files_to_replace(folder, producer, force);
+  // Only an attempt tells whether it can be written.
+  const StagedDirectory attempt(folder);
 }
 
 std::map<std::string, std::string> side_files_of(const Checkpoint& source) {

@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* kFullPrecision = "full";
 constexpr std::size_t kMostPrecisions = 64;
+/// A fit that keeps more of its loss than this, from the smallest model to the largest, is flat.
+constexpr double kLeastFall = 0.9999;
 
 /// The one of that name in any letter case, which is added if there is none.
 template <class Item>
@@ -49,7 +51,8 @@ void add_series(const Experiment& experiment, const Series& series, bool has_pre
   LossLaw& law = laws[place_for(fmt::format("{}", fmt::join(words, " ")), laws, &LossLaw::group)];
   const std::size_t number = place_for(precision, law.precisions, &Precision::name);
   if (number >= kMostPrecisions)
-    experiment.fail_at_line(series.line, fmt::format("there are over {} precisions", kMostPrecisions));
+    experiment.fail_at_line(series.line,
+                            fmt::format("there are over {} precisions", kMostPrecisions));
   for (const auto& [point, losses] : series.values) {
     for (const double loss : losses) {
       if (point.front() <= 0 || loss <= 0)
@@ -119,6 +122,10 @@ std::vector<LossLaw> fit_loss_laws(std::string text, const std::string& file, Co
            law.group.empty() ? "" : ", and " + in_quotes(law.group) + " has fewer");
     put_reference_first(law);
     fit_law(law);
+    const auto [smallest, largest] = std::ranges::minmax(law.models, {}, &TrainedModel::parameters);
+    if (law.loss_at(largest.parameters, 0) > kLeastFall * law.loss_at(smallest.parameters, 0))
+      fail("{}: the losses{} do not fall as the parameters grow, so no law fits them", file,
+           law.group.empty() ? "" : " of " + in_quotes(law.group));
   }
   return laws;
 }

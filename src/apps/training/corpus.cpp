@@ -86,7 +86,8 @@ class RecordReader {
     const std::int64_t first =
         prompt.empty() ? 0 : common_start(tokens, vocabulary_.of_document(prompt));
     std::ranges::fill(append(tokens).subspan(first), 1);
-    if (!vocabulary_.ends_text(tokens.back())) std::ranges::fill(append(vocabulary_.separator()), 1);
+    if (!vocabulary_.ends_text(tokens.back()))
+      std::ranges::fill(append(vocabulary_.separator()), 1);
   }
 
   void add_conversation(const Json& messages) {
@@ -100,8 +101,8 @@ class RecordReader {
           is_reply ? common_start(tokens, vocabulary_.of_messages(before, true)) : 0;
       before.push_back(message);
       if (is_reply)
-        std::fill(is_learnt.begin() + first, is_learnt.begin() + end_of_reply(tokens, first, before),
-                  1);
+        std::fill(is_learnt.begin() + first,
+                  is_learnt.begin() + end_of_reply(tokens, first, before), 1);
     }
     if (std::ranges::count(is_learnt, 1) == 0)
       fail(R"(it has no reply, with the role "assistant", to learn from)");
@@ -150,7 +151,9 @@ Corpus read_records(const std::string& file, const std::string& text,
                [&] { reader.add(parse_json(line, "an object on one line")); });
     }
   }
-  return reader.take();
+  Corpus corpus = reader.take();
+  if (corpus.size() == 0) fail("{} has nothing to learn: each text or completion is empty", file);
+  return corpus;
 }
 
 template <class Element>

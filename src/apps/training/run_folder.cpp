@@ -8,6 +8,7 @@
 #include "apps/language/rotation.h"
 #include "apps/training/page.h"
 #include "support/error.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace dojo::training {
@@ -17,7 +18,8 @@ constexpr const char* kStateVersion = "1";
 /// After the name of a matrix that the checkpoint holds rounded.
 constexpr const char* kUnrounded = ".unrounded";
 
-std::string config_of(const checkpoint::Checkpoint& source, const Decoder& decoder, int bits) {
+std::string config_of(const checkpoint::Checkpoint& source, const Decoder& decoder,
+                      const Vocabulary& vocabulary, int bits) {
   static const std::map<std::string, std::string> kClasses{{"llama", "LlamaForCausalLM"},
                                                            {"mistral", "MistralForCausalLM"},
                                                            {"qwen2", "Qwen2ForCausalLM"},
@@ -26,11 +28,24 @@ std::string config_of(const checkpoint::Checkpoint& source, const Decoder& decod
   Json config = parse_json(source.config(), "config.json");
   config["architectures"] = Json::array({kClasses.at(config.at("model_type").get<std::string>())});
   config["tie_word_embeddings"] = decoder.architecture.ties_embeddings;
+  if (const auto end = vocabulary.found_end()) config["eos_token_id"] = *end;
   config["dtype"] = "float32";
   config.erase("torch_dtype");
   config.erase(language::kRotatedSetting);
   if (bits > 0) config[language::kRotatedSetting] = {{"version", 1}, {"bits", bits}};
   return json_text(config, 2) + "\n";
+}
+
+checkpoint::Checkpoint open_saved(const std::filesystem::path& folder) {
+  return checkpoint::Checkpoint::open(std::filesystem::absolute(folder));
+}
+
+std::string hash_of_arrays(const Student& student) {
+  std::string hashes = student.decoder().hash();
+  for (const auto& [name, array] : student.state()) {
+    hashes += content_hash(array.view());
+  }
+  return content_hash(hashes);
 }
 
 Array list_of(const std::vector<double>& numbers) {
@@ -106,9 +121,12 @@ RunFolder::RunFolder(const Recipe& recipe, const checkpoint::Checkpoint& source,
       name_(source.name()),
       settings_(std::move(settings)),
       files_(vocabulary.own_files()) {
+  // Weights that cannot be read would pass for another program's.
+  if (!recipe.force && std::filesystem::exists(recipe.folder / checkpoint::kStateFile))
+    open_saved(recipe.folder);
   checkpoint::check_destination(source, recipe.folder, checkpoint::Producer::Train, recipe.force);
   files_.merge(checkpoint::side_files_of(source));
-  files_["config.json"] = config_of(source, decoder, recipe.bits);
+  files_["config.json"] = config_of(source, decoder, vocabulary, recipe.bits);
 }
 
 bool RunFolder::is_saved_rounded(const language::NamedTensor& tensor) const {
@@ -126,12 +144,12 @@ bool RunFolder::is_this_run(const std::map<std::string, std::string>& metadata) 
     const Json before = saved.contains(name) ? saved.at(name) : Json();
     if (before == value) continue;
     if (recipe_.force) return false;
-    const std::string change =
-        name.starts_with("--")
-            ? fmt::format("{} was {}, and is {}", name, printable(json_text(before)), json_text(value))
-            : name + " differed";
-    fail("{} holds another run, where {}; name another folder, or start afresh with --force", folder,
-         change);
+    const std::string change = name.starts_with("--")
+                                   ? fmt::format("{} was {}, and is {}", name,
+                                                 printable(json_text(before)), json_text(value))
+                                   : name + " differed";
+    fail("{} holds another run, where {}; name another folder, or start afresh with --force",
+         folder, change);
   }
   return true;
 }
@@ -153,23 +171,32 @@ History RunFolder::resume(const Student& student) const {
     saved.copy_to(array, name);
   }
   const Decoder& decoder = student.decoder();
-  const auto checkpoint = checkpoint::Checkpoint::open(std::filesystem::absolute(recipe_.folder));
+  const auto checkpoint = open_saved(recipe_.folder);
   const language::NamedTensors tensors = language::tensors_in(checkpoint, decoder.architecture);
   for (const auto& [name, weight] : decoder.weights) {
     const language::NamedTensor& tensor = tensors.at(name);
     if (is_saved_rounded(tensor)) {
       saved.copy_to(weight, tensor.name + kUnrounded);
     } else {
-      std::memcpy(weight.data(), language::weight_values(checkpoint, tensor).data(), weight.bytes());
+      std::memcpy(weight.data(), language::weight_values(checkpoint, tensor).data(),
+                  weight.bytes());
     }
   }
+  if (!state->metadata.contains("hash") || state->metadata.at("hash") != hash_of_arrays(student))
+    fail(
+        "the weights or the state in {} have changed since they were saved; restore them, or "
+        "name another folder",
+        recipe_.folder.string());
   return history;
 }
 
 void RunFolder::save(const Student& student, const History& history) const {
   checkpoint::Trained trained{.files = files_};
   trained.files[checkpoint::kCurvesFile] = render_curves(name_, recipe_, history);
-  trained.state = {student.state(), {{"version", kStateVersion}, {"settings", json_text(settings_)}}};
+  trained.state = {student.state(),
+                   {{"version", kStateVersion},
+                    {"settings", json_text(settings_)},
+                    {"hash", hash_of_arrays(student)}}};
   add_history(history, trained.state.tensors);
   const Decoder& decoder = student.decoder();
   for (const auto& [name, weight] : decoder.weights) {

@@ -32,13 +32,18 @@ checkpoint::Checkpoint open_model(const std::string& model) {
   std::error_code absent;
   if (path.extension() == ".json" && !std::filesystem::is_directory(path, absent))
     return checkpoint::Checkpoint::without_weights(path);
+  const auto has = [&](const char* name) { return std::filesystem::exists(path / name, absent); };
+  if (has("config.json") && !has("model.safetensors") && !has("model.safetensors.index.json"))
+    fail("{} has no model.safetensors; to start from random weights, name {}", model,
+         (path / "config.json").string());
   return checkpoint::Checkpoint::open(model, checkpoint::progress_on_stderr());
 }
 
 Decoder decoder_for(const Recipe& recipe, const checkpoint::Checkpoint& checkpoint) {
   const std::int64_t context = language::architecture_of(checkpoint).context;
   if (recipe.context > context)
-    fail("--context is {}, and that of {} is {}", recipe.context, checkpoint.name(), context);
+    fail("--context is {}, and that of {} is {}, by its positions or its sliding window",
+         recipe.context, checkpoint.name(), context);
   return decoder_of(checkpoint, recipe.options.seed);
 }
 
@@ -142,6 +147,8 @@ class Trainer {
     for (const std::string& warning : student_.warnings()) {
       listener_.tell("dojo: warning: " + warning);
     }
+    outcome_.samples_validation = data_.validation_starts(schedule_.interim_tokens) !=
+                                  data_.validation_starts(schedule_.validation_tokens);
     outcome_.workspace_bytes = student_.workspace_bytes();
     outcome_.recomputed_blocks = student_.recomputed_blocks();
     if (recipe_.memory) {

@@ -20,6 +20,8 @@ struct Outcome {
   std::size_t workspace_bytes = 0;
   std::size_t recomputed_blocks = 0;
   double sparsity = 0;
+  /// The validations before the last take fewer tokens.
+  bool samples_validation = false;
 };
 
 struct Listener {

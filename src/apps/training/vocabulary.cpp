@@ -35,6 +35,11 @@ Vocabulary::Vocabulary(const checkpoint::Checkpoint& checkpoint, std::int64_t si
   // A model that has learnt other tokens must not be fed bytes, unless it has room for no more.
   const bool may_take_bytes = checkpoint.tensors().empty() || size <= kByteValues;
   if (checkpoint.side_file("tokenizer.json") || !may_take_bytes) prompter_.emplace(checkpoint);
+  const std::map<std::string, std::string> special = checkpoint.chat().special_tokens;
+  if (prompter_ && end_tokens_.empty() && special.contains("eos_token")) {
+    found_end_ = prompter_->tokenizer().find(special.at("eos_token"));
+    if (found_end_) end_tokens_ = checked({*found_end_});
+  }
   std::erase_if(end_tokens_, [&](Token token) { return token >= size; });
 }
 
@@ -65,9 +70,7 @@ std::vector<Token> Vocabulary::separator() const {
   return end_tokens_.empty() ? of_text("\n") : std::vector{end_tokens_.front()};
 }
 
-bool Vocabulary::ends_text(Token token) const {
-  return std::ranges::count(end_tokens_, token) > 0;
-}
+bool Vocabulary::ends_text(Token token) const { return std::ranges::count(end_tokens_, token) > 0; }
 
 std::map<std::string, std::string> Vocabulary::own_files() const {
   if (prompter_) return {};

@@ -23,6 +23,8 @@ class Vocabulary {
   /// What follows each document.
   std::vector<Token> separator() const;
   bool ends_text(Token token) const;
+  /// The tokenizer's end token, if the model's settings name none.
+  std::optional<Token> found_end() const { return found_end_; }
 
   /// For bytes, the files that make any program read them so.
   std::map<std::string, std::string> own_files() const;
@@ -33,6 +35,7 @@ class Vocabulary {
   std::int64_t size_;
   std::optional<language::Prompter> prompter_;
   std::vector<Token> end_tokens_;
+  std::optional<Token> found_end_;
 };
 
 }  // namespace dojo::training

@@ -34,8 +34,8 @@ Grammar::Grammar() {
   add_cache_commands();
   add_targets_command();
   add_completion_command();
-  for (const char* name : {"generate", "train", "run", "build", "tune", "learn", "sparsify", "quantize",
-                           "pack", "deploy", "scale", "play", "explain"}) {
+  for (const char* name : {"generate", "train", "run", "build", "tune", "learn", "sparsify",
+                           "quantize", "pack", "deploy", "scale", "play", "explain"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
   for (const char* name : {"build", "tune", "bench", "pack"}) {
@@ -46,6 +46,8 @@ Grammar::Grammar() {
                    : "A .dojo or .onnx file, or a language model");
     add_language_flags(command, invocation);
   }
+  app.get_subcommand("train")->get_option("--force")->description(
+      "Start afresh in place of another run, and replace files that Dojo did not write");
   add_examples(app);
 }
 
@@ -97,9 +99,10 @@ void Grammar::add_generate_command() {
 void Grammar::add_train_command() {
   const BoundFlags flags(train_command);
   CLI::App& train = add_command("train", "Train or fine-tune a language model", flags.command);
-  remove_flags(train, {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
-  add_file(train, invocation, "A language model, or a lone config.json to start from random weights",
-           "MODEL");
+  remove_flags(train,
+               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  add_file(train, invocation,
+           "A language model, or a lone config.json to start from random weights", "MODEL");
   train.get_option("--seed")->description("Picks the random weights and the order of the data");
   add_train_flags(train, *flags.flags);
   add_precision_flag(train, invocation.options);
@@ -216,8 +219,7 @@ void Grammar::add_quantize_command() {
   quantize.get_option("FILE")->description("An .onnx file, or a language model");
   add_group_flag(quantize, invocation);
   remove_flags(quantize, {"--kernel", "--name", "--strict"});
-  quantize.add_option("-o", flags->output, "Where to write the quantised model")
-      ->type_name("FILE");
+  quantize.add_option("-o", flags->output, "Where to write the quantised model")->type_name("FILE");
   const auto one_of = [](Type byte, Type nibble) {
     return [=](const std::string& text) -> std::optional<Type> {
       if (text != "int8" && text != "int4") return std::nullopt;

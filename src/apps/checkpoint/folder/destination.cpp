@@ -42,7 +42,8 @@ std::set<std::string> checkpoint_files_in(const fs::path& folder) {
 std::map<std::string, std::string> mark_of_ownership(
     Producer producer, const std::map<std::string, std::string>& files) {
   // `transformers` asks for the format.
-  std::map<std::string, std::string> metadata = {{"format", "pt"}, {"producer", command_of(producer)}};
+  std::map<std::string, std::string> metadata = {{"format", "pt"},
+                                                 {"producer", command_of(producer)}};
   for (const auto& [name, text] : files) {
     metadata["hash of " + name] = content_hash(text);
   }
@@ -57,8 +58,14 @@ std::set<std::string> files_to_replace(const fs::path& folder, Producer producer
     if (fs::is_directory(folder / name, absent))
       fail("cannot write {}: it is a directory", (folder / name).string());
   }
-  if (force) return names;
   std::map<std::string, std::string> metadata = metadata_in(folder);
+  // What the user has added to a run, such as settings for generating, stays with it.
+  if (producer == Producer::Train && metadata["producer"] == command_of(producer)) {
+    for (const std::string name : kSideFiles) {
+      if (!metadata.contains("hash of " + name)) names.erase(name);
+    }
+  }
+  if (force) return names;
   const Producer other = producer == Producer::Train ? Producer::Quantize : Producer::Train;
   if (metadata["producer"] == command_of(other)) {
     fail("{} holds what `{}` made; name another folder, or use --force", folder.string(),
