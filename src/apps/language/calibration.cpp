@@ -33,8 +33,8 @@ std::vector<Array> calibration_windows(const checkpoint::Checkpoint& checkpoint,
   const std::int64_t all = std::ssize(tokens);
   if (all < kFewestTokens)
     fail("it has {} tokens, and calibration takes at least {}", all, kFewestTokens);
-  const std::int64_t room = std::min(kWindowTokens, blueprint.context) -
-                            std::ssize(tokenizer.with_special_tokens({}));
+  const std::int64_t room =
+      std::min(kWindowTokens, blueprint.context) - std::ssize(tokenizer.with_special_tokens({}));
   const std::int64_t length = std::clamp<std::int64_t>(room, 1, all);
   const std::int64_t count = std::min(all / length, kMostWindows);
   std::vector<Array> windows;

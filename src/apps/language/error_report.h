@@ -25,7 +25,8 @@ struct MatrixReport {
   std::optional<Outliers> inputs;
 };
 
-/// An error is a squared distance over the squared length of the exact output, averaged over tokens.
+/// An error is a squared distance over the squared length of the exact output, averaged over
+/// tokens.
 struct StageReport {
   std::string name;
   /// The three add up to the total.

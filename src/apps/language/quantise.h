@@ -22,8 +22,8 @@ struct QuantiseRequest {
   std::vector<std::string> wider;
   /// What the file of weights may take. The matrices that hurt most are widened to fill it.
   std::optional<std::int64_t> most_bytes;
-  /// Unless this is 0, the report is of a simulation: each row of the layers' matrices, and of their
-  /// inputs with so many bits, is scaled by its largest magnitude and rounded.
+  /// Unless this is 0, the report is of a simulation: each row of the layers' matrices, and of
+  /// their inputs with so many bits, is scaled by its largest magnitude and rounded.
   int input_bits = 0;
   /// If it is empty, nothing is written.
   std::filesystem::path folder;

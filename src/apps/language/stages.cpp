@@ -102,7 +102,8 @@ class StageCutter {
 Stages::Stages(const Architecture& architecture, const NamedTensors& tensors, std::int64_t length,
                Options options, int input_bits)
     : options_(std::move(options)), positions_(positions_in({1, length})) {
-  const SequenceModel model = over_whole_sequences(architecture, tensors, {1, length}, Sizing::Open);
+  const SequenceModel model =
+      over_whole_sequences(architecture, tensors, {1, length}, Sizing::Open);
   const std::map<std::string, Outline::Value> fixed =
       values_of(over_whole_sequences(architecture, tensors, {1, length}, Sizing::Fixed).outline);
   sizes_ = model.sizes;

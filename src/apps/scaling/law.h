@@ -1,5 +1,5 @@
-// How a model's loss falls with its parameters: L = A / (rho N)^alpha + E. A precision's efficiency,
-// rho, is the share of the parameters that it leaves effective.
+// How a model's loss falls with its parameters: L = A / (rho N)^alpha + E. A precision's
+// efficiency, rho, is the share of the parameters that it leaves effective.
 #pragma once
 
 #include <optional>

@@ -77,10 +77,10 @@ std::string render_curves(const std::string& model, const Recipe& recipe, const 
     return plot_of(name, values, {}, recipe.steps).figure("The " + name + " at each step", {});
   };
   return report::whole_page(
-      title, html("<h1>{}</h1>\n{}{}<div class='pair'>\n{}{}</div>\n", title,
-                  summary_of(recipe, history), loss_figure(history, recipe.steps),
-                  figure("gradient's norm", history.gradient_norms),
-                  figure("learning rate", history.rates)));
+      title,
+      html("<h1>{}</h1>\n{}{}<div class='pair'>\n{}{}</div>\n", title, summary_of(recipe, history),
+           loss_figure(history, recipe.steps), figure("gradient's norm", history.gradient_norms),
+           figure("learning rate", history.rates)));
 }
 
 }  // namespace dojo::training

@@ -44,8 +44,8 @@ Schedule::Schedule(const Recipe& recipe, const language::Architecture& architect
   outer_rate = rate * (adamw_rate / usual);
 
   const std::int64_t rows = recipe.batch * recipe.context;
-  validate_every = recipe.validate_every > 0 ? recipe.validate_every
-                                             : std::max(steps / 10, kFewestStepsBetween);
+  validate_every =
+      recipe.validate_every > 0 ? recipe.validate_every : std::max(steps / 10, kFewestStepsBetween);
   validation_tokens = recipe.validation_tokens > 0
                           ? recipe.validation_tokens
                           : std::max(std::min(steps / 10 * rows, kMostUsualTokens), 4 * rows);

@@ -129,7 +129,9 @@ void add_sampling_flags(CLI::App& command, GenerateFlags& flags) {
 }
 
 void add_width_flags(CLI::App& command, QuantizeFlags& flags) {
-  command.add_option("--wider", flags.wider, "Give twice the bits to a language model's matrices that match")
+  command
+      .add_option("--wider", flags.wider,
+                  "Give twice the bits to a language model's matrices that match")
       ->allow_extra_args(false)
       ->type_name("GLOB");
   add_bytes(command, "--max-bytes", flags.most_bytes)

@@ -50,8 +50,8 @@ bool is_sum_of_products(const Expr& value) {
     return sum->reduction == Reduction::Sum && is_sum_of_products(sum->body);
   const auto* apply = value.as<Apply>();
   if (apply == nullptr) return value.as<Load>() != nullptr;
-  return (apply->op == Op::Add || apply->op == Op::Mul) &&
-         is_sum_of_products(apply->operands[0]) && is_sum_of_products(apply->operands[1]);
+  return (apply->op == Op::Add || apply->op == Op::Mul) && is_sum_of_products(apply->operands[0]) &&
+         is_sum_of_products(apply->operands[1]);
 }
 
 bool is_sum_of_products(const Program& kernel) {

@@ -21,10 +21,9 @@ std::string number_text(const Expr& value) {
 }
 
 std::string call_text(const KernelCall& call, const Program& kernel) {
-  return fmt::format("{}{}{}({}){}", comma_separated(call.results),
-                     call.results.empty() ? "" : " = ", call.kernel,
-                     comma_separated(argument_texts(call, kernel)),
-                     call.label.empty() ? "" : " as " + call.label);
+  return fmt::format(
+      "{}{}{}({}){}", comma_separated(call.results), call.results.empty() ? "" : " = ", call.kernel,
+      comma_separated(argument_texts(call, kernel)), call.label.empty() ? "" : " as " + call.label);
 }
 
 std::string statement_text(const ModelStmt& stmt, const ModelDefinition& model) {
