@@ -58,10 +58,12 @@ def test_the_decomposition_is_that_of_the_written_model(dojo, tiny, lm):
     assert "layers.1.mlp" in dojo(f"quantize {tiny} {FLAGS} --dry-run").stdout
 
 
-def test_the_bytes_go_to_the_matrices_that_hurt_most(dojo):
+def test_the_bytes_go_to_the_matrix_that_hurts_most(dojo):
     weights = weights_for(CONFIG)
-    worst = "model.layers.1.mlp.down_proj.weight"
-    weights[worst] = 8 * weights[worst]
+    worst = "model.layers.1.mlp.up_proj.weight"
+    # Large weights of inputs that are always 0 leave the others no codes.
+    weights["model.layers.1.post_attention_layernorm.weight"][[0, 32]] = 0
+    weights[worst][:, [0, 32]] = 5
     write_folder("loud", weights)
     plain = dojo.json(f"quantize loud {FLAGS} -o plain")
     least = Path("plain/model.safetensors").stat().st_size
@@ -69,9 +71,9 @@ def test_the_bytes_go_to_the_matrices_that_hurt_most(dojo):
         f"quantize loud {FLAGS} --max-bytes 9kB -o x"
     )
 
-    report = dojo.json(f"quantize loud {FLAGS} --max-bytes {least + 9000} -o wider")
-    assert set(report["wider"]) == {worst.replace("down", each) for each in ("gate", "up", "down")}
-    assert least < Path("wider/model.safetensors").stat().st_size <= least + 9000
+    report = dojo.json(f"quantize loud {FLAGS} --max-bytes {least + 3100} -o wider")
+    assert report["wider"] == [worst]
+    assert least < Path("wider/model.safetensors").stat().st_size <= least + 3100
     assert report["kl_divergence"] < 0.9 * plain["kl_divergence"]
     assert dojo.json(f"quantize loud --weights int4 --wider {worst} -o named")["wider"] == [worst]
 

@@ -62,7 +62,7 @@ def test_a_network_from_the_quantiser_stays_in_integers(shop, form, activations)
     ("kind", "low"), [(onnx.TensorProto.INT4, -8), (onnx.TensorProto.UINT4, 0)]
 )
 def test_weights_of_four_bits_stay_so(shop, rows, kind, low):
-    # Every width of a panel divides the columns, so for one thread none is padded.
+    # With AVX2 on two threads, the bands of panels divide the columns, so none is padded.
     model = shop.parse(
         f"""g (float[{rows}, 256] x) => (float[{rows}, 192] y) {{
           w = DequantizeLinear<axis = 0, block_size = 64>(codes, scales, zeros)
@@ -75,7 +75,7 @@ def test_weights_of_four_bits_stay_so(shop, rows, kind, low):
         model.graph.initializer.append(onnx.helper.make_tensor(name, kind, shape, values))
     onnx.save(model, "model.onnx")
     shop.assert_agrees({"x": shop.floats(rows, 256)})
-    assert weights_bytes(shop, "--threads 1") < 1.1 * (256 * 192 / 2 + 4 * 192 * 4.5)
+    assert weights_bytes(shop, "--target avx2 --threads 2") < 1.1 * (256 * 192 / 2 + 4 * 192 * 4.5)
 
 
 def test_bf16_halves_the_weights_and_says_what_that_costs(shop):
