@@ -30,7 +30,7 @@ def test_a_flag_takes_the_same_kind_of_value_everywhere(dojo):
     forms = defaultdict(set)
     for command in commands(dojo):
         for flag, form in re.findall(r"^  (--[\w-]+) ?(\S*)", dojo(f"{command} -h").stdout, re.M):
-            forms[flag].add(form.partition("=")[0])
+            forms[flag].add("" if form in ("Needs:", "Excludes:") else form.partition("=")[0])
     assert forms["--budget"] == {"TIME"}
     # docs/command.md tells of the one that differs.
     assert [flag for flag in forms if len(forms[flag]) > 1] == ["--value"]
