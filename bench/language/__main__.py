@@ -10,6 +10,7 @@ from typing import Any
 
 from . import accuracy, peer
 from .files import Files
+from .tables import print_heading, print_row
 
 _WORKLOADS = ("prompt", "decode", "decode_long", "decode_batch")
 
@@ -47,18 +48,8 @@ def _bench_peer(
     return speeds
 
 
-def _print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def _print_heading(*cells: str) -> None:
-    print()
-    _print_row(*cells)
-    print("|---" * len(cells) + "|")
-
-
 def _print_speeds(models: list[Files], options: argparse.Namespace) -> None:
-    _print_heading(
+    print_heading(
         "Model",
         "Bits",
         "Threads",
@@ -76,7 +67,7 @@ def _print_speeds(models: list[Files], options: argparse.Namespace) -> None:
                 theirs = _bench_peer(files.gguf(width.peer_format), report, threads, options)
                 ours = {name: report[name]["tokens_per_second"] for name in _WORKLOADS}
                 read = ours["decode"] * report["decode"]["bytes_per_token"]
-                _print_row(
+                print_row(
                     files.size,
                     width.bits,
                     threads,
@@ -87,14 +78,14 @@ def _print_speeds(models: list[Files], options: argparse.Namespace) -> None:
 
 
 def _print_accuracy(models: list[Files], options: argparse.Namespace) -> None:
-    _print_heading("Model", "Bits", "MB", "llama.cpp's", "KL divergence", "llama.cpp's")
+    print_heading("Model", "Bits", "MB", "llama.cpp's", "KL divergence", "llama.cpp's")
     for files in models:
         reference = accuracy.Reference(files.folder, options.text.read_text())
         for width in _WIDTHS:
             ours = reference.of_dojo(width.weights)
             theirs = reference.of_peer(files.gguf(width.peer_format))
             sizes = (f"{each.weight_bytes / 1e6:.1f}" for each in (ours, theirs))
-            _print_row(
+            print_row(
                 files.size,
                 width.bits,
                 *sizes,

@@ -5,7 +5,9 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from .runs import SMALL_BATCH, SMALL_GPT, Bench, print_heading, print_row
+from language.tables import print_heading, print_row
+
+from .runs import SMALL_BATCH, SMALL_GPT, Bench
 
 OPTIMISERS = ("adamw", "muon", "shampoo", "soap", "scion", "psgd")
 _USUAL_STEPS = 2000

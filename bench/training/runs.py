@@ -1,4 +1,4 @@
-"""Calls of the command, and the tables that are printed of them."""
+"""Calls of the command."""
 
 import json
 import subprocess
@@ -47,13 +47,3 @@ class Bench:
         path = self.folder / "held-out.txt"
         path.write_bytes(text[-(len(text) // 10) :])
         return path
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_heading(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|---" * len(cells) + "|")

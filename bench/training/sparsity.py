@@ -1,6 +1,8 @@
 """What pruning four fifths of the MLPs costs a model that has weights to spare."""
 
-from .runs import SMALL_BATCH, SMALL_GPT, Bench, print_heading, print_row
+from language.tables import print_heading, print_row
+
+from .runs import SMALL_BATCH, SMALL_GPT, Bench
 
 
 def prune(bench: Bench, width: int, steps: int) -> None:

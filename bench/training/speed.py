@@ -9,7 +9,9 @@ from typing import Any
 import torch
 import transformers
 
-from .runs import SMALL_GPT, SMOLLM2, Bench, print_heading, print_row
+from language.tables import print_heading, print_row
+
+from .runs import SMALL_GPT, SMOLLM2, Bench
 
 _ROUNDS = 2
 # The first steps touch new memory.

@@ -8,7 +8,9 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from .runs import SMOLLM2, Bench, print_heading, print_row
+from language.tables import print_heading, print_row
+
+from .runs import SMOLLM2, Bench
 
 _WINDOWS = 4
 _WINDOW_TOKENS = 512
