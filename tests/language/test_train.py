@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import signal
-import tarfile
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -104,8 +104,7 @@ def test_a_run_keeps_what_is_added_and_notices_damage(dojo):
 
 
 def test_a_run_of_version_1_goes_on(dojo):
-    with tarfile.open(STORED / "training-1.tar") as archive:
-        archive.extractall(filter="data")
+    subprocess.run(["tar", "-xf", STORED / "training-1.tar"], check=True)
     report = dojo.json(f"{TRAIN} --steps 20 --warmup 0 --decay 0 --lr 0.02 -o run")
     assert report["resumed_after"] == 10
     assert report["losses"][9:12] == pytest.approx([3.41779, 3.20169, 2.99756], abs=1e-4)
