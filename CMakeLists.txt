@@ -60,7 +60,7 @@ dojo_component(graph IN core/graph USES dojo_interpreter dojo_model dojo_sparse)
 
 dojo_component(notation IN frontend/notation USES dojo_model dojo_sparse)
 dojo_component(aten IN frontend/aten USES dojo_graph)
-dojo_component(onnx IN frontend/onnx USES dojo_graph)
+dojo_component(onnx IN frontend/onnx USES dojo_graph dojo_notation)
 
 dojo_component(lower IN backend/lower USES dojo_analysis dojo_target)
 dojo_component(emit IN backend/emit USES dojo_lower)
@@ -95,6 +95,7 @@ dojo_embed_c(dojo_emit emit_c.h backend/emit/c backend/emit/gpu/c backend/emit/h
 dojo_embed_c(dojo_run run_c.h backend/run/c)
 dojo_embed_c(dojo_language language_c.h apps/language/c)
 dojo_embed_c(dojo_tokenizer tokenizer_c.h apps/tokenizer/c)
+dojo_embed_texts(dojo_notation library.dojo src/frontend/notation/library/*.dojo)
 dojo_embed_text(dojo_run src/backend/run/plain/host.h)
 dojo_embed_text(dojo_run src/backend/run/plain/runtime.c)
 dojo_embed_text(dojo_bundle src/driver/bundle/shipped/bundle.cmake)

@@ -175,7 +175,7 @@ bench-training bench-optimisers: command peers
 bench-jit bench-grad: all
 	@test -n "$(NPBENCH)" || { echo "error: give NPBENCH=PATH, a checkout of NPBench" >&2; exit 1; }
 	test -x build-bench/jax/bin/python || $(PYTHON) -m venv build-bench/jax
-	build-bench/jax/bin/python -m pip install --quiet 'jax>=0.7' 'numpy>=2,<3' scipy
+	build-bench/jax/bin/python -m pip install --quiet 'jax>=0.7' 'numpy>=2,<3' scipy numba
 	PYTHONPATH=bench:build/python build-bench/jax/bin/python -m science $(@:bench-%=%) "$(NPBENCH)" \
 	  $(BENCH_FLAGS)
 

@@ -41,6 +41,19 @@ function(dojo_embed_text target file)
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
+# The same for the texts of all the files that a pattern matches, in the order of their names.
+function(dojo_embed_texts target name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set(text "")
+  foreach(file IN LISTS files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} part)
+    string(APPEND text "${part}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}.inc CONTENT [[R"text(@text@)text"]] @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
 # Lets `target` include HEADER, in which dojo::c_text::STEM is the text of each STEM.c of some
 # folders under src/, without the comment that it starts with.
 function(dojo_embed_c target header)
@@ -66,7 +79,7 @@ function(dojo_add_fingerprint target)
   set(root ${PROJECT_SOURCE_DIR})
   set(output ${PROJECT_BINARY_DIR}/version.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.h ${root}/src/*.c ${root}/src/*.cpp
-       ${root}/include/*.h)
+       ${root}/src/frontend/*.dojo ${root}/include/*.h)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${output}

@@ -1,6 +1,6 @@
 # A script that writes OUTPUT, which defines support/version.h from VERSION and the sources in ROOT.
 file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/src/*.h ${ROOT}/src/*.c ${ROOT}/src/*.cpp
-     ${ROOT}/include/*.h)
+     ${ROOT}/src/frontend/*.dojo ${ROOT}/include/*.h)
 set(hashes "")
 foreach(source IN LISTS sources)
   file(SHA256 ${ROOT}/${source} hash)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -38,6 +39,8 @@ class Tensor {
   static Type type_of(const std::int64_t*) { return Type::I64; }
   static Type type_of(const float*) { return Type::F32; }
   static Type type_of(const double*) { return Type::F64; }
+  static Type type_of(const std::complex<float>*) { return Type::C64; }
+  static Type type_of(const std::complex<double>*) { return Type::C128; }
 
   Type type_;
   const void* data_;

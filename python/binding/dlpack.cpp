@@ -11,8 +11,11 @@ namespace {
 
 std::optional<Type> type_in_dlpack(const nb::dlpack::dtype& dtype) {
   using Code = nb::dlpack::dtype_code;
-  static const std::map<Code, std::string> kLetters{
-      {Code::Int, "i"}, {Code::UInt, "u"}, {Code::Float, "f"}, {Code::Bfloat, "bf"}};
+  static const std::map<Code, std::string> kLetters{{Code::Int, "i"},
+                                                    {Code::UInt, "u"},
+                                                    {Code::Float, "f"},
+                                                    {Code::Bfloat, "bf"},
+                                                    {Code::Complex, "c"}};
   const auto code = static_cast<Code>(dtype.code);
   if (code == Code::Bool && dtype.bits == 8) return Type::Bool;
   if (!kLetters.contains(code) || dtype.lanes != 1) return std::nullopt;

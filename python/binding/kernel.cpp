@@ -22,7 +22,7 @@ struct Argument {
   /// Memory that the call allocates: a result, or a stand-in for the caller's.
   std::optional<Operand> own;
   /// The bytes of a number.
-  std::int64_t number = 0;
+  std::complex<double> number;
 
   void* data() {
     if (own) return own->data;
@@ -51,6 +51,9 @@ std::optional<std::int64_t> as_integer(nb::handle object) {
 void store_number(const Slot& slot, nb::handle number, void* place) {
   if (PyFloat_Check(number.ptr())) {
     store_scalar(slot, PyFloat_AS_DOUBLE(number.ptr()), place);
+  } else if (PyComplex_Check(number.ptr())) {
+    const Py_complex parts = PyComplex_AsCComplex(number.ptr());
+    store_scalar(slot, std::complex<double>(parts.real, parts.imag), place);
   } else if (const std::optional<std::int64_t> integer = as_integer(number)) {
     store_scalar(slot, *integer, place);
   } else if (double real = 0; is_float(slot.type) && nb::try_cast(number, real)) {
@@ -196,7 +199,8 @@ class PythonKernel::Call {
     const bool takes_number = slot.is_scalar() && !slot.is_written();
     if (takes_number) {
       const nb::object number = from_numpy_scalar(argument.given);
-      if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr())) {
+      if (PyFloat_Check(number.ptr()) || PyLong_Check(number.ptr()) ||
+          PyComplex_Check(number.ptr())) {
         store_number(slot, number, &argument.number);
         return;
       }

@@ -27,7 +27,7 @@ Span span_of(const Operand& operand) {
 
 bool is_usable_in_place(const Operand& operand) {
   const auto address = reinterpret_cast<std::intptr_t>(operand.data);
-  return operand.strides.empty() && address % byte_size(*operand.type) == 0;
+  return operand.strides.empty() && address % byte_size(part_type(*operand.type)) == 0;
 }
 
 bool may_overlap(const Operand& a, const Operand& b) {

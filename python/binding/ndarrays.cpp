@@ -41,6 +41,8 @@ int type_number(Type type) {
     case Type::F16: return NPY_FLOAT16;
     case Type::F32: return NPY_FLOAT32;
     case Type::F64: return NPY_FLOAT64;
+    case Type::C64: return NPY_COMPLEX64;
+    case Type::C128: return NPY_COMPLEX128;
   }
   internal_error("unknown type");
 }
@@ -60,6 +62,8 @@ std::optional<Type> type_of(PyArrayObject* array) {
     case NPY_HALF: return Type::F16;
     case NPY_FLOAT: return Type::F32;
     case NPY_DOUBLE: return Type::F64;
+    case NPY_CFLOAT: return Type::C64;
+    case NPY_CDOUBLE: return Type::C128;
     default: return std::nullopt;
   }
 }

@@ -27,6 +27,8 @@ struct Torch {
     for (const auto& [name, type] :
          std::initializer_list<std::pair<const char*, Type>>{{"float32", Type::F32},
                                                              {"float64", Type::F64},
+                                                             {"complex64", Type::C64},
+                                                             {"complex128", Type::C128},
                                                              {"float16", Type::F16},
                                                              {"bfloat16", Type::BF16},
                                                              {"int64", Type::I64},
@@ -54,6 +56,7 @@ struct Torch {
   nb::object current_level = interned("_current_level");
   nb::object data_ptr = interned("data_ptr");
   nb::object dtype = interned("dtype");
+  nb::object is_conj = interned("is_conj");
   nb::object is_contiguous = interned("is_contiguous");
   nb::object is_cpu = interned("is_cpu");
   nb::object is_neg = interned("is_neg");
@@ -132,6 +135,9 @@ std::optional<Operand> read_tensor(nb::handle object, const std::string& name, b
   }
   if (is_true(object.attr(torch->is_neg)())) {
     fail("{0} is a negated view; pass {0}.resolve_neg()", name);
+  }
+  if (is_true(object.attr(torch->is_conj)())) {
+    fail("{0} is a conjugated view; pass {0}.resolve_conj()", name);
   }
   try {
     Operand operand = describe(*torch, object);

@@ -10,6 +10,21 @@ namespace {
 
 using Slot = Signature::Slot;
 
+/// `2j` or `0.5-1e-3j`.
+std::optional<std::complex<double>> parse_complex(const std::string& text) {
+  if (!text.ends_with('j')) return std::nullopt;
+  const std::string digits = text.substr(0, text.size() - 1);
+  if (const auto alone = parse_number<double>(digits)) return std::complex(0.0, *alone);
+  for (std::size_t sign = 1; sign < digits.size(); ++sign) {
+    if (digits[sign] != '+' && digits[sign] != '-') continue;
+    const auto real = parse_number<double>(digits.substr(0, sign));
+    const auto imaginary = parse_number<double>(digits.substr(sign + 1));
+    if (real && imaginary)
+      return std::complex(*real, digits[sign] == '-' ? -*imaginary : *imaginary);
+  }
+  return std::nullopt;
+}
+
 /// Nothing if the text is no number, and so may be a path.
 std::optional<Array> parse_scalar(const Slot& slot, const std::string& text) {
   const Array scalar(slot.type, {});
@@ -22,6 +37,8 @@ std::optional<Array> parse_scalar(const Slot& slot, const std::string& text) {
     store_scalar(slot, *integer, scalar.data());
   } else if (const auto real = parse_number<double>(text)) {
     store_scalar(slot, *real, scalar.data());
+  } else if (const auto number = parse_complex(text)) {
+    store_scalar(slot, *number, scalar.data());
   } else {
     return std::nullopt;
   }

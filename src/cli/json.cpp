@@ -118,10 +118,12 @@ Json search_json(const search::Report& report) {
 }
 
 /// JSON has no NaN or infinity, so those are strings.
-Json scalar_json(const Array& scalar) {
+Json scalar_json(const Array& scalar, int position = 0) {
   if (scalar.type() == Type::Bool) return scalar.integer(0) != 0;
+  if (is_complex(scalar.type()))
+    return Json::array({scalar_json(scalar.parts(), 0), scalar_json(scalar.parts(), 1)});
   if (!is_float(scalar.type())) return scalar.integer(0);
-  const double value = scalar.real(0);
+  const double value = scalar.real(position);
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
   return value;

@@ -20,6 +20,13 @@ void call(const Build& built, const Arguments& arguments) {
 
 std::string scalar_text(const Array& scalar) {
   if (scalar.type() == Type::Bool) return scalar.integer(0) != 0 ? "true" : "false";
+  if (is_complex(scalar.type())) {
+    const Array parts = scalar.parts();
+    const auto text_of = [&](int part) {
+      return scalar_text(parts.part(part * parts.bytes() / 2, parts.type(), {}));
+    };
+    return fmt::format("{}{}{}j", text_of(0), text_of(1).starts_with('-') ? "" : "+", text_of(1));
+  }
   if (scalar.type() == Type::F64) return fmt::format("{}", scalar.real(0));
   if (is_float(scalar.type())) return fmt::format("{}", static_cast<float>(scalar.real(0)));
   return std::to_string(scalar.integer(0));

@@ -118,12 +118,25 @@ Array Array::repacked(Type type) const {
   return copy;
 }
 
+Array Array::parts() const {
+  if (!is_complex(type_)) return *this;
+  std::vector<std::int64_t> shape = shape_;
+  shape.push_back(2);
+  return {part_type(type_), std::move(shape), storage_};
+}
+
+Array Array::as_complex() const {
+  return {complex_type(type_), {shape_.begin(), shape_.end() - 1}, storage_};
+}
+
 double Array::real(std::int64_t position) const {
   switch (type_) {
     case Type::F16: return from_f16(read<std::uint16_t>(data(), position));
     case Type::BF16: return from_bf16(read<std::uint16_t>(data(), position));
     case Type::F32: return read<float>(data(), position);
     case Type::F64: return read<double>(data(), position);
+    case Type::C64:
+    case Type::C128: return parts().real(2 * position);
     default: return static_cast<double>(integer(position));
   }
 }
@@ -151,6 +164,11 @@ void Array::set_real(std::int64_t position, double value) const {
     case Type::BF16: write(data(), position, to_bf16(value)); break;
     case Type::F32: write(data(), position, static_cast<float>(value)); break;
     case Type::F64: write(data(), position, value); break;
+    case Type::C64:
+    case Type::C128:
+      parts().set_real(2 * position, value);
+      parts().set_real((2 * position) + 1, 0);
+      break;
     default: set_integer(position, saturate_integer(value, type_));
   }
 }

@@ -44,6 +44,12 @@ class Array {
     return {type_, std::move(shape), storage_};
   }
 
+  /// The same memory, with a last axis for the two parts of a complex element. If its elements
+  /// are not complex, the array itself.
+  Array parts() const;
+  /// The reverse, for an array of floats whose last axis is 2.
+  Array as_complex() const;
+
   /// Element access by flat position. Stores round floats to nearest and wrap integers.
   double real(std::int64_t position) const;
   std::int64_t integer(std::int64_t position) const;

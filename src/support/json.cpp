@@ -1,5 +1,7 @@
 #include "support/json.h"
 
+#include "support/text.h"
+
 #include <algorithm>
 
 #include "support/error.h"
@@ -120,6 +122,13 @@ double JsonField::seconds() const {
 
 void JsonField::expect(bool holds, std::string_view what) const {
   if (!holds) fail("{} must be {}", path_.empty() ? "it" : path_, what);
+}
+
+std::string as_json_string(const std::string& text) { return nlohmann::json(text).dump(); }
+
+std::optional<std::string> from_json_string(std::string_view literal) {
+  const auto parsed = nlohmann::json::parse(literal, nullptr, /*allow_exceptions=*/false);
+  return parsed.is_string() ? std::optional(parsed.get<std::string>()) : std::nullopt;
 }
 
 }  // namespace dojo

@@ -22,7 +22,7 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kMostHeaderBytes = 65535;
 constexpr std::size_t kMostDimensions = 64;
 
-constexpr std::array<std::pair<Type, std::string_view>, 12> kCodes{{
+constexpr std::array<std::pair<Type, std::string_view>, 14> kCodes{{
     {Type::Bool, "b1"},
     {Type::I8, "i1"},
     {Type::U8, "u1"},
@@ -35,6 +35,8 @@ constexpr std::array<std::pair<Type, std::string_view>, 12> kCodes{{
     {Type::BF16, "V2"},
     {Type::F32, "f4"},
     {Type::F64, "f8"},
+    {Type::C64, "c8"},
+    {Type::C128, "c16"},
 }};
 
 struct Header {
@@ -242,10 +244,11 @@ std::string header_for(const Array& array) {
     shape += fmt::format("{}{}", shape.empty() ? "" : ", ", extent);
   }
   if (array.shape().size() == 1) shape += ',';
-  std::string text =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}){}",
-                  byte_size(array.type()) == 1 ? '|' : '<',
-                  kCodes[static_cast<std::size_t>(array.type())].second, shape, kEndOfOwnNpyHeader);
+  std::string text = fmt::format(
+      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}){}",
+      byte_size(array.type()) == 1 ? '|' : '<',
+      std::ranges::find(kCodes, array.type(), &std::pair<Type, std::string_view>::first)->second,
+      shape, kEndOfOwnNpyHeader);
   text.append(kAlignment - 1 - ((kPrefixBytes + text.size()) % kAlignment), ' ');
   text += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(text.size() & 0xff),
@@ -266,7 +269,7 @@ Array read_npy(const std::filesystem::path& path) {
   const std::size_t got = input.read(array.data(), bytes);
   check_length(got + read_up_to(input, 1).size(), bytes, file);
   if (bytes == 0) return array;
-  if (header.big_endian) swap_bytes(array);
+  if (header.big_endian) swap_bytes(array.parts());
   if (header.type == Type::Bool) normalise_bools(array);
   return header.fortran_order ? from_fortran_order(array) : array;
 }

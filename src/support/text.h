@@ -19,6 +19,10 @@ std::string assignments(const std::map<std::string, std::int64_t>& values);
 std::string printable(const std::string& text);
 /// The same between single quotes.
 std::string in_quotes(const std::string& text);
+/// Between double quotes, with JSON's escapes.
+std::string as_json_string(const std::string& text);
+/// The reverse. Nothing if it is no such string.
+std::optional<std::string> from_json_string(std::string_view literal);
 /// The parts between spaces.
 std::vector<std::string> words_of(const std::string& text);
 /// `[4, 8]`.

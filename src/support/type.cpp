@@ -6,7 +6,7 @@
 namespace dojo {
 namespace {
 
-enum class TypeKind : std::uint8_t { Bool, Signed, Unsigned, Float };
+enum class TypeKind : std::uint8_t { Bool, Signed, Unsigned, Float, Complex };
 
 struct Traits {
   Type type;
@@ -17,7 +17,7 @@ struct Traits {
   Type computed_as;
 };
 
-constexpr std::array<Traits, 14> kTraits{{
+constexpr std::array<Traits, 16> kTraits{{
     {Type::Bool, "bool", TypeKind::Bool, 8, Type::Bool},
     {Type::I8, "i8", TypeKind::Signed, 8, Type::I32},
     {Type::U8, "u8", TypeKind::Unsigned, 8, Type::I32},
@@ -32,6 +32,8 @@ constexpr std::array<Traits, 14> kTraits{{
     {Type::F64, "f64", TypeKind::Float, 64, Type::F64},
     {Type::I4, "i4", TypeKind::Signed, 4, Type::I32},
     {Type::U4, "u4", TypeKind::Unsigned, 4, Type::I32},
+    {Type::C64, "c64", TypeKind::Complex, 64, Type::C64},
+    {Type::C128, "c128", TypeKind::Complex, 128, Type::C128},
 }};
 
 const Traits& traits(Type type) { return kTraits[static_cast<std::size_t>(type)]; }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backend/emit/values.h"
+#include "core/ir/control.h"
 
 namespace dojo::emit {
 namespace {
@@ -42,6 +43,10 @@ void BlockPrinter::print_block(const code::Statements& block) {
       print_for(*loop);
     } else if (const auto* launch = std::get_if<code::Launch>(&node)) {
       print_launch(*launch);
+    } else if (std::holds_alternative<code::Break>(node)) {
+      out_.line("break;");
+    } else if (const auto* raise = std::get_if<Raise>(&node)) {
+      print_raise(*raise);
     } else {
       print_report(std::get<code::ReportBadSubscript>(node));
     }
@@ -50,6 +55,10 @@ void BlockPrinter::print_block(const code::Statements& block) {
 
 void BlockPrinter::print_report(const code::ReportBadSubscript& /*report*/) {
   internal_error("the host tests a subscript of a GPU's array");
+}
+
+void BlockPrinter::print_raise(const Raise& /*raise*/) {
+  internal_error("the host raises a GPU's error");
 }
 
 void BlockPrinter::print_launch(const code::Launch& /*launch*/) {
@@ -137,6 +146,12 @@ std::vector<std::string> reported_arrays(const code::Statements& block) {
   std::vector<std::string> arrays;
   collect_reports(block, arrays);
   return arrays;
+}
+
+std::vector<std::string> causes_of_failure(const code::Function& function) {
+  std::vector<std::string> causes = raised_messages(function.program.body);
+  if (!reported_arrays(function.body).empty()) causes.emplace_back(kBadIndex);
+  return causes;
 }
 
 bool add_subscript_errors(Unit& unit) {

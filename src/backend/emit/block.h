@@ -24,6 +24,7 @@ class BlockPrinter {
  protected:
   virtual void print_allocate(const code::Allocate& allocate) = 0;
   virtual void print_report(const code::ReportBadSubscript& report);
+  virtual void print_raise(const Raise& raise);
   virtual void print_launch(const code::Launch& launch);
   virtual void print_for(const code::For& loop);
   void print_loop(const code::For& loop, const std::string& start, const std::string& stop);
@@ -44,6 +45,11 @@ class BlockPrinter {
 
 /// The arrays whose subscripts the block tests, in order.
 std::vector<std::string> reported_arrays(const code::Statements& block);
+
+inline constexpr std::string_view kBadIndex = "an index is out of bounds";
+
+/// What can make the function fail once its sizes have passed, in words.
+std::vector<std::string> causes_of_failure(const code::Function& function);
 
 /// Adds the body's codes for bad subscripts, and returns whether it has any.
 bool add_subscript_errors(Unit& unit);

@@ -30,6 +30,7 @@ class ErrorCodes {
   std::string device_failed() {
     return code("ERROR_DEVICE", "the device or its driver failed, or cannot run this library");
   }
+  std::string raised(const std::string& message) { return code("ERROR_RAISED", message); }
   std::string bad_subscript(const std::string& array);
 
   std::ptrdiff_t value_of(const std::string& constant) const;

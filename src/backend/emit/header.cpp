@@ -42,12 +42,13 @@ std::string_view role_text(Role role) {
 
 std::string type_text(const Parameter& parameter) {
   if (parameter.role == Role::Size) return "size";
+  const Buffer declared = parameter.declared();
   std::vector<std::string> extents;
-  extents.reserve(parameter.buffer.shape.size());
-  for (const Index& extent : parameter.buffer.shape) {
+  extents.reserve(declared.shape.size());
+  for (const Index& extent : declared.shape) {
     extents.push_back(to_text(extent));
   }
-  const std::string element(type_name(parameter.buffer.type));
+  const std::string element(type_name(declared.type));
   return extents.empty() ? element : fmt::format("{}[{}]", element, joined(extents));
 }
 

@@ -1,5 +1,6 @@
 #include "backend/emit/kernels.h"
 
+#include "backend/emit/block.h"
 #include "backend/emit/exports.h"
 #include "backend/emit/header.h"
 #include "backend/emit/plan.h"
@@ -20,10 +21,9 @@ InnerKernel print_inner_kernel(const code::Function& function, const std::string
   InnerKernel kernel{name, unit.identifiers.own(name + "_plan"), function.workspace.size()};
   const std::string body = unit.identifiers.own(name + "_body");
   const std::string plan = print_plan(kernel.plan, unit);
-  const std::size_t codes_of_sizes = unit.errors.all().size();
   kernel.work = print_body(body, unit) + "\n";
   kernel.work += print_inner_exports(kernel.plan, body, unit);
-  kernel.checks_subscripts = unit.errors.all().size() > codes_of_sizes;
+  kernel.causes_of_failure = causes_of_failure(function);
   kernel.codes = unit.errors.all();
   kernel.planning = fmt::format("enum {{\n{}}};\n\n{}\n", list_codes(unit.errors), plan);
   file.uses_threads = file.uses_threads || unit.uses_threads;

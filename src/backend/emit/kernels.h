@@ -15,7 +15,7 @@ struct InnerKernel {
   std::string plan;
   std::size_t regions = 0;
   /// It tests subscripts that are read from data.
-  bool checks_subscripts = false;
+  std::vector<std::string> causes_of_failure;
   std::vector<ErrorCodes::Code> codes;
   /// Its codes and its plan, and then the rest.
   std::string planning;

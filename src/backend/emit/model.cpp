@@ -48,7 +48,7 @@ std::string print_work(const code::HostFunction& host, Unit& unit) {
     const InnerKernel kernel =
         print_inner_kernel(function, inner_kernel_name(unit.name, kernels.size()), unit);
     text += print_separable(kernel, kernels.size()) + print_measure(kernel, function.program);
-    kernels.push_back({kernel.name, kernel.name + "_packed(", kernel.checks_subscripts});
+    kernels.push_back({kernel.name, kernel.name + "_packed(", kernel.causes_of_failure});
   }
   text += print_steps(host, kernels, unit);
   return text +

@@ -5,6 +5,7 @@
 #include "backend/emit/block.h"
 #include "backend/emit/threads.h"
 #include "backend/emit/values.h"
+#include "core/ir/control.h"
 
 namespace dojo::emit {
 namespace {
@@ -54,9 +55,19 @@ class CpuPrinter : public BlockPrinter {
     raise_status(unit().errors.bad_subscript(report.buffer));
   }
 
+  void print_raise(const Raise& raise) override {
+    const std::string code = unit().errors.raised(raise.message);
+    if (reported_arrays(unit().function.body).empty()) {
+      out().line("return {};", code);
+    } else {
+      out().line("return {0} ? {0} : {1};", unit().identifiers.own("status"), code);
+    }
+  }
+
   void raise_status(const std::string& code) {
-    out().line("{0} = {1}({0}, {2});", unit().identifiers.own("status"),
-               unit().helpers.function("max", {Type::I32}), code);
+    const std::string& status = unit().identifiers.own("status");
+    out().line("{0} = {1}({0}, {2});", status, unit().helpers.function("max", {Type::I32}), code);
+    if (has_while(unit().function.program.body)) out().line("if ({0}) return {0};", status);
   }
 
   void print_for(const code::For& loop) override {

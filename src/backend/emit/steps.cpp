@@ -1,5 +1,7 @@
 #include "backend/emit/steps.h"
 
+#include "backend/emit/block.h"
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -142,10 +144,14 @@ class StepPrinter {
     const std::string text =
         fmt::format("{}DOJO_ARRAYS({}), {}, slots[{}])", kernel.start_of_call, joined(arrays),
                     sizes_text(call), host_.interface.workspace.size());
-    if (!kernel.checks_subscripts) return text;
-    return fmt::format("dojo_blame(call, {}, {})", text,
-                       unit_.errors.code("ERROR_SUBSCRIPT",
-                                         "an index is out of bounds in the layer " + call.layer));
+    const std::vector<std::string>& causes = kernel.causes_of_failure;
+    if (causes.empty()) return text;
+    const std::string message =
+        fmt::format("{} in the layer {}", fmt::join(causes, ", or "), call.layer);
+    const std::string code = causes.front() == kBadIndex
+                                 ? unit_.errors.code("ERROR_SUBSCRIPT", message)
+                                 : unit_.errors.raised(message);
+    return fmt::format("dojo_blame(call, {}, {})", text, code);
   }
 
   void end_function() {

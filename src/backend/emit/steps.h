@@ -16,7 +16,7 @@ struct CalledKernel {
   std::string name;
   /// Its call, up to its arrays, sizes and workspace.
   std::string start_of_call;
-  bool checks_subscripts = false;
+  std::vector<std::string> causes_of_failure;
 };
 
 /// `unit` is that of the host's interface. This defines

@@ -164,10 +164,14 @@ struct For {
   Statements body;
 };
 
-/// Notes that a subscript was out of bounds. The function goes on, and returns that error.
+/// Notes that a subscript was out of bounds. The function returns that error: at once if it has a
+/// `while`, which might not end on what follows, and else when it is done.
 struct ReportBadSubscript {
   std::string buffer;
 };
+
+/// Leaves the innermost For.
+struct Break {};
 
 /// Runs `body` on a GPU, in each thread of each block. The code around it runs on the host, and
 /// touches no array.
@@ -184,7 +188,8 @@ struct Launch {
 };
 
 struct Statement {
-  std::variant<Let, Set, Effect, Allocate, Branch, For, ReportBadSubscript, Launch> value;
+  std::variant<Let, Set, Effect, Allocate, Branch, For, Break, ReportBadSubscript, Raise, Launch>
+      value;
 };
 
 /// Part of the workspace: the product of `shape`, a function of sizes, in elements of `type`.

@@ -51,7 +51,8 @@ class Expander {
                 Stmt::make(If{condition, expand(branch.then_block, facts.given(condition)),
                               expand(branch.else_block, facts.given(condition, false))}));
           },
-          [&](const Prefetch&) { result.push_back(stmt); });
+          [&](const Prefetch&) { result.push_back(stmt); },
+          [&](const Raise&) { result.push_back(stmt); });
     }
     return result;
   }

@@ -16,9 +16,10 @@ namespace {
 
 lowering::Context context_for(const Program& program, const Target& target) {
   lowering::Context context{program, target, buffers_of(program), names_of(program)};
-  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
+  for (const Parameter& parameter : program.parameters) {
+    const Buffer& buffer = parameter.buffer;
     lowering::Storage& storage = context.storage[buffer.name] = {buffer.type, {}, buffer.shape};
-    if (role == Role::Input && buffer.shape.empty()) storage.variables = {buffer.name};
+    if (parameter.role == Role::Input && buffer.shape.empty()) storage.variables = {buffer.name};
   }
   context.streams = target.has_streaming_stores && any_stmt(program.body, [](const Stmt& stmt) {
                       return stmt.as<Assign>() && stmt.as<Assign>()->stream;

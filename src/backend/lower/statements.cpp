@@ -11,6 +11,7 @@
 #include "backend/lower/transpose.h"
 #include "backend/lower/units.h"
 #include "backend/lower/values.h"
+#include "core/ir/control.h"
 #include "core/ir/match.h"
 
 namespace dojo::lowering {
@@ -216,7 +217,34 @@ void lower_prefetches(std::span<const Stmt> hints, const Setting& setting) {
   }
 }
 
+/// Whether the condition holds in any lane that runs.
+Value holds_anywhere(const Expr& condition, const Setting& setting) {
+  if (!setting.scope(0).varies(condition)) return value(condition, setting.shared_scope());
+  Value any;
+  for (int number = 0; number < setting.registers(); ++number) {
+    const Scope scope = setting.scope(number);
+    const Value here = code::any_lane(code::within(scope.mask(), value(condition, scope)));
+    any = any ? code::compute(Op::Or, {any, here}) : here;
+  }
+  return any;
+}
+
+void lower_while(const Loop& loop, const Setting& setting) {
+  const If* step = as_while(loop);
+  if (step == nullptr) fail("the marks around loop {} keep it from stopping", loop.range.name);
+  const Range steps{loop.range.name, 0, std::int64_t{1} << 62};
+  add_loop(loop, steps, false, setting, [&](const Setting& inside) {
+    const Value is_over = code::compute(Op::Not, {holds_anywhere(step->condition, inside)});
+    inside.frame->add({code::Branch{is_over, {{code::Break{}}}}});
+    lower_if(*step, inside);
+  });
+}
+
 void lower_loop(const Loop& loop, const Setting& setting) {
+  if (is_endless(loop.range)) {
+    lower_while(loop, setting);
+    return;
+  }
   if (loop.marks.vector > 1) {
     lower_vector_loop(loop, setting);
     return;
@@ -321,7 +349,8 @@ void lower_block(const Block& block, const Setting& setting) {
           next = std::find_if(stmt, block.end(),
                               [](const Stmt& other) { return !other.as<Prefetch>(); });
           lower_prefetches({stmt, next}, setting);
-        });
+        },
+        [&](const Raise& raise) { setting.frame->add({raise}); });
     stmt = next;
     allocations.remove_if([&](const Allocation& allocation) {
       return allocation.has_region() && last_uses.is_over(allocation.name(), stmt - block.begin());

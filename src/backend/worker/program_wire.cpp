@@ -13,7 +13,7 @@ class ProgramWriter {
   explicit ProgramWriter(cereal::BinaryOutputArchive& archive) : archive_(archive) {}
 
   void write(const Program& program) {
-    const auto& [name, parameters, sizes, requirements, strict, body, file] = program;
+    const auto& [name, parameters, sizes, requirements, strict, body, file, ruled_calls] = program;
     put(name, parameters, sizes, requirements, strict, body, file);
   }
 
@@ -74,7 +74,8 @@ class ProgramWriter {
   DOJO_WRITE(Loop, range, marks, body)
   DOJO_WRITE(If, condition, then_block, else_block)
   DOJO_WRITE(Prefetch, access)
-  DOJO_WRITE(Parameter, buffer, role, location, is_constant)
+  DOJO_WRITE(Raise, message)
+  DOJO_WRITE(Parameter, buffer, role, location, is_constant, is_complex)
 #undef DOJO_WRITE
 
   cereal::BinaryOutputArchive& archive_;
@@ -169,7 +170,8 @@ class ProgramReader {
   DOJO_READ(Loop, Range, Marks, Block)
   DOJO_READ(If, Expr, Block, Block)
   DOJO_READ(Prefetch, Access)
-  DOJO_READ(Parameter, Buffer, Role, Location, bool)
+  DOJO_READ(Raise, std::string)
+  DOJO_READ(Parameter, Buffer, Role, Location, bool, bool)
   DOJO_READ(Program, std::string, std::vector<Parameter>, std::vector<std::string>,
             std::vector<Expr>, bool, Block, std::string)
 #undef DOJO_READ

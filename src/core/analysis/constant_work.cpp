@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/control.h"
 #include "core/ir/traverse.h"
 
 namespace dojo {
@@ -24,6 +25,7 @@ ConstantWork leading_constant_work(const Program& program, std::size_t most,
       declared.insert(declaration->buffer.name);
       continue;
     }
+    if (has_raise({stmt})) break;
     Names usable = buffers_declared({stmt});
     usable.insert(declared.begin(), declared.end());
     if (!std::ranges::includes(usable, buffers_written({stmt}))) break;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/ir/control.h"
 #include "core/ir/describe.h"
 #include "core/ir/print.h"
 
@@ -162,7 +163,16 @@ std::vector<Use> shared_uses(const Block& block, Names buffers) {
   return uses;
 }
 
+/// What a call has done when it raises, and which error comes first, must stay as they are.
+bool crosses_a_raise(const Block& first, const Block& second) {
+  const auto acts = [](const Block& block) {
+    return has_raise(block) || !buffers_written(block).empty();
+  };
+  return (has_raise(first) && acts(second)) || (has_raise(second) && acts(first));
+}
+
 Conflict find_conflict(Question question, const Block& first, const Block& second) {
+  if (crosses_a_raise(first, second)) return "a 'raise' may end the call in between";
   question.changing = buffers_written(first);
   const bool is_one_block = &first == &second;
   if (!is_one_block) question.changing.merge(buffers_written(second));

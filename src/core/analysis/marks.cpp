@@ -9,6 +9,7 @@
 #include "core/analysis/lanes.h"
 #include "core/analysis/teams.h"
 #include "core/analysis/tensorised.h"
+#include "core/ir/control.h"
 #include "core/ir/describe.h"
 #include "core/ir/match.h"
 
@@ -47,6 +48,7 @@ Conflict malformed_binding(const Marks& marks) {
 
 Conflict malformed(const Loop& loop) {
   const Marks& marks = loop.marks;
+  if (is_endless(loop.range)) return "it is a 'while' loop";
   if (marks.vector < 1 || marks.vector > kMostLanes) {
     return fmt::format("a vector has 1 to {} lanes", kMostLanes);
   }
@@ -208,7 +210,7 @@ class MarkVerifier {
           stmt, [](const Declare&) {}, [](const Assign&) {},
           [&](const Loop&) { verify_loop(stmt, verified, enclosing); },
           [&](const If& branch) { verify_branch(branch, verified, enclosing); },
-          [](const Prefetch&) {});
+          [](const Prefetch&) {}, [](const Raise&) {});
     }
   }
 
@@ -250,6 +252,10 @@ class MarkVerifier {
 
   Conflict mark_conflict(const Loop& loop, const Loop* old, const Enclosing& enclosing) const {
     if (loop.marks == Marks{}) return std::nullopt;
+    const bool jams_copies =
+        loop.marks.interleave > 1 || (loop.marks.binds_threads() && loop.marks.vector > 1);
+    if (jams_copies && has_while(loop.body))
+      return "its 'while' loop takes another number of steps in each iteration";
     if (old && old->marks == loop.marks && has_same_accesses(old->body, loop.body)) {
       return misplaced(loop, enclosing);
     }

@@ -56,7 +56,8 @@ class TeamVerifier {
           [&](const Declare& declaration) { declare(declaration.buffer, stmt.location(), around); },
           [](const Assign&) {},
           [&](const Loop& loop) { verify_loop(loop, stmt.location(), around); },
-          [&](const If& branch) { verify_branch(branch, around); }, [](const Prefetch&) {});
+          [&](const If& branch) { verify_branch(branch, around); }, [](const Prefetch&) {},
+          [](const Raise&) {});
     }
   }
 

@@ -29,7 +29,7 @@ class Collector {
             guarded({branch.condition, true}, branch.then_block);
             guarded({branch.condition, false}, branch.else_block);
           },
-          [](const Prefetch&) {});
+          [](const Prefetch&) {}, [](const Raise&) {});
     }
   }
 

@@ -61,7 +61,7 @@ class Counter {
             count(branch.then_block, times * chance);
             count(branch.else_block, times * (1 - chance));
           },
-          [](const Prefetch&) {});
+          [](const Prefetch&) {}, [](const Raise&) {});
     }
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/grad/ruled_calls.h"
+
 namespace dojo::grad {
 namespace {
 
@@ -35,14 +37,27 @@ Names sloping_reads(const Expr& value) {
   return names;
 }
 
-Names active_buffers(const Block& body, const Names& inputs, const Names& outputs) {
+Names active_buffers(const Block& body, const Names& inputs, const Names& outputs,
+                     const std::vector<RuledCall>& calls) {
   Edges forward;
   Edges backward;
-  for_each_stmt(body, [&](const Stmt& stmt) {
+  const auto connect = [&](const std::string& source, const std::string& target) {
+    forward.emplace(source, target);
+    backward.emplace(target, source);
+  };
+  for_each_stmt(without_ruled_calls(body), [&](const Stmt& stmt) {
     const auto* assign = stmt.as<Assign>();
     for (const std::string& source : assign ? sloping_reads(assign->value) : Names{}) {
-      forward.emplace(source, assign->target.buffer);
-      backward.emplace(assign->target.buffer, source);
+      connect(source, assign->target.buffer);
+    }
+  });
+  for_each_stmt(body, [&](const Stmt& stmt) {
+    const std::optional<std::size_t> call = ruled_call_of(stmt);
+    if (!call) return;
+    for (const auto& input : calls[*call].slopes) {
+      for (const auto& result : calls[*call].seeds) {
+        connect(input.first, result.first);
+      }
     }
   });
   Names active;

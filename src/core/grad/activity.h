@@ -9,6 +9,7 @@ namespace dojo::grad {
 Names sloping_reads(const Expr& value);
 
 /// The buffers that vary with `inputs`, and with which `outputs` vary.
-Names active_buffers(const Block& body, const Names& inputs, const Names& outputs);
+Names active_buffers(const Block& body, const Names& inputs, const Names& outputs,
+                     const std::vector<RuledCall>& calls);
 
 }  // namespace dojo::grad

@@ -22,9 +22,10 @@ class AdjointWriter {
       } else if (const auto* branch = stmt.as<If>()) {
         add(branch->then_block, facts.given(branch->condition));
         add(branch->else_block, facts.given(branch->condition, false));
-      } else if (const std::string& target = stmt.as<Assign>()->target.buffer;
-                 slopes_.contains(target)) {
-        adjoints_[stmt.as<Assign>()->name] = adjoint_of(stmt, !unwritten.contains(target), facts);
+      } else if (const auto* assign = stmt.as<Assign>();
+                 assign != nullptr && slopes_.contains(assign->target.buffer)) {
+        const bool overwrites = !unwritten.contains(assign->target.buffer);
+        adjoints_[assign->name] = adjoint_of(stmt, overwrites, facts);
       }
       for (const std::string& name : buffers_written({stmt})) {
         unwritten.erase(name);

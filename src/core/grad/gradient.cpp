@@ -6,6 +6,7 @@
 #include "core/grad/discarding.h"
 #include "core/grad/interface.h"
 #include "core/grad/normalise.h"
+#include "core/grad/ruled_calls.h"
 #include "core/grad/survey.h"
 #include "core/grad/tidy.h"
 #include "core/grad/versions.h"
@@ -15,8 +16,9 @@ namespace dojo::grad {
 Differentiator::Differentiator(const Program& program, const std::vector<std::string>& wrt,
                                bool returns_value)
     : draft_(program) {
-  const Interface interface = interface_of(program, wrt, returns_value);
+  const Interface interface = interface_of(with_rules_in_place(program), wrt, returns_value);
   gradient_ = interface.program;
+  subject_.ruled_calls = std::exchange(gradient_.ruled_calls, {});
   draft_ = Draft(gradient_);
   Names inputs(wrt.begin(), wrt.end());
   Names outputs;
@@ -25,13 +27,17 @@ Differentiator::Differentiator(const Program& program, const std::vector<std::st
   }
   const Block body = with_versions(std::exchange(gradient_.body, {}), draft_);
   subject_.facts = Facts(gradient_);
-  subject_.body = normalised(body, active_buffers(body, inputs, outputs), subject_.facts, draft_);
+  const auto active_in = [&](const Block& block) {
+    return active_buffers(block, inputs, outputs, subject_.ruled_calls);
+  };
+  subject_.body = normalised(body, active_in(body), subject_.facts, draft_);
 
-  add_slopes(active_buffers(subject_.body, inputs, outputs), interface.slopes);
+  add_slopes(active_in(subject_.body), interface.slopes);
   for (const auto& [output, seed] : interface.seeds) {
     if (subject_.slopes.contains(output)) add_seed(subject_.slopes.at(output), seed);
   }
-  subject_.adjoints = adjoints_of(subject_.body, subject_.slopes, subject_.facts, draft_);
+  subject_.adjoints =
+      adjoints_of(without_ruled_calls(subject_.body), subject_.slopes, subject_.facts, draft_);
   subject_.recipes = recipes_of(subject_.body, subject_.facts);
 }
 

@@ -16,6 +16,8 @@ class Differentiator {
   /// returns a slope for each of `wrt`. It is yet to go through finalise().
   Program gradient(Plan plan = {}) const;
 
+  void set_while_room(WhileRoom room) { subject_.while_room = std::move(room); }
+
   Ledger ledger(const Sizes& sizes) const;
 
  private:

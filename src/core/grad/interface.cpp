@@ -55,14 +55,14 @@ class InterfaceBuilder {
     std::map<std::string, std::string> values;
     for (const Parameter& output : outputs_) {
       if (is_float(output.buffer.type))
-        seeds[output.buffer.name] = add("d_" + final_name(output), output.buffer, Role::Input).name;
+        seeds[output.buffer.name] = add("d_" + final_name(output), output, Role::Input).name;
     }
     for (const Parameter& output : outputs_) {
       if (returns_value)
-        values[output.buffer.name] = add(final_name(output), output.buffer, Role::Result).name;
+        values[output.buffer.name] = add(final_name(output), output, Role::Result).name;
     }
     for (const std::string& name : wrt) {
-      interface_.slopes[name] = add("d_" + name, source_.parameter(name)->buffer, Role::Result);
+      interface_.slopes[name] = add("d_" + name, *source_.parameter(name), Role::Result);
     }
     free_public_names();
     Draft draft(interface_.program);
@@ -85,10 +85,10 @@ class InterfaceBuilder {
     return output.buffer.name + (output.role == Role::InOut ? "_out" : "");
   }
 
-  Buffer add(const std::string& name, const Buffer& like, Role role) {
-    return parameters()
-        .emplace_back(Parameter{{claim_name(name, public_), like.type, like.shape}, role})
-        .buffer;
+  Buffer add(const std::string& name, const Parameter& like, Role role) {
+    const Buffer buffer{claim_name(name, public_), like.buffer.type, like.buffer.shape};
+    parameters().push_back({.buffer = buffer, .role = role, .is_complex = like.is_complex});
+    return buffer;
   }
 
   void free_public_names() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/grad/ruled_calls.h"
+#include "core/ir/control.h"
 #include "core/ir/match.h"
 
 namespace dojo::grad {
@@ -45,7 +47,7 @@ void recognise_sum(Assign& assign) {
 
 class Normaliser {
  public:
-  Normaliser(const Names& active, Draft& draft) : active_(active), draft_(draft) {}
+  Normaliser(Names active, Draft& draft) : active_(std::move(active)), draft_(draft) {}
 
   Block in_block(const Block& block, const Facts& facts) {
     Block result;
@@ -60,8 +62,12 @@ class Normaliser {
           },
           [&](const Assign& assign) { add_assignment(assign, stmt.location(), facts, result); },
           [&](const Loop& loop) { add_loop(loop, stmt.location(), facts, result); },
-          [&](const If& branch) { add_branch(branch, stmt.location(), facts, result); },
-          [](const Prefetch&) {});
+          [&](const If& branch) {
+            const Names active = ruled_call_of(stmt) ? std::exchange(active_, {}) : active_;
+            add_branch(branch, stmt.location(), facts, result);
+            active_ = active;
+          },
+          [](const Prefetch&) {}, [&](const Raise&) { result.push_back(stmt); });
     }
     return result;
   }
@@ -85,6 +91,11 @@ class Normaliser {
   }
 
   void add_loop(const Loop& loop, Location location, const Facts& facts, Block& block) {
+    if (const If* step = as_while(loop)) {
+      const Block body = in_block(step->then_block, facts.inside(loop.range));
+      block.push_back(Stmt::make(while_loop(loop.range.name, step->condition, body), location));
+      return;
+    }
     std::vector<Range> ranges{loop.range};
     for (Index* bound : {&ranges[0].start, &ranges[0].stop}) {
       if (!intersects(buffers_read(*bound), buffers_written(loop.body))) continue;
@@ -194,7 +205,7 @@ class Normaliser {
     return operate(apply->op, operands);
   }
 
-  const Names& active_;
+  Names active_;
   Draft& draft_;
   Names assignments_;
 };

@@ -13,6 +13,13 @@ using Strides = std::vector<std::int64_t>;
 /// The tests by which a seed of 0 gives 0, even against a slope that is not finite.
 enum class Guards : std::uint8_t { Kept, Dropped };
 
+/// What each `while` may keep: the values of some steps, and some checkpoints.
+struct WhileRoom {
+  double bytes = 256 << 20;
+  /// At which that holds. Any other size is guessed.
+  Sizes sizes;
+};
+
 /// Where a gradient gives time for memory. With nothing in it, all that is needed is kept.
 struct Plan {
   /// The temporaries that the backward pass computes again.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/grad/ruled_calls.h"
+#include "core/ir/control.h"
+
 namespace dojo::grad {
 namespace {
 
@@ -37,7 +40,8 @@ std::size_t horizon_of(const Block& block, std::size_t definition, const Touches
 
 bool has_limits(const Facts& facts) {
   return std::ranges::all_of(facts.ranges(), [&](const Range& range) {
-    return room_for(range.extent(), facts, facts.range_names()).has_value();
+    // A `while` is reversed a few steps at a time.
+    return is_endless(range) || room_for(range.extent(), facts, facts.range_names()).has_value();
   });
 }
 
@@ -51,7 +55,7 @@ void add_recipes(const Block& block, const Facts& facts, Recipes& recipes) {
       declared[declaration->buffer.name] = declaration->buffer;
     if (const auto* loop = stmt.as<Loop>())
       add_recipes(loop->body, facts.inside(loop->range), recipes);
-    if (const auto* branch = stmt.as<If>()) {
+    if (const auto* branch = stmt.as<If>(); branch && !ruled_call_of(stmt)) {
       add_recipes(branch->then_block, facts.given(branch->condition), recipes);
       add_recipes(branch->else_block, facts.given(branch->condition, false), recipes);
     }

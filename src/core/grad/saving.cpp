@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/control.h"
 #include "core/moves/site.h"
 
 namespace dojo::grad {
@@ -101,6 +102,10 @@ Names assignments_to_undo(const Block& body, const Adjoints& adjoints, const Rec
     const Block loop{find_loop(body, name)->stmt()};
     finder.add_needs(loop, buffers_written(loop));
   }
+  for_each_stmt(body, [&](const Stmt& stmt) {
+    if (stmt.as<Loop>() && as_while(*stmt.as<Loop>()))
+      finder.add_needs({stmt}, buffers_written({stmt}));
+  });
   Names undone;
   // To undo an assignment takes whatever its subscripts and bounds read.
   for (bool has_new_needs = true; std::exchange(has_new_needs, false);) {

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/grad/replay.h"
+#include "core/grad/ruled_calls.h"
 #include "core/grad/saving.h"
+#include "core/ir/control.h"
 #include "core/moves/rename.h"
 
 namespace dojo::grad {
@@ -45,8 +48,8 @@ class Sweeper {
       : subject_(subject),
         plan_(plan),
         draft_(draft),
-        undone_(assignments_to_undo(subject.body, subject.adjoints, subject.recipes, plan,
-                                    subject.facts, draft)) {
+        undone_(assignments_to_undo(without_ruled_calls(subject.body), subject.adjoints,
+                                    subject.recipes, plan, subject.facts, draft)) {
     for_each_stmt(subject.body, [&](const Stmt& stmt) {
       if (stmt.as<Assign>() && undone_.contains(stmt.as<Assign>()->name))
         copied_.insert(stmt.as<Assign>()->target.buffer);
@@ -56,7 +59,7 @@ class Sweeper {
   Passes run() {
     const Swept all = in_own_scope(subject_.facts,
                                    [&](const Depth& depth) { return sweep(subject_.body, depth); });
-    return {all.forward, all.backward, purposes_};
+    return {with_rules_left_out(all.forward), with_rules_left_out(all.backward), purposes_};
   }
 
  private:
@@ -98,12 +101,17 @@ class Sweeper {
   Swept sweep_one(const Stmt& stmt, const Depth& depth) {
     if (stmt.as<Assign>()) return sweep_assignment(stmt, depth);
     if (const auto* loop = stmt.as<Loop>()) {
+      if (as_while(*loop)) return sweep_while(*loop, depth, stmt.location());
       const auto strides = plan_.checkpoints.find(loop->range.name);
       return sweep_loop(*loop, strides == plan_.checkpoints.end() ? Strides{} : strides->second,
                         depth);
     }
     const auto* branch = stmt.as<If>();
     if (!branch) return {{stmt}};
+    if (const std::optional<std::size_t> call = ruled_call_of(stmt)) {
+      return {
+          {stmt}, {}, linked_rule(*branch, subject_.ruled_calls[*call], subject_.slopes, draft_)};
+    }
     const Expr& test = branch->condition;
     const Swept yes = sweep(branch->then_block, depth.given(test, true));
     const Swept no = sweep(branch->else_block, depth.given(test, false));
@@ -156,6 +164,46 @@ class Sweeper {
     append(body.backward, again.forward);
     append(body.backward, again.backward);
     return {nest({stretches}, body.forward, {}), {}, {reversed_loop(stretches, body.backward)}};
+  }
+
+  Swept sweep_while(const Loop& loop, const Depth& depth, Location location) {
+    const std::string& name = loop.range.name;
+    const Buffer counter = draft_.add(name + ".count", Type::I64, {});
+    Replay replay{
+        loop, {}, tape_for_whole(counter, ".kept", depth, location), [&](const Loop& stretch) {
+          return both_passes(stretch, depth.facts);
+        }};
+    Swept swept{{statement({}, replay.count, zero(Type::I64))}};
+    for (const std::string& each : state_of(loop, undone_)) {
+      const Buffer buffer = draft_.buffer(each);
+      const Slice slice = slice_used(buffer, loop, depth.facts);
+      const Access start =
+          tape_for_whole({each, buffer.type, slice.shape}, ".start", depth, location);
+      copied_.insert(each);
+      swept.forward.push_back(draft_.copy(slice.first, start, slice.shape));
+      replay.state.push_back({slice, start});
+    }
+    If step = *as_while(loop);
+    step.then_block.push_back(statement({}, replay.count, index_value(index_of(loop.range) + 1)));
+    swept.forward.push_back(
+        Stmt::make(while_loop(name, step.condition, step.then_block), location));
+    swept.backward = replayed_backward(replay, subject_.while_room, depth.facts, draft_);
+    return swept;
+  }
+
+  /// Tapes are cleared only for the steps that are taken, so the rest is never touched.
+  Block both_passes(const Loop& stretch, const Facts& facts) {
+    Block block;
+    const Swept swept = sweep_loop(stretch, {}, {&block, facts, {}, facts});
+    for (Stmt& stmt : block) {
+      if (!stmt.as<Assign>()) continue;
+      Assign clearing = *stmt.as<Assign>();
+      clearing.ranges.front().stop = stretch.range.stop;
+      stmt = Stmt::make(clearing);
+    }
+    append(block, swept.forward);
+    append(block, swept.backward);
+    return block;
   }
 
   /// A table with an element for each point of the loops around and of `ranges`.

@@ -16,6 +16,8 @@ struct Subject {
   Recipes recipes;
   /// What starts the backward pass: it adds the seeds to the slopes of the results.
   Block seeding;
+  std::vector<RuledCall> ruled_calls;
+  WhileRoom while_room;
 };
 
 /// Why the passes have a buffer that the program does not.

@@ -23,8 +23,9 @@ Block live_part(const Block& block, Names& live) {
                     live_part(branch->else_block, live)};
       if (!rest.then_block.empty() || !rest.else_block.empty())
         needed = Stmt::make(rest, stmt.location());
-    } else if (stmt.as<Assign>() ? live.contains(stmt.as<Assign>()->target.buffer)
-                                 : mentioned.contains(stmt.as<Declare>()->buffer.name)) {
+    } else if (const auto* declaration = stmt.as<Declare>()) {
+      if (mentioned.contains(declaration->buffer.name)) needed = stmt;
+    } else if (stmt.as<Raise>() || live.contains(stmt.as<Assign>()->target.buffer)) {
       needed = stmt;
     }
     if (!needed) continue;

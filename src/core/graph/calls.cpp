@@ -38,7 +38,7 @@ bool is_formulas(const Program& kernel) {
                  !buffers_read(assign.value).contains(name) && defined.insert(name).second;
         },
         [](const Loop&) { return false; }, [](const If&) { return false; },
-        [](const Prefetch&) { return false; });
+        [](const Prefetch&) { return false; }, [](const Raise&) { return false; });
   };
   return std::ranges::all_of(kernel.body, is_definition) &&
          defined.contains(result_parameters(kernel).front().buffer.name);
@@ -114,6 +114,9 @@ Invocation specialised(const Program& kernel, const Substitution& sizes) {
     if (!variables_of(condition).empty()) call.kernel.requirements.push_back(condition);
   }
   call.kernel.body = substitute(kernel.body, values);
+  for (const RuledCall& ruled : kernel.ruled_calls) {
+    call.kernel.ruled_calls.push_back(ruled.substituted(values));
+  }
   return call;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/interpreter/memory.h"
 #include "core/interpreter/scalar.h"
+#include "core/ir/control.h"
 #include "core/ir/print.h"
 #include "support/half.h"
 #include "support/text.h"
@@ -299,8 +300,20 @@ class Interpreter {
   }
 
   Action action(const Loop& node, Scope scope) {
+    if (const If* step = as_while(node)) return while_action(node.range.name, *step, scope);
     const Iteration iterate = enter({node.range}, scope);
     return [iterate, body = compile(node.body, scope)] { iterate(body); };
+  }
+
+  Action while_action(const std::string& name, const If& step, Scope& scope) {
+    std::int64_t& index = indices_.emplace_back();
+    scope[name] = &index;
+    return [&index, condition = compile(step.condition, scope),
+            body = compile(step.then_block, scope)] {
+      for (index = 0; condition().integer != 0; ++index) {
+        body();
+      }
+    };
   }
 
   Action action(const If& node, const Scope& scope) {
@@ -312,6 +325,10 @@ class Interpreter {
 
   static Action action(const Prefetch& /*node*/, const Scope& /*scope*/) {
     return [] {};
+  }
+
+  static Action action(const Raise& node, const Scope& /*scope*/) {
+    return [&node] { fail("{}", node.message); };
   }
 
   const Program& program_;

@@ -11,7 +11,8 @@ std::string describe(const Stmt& stmt) {
       [](const Assign& assign) { return "statement " + assign.name; },
       [](const Loop& loop) { return "loop " + loop.range.name; },
       [](const If& branch) { return "the test " + to_text(branch.condition); },
-      [](const Prefetch& hint) { return "the prefetch of " + hint.access.buffer; });
+      [](const Prefetch& hint) { return "the prefetch of " + hint.access.buffer; },
+      [](const Raise&) { return std::string("a 'raise'"); });
 }
 
 std::string source_line(const Program& program, Location location) {

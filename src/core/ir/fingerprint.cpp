@@ -9,6 +9,7 @@
 #include <bit>
 
 #include "support/hash.h"
+#include "support/text.h"
 
 namespace dojo {
 namespace {
@@ -236,6 +237,10 @@ class Anonymiser {
 
   std::string statement(const Prefetch& node) {
     return in_order("prefetch", {access(node.access)});
+  }
+
+  static std::string statement(const Raise& node) {
+    return "raise " + as_json_string(node.message);
   }
 
   std::vector<std::string> scope_;

@@ -67,7 +67,7 @@ Mentions find_mentions(const Stmt& stmt) {
         for_each_expr(loop.range.stop, note);
       },
       [&](const If& branch) { for_each_expr(branch.condition, note); },
-      [&](const Prefetch&) { for_each_expr(stmt, note); });
+      [&](const Prefetch&) { for_each_expr(stmt, note); }, [](const Raise&) {});
   return found;
 }
 
@@ -84,7 +84,7 @@ bool any_within(const Stmt& stmt, const auto& test) {
              [&](const If& branch) {
                return in_block(branch.then_block) || in_block(branch.else_block);
              },
-             [](const Prefetch&) { return false; });
+             [](const Prefetch&) { return false; }, [](const Raise&) { return false; });
 }
 
 }  // namespace
@@ -202,7 +202,7 @@ Names buffers_written(const Block& block) {
     match(
         stmt, [](const Declare&) {},
         [&](const Assign& assign) { names.insert(assign.target.buffer); }, [](const Loop&) {},
-        [](const If&) {}, [](const Prefetch&) {});
+        [](const If&) {}, [](const Prefetch&) {}, [](const Raise&) {});
   });
   return names;
 }

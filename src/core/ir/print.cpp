@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "core/ir/control.h"
 #include "core/ir/match.h"
 #include "core/ir/print_expr.h"
+#include "support/text.h"
 
 namespace dojo {
 namespace {
@@ -116,7 +118,7 @@ class ProgramPrinter {
     std::vector<std::string> parameters;
     std::vector<std::string> results;
     for (const Parameter& parameter : std::span(program.parameters).subspan(first_parameter)) {
-      const Buffer& buffer = parameter.buffer;
+      const Buffer buffer = parameter.declared();
       switch (parameter.role) {
         case Role::Input:
           parameters.push_back((parameter.is_constant ? "const " : "") + declaration(buffer));
@@ -170,11 +172,19 @@ class ProgramPrinter {
     match(
         stmt, [&](const Declare& declare) { line(declaration(declare.buffer)); },
         [&](const Assign& assign) { assignment(assign, /*declares=*/false); },
-        [&](const Loop& loop) {
-          indented("for " + exprs_.range(loop.range) + marks_text(loop.marks), loop.body);
-        },
+        [&](const Loop& loop) { repetition(loop); },
         [&](const If& branch) { branches("if", branch); },
-        [&](const Prefetch& hint) { line("prefetch " + exprs_.access(hint.access)); });
+        [&](const Prefetch& hint) { line("prefetch " + exprs_.access(hint.access)); },
+        [&](const Raise& raise) { line("raise " + as_json_string(raise.message)); });
+  }
+
+  void repetition(const Loop& loop) {
+    if (const If* step = as_while(loop)) {
+      const std::string condition = exprs_.expr(step->condition).exact.text;
+      indented(fmt::format("while {} as {}", condition, loop.range.name), step->then_block);
+    } else {
+      indented("for " + exprs_.range(loop.range) + marks_text(loop.marks), loop.body);
+    }
   }
 
   void branches(const std::string& keyword, const If& branch) {

@@ -70,6 +70,17 @@ void check_shape(const Parameter& parameter, const Sizes& values) {
 
 }  // namespace
 
+Buffer Parameter::declared() const {
+  if (!is_complex) return buffer;
+  return {buffer.name, complex_type(buffer.type), {buffer.shape.begin(), buffer.shape.end() - 1}};
+}
+
+RuledCall RuledCall::substituted(const Substitution& values) const {
+  RuledCall call = *this;
+  call.rule = substitute(rule, values);
+  return call;
+}
+
 const Parameter* Program::parameter(const std::string& parameter_name) const {
   for (const Parameter& candidate : parameters) {
     if (candidate.buffer.name == parameter_name) return &candidate;
@@ -126,6 +137,9 @@ Program fix_sizes(const Program& program, const Sizes& values) {
     if (!verdict) fixed.requirements.push_back(substitute(requirement, substitution));
   }
   fixed.body = substitute(program.body, substitution);
+  for (RuledCall& call : fixed.ruled_calls) {
+    call = call.substituted(substitution);
+  }
   return fixed;
 }
 

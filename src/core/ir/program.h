@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -109,6 +110,12 @@ struct Prefetch {
   bool operator==(const Prefetch&) const = default;
 };
 
+/// Ends the call with an error. No move takes a statement from one side of it to the other.
+struct Raise {
+  std::string message;
+  bool operator==(const Raise&) const = default;
+};
+
 /// What lies within a statement's own expressions, and not in the statements inside it.
 struct Mentions {
   Names buffers_read;
@@ -116,7 +123,7 @@ struct Mentions {
 };
 
 struct StmtNode {
-  std::variant<Declare, Assign, Loop, If, Prefetch> value;
+  std::variant<Declare, Assign, Loop, If, Prefetch, Raise> value;
   Location location;
   /// Every move asks this of the whole program, most of which it shares with the last one.
   Memo<Mentions> mentions;
@@ -143,14 +150,35 @@ struct Parameter {
   Location location;
   /// Of an Input: its value is given when the kernel is built.
   bool is_constant = false;
+  /// The buffer's last axis is 2, and holds the parts of what the caller sees as one element.
+  bool is_complex = false;
+
+  /// As the user declares and passes it.
+  Buffer declared() const;
   /// It is a size, or a scalar that is only read. All else passes through a pointer.
   bool passes_by_value() const {
     return role == Role::Size || (role == Role::Input && buffer.shape.empty());
   }
 
   bool operator==(const Parameter& other) const {
-    return buffer == other.buffer && role == other.role && is_constant == other.is_constant;
+    return buffer == other.buffer && role == other.role && is_constant == other.is_constant &&
+           is_complex == other.is_complex;
   }
+};
+
+/// An inlined call of a kernel that has a gradient of its own. The callee works on temporaries that
+/// nothing else writes.
+struct RuledCall {
+  /// The assignments between which the callee's statements stand.
+  std::string after;
+  std::string before;
+  /// Gives the slopes from the seeds, and declares both.
+  Block rule;
+  /// For each of the callee's inputs and results that has one, its slope or seed in the rule.
+  std::map<std::string, std::string> slopes;
+  std::map<std::string, std::string> seeds;
+
+  RuledCall substituted(const Substitution& values) const;
 };
 
 /// One kernel, at any point between its source and its last register tile.
@@ -171,6 +199,8 @@ struct Program {
   Block body;
   /// Where the locations point. Comparisons ignore it.
   std::string file;
+  /// They hold only for the program as it was read. Comparisons and printing ignore them.
+  std::vector<RuledCall> ruled_calls;
 
   bool operator==(const Program& other) const;
   /// Null if there is no such parameter or result.

@@ -69,7 +69,8 @@ void for_each_part(const Stmt& stmt, const ExprVisitor& on_expr, const IndexVisi
         },
         [&](const Loop& loop) { for_each_bound({loop.range}, on_index); },
         [&](const If& branch) { on_expr(branch.condition); },
-        [&](const Prefetch& hint) { std::ranges::for_each(hint.access.subscripts, on_index); });
+        [&](const Prefetch& hint) { std::ranges::for_each(hint.access.subscripts, on_index); },
+        [](const Raise&) {});
   });
 }
 
@@ -108,7 +109,7 @@ void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& v
           for_each_stmt(branch.then_block, visit);
           for_each_stmt(branch.else_block, visit);
         },
-        [](const Prefetch&) {});
+        [](const Prefetch&) {}, [](const Raise&) {});
   }
 }
 
@@ -183,7 +184,8 @@ Stmt map_parts(const Stmt& stmt, const ExprMap& on_expr, const IndexMap& on_inde
       },
       [&](const Prefetch& hint) {
         return Stmt::make(Prefetch{map_subscripts(hint.access, on_index)}, location);
-      });
+      },
+      [&](const Raise&) { return stmt; });
 }
 
 Stmt map_blocks(const Stmt& stmt, const std::function<Block(const Block&)>& on_block) {
@@ -197,7 +199,7 @@ Stmt map_blocks(const Stmt& stmt, const std::function<Block(const Block&)>& on_b
             If{branch.condition, on_block(branch.then_block), on_block(branch.else_block)},
             stmt.location());
       },
-      [&](const Prefetch&) { return stmt; });
+      [&](const Prefetch&) { return stmt; }, [&](const Raise&) { return stmt; });
 }
 
 Expr rewrite(const Expr& expr, const ExprMap& replace) {

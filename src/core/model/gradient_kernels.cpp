@@ -39,7 +39,7 @@ Program with_updates_as_results(Program kernel) {
                        fill_all(after, taken, [&](const std::vector<Index>& point) {
                          return read(before, point);
                        }));
-    results.push_back({after, Role::Result});
+    results.push_back({.buffer = after, .role = Role::Result, .is_complex = parameter.is_complex});
   }
   kernel.parameters.insert(kernel.parameters.end(), results.begin(), results.end());
   return kernel;

@@ -7,6 +7,7 @@
 
 #include "core/analysis/marks.h"
 #include "core/analysis/safety.h"
+#include "core/ir/control.h"
 #include "core/moves/kinds.h"
 #include "core/moves/rename.h"
 #include "support/suggest.h"
@@ -47,6 +48,14 @@ Program without_stray_data(const Turn& turn, Program program) {
   return program;
 }
 
+void require_same_control(const Turn& turn, const Block& result) {
+  const Block& before = turn.program().body;
+  if (has_while(before) && has_broken_while(result))
+    turn.refuse("a 'while' loop would no longer stop at its condition");
+  if (raised_messages(result).size() < raised_messages(before).size())
+    turn.refuse("a 'raise' would be lost");
+}
+
 }  // namespace
 
 const MoveKind& kind_named(const std::string& name) {
@@ -69,6 +78,8 @@ Played play(const Program& program, const Move& move) {
   require_fitting_arguments(kind, turn);
   try {
     Program result = without_stray_data(turn, kind.play(turn));
+    require_same_control(turn, result.body);
+    result.ruled_calls.clear();
     if (kind.traits.widens_scopes) {
       result.body = with_indices_renamed(result.body, buffers_declared(result.body), result);
     }

@@ -35,7 +35,7 @@ void check_tensor(const std::string& kernel, const Slot& slot, const Tensor& ten
   }
   if (bytes_of(tensor) == 0) return;
   if (tensor.data() == nullptr) fail("{}: {} is a null pointer", kernel, slot.name);
-  if (address_of(tensor) % static_cast<std::uintptr_t>(byte_size(slot.type)) != 0) {
+  if (address_of(tensor) % static_cast<std::uintptr_t>(byte_size(part_type(slot.type))) != 0) {
     fail("{}: {} is not aligned to its elements", kernel, slot.name);
   }
 }

@@ -12,6 +12,7 @@
 #include "core/grad/gradient.h"
 #include "core/graph/plan.h"
 #include "core/graph/whole.h"
+#include "core/ir/control.h"
 #include "core/ir/print.h"
 #include "core/model/gradient.h"
 #include "core/model/names.h"
@@ -36,14 +37,15 @@ class MemoryPlanner {
     double bytes = 0;
   };
 
-  MemoryPlanner(const grad::Differentiator& differentiator, const BuildOptions& options)
+  MemoryPlanner(grad::Differentiator& differentiator, const BuildOptions& options)
       : differentiator_(differentiator),
         target_(options.targets.picked()),
         sizes_(options.typical) {}
 
-  Outcome within(double limit) {
-    const Outcome keeping_all = outcome_of({});
+  Outcome within(double limit, bool has_while) {
+    Outcome keeping_all = outcome_of({});
     kept_bytes_ = keeping_all.bytes;
+    if (has_while && keeping_all.bytes > limit) keeping_all = with_less_for_whiles(limit);
     if (keeping_all.bytes <= limit) return keeping_all;
     ledger_ = differentiator_.ledger(sizes_);
     double room = limit;
@@ -78,8 +80,19 @@ class MemoryPlanner {
   }
 
  private:
+  /// Each try leaves a quarter of the room, and the last none: one step and a few checkpoints.
+  Outcome with_less_for_whiles(double limit) {
+    for (const double share : {0.8, 0.2, 0.05}) {
+      differentiator_.set_while_room({std::min(limit, grad::WhileRoom().bytes) * share, sizes_});
+      const Outcome outcome = outcome_of({});
+      if (outcome.bytes <= limit) return outcome;
+    }
+    differentiator_.set_while_room({0, sizes_});
+    return outcome_of({});
+  }
+
   Outcome outcome_of(const grad::Plan& plan) const {
-    const Program gradient = finalise(differentiator_.gradient(plan));
+    const Program gradient = read_program(to_text(differentiator_.gradient(plan)));
     Outcome outcome{plan, to_text(gradient), emit::kLineBytes};
     const Program optimised = play_expert(gradient, target_, sizes_).program;
     for (const code::Region& region : lower(optimised, target_).workspace) {
@@ -95,7 +108,7 @@ class MemoryPlanner {
     return outcome;
   }
 
-  const grad::Differentiator& differentiator_;
+  grad::Differentiator& differentiator_;
   Target target_;
   Sizes sizes_;
   grad::Ledger ledger_;
@@ -115,7 +128,8 @@ std::vector<std::string> or_all_floats(std::vector<std::string> wrt, const Progr
 
 Gradient gradient_of(const Program& program, const BuildOptions& options, GradientRequest request) {
   request.wrt = or_all_floats(request.wrt, program);
-  const grad::Differentiator differentiator(program, request.wrt, request.returns_value);
+  grad::Differentiator differentiator(program, request.wrt, request.returns_value);
+  differentiator.set_while_room({.sizes = options.typical});
   const std::string name = program.name + "_grad";
   if (!request.memory) return {name, to_text(differentiator.gradient()), kUnlimitedPlan};
 
@@ -125,7 +139,7 @@ Gradient gradient_of(const Program& program, const BuildOptions& options, Gradie
     fail("a limit on memory needs a value for {}; give --size or --typical", listed(unknown));
   MemoryPlanner planner(differentiator, options);
   const auto limit = static_cast<double>(*request.memory);
-  const MemoryPlanner::Outcome outcome = planner.within(limit);
+  const MemoryPlanner::Outcome outcome = planner.within(limit, has_while(program.body));
   return {name, outcome.text, planner.describe(outcome, limit),
           static_cast<std::int64_t>(outcome.bytes)};
 }
@@ -231,7 +245,10 @@ Build build_gradient(const Build& built, BuildOptions options,
     options.kernel = read_form(source, options).name + "." + built.program.name;
   WrittenRequest written{.options = options};
   Gradient gradient;
-  if (built.has_schedule || !built.model) {
+  if (source.is_notation() && !chooses_model(source.text, options.kernel)) {
+    // Only the source has the rules of its calls.
+    gradient = gradient_of(read_kernel(source, options), options, {wrt});
+  } else if (built.has_schedule || !built.model) {
     gradient = gradient_of(built.entry().kernels.front(), options, {wrt});
   } else {
     written = written_request(source, options, {wrt}, {.is_for_gradient = true});

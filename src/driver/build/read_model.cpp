@@ -65,7 +65,7 @@ GraphEntry read_aten(const Source& source, const SourceOptions& options) {
 
 Array view_of(const Tensor& tensor) {
   auto* const data = static_cast<std::byte*>(const_cast<void*>(tensor.data()));
-  return {tensor.type(), tensor.shape(), {std::shared_ptr<std::byte>(), data}};
+  return Array(tensor.type(), tensor.shape(), {std::shared_ptr<std::byte>(), data}).parts();
 }
 
 void bind_constants(Program& program, const SourceOptions& options, Sizes& sizes) {

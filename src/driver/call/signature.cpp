@@ -24,7 +24,7 @@ Dimension make_dimension(const Index& index, const std::vector<std::string>& siz
 }
 
 std::string declaration(const Parameter& parameter) {
-  const Buffer& buffer = parameter.buffer;
+  const Buffer buffer = parameter.declared();
   if (parameter.role == Role::Size) return buffer.name + ": size";
   std::string shape;
   for (const Index& dimension : buffer.shape) {
@@ -216,9 +216,9 @@ std::string Signature::Slot::type_text() const {
 Signature::Signature(const Program& program) : name_(program.name), sizes_(program.all_sizes()) {
   for (const Parameter& parameter : program.parameters) {
     if (parameter.role == Role::Size) continue;
-    Slot& slot =
-        slots_.emplace_back(Slot{parameter.buffer.name, parameter.buffer.type, parameter.role});
-    for (const Index& dimension : parameter.buffer.shape) {
+    const Buffer buffer = parameter.declared();
+    Slot& slot = slots_.emplace_back(Slot{buffer.name, buffer.type, parameter.role});
+    for (const Index& dimension : buffer.shape) {
       slot.dimensions.push_back(make_dimension(dimension, sizes_));
     }
   }
@@ -296,7 +296,7 @@ std::string signature_text(const Program& program) {
 }
 
 void store_scalar(const Signature::Slot& slot, std::int64_t value, void* place) {
-  if (is_float(slot.type)) {
+  if (is_float(slot.type) || is_complex(slot.type)) {
     store_scalar(slot, static_cast<double>(value), place);
     return;
   }
@@ -313,7 +313,17 @@ void store_scalar(const Signature::Slot& slot, double value, void* place) {
     case Type::BF16: store_number(place, to_bf16(value)); break;
     case Type::F32: store_number(place, static_cast<float>(value)); break;
     case Type::F64: store_number(place, value); break;
+    case Type::C64:
+    case Type::C128: store_scalar(slot, std::complex<double>(value), place); break;
     default: fail("{} is {}, but was given the float {}", slot.name, type_name(slot.type), value);
+  }
+}
+
+void store_scalar(const Signature::Slot& slot, std::complex<double> value, void* place) {
+  switch (slot.type) {
+    case Type::C64: store_number(place, std::complex<float>(value)); break;
+    case Type::C128: store_number(place, value); break;
+    default: fail("{} is {}, but was given a complex number", slot.name, type_name(slot.type));
   }
 }
 

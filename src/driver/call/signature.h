@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -86,5 +87,6 @@ std::string signature_text(const Program& program);
 /// Stores a number given for a scalar slot. Fails if an integer type cannot hold it.
 void store_scalar(const Signature::Slot& slot, std::int64_t value, void* place);
 void store_scalar(const Signature::Slot& slot, double value, void* place);
+void store_scalar(const Signature::Slot& slot, std::complex<double> value, void* place);
 
 }  // namespace dojo

@@ -1,13 +1,17 @@
 #include "frontend/notation/calls.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
+#include "core/ir/print.h"
 #include "frontend/notation/assignments.h"
+#include "frontend/notation/callees.h"
 #include "frontend/notation/expressions.h"
+#include "frontend/notation/inlining.h"
 #include "frontend/notation/match_shapes.h"
 #include "frontend/notation/source.h"
-#include "frontend/notation/statements.h"
+#include "frontend/notation/views.h"
 
 namespace dojo::notation {
 namespace {
@@ -38,15 +42,33 @@ struct Slot {
   /// What the callee works on: the caller's array, or a temporary.
   std::optional<View> used;
   std::optional<Expr> constant;
+  /// It is a result with a new name.
+  bool is_new = false;
 };
+
+Index product_of(std::span<const Index> factors) {
+  Index product = 1;
+  for (const Index& factor : factors) {
+    product = product * factor;
+  }
+  return product;
+}
+
+std::string first_label(auto&& statements) {
+  for (const Stmt& stmt : statements) {
+    if (const auto* assign = stmt.as<Assign>()) return assign->name;
+  }
+  return "";
+}
 
 class Inliner {
  public:
   Inliner(Context& context, const Assignment& statement, Block& out)
       : context_(context),
         call_(*statement.value),
-        callee_(*find_callee(context, call_.name)),
-        out_(out) {
+        callee_(callee_of(context, call_)),
+        out_(out),
+        is_ruled_(callee_.syntax->rule && !context.is_under_rule) {
     refuse_sparse_outputs();
     pair_up(statement.targets);
   }
@@ -59,13 +81,26 @@ class Inliner {
     for (Slot& slot : slots_) {
       provide(slot);
     }
-    read_body();
-    for (const Slot& slot : slots_) {
-      finish(slot);
-    }
+    if (is_ruled_) return run_with_rule();
+    inline_body(context_, callee_, bindings(), call_.location, out_);
+    finish_all();
   }
 
  private:
+  void run_with_rule() {
+    context_.is_under_rule = true;
+    const std::string after = first_label(out_ | std::views::reverse);
+    inline_body(context_, callee_, bindings(), call_.location, out_);
+    RuledCall ruled = read_rule(context_, callee_, bindings(), call_.location);
+    context_.is_under_rule = false;
+    const std::size_t end = out_.size();
+    finish_all();
+    ruled.after = after;
+    ruled.before = first_label(out_ | std::views::drop(end));
+    if (!ruled.slopes.empty() && !ruled.seeds.empty())
+      context_.program.ruled_calls.push_back(std::move(ruled));
+  }
+
   /// The callee works on the caller's arrays as they are, so it would write blocks that it lacks.
   void refuse_sparse_outputs() const {
     for (const auto& [typed, role, is_constant] : callee_.syntax->parameters) {
@@ -97,7 +132,7 @@ class Inliner {
   }
 
   void read_slot(Slot& slot) {
-    const Buffer& wanted = slot.parameter->buffer;
+    const Buffer wanted = slot.parameter->declared();
     const Role role = slot.parameter->role;
     const Node& node = *slot.node;
     if (role == Role::Size) {
@@ -107,52 +142,87 @@ class Inliner {
     } else if (role != Role::Result || !is_bare_name(node) || context_.scope.find(node.name)) {
       slot.passed = read_view(node, *slot.parameter);
       if (role != Role::Input) written_.insert(slot.passed->buffer);
+    } else {
+      slot.is_new = true;
     }
   }
 
   /// A scalar is passed by value, so the callee cannot change it through another argument.
   void read_scalar(Slot& slot) {
-    const Buffer& wanted = slot.parameter->buffer;
-    const Expr value =
-        assigned(read_value(context_, *slot.node), wanted.type, wanted.name, slot.node->location);
-    if (value.as<Constant>() != nullptr) {
-      slot.constant = cast(wanted.type, value);
+    const Buffer wanted = slot.parameter->declared();
+    const Location location = slot.node->location;
+    const Number value =
+        assigned(read_number(context_, *slot.node), wanted.type, wanted.name, location);
+    if (value.real.expr.as<Constant>() != nullptr && !value.imaginary && !is_ruled_) {
+      slot.constant = cast(wanted.type, value.real.expr);
     } else {
-      slot.used = hold(wanted, value, slot.node->location);
+      slot.used = hold(context_, wanted, value, location, out_);
     }
   }
 
-  View hold(const Buffer& scalar, const Expr& value, Location location) {
-    const View view = declare(context_, scalar, location, out_);
-    assign_all(
-        context_, view, [&](const std::vector<Index>&) { return value; }, "", location, out_);
-    return view;
-  }
-
   View read_view(const Node& node, const Parameter& parameter) {
-    const Buffer& wanted = parameter.buffer;
+    const Buffer wanted = parameter.declared();
     if (node.kind != NodeKind::Reference) {
       fail_at(node.location, "'{}' wants an array for '{}', such as x or x[i]", call_.name,
               wanted.name);
     }
     View view = view_of(context_, node);
     if (parameter.role != Role::Input) demand_writable(view, node);
-    if (node.operands.size() + wanted.shape.size() != view.shape.size()) {
-      fail_at(node.location, "'{}' wants {} for '{}' at {}, but '{}' has {} and {} here",
-              call_.name, counted(wanted.shape.size(), "dimension"), wanted.name,
-              place(parameter.location), node.name, counted(view.shape.size(), "dimension"),
-              counted(node.operands.size(), "subscript"));
-    }
-    if (view.type != wanted.type && parameter.role != Role::Result) {
+    require_rank(view, node, parameter);
+    if (view.type != wanted.type && parameter.role != Role::Result && callee_.library == nullptr) {
       fail_at(node.location, "'{}' wants {} for '{}' at {}, but '{}' holds {}", call_.name,
               type_name(wanted.type), wanted.name, place(parameter.location), node.name,
               type_name(view.type));
     }
     for (const NodePtr& subscript : node.operands) {
-      view.leading.push_back(read_leading(*subscript, wanted.name));
-      view.shape.erase(view.shape.begin());
+      view = at_first(view, read_leading(*subscript, wanted.name));
     }
+    if (is_batched(callee_)) note_batch(view, node, wanted);
     return view;
+  }
+
+  void require_rank(const View& view, const Node& node, const Parameter& parameter) const {
+    const std::size_t rank = parameter.declared().shape.size();
+    const std::size_t needed = node.operands.size() + rank;
+    if (is_batched(callee_) ? needed <= view.shape.size() + 1 : needed == view.shape.size()) return;
+    const std::string wanted =
+        is_batched(callee_) ? fmt::format("at least {} for '{}'", counted(rank - 1, "dimension"),
+                                          parameter.buffer.name)
+                            : fmt::format("{} for '{}' at {}", counted(rank, "dimension"),
+                                          parameter.buffer.name, place(parameter.location));
+    fail_at(node.location, "'{}' wants {}, but '{}' has {} and {} here", call_.name, wanted,
+            node.name, counted(view.shape.size(), "dimension"),
+            counted(node.operands.size(), "subscript"));
+  }
+
+  /// The dimensions before those of the callee's own make up its batch.
+  void note_batch(const View& view, const Node& node, const Buffer& wanted) {
+    const std::vector<Index> batch(view.shape.begin(),
+                                   view.shape.end() - std::ssize(wanted.shape) + 1);
+    if (batch_ && batch != *batch_) {
+      fail_at(node.location,
+              "'{}' takes the last {} of '{}' for '{}', and those before must be the same in all "
+              "its arrays",
+              call_.name, counted(wanted.shape.size() - 1, "dimension"), node.name, wanted.name);
+    }
+    batch_ = batch;
+  }
+
+  /// A caller's shape or subscripts, with one for the whole batch.
+  std::vector<Index> with_one_batch(std::vector<Index> indices, const Index& batch) const {
+    indices.erase(indices.begin(), indices.begin() + std::ssize(*batch_));
+    indices.insert(indices.begin(), batch);
+    return indices;
+  }
+
+  std::vector<Index> callee_shape(const View& view) const {
+    return batch_ ? with_one_batch(view.shape, product_of(*batch_)) : view.shape;
+  }
+
+  std::vector<Index> callee_subscripts(const std::vector<Index>& point) const {
+    if (!batch_) return point;
+    return with_one_batch(
+        point, flat_offset({point.begin(), point.begin() + std::ssize(*batch_)}, *batch_));
   }
 
   /// A subscript that reads data is evaluated once, before the callee can change the data.
@@ -163,14 +233,16 @@ class Inliner {
     }
     Index index = read_index(context_, subscript, "a subscript");
     if (!reads_data(index)) return index;
-    const View held = hold({parameter + "_at", Type::I64}, index_value(index), subscript.location);
+    const View held = hold(context_, {parameter + "_at", Type::I64}, {{index_value(index)}},
+                           subscript.location, out_);
     return to_index(load(element_of(held, {}, subscript.location), Type::I64));
   }
 
   void solve_sizes() {
     std::vector<Passed> passed;
     for (const Slot& slot : slots_) {
-      if (slot.passed) passed.push_back({slot.parameter, slot.passed->shape, slot.node->location});
+      if (slot.passed)
+        passed.push_back({slot.parameter, callee_shape(*slot.passed), slot.node->location});
     }
     match_shapes(callee_.program, passed, call_.location, context_.budget, sizes_);
   }
@@ -179,69 +251,74 @@ class Inliner {
   /// a written buffer, all but the first get a temporary, so the last one's value prevails.
   bool needs_copy(const Slot& slot, const View& passed) {
     const bool overlaps = written_.contains(passed.buffer) && !lent_.insert(passed.buffer).second;
-    return overlaps || passed.type != slot.parameter->buffer.type;
+    const bool has_other_batch =
+        batch_ && (batch_->size() > 1 || (batch_->empty() && passed.has_unit_axis));
+    return overlaps || passed.type != slot.parameter->declared().type || is_ruled_ ||
+           has_other_batch;
   }
 
   void provide(Slot& slot) {
     const Role role = slot.parameter->role;
     if (!slot.passed && role != Role::Result) return;
-    if (slot.passed && !needs_copy(slot, *slot.passed)) {
-      slot.used = slot.passed;
-      return;
-    }
-    Buffer buffer = slot.parameter->buffer;
-    if (!slot.passed) buffer.name = slot.node->name;
+    Buffer buffer = slot.parameter->declared();
     for (Index& dimension : buffer.shape) {
       dimension = context_.budget.copy(dimension, call_.location, sizes_);
     }
+    if (slot.is_new) slot.passed = declare_result(buffer, *slot.node);
+    if (!needs_copy(slot, *slot.passed)) {
+      slot.used = slot.passed;
+      slot.used->shape = callee_shape(*slot.passed);
+      if (batch_ && batch_->empty()) slot.used->has_unit_axis = true;
+      return;
+    }
+    if (is_ruled_) buffer.name = call_.name + "." + buffer.name;
     slot.used = declare(context_, buffer, slot.node->location, out_);
-    if (slot.passed && role != Role::Result) copy(*slot.passed, *slot.used, *slot.node);
+    if (role != Role::Result) copy_in(slot);
   }
 
-  void copy(const View& from, const View& to, const Node& node) {
-    const auto element = [&](const std::vector<Index>& subscripts) {
-      const Expr value = load(element_of(from, subscripts, node.location), from.type);
-      return assigned({value}, to.type, node.name, node.location);
+  View declare_result(Buffer buffer, const Node& node) {
+    buffer.name = node.name;
+    if (batch_) {
+      buffer.shape.erase(buffer.shape.begin());
+      buffer.shape.insert(buffer.shape.begin(), batch_->begin(), batch_->end());
+    }
+    return declare(context_, buffer, node.location, out_);
+  }
+
+  void copy_in(const Slot& slot) {
+    const Node& node = *slot.node;
+    const auto element = [&](const std::vector<Index>& point) {
+      return assigned(load_element(*slot.passed, point, node.location), slot.used->type, node.name,
+                      node.location);
     };
-    assign_all(context_, to, element, "", node.location, out_);
+    const auto place = [&](const std::vector<Index>& point) { return callee_subscripts(point); };
+    assign_each(context_, slot.passed->shape, *slot.used, place, element, "", node.location, out_);
   }
 
-  void bind_parameters() {
-    for (const auto& [name, value] : sizes_) {
-      context_.scope.bind(name, {callee_.syntax->location, SizeName{value}});
-    }
+  void copy_out(const Slot& slot) {
+    const Node& node = *slot.node;
+    const auto element = [&](const std::vector<Index>& point) {
+      return assigned(load_element(*slot.used, callee_subscripts(point), node.location),
+                      slot.passed->type, node.name, node.location);
+    };
+    assign_all(context_, *slot.passed, element, "", node.location, out_);
+  }
+
+  Bindings bindings() const {
+    Bindings all{sizes_};
     for (const Slot& slot : slots_) {
-      const Parameter& parameter = *slot.parameter;
-      if (slot.constant) {
-        context_.scope.bind(parameter.buffer.name, {parameter.location, *slot.constant});
-      } else if (slot.used) {
-        context_.scope.bind(parameter.buffer.name, {parameter.location, *slot.used});
-      }
+      const std::string& name = slot.parameter->buffer.name;
+      if (slot.constant) all.constants.emplace(name, *slot.constant);
+      if (slot.used) all.views.emplace(name, *slot.used);
     }
+    return all;
   }
 
-  void read_body() {
-    const Scope::Hidden hidden(context_.scope);
-    bind_parameters();
-    const KernelSyntax* caller = std::exchange(context_.kernel, callee_.syntax);
-    const bool was_inlining = std::exchange(context_.is_inlining, true);
-    try {
-      read_statements(context_, callee_.syntax->body, out_);
-    } catch (const SourceError& error) {
-      if (was_inlining) throw;
-      fail_at(call_.location, "in this call, at {}: {}", place(error.location), error.what());
-    }
-    context_.kernel = caller;
-    context_.is_inlining = was_inlining;
-    context_.program.strict = context_.program.strict || callee_.program.strict;
-  }
-
-  void finish(const Slot& slot) {
-    if (!slot.used || slot.parameter->role == Role::Input) return;
-    if (!slot.passed) {
-      context_.scope.bind(slot.node->name, {slot.node->location, *slot.used});
-    } else if (slot.used->buffer != slot.passed->buffer) {
-      copy(*slot.used, *slot.passed, *slot.node);
+  void finish_all() {
+    for (const Slot& slot : slots_) {
+      if (!slot.used || slot.parameter->role == Role::Input) continue;
+      if (slot.used->buffer != slot.passed->buffer) copy_out(slot);
+      if (slot.is_new) context_.scope.bind(slot.node->name, {slot.node->location, *slot.passed});
     }
   }
 
@@ -249,7 +326,11 @@ class Inliner {
   const Node& call_;
   const Callee& callee_;
   Block& out_;
+  /// The callee has a gradient of its own, for which it works on temporaries alone.
+  bool is_ruled_;
   std::vector<Slot> slots_;
+  /// Of a call of the library: the leading dimensions of the caller's arrays.
+  std::optional<std::vector<Index>> batch_;
   /// The callee's sizes, in terms of the caller's.
   Substitution sizes_;
   /// The caller's buffers that the call writes, and those of them that a slot already has.
@@ -262,13 +343,16 @@ class Inliner {
 bool is_kernel_call(const Context& context, const Assignment& assignment) {
   const Node& value = *assignment.value;
   const bool is_call = value.kind == NodeKind::Call;
-  const Callee* callee = is_call ? find_callee(context, value.name) : nullptr;
+  const Callee* callee = is_call ? find_own_callee(context, value.name) : nullptr;
   const bool is_plain = !assignment.update && assignment.binders.empty() &&
                         assignment.label.empty() && !assignment.stream;
   if (callee != nullptr && is_plain && !means_function(context, value, callee->program)) {
     return true;
   }
-  if (is_call && !is_built_in(value.name)) unknown_function(context, value);
+  if (is_call && !is_built_in(value.name)) {
+    if (is_plain && names_kernel(context, value.name)) return true;
+    unknown_function(context, value);
+  }
   if (assignment.targets.size() == 1) return false;
   fail_at(value.location, "only a call of a kernel can have {}",
           assignment.targets.empty() ? "nothing to assign to" : "several targets");

@@ -10,13 +10,19 @@
 
 namespace dojo::notation {
 
+struct Callee;
+using Callees = std::map<std::string, Callee>;
+
 /// A kernel that later ones may call.
 struct Callee {
   const KernelSyntax* syntax = nullptr;
+  /// Of the library's kernels and of rules, the signature alone.
   Program program;
+  /// Its place in the file.
+  std::size_t position = 0;
+  /// Of one of the library's: all of them, for the same types.
+  const Callees* library = nullptr;
 };
-
-using Callees = std::map<std::string, Callee>;
 
 /// All that is known while one kernel's syntax becomes a Program.
 struct Context {
@@ -32,15 +38,15 @@ struct Context {
   /// The number of enclosing blocks and calls.
   std::size_t depth = 0;
   bool is_inlining = false;
+  /// How many of the file's kernels, from the first on, the text may call.
+  std::size_t visible = 0;
+  /// Null unless the text is the library's.
+  const Callees* library = nullptr;
+  /// Inside a call whose gradient has a rule, and inside a rule, no other rule matters.
+  bool is_under_rule = false;
+  /// The flag that a `break` clears.
+  std::optional<View> going;
 };
-
-/// Null unless an earlier kernel than the one being read has the name.
-inline const Callee* find_callee(const Context& context, const std::string& name) {
-  const auto found = context.callees.find(name);
-  // All kernels lie in one array, in the order of the file.
-  const bool is_earlier = found != context.callees.end() && found->second.syntax < context.kernel;
-  return is_earlier ? &found->second : nullptr;
-}
 
 /// Gives `location` to an Error without one, such as an overflow in arithmetic on indices.
 template <class Action>

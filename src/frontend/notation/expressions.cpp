@@ -1,10 +1,17 @@
 #include "frontend/notation/expressions.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/ir/print.h"
+#include "core/ir/traverse.h"
+#include "frontend/notation/callees.h"
+#include "frontend/notation/complex.h"
+#include "frontend/notation/limits.h"
 #include "frontend/notation/ranges.h"
+#include "frontend/notation/size_functions.h"
 #include "frontend/notation/source.h"
+#include "frontend/notation/views.h"
 #include "support/suggest.h"
 
 namespace dojo::notation {
@@ -38,36 +45,28 @@ std::optional<Reduction> reduction_named(const std::string& name) {
   return std::nullopt;
 }
 
-Value counted_operation(Context& context, Op op, const std::vector<Value>& operands,
-                        Location location) {
-  if (operands.size() == 2) {
-    context.budget.count_arithmetic(op, operands[0].expr, operands[1].expr, location);
-  }
-  return operate_on(op, operands, location);
-}
-
-std::vector<Value> read_operands(Context& context, const Node& node) {
-  std::vector<Value> values;
+std::vector<Number> read_operands(Context& context, const Node& node) {
+  std::vector<Number> values;
   values.reserve(node.operands.size());
   for (const NodePtr& operand : node.operands) {
-    values.push_back(read_value(context, *operand));
+    values.push_back(read_number(context, *operand));
   }
   return values;
 }
 
-Value read_reference(Context& context, const Node& node) {
+Number read_reference(Context& context, const Node& node) {
   if (is_bare_name(node)) {
     const Symbol& symbol = context.scope.get(node.name, node.location);
     if (const auto* index = symbol.as<IndexName>()) {
-      return {index_value(Index::variable(index->variable)), true};
+      return {{index_value(Index::variable(index->variable)), true}};
     }
     if (const auto* size = symbol.as<SizeName>()) {
-      return {index_value(context.budget.copy(size->value, node.location)), true};
+      return {{index_value(context.budget.copy(size->value, node.location)), true}};
     }
-    if (const auto* constant = symbol.as<Expr>()) return {*constant};
+    if (const auto* constant = symbol.as<Expr>()) return {{*constant}};
   }
-  const Type stored = view_of(context, node).type;
-  return {load(read_access(context, node), stored)};
+  const View view = subscripted_view(context, node);
+  return load_element(view, read_subscripts(context, node), node.location);
 }
 
 void demand_arguments(const Node& call, std::size_t count, bool or_more = false) {
@@ -78,10 +77,35 @@ void demand_arguments(const Node& call, std::size_t count, bool or_more = false)
           counted(count, "argument"), given, hint);
 }
 
-Value read_call(Context& context, const Node& node) {
+Number read_cast(Context& context, Type type, const Node& operand) {
+  if (!is_complex(type)) return {{cast(type, read_value(context, operand).expr)}};
+  const Number number = read_number(context, operand);
+  const Expr imaginary = number.imaginary ? number.imaginary->expr : real_constant(0, Type::F64);
+  return {{cast(part_type(type), number.real.expr)}, Value{cast(part_type(type), imaginary)}};
+}
+
+bool is_part_function(const std::string& name) {
+  return std::ranges::count(part_function_names(), name) > 0;
+}
+
+Number read_call(Context& context, const Node& node) {
   if (const std::optional<Type> type = type_named(node.name)) {
     demand_arguments(node, 1);
-    return {cast(*type, read_value(context, *node.operands[0]).expr)};
+    return read_cast(context, *type, *node.operands[0]);
+  }
+  if (is_part_function(node.name)) {
+    demand_arguments(node, 1);
+    return apply_part_function(node.name, read_number(context, *node.operands[0]), node.location);
+  }
+  if (node.name == "complex") {
+    demand_arguments(node, 2);
+    const Value real = read_value(context, *node.operands[0]);
+    return complex_number(real, read_value(context, *node.operands[1]), node.location);
+  }
+  if (context.library != nullptr && is_size_function(node.name)) {
+    demand_arguments(node, 1);
+    return {
+        {apply_size_function(node.name, read_size(context, *node.operands[0], "a size")), true}};
   }
   const auto function = functions().find(node.name);
   if (function == functions().end()) unknown_function(context, node);
@@ -89,11 +113,11 @@ Value read_call(Context& context, const Node& node) {
   const bool chains = op == Op::Min || op == Op::Max;
   demand_arguments(node, static_cast<std::size_t>(arity(op)), chains);
 
-  const std::vector<Value> arguments = read_operands(context, node);
-  if (!chains) return operate_on(op, arguments, node.location);
-  Value result = arguments[0];
+  const std::vector<Number> arguments = read_operands(context, node);
+  if (!chains) return operate_on_numbers(context, op, arguments, node.location);
+  Number result = arguments[0];
   for (std::size_t i = 1; i < arguments.size(); ++i) {
-    result = counted_operation(context, op, {result, arguments[i]}, node.location);
+    result = operate_on_numbers(context, op, {result, arguments[i]}, node.location);
   }
   return result;
 }
@@ -112,7 +136,7 @@ Expr within_narrow_range(const Expr& result, const Node& written, const Expr& bo
   return operate(combiner(reduction), {result, integer_constant(end, result.type())});
 }
 
-Value read_reduction(Context& context, const Node& node) {
+Number read_reduction(Context& context, const Node& node) {
   const std::optional<Reduction> reduction = reduction_named(node.name);
   if (!reduction) {
     const std::string suggestion = did_you_mean(node.name, reduction_names());
@@ -124,9 +148,26 @@ Value read_reduction(Context& context, const Node& node) {
   }
   const Scope::Nested nested(context.scope);
   std::vector<Range> ranges = bind_indices(context, node.binders, node.operands);
-  const Value body = read_value(context, *node.operands[0]);
-  const Value result = reduce_over(*reduction, std::move(ranges), body);
-  return {within_narrow_range(result.expr, *node.operands[0], body.expr), result.weak};
+  const Number term = read_number(context, *node.operands[0]);
+  if (term.imaginary) {
+    if (reduction == Reduction::Sum) return complex_sum(ranges, term, node.location);
+    fail_at(node.location, "'{}' does not take complex numbers; use a 'for' block", node.name);
+  }
+  const Value result = reduce_over(*reduction, std::move(ranges), term.real);
+  return {{within_narrow_range(result.expr, *node.operands[0], term.real.expr), result.weak}};
+}
+
+/// Both parts of a complex operand appear in both parts of a product, so nested ones grow fast.
+void count_parts(Context& context, const Number& number, Location location) {
+  std::size_t size = 0;
+  for_each_expr(number.real.expr, [&](const Expr&) { ++size; });
+  if (size > kMaxComplexOperations) {
+    fail_at(location,
+            "this complex expression becomes more than the limit of {} real operations; "
+            "split it with a temporary",
+            kMaxComplexOperations);
+  }
+  context.budget.count_operations(size, location);
 }
 
 std::string range_hint(const std::string& name) {
@@ -136,17 +177,42 @@ std::string range_hint(const std::string& name) {
 
 }  // namespace
 
-Value read_value(Context& context, const Node& node) {
+Number read_number(Context& context, const Node& node) {
   context.budget.count_operations(1, node.location);
   switch (node.kind) {
     case NodeKind::Reference: return read_reference(context, node);
     case NodeKind::Call: return read_call(context, node);
     case NodeKind::Reduction: return read_reduction(context, node);
     case NodeKind::Operation:
-      return counted_operation(context, node.op, read_operands(context, node), node.location);
+      return operate_on_numbers(context, node.op, read_operands(context, node), node.location);
     case NodeKind::Literal: break;
   }
-  return {node.literal.value(), true};
+  const Value literal{node.literal.value(), true};
+  if (!node.is_imaginary) return {literal};
+  return {{real_constant(0, Type::F64), true}, literal};
+}
+
+Value read_value(Context& context, const Node& node) {
+  const Number number = read_number(context, node);
+  if (number.imaginary)
+    fail_at(node.location, "this is complex, but must be real; take real(...) or abs(...)");
+  return number.real;
+}
+
+Number operate_on_numbers(Context& context, Op op, const std::vector<Number>& operands,
+                          Location location) {
+  std::vector<Value> reals;
+  for (const Number& operand : operands) {
+    if (!operand.imaginary) reals.push_back(operand.real);
+  }
+  if (reals.size() < operands.size()) {
+    Number result = operate_on_complex(op, operands, location);
+    if (op != Op::Add && op != Op::Sub) count_parts(context, result, location);
+    return result;
+  }
+  if (reals.size() == 2)
+    context.budget.count_arithmetic(op, reals[0].expr, reals[1].expr, location);
+  return {operate_on(op, reals, location)};
 }
 
 Index read_index(Context& context, const Node& node, std::string_view role) {
@@ -185,8 +251,13 @@ const View& view_of(const Context& context, const Node& reference) {
   return *view;
 }
 
-const View& subscripted_view(const Context& context, const Node& reference) {
-  const View& view = view_of(context, reference);
+View subscripted_view(const Context& context, const Node& reference) {
+  View view = view_of(context, reference);
+  const bool is_interleaved = is_complex(view.type) && view.imaginary.empty();
+  if (is_interleaved && reference.operands.size() == view.shape.size() + 1) {
+    view.type = part_type(view.type);
+    view.shape.emplace_back(2);
+  }
   if (reference.operands.size() != view.shape.size()) {
     fail_at(reference.location, "'{}' has {} (see {}), but {} here", reference.name,
             counted(view.shape.size(), "dimension"),
@@ -202,28 +273,28 @@ void demand_writable(const View& view, const Node& reference) {
           reference.name);
 }
 
-Access read_access(Context& context, const Node& reference) {
-  const View& view = subscripted_view(context, reference);
-  Access access{.buffer = view.buffer, .location = reference.location};
-  for (const Index& leading : view.leading) {
-    access.subscripts.push_back(context.budget.copy(leading, reference.location));
+std::vector<Index> read_subscripts(Context& context, const Node& reference) {
+  for (const Index& leading : view_of(context, reference).leading) {
+    context.budget.copy(leading, reference.location);
   }
+  std::vector<Index> subscripts;
   for (const NodePtr& subscript : reference.operands) {
     if (is_bare_name(*subscript)) {
       context.scope.get(subscript->name, subscript->location, range_hint(subscript->name));
     }
-    access.subscripts.push_back(read_index(context, *subscript, "a subscript"));
+    subscripts.push_back(read_index(context, *subscript, "a subscript"));
   }
-  return access;
+  return subscripts;
 }
 
 bool is_built_in(const std::string& name) {
-  return functions().contains(name) || type_named(name).has_value();
+  return functions().contains(name) || type_named(name).has_value() || is_part_function(name) ||
+         name == "complex";
 }
 
 void unknown_function(const Context& context, const Node& call) {
   const std::string& name = call.name;
-  if (find_callee(context, name) != nullptr) {
+  if (names_kernel(context, name)) {
     fail_at(call.location, "a call of the kernel '{0}' must stand alone, as in y = {0}(x)", name);
   }
   if (reduction_named(name)) fail_at(call.location, "'{0}' needs indices: {0}[j](...)", name);
@@ -238,6 +309,9 @@ void unknown_function(const Context& context, const Node& call) {
   }
   for (const auto& entry : context.callees) {
     candidates.push_back(entry.first);
+  }
+  for (const std::vector<std::string>& names : {part_function_names(), library_names()}) {
+    candidates.insert(candidates.end(), names.begin(), names.end());
   }
   const std::string suggestion = did_you_mean(name, candidates);
   fail_at(call.location, "unknown function '{}'{}", name,

@@ -120,6 +120,8 @@ class Lexer {
       take(rest_.find('\n') + 1);
     } else if (is_digit(first) || (first == '.' && is_digit(rest_[1]))) {
       add(TokenKind::Number, number_length());
+    } else if (first == '"') {
+      add(TokenKind::String, string_length());
     } else if (starts_with_letter(rest_)) {
       add(TokenKind::Word, word_length());
     } else if (kOpeners.find(first) != std::string_view::npos) {
@@ -142,6 +144,14 @@ class Lexer {
       const bool is_sign = (c == '+' || c == '-') && follows_exponent;
       if (!is_digit(c) && !is_letter && !is_point && !is_sign) return length;
     }
+  }
+
+  std::size_t string_length() const {
+    for (std::size_t length = 1; rest_[length] != '\n'; ++length) {
+      if (rest_[length] == '"') return length + 1;
+      if (rest_[length] == '\\' && rest_[length + 1] != '\n') ++length;
+    }
+    fail_at(here_, "this text has no closing '\"' on its line");
   }
 
   std::size_t word_length() const {

@@ -8,7 +8,7 @@
 
 namespace dojo::notation {
 
-enum class TokenKind : std::uint8_t { Word, Number, Symbol, Newline, Indent, Dedent, End };
+enum class TokenKind : std::uint8_t { Word, Number, String, Symbol, Newline, Indent, Dedent, End };
 
 struct Token {
   TokenKind kind = TokenKind::End;

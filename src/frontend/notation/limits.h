@@ -22,5 +22,8 @@ constexpr std::size_t kMaxStatements = 20'000;
 constexpr std::size_t kMaxOperations = 2'000'000;
 /// The factor of a `vector`, `interleave` or `unroll` mark.
 constexpr int kMaxMarkFactor = 4096;
+constexpr std::size_t kMaxMessageBytes = 2000;
+/// In one part of a complex value.
+constexpr std::size_t kMaxComplexOperations = 50'000;
 
 }  // namespace dojo::notation

@@ -115,8 +115,9 @@ class EntryElaborator {
       fail_at(location, "a call's result takes no type; write '{} = {}(...)'",
               declaration.typed.name, kernel_named(*fill).name);
     }
-    const Buffer result{declaration.typed.name, declaration.typed.type,
-                        read_shape(context_, declaration.typed.shape)};
+    const Typed& typed = declaration.typed;
+    Buffer result{typed.name, part_type(typed.type), read_shape(context_, typed.shape)};
+    if (is_complex(typed.type)) result.shape.emplace_back(2);
     if (fill->name == "reshape") {
       entry_.body.push_back({read_reshape(result, *fill), location});
     } else {

@@ -1,17 +1,19 @@
 #include "frontend/notation/parse.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "frontend/notation/limits.h"
 #include "frontend/notation/parse_expr.h"
 #include "frontend/notation/typing.h"
+#include "support/text.h"
 
 namespace dojo::notation {
 namespace {
 
 class Parser {
  public:
-  explicit Parser(std::string_view source) : cursor_(tokenize(source)), exprs_(cursor_) {}
+  explicit Parser(std::vector<Token> tokens) : cursor_(std::move(tokens)), exprs_(cursor_) {}
 
   FileSyntax file() {
     FileSyntax syntax;
@@ -22,10 +24,12 @@ class Parser {
         syntax.models.push_back(model());
         continue;
       }
+      if (cursor_.at("gradient")) fail_at(cursor_.location(), "a gradient must follow its kernel");
       if (!cursor_.accept("kernel")) cursor_.expected("'kernel'", {"kernel", "model"});
       signature("the name of a kernel");
       kernel_.body = block();
       syntax.kernels.push_back(std::move(kernel_));
+      if (cursor_.accept("gradient")) gradient_of(syntax.kernels.back());
     } while (!cursor_.at(TokenKind::End));
     return syntax;
   }
@@ -37,6 +41,17 @@ class Parser {
     cursor_.expect("(");
     cursor_.list_until(")", [&] { parameter(); });
     if (cursor_.accept("->")) results();
+  }
+
+  void gradient_of(KernelSyntax& kernel) {
+    kernel_ = {};
+    signature("the name of a kernel");
+    if (kernel_.name != kernel.name) {
+      fail_at(kernel_.location, "a gradient must follow its kernel, but this follows '{}'",
+              kernel.name);
+    }
+    kernel_.body = block();
+    kernel.rule = std::make_shared<const KernelSyntax>(std::move(kernel_));
   }
 
   ModelSyntax model() {
@@ -121,7 +136,8 @@ class Parser {
   }
 
   sparse::BlockShape block_shape(const Typed& array) {
-    if (depth_ > 0 || array.shape.size() != 2 || array.type == Type::Bool) {
+    if (depth_ > 0 || array.shape.size() != 2 || array.type == Type::Bool ||
+        is_complex(array.type)) {
       fail_at(cursor_.location(),
               "only a parameter or result that is a matrix of numbers can be block-sparse");
     }
@@ -171,6 +187,8 @@ class Parser {
     const Location location = cursor_.location();
     if (cursor_.accept("for")) {
       statements.push_back({location, for_block()});
+    } else if (at_while_block()) {
+      statements.push_back({location, while_block()});
     } else if (cursor_.accept("if")) {
       statements.push_back({location, if_block()});
     } else if (cursor_.at("else") || cursor_.at("elif")) {
@@ -187,8 +205,34 @@ class Parser {
     while (cursor_.at(TokenKind::Word)) {
       mark(loop.marks);
     }
-    loop.body = block();
+    loop.body = loop_body();
+    if (loop.marks != Marks{} && std::ranges::any_of(loop.body, may_break))
+      fail_at(loop.binder.location, "a loop with a 'break' takes no mark");
     return loop;
+  }
+
+  /// `while` may also be the name of an array or a kernel.
+  bool at_while_block() const {
+    if (!cursor_.at("while") || continues_target(1)) return false;
+    const Token& next = cursor_.peek(1);
+    const Token& after = cursor_.peek(next.span + 2);
+    return next.text != "(" || (after.kind != TokenKind::Newline && after.text != ";");
+  }
+
+  WhileBlock while_block() {
+    cursor_.expect("while");
+    WhileBlock loop{.condition = exprs_.expression()};
+    if (cursor_.at("=")) fail_at(cursor_.location(), "write '==' to compare");
+    if (cursor_.accept("as")) loop.name = cursor_.expect_name("a name for the count of steps");
+    loop.body = loop_body();
+    return loop;
+  }
+
+  Statements loop_body() {
+    ++loops_;
+    Statements body = block();
+    --loops_;
+    return body;
   }
 
   void mark(Marks& marks) {
@@ -300,6 +344,11 @@ class Parser {
       demand_top_level("require", location);
       return {location, RequireLine{exprs_.expression()}};
     }
+    if (accept_keyword("break")) {
+      if (loops_ == 0) fail_at(location, "this 'break' is in no loop");
+      return {location, BreakLine{}};
+    }
+    if (accept_keyword("raise")) return {location, Raise{message()}};
     if (accept_keyword("size")) return {location, size_definition()};
     if (accept_keyword("prefetch")) return {location, PrefetchLine{exprs_.reference()}};
     if (accept_keyword("stream")) return {location, assignment(/*stream=*/true)};
@@ -321,11 +370,24 @@ class Parser {
     return {location, assignment(/*stream=*/false)};
   }
 
+  std::string message() {
+    if (!cursor_.at(TokenKind::String)) cursor_.expected("a message in double quotes");
+    const Token& token = cursor_.next();
+    const std::optional<std::string> text = from_json_string(token.text);
+    if (!text || text->find('\0') != std::string::npos)
+      fail_at(token.location, "a message must be UTF-8 text, with the escapes of JSON");
+    if (text->size() > kMaxMessageBytes)
+      fail_at(token.location, "this message is longer than the limit of {} bytes",
+              kMaxMessageBytes);
+    return *text;
+  }
+
   [[noreturn]] void misspelt_keyword() const {
     if (is_in_model_ && cursor_.at("entry"))
       fail_at(cursor_.location(), "a model has either statements or entries, and not both");
     if (cursor_.at("kernel")) fail_at(cursor_.location(), "a kernel cannot be inside another");
-    cursor_.expected("a statement", {"for", "if", "elif", "size", "require", "stream", "prefetch"});
+    cursor_.expected("a statement",
+                     {"for", "while", "if", "elif", "size", "require", "stream", "prefetch"});
   }
 
   SizeDefinition size_definition() {
@@ -383,11 +445,14 @@ class Parser {
   ExprParser exprs_;
   KernelSyntax kernel_;
   std::size_t depth_ = 0;
+  std::size_t loops_ = 0;
   bool is_in_model_ = false;
 };
 
 }  // namespace
 
-FileSyntax parse(std::string_view source) { return Parser(source).file(); }
+FileSyntax parse(std::string_view source) { return parse(tokenize(source)); }
+
+FileSyntax parse(std::vector<Token> tokens) { return Parser(std::move(tokens)).file(); }
 
 }  // namespace dojo::notation

@@ -41,6 +41,16 @@ NodePtr make_literal(const Expr& value, Location location) {
   return finish({.kind = NodeKind::Literal, .location = location, .literal = value});
 }
 
+NodePtr make_number(Token token, bool negated, Location location) {
+  const bool is_imaginary = (token.text.back() | 0x20) == 'j';
+  if (!is_imaginary) return make_literal(number_value(token, negated), location);
+  token.text.remove_suffix(1);
+  return finish({.kind = NodeKind::Literal,
+                 .location = location,
+                 .literal = cast(Type::F64, number_value(token, negated)),
+                 .is_imaginary = true});
+}
+
 std::optional<Expr> named_literal(std::string_view word) {
   if (word == "True") return integer_constant(1, Type::Bool);
   if (word == "False") return integer_constant(0, Type::Bool);
@@ -144,14 +154,15 @@ NodePtr ExprParser::prefixed(Precedence loosest) {
   cursor_.next();
   // The least i64 can be written only with its sign.
   if (found->op == Op::Neg && cursor_.at(TokenKind::Number) && cursor_.peek(1).text != "**") {
-    return make_literal(number_value(cursor_.next(), /*negated=*/true), location);
+    return make_number(cursor_.next(), /*negated=*/true, location);
   }
   return make_operation(found->op, {expression(found->precedence)}, location);
 }
 
 NodePtr ExprParser::primary() {
   const Location location = cursor_.location();
-  if (cursor_.at(TokenKind::Number)) return make_literal(number_value(cursor_.next()), location);
+  if (cursor_.at(TokenKind::Number))
+    return make_number(cursor_.next(), /*negated=*/false, location);
   if (cursor_.accept("(")) {
     NodePtr inner = expression();
     cursor_.expect(")");

@@ -16,7 +16,7 @@ std::string Symbol::kind() const {
   return view != nullptr && !view->shape.empty() ? "an array" : "a scalar";
 }
 
-Scope::Nested::Nested(Scope& scope) : scope_(scope) {
+Scope::Nested::Nested(Scope& scope, bool is_spliced) : scope_(scope), is_spliced_(is_spliced) {
   scope_.symbols_.emplace_back();
   scope_.live_.emplace_back();
 }
@@ -26,6 +26,7 @@ Scope::Nested::~Nested() {
     if (symbol.as<View>() != nullptr) scope_.ended_[name] = symbol.location;
   }
   scope_.symbols_.pop_back();
+  if (is_spliced_) scope_.live_.rbegin()[1].merge(scope_.live_.back());
   scope_.live_.pop_back();
 }
 

@@ -19,6 +19,10 @@ struct View {
   std::vector<Index> shape;
   std::vector<Index> leading;
   bool writable = true;
+  /// The second plane of a complex temporary. A complex parameter has a last axis for its parts.
+  std::string imaginary;
+  /// Its first dimension is 1, and the buffer lacks it.
+  bool has_unit_axis = false;
 };
 
 /// The index of a loop, a statement or a reduction.
@@ -48,13 +52,15 @@ class Scope {
   /// While it lives, names are bound in a new block.
   class Nested {
    public:
-    explicit Nested(Scope& scope);
+    /// If it `is_spliced`, its statements will stand in the block around it.
+    explicit Nested(Scope& scope, bool is_spliced = false);
     ~Nested();
     Nested(const Nested&) = delete;
     Nested& operator=(const Nested&) = delete;
 
    private:
     Scope& scope_;
+    bool is_spliced_;
   };
 
   /// While it lives, the user's names are out of sight, as a caller's are from its callee.

@@ -67,16 +67,18 @@ void read_sizes(Context& context, const std::vector<const SizeDefinition*>& defi
 
 void read_parameter(Context& context, const ParameterSyntax& syntax) {
   const Typed& typed = syntax.typed;
-  const Buffer buffer{typed.name, typed.type, read_shape(context, typed.shape)};
+  Buffer buffer{typed.name, part_type(typed.type), read_shape(context, typed.shape)};
   for (std::size_t i = 0; i < buffer.shape.size(); ++i) {
     if (buffer.shape[i].as_constant().value_or(0) >= 0) continue;
     fail_at(typed.shape[i]->location, "a dimension cannot be negative");
   }
-  context.program.parameters.push_back({buffer, syntax.role, typed.location, syntax.is_constant});
+  if (is_complex(typed.type)) buffer.shape.emplace_back(2);
+  context.program.parameters.push_back(
+      {buffer, syntax.role, typed.location, syntax.is_constant, is_complex(typed.type)});
 }
 
 void bind_array(Context& context, const Parameter& parameter) {
-  const Buffer& buffer = parameter.buffer;
+  const Buffer buffer = parameter.declared();
   if (const Symbol* size = context.scope.find(buffer.name); size && size->as<SizeName>()) {
     fail_at(parameter.location, "'{0}' is used as a size at {1}; if it is one, write '{0}: size'",
             buffer.name, place(size->location));
@@ -104,6 +106,14 @@ void read_signature(Context& context) {
   for (const Parameter& parameter : context.program.parameters) {
     if (parameter.role != Role::Size) bind_array(context, parameter);
   }
+}
+
+Program signature_of(const KernelSyntax& kernel) {
+  const Callees none;
+  Budget budget;
+  Context context{none, budget, &kernel, Program{.name = kernel.name, .strict = kernel.strict}};
+  read_signature(context);
+  return context.program;
 }
 
 }  // namespace dojo::notation

@@ -8,4 +8,7 @@ namespace dojo::notation {
 /// names.
 void read_signature(Context& context);
 
+/// The kernel without its body.
+Program signature_of(const KernelSyntax& kernel);
+
 }  // namespace dojo::notation

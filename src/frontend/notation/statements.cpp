@@ -8,36 +8,28 @@
 #include "frontend/notation/calls.h"
 #include "frontend/notation/expressions.h"
 #include "frontend/notation/limits.h"
-#include "frontend/notation/ranges.h"
+#include "frontend/notation/loops.h"
+#include "frontend/notation/views.h"
 
 namespace dojo::notation {
 namespace {
 
-Block read_block(Context& context, const Statements& statements) {
-  const Scope::Nested nested(context.scope);
-  Block block;
-  read_statements(context, statements, block);
-  return block;
-}
-
-Loop read_loop(Context& context, const ForBlock& syntax) {
-  Range range = read_range(context, syntax.binder);
-  const Scope::Nested nested(context.scope);
-  range.name = context.scope.claim_unique(syntax.binder.name);
-  context.scope.bind(syntax.binder.name, {syntax.binder.location, IndexName{range.name}});
-  context.loops.push_back(range);
-  Block body = read_block(context, syntax.body);
-  context.loops.pop_back();
-  return {std::move(range), syntax.marks, std::move(body)};
-}
-
-If read_if(Context& context, const IfBlock& syntax) {
-  return {truth_of(read_value(context, *syntax.condition)), read_block(context, syntax.then_block),
-          read_block(context, syntax.else_block)};
+/// The library keeps only the side that sizes and types decide on, which is less to compile.
+void read_if(Context& context, const IfBlock& syntax, Location location, Block& out) {
+  const Expr condition = truth_of(read_value(context, *syntax.condition));
+  if (const auto known = context.library != nullptr ? holds(condition, {}) : std::nullopt) {
+    const Scope::Nested nested(context.scope, /*is_spliced=*/true);
+    read_statements(context, *known ? syntax.then_block : syntax.else_block, out);
+    return;
+  }
+  out.push_back(Stmt::make(
+      If{condition, read_block(context, syntax.then_block), read_block(context, syntax.else_block)},
+      location));
 }
 
 void read_prefetch(Context& context, const Node& element, Location location, Block& out) {
-  const Access access = read_access(context, element);
+  const View view = subscripted_view(context, element);
+  const Access access = element_of(view, read_subscripts(context, element), element.location);
   const bool reads = std::ranges::any_of(
       access.subscripts, [](const Index& subscript) { return !buffers_read(subscript).empty(); });
   if (!reads) {
@@ -78,9 +70,15 @@ void read_statement(Context& context, const Statement& statement, Block& out) {
   } else if (const auto* declaration = std::get_if<Declaration>(&statement.value)) {
     read_declaration(context, *declaration, out);
   } else if (const auto* loop = std::get_if<ForBlock>(&statement.value)) {
-    out.push_back(Stmt::make(read_loop(context, *loop), location));
+    read_for(context, *loop, location, out);
+  } else if (const auto* steps = std::get_if<WhileBlock>(&statement.value)) {
+    read_while(context, *steps, location, out);
+  } else if (std::holds_alternative<BreakLine>(statement.value)) {
+    read_break(context, location, out);
+  } else if (const auto* raise = std::get_if<Raise>(&statement.value)) {
+    out.push_back(Stmt::make(*raise, location));
   } else if (const auto* branch = std::get_if<IfBlock>(&statement.value)) {
-    out.push_back(Stmt::make(read_if(context, *branch), location));
+    read_if(context, *branch, location, out);
   } else if (const auto* definition = std::get_if<SizeDefinition>(&statement.value)) {
     define_size(context, *definition);
   } else if (const auto* prefetch = std::get_if<PrefetchLine>(&statement.value)) {
@@ -100,19 +98,14 @@ std::optional<Index> size_from_data(Context& context, const Statement& statement
   return reads_data(*value) ? value : std::nullopt;
 }
 
-/// The size becomes the index of a loop of one iteration. So the data is read once, and what
-/// follows is proved as for any index.
-Loop read_under_size(Context& context, const SizeDefinition& definition, const Index& value,
-                     const Statements& rest) {
-  const Range range{context.scope.claim_unique(definition.name), value, value + 1};
-  context.scope.bind(definition.name, {definition.location, IndexName{range.name}});
-  context.loops.push_back(range);
-  Block body = read_block(context, rest);
-  context.loops.pop_back();
-  return {range, {}, std::move(body)};
-}
-
 }  // namespace
+
+Block read_block(Context& context, const Statements& statements) {
+  const Scope::Nested nested(context.scope);
+  Block block;
+  read_statements(context, statements, block);
+  return block;
+}
 
 void read_statements(Context& context, const Statements& statements, Block& out) {
   ++context.depth;
@@ -124,12 +117,21 @@ void read_statements(Context& context, const Statements& statements, Block& out)
     }
     context.budget.count_statement(statement.location);
     if (const std::optional<Index> value = size_from_data(context, statement)) {
-      const Loop once = read_under_size(context, std::get<SizeDefinition>(statement.value), *value,
-                                        {line + 1, statements.end()});
+      // The size becomes the index of a loop of one iteration. So the data is read once, and what
+      // follows is proved as for any index.
+      const auto& size = std::get<SizeDefinition>(statement.value);
+      const Loop once = read_loop(context, {"", *value, *value + 1}, size.name, size.location,
+                                  {line + 1, statements.end()});
       out.push_back(Stmt::make(once, statement.location));
       break;
     }
     at_location(statement.location, [&] { read_statement(context, statement, out); });
+    if (may_break(statement) && line + 1 != statements.end()) {
+      const Block rest = read_block(context, {line + 1, statements.end()});
+      out.push_back(
+          Stmt::make(If{is_going(context, statement.location), rest}, statement.location));
+      break;
+    }
   }
   --context.depth;
 }

@@ -32,6 +32,13 @@ bool is_bare_name(const Node& node) {
   return node.kind == NodeKind::Reference && node.operands.empty();
 }
 
+bool may_break(const Statement& statement) {
+  const auto* branch = std::get_if<IfBlock>(&statement.value);
+  if (branch == nullptr) return std::holds_alternative<BreakLine>(statement.value);
+  return std::ranges::any_of(branch->then_block, may_break) ||
+         std::ranges::any_of(branch->else_block, may_break);
+}
+
 Nodes parts_of(const Binder& binder) {
   Nodes parts{binder.start, binder.stop, binder.step};
   std::erase(parts, nullptr);

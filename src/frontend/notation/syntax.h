@@ -42,6 +42,8 @@ struct Node {
   std::vector<Binder> binders;
   Op op = Op::Add;
   std::optional<Expr> literal;
+  /// The literal has a `j`.
+  bool is_imaginary = false;
   /// The height of the tree, and the number of nodes in it.
   std::size_t depth = 1;
   std::size_t size = 1;
@@ -86,6 +88,15 @@ struct ForBlock {
   Statements body;
 };
 
+struct WhileBlock {
+  NodePtr condition;
+  /// Of the count of steps, if it has one.
+  std::string name;
+  Statements body;
+};
+
+struct BreakLine {};
+
 struct IfBlock {
   NodePtr condition;
   Statements then_block;
@@ -108,8 +119,8 @@ struct RequireLine {
 
 struct Statement {
   Location location;
-  std::variant<Declaration, Assignment, ForBlock, IfBlock, SizeDefinition, PrefetchLine,
-               RequireLine>
+  std::variant<Declaration, Assignment, ForBlock, WhileBlock, BreakLine, IfBlock, SizeDefinition,
+               PrefetchLine, RequireLine, Raise>
       value;
 };
 
@@ -136,6 +147,8 @@ struct KernelSyntax {
   bool strict = false;
   Statements body;
   std::vector<MoveLine> moves;
+  /// The `gradient` block that follows it, if any.
+  std::shared_ptr<const KernelSyntax> rule;
 };
 
 struct ModelSyntax {
@@ -153,6 +166,8 @@ struct FileSyntax {
 };
 
 bool is_bare_name(const Node& node);
+/// Whether it holds a `break` of the loop around it.
+bool may_break(const Statement& statement);
 /// The bounds and step that were written.
 Nodes parts_of(const Binder& binder);
 

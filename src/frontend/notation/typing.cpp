@@ -145,6 +145,7 @@ std::vector<std::string> type_names() {
   for (int type = static_cast<int>(Type::F64); type >= 0; --type) {
     names.emplace_back(type_name(static_cast<Type>(type)));
   }
+  names.insert(names.end(), {"c128", "c64"});
   return names;
 }
 

@@ -14,6 +14,12 @@ struct Value {
   bool weak = false;
 };
 
+/// A real or a complex value. The parts of a complex one are floats of one type.
+struct Number {
+  Value real;
+  std::optional<Value> imaginary;
+};
+
 /// Brings the operands to one type by NumPy's rules. Weak constants are folded.
 Value operate_on(Op op, const std::vector<Value>& operands, Location location);
 

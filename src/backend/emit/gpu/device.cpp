@@ -5,6 +5,7 @@
 
 #include "backend/emit/block.h"
 #include "backend/emit/indices.h"
+#include "core/ir/control.h"
 #include "emit_c.h"
 
 namespace dojo::emit {
@@ -95,8 +96,18 @@ class KernelPrinter : public BlockPrinter {
   void print_allocate(const code::Allocate& allocate) override { declare_array(allocate, ""); }
 
   void print_report(const code::ReportBadSubscript& report) override {
+    set_status(errors_.bad_subscript(report.buffer));
+    if (has_while(unit().function.program.body)) out().line("return;");
+  }
+
+  void print_raise(const Raise& raise) override {
+    set_status(errors_.raised(raise.message));
+    out().line("return;");
+  }
+
+  void set_status(const std::string& code) {
     out().line("DOJO_RAISE({}, {});", unit().scope.use(kStatusArray).identifier,
-               errors_.value_of(errors_.bad_subscript(report.buffer)));
+               errors_.value_of(code));
   }
 
   ErrorCodes& errors_;

@@ -52,7 +52,7 @@ class GpuModelPrinter {
     for (const code::Function& kernel : host.kernels) {
       const std::string name = inner_kernel_name(unit.name, kernels.size());
       out_.paste(print_inner_gpu_kernel({name, kernel}, units_.helpers(), device_, unit.target));
-      kernels.push_back({name, name + "_enqueue(call, ", !reported_arrays(kernel.body).empty()});
+      kernels.push_back({name, name + "_enqueue(call, ", causes_of_failure(kernel)});
     }
     out_.paste(print_steps(host, kernels, unit));
     const Program& interface = host.interface.program;

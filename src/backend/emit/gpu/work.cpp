@@ -121,7 +121,7 @@ const std::vector<std::string>& work_suffixes() {
 }
 
 code::Function with_status(code::Function function) {
-  if (!reported_arrays(function.body).empty()) function.workspace.push_back({Type::I32});
+  if (!causes_of_failure(function).empty()) function.workspace.push_back({Type::I32});
   return function;
 }
 
@@ -164,7 +164,8 @@ std::string print_kernel_work(Unit& unit, DeviceCode& device) {
   begin_enqueue(out, unit);
   unpack_arrays(out, unit);
   HostPrinter printer(unit, device);
-  printer.print_body(add_subscript_errors(unit));
+  add_subscript_errors(unit);
+  printer.print_body(!causes_of_failure(unit.function).empty());
   out.paste(printer.text());
   out.close();
   out.blank();

@@ -6,6 +6,7 @@
 #include "backend/lower/memory.h"
 #include "backend/lower/values.h"
 #include "core/analysis/teams.h"
+#include "core/ir/control.h"
 
 namespace dojo::lowering {
 namespace {
@@ -58,7 +59,8 @@ void lower_on_host(const Block& block, const Setting& setting) {
         between.push_back(*first);
       }
     }
-    if (!buffers_written(between).empty()) setting.frame->add({lower_kernel({}, between, setting)});
+    if (!buffers_written(between).empty() || has_raise(between))
+      setting.frame->add({lower_kernel({}, between, setting)});
     if (first != block.end()) lower_around_grid(*first++, setting);
   }
   setting.frame->context().idle_regions.insert(regions.begin(), regions.end());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/run/check/random.h"
+#include "backend/run/check/sizes.h"
 #include "backend/run/check/survey.h"
 
 namespace dojo::check {
@@ -16,6 +17,10 @@ constexpr double kNoisyRunCost = 3;
 constexpr int kLeastPairs = 2;
 constexpr int kMostPairs = 32;
 constexpr double kMostNoiseWork = 1e9;
+/// What a `while` may take before its inputs count as unsuitable.
+constexpr double kMostWhileWork = 3e7;
+constexpr double kLeastSteps = 100;
+constexpr double kMostWhileSteps = 1e5;
 
 class PlainTrial {
  public:
@@ -24,9 +29,8 @@ class PlainTrial {
 
   PlainOutcome run() {
     const Arguments expected = call_.copy(Poison::Second);
-    const plain::RunResult result = plain_.run(expected);
-    outcome_.work = work_;
-    if (!result.stayed_in_bounds) return outcome_;
+    const plain::RunResult result = run_plainly(expected, {});
+    if (!result.finished || !ends_however_it_rounds(result)) return outcome_;
 
     // Code that repairs a NaN would repair the first poison, which the reference's calls use.
     const int status = call_.make(Poison::Second);
@@ -50,6 +54,23 @@ class PlainTrial {
   }
 
  private:
+  plain::RunResult run_plainly(const Arguments& arguments, const plain::Noise& noise) {
+    // The estimate of the work takes a `while` to have a few steps.
+    const double step_work = work_ / kUnknownExtent;
+    const double affordable = std::clamp(kMostWhileWork / step_work, kLeastSteps, kMostWhileSteps);
+    const auto most_steps = static_cast<std::int64_t>(affordable);
+    plain::RunResult result = plain_.run(arguments, noise, most_steps);
+    const double work = std::max(work_, step_work * static_cast<double>(result.steps));
+    outcome_.work += noise.amplitude == 0 ? work : kNoisyRunCost * work;
+    return result;
+  }
+
+  /// A loop that ends only by the luck of its roundings could hang a right library.
+  bool ends_however_it_rounds(const plain::RunResult& result) {
+    return result.steps == 0 ||
+           run_plainly(call_.copy(Poison::First), {kNoiseAmplitude, seeds_.bits()}).finished;
+  }
+
   void list_differences(const Arguments& expected, const plain::RunResult& result) {
     for (const std::string& name : outputs_of(subject_.source)) {
       std::optional<Array> before;
@@ -74,8 +95,7 @@ class PlainTrial {
       for (const double amplitude : {kNoiseAmplitude, -kNoiseAmplitude}) {
         if (!is_unexplained()) break;
         const Arguments disturbed = call_.copy(Poison::First);
-        outcome_.work += kNoisyRunCost * work_;
-        if (!plain_.run(disturbed, {amplitude, seed}).stayed_in_bounds) return false;
+        if (!run_plainly(disturbed, {amplitude, seed}).finished) return false;
         for (auto& [name, differences] : differences_) {
           differences.observe(disturbed.arrays.at(name));
         }
@@ -90,8 +110,7 @@ class PlainTrial {
     });
     if (!seems_chaotic) return;
     const Arguments shaken = call_.copy(Poison::First);
-    outcome_.work += kNoisyRunCost * work_;
-    if (!plain_.run(shaken, {kFaultAmplitude, seeds_.bits()}).stayed_in_bounds) return;
+    if (!run_plainly(shaken, {kFaultAmplitude, seeds_.bits()}).finished) return;
     for (auto& [name, differences] : differences_) {
       differences.observe_shaken(shaken.arrays.at(name));
     }

@@ -71,13 +71,15 @@ double scale_of(Spread spread, std::int64_t rows, std::int64_t columns) {
   }
 }
 
-void fill_reals(const Array& array, const std::string& name, Spread spread, const Needs& needs,
+void fill_reals(const Array& array, const Parameter& parameter, Spread spread, const Needs& needs,
                 Random& random) {
+  const std::string& name = parameter.buffer.name;
   if (array.count() == 1 && (spread == Spread::SmallSteps || spread == Spread::TinySteps)) {
     array.set_real(0, random.between(0.5, 1.5) * (spread == Spread::SmallSteps ? 1e-2 : 1e-5));
     return;
   }
-  const std::vector<std::int64_t>& shape = array.shape();
+  const Array elements = parameter.is_complex ? array.as_complex() : array;
+  const std::vector<std::int64_t>& shape = elements.shape();
   const std::int64_t columns = shape.size() >= 2 ? shape.back() : 0;
   const std::int64_t rows = shape.size() >= 2 ? shape[shape.size() - 2] : 0;
   const bool dominant = columns > 0 && (needs.pivots.contains(name) ||
@@ -90,8 +92,9 @@ void fill_reals(const Array& array, const std::string& name, Spread spread, cons
     const double value = scale * draw_real(spread, needs, random);
     array.set_real(position, positive ? std::abs(value) : value);
   });
-  for (std::int64_t row = 0; dominant && row < array.count() / columns; ++row) {
-    if (row % rows < columns) array.set_real((row * columns) + (row % rows), random.between(1, 2));
+  for (std::int64_t row = 0; dominant && row < elements.count() / columns; ++row) {
+    if (row % rows < columns)
+      elements.set_real((row * columns) + (row % rows), random.between(1, 2));
   }
 }
 
@@ -219,7 +222,7 @@ void fill_inputs(const Program& program, const Needs& needs, const Distribution&
     const std::string& name = parameter.buffer.name;
     const Array& array = arguments.arrays.at(name);
     if (is_float(array.type())) {
-      fill_reals(array, name, distribution.spread, needs, random);
+      fill_reals(array, parameter, distribution.spread, needs, random);
     } else if (const auto need = needs.indices.find(name); need != needs.indices.end()) {
       const IndexRange range =
           range_of(need->second, array.type(), arguments.sizes, distribution.caution);

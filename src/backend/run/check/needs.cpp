@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/analysis/uses.h"
+#include "core/ir/control.h"
 #include "core/ir/traverse.h"
 
 namespace dojo::check {
@@ -272,6 +273,10 @@ class NeedFinder {
 
 }  // namespace
 
-Needs needs_of(const Program& program) { return NeedFinder(program).needs(); }
+Needs needs_of(const Program& program) {
+  Needs needs = NeedFinder(program).needs();
+  needs.can_fail = needs.can_fail || has_raise(program.body);
+  return needs;
+}
 
 }  // namespace dojo::check

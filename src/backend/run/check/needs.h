@@ -32,7 +32,7 @@ struct Needs {
   /// Matrices by whose diagonal something is divided.
   Names pivots;
   std::map<std::string, IndexNeed> indices;
-  /// Some subscript is tested as it is used, so a right library may return an error.
+  /// Some subscript is tested as it is used, or it has a `raise`, so a right library may fail.
   bool can_fail = false;
   /// Constants that data is compared with or shifted by, where the program may change its ways.
   std::set<double> landmarks;

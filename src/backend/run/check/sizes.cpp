@@ -25,8 +25,6 @@ constexpr int kAwkwardDraws = 6;
 
 constexpr double kCheapAccesses = 2e7;
 constexpr double kCheapBytes = 4e6;
-/// The guess for a range whose bounds are read from data.
-constexpr std::int64_t kUnknownExtent = 8;
 
 /// Values to try in place of `value`, the nearest first.
 Values replacements(std::int64_t value, const Sizes& sizes) {

@@ -13,6 +13,9 @@
 
 namespace dojo::check {
 
+/// The guess for a range whose bounds are read from data.
+inline constexpr std::int64_t kUnknownExtent = 8;
+
 /// Roughly what one call takes.
 struct Cost {
   /// Reads and writes of elements.

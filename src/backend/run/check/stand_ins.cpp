@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/dependence.h"
+#include "core/ir/control.h"
 #include "core/ir/traverse.h"
 
 namespace dojo::check {
@@ -48,12 +49,35 @@ class Shortener {
     Block result;
     for (const Stmt& stmt : block) {
       const auto* loop = stmt.as<Loop>();
+      // Work that is cut short may look like bad input.
+      if (stmt.as<Raise>()) continue;
+      if (loop != nullptr && as_while(*loop)) {
+        append(result, with_steps_counted(*loop, facts));
+        continue;
+      }
       result.push_back(loop != nullptr ? Stmt::make(shortened(*loop, facts), stmt.location())
                                        : map_blocks(stmt, [&](const Block& inner) {
                                            return shortened(inner, facts);
                                          }));
     }
     return result;
+  }
+
+  Block with_steps_counted(const Loop& loop, const Facts& facts) {
+    const If& step = *as_while(loop);
+    const Buffer taken{claim_name(loop.range.name + ".taken", names_), Type::I64};
+    const auto set_taken = [&](const Index& count) {
+      const std::string name = claim_name(taken.name, names_);
+      return Stmt::make(
+          Assign{.name = name, .target = Access{taken.name}, .value = index_value(count)});
+    };
+    Block body = shortened(step.then_block, facts.inside(loop.range));
+    body.push_back(set_taken(Index::variable(loop.range.name) + 1));
+    const Expr has_steps_left =
+        operate(Op::Less, {load({taken.name}, Type::I64), index_value(cut_.steps)});
+    const Expr condition = operate(Op::And, {has_steps_left, step.condition});
+    return {Stmt::make(Declare{taken}), set_taken(0),
+            Stmt::make(while_loop(loop.range.name, condition, body))};
   }
 
   Loop shortened(Loop loop, const Facts& facts) {
@@ -122,7 +146,7 @@ Block with_forced(const Block& block, const std::vector<int>& branches, int& nex
     const bool skips_else = std::ranges::binary_search(branches, next_branch++);
     If branch{given->condition, inside(given->then_block), inside(given->else_block)};
     const Block& skipped = skips_then ? branch.then_block : branch.else_block;
-    if (skips_then != skips_else && !skipped.empty()) {
+    if (skips_then != skips_else && !skipped.empty() && !has_raise(skipped)) {
       branch.condition = forced(branch.condition, skips_then);
     }
     result.push_back(Stmt::make(std::move(branch), stmt.location()));

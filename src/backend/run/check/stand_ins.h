@@ -22,7 +22,7 @@ struct Cut {
 };
 
 /// Shortens each loop whose trips depend on one another. What the other trips would have written
-/// is filled first. Nothing if there is no such loop.
+/// is filled first, and nothing is raised. Nothing if that changes no statement.
 std::optional<Program> with_fewer_steps(const Program& program, const Cut& cut);
 
 /// Decides comparisons of floats so that the branches run. `branches` are numbered as in

@@ -14,6 +14,9 @@ struct PlainHost {
   __UINT64_TYPE__ seed;
   /* The byte that temporaries start with. */
   int fill;
+  /* A `while` is given up after this many steps. The most that any took is left in `longest`. */
+  __INT64_TYPE__ most_steps;
+  __INT64_TYPE__* longest;
 
   /* Memory that lasts until the slot is asked for again. Null if there is not enough. */
   void* (*reserve)(void* pool, int slot, __INT64_TYPE__ bytes);
@@ -30,6 +33,6 @@ struct PlainHost {
   const float* from_bf16;
 };
 
-enum PlainStatus { kPlainDone, kPlainOutOfBounds, kPlainOutOfMemory };
+enum PlainStatus { kPlainDone, kPlainOutOfBounds, kPlainRaised, kPlainEndless, kPlainOutOfMemory };
 
 #endif

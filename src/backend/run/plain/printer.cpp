@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/run/plain/values.h"
+#include "core/ir/control.h"
 #include "core/ir/traverse.h"
 
 namespace dojo::plain {
@@ -110,7 +111,18 @@ class StatementPrinter {
     return extents(buffer) + pointer(buffer, fmt::format("reserve({},{})", ++slots_, bytes));
   }
 
-  std::string statement(const Loop& loop) { return values_.loops({loop.range}, block(loop.body)); }
+  std::string statement(const Loop& loop) {
+    const If* step = as_while(loop);
+    if (step == nullptr) return values_.loops({loop.range}, block(loop.body));
+    const int first = 2 * conditions_++;
+    return fmt::format(
+        "for(i64 {0}=0;{1};++{0}){{begin_step({0});host->branches[{2}]=1;\n{3}}}\n"
+        "host->branches[{2}+1]=1;\n",
+        values_.variable(loop.range.name), values_.value(step->condition), first,
+        block(step->then_block));
+  }
+
+  static std::string statement(const Raise& /*raise*/) { return "leave(kPlainRaised);\n"; }
 
   std::string statement(const If& branch) {
     const int first = 2 * conditions_++;

@@ -85,7 +85,8 @@ PlainProgram::Entry PlainProgram::compiled(bool is_noisy) {
   return entry;
 }
 
-RunResult PlainProgram::run(const Arguments& arguments, const Noise& noise) {
+RunResult PlainProgram::run(const Arguments& arguments, const Noise& noise,
+                            std::int64_t most_steps) {
   const bool is_noisy = noise.amplitude != 0;
   const Entry entry = compiled(is_noisy);
   std::vector<void*> arrays;
@@ -107,6 +108,8 @@ RunResult PlainProgram::run(const Arguments& arguments, const Noise& noise) {
   host.amplitude = noise.amplitude;
   host.seed = noise.seed;
   host.fill = is_noisy ? 0 : 0xFF;
+  host.most_steps = most_steps;
+  host.longest = &result.steps;
   Pool pool{temporaries_, host.fill};
   host.pool = &pool;
 
@@ -116,7 +119,7 @@ RunResult PlainProgram::run(const Arguments& arguments, const Noise& noise) {
   result.underflowed = std::fetestexcept(FE_UNDERFLOW) != 0;
   result.left_its_domain = std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) != 0;
   if (status == kPlainOutOfMemory) fail("not enough memory to check the library");
-  result.stayed_in_bounds = status == kPlainDone;
+  result.finished = status == kPlainDone;
   return result;
 }
 

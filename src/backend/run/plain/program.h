@@ -21,7 +21,10 @@ struct Noise {
 };
 
 struct RunResult {
-  bool stayed_in_bounds = true;
+  /// No subscript was out of bounds, nothing was raised, and each `while` ended in time.
+  bool finished = true;
+  /// The most steps that a `while` took.
+  std::int64_t steps = 0;
   bool overflowed = false;
   bool underflowed = false;
   /// Some operation made a NaN or an infinity, as opposed to passing one on.
@@ -37,7 +40,8 @@ class PlainProgram {
   PlainProgram(const Program& program, bool is_long) : program_(program), is_long_(is_long) {}
 
   /// With noise, temporaries also start with other bytes, so what is read unwritten changes too.
-  RunResult run(const Arguments& arguments, const Noise& noise = {});
+  RunResult run(const Arguments& arguments, const Noise& noise = {},
+                std::int64_t most_steps = 1000);
 
  private:
   using Entry = int (*)(const PlainHost*);

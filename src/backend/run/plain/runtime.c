@@ -48,6 +48,11 @@ INLINE i64 in_bounds(i64 subscript, i64 extent) {
   return subscript;
 }
 
+static void begin_step(i64 step) {
+  if (step >= *host->longest) *host->longest = step + 1;
+  if (step >= host->most_steps) leave(kPlainEndless);
+}
+
 static void* reserve(int slot, i64 bytes) {
   void* memory = host->reserve(host->pool, slot, bytes);
   if (!memory) leave(kPlainOutOfMemory);

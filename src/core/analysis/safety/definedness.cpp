@@ -22,7 +22,28 @@ struct Subject {
   /// How many loops enclose the declaration.
   std::size_t depth = 0;
   std::vector<const Site*> sites;
+  /// How many conditions enclose the declaration.
+  std::size_t guards = 0;
 };
+
+/// Most buffers are written whole before anything reads them, which takes no solver to see.
+bool starts_written(const Subject& subject) {
+  if (subject.sites.empty()) return false;
+  const Site& first = *subject.sites.front();
+  const Use& use = first.use;
+  const std::vector<Index>& shape = subject.buffer.shape;
+  if (!use.writes || use.accumulate || first.loops.size() != subject.depth ||
+      use.guards.size() != subject.guards || use.ranges.size() != subject.depth + shape.size())
+    return false;
+  Names unused = names_of(std::vector(use.ranges.end() - std::ssize(shape), use.ranges.end()));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::string* index = use.access.subscripts[axis].as_variable();
+    if (index == nullptr || unused.erase(*index) == 0 ||
+        std::ranges::count(use.ranges, Range{*index, 0, shape[axis]}) == 0)
+      return false;
+  }
+  return true;
+}
 
 /// Whether a write has one chance at each element. With more, as in a search, the data may well be
 /// such that one of them is always taken.
@@ -192,11 +213,13 @@ std::vector<Subject> subjects_of(const Program& program, const Sites& sites) {
   }
   std::vector<Subject> subjects;
   for (const auto& [buffer, location, place] : sites.temporaries) {
-    subjects.push_back({buffer, location, false, place.loops.size(), accesses[buffer.name]});
+    subjects.push_back(
+        {buffer, location, false, place.loops.size(), accesses[buffer.name], place.guards.size()});
   }
-  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
-    if (role == Role::Result)
-      subjects.push_back({buffer, location, true, 0, accesses[buffer.name]});
+  for (const Parameter& parameter : program.parameters) {
+    const Buffer& buffer = parameter.buffer;
+    if (parameter.role == Role::Result)
+      subjects.push_back({buffer, parameter.location, true, 0, accesses[buffer.name]});
   }
   return subjects;
 }
@@ -206,6 +229,7 @@ std::vector<Subject> subjects_of(const Program& program, const Sites& sites) {
 void require_defined(const Program& program, const Sites& sites, Demand demand,
                      Translator& translator, Requirements& requirements) {
   for (const Subject& subject : subjects_of(program, sites)) {
+    if (starts_written(subject)) continue;
     translator.renew_allowance();
     try {
       DefinednessCheck(subject, {}, demand, translator, requirements).run();

@@ -45,7 +45,7 @@ void add_block(const Block& block, const Place& place, const Names* buffers, Sit
           inside.guards.back().truth = false;
           add_block(branch.else_block, inside, buffers, sites);
         },
-        [](const Prefetch&) {});
+        [](const Prefetch&) {}, [](const Raise&) {});
   }
 }
 

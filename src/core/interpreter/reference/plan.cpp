@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/interpreter/scalar.h"
+#include "core/ir/control.h"
 #include "core/ir/match.h"
 #include "core/ir/traverse.h"
 
@@ -240,14 +241,18 @@ class EvaluationPlanner {
             result.push_back({.target = element(declare.buffer.name, declare.buffer.shape)});
           },
           [&](const Assign& assign) { result.push_back(step(assign)); },
-          [&](const Loop& loop) { result.push_back(step(loop)); },
+          [&](const Loop& loop) {
+            result.push_back(step(loop));
+            if (as_while(loop)) result.back().kind = Step::Kind::While;
+          },
           [&](const If& branch) {
             result.push_back({.kind = Step::Kind::If,
                               .value = node(branch.condition),
                               .body = steps(branch.then_block),
                               .else_body = steps(branch.else_block)});
           },
-          [](const Prefetch&) {});
+          [](const Prefetch&) {},
+          [&](const Raise&) { result.push_back({.kind = Step::Kind::Raise}); });
     }
     return result;
   }

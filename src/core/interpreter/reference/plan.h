@@ -62,7 +62,7 @@ struct Coordinate {
 };
 
 struct Step {
-  enum class Kind : std::uint8_t { Declare, Assign, Loop, If };
+  enum class Kind : std::uint8_t { Declare, Assign, Loop, While, If, Raise };
 
   Kind kind = Kind::Declare;
   /// As a Load: what is assigned, or what is declared with its dimensions for subscripts.

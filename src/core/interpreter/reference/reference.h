@@ -27,7 +27,7 @@ struct Segment {
   std::int64_t position(int lane) const { return first + (lane * stride); }
 };
 
-/// The constructor and read() throw UnsuitableInputs if the program fails.
+/// The constructor and read() throw UnsuitableInputs if the program fails, or is not seen to end.
 class Reference {
  public:
   enum class Mode : std::uint8_t { OnDemand, Whole };
@@ -59,6 +59,7 @@ class Reference {
   void declare(const Step& step);
   void run_assign(const Step& step);
   void run_loop(const Step& step);
+  void run_while(const Step& step);
   void run_if(const Step& step);
   bool defer(const Step& step);
   bool assign_now(const Step& step);

@@ -1,6 +1,9 @@
-// Fourier transforms, as products with a table of their basis, and the windows that go with them.
+// Fourier transforms, and the windows that go with them.
 #include <numbers>
+#include <numeric>
 
+#include "core/graph/calls.h"
+#include "frontend/notation/read.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/tensors.h"
 
@@ -13,21 +16,32 @@ struct Transform {
   bool is_inverse = false;
   /// The spectrum holds only the frequencies up to half the length.
   bool is_one_sided = false;
+
+  bool gives_reals() const { return is_inverse && is_one_sided; }
+  Index half() const { return floor_div(length, Index(2)) + 1; }
+  Index inputs(const Buffer& x) const {
+    return min(x.shape[axis], gives_reals() ? half() : length);
+  }
+  Index outputs() const { return is_one_sided && !is_inverse ? half() : length; }
+  Indices result_shape(const Buffer& x) const {
+    return replaced(replaced(x.shape, axis, outputs()), x.shape.size() - 1, gives_reals() ? 1 : 2);
+  }
+  /// Each frequency but the first and the middle one also stands for its mirror image.
+  Expr weighted(const Expr& value, const Index& frequency) const {
+    if (!gives_reals()) return value;
+    return choose(same(floor_mod(frequency * 2, length), 0), value, value * 2);
+  }
 };
 
-/// The last dimension of `x` holds a real part, and may hold an imaginary one.
-Buffer fourier_transform(Graph& graph, const Buffer& x, const Transform& transform) {
-  const Index parts = x.shape.back();
-  if (transform.axis + 1 == x.shape.size() || (parts != 1 && parts != 2)) {
-    fail("it cannot transform axis {} of {}", transform.axis, shape_text(x.shape));
-  }
-  const Index& length = transform.length;
-  const Index half = floor_div(length, Index(2)) + 1;
-  const bool gives_reals = transform.is_inverse && transform.is_one_sided;
-  const Index outputs = transform.is_one_sided && !transform.is_inverse ? half : length;
-  const Index inputs = min(x.shape[transform.axis], gives_reals ? half : length);
-  const Index output_parts = gives_reals ? 1 : 2;
+/// Up to this length, a product with a table of the basis is quicker than an FFT.
+constexpr std::int64_t kLongestTable = 32;
 
+Buffer transform_by_table(Graph& graph, const Buffer& x, const Transform& transform) {
+  const Index parts = x.shape.back();
+  const Index& length = transform.length;
+  const Index inputs = transform.inputs(x);
+  const Index outputs = transform.outputs();
+  const Index output_parts = transform.result_shape(x).back();
   const Buffer basis = graph.define(
       compute_type(x.type), {inputs, parts, outputs, output_parts}, [&](const Indices& at) {
         const Expr turns =
@@ -36,20 +50,65 @@ Buffer fourier_transform(Graph& graph, const Buffer& x, const Transform& transfo
             turns * (transform.is_inverse ? 2 * std::numbers::pi : -2 * std::numbers::pi);
         Expr value = choose(same(at[1], at[3]), unary(Op::Cos, angle),
                             unary(Op::Sin, angle) * counted(at[3] - at[1], Type::F64));
-        // Each frequency but the first and the middle one also stands for its mirror image.
-        if (gives_reals) value = choose(same(floor_mod(at[0] * 2, length), 0), value, value * 2);
+        value = transform.weighted(value, at[0]);
         return transform.is_inverse ? value / counted(length, Type::F64) : value;
       });
   const std::vector<Range> terms = graph.new_ranges({inputs, parts});
   const std::size_t last = x.shape.size() - 1;
-  return graph.define(
-      x.type, replaced(replaced(x.shape, transform.axis, outputs), last, output_parts),
-      [&](const Indices& at) {
-        const Indices term = indices_of(terms);
-        const Expr value = read(x, replaced(replaced(at, transform.axis, term[0]), last, term[1]));
-        return reduce(Reduction::Sum, terms,
-                      value * read(basis, joined(term, {at[transform.axis], at[last]})));
-      });
+  return graph.define(x.type, transform.result_shape(x), [&](const Indices& at) {
+    const Indices term = indices_of(terms);
+    const Expr value = read(x, replaced(replaced(at, transform.axis, term[0]), last, term[1]));
+    return reduce(Reduction::Sum, terms,
+                  value * read(basis, joined(term, {at[transform.axis], at[last]})));
+  });
+}
+
+/// The library's transform of each row. What is fixed goes into its text, for it to choose by.
+Buffer transform_rows(Graph& graph, const Buffer& rows, bool is_inverse) {
+  Substitution sizes;
+  const auto written = [&](const std::string& name, const Index& extent) {
+    if (const auto number = extent.as_constant()) return std::to_string(*number);
+    sizes[name] = extent;
+    return name;
+  };
+  const std::string array = fmt::format("{}[{}, {}]", type_name(complex_type(rows.type)),
+                                        written("B", rows.shape[0]), written("N", rows.shape[1]));
+  const Program kernel = read_program(fmt::format(
+      "kernel transform(x: {0}) -> y: {0}:\n    y = {1}(x)\n", array, is_inverse ? "ifft" : "fft"));
+  return add_call(graph, kernel, sizes, {rows}).front();
+}
+
+Buffer transform_by_fft(Graph& graph, const Buffer& x, const Transform& transform) {
+  const auto others = [&](const Indices& all) {
+    return without(part_of(all, 0, all.size() - 1), transform.axis);
+  };
+  const Indices batch = others(x.shape);
+  const Indices shape = joined(batch, {transform.length, 2});
+  const Buffer signals = graph.define(compute_type(x.type), shape, [&](const Indices& at) {
+    const Index& position = at[batch.size()];
+    Indices source = joined(part_of(at, 0, batch.size()), {at.back()});
+    source.insert(source.begin() + static_cast<std::ptrdiff_t>(transform.axis), position);
+    const Expr is_given =
+        operate(Op::And, {below(position, transform.inputs(x)), below(at.back(), x.shape.back())});
+    const Expr value = transform.weighted(read(x, source), position);
+    return choose(is_given, value, real_constant(0, value.type()));
+  });
+  const Index count = std::accumulate(batch.begin(), batch.end(), Index(1), std::multiplies());
+  const Buffer rows = graph.reshape(signals, {count, transform.length, 2});
+  const Buffer spectra = graph.reshape(transform_rows(graph, rows, transform.is_inverse), shape);
+  return graph.define(x.type, transform.result_shape(x), [&](const Indices& at) {
+    return read(spectra, joined(others(at), {at[transform.axis], at.back()}));
+  });
+}
+
+/// The last dimension of `x` holds a real part, and may hold an imaginary one.
+Buffer fourier_transform(Graph& graph, const Buffer& x, const Transform& transform) {
+  const Index parts = x.shape.back();
+  if (transform.axis + 1 == x.shape.size() || (parts != 1 && parts != 2)) {
+    fail("it cannot transform axis {} of {}", transform.axis, shape_text(x.shape));
+  }
+  const bool is_short = transform.length.as_constant().value_or(INT64_MAX) <= kLongestTable;
+  return (is_short ? transform_by_table : transform_by_fft)(graph, x, transform);
 }
 
 void import_dft(Call& call) {
