@@ -1,5 +1,6 @@
 """Gradients of functions that use NumPy."""
 
+import functools
 import inspect
 import os
 import re
@@ -10,18 +11,21 @@ from typing import Any
 import numpy as np
 
 from tensordojo import _core
+from tensordojo._built import Version
 from tensordojo._check.outcome import Outcome
 from tensordojo._check.slopes import Slopes, compare_gradient
 from tensordojo._check.trial import Trial
 from tensordojo._core import Error, Kernel
-from tensordojo._jit import Builder, Function, Settings, Version
+from tensordojo._jit import Builder, Function, Settings
 from tensordojo._numpy.errors import UnsupportedError
 from tensordojo._numpy.indices import Index
-from tensordojo._numpy.kernel import Reading, Result
+from tensordojo._numpy.kernel import Reading
+from tensordojo._numpy.outlets import Result
 from tensordojo._numpy.outside import Input, leaves, mapped
-from tensordojo._numpy.paths import Arguments, Path
+from tensordojo._numpy.paths import Arguments, Getter, Path
 from tensordojo._numpy.statements import Interpreter
 from tensordojo._numpy.values import Array, Buffer, as_array, literal, view_of
+from tensordojo._numpy.writer import Writer
 from tensordojo._options import parse_integer
 
 
@@ -68,11 +72,12 @@ class Gradient(Function):
         by_name = {each.buffer.name: each.buffer for each in reading.inputs}
         chosen = list(leaves(self._chosen(reading)))
         if not chosen or not all(
-            isinstance(leaf, Array) and leaf.dtype.kind == "f" for leaf in chosen
+            isinstance(leaf, Array) and leaf.dtype.kind in "fc" for leaf in chosen
         ):
             raise Error(
                 reading.location.describe(
-                    "only arguments that are floats, or arrays of floats, can be differentiated"
+                    "only arguments that are floats, or arrays of floats, can be differentiated; "
+                    "they may be complex"
                 )
             )
         return list(dict.fromkeys(by_name[_name_of(leaf)] for leaf in chosen))
@@ -101,14 +106,20 @@ class Gradient(Function):
 
     def _compile(self, reading: Reading, build: Builder) -> Version:
         text, plan = self._differentiated(reading, self._name())
-        return Version(reading, text, build(text, f"{self._name()}_grad"), plan)
+        forward = functools.cache(functools.partial(super()._compile, reading, build))
+        return Version(reading, text, build(text, f"{self._name()}_grad"), plan, forward)
+
+    def _may_open_sizes(self) -> bool:
+        """A plan for memory holds only for the shapes that it was made for."""
+        return super()._may_open_sizes() and self._memory is None
 
     def _in_python(self) -> None:
         return None
 
     def _compare(self, version: Version, arguments: Arguments, seconds: float) -> Outcome:
         def build_in_f64(text: str, name: str) -> Kernel:
-            return self._settings.for_checking().build(re.sub(r"\bf(16|32)\b", "f64", text), name)
+            wide = re.sub(r"\bc64\b", "c128", re.sub(r"\bf(16|32)\b", "f64", text))
+            return self._settings.for_checking().build(wide, name)
 
         def in_f64(values: list[Any]) -> Slopes:
             for each, value in zip(version.reading.inputs, values, strict=True):
@@ -142,10 +153,7 @@ class Gradient(Function):
         return (results[0], gradient) if self._with_value else gradient
 
     def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
-        results = version.kernel(*inputs, 1.0)
-        return self._arranged(
-            version.reading, results if isinstance(results, tuple) else (results,)
-        )
+        return self._arranged(version.reading, version.call(arguments, inputs))
 
     def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """It becomes a kernel of its own, which the caller's calls."""
@@ -159,7 +167,9 @@ class Gradient(Function):
         outside.built_in.descriptions += reading.built_in.descriptions
         outside.built_in.refusals += reading.built_in.refusals
         name = out.fresh(self._name())
-        out.callees.append(self._differentiated(reading, name)[0])
+        if reading.capacities:
+            raise UnsupportedError("a gradient that is called here cannot grow a list by data")
+        out.callees.append(_adopted(out, reading, given, self._differentiated(reading, name)[0]))
 
         def passed(each: Input) -> str:
             label, get, put = each.path.label, each.path.get, each.path.put
@@ -187,6 +197,19 @@ class Gradient(Function):
             reading,
             [view if view.shape else replace(view, place=None, is_settled=True) for view in views],
         )
+
+
+def _adopted(out: Writer, reading: Reading, given: Getter, text: str) -> str:
+    """A callee's text, with its failures among the caller's."""
+
+    def renumbered(found: re.Match[str]) -> str:
+        failure = reading.failures[int(found[1])]
+        if failure.needs_reports:
+            return 'raise "'
+        tag = out.add_failure(lambda outer, _: failure.exception(given(outer), []))
+        return f'raise "{tag} '
+
+    return re.sub(r'raise "\[failure (\d+)\] ', renumbered, text)
 
 
 def _name_of(argument: Array) -> str:

@@ -1,5 +1,6 @@
 """Compiles functions that use NumPy, and their gradients."""
 
+import contextlib
 import functools
 import inspect
 import operator
@@ -21,14 +22,16 @@ import numpy.ma
 import numpy.random
 
 from tensordojo import _core, _dynamo
+from tensordojo._built import Version
 from tensordojo._check import child, results, verdict
 from tensordojo._check.outcome import Outcome
 from tensordojo._check.trial import Trial
 from tensordojo._core import Error, Kernel
-from tensordojo._numpy.kernel import Reading, Result, Unchanged, read_function
-from tensordojo._numpy.outside import is_tensor, mapped
+from tensordojo._numpy.kernel import Reading, read_function
+from tensordojo._numpy.open_sizes import History, OpenSizes
+from tensordojo._numpy.outlets import filled
+from tensordojo._numpy.outside import is_tensor
 from tensordojo._numpy.paths import Arguments, constant
-from tensordojo._numpy.ranges import OVERFLOW
 from tensordojo._numpy.source import remember_text
 from tensordojo._numpy.statements import Interpreter
 from tensordojo._options import parse_name, parse_options, parse_seconds
@@ -46,11 +49,13 @@ class Settings:
     target: str | os.PathLike[str] = "host"
     strict: bool = False
     unchecked: bool = False
+    # Of open sizes.
+    typical: dict[str, int] | None = None
 
     def options(self, name: str | None = None) -> _core.Options:
         options = parse_options(
             sizes=None,
-            typical=None,
+            typical=self.typical,
             threads=self.threads,
             target=self.target,
             strict=self.strict,
@@ -80,26 +85,6 @@ class Settings:
 Builder = Callable[[str, str], Kernel]
 
 
-@dataclass(eq=False)
-class Version:
-    """The code for one kind of call."""
-
-    reading: Reading
-    text: str
-    kernel: Kernel
-    plan: str = ""
-    is_checked: bool = False
-
-    def call(self, inputs: list[Any]) -> Any:
-        try:
-            return self.kernel(*inputs)
-        except Error as error:
-            if OVERFLOW not in str(error):
-                raise
-        reason = "a Python integer has grown past 64 bits; use floats, or np.int64 to let it wrap"
-        raise Error(self.reading.location.describe(reason))
-
-
 class Function:
     """A compiled function. Each new kind of call compiles it again."""
 
@@ -116,6 +101,7 @@ class Function:
         self._signed: tuple[list[Any], inspect.Signature] | None = None
         # The most recently used comes first. It is replaced whole, so reading it takes no lock.
         self._versions: list[Version] = []
+        self._history = History()
         self._lock = threading.RLock()
         _functions.add(self)
         remember_text(self._plain)
@@ -160,8 +146,10 @@ class Function:
         """
         force = "force" not in self._signature.parameters and bool(kwargs.pop("force", False))
         arguments = self._bind(args, kwargs)
-        version = self._version_for(arguments)
+        version = self._version_for(arguments, exact=True)
         self._check(version, arguments)
+        if not version.is_checked:
+            raise Error(version.reading.location.describe("the function raises on these arguments"))
         return version.kernel.export(directory, force=force)
 
     @property
@@ -187,10 +175,10 @@ class Function:
         name = parse_name("the function's name", self._plain.__name__).strip("<>_")
         return name if name.isascii() and name[:1].isalpha() else "function"
 
-    def _known_version(self, arguments: Arguments) -> Version | None:
+    def _known_version(self, arguments: Arguments, *, exact: bool) -> Version | None:
         versions = self._versions
         for version in versions:
-            if version.reading.suits(arguments):
+            if not (exact and version.reading.sizes) and version.reading.suits(arguments):
                 if version is not versions[0]:
                     self._put_first(version)
                 return version
@@ -200,21 +188,47 @@ class Function:
         others = [each for each in self._versions if each is not version]
         self._versions = [version, *others][:_MOST_VERSIONS]
 
-    def _version_for(self, arguments: Arguments) -> Version:
-        if version := self._known_version(arguments):
+    def _version_for(self, arguments: Arguments, *, exact: bool = False) -> Version:
+        """With `exact`, it has no open sizes."""
+        if version := self._known_version(arguments, exact=exact):
             return version
         with self._lock, child.untimed():
-            if version := self._known_version(arguments):
+            if version := self._known_version(arguments, exact=exact):
                 return version
-            version = self._compile(self._read(arguments), self._settings.build)
+            reading = self._read(arguments)
+            if not exact and self._may_open_sizes():
+                version = self._open_version(reading, arguments)
+            version = version or self._compile(reading, self._settings.build)
             self._put_first(version)
         for warning in version.kernel._warnings:
             if not warning.endswith(f"is unchecked: {version.kernel._unchecked_because}"):
                 warnings.warn(warning, RuntimeWarning, stacklevel=5)
         return version
 
-    def _read(self, arguments: Arguments) -> Reading:
-        return read_function(self._function, self._signature, arguments)
+    def _may_open_sizes(self) -> bool:
+        """A search is for the shapes that it was given."""
+        return not self._settings.options().budget
+
+    def _open_version(self, exact: Reading, arguments: Arguments) -> Version | None:
+        """One for any lengths, if the latest builds have differed only in those."""
+        types = [each.buffer.dtype for each in exact.inputs]
+        kind, profile = (*exact.built_in.descriptions, *types), exact.built_in.lengths
+        opened = self._history.add(kind, profile)
+        if not opened:
+            return None
+        # Where the function needs the value of a length, it gets a build for each.
+        with contextlib.suppress(Error):
+            reading = self._read(arguments, opened)
+            if reading.suits(arguments):
+                typical = {size.name: size.get(arguments) for size in reading.sizes}
+                version = self._compile(reading, replace(self._settings, typical=typical).build)
+                self._check(version, arguments)
+                return version
+        self._history.note_failure(kind, profile, opened)
+        return None
+
+    def _read(self, arguments: Arguments, opened: OpenSizes | None = None) -> Reading:
+        return read_function(self._function, self._signature, arguments, opened or {})
 
     def _compile(self, reading: Reading, build: Builder) -> Version:
         def version_of(text: str) -> Version:
@@ -241,10 +255,9 @@ class Function:
         with self._lock, child.untimed():
             if not version.is_checked:
                 unchecked = bool(self._settings.unchecked)
-                verdict.check(
+                version.is_checked = verdict.check(
                     version.kernel, version.reading, arguments, compare, unchecked=unchecked
                 )
-                version.is_checked = True
 
     def _compare(self, version: Version, arguments: Arguments, seconds: float) -> Outcome:
         """It runs in the check's own process."""
@@ -254,9 +267,7 @@ class Function:
         )
 
     def _run(self, version: Version, arguments: Arguments, inputs: list[Any]) -> Any:
-        returned = version.call(inputs)
-        several = returned if isinstance(returned, tuple) else (returned,)
-        return mapped(lambda leaf: _filled(leaf, several, arguments), version.reading.returned)
+        return filled(version.reading.returned, version.call(arguments, inputs), arguments)
 
     def _inline(self, caller: Interpreter, args: list[Any], kwargs: dict[str, Any]) -> Any:
         function = caller.outside.follow(constant(self._name(), self._function), key=id(self))
@@ -273,17 +284,6 @@ def _renew_locks() -> None:
 
 
 os.register_at_fork(after_in_child=_renew_locks)
-
-
-def _filled(returned: Result | Unchanged, several: tuple[Any, ...], arguments: Arguments) -> Any:
-    if isinstance(returned, Unchanged):
-        return returned.get(arguments)
-    result = several[returned.position]
-    if is_tensor(result):
-        return result
-    if returned.like.is_weak:
-        return result.item()
-    return result.view(np.uint64) if returned.like.dtype == np.uint64 else result
 
 
 def _refuse_overlap(reading: Reading, values: list[Any]) -> None:

@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from against_numpy import assert_same
 
 import tensordojo as td
 
@@ -158,14 +159,6 @@ def arguments():
     return random.standard_normal((4, 5)), random.standard_normal(5), np.array([3, -1, 0, 3])
 
 
-def assert_same(found, expected):
-    if isinstance(expected, tuple):
-        for pair in zip(found, expected, strict=True):
-            assert_same(*pair)
-    elif expected is not None:
-        np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-12, strict=True)
-
-
 @pytest.mark.parametrize(
     "function",
     [
@@ -245,13 +238,8 @@ def test_overlapping_arguments_are_refused_only_if_one_is_changed():
     assert td.jit(lambda a, b: a @ b)(x, x) == x @ x
 
 
-def sorts(x):
-    return np.sort(x)
-
-
-def waits(x):
-    while x[0] > 0:
-        x[0] -= 1
+def partitions(x):
+    return np.partition(x, 2)
 
 
 def mismatches(x):
@@ -273,8 +261,7 @@ def prints(x):
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
-        (sorts, "sort is not supported"),
-        (waits, "this `while` depends on data"),
+        (partitions, "partition is not supported"),
         (mismatches, r"the shapes \(4,\) and \(3,\) do not broadcast"),
         (repeats, "this iterator has been used already"),
         (turns, "NumPy may or may not have copied"),

@@ -213,7 +213,7 @@ def reuses_in_a_loop(x):
         (lambda x: np.add(x, x, order="F"), "the argument 'order'"),
         (lambda x: np.copy(x, "F"), "the order 'F'"),
         (lambda x: np.pad(x, 1, "median"), "the mode 'median'"),
-        (lambda x: np.linalg.norm(np.outer(x, x), 2), "singular values"),
+        (lambda x: np.linalg.norm(np.outer(x, x), 3), "no such norm"),
         (lambda x: math.exp(x[0], 2), "takes 1 numbers, not 2"),
         (lambda x: ROWS.append(x), "only a list that the function made"),
     ],

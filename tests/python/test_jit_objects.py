@@ -230,7 +230,7 @@ class WithCache(Rod):
 class Opaque(Rod):
     @property
     def bend(self):
-        return np.sort(curvature(self.u), kind="stable")
+        return np.partition(curvature(self.u), 1)
 
 
 class InTuple(NamedTuple):

@@ -4,19 +4,21 @@ How far that moves the function's results is how far the library's may be from t
 """
 
 import functools
+import itertools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
-from tensordojo._numpy.outside import is_users
+from tensordojo._numpy.outside import is_users, mapped
 from tensordojo._numpy.paths import in_class
 
+from .factors import WITH_OUR_CHOICES
 from .rewrite import hand_operations_to, rewritten
-from .rounding import Jitter, has_few_digits, is_float, is_narrow, widened
+from .rounding import Jitter, has_few_digits, is_complex, is_float, is_narrow, widened
 
 _OPERATORS = {
     "Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv",
@@ -34,9 +36,14 @@ _STEPS = _names("floor ceil rint trunc fix round around int")
 _EXACT = _STEPS | _names("""abs absolute fabs sign negative positive copysign max min amax amin
 maximum minimum fmax fmin clip where nan_to_num float float64 float32 float16 item get array asarray
 astype copy zeros ones full zeros_like ones_like full_like eye identity reshape ravel flatten
-concatenate append stack hstack vstack column_stack pad tile repeat roll meshgrid triu tril diag""")
+concatenate append stack hstack vstack column_stack pad tile repeat roll meshgrid triu tril diag
+sort unique take_along_axis real imag conj conjugate complex complex64
+complex128 fftshift ifftshift""")
+# In these, each element of a result depends on all of the operands.
+_DENSE = ("numpy.linalg", "numpy.fft")
 _EMPTY = _names("empty empty_like ndarray")
 _SPACED = _names("arange linspace")
+_SEVERAL = _names("gradient histogram average polar")
 _RUNNING = _names("cumsum cumprod accumulate")
 _PRODUCTS = _names("matmul dot inner tensordot einsum convolve cov")
 _ABOUT_TYPES = _names("finfo iinfo dtype result_type isinstance")
@@ -44,6 +51,8 @@ _EXTREMES = _names("max min amax amin")
 _TO_INTEGER = _names("int floor ceil trunc round")
 # Steps that are finer than this share of a value pass for a slope in any difference.
 _FINEST_STEP = 1e-7
+# Noise can keep a `while` from ever meeting its tolerance. It may double its steps, and add these.
+_SPARE_STEPS = 8
 
 
 class Arithmetic:
@@ -57,6 +66,21 @@ class Arithmetic:
         self._jitter = jitter
         self._is_wide = is_wide
         self.has_fine_steps = False
+        # For each `while`, the most steps that it has taken in one go; and the same without noise.
+        self.steps: dict[object, int] = {}
+        self.usual_steps: dict[object, int] | None = None
+
+    @property
+    def is_noisy(self) -> bool:
+        return self._jitter is not None
+
+    def turns(self, loop: object) -> Iterator[bool]:
+        """For each test of a `while`, whether it may go on."""
+        usual = self.usual_steps
+        most = math.inf if usual is None else 2 * usual.get(loop, 0) + _SPARE_STEPS
+        for step in itertools.count():
+            self.steps[loop] = max(self.steps.get(loop, 0), step)
+            yield step < most
 
     def inputs(self, values: list[Any]) -> list[Any]:
         return list(map(widened, values)) if self._is_wide else values
@@ -101,8 +125,10 @@ class Arithmetic:
             ):
                 raise
             is_integer = kind in ("FloorDiv", "Mod") and isinstance(left + right, int)
-            return self.arbitrary(np.int64 if is_integer else np.float64).item()
-        if isinstance(result, complex):
+            return self.arbitrary(
+                np.int64 if is_integer else np.result_type(left, right, 1.0)
+            ).item()
+        if type(result) is complex and not is_complex(left) and not is_complex(right):
             return math.nan
         if self._jitter is None or not is_float(result):
             return result
@@ -127,7 +153,7 @@ class Arithmetic:
 
     def arbitrary(self, dtype: Any, shape: Any = ()) -> Any:
         dtype = np.dtype(dtype)
-        if dtype.kind == "f":
+        if dtype.kind in "fc":
             choices: list[Any] = [1, math.nan, math.inf, -math.inf, 0, -1]
         elif dtype.kind == "b":
             choices = [False, True]
@@ -143,6 +169,9 @@ class Arithmetic:
 
     def _call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         name = getattr(function, "__name__", "")
+        is_dense = (getattr(function, "__module__", None) or "").startswith(_DENSE)
+        if is_dense and name != "norm" and name not in _EXACT:
+            return self._call_dense(WITH_OUR_CHOICES.get(function, function), args, kwargs)
         if self._is_wide and name not in _ABOUT_TYPES:
             function, *rest = map(_wide_type, (function, *args))
             args, kwargs = tuple(rest), {key: _wide_type(each) for key, each in kwargs.items()}
@@ -157,6 +186,9 @@ class Arithmetic:
             result = widened(result)
         if name in _EMPTY:
             return self.arbitrary(result.dtype, result.shape)
+        if self._jitter and name in _SEVERAL and isinstance(result, tuple):
+            moved = [self._jitter.operand(each, 1) for each in args]
+            return mapped(self._rounded, function(*moved, **kwargs))
         if self._jitter is None or not is_float(result) or name in _EXACT:
             return result
         if name in _SPACED:
@@ -172,13 +204,25 @@ class Arithmetic:
         again = self._defined(function, name, operands, lambda: function(*moved, **kwargs))
         return self._jitter.result(again, terms=terms)
 
+    def _rounded(self, value: Any) -> Any:
+        return self._jitter.result(value) if self._jitter and is_float(value) else value
+
+    def _call_dense(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        jitter = self._jitter
+        args = tuple(map(widened, args)) if self._is_wide else args
+        if jitter is None:
+            return function(*args, **kwargs)
+        terms = max((max(np.shape(each), default=1) for each in args if is_float(each)), default=1)
+        moved = [jitter.blurred(each, terms) if np.ndim(each) else each for each in args]
+        return mapped(lambda each: jitter.blurred(each, terms), function(*moved, **kwargs))
+
     def _defined(
         self, function: Any, name: str, operands: list[Any], run: Callable[[], Any]
     ) -> Any:
         try:
             result = run()
         except (ValueError, OverflowError) as error:
-            is_of_math = getattr(function, "__module__", "") == "math"
+            is_of_math = getattr(function, "__module__", "") in ("math", "cmath")
             if name in _TO_INTEGER and is_float(operands[0]):
                 return self.arbitrary(np.int64).item()
             if is_of_math and all(map(np.isscalar, operands)):
@@ -208,6 +252,8 @@ class _Integers:
 
 def _wide_type(value: Any) -> Any:
     is_type = isinstance(value, type | np.dtype | str)
+    if is_type and value in (np.complex64, "complex64", "c8"):
+        return np.complex128
     narrow = (np.float32, np.float16, "float32", "float16", "f4", "f2")
     return np.float64 if is_type and value in narrow else value
 

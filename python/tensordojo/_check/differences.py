@@ -21,7 +21,7 @@ class Differences:
     ) -> None:
         self._shape, self._size = np.shape(expected), np.size(expected)
         ours, theirs = np.ravel(found), np.ravel(expected)
-        self._is_float = ours.dtype.kind == "f"
+        self._is_float = ours.dtype.kind in "fc"
         self._share = _NEGLIGIBLE[coarsest.itemsize]
         self._least = 16 * float(np.finfo(coarsest).smallest_subnormal)
         self._typical = _typical(theirs)
@@ -57,7 +57,7 @@ class Differences:
             raise ValueError("rounding decides the shape")
         other = np.ravel(output)[self._places]
         if self._is_float:
-            found, expected, other = map(np.float64, (self._found, self._expected, other))
+            found, expected, other = map(_wide, (self._found, self._expected, other))
             room = _room(expected, other)
             is_explained = (room == np.inf) | self._is_close(found, expected, room)
             is_loose = room > _LOOSE * (np.abs(expected) + self._typical)
@@ -79,7 +79,7 @@ class Differences:
             found, expected = ours[start : start + _CHUNK], theirs[start : start + _CHUNK]
             differs = found != expected
             if self._is_float and differs.any():
-                found, expected = np.float64(found), np.float64(expected)
+                found, expected = _wide(found), _wide(expected)
                 differs &= ~self._is_close(found, expected)
                 differs &= ~(np.isnan(found) & np.isnan(expected))
                 if self._skips_nonfinite:
@@ -88,9 +88,16 @@ class Differences:
         return np.concatenate(places)
 
 
+def _wide(values: Any) -> Any:
+    """Which parts of a complex number stay finite, once one is not, depends on the formula."""
+    if values.dtype.kind == "c":
+        return np.where(np.isfinite(values), values, np.nan).astype(np.complex128)
+    return np.float64(values)
+
+
 def _typical(values: Any) -> float:
     """A sum that cancels is rounded as its neighbours that do not."""
-    sample = np.abs(values[:: values.size // 1009 + 1].astype(np.float64))
+    sample = np.abs(_wide(values[:: values.size // 1009 + 1]))
     finite = np.sort(sample[np.isfinite(sample)])
     return float(finite[(finite.size - 1) // 2]) if finite.size else 0.0
 

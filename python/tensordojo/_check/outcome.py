@@ -13,6 +13,8 @@ class Kind(enum.Enum):
     DIFFERS = enum.auto()
     # The function or the kernel raises on these arguments.
     RAISES = enum.auto()
+    # Both raise the same class of exception, which leaves nothing to compare.
+    RAISES_ALIKE = enum.auto()
     NO_ANSWER = enum.auto()
 
 

@@ -1,5 +1,7 @@
 """Compares what a function returns and changes with what its library does."""
 
+import contextlib
+import itertools
 import re
 import traceback
 from collections.abc import Callable, Iterator
@@ -8,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tensordojo._numpy.errors import Location
-from tensordojo._numpy.kernel import Result
+from tensordojo._numpy.outlets import Result
 from tensordojo._numpy.source import location_of
 from tensordojo._numpy.values import is_number
 
@@ -16,12 +18,14 @@ from .arithmetic import Arithmetic
 from .differences import Differences
 from .outcome import Kind, Outcome
 from .rounding import Jitter
-from .trial import Effects, Trial
+from .trial import Effects, LibraryRaisesError, Trial
 
 # A difference is real once this many runs in a row have explained no more of it. Each has an even
 # chance of crossing a step that the two sides rounded to different sides of.
 _PATIENCE = 16
 _MOST_PROBES = 64
+# A longer list of numbers is compared as one array.
+_LONGEST_LIST = 64
 
 # By label, what is to be compared of a call.
 Outputs = dict[str, Any]
@@ -40,6 +44,9 @@ def flattened(label: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from flattened(f"{label}[{key!r}]", item)
     elif isinstance(value, tuple | list):
         yield label, f"a {'list' if isinstance(value, list) else 'tuple'} of {len(value)}"
+        if isinstance(value, list) and len(value) > _LONGEST_LIST and all(map(is_number, value)):
+            yield f"{label}[:]", np.array(value)
+            return
         for position, item in enumerate(value):
             yield from flattened(f"{label}[{position}]", item)
     else:
@@ -53,10 +60,20 @@ def expected_of(trial: Trial) -> Effects:
     except MemoryError:
         raise
     except Exception as error:
+        if _library_raises(trial, type(error)):
+            raise FunctionRaisesError(Outcome(Kind.RAISES_ALIKE)) from None
         try:
             return trial.by_python(trial.values, Arithmetic())
         except Exception:
             raise FunctionRaisesError(_raised(trial, error)) from None
+
+
+def _library_raises(trial: Trial, kind: type[Exception]) -> bool:
+    try:
+        trial.by_library(trial.values)
+    except LibraryRaisesError as raised:
+        return raised.kind is kind
+    return False
 
 
 def _raised(trial: Trial, error: Exception) -> Outcome:
@@ -87,6 +104,8 @@ def compare(
 ) -> Outcome:
     for label, value in expected.items():
         if reason := _difference_in_kind(trial, found.get(label), value):
+            if _rounding_decides_length(trial, label, value, outputs):
+                return Outcome(Kind.IN_DOUBT)
             return Outcome(Kind.DIFFERS, f"{label} {reason}", _last_written(trial, label))
     compared = {
         label: Differences(found[label], value, trial.coarsest, trial.has_overflowed)
@@ -107,6 +126,24 @@ def _arithmetics(trial: Trial) -> Iterator[Arithmetic]:
         if number == 2 and trial.coarsest != np.float64:
             yield Arithmetic(is_wide=True)
         yield Arithmetic(number, Jitter(number, lean={2: 1, 3: -1}.get(number, 0)))
+
+
+def _rounding_decides_length(
+    trial: Trial, label: str, expected: Any, outputs: Callable[[Effects], Outputs]
+) -> bool:
+    """As where a `while` takes a step more, or a mask picks an element that is on its edge."""
+
+    def extent(value: Any) -> Any:
+        """A list stands as the words for it."""
+        return value if isinstance(value, str) else np.shape(value)
+
+    for arithmetic in itertools.islice(_arithmetics(trial), _PATIENCE):
+        with contextlib.suppress(Exception):
+            if extent(outputs(trial.by_python(trial.values, arithmetic))[label]) != extent(
+                expected
+            ):
+                return True
+    return False
 
 
 def _probe(
@@ -160,7 +197,7 @@ def _in_words(value: Any) -> str:
 
 def _may_widen(trial: Trial, found: Any) -> bool:
     """A variable that a branch or a loop gives several types has the widest on every path."""
-    words = "if" if np.ndim(found) else "if|for|max|min"
+    words = "if" if np.ndim(found) else "if|for|while|max|min"
     return any(re.search(rf"\b({words})\b", line.text) for line in trial.reading.lines)
 
 

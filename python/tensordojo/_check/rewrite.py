@@ -20,6 +20,9 @@ def _handed(method: str, *operands: ast.expr) -> ast.Call:
 
 
 class _Rewriter(ast.NodeTransformer):
+    def __init__(self, file: str) -> None:
+        self._file = file
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         name = ast.Constant(type(node.op).__name__)
         return _handed("operate", name, self.visit(node.left), self.visit(node.right))
@@ -46,6 +49,15 @@ class _Rewriter(ast.NodeTransformer):
             node.value = _handed("target", node.value)
         return node
 
+    def visit_While(self, node: ast.While) -> list[ast.stmt]:
+        """The arithmetic counts its steps, and may stop it."""
+        self.generic_visit(node)
+        name = f"{_HOOK}turns_{node.lineno}"
+        start = _handed("turns", ast.Constant(f"{self._file}:{node.lineno}"))
+        turn = ast.Attribute(ast.Name(name, ast.Load()), "__next__", ast.Load())
+        node.test = ast.BoolOp(ast.And(), [ast.Call(turn, [], []), node.test])
+        return [ast.Assign([ast.Name(name, ast.Store())], start), node]
+
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
         old: Any = copy.deepcopy(node.target)
         old.ctx = ast.Load()
@@ -57,7 +69,7 @@ class _Rewriter(ast.NodeTransformer):
 @functools.cache
 def _rewritten_code(function: FunctionType) -> CodeType:
     code = function.__code__
-    node = _Rewriter().visit(copy.deepcopy(definition_of(function)))
+    node = _Rewriter(code.co_filename).visit(copy.deepcopy(definition_of(function)))
     # Its free variables stay free if another function is around it.
     module = ast.parse(f"def around({', '.join(code.co_freevars)}): pass")
     around: Any = module.body[0]

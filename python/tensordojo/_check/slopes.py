@@ -11,7 +11,7 @@ import numpy as np
 from . import results
 from .arithmetic import Arithmetic
 from .outcome import Kind, Outcome
-from .rounding import Jitter, widened
+from .rounding import Jitter, is_complex, widened
 from .trial import Effects, Trial
 
 # As shares of each value, in the order in which they are tried.
@@ -105,7 +105,7 @@ class _Line:
 
     def _terms(self, gradients: dict[int, Any]) -> list[Any]:
         return [
-            np.where(direction == 0, 0, gradients[at] * direction)
+            np.where(direction == 0, 0, np.real(np.conj(gradients[at]) * direction))
             for at, direction in self._direction.items()
         ]
 
@@ -115,7 +115,9 @@ class _Line:
             arithmetic = Arithmetic(is_wide=True)
         try:
             return float(self._trial.by_python(point, arithmetic).returned)
-        except (ArithmeticError, LookupError, ValueError):
+        except MemoryError:
+            raise
+        except Exception:
             return math.nan
 
     def _noise(self) -> float:
@@ -134,11 +136,15 @@ class _Line:
 
 
 def _number_like(old: Any, new: Any) -> Any:
-    return new[()] if isinstance(old, np.generic) else float(new)
+    return new[()] if isinstance(old, np.generic) else new.item()
 
 
 def _direction(value: Any, random: np.random.Generator) -> Any:
     """Each element moves by a share of itself, so it keeps its sign. A zero moves up."""
+    if is_complex(value):
+        return np.asarray(
+            _direction(np.abs(value), random) * np.exp(7j * random.random(np.shape(value)))
+        )
     values = np.asarray(value, np.float64)
     noise = random.random(values.shape) - 0.5
     noise += np.copysign(0.5, noise)
@@ -158,7 +164,11 @@ def compare_gradient(slopes: Slopes, in_f64: Callable[[list[Any]], Slopes]) -> O
     # Wrong slopes may happen to cancel along one line.
     if line.agrees() and _Line(slopes, trial.values, _SECOND_SEED, slopes.places).agrees():
         return Outcome(Kind.AGREES)
-    outcome = _compare_nearby(slopes, line)
+    try:
+        outcome = _compare_nearby(slopes, line)
+    except (AssertionError, ValueError):
+        # The function does not take the points around this one.
+        return Outcome(Kind.IN_DOUBT)
     if outcome.kind is not Kind.DIFFERS or trial.coarsest == np.float64:
         return outcome
     # A narrow gradient can lose all of a slope, as where tanh has rounded to 1.

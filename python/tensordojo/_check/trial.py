@@ -1,5 +1,7 @@
 """One call, which can be made again and again in the child: by Python, or by the library."""
 
+import contextlib
+import functools
 import inspect
 import re
 from collections.abc import Callable
@@ -24,7 +26,12 @@ Library = Callable[[Arguments, list[Any]], Any]
 
 
 class LibraryRaisesError(Exception):
-    pass
+    def __init__(self, cause: Exception) -> None:
+        is_own = isinstance(cause, Error)
+        super().__init__(
+            cause if is_own else f"the compiled code raises {cause!r}, but Python does not"
+        )
+        self.kind = type(cause)
 
 
 @dataclass(frozen=True)
@@ -63,17 +70,42 @@ class Trial:
         """The narrowest of the kernel's types of floats."""
         texts = [line.text for line in self.reading.lines] + self.reading.callees
         texts += [each.buffer.declaration() for each in self.reading.inputs]
-        bits = min(re.findall(r"\bf(16|32)\b", "\n".join(texts)), default="64")
+        text = "\n".join(texts).replace("c64", "f32")
+        bits = min(re.findall(r"\bf(16|32)\b", text), default="64")
         return np.dtype(f"float{bits}")
 
+    def _has_line(self, pattern: str) -> bool:
+        texts = [line.text for line in self.reading.lines] + self.reading.callees
+        return any(re.search(pattern, text) for text in texts)
+
+    @functools.cached_property
+    def _has_free_phases(self) -> bool:
+        return self._has_line(r"= (eigh|svd|qr)\(")
+
+    @functools.cached_property
+    def _usual_steps(self) -> dict[object, int] | None:
+        """Of each `while`, without noise."""
+        if not self._has_line(r"\bwhile\b"):
+            return None
+        plain = Arithmetic()
+        with contextlib.suppress(Exception):
+            self.by_python(self.values, plain)
+        return plain.steps
+
     def by_python(self, values: list[Any], arithmetic: Arithmetic | None = None) -> Effects:
+        is_plain = arithmetic is None
+        if arithmetic is None and self._has_free_phases:
+            arithmetic = Arithmetic()
+        if arithmetic and arithmetic.is_noisy:
+            arithmetic.usual_steps = self._usual_steps
+
         def call(_: list[Any]) -> Any:
             function = arithmetic.applied_to(self.function) if arithmetic else self.function
             bound = inspect.BoundArguments(self.signature, self.arguments)
             return function(*bound.args, **bound.kwargs)
 
         def note_overflow(kind: str, flag: int) -> None:
-            self.has_overflowed |= arithmetic is None
+            self.has_overflowed |= is_plain
 
         # Rewritten functions are slower, and run only where the plain one has not settled it.
         seconds = self.seconds * (3 if arithmetic else 1)
@@ -90,7 +122,7 @@ class Trial:
         with time_limit(max(_LIBRARY_SECONDS, self.seconds)):
             try:
                 return self._run(values, lambda inputs: self.library(self.arguments, inputs))
-            except Error as error:
+            except Exception as error:
                 if values is not self.values:
                     raise
                 raise LibraryRaisesError(error) from None

@@ -42,15 +42,19 @@ _LAST_RESORT = _Attempt(60)
 
 def check(
     kernel: Kernel, reading: Reading, arguments: Arguments, compare: Comparison, *, unchecked: bool
-) -> None:
-    """Raises Error if the library differs from the function, or cannot be compared with it."""
-    compared_with = ascii([np.__version__, *reading.built_in.descriptions])
+) -> bool:
+    """Raises Error if the library differs from the function, or cannot be compared with it.
+
+    Returns False if both raise on these arguments, so that a later call must be compared.
+    """
+    built_in = reading.built_in
+    compared_with = ascii([np.__version__, *built_in.descriptions, *built_in.lengths.values()])
     verdict = kernel._recall_verdict(compared_with)
     if verdict is not None:
         outcome = _from_record(verdict, reading)
     else:
         outcome = _decide(_Comparer(reading, arguments, compare), unchecked)
-        if outcome.kind not in (Kind.RAISES, Kind.NO_ANSWER):
+        if outcome.kind not in (Kind.RAISES, Kind.RAISES_ALIKE, Kind.NO_ANSWER):
             kernel._remember_verdict(compared_with, _to_record(outcome, reading))
     where = outcome.location or reading.location
     if outcome.kind is Kind.DIFFERS:
@@ -66,6 +70,7 @@ def check(
     elif outcome.kind is Kind.IN_DOUBT and kernel._unchecked_because:
         doubt = "rounding or overflow decides part of this call's result"
         warnings.warn(f"{doubt}, and no check could compare that", RuntimeWarning, stacklevel=7)
+    return outcome.kind is not Kind.RAISES_ALIKE
 
 
 class _Comparer:

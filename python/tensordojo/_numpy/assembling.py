@@ -21,6 +21,7 @@ def concatenate(out: Writer, arrays: Any, /, axis: Any = 0, *, dtype: Any = None
     if not parts:
         raise UnsupportedError("there are no arrays to join")
     (along,) = shapes.axes_of(out, axis, max(parts[0].ndim, 1))
+    parts = [_as_long_as(out, parts[0], part, along) for part in parts]
     others = {(*part.shape[:along], part.ndim, *part.shape[along + 1 :]) for part in parts}
     if len(others) > 1 or not parts[0].shape:
         raise UnsupportedError(
@@ -35,6 +36,16 @@ def concatenate(out: Writer, arrays: Any, /, axis: Any = 0, *, dtype: Any = None
         out.define(_shifted(result, part.shape, along, start), part)
         start += part.shape[along]
     return result
+
+
+def _as_long_as(out: Writer, first: Array, part: Array, along: int) -> Array:
+    """In the other axes, lengths that data decide are compared as the code runs."""
+    shape = list(part.shape)
+    for axis, (own, wanted) in enumerate(zip(part.shape, first.shape, strict=False)):
+        if axis != along and own != wanted and (own.reads_data or wanted.reads_data):
+            out.fail_if(f"{own} != {wanted}", ValueError, "the arrays to join differ in shape")
+            shape[axis] = wanted
+    return part.resized(shape)
 
 
 def _shifted(array: Array, shape: Shape, axis: int, start: Index) -> Array:

@@ -112,7 +112,7 @@ def _cached(caller: Caller, path: Path, owner: Instance, name: str, *, is_own: b
     if changed and not is_own:
         mark = out.mark()
         value = _inlined(caller, [in_class(owner.__class__, name).func, owner])
-        words = {word for line in out.lines[mark[0] :] for word in re.findall(r"\w+", line.text)}
+        words = {word for line in out.lines[mark.lines :] for word in re.findall(r"\w+", line.text)}
         out.take_back(mark)
         if value is MISSING or changed & words:
             raise UnsupportedError(

@@ -54,7 +54,7 @@ def kind_of(values: Sequence[Any]) -> Kind:
     if not pythons or not numpys or any(array.shape for array in arrays):
         return Kind(elementwise.common_type(*values), is_weak=not numpys)
     python, numpy = np.result_type(*pythons), np.result_type(*numpys)
-    if python == BOOL or numpy in (INT, FLOAT):
+    if python == BOOL or numpy in (INT, FLOAT) or "c" in (python.kind, numpy.kind):
         return Kind(elementwise.common_type(*values))
     if not all(_holds(numpy, value) for value in values):
         if numpy == np.uint64 and python.kind != "f":

@@ -1,22 +1,58 @@
 """Branches and loops whose course is not known before the call."""
 
-import ast
-import copy
+import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from . import joining, liveness
-from .errors import UnsupportedError
+from .errors import PathEndsError, UnsupportedError
 from .expressions import Scope
-from .indices import Atom, Index
-from .iteration import Iteration
-from .joining import Unset
+from .indices import Atom
+from .joining import Carriers, Forms, Unset
 from .values import Array, Buffer
 from .writer import Line, Writer
 
 # A type can be promoted only so many times.
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 12
+_UNSET = Unset("")
+
+Variables = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Break:
+    variables: Variables
+    # Where they are to be copied to their carriers.
+    gap: str
+
+
+@dataclass(frozen=True)
+class Loop:
+    # It opens the loop's block, and gives what runs the body and lists the breaks in that.
+    enter: Callable[[], contextlib.AbstractContextManager[Callable[[list[Break]], None]]]
+    assigned: set[str]
+    # The variables that are needed at the start of a step, and after the loop.
+    at_head: set[str]
+    after: set[str]
+    has_a_step: bool = False
+    # Only a `break` leaves it.
+    is_endless: bool = False
+
+
+@dataclass(frozen=True)
+class _Side:
+    lines: list[Line]
+    # None if it ends in a `break` or a `raise`.
+    variables: Variables | None
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Which of a loop's variables have carriers, and which of those pass from step to step."""
+
+    forms: dict[str, Any]
+    carried: frozenset[str]
 
 
 class Control:
@@ -26,8 +62,9 @@ class Control:
         self._out = out
         self._scope = scope
         self._callers = callers
+        self._age = Atom("").age
 
-    def _visible(self, variables: dict[str, Any], live: set[str]) -> list[Buffer]:
+    def _visible(self, variables: Variables, live: set[str]) -> list[Buffer]:
         others = [value for scope in self._callers for value in scope.variables.values()]
         return list(
             joining.buffers_in(
@@ -37,204 +74,166 @@ class Control:
 
     def branch(self, condition: Array, sides: Sequence[Callable[[], None]], live: set[str]) -> None:
         """Runs both sides, and joins the `live` variables that they leave different."""
-        out, before = self._out, self._scope.variables
-        heads = [f"if {condition.element(())}:", "else:"]
-        start = len(out.lines)
-        blocks: list[list[Line]] = []
-        ends: list[dict[str, Any]] = []
-        for head, side, facts in zip(heads, sides, [condition.facts, ()], strict=True):
-            self._scope.variables = dict(before)
-            with out.block(head, facts):
-                side()
-            blocks.append(out.lines[start:])
-            del out.lines[start:]
-            ends.append(self._scope.variables)
+        out, before, test = self._out, self._scope.variables, condition.element(())
+        yes = self._side(f"if {test}:", condition.facts, sides[0], before)
+        no = self._side("else:", (), sides[1], before)
+        if yes.variables is not None and no.variables is not None:
+            self._join(before, [(yes.lines, yes.variables), (no.lines, no.variables)], live)
+            return
+        # What follows is the rest of the side that goes on, if either does.
+        ending, other = (yes, no) if yes.variables is None else (no, yes)
+        head = f"if {test}:" if ending is yes else f"if not {test}:"
+        out.lines += [replace(ending.lines[0], text=head), *ending.lines[1:]]
+        out.lines += [replace(line, depth=line.depth - 1) for line in other.lines[1:]]
+        if other.variables is None:
+            raise PathEndsError
+        self._scope.variables = other.variables
+
+    def _side(self, head: str, facts: Any, run: Callable[[], None], before: Variables) -> _Side:
+        out, start, end = self._out, len(self._out.lines), None
+        self._scope.variables = dict(before)
+        with contextlib.suppress(PathEndsError), out.block(head, facts):
+            run()
+            end = self._scope.variables
+        lines = out.lines[start:]
+        del out.lines[start:]
+        return _Side(lines, end)
+
+    def _join(
+        self, before: Variables, sides: list[tuple[list[Line], Variables]], live: set[str]
+    ) -> None:
+        out, ends = self._out, [end for _, end in sides]
         changed = [
             name
             for name in ends[0] | ends[1]
             if any(end.get(name) is not before.get(name) for end in ends)
         ]
-        carriers = {}
+        finder, forms = Forms(out, self._age), {}
         for name in changed:
-            values = [end.get(name, Unset("")) for end in ends]
+            values = [end.get(name, _UNSET) for end in ends]
             if name in live and not any(isinstance(value, Unset) for value in values):
-                label = "the result" if name == liveness.RESULT else name
-                carriers[name] = joining.make_carrier(out, name, joining.form_of(label, values))
-        for head, block, end in zip(heads, blocks, ends, strict=True):
-            copies = [
-                pair
-                for name, carrier in carriers.items()
-                for pair in joining.pairs(carrier, end[name])
-            ]
-            with out.block(head):
-                out.lines[-1:] = block
-                joining.copy_all(out, copies)
+                forms[name] = finder.of("the result" if name == liveness.RESULT else name, values)
+        carriers = Carriers(out, forms)
+        for lines, end in sides:
+            with out.block(lines[0].text):
+                out.lines[-1:] = lines
+                copies = carriers.fill({name: end[name] for name in forms})
             _freeze(joining.twins(copies, self._visible(end, live)))
-        self._scope.variables = before | {
-            name: Unset(f"{name} is not set on every path") for name in changed
-        }
-        self._scope.variables |= {
-            name: joining.contents(out, carrier, name) for name, carrier in carriers.items()
-        }
+        gone = {name: Unset(f"{name} is not set on every path") for name in changed}
+        self._scope.variables = before | gone | carriers.contents(forms)
 
-    def loop(
-        self, node: ast.For, items: Iteration, step: Callable[[Any], None], after: set[str]
-    ) -> None:
-        """`step` runs the body on an item. It runs until the carriers' types settle."""
+    def loop(self, loop: Loop) -> None:
+        """Its body is read until the carriers' forms settle."""
         out, before = self._out, self._scope.variables
-        live = liveness.live_at_head(node, after)
-        assigned = sorted(liveness.assigned([node.target, *node.body]))
-        known = {
-            name: [before[name]]
-            for name in assigned
-            if name in live and not isinstance(before.get(name, Unset("")), Unset)
-        }
-        forms: dict[str, Any] = {}
+        plan = _Plan({}, frozenset())
         for _ in range(_MOST_ROUNDS):
             mark = out.mark()
-            carriers = {name: joining.make_carrier(out, name, form) for name, form in forms.items()}
-            if self._try_loop(node, items, step, carriers, known, forms, live):
-                break
+            wider = self._try_loop(loop, plan)
+            if wider is None:
+                return
             out.take_back(mark)
-            self._scope.variables = before
-        else:
-            raise UnsupportedError("the types of this loop's variables do not settle")
+            self._scope.variables, plan = before, wider
+        raise UnsupportedError("the types of this loop's variables do not settle")
+
+    def _try_loop(self, loop: Loop, plan: _Plan) -> _Plan | None:
+        """Returns a new plan, if the body shows that this one will not do."""
+        out, before = self._out, self._scope.variables
+        carriers, carried = Carriers(out, plan.forms), sorted(plan.carried)
+        firsts = carriers.fill(_set_among(before, carried))
+        for name in sorted(plan.forms.keys() - _set_among(before, carried).keys()):
+            carriers.clear(name)
+        stores, end, lasts = len(out.stored), None, []
+        breaks: list[Break] = []
+        with loop.enter() as run_body:
+            start = before | carriers.contents(carried)
+            self._scope.variables = dict(start)
+            with contextlib.suppress(PathEndsError):
+                run_body(breaks)
+                end = self._scope.variables
+            wider = self._plan(loop, plan, before, start, end, breaks)
+            if wider != plan:
+                return wider
+            if end is not None:
+                lasts = carriers.fill(_changed(start, end, plan.carried & loop.at_head))
+        self._guard_sharing(loop, stores, (before, firsts), (end or {}, lasts))
+        for each in breaks:
+            self._leave(loop, plan, carriers, start, each)
+        if loop.is_endless and not breaks:
+            raise PathEndsError
+        finals = carriers.contents(plan.forms)
+        if loop.has_a_step and end is not None and not breaks:
+            finals = {name: joining.narrowed(value, end[name]) for name, value in finals.items()}
         gone = {
             name: Unset(f"{name} is set in a loop, and cannot be used after it")
-            for name in assigned
-            if name not in known
+            for name in loop.assigned - _set_among(before, sorted(loop.at_head | loop.after)).keys()
         }
-        finals = {name: joining.contents(out, carrier, name) for name, carrier in carriers.items()}
-        if out.proves(items.length - 1):
-            end = self._scope.variables
-            finals = {name: joining.narrowed(value, end[name]) for name, value in finals.items()}
         self._scope.variables = before | gone | finals
+        return None
 
-    def _try_loop(
+    def _plan(
         self,
-        node: ast.For,
-        items: Iteration,
-        step: Callable[[Any], None],
-        carriers: dict[str, Any],
-        known: dict[str, list[Any]],
-        forms: dict[str, Any],
-        live: set[str],
-    ) -> bool:
-        """False if the body showed that `forms` must change."""
-        out, before = self._out, self._scope.variables
-        firsts = [
-            pair
-            for name in carriers
-            if name in known
-            for pair in joining.pairs(carriers[name], before[name])
-        ]
-        joining.copy_all(out, firsts)
-        for name in carriers.keys() - known.keys():
-            for carrier, _ in joining.pairs(carriers[name], carriers[name]):
-                out.define(carrier, replace(carrier, element=lambda _: "0"))
-        stores = len(out.stored)
-        index, head = _loop_head(out, getattr(node.target, "id", "n"), items)
-        with out.block(head):
-            start = before | {
-                name: joining.contents(out, carrier, name) for name, carrier in carriers.items()
-            }
-            self._scope.variables = dict(start)
-            step(items.item(index))
-            end = self._scope.variables
-            if _widen(forms, start, end, known, live):
-                return False
-            lasts = [
-                pair
-                for name, carrier in carriers.items()
-                for pair in joining.pairs(carrier, end[name])
-            ]
-            joining.copy_all(out, lasts)
-        at_first = joining.twins(firsts, self._visible(before, live))
-        at_last = joining.twins(lasts, self._visible(end, live))
+        loop: Loop,
+        old: _Plan,
+        before: Variables,
+        start: Variables,
+        end: Variables | None,
+        breaks: list[Break],
+    ) -> _Plan:
+        """Gives a form to each live variable that the body has changed."""
+        ends = [(each.variables, loop.after) for each in breaks]
+        ends += [] if end is None else [(end, loop.at_head)]
+        changed = {name for each, live in ends for name in _changed(start, each, live)}
+        onward = set(_changed(start, end or start, loop.at_head))
+        carried = old.carried | (onward if loop.is_endless else changed)
+        finder, forms = Forms(self._out, self._age), {}
+        for name in sorted(changed | old.forms.keys()):
+            inner = [before.get(name, _UNSET), start.get(name, _UNSET)] if name in carried else []
+            values = [each.get(name, _UNSET) if name in live else _UNSET for each, live in ends]
+            forms[name] = finder.of(name, [*inner, *values], old.forms.get(name))
+        return _Plan(forms, frozenset(carried))
+
+    def _leave(
+        self, loop: Loop, plan: _Plan, carriers: Carriers, start: Variables, at: Break
+    ) -> None:
+        needed = plan.forms.keys() & loop.after
+        values = _changed(start, at.variables, needed & plan.carried)
+        values |= _set_among(at.variables, sorted(needed - plan.carried))
+        with self._out.filling(at.gap):
+            copies = carriers.fill(values)
+        _freeze(joining.twins(copies, self._visible(at.variables, loop.after)))
+
+    def _guard_sharing(
+        self, loop: Loop, stores: int, entry: tuple[Variables, Any], turn: tuple[Variables, Any]
+    ) -> None:
+        """Each of `entry` and `turn` is the variables there, and the copies that were made."""
+        lasts = turn[1]
+        at_first, at_last = (
+            joining.twins(copies, self._visible(variables, loop.at_head))
+            for variables, copies in (entry, turn)
+        )
         shared = joining.with_heirs(at_first | at_last, lasts)
-        for buffer in out.stored[stores:]:
+        for buffer in self._out.stored[stores:]:
             if buffer in shared:
                 raise UnsupportedError(joining.reason_not_to_change(buffer))
         keeps_firsts = any(at_first.intersection(joining.buffers_in([last])) for _, last in lasts)
-        is_renewed = out.proves(items.length - 1) and not keeps_firsts
+        is_renewed = loop.has_a_step and not keeps_firsts
         _freeze(joining.with_heirs(at_last, lasts) if is_renewed else shared)
-        return True
 
 
-def _widen(
-    forms: dict[str, Any],
-    start: dict[str, Any],
-    end: dict[str, Any],
-    known: dict[str, list[Any]],
-    live: set[str],
-) -> bool:
-    """Gives a form to each live variable that the body has changed. Returns whether any is new."""
-    earlier = dict(forms)
-    for name in sorted(live & end.keys()):
-        if end[name] is start.get(name):
-            continue
-        if isinstance(end[name], Unset):
-            raise UnsupportedError(end[name].reason)
-        values = [*known.get(name, []), *([start[name]] if name in forms else []), end[name]]
-        forms[name] = joining.form_of(name, values)
-    return forms != earlier
+def _set_among(variables: Variables, names: Sequence[str]) -> Variables:
+    values = {name: variables.get(name, _UNSET) for name in names}
+    return {name: value for name, value in values.items() if not isinstance(value, Unset)}
+
+
+def _changed(start: Variables, end: Variables, live: Any) -> Variables:
+    values = {name: end[name] for name in sorted(end.keys() & live)}
+    values = {name: value for name, value in values.items() if value is not start.get(name, _UNSET)}
+    for value in values.values():
+        if isinstance(value, Unset):
+            raise UnsupportedError(value.reason)
+    return values
 
 
 def _freeze(buffers: set[Buffer]) -> None:
     for buffer in buffers:
         buffer.frozen = joining.reason_not_to_change(buffer)
-
-
-def _loop_head(out: Writer, hint: str, items: Iteration) -> tuple[Index, str]:
-    name = out.fresh(hint)
-    low, high = (items.start, items.stop - 1) if items.step > 0 else (items.stop + 1, items.start)
-    step = "" if items.step == 1 else f" step {items.step}"
-    return Index.of(
-        Atom(name, (low,), (high,))
-    ), f"for {name} in {items.start}..{items.stop}{step}:"
-
-
-def rotation_in(loop: ast.For) -> int | None:
-    """How many variables change places, if the body has a line such as `old, new = new, old`."""
-    for statement in loop.body:
-        if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Tuple):
-            names = [getattr(each, "id", "") for each in statement.value.elts]
-            if set(names) == liveness.assigned(statement.targets):
-                return len(names)
-    return None
-
-
-def without_break(loop: ast.For) -> list[ast.stmt]:
-    """A flag makes every later step do nothing."""
-    flag = f"%stopped{loop.lineno}"
-
-    def set_flag(value: bool) -> ast.stmt:
-        return ast.Assign([ast.Name(flag, ast.Store())], ast.Constant(value), lineno=loop.lineno)
-
-    def unless_stopped(body: list[ast.stmt]) -> ast.stmt:
-        return ast.If(ast.Name(flag, ast.Load()), [], body, lineno=loop.lineno)
-
-    def rewritten(block: list[ast.stmt]) -> list[ast.stmt]:
-        result: list[ast.stmt] = []
-        for statement in block:
-            if isinstance(statement, ast.Break):
-                result += [set_flag(True), ast.Continue(lineno=statement.lineno)]
-            elif isinstance(statement, ast.If):
-                result.append(
-                    ast.If(
-                        statement.test,
-                        rewritten(statement.body),
-                        rewritten(statement.orelse),
-                        lineno=statement.lineno,
-                    )
-                )
-            else:
-                result.append(statement)
-        return result
-
-    plain = copy.copy(loop)
-    item = f"%item{loop.lineno}"
-    plain.target, plain.orelse = ast.Name(item, ast.Store()), []
-    taking = ast.Assign([loop.target], ast.Name(item, ast.Load()), lineno=loop.lineno)
-    plain.body = [unless_stopped([taking, *rewritten(loop.body)])]
-    return [set_flag(False), plain, unless_stopped(loop.orelse)]

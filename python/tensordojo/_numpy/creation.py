@@ -7,7 +7,7 @@ import numpy as np
 
 from . import elementwise, lists, ranges, shapes
 from .errors import NeedsValuesError, UnsupportedError
-from .indices import ZERO, Index, steps_between
+from .indices import ONE, ZERO, larger, plain, steps_between
 from .signatures import Order
 from .values import INT, Array, Operand, as_array, is_number, specimen
 from .writer import Writer
@@ -110,28 +110,31 @@ def linspace(
     out: Writer,
     start: Operand,
     stop: Operand,
-    num: int = 50,
+    num: Any = 50,
     endpoint: bool = True,
     retstep: bool = False,
     dtype: Any = None,
     axis: int = 0,
 ) -> Any:
-    if num < 0:
+    length = out.index(num)
+    if length.least() < 2 and out.number(length, "the number of points") < 0:
         raise UnsupportedError("the number of points cannot be negative")
-    if dtype is not None and np.dtype(dtype).kind != "f":
-        return _integer_points(out, [start, stop], num, endpoint, retstep, dtype, axis)
+    if dtype is not None and np.dtype(dtype).kind not in "fc":
+        count = out.number(length, "the number of points")
+        return _integer_points(out, [start, stop], count, endpoint, retstep, dtype, axis)
     working = np.linspace(specimen(start), specimen(stop), 1).dtype
-    gaps = num - 1 if endpoint else num
+    gaps = length - 1 if endpoint else length
+    divisor = plain(larger(gaps, ONE))
     span = elementwise.combined("{1} - {0}", [start, stop], [working] * 2, working)
-    step = elementwise.combined("{0} / {1}", [span, max(gaps, 1)], [working] * 2, working)
-    counts = lists.counting(ZERO, 1, Index(num))
-    counts = shapes.reshape(out, counts, [num, *[1] * span.ndim])
+    step = elementwise.combined("{0} / {1}", [span, divisor], [working] * 2, working)
+    counts = lists.counting(ZERO, 1, length)
+    counts = shapes.reshape(out, counts, [length, *[1] * span.ndim])
     offsets = elementwise.combined("{0} * {1}", [counts, step], [working] * 2, working)
-    form = f"{{1}} if {{2}} == {max(gaps, 1)} else {{3}} + {{0}}"
+    form = f"{{1}} if {{2}} == {divisor} else {{3}} + {{0}}"
     operands, types = [start, stop, counts, offsets], [working, working, INT, working]
     points = shapes.moveaxis(out, elementwise.combined(form, operands, types, working), 0, axis)
     points = points if dtype is None else elementwise.converted(points, np.dtype(dtype))
-    return (points, step if gaps > 0 else np.nan) if retstep else points
+    return (points, step if gaps.least() > 0 else np.nan) if retstep else points
 
 
 def _integer_points(out: Writer, ends: list[Any], *others: Any) -> Any:

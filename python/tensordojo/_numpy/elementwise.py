@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from .errors import UnsupportedError
 from .values import (
     BOOL,
     Array,
@@ -61,14 +60,12 @@ def _on_selections(
     selections: list[Selection], operands: Sequence[Any], compute: Callable[[list[Any]], Array]
 ) -> Selection:
     others = [each for each in operands if isinstance(each, Array)]
-    if any(each.key != selections[0].key for each in selections) or any(
-        other.shape for other in others
-    ):
-        raise UnsupportedError(
-            "what a mask picks can be combined only with numbers, and with what the same mask picks"
-        )
+    origins = frozenset().union(*(each.origins for each in selections))
+    joint = replace(selections[0], origins=origins)
+    if any(each.key != joint.key for each in selections) or any(other.shape for other in others):
+        raise joint.needs_gathering()
     wholes = [each.values if isinstance(each, Selection) else each for each in operands]
-    return replace(selections[0], values=compute(wholes))
+    return replace(joint, values=compute(wholes))
 
 
 def common_type(*operands: Any) -> DType:

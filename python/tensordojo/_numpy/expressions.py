@@ -1,6 +1,7 @@
 """Evaluates expressions, and writes what they compute."""
 
 import ast
+import contextlib
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from . import attributes, choices, indexing, iteration, library, lists, liveness
-from .errors import UnsupportedError
+from .errors import PathEndsError, UnsupportedError
+from .growing import Lists, StoredList
 from .indices import Index
 from .joining import Unset
 from .operators import is_known, joined, negated, operate, truth
-from .outside import Outside
+from .outside import Outside, is_users
 from .source import Definition
-from .values import BOOL, Array, Selection, as_array, is_number
+from .values import BOOL, Array, Maybe, Selection, as_array, is_number
 from .writer import Writer
 
 
@@ -39,11 +41,12 @@ class InnerFunction:
 
 
 class Evaluator(ABC):
-    def __init__(self, out: Writer, outside: Outside, scope: Scope) -> None:
+    def __init__(self, out: Writer, outside: Outside, made: Lists, scope: Scope) -> None:
         # The expressions of which only the low bits are used, as in a hash.
         self._modular: set[ast.AST] = set()
         self.out = out
         self.outside = out.caller = outside
+        self.lists = made
         self.scope = scope
 
     @abstractmethod
@@ -57,13 +60,28 @@ class Evaluator(ABC):
         """Evaluates one of two expressions in a branch of its own."""
 
     def evaluate(self, node: ast.expr) -> Any:
+        value = self.evaluate_or_none(node)
+        return (
+            tuple(map(self.present, value)) if isinstance(node, ast.Tuple) else self.present(value)
+        )
+
+    def present(self, value: Any) -> Any:
+        """What may be None is used as if it were not."""
+        if not isinstance(value, Maybe):
+            return value
+        reason = "a value that is None here can only be tested with `is`, passed on or returned"
+        self.out.refuse_if(value.is_none.element(()), reason)
+        return value.value
+
+    def evaluate_or_none(self, node: ast.expr) -> Any:
         method = getattr(self, f"_{type(node).__name__.lower()}", None)
         if method is None:
             raise UnsupportedError(f"`{ast.unparse(node)}` is not supported")
         return method(node)
 
-    def evaluate_all(self, nodes: Sequence[ast.expr]) -> list[Any]:
+    def evaluate_all(self, nodes: Sequence[ast.expr], *, or_none: bool = False) -> list[Any]:
         """What comes before a call of the user's is stored, as that may change what it reads."""
+        evaluate = self.evaluate_or_none if or_none else self.evaluate
         values: list[Any] = []
         for node in nodes:
             if self.may_store(node):
@@ -71,7 +89,7 @@ class Evaluator(ABC):
             if isinstance(node, ast.Starred):
                 values += iteration.items_of(self.out, self.evaluate(node.value))
             else:
-                values.append(self.evaluate(node))
+                values.append(evaluate(node))
         return values
 
     def may_store(self, node: ast.expr) -> bool:
@@ -84,7 +102,7 @@ class Evaluator(ABC):
             return True
         if not isinstance(function, ast.Attribute):
             return getattr(function, "id", "") not in ("max", "min", "abs", "len")
-        if function.attr in ("at", "fill", "nan_to_num"):
+        if function.attr in ("at", "fill", "nan_to_num", "sort"):
             return True
         root = function.value
         while isinstance(root, ast.Attribute | ast.Subscript):
@@ -96,8 +114,6 @@ class Evaluator(ABC):
         return not isinstance(self.scope.variables.get(root.id), Array)
 
     def _constant(self, node: ast.Constant) -> Any:
-        if isinstance(node.value, complex):
-            raise UnsupportedError("complex numbers are not supported")
         return node.value
 
     def _name(self, node: ast.Name) -> Any:
@@ -116,6 +132,10 @@ class Evaluator(ABC):
         owner, name = self.evaluate(node.value), node.attr
         if isinstance(owner, Array | Index | Selection | np.ufunc):
             return library.attribute(self.out, owner, name)
+        if isinstance(owner, StoredList):
+            if name != "append":
+                raise UnsupportedError(f"a list that grows in a loop cannot take .{name}")
+            return owner.append
         if isinstance(owner, tuple) and hasattr(owner, "_fields"):
             return attributes.read(self, ast.unparse(node), owner, name)
         if (
@@ -135,10 +155,19 @@ class Evaluator(ABC):
         if isinstance(owner, Array | Selection):
             owner = self.out.settled(owner) if self.may_store(node.slice) else owner
             return indexing.read(self.out, as_array(owner), self.key(node.slice))
+        if isinstance(owner, StoredList):
+            return owner.at(self.evaluate(node.slice))
+        if owner is np.mgrid or owner is np.ogrid:
+            return self._grid(owner, self.evaluate(node.slice))
         key = self.known_key(self.evaluate(node.slice))
         if isinstance(owner, tuple | list | dict | str):
             return owner[key]
         return attributes.item(self, ast.unparse(node), owner, key)
+
+    def _grid(self, kind: Any, key: Any) -> Any:
+        slices = key if isinstance(key, tuple) else [key]
+        bounds = [(each.start, each.stop, each.step) for each in slices]
+        return self.call(type(kind), [bounds, isinstance(key, tuple)], {})
 
     def known_key(self, key: Any) -> Any:
         if isinstance(key, slice):
@@ -155,13 +184,15 @@ class Evaluator(ABC):
 
     def _bound(self, node: ast.expr) -> Any:
         value = self.evaluate(node)
-        return self.out.index(value) if isinstance(value, Array) else value
+        is_integer = isinstance(value, Array) and value.dtype.kind in "iu"
+        return self.out.index(value) if is_integer else value
 
     def _tuple(self, node: ast.Tuple) -> tuple[Any, ...]:
-        return tuple(self.evaluate_all(node.elts))
+        return tuple(self.evaluate_all(node.elts, or_none=True))
 
-    def _list(self, node: ast.List) -> list[Any]:
-        return [self.out.settled(value) for value in self.evaluate_all(node.elts)]
+    def _list(self, node: ast.List) -> Any:
+        items = [self.out.settled(value) for value in self.evaluate_all(node.elts)]
+        return self.lists.made(items, node.col_offset)
 
     def _dict(self, node: ast.Dict) -> dict[Any, Any]:
         if None in node.keys:
@@ -171,8 +202,8 @@ class Evaluator(ABC):
             for key, value in zip(node.keys, node.values, strict=True)
         }
 
-    def _listcomp(self, node: ast.ListComp) -> list[Any]:
-        return list(self._generatorexp(node))
+    def _listcomp(self, node: ast.ListComp) -> Any:
+        return self.lists.made(list(self._generatorexp(node)), node.col_offset)
 
     def _generatorexp(self, node: ast.ListComp | ast.GeneratorExp) -> iteration.Stream:
         """As in Python, all but the first iterable is evaluated as the items are asked for."""
@@ -229,7 +260,8 @@ class Evaluator(ABC):
         return negated(truth(value))
 
     def _compare(self, node: ast.Compare) -> Any:
-        values = self.evaluate_all([node.left, *node.comparators])
+        is_of_identity = all(isinstance(op, ast.Is | ast.IsNot) for op in node.ops)
+        values = self.evaluate_all([node.left, *node.comparators], or_none=is_of_identity)
         tests = [
             operate(self.out, type(op), a, b)
             for op, a, b in zip(node.ops, values, values[1:], strict=False)
@@ -252,7 +284,7 @@ class Evaluator(ABC):
     def _ifexp(self, node: ast.IfExp) -> Any:
         holds = truth(self.evaluate(node.test))
         if isinstance(holds, bool):
-            return self.evaluate(node.body if holds else node.orelse)
+            return self.evaluate_or_none(node.body if holds else node.orelse)
         sides = [
             self._without_statements(node.body, holds.facts),
             self._without_statements(node.orelse, ()),
@@ -263,10 +295,10 @@ class Evaluator(ABC):
 
     def _without_statements(self, node: ast.expr, facts: Sequence[Index]) -> Any:
         """A number that is one expression, which can then be left unevaluated. Otherwise None."""
-        mark = self.out.mark()
-        with self.out.block("if True:", facts):
+        mark, value, is_simple = self.out.mark(), None, False
+        with contextlib.suppress(PathEndsError), self.out.block("if True:", facts):
             value = self.evaluate(node)
-            is_simple = len(self.out.lines) == mark[0] + 1
+            is_simple = len(self.out.lines) == mark.lines + 1
         self.out.take_back(mark)
         is_scalar = is_number(value) or (
             isinstance(value, Array | Index)
@@ -292,7 +324,11 @@ class Evaluator(ABC):
 
     def _call(self, node: ast.Call) -> Any:
         function = self.evaluate(node.func)
-        values = self.evaluate_all([*node.args, *(word.value for word in node.keywords)])
+        given = [*node.args, *(word.value for word in node.keywords)]
+        is_read = isinstance(function, InnerFunction) or is_users(
+            getattr(function, "__func__", function)
+        )
+        values = self.evaluate_all(given, or_none=is_read)
         count = len(values) - len(node.keywords)
         kwargs: dict[str, Any] = {}
         for word, value in zip(node.keywords, values[count:], strict=True):

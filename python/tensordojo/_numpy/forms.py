@@ -43,6 +43,7 @@ _FORMS: dict[np.ufunc, str] = {
     np.negative: "-{0}",
     np.positive: "{0}",
     np.square: "{0} ** 2",
+    np.conjugate: "{0}",
     np.absolute: "abs({0})",
     np.fabs: "abs({0})",
     np.sign: "{T}(1) if {0} > 0 else {T}(-1) if {0} < 0 else {0} * 0 if {0} != {0} else {T}(0)",
@@ -140,6 +141,29 @@ _ON_UINT64: dict[np.ufunc, str] = {
     np.power: f"{{0}} ** ({{1}} if {{1}} >= 0 else {{1}} & i64({2**63 - 1}) | i64({2**62}))",
 }
 
+_IS_INFINITE = "abs(real({0})) == inf or abs(imag({0})) == inf"
+_AS_FOR_REALS = """add subtract multiply true_divide power negative positive absolute exp log sqrt
+sin cos tanh equal not_equal logical_not"""
+_ON_COMPLEX: dict[np.ufunc, str] = {
+    **{getattr(np, name): _FORMS[getattr(np, name)] for name in _AS_FOR_REALS.split()},
+    np.square: "{0} ** 2",
+    np.conjugate: "conj({0})",
+    np.sign: "{0} if {0} == 0 else {0} / abs({0})",
+    np.exp2: f"exp({{0}} * {math.log(2)!r})",
+    np.expm1: "complex(expm1(real({0})) * cos(imag({0})) - 2 * sin(imag({0}) / 2) ** 2, "
+    "exp(real({0})) * sin(imag({0})))",
+    np.log1p: "log(1 + {0})",
+    np.log2: f"log({{0}}) / {math.log(2)!r}",
+    np.log10: f"log({{0}}) / {math.log(10)!r}",
+    np.tan: "tanh({0} * 1j) * -1j",
+    np.sinh: "sin({0} * 1j) * -1j",
+    np.cosh: "cos({0} * 1j)",
+    np.rint: "complex(round(real({0})), round(imag({0})))",
+    np.isnan: "isnan({0})",
+    np.isinf: _IS_INFINITE,
+    np.isfinite: "abs(real({0})) < inf and abs(imag({0})) < inf",
+}
+
 
 def is_supported(ufunc: np.ufunc) -> bool:
     return ufunc in _FORMS or ufunc in (np.log2, np.log10, np.hypot)
@@ -149,6 +173,10 @@ def form_of(ufunc: np.ufunc, working: DType) -> str:
     """`working` is the type to which the operands are converted."""
     if not is_supported(ufunc):
         raise UnsupportedError(f"np.{ufunc.__name__} is not supported")
+    if working.kind == "c":
+        if ufunc not in _ON_COMPLEX:
+            raise UnsupportedError(f"np.{ufunc.__name__} is not supported for complex numbers")
+        return _ON_COMPLEX[ufunc]
     if ufunc in (np.log2, np.log10):
         return _logarithm(2 if ufunc is np.log2 else 10, working)
     if ufunc is np.hypot:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import elementwise, ranges
-from .errors import UnsupportedError
+from . import elementwise, masks, ranges
+from .errors import Remedy, UnsupportedError
 from .indices import ONE, ZERO, Atom, Index, larger, smaller, steps_between
 from .values import (
     BOOL,
@@ -15,9 +15,9 @@ from .values import (
     Point,
     Selection,
     as_array,
+    axis_of,
     common_shape,
     is_number,
-    shape_text,
 )
 from .writer import Writer
 
@@ -72,6 +72,8 @@ def _position(out: Writer, given: Any, length: Index, axis: int) -> Index:
 
 
 def _looked_up(indices: Array, point: Point, length: Index) -> Index:
+    if isinstance(indices, masks.Positions):
+        return masks.position_at(indices, list(point), length)
     text = indices.element_as(INT, point)
     if indices.dtype.kind == "i":
         text = f"({text} + {length} if {text} < 0 else {text})"
@@ -100,14 +102,32 @@ def _is_mask(key: Any) -> bool:
     return _is_table(key) and key.dtype == BOOL
 
 
+def _without_masks(out: Writer, array: Array, key: Any) -> Any:
+    """A mask stands for the arrays of the places where it holds."""
+    given = _parts_of(key)
+    if not any(map(_is_mask, given)):
+        return key
+    widths = [
+        part.ndim if _is_mask(part) else int(part is not None and part is not Ellipsis)
+        for part in given
+    ]
+    parts: list[Any] = []
+    axis = 0
+    for part, width in zip(given, widths, strict=True):
+        if _is_mask(part):
+            masks.require_shape(out, part, array.shape[axis : axis + width])
+        parts += masks.positions(out, part) if _is_mask(part) else [part]
+        axis += max(array.ndim - sum(widths), 0) if part is Ellipsis else width
+    return tuple(parts)
+
+
 def elements_at(out: Writer, array: Array, key: Any) -> Array:
     """What a key picks, as a view, even where NumPy would read a copy."""
+    key = _without_masks(out, array, key)
     parts = _spelled_out(key, array.ndim)
     tables = [part for part in parts if _is_table(part)]
     if any(table.dtype.kind not in "iu" for table in tables):
-        raise UnsupportedError(
-            "an array as a subscript must hold integers, or be a mask that is the only subscript"
-        )
+        raise UnsupportedError("an array as a subscript must hold integers or booleans")
     table_shape = common_shape([table.shape for table in tables])
     shape: list[Index] = []
     # For each old axis: a fixed position, a table, or a run.
@@ -161,7 +181,9 @@ def _checked(array: Array, axis: int, given: Index | Array, in_tables: Point) ->
     length = array.shape[axis]
     at = given if isinstance(given, Index) else _looked_up(given, in_tables, length)
     is_inside = at.least() >= 0 and (length - at).least() > 0
-    if is_inside or not at.reads_data or _is_guarded(array, axis):
+    if is_inside or not (at.reads_data or length.reads_data):
+        return at
+    if not length.reads_data and _is_guarded(array, axis):
         return at
     return Index.of(Atom(f"({at} if 0 <= {at} < {length} else {FAR})", reads_data=True))
 
@@ -181,19 +203,10 @@ def _place_of_tables(given: Sequence[Any], spelled_out: Sequence[Any]) -> int:
     return places(spelled_out)[0] if own and own[-1] - own[0] + 1 == len(own) else 0
 
 
-def _selection(out: Writer, array: Array, mask: Array) -> Selection:
-    if mask.shape != array.shape:
-        raise UnsupportedError(
-            f"a mask must have its array's shape {shape_text(array.shape)}, "
-            f"not {shape_text(mask.shape)}"
-        )
-    changes = mask.place.buffer.stores if mask.place else len(out.stored)
-    return Selection(array.copy(), mask, (mask.element(out.point(mask.shape)), changes))
-
-
 def read(out: Writer, array: Array, key: Any) -> Array | Selection:
-    if _is_mask(key):
-        return _selection(out, array, key)
+    is_whole_mask = _is_mask(key) and key.shape == array.shape
+    if is_whole_mask and not out.takes(Remedy.GATHER, out.location):
+        return Selection(array.copy(), key, masks.key_of(out, key), frozenset([out.location]))
     picked = elements_at(out, array, key)
     parts = _parts_of(key)
     # An array makes a copy even if it has no dimensions.
@@ -207,18 +220,36 @@ def read(out: Writer, array: Array, key: Any) -> Array | Selection:
     return picked if is_view else replace(picked, place=None)
 
 
+def _can_stay_in_place(out: Writer, array: Array, mask: Array, value: Any) -> bool:
+    """Whether an element's new value does not depend on how many the mask picks before it."""
+    if mask.shape != array.shape[: mask.ndim]:
+        return False
+    if isinstance(value, Selection):
+        return mask.ndim == array.ndim and value.key == masks.key_of(out, mask)
+    return is_number(value) or as_array(value).ndim <= array.ndim - mask.ndim
+
+
 def write(out: Writer, array: Array, key: Any, value: Any) -> None:
     ranges.require_fit(out, value, array.dtype)
-    if not _is_mask(key):
-        out.store(elements_at(out, array, key), elementwise.stored_as(value, array.dtype))
+    if not _is_mask(key) or not _can_stay_in_place(out, array, key, value):
+        stored = elementwise.stored_as(value, array.dtype)
+        out.store(elements_at(out, array, key), stored)
         return
-    if isinstance(value, Selection):
-        if value.key != _selection(out, array, key).key:
-            raise UnsupportedError("what a mask picks can be assigned only under the same mask")
-        value = value.values
-    elif not is_number(value) and as_array(value).shape:
+    mask = key.rearranged(array.shape, lambda point: point[: key.ndim])
+    values = value.values if isinstance(value, Selection) else value
+    spread = elementwise.converted(values, array.dtype).broadcast(array.shape)
+    out.store(array, elementwise.where(mask, spread, array))
+
+
+def take_along_axis(out: Writer, arr: Array, indices: Array, axis: int = -1) -> Array:
+    along = axis_of(axis, arr.ndim)
+    if indices.ndim != arr.ndim or indices.dtype.kind not in "iu":
         raise UnsupportedError(
-            "only a number, or what the same mask picks, can be assigned under a mask"
+            "the indices must be integers, with the array's number of dimensions"
         )
-    mask = _selection(out, array, key).mask
-    out.store(array, elementwise.where(mask, elementwise.converted(value, array.dtype), array))
+    shape = common_shape([indices.shape, (*arr.shape[:along], ONE, *arr.shape[along + 1 :])])
+    table = indices.broadcast(shape)
+    source = arr.broadcast((*shape[:along], arr.shape[along], *shape[along + 1 :]))
+    return source.rearranged(
+        shape, lambda at: [*at[:along], _checked(source, along, table, at), *at[along + 1 :]]
+    ).copy()

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 _ages = itertools.count()
@@ -15,6 +17,8 @@ class Atom:
     lows: tuple["Index", ...] = field(default=(), compare=False)
     highs: tuple["Index", ...] = field(default=(), compare=False)
     reads_data: bool = field(default=False, compare=False)
+    # It is the same all through a call, as an open size is.
+    is_fixed: bool = field(default=False, compare=False)
     age: int = field(default_factory=_ages.__next__, compare=False)
 
 
@@ -36,6 +40,10 @@ class Index:
     @property
     def reads_data(self) -> bool:
         return any(atom.reads_data for atom, _ in self.terms)
+
+    @property
+    def is_fixed(self) -> bool:
+        return all(atom.is_fixed for atom, _ in self.terms)
 
     def __str__(self) -> str:
         parts = [
@@ -71,17 +79,32 @@ class Index:
         corners = [a * b for a in self._ends() for b in other._ends()]
         is_bounded = all(map(math.isfinite, corners))
         low, high = (min(corners), max(corners)) if is_bounded else (-math.inf, math.inf)
-        return _opaque(f"(({self}) * ({other}))", low, high, self, other)
+        first, second = sorted((self, other), key=str)
+        text = f"(({first}) * ({second}))"
+        if is_bounded or min(self.least(), other.least()) < 0:
+            return _opaque(text, low, high, self, other)
+        low = self.least() * other.least()
+        return _opaque(text, low, high, self, other, rooms=_rooms(operator.mul, self, other))
 
-    def __floordiv__(self, divisor: int) -> "Index":
+    def __floordiv__(self, by: "Index | int") -> "Index":
         """By a positive number."""
+        divisor = Index.of(by).value
+        if divisor is None:
+            low = 0 if self.least() >= 0 else -math.inf
+            rooms = _rooms(lambda room: room, self) if low == 0 else ()
+            return _opaque(f"(({self}) // ({by}))", low, math.inf, self, Index.of(by), rooms=rooms)
         whole, rest = self._split(divisor)
         if rest.value is not None:
             return whole
         low, high = (end // divisor if math.isfinite(end) else end for end in rest._ends())
-        return whole + _opaque(f"(({rest}) // {divisor})", low, high, rest)
+        rooms = _rooms(lambda room: room // divisor, rest)
+        return whole + _opaque(f"(({rest}) // {divisor})", low, high, rest, rooms=rooms)
 
-    def __mod__(self, divisor: int) -> "Index":
+    def __mod__(self, by: "Index | int") -> "Index":
+        divisor = Index.of(by).value
+        if divisor is None:
+            last = Index.of(by) - 1
+            return _opaque(f"(({self}) % ({by}))", 0, math.inf, self, last, rooms=(last,))
         _, rest = self._split(divisor)
         if rest.least() >= 0 and rest.most() < divisor:
             return rest
@@ -109,17 +132,44 @@ class Index:
     def most(self) -> float:
         return -(-self).least()
 
+    def room(self) -> "Index | None":
+        """A bound above it that is the same all through a call."""
+        if self.is_fixed:
+            return self
+        if math.isfinite(most := self.most()):
+            return Index(int(most))
+        changing = [term for term in self.terms if not term[0].is_fixed]
+        atom, factor = max(changing, key=lambda term: term[0].age)
+        rest = self - Index.of(atom) * factor
+        bounds = atom.highs if factor > 0 else atom.lows
+        return next(filter(None, ((rest + bound * factor).room() for bound in bounds)), None)
+
 
 def _bounds(number: float) -> tuple[Index, ...]:
     return (Index(int(number)),) if math.isfinite(number) else ()
 
 
-def _opaque(text: str, low: float, high: float, *operands: Index) -> Index:
+def _rooms(combine: Callable[..., Index], *operands: Index) -> tuple[Index, ...]:
+    """A bound above something that grows with its operands, if open sizes are what bound those."""
+    rooms = [each.room() for each in operands]
+    if all(each.is_fixed for each in operands) or None in rooms:
+        return ()
+    return (combine(*rooms),)
+
+
+def _derived(
+    text: str, lows: tuple[Index, ...], highs: tuple[Index, ...], *operands: Index
+) -> Index:
+    reads_data = any(each.reads_data for each in operands)
+    return Index.of(Atom(text, lows, highs, reads_data, all(each.is_fixed for each in operands)))
+
+
+def _opaque(
+    text: str, low: float, high: float, *operands: Index, rooms: tuple[Index, ...] = ()
+) -> Index:
     if low == high:
         return Index(int(low))
-    return Index.of(
-        Atom(text, _bounds(low), _bounds(high), any(each.reads_data for each in operands))
-    )
+    return _derived(text, _bounds(low), _bounds(high) or rooms, *operands)
 
 
 def smaller(a: Index, b: Index) -> Index:
@@ -128,7 +178,7 @@ def smaller(a: Index, b: Index) -> Index:
     if (a - b).least() >= 0:
         return b
     lows = _bounds(min(a.least(), b.least()))
-    return Index.of(Atom(f"min({a}, {b})", lows, (a, b), a.reads_data or b.reads_data))
+    return _derived(f"min({a}, {b})", lows, (a, b), a, b)
 
 
 def larger(a: Index, b: Index) -> Index:
@@ -136,8 +186,18 @@ def larger(a: Index, b: Index) -> Index:
         return b
     if (a - b).least() >= 0:
         return a
-    highs = _bounds(max(a.most(), b.most()))
-    return Index.of(Atom(f"max({a}, {b})", (a, b), highs, a.reads_data or b.reads_data))
+    highs = _bounds(max(a.most(), b.most())) or _rooms(larger, a, b)
+    return _derived(f"max({a}, {b})", (a, b), highs, a, b)
+
+
+def open_size(name: str, least: int) -> Index:
+    return Index.of(Atom(name, (Index(least),), is_fixed=True))
+
+
+def clamped(text: str, low: Index, high: Index) -> Index:
+    """An integer from data that is known to be within bounds, in a form that proves it."""
+    room = high.room() or high
+    return Index.of(Atom(f"min(max({text}, {low}), {room})", (low,), (high,), reads_data=True))
 
 
 def plain(index: Index) -> Index | int:

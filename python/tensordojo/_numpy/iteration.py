@@ -7,6 +7,7 @@ from typing import Any
 
 from . import indexing
 from .errors import UnsupportedError
+from .growing import StoredList
 from .indices import ZERO, Index, plain, smaller, steps_between
 from .values import Array, Selection, as_array
 from .writer import Writer
@@ -69,6 +70,9 @@ def over(out: Writer, value: Any) -> Iteration | Stream:
         if value.uses:
             value.uses.add(out)
         return value
+    if isinstance(value, StoredList):
+        length, item = value.items()
+        return Iteration(ZERO, length, 1, item)
     if isinstance(value, Array) and value.shape:
         array = out.settled(value)
         return Iteration(ZERO, array.shape[0], 1, lambda at: indexing.read(out, array, at))
@@ -86,6 +90,8 @@ def items_of(out: Writer, value: Any) -> list[Any]:
 
 
 def length_of(out: Writer, value: Any, /) -> Index | int:
+    if isinstance(value, StoredList):
+        return plain(value.length())
     if isinstance(value, Array) and value.shape:
         return plain(value.shape[0])
     if isinstance(value, Iteration) and not value.uses:
@@ -138,9 +144,9 @@ def numbered(out: Writer, iterable: Any, start: Any = 0) -> Iteration | Stream:
 
 
 def in_groups(items: Iteration, size: int) -> Iteration:
-    """Lists of the positions of neighbouring items. The last few may be left over."""
+    """Neighbouring items, each made when it is asked for. The last few may be left over."""
 
-    def group(at: Index) -> list[Any]:
-        return [at * size + offset for offset in range(size)]
+    def group(at: Index) -> Iterator[Any]:
+        return (items.at(at * size + offset) for offset in range(size))
 
     return Iteration(ZERO, items.length // size, 1, group)

@@ -9,40 +9,35 @@ from typing import Any
 from tensordojo._core import Error
 
 from . import paths
-from .errors import Location, NeedsValuesError, UnsupportedError
+from .capacity import Capacity
+from .errors import Location, NeedsValuesError, PathEndsError, Remedies, UnsupportedError
 from .expressions import Scope
-from .indices import Index
+from .growing import Lists
+from .indices import ONE, larger
+from .open_sizes import OpenSizes, Size
+from .outlets import Report, Results
 from .outside import BuiltIn, Input, Outside, mapped
-from .paths import Arguments, Getter, Guard
+from .paths import Arguments, Guard
 from .source import location_of
 from .statements import Interpreter
-from .values import Array, Buffer, Selection, as_array, view_of
-from .writer import Line, Writer
-
-
-@dataclass(frozen=True)
-class Result:
-    """Stands, in what the function returns, for one of the kernel's results."""
-
-    position: int
-    like: Array
-
-
-@dataclass(frozen=True)
-class Unchanged:
-    """Stands there for an array or an object that came from outside."""
-
-    get: Getter
+from .values import Array, Buffer
+from .writer import Failure, Line, Writer
 
 
 @dataclass
 class Reading:
+    """The kernel takes the sizes, the capacities, the inputs and the reports, in that order."""
+
     location: Location
+    sizes: list[Size]
+    capacities: list[str]
     inputs: list[Input]
+    reports: list[Buffer]
     guards: list[Guard]
     built_in: BuiltIn
     lines: list[Line]
     callees: list[str]
+    failures: list[Failure]
     results: list[Buffer]
     # The arrays and numbers among the arguments as the function saw them, and what it returned.
     arguments: Arguments
@@ -62,7 +57,9 @@ class Reading:
         return buffer.name if in_place or not buffer.stores else f"{buffer.name}.given"
 
     def _all_lines(self, name: str, *, in_place: bool, clears: bool) -> list[Line]:
-        parameters, copies = [], []
+        least = {size.name: size.least for size in self.sizes} | dict.fromkeys(self.capacities, 1)
+        parameters = [f"{size}: size" for size in least]
+        copies = [f"require {size} >= {number}" for size, number in least.items()]
         for buffer in (each.buffer for each in self.inputs):
             given = replace(buffer, name=self.parameter_name(buffer, in_place=in_place))
             parameters.append(
@@ -72,6 +69,10 @@ class Reading:
                 point = [f"at.i{axis}" for axis in range(len(buffer.shape))]
                 at = f"[{', '.join(point)}]" if point else ""
                 copies += [buffer.declaration(), f"{buffer.name}{at} = {given.name}{at}"]
+        if in_place:
+            parameters += [f"inout {report.declaration()}" for report in self.reports]
+        else:
+            copies += [report.declaration() for report in self.reports]
         results = (
             f" -> ({', '.join(each.declaration() for each in self.results)})"
             if self.results
@@ -108,67 +109,90 @@ class Reading:
 
 
 class _Reader:
-    def __init__(self, function: Any, arguments: Arguments, fixed: frozenset[str]) -> None:
+    def __init__(
+        self,
+        function: Any,
+        arguments: Arguments,
+        fixed: frozenset[str],
+        opened: OpenSizes,
+        remedies: Remedies,
+    ) -> None:
         self._function = function
         self._plain = inspect.unwrap(function)
         code = self._plain.__code__
-        self.out = Writer(location_of(code.co_filename, code.co_firstlineno))
-        self._outside = Outside(self.out, arguments, fixed)
-        self._names = list(arguments)
-        self._results: list[Buffer] = []
+        self.out = Writer(location_of(code.co_filename, code.co_firstlineno), remedies)
+        self._outside = Outside(self.out, arguments, fixed, opened)
+        self._arguments = arguments
 
     def read(self, signature: inspect.Signature) -> Reading:
-        location = self.out.location
-        seen = {name: self._argument(name) for name in self._names}
-        bound = inspect.BoundArguments(signature, seen)
-        caller = Interpreter(self.out, self._outside, Scope(self._plain, set()))
-        out, outside = self.out, self._outside
-        function = outside.follow(paths.constant(self._plain.__name__, self._function))
-        returned = mapped(self._returned, caller.call(function, list(bound.args), bound.kwargs))
+        out, outside, location = self.out, self._outside, self.out.location
+        seen = {
+            name: outside.follow(paths.argument(name), is_argument=True) for name in self._arguments
+        }
+        results = Results(out, outside)
+        returned = self._returned(inspect.BoundArguments(signature, seen), results)
         outside.close()
+        capacities = self._open_capacities()
         return Reading(
-            location,
-            outside.inputs,
-            outside.guards,
-            outside.built_in,
-            out.lines,
-            out.callees,
-            self._results,
-            mapped(lambda leaf: leaf if isinstance(leaf, Array) else None, seen),
-            returned,
+            location=location,
+            sizes=outside.lengths.sizes,
+            capacities=capacities,
+            inputs=outside.inputs,
+            reports=[report.buffer for report in out.noted(Report)],
+            guards=outside.guards,
+            built_in=outside.built_in,
+            lines=out.lines,
+            callees=out.callees,
+            failures=out.noted(Failure),
+            results=results.buffers,
+            arguments=mapped(lambda leaf: leaf if isinstance(leaf, Array) else None, seen),
+            returned=returned,
         )
 
-    def _argument(self, name: str) -> Any:
-        return self._outside.follow(paths.argument(name), is_argument=True)
+    def _returned(self, bound: inspect.BoundArguments, results: Results) -> Any:
+        out, outside = self.out, self._outside
+        caller = Interpreter(out, outside, Lists(out), Scope(self._plain, set()))
+        function = outside.follow(paths.constant(self._plain.__name__, self._function))
+        try:
+            return results.stand_in(caller.call(function, list(bound.args), bound.kwargs))
+        except PathEndsError:
+            failures = out.noted(Failure)
+        if not failures:
+            raise UnsupportedError("this function never ends")
+        if len(failures) > 1 or failures[0].needs_reports:
+            return results.stand_in(None)
+        # Every such call raises, so there is nothing to build.
+        raise failures[0].exception(self._arguments, [])
 
-    def _returned(self, value: Any) -> Any:
-        if not isinstance(value, Array | Index | Selection):
-            return Unchanged(self._outside.getter_of(value))
-        array = as_array(value)
-        buffer = array.place.buffer if array.place and array.place.is_whole else None
-        if buffer and buffer.is_argument:
-            return Unchanged(
-                next(each.path.get for each in self._outside.inputs if each.buffer is buffer)
-            )
-        if buffer is None or buffer.shape != array.shape or not buffer.shape:
-            if any(length.value is None for length in array.shape):
-                raise UnsupportedError("the shape of a result must not depend on data")
-            buffer = Buffer(self.out.fresh("result"), array.dtype, array.shape)
-            self.out.define(view_of(buffer, array.shape), array)
-        if buffer not in self._results:
-            self._results.append(buffer)
-        return Result(self._results.index(buffer), array)
+    def _open_capacities(self) -> list[str]:
+        """The others are stated in the kernel, since their use is known."""
+        out, names = self.out, []
+        for capacity in out.noted(Capacity):
+            if use := capacity.use(out):
+                out.lines.insert(
+                    0, Line(1, f"size {capacity.name} = {larger(use, ONE)}", out.location)
+                )
+            else:
+                names.append(capacity.name)
+        return names
 
 
-def read_function(function: Any, signature: inspect.Signature, arguments: Arguments) -> Reading:
+def read_function(
+    function: Any, signature: inspect.Signature, arguments: Arguments, opened: OpenSizes
+) -> Reading:
     """An integer argument stays a parameter, unless a shape or a bound needs its value."""
     fixed: frozenset[str] = frozenset()
+    remedies: Remedies = {}
+    tried: list[Remedies] = []
     while True:
-        reader = _Reader(function, arguments, fixed)
+        reader = _Reader(function, arguments, fixed, opened, remedies)
         location = reader.out.location
         try:
             return reader.read(signature)
         except NeedsValuesError as needed:
             fixed |= needed.arguments
         except UnsupportedError as error:
-            raise Error((error.location or location).describe(str(error))) from None
+            tried.append(remedies)
+            remedies = remedies | error.remedies
+            if remedies in tried:
+                raise Error((error.location or location).describe(str(error))) from None

@@ -8,10 +8,13 @@ import numpy as np
 
 from . import (
     assembling,
+    composites,
     creation,
     elementwise,
     indexing,
     lists,
+    masks,
+    parts,
     products,
     python_functions,
     ranges,
@@ -52,8 +55,8 @@ def _result_type(out: Writer, *given: Any) -> Any:
     return np.result_type(*(each if is_known(each) else specimen(each) for each in given))
 
 
-def _one_argument(parts: tuple[Any, ...]) -> Any:
-    return parts[0] if len(parts) == 1 else parts or None
+def _one_argument(given: tuple[Any, ...]) -> Any:
+    return given[0] if len(given) == 1 else given or None
 
 
 def _reshape(out: Writer, a: Array, *shape: Any, order: Order = "C") -> Array:
@@ -69,7 +72,7 @@ def _flatten(out: Writer, a: Array, order: Order = "C") -> Array:
 
 
 def _fill(out: Writer, a: Array, value: Any) -> None:
-    if not isinstance(value, int | float) and as_array(value).shape:
+    if not isinstance(value, int | float | complex) and as_array(value).shape:
         raise UnsupportedError(".fill() needs a number")
     indexing.write(out, a, ..., value)
 
@@ -95,7 +98,10 @@ _FUNCTIONS: dict[Any, Implementation] = {
     **_by_name(reductions, "cumsum cumprod"),
     **_by_name(products, "matmul dot vdot inner outer tensordot einsum"),
     **_by_name(shapes, "reshape ravel transpose swapaxes moveaxis flip roll squeeze expand_dims"),
-    **_by_name(shapes, "broadcast_to triu tril diag diagonal"),
+    **_by_name(shapes, "broadcast_to broadcast_shapes triu tril diag diagonal"),
+    **_by_name(parts, "real imag"),
+    np.nonzero: masks.nonzero,
+    np.take_along_axis: indexing.take_along_axis,
     **_by_name(assembling, "concatenate stack hstack vstack column_stack append diff pad"),
     np.sum: reductions.total,
     np.max: reductions.amax,
@@ -117,7 +123,7 @@ if hasattr(np, "astype"):
     _FUNCTIONS[np.astype] = creation.astype
 
 _LIKE_FUNCTIONS = """sum prod max min argmax argmin any all mean var std trace cumsum cumprod dot
-round ravel swapaxes squeeze diagonal"""
+round ravel swapaxes squeeze diagonal nonzero"""
 _METHODS: dict[str, Implementation] = {
     **{name: _FUNCTIONS[getattr(np, name)] for name in _LIKE_FUNCTIONS.split()},
     "clip": ufuncs.clip_method,
@@ -128,10 +134,15 @@ _METHODS: dict[str, Implementation] = {
     "astype": creation.astype,
     "fill": _fill,
     "item": python_functions.item,
+    "conj": python_functions.conjugate,
+    "conjugate": python_functions.conjugate,
 }
 
 _ATTRIBUTES: dict[str, Implementation] = {
     "T": shapes.transpose,
+    "mT": lambda out, a: shapes.swapaxes(out, a, -1, -2),
+    "real": parts.real,
+    "imag": parts.imag,
     "shape": _shape,
     "ndim": _ndim,
     "size": _size,
@@ -150,8 +161,8 @@ def attribute(out: Writer, owner: Any, name: str) -> Any:
         return values_of(owner).dtype
     elif name in _ATTRIBUTES:
         return _ATTRIBUTES[name](out, as_array(owner))
-    elif name == "repeat":
-        return MethodType(np.repeat, owner)
+    elif name in composites.METHODS:
+        return MethodType(composites.METHODS[name], owner)
     else:
         methods = _METHODS
     if name not in methods:
@@ -170,7 +181,7 @@ def _is_pure(function: Any) -> bool:
         or function in (np.dtype, np.finfo, np.iinfo, round)
         or isinstance(function, np.ufunc)
         or function in _FUNCTIONS
-        or getattr(function, "__module__", "") == "math"
+        or getattr(function, "__module__", "") in ("math", "cmath")
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import elementwise, indexing, ranges
 from .errors import UnsupportedError
+from .growing import StoredList
 from .indices import Index, plain
 from .iteration import Iteration
 from .values import FLOAT, INT, Array, DType, Selection, Shape, as_array, is_number, shape_text
@@ -18,7 +19,7 @@ _LONGEST_LIST = 1024
 
 def is_sequence(value: Any) -> bool:
     is_range = isinstance(value, Iteration) and value.item is plain and not value.uses
-    return is_range or isinstance(value, tuple | list | range)
+    return is_range or isinstance(value, tuple | list | range | StoredList)
 
 
 def counting(first: Index, step: int, length: Index) -> Array:
@@ -39,6 +40,8 @@ def _shape_of(value: Any) -> Shape:
 
 
 def _from_range(value: Any) -> Any:
+    if isinstance(value, StoredList):
+        return value.as_array()
     if isinstance(value, range):
         return counting(Index(value.start), value.step, Index(len(value)))
     return counting(value.start, value.step, value.length) if is_sequence(value) else value
@@ -58,6 +61,7 @@ def from_sequence(out: Writer, items: Any, dtype: DType | None = None) -> Array:
         if dtype is None:
             return steps if steps.shape != (Index(0),) else from_sequence(out, [])
         return as_array(elementwise.converted(steps, dtype))
+    items = [each.as_array() if isinstance(each, StoredList) else each for each in items]
     shape, leaves = _shape_of(items), list(_leaves(items))
     if dtype is None:
         dtype = np.result_type(*{as_array(leaf).dtype for _, leaf in leaves} or {FLOAT})
@@ -99,7 +103,7 @@ def key_of(out: Writer, key: Any) -> Any:
 
     def subscript(part: Any) -> Any:
         if not is_sequence(part):
-            return part
+            return as_array(part) if isinstance(part, Selection) else part
         array = from_sequence(out, part)
         return elementwise.converted(array, INT) if Index(0) in array.shape else array
 

@@ -1,7 +1,8 @@
 """Which variables a piece of code sets, and which it needs."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 
 RESULT = "%result"
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.GeneratorExp)
@@ -50,25 +51,45 @@ def leaves_early(nodes: Iterable[ast.AST], *kinds: type[ast.AST]) -> bool:
     return any(isinstance(node, kinds) for node in own_nodes(nodes, barriers))
 
 
-def live_at_head(loop: ast.For, after: set[str]) -> set[str]:
-    return after | (live_before(loop.body, set()) - assigned([loop.target]))
+@dataclass(frozen=True)
+class Jumps:
+    """What is needed where a `break` leads, and where a `continue` does."""
+
+    after: Set[str] = frozenset()
+    at_head: Set[str] = frozenset()
 
 
-def live_before(block: Sequence[ast.stmt], after: set[str]) -> set[str]:
+NO_JUMPS = Jumps()
+
+
+def is_endless(loop: ast.For | ast.While) -> bool:
+    test = getattr(loop, "test", None)
+    return isinstance(test, ast.Constant) and bool(test.value)
+
+
+def live_at_head(loop: ast.For | ast.While, after: set[str]) -> set[str]:
+    in_body = live_before(loop.body, set(), Jumps(after))
+    if isinstance(loop, ast.For):
+        return after | (in_body - assigned([loop.target]))
+    return in_body if is_endless(loop) else after | reads(loop.test) | in_body
+
+
+def live_before(block: Sequence[ast.stmt], after: set[str], jumps: Jumps = NO_JUMPS) -> set[str]:
     live = set(after)
     for statement in reversed(block):
         if isinstance(statement, ast.If):
             live = (
                 reads(statement.test)
-                | live_before(statement.body, live)
-                | live_before(statement.orelse, live)
+                | live_before(statement.body, live, jumps)
+                | live_before(statement.orelse, live, jumps)
             )
-        elif isinstance(statement, ast.For):
-            live = reads(statement.iter) | live_at_head(
-                statement, live_before(statement.orelse, live)
-            )
+        elif isinstance(statement, ast.For | ast.While):
+            at_head = live_at_head(statement, live | live_before(statement.orelse, live, jumps))
+            live = at_head | (reads(statement.iter) if isinstance(statement, ast.For) else set())
+        elif isinstance(statement, ast.With):
+            live = reads(*statement.items) | live_before(statement.body, live, jumps)
         elif isinstance(statement, ast.Continue | ast.Break):
-            live |= after
+            live = set(jumps.after if isinstance(statement, ast.Break) else jumps.at_head)
         elif isinstance(statement, ast.Assign):
             live = (live - assigned(statement.targets)) | reads(statement)
         else:

@@ -11,9 +11,10 @@ import numpy as np
 
 from . import choices, elementwise, lists, products, ranges, ufuncs
 from .errors import UnsupportedError
+from .growing import StoredList
 from .indices import Index, plain
 from .iteration import Iteration, Stream
-from .values import BOOL, FLOAT, INT, Array, Selection, as_array, is_number, values_of
+from .values import BOOL, FLOAT, INT, Array, Maybe, Selection, as_array, is_number, values_of
 from .writer import Writer
 
 _MEANINGS: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
@@ -52,7 +53,9 @@ def is_known(value: Any) -> bool:
         return all(map(is_known, value.values()))
     if isinstance(value, slice):
         return is_known([value.start, value.stop, value.step])
-    return not isinstance(value, Array | Index | Selection | Iteration | Stream)
+    return not isinstance(
+        value, Array | Index | Selection | Iteration | Stream | StoredList | Maybe
+    )
 
 
 def is_integer(value: Any) -> bool:
@@ -78,13 +81,16 @@ def weakened(result: Any, operands: Iterable[Any]) -> Any:
 
 def operate(out: Writer, kind: type[ast.AST], *operands: Any) -> Any:
     if kind in (ast.Is, ast.IsNot):
-        return _are_identical(*operands) == (kind is ast.Is)
+        is_same = _are_identical(*operands)
+        return is_same if kind is ast.Is else negated(is_same)
     if kind in (ast.In, ast.NotIn):
         found = _contains(out, operands[1], operands[0])
         return found if kind is ast.In else negated(found)
     function = _MEANINGS[kind][0]
     if is_known(operands):
         return lists.from_constant(out, function(*operands))
+    if kind is ast.Mod and isinstance(operands[0], str):
+        raise UnsupportedError("text can be formatted only in the message of an exception")
     if any(lists.is_sequence(each) or isinstance(each, dict) for each in operands):
         return _on_sequences(out, kind, operands)
     if kind is ast.MatMult:
@@ -92,7 +98,11 @@ def operate(out: Writer, kind: type[ast.AST], *operands: Any) -> Any:
     return choices.for_each_type(functools.partial(_on_numbers, out, kind), *operands)
 
 
-def _are_identical(first: Any, second: Any) -> bool:
+def _are_identical(first: Any, second: Any) -> bool | Array:
+    if isinstance(first, Maybe) or isinstance(second, Maybe):
+        if first is not None and second is not None:
+            raise UnsupportedError("what may be None can be compared by `is` only with None")
+        return as_array((first or second).is_none)
     unknown = [each for each in (first, second) if isinstance(each, Array | Index | Selection)]
     is_truth = any(isinstance(each, bool) for each in (first, second))
     if len(unknown) == 2 or (is_truth and any(map(_is_python_truth, unknown))):
@@ -127,17 +137,24 @@ def _all_joined(tests: Iterable[bool | Array], word: str) -> bool | Array:
 
 
 def _is_array(value: Any) -> bool:
-    return isinstance(value, Array) and bool(value.shape or value.place)
+    return isinstance(value, Selection) or (
+        isinstance(value, Array) and bool(value.shape or value.place)
+    )
 
 
 def _on_sequences(out: Writer, kind: type[ast.AST], operands: tuple[Any, ...]) -> Any:
     """With an array they are arrays. Otherwise they join, repeat and compare as in Python."""
     function, first, last = _MEANINGS[kind][0], operands[0], operands[-1]
     others = [each for each in operands if not lists.is_sequence(each)]
+    has_array = any(
+        isinstance(each, Array | Selection) and not is_python_number(each) for each in others
+    )
+    if not has_array and any(isinstance(each, StoredList) for each in operands):
+        raise UnsupportedError("a list that grows in a loop takes no operators; make it an array")
     if kind is ast.Mult and others and not _is_array(others[0]):
         sequence = last if first is others[0] else first
         return sequence * out.number(others[0], "the number of copies of a list")
-    if any(isinstance(each, Array | np.generic) and not is_python_number(each) for each in others):
+    if has_array or any(isinstance(each, np.generic) for each in others):
         return operate(out, kind, *(lists.operand(out, each) for each in operands))
     if kind in (ast.Eq, ast.NotEq) and all(isinstance(each, tuple | list) for each in operands):
         is_alike = isinstance(first, list) == isinstance(last, list) and len(first) == len(last)
@@ -203,8 +220,8 @@ def _on_indices(out: Writer, kind: type[ast.AST], a: Index, b: Index | None = No
         return -a if kind is ast.USub else None
     if kind in (ast.Add, ast.Sub, ast.Mult):
         return plain(function(a, b))
-    if kind in (ast.FloorDiv, ast.Mod) and (b.value or 0) > 0:
-        return plain(function(a, b.value))
+    if kind in (ast.FloorDiv, ast.Mod) and b.is_fixed and b.least() > 0:
+        return plain(function(a, b))
     margins: dict[type[ast.AST], list[Index]] = {
         ast.Lt: [b - a - 1],
         ast.LtE: [b - a],
@@ -212,6 +229,8 @@ def _on_indices(out: Writer, kind: type[ast.AST], a: Index, b: Index | None = No
         ast.GtE: [a - b],
         ast.Eq: [a - b, b - a],
     }
+    if kind is ast.NotEq and isinstance(is_equal := _on_indices(out, ast.Eq, a, b), bool):
+        return not is_equal
     facts = margins.get(kind)
     if facts is None:
         return None
@@ -225,6 +244,8 @@ def _on_indices(out: Writer, kind: type[ast.AST], a: Index, b: Index | None = No
 def truth(value: Any) -> bool | Array:
     if isinstance(value, Iteration) and not value.uses:
         value = plain(value.length)
+    if isinstance(value, StoredList):
+        value = plain(value.length())
     if not isinstance(value, Array | Index | Selection):
         return bool(value)
     array = as_array(value)

@@ -14,6 +14,7 @@ from . import paths
 from .errors import UnsupportedError
 from .indices import Index
 from .instances import Instance, is_instance, stand_in_for
+from .open_sizes import Lengths, OpenSizes, Profile
 from .paths import Arguments, Getter, Guard, Path, in_class
 from .source import fingerprint
 from .values import Array, Buffer, as_array, is_number, type_name, view_of
@@ -40,6 +41,8 @@ class BuiltIn:
 
     # Of each thing found outside, in words that are the same in every process.
     descriptions: list[str] = field(default_factory=list)
+    # Of arrays, and the integer arguments that set a shape or a bound.
+    lengths: Profile = field(default_factory=dict)
     integers: list[Path] = field(default_factory=list)
     # Where the user's functions find `range`.
     ranges: list[Path] = field(default_factory=list)
@@ -94,7 +97,9 @@ class Outside:
     the code keeps none of them alive, and never reads one in place of another.
     """
 
-    def __init__(self, out: Writer, arguments: Arguments, fixed: frozenset[str]) -> None:
+    def __init__(
+        self, out: Writer, arguments: Arguments, fixed: frozenset[str], opened: OpenSizes
+    ) -> None:
         self._out = out
         self._arguments = arguments
         self._fixed = fixed
@@ -106,6 +111,7 @@ class Outside:
         self.inputs: list[Input] = []
         self.guards: list[Guard] = []
         self.built_in = BuiltIn()
+        self.lengths = Lengths(out, opened, self.guards)
 
     def take(
         self, label: str, get: Getter, *, key: object = None, is_argument: bool = False
@@ -212,6 +218,8 @@ class Outside:
             return self._array(path, value)
         if is_number(value) and is_argument and path.label not in self._fixed:
             return self._number(path, value)
+        if kind is int and is_argument:
+            return self._length(path, value)
         if isinstance(value, tuple | list | dict):
             return self._container(path, value, is_argument)
         if kind is FunctionType:
@@ -235,6 +243,15 @@ class Outside:
             element=view_of(buffer, ()).element,
             arguments=frozenset([path.label] if number.dtype.kind in "iu" else []),
         )
+
+    def _length(self, path: Path, value: int) -> Index | int:
+        get, key = path.get, (path.label, None)
+        self.built_in.integers.append(path)
+        if self.lengths.is_open(key):
+            return self.lengths.open(key, get)
+        self.built_in.lengths[key] = value
+        self.guards.append(lambda arguments: get(arguments) == value)
+        return value
 
     def _constant(self, path: Path, value: Any) -> Any:
         get = path.get
@@ -305,20 +322,34 @@ class Outside:
             raise UnsupportedError(
                 f"{label} is a {type(value).__name__}, and must be a plain array"
             )
-        shape, own_type = tuple(value.shape), value.dtype
-        self.guards.append(
-            lambda arguments: (array := get(arguments)).shape == shape and array.dtype == own_type
-        )
+        own_type = value.dtype
+        self.guards.append(lambda arguments: get(arguments).dtype == own_type)
         name = str(own_type).removeprefix("torch.")
         if name in ("uint64", "bfloat16"):
             raise UnsupportedError(f"{label} has the dtype {name}, which is not supported")
-        lengths = tuple(map(Index, shape))
+        lengths = self._shape(path, tuple(value.shape))
         buffer = self._parameter(path, np.dtype(name) if is_tensor(value) else own_type, lengths)
         is_plain = _is_row_major(value)
         self.guards.append(lambda arguments: _is_row_major(get(arguments)) == is_plain)
         buffer.may_be_turned = not is_plain
         self._out.has_turned |= not is_plain
         return view_of(buffer, lengths)
+
+    def _shape(self, path: Path, shape: tuple[int, ...]) -> tuple[Index, ...]:
+        get, keys = path.get, [(path.label, axis) for axis in range(len(shape))]
+        if not any(map(self.lengths.is_open, keys)):
+            self.built_in.lengths |= zip(keys, shape, strict=True)
+            self.guards.append(lambda arguments: get(arguments).shape == shape)
+            return tuple(map(Index, shape))
+
+        def length(axis: int) -> Index:
+            if self.lengths.is_open(keys[axis]):
+                return self.lengths.open(keys[axis], lambda arguments: get(arguments).shape[axis])
+            self.guards.append(lambda arguments: get(arguments).shape[axis] == shape[axis])
+            return Index(shape[axis])
+
+        self.guards.append(lambda arguments: len(get(arguments).shape) == len(shape))
+        return tuple(map(length, range(len(shape))))
 
     def _parameter(self, path: Path, dtype: np.dtype[Any], shape: tuple[Index, ...]) -> Buffer:
         try:
@@ -377,7 +408,7 @@ def _is_stored(first: Any, second: Any) -> bool:
 
 def _are_equal(first: Any, second: Any) -> bool:
     if isinstance(first, np.ndarray) and not _is_stored(first, second):
-        return np.array_equal(first, second, equal_nan=first.dtype.kind == "f")
+        return np.array_equal(first, second, equal_nan=first.dtype.kind in "fc")
     return not is_number(first) or repr(first) == repr(second)
 
 

@@ -97,7 +97,8 @@ def inner(out: Writer, a: Array, b: Array, /) -> Any:
 
 
 def vdot(out: Writer, a: Array, b: Array, /) -> Array:
-    return matmul(out, shapes.ravel(out, a), shapes.ravel(out, b))
+    first = ufuncs.apply(out, np.conjugate, a) if a.dtype.kind == "c" else a
+    return matmul(out, shapes.ravel(out, first), shapes.ravel(out, b))
 
 
 def outer_of(out: Writer, ufunc: np.ufunc, a: Array, b: Array, /, *, dtype: Any = None) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 
 from . import choices, elementwise, iteration, ranges, reductions, ufuncs
 from .errors import UnsupportedError
+from .growing import StoredList
 from .indices import ZERO, Index, larger, plain, smaller
 from .operators import (
     as_python,
@@ -23,7 +24,7 @@ from .operators import (
 )
 from .outside import FrozenDict, FrozenList
 from .signatures import Implementation
-from .values import BOOL, FLOAT, INT, Array, Selection, as_array, specimen, values_of
+from .values import BOOL, COMPLEX, FLOAT, INT, Array, Selection, as_array, specimen, values_of
 from .writer import Writer
 
 
@@ -54,6 +55,8 @@ def _extreme(pick: Any) -> Implementation:
 
 def _sum(out: Writer, iterable: Any, /, start: Any = 0) -> Any:
     """It adds in the type of its terms, which np.sum would widen."""
+    if isinstance(iterable, StoredList):
+        iterable = iterable.as_array()
     if not isinstance(iterable, Array | Selection):
         add = functools.partial(operate, out, ast.Add)
         return functools.reduce(add, iteration.items_of(out, iterable), start)
@@ -98,7 +101,25 @@ def item(out: Writer, a: Array) -> Any:
     number = a.rearranged((), lambda _: [ZERO] * a.ndim)
     if any(length.value != 1 for length in a.shape):
         raise UnsupportedError("only an array of one element can be converted to a number")
-    return as_python(number, {"f": FLOAT, "b": BOOL}.get(a.dtype.kind, INT))
+    return as_python(number, {"f": FLOAT, "c": COMPLEX, "b": BOOL}.get(a.dtype.kind, INT))
+
+
+def _complex(out: Writer, real: Any = 0.0, imag: Any = None) -> Any:
+    if imag is None:
+        return as_python(_single(real), COMPLEX)
+    parts = [_single(real), _single(imag)]
+    if any(as_array(part).dtype.kind == "c" for part in parts):
+        return operate(
+            out, ast.Add, _complex(out, real), operate(out, ast.Mult, _complex(out, imag), 1j)
+        )
+    number = elementwise.combined("complex({0}, {1})", parts, [FLOAT, FLOAT], COMPLEX)
+    return replace(number, is_weak=True)
+
+
+def conjugate(out: Writer, a: Any) -> Any:
+    return (
+        weakened(ufuncs.apply(out, np.conjugate, a), [a]) if values_of(a).dtype.kind == "c" else a
+    )
 
 
 def _bool(out: Writer, x: Any, /) -> Any:
@@ -126,6 +147,8 @@ def _specimen_of(value: Any) -> Any:
         raise UnsupportedError("the type of this number depends on the path that is taken")
     if isinstance(value, Selection) or (isinstance(value, Array) and (value.place or value.shape)):
         return np.empty(0)
+    if isinstance(value, StoredList):
+        return []
     if isinstance(value, iteration.Iteration) and not value.uses:
         return range(0)
     return specimen(value) if isinstance(value, Array | Index) else value
@@ -135,6 +158,12 @@ def _type(out: Writer, value: Any, /) -> type:
     """A list or dict from outside is of a subclass that cannot be changed."""
     kind: type = _specimen_of(value).__class__
     return kind.__bases__[0] if kind in (FrozenList, FrozenDict) else kind
+
+
+def _list(out: Writer, items: Any = (), /) -> Any:
+    return (
+        items.at(slice(None)) if isinstance(items, StoredList) else iteration.items_of(out, items)
+    )
 
 
 def _of_math(ufunc: np.ufunc) -> Implementation:
@@ -196,7 +225,7 @@ MAKERS: dict[Any, Implementation] = {
     zip: iteration.together,
     enumerate: iteration.numbered,
     tuple: lambda out, items=(), /: tuple(iteration.items_of(out, items)),
-    list: lambda out, items=(), /: iteration.items_of(out, items),
+    list: _list,
     len: iteration.length_of,
 }
 
@@ -210,6 +239,7 @@ FUNCTIONS: dict[Any, Implementation] = {
     pow: lambda out, base, exp: operate(out, ast.Pow, base, exp),
     divmod: _divmod,
     float: lambda out, x, /: as_python(_single(x), FLOAT),
+    complex: _complex,
     int: _int,
     bool: _bool,
     slice: lambda out, *parts: slice(*parts),

@@ -12,8 +12,6 @@ from .errors import NeedsValuesError, UnsupportedError
 from .values import BOOL, FLOAT, INT, Array, DType, Formula
 from .writer import Writer
 
-# A kernel's error names this table when a Python integer has overflowed.
-OVERFLOW = "python_integer_overflow"
 # Sums are not tested: they grow slowly, and a test would keep a count from running in lanes.
 _GROWING = {ast.Mult: "{0} * {1}", ast.Pow: "{0} ** {1}", ast.LShift: "{0} * 2 ** {1}"}
 _MOST_IN_64_BITS = "9.223372036854775e18"
@@ -51,13 +49,8 @@ def test_growth(out: Writer, kind: type[ast.AST], operands: Sequence[Any], resul
         return
     form = f"abs({_GROWING[kind]}) > {_MOST_IN_64_BITS}"
     is_too_large = elementwise.combined(form, operands, [FLOAT, FLOAT], BOOL)
-    place, table = out.fresh("overflows"), out.fresh(OVERFLOW)
-    # The test is that of a subscript.
-    for line in (f"{place}: i64", f"{place} = 0", f"{table}: bool[1]"):
-        out.add(line)
-    with out.block(f"if {is_too_large.element(())}:"):
-        out.add(f"{place} = 1")
-    out.add(f"{table}[{place}] = True")
+    reason = "a Python integer has grown past 64 bits; use floats, or np.int64 to let it wrap"
+    out.refuse_if(is_too_large.element(()), reason)
 
 
 def require_fit(out: Writer, value: Any, dtype: DType) -> None:

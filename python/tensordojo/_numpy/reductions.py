@@ -1,5 +1,6 @@
 """Sums, extremes and statistics. Each is stored at once, so that nothing computes it twice."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from . import elementwise, forms, indexing, ranges, shapes, ufuncs
 from .errors import UnsupportedError
-from .indices import ONE, ZERO, Atom, Index, product
+from .indices import ONE, ZERO, Index, product
 from .values import (
     BOOL,
     FLOAT,
@@ -22,6 +23,7 @@ from .values import (
     Values,
     as_array,
     literal,
+    real_type,
     specimen,
     type_name,
     values_of,
@@ -35,7 +37,7 @@ def reduction_text(word: str, indices: Point, shape: list[Index], term: str, dty
 
 
 def _neutral(word: str, dtype: DType) -> Any:
-    if word in ("sum", "prod") or dtype == BOOL:
+    if word in ("sum", "prod") or dtype.kind in "bc":
         return int(word in ("prod", "min"))
     if dtype.kind == "f":
         return -np.inf if word == "max" else np.inf
@@ -45,13 +47,15 @@ def _neutral(word: str, dtype: DType) -> Any:
 def _reduce(out: Writer, word: str, a: Any, axis: Any, keepdims: bool, dtype: DType) -> Array:
     if isinstance(a, Selection):
         if axis not in (None, 0, -1) or keepdims:
-            raise UnsupportedError("what a mask picks can only be reduced as a whole")
+            raise a.needs_gathering()
         a, axis = (
             elementwise.where(
                 a.mask, elementwise.converted(a.values, dtype), dtype.type(_neutral(word, dtype))
             ),
             None,
         )
+    if dtype.kind == "c" and word != "sum":
+        return _product_of_complex(out, word, a, axis, keepdims, dtype)
     if dtype == UINT and word not in ("sum", "prod"):
         return _extreme_of_unsigned(out, word, a, axis, keepdims)
     if dtype == BOOL:
@@ -84,6 +88,24 @@ def _reduce(out: Writer, word: str, a: Any, axis: Any, keepdims: bool, dtype: DT
         ),
         word + "ed",
     )
+    return shapes.expand_dims(out, result, axes) if keepdims and axes else result
+
+
+def _product_of_complex(
+    out: Writer, word: str, a: Array, axis: Any, keepdims: bool, dtype: DType
+) -> Array:
+    if word != "prod":
+        raise UnsupportedError(f"complex numbers have no {word} here; take abs or a part")
+    axes = sorted(shapes.axes_of(out, axis, a.ndim))
+    kept = tuple(length for each, length in enumerate(a.shape) if each not in axes)
+    result = out.allocate("product", dtype, kept)
+    out.define(result, as_array(1))
+    with contextlib.ExitStack() as loops:
+        at = {each: loops.enter_context(out.loop("j", ZERO, a.shape[each])) for each in axes}
+        key = tuple(at.get(each, slice(None)) for each in range(a.ndim))
+        if ZERO not in a.shape:
+            out.define(result, indexing.elements_at(out, a, key), "*=")
+    result = result if kept else out.stored_copy(result, "product")
     return shapes.expand_dims(out, result, axes) if keepdims and axes else result
 
 
@@ -189,7 +211,7 @@ def _divided(out: Writer, sums: Array, count: Any, dtype: DType) -> Any:
 
 def _type_of_mean(a: Any, dtype: Any) -> DType:
     own = values_of(a).dtype
-    return np.dtype(dtype) if dtype is not None else own if own.kind == "f" else FLOAT
+    return np.dtype(dtype) if dtype is not None else own if own.kind in "fc" else FLOAT
 
 
 def mean(
@@ -198,7 +220,7 @@ def mean(
     result = _type_of_mean(a, dtype)
     working = np.dtype(np.float32) if result == np.float16 and dtype is None else result
     sums = _reduce(out, "sum", a, axis, keepdims, working)
-    sums = sums if working.kind == "f" else elementwise.converted(sums, FLOAT)
+    sums = sums if working.kind in "fc" else elementwise.converted(sums, FLOAT)
     return _divided(out, sums, _count(out, a, axis), result)
 
 
@@ -212,12 +234,18 @@ def var(
     keepdims: bool = False,
 ) -> Any:
     result = _type_of_mean(a, dtype)
-    if result.kind != "f":
+    if result.kind not in "fc":
         raise UnsupportedError(f"a variance in {result} is not supported")
     a = out.settled(a)
     centre = mean(out, a, axis, result, keepdims=axis is not None and isinstance(a, Array))
     deviations = ufuncs.apply(out, np.subtract, a, out.settled(centre, "mean"))
-    squares = total(out, ufuncs.apply(out, np.square, deviations), axis, result, keepdims=keepdims)
+    if values_of(deviations).dtype.kind == "c":
+        own, result = values_of(deviations).dtype, real_type(result) if dtype is None else result
+        form = "real({0}) ** 2 + imag({0}) ** 2"
+        terms = elementwise.combined(form, [deviations], [own], real_type(own))
+    else:
+        terms = ufuncs.apply(out, np.square, deviations)
+    squares = total(out, terms, axis, result, keepdims=keepdims)
     count = _count(out, a, axis)
     if type(ddof) is not int or ddof:
         count = elementwise.combined("max({0} - {1}, 0)", [count, ddof], [FLOAT] * 2, FLOAT)
@@ -249,9 +277,7 @@ def accumulate(out: Writer, ufunc: np.ufunc, a: Array, axis: Any, dtype: Any) ->
     results = out.stored_copy(elementwise.converted(array, working), "running")
     if ZERO in array.shape or array.shape[along] == ONE:
         return results
-    name = out.fresh("j")
-    at = Index.of(Atom(name, (ONE,), (array.shape[along] - 1,)))
-    with out.block(f"for {name} in 1..{array.shape[along]}:"):
+    with out.loop("j", ONE, array.shape[along]) as at:
         this, last = (
             indexing.elements_at(out, results, (*[slice(None)] * along, each))
             for each in (at, at - 1)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from .errors import UnsupportedError
-from .indices import ONE, ZERO, Index, larger, product, smaller
+from .indices import ONE, ZERO, Index, larger, plain, product, smaller
 from .signatures import Order
-from .values import Array, Point, Shape, axis_of, literal, shape_text
+from .values import Array, Point, Shape, axis_of, common_shape, literal, shape_text
 from .writer import Writer
 
 _READ_ONLY = "NumPy makes this view read-only; change a copy"
@@ -74,9 +74,7 @@ def roll(out: Writer, a: Array, shift: Any, axis: Any = None) -> Array:
     for given, by in zip(axes, shifts, strict=True):
         (along,) = axes_of(out, given, a.ndim)
         moves[along] = moves.get(along, ZERO) + out.index(by)
-    lengths = {
-        each: max(out.number(a.shape[each], "the length of a rolled axis"), 1) for each in moves
-    }
+    lengths = {each: larger(a.shape[each], ONE) for each in moves}
     return a.rearranged(
         a.shape,
         lambda point: [
@@ -91,8 +89,13 @@ def _matching_groups(old: Shape, new: Shape) -> list[tuple[list[int], list[int]]
     olds, news = (
         [axis for axis, length in enumerate(shape) if length != ONE] for shape in (old, new)
     )
-    groups = []
+    groups: list[tuple[list[int], list[int]]] = []
     while olds and news:
+        if (old[olds[0]] - new[news[0]]).value is None:
+            # Where lengths are not numbers, all that is left can only be compared as a whole.
+            if product([old[axis] for axis in olds]) == product([new[axis] for axis in news]):
+                return [*groups, (olds, news)]
+            break
         a, b = [olds.pop(0)], [news.pop(0)]
         while (
             excess := (
@@ -135,18 +138,24 @@ def _is_one_run(array: Array, axes: Sequence[int]) -> bool:
     return all(strides[at - 1] == strides[at] * array.shape[axes[at]] for at in range(1, len(axes)))
 
 
+def _missing_length(out: Writer, old: Shape, given: list[Index]) -> Index:
+    """Lengths that are not numbers must cancel."""
+    left, divisor = list(old), 1
+    for length in given:
+        if length.value is None and length in left:
+            left.remove(length)
+        else:
+            divisor *= out.number(length, "the other lengths")
+    return product(left) // max(divisor, 1)
+
+
 def reshape(out: Writer, a: Array, shape: Any, order: Order = "C") -> Array:
     array, new = a, out.shape(shape)
     if new.count(Index(-1)) > 1 or any(length.most() < -1 for length in new):
         raise UnsupportedError(f"cannot reshape to {shape_text(new)}")
     if Index(-1) in new:
-        others = out.number(
-            product([length for length in new if length != Index(-1)]), "the other lengths"
-        )
-        new = tuple(
-            product(array.shape) // max(others, 1) if length == Index(-1) else length
-            for length in new
-        )
+        missing = _missing_length(out, array.shape, [each for each in new if each != Index(-1)])
+        new = tuple(missing if length == Index(-1) else length for length in new)
     if ZERO in new and ZERO in array.shape:
         return array.rearranged(new, lambda _: [ZERO] * array.ndim)
     groups = _matching_groups(array.shape, new)
@@ -158,7 +167,7 @@ def reshape(out: Writer, a: Array, shape: Any, order: Order = "C") -> Array:
             for axis in news:
                 flat = flat * new[axis] + point[axis]
             for axis in olds[:0:-1]:
-                length = out.number(array.shape[axis], "a length that is reshaped")
+                length = larger(array.shape[axis], ONE)
                 result[axis], flat = flat % length, flat // length
             result[olds[0]] = flat
         return result
@@ -215,6 +224,10 @@ def with_rank(out: Writer, a: Array, rank: int) -> Array:
 
 def broadcast_to(out: Writer, array: Array, shape: Any) -> Array:
     return array.broadcast(out.shape(shape)).read_only(_READ_ONLY)
+
+
+def broadcast_shapes(out: Writer, *shapes: Any) -> tuple[Index | int, ...]:
+    return tuple(map(plain, common_shape([out.shape(each) for each in shapes])))
 
 
 def _triangle(out: Writer, m: Array, k: Any, comparison: str) -> Array:

@@ -7,6 +7,7 @@ which it has no parameter is refused.
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,6 +22,21 @@ Implementation = Callable[..., Any]
 Arrays = Annotated[list[Array], "arrays"]
 # The order of elements in memory, of which only the usual is taken.
 Order = Annotated[Any, "order"]
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """What composites can call beside NumPy's functions. It is implemented as those are."""
+
+    name: str
+    implementation: Implementation
+
+    def __call__(self, *args: Any) -> Any:
+        raise TypeError(f"{self.name} can only be read, not run")
+
+
+def primitive(implementation: Implementation) -> Primitive:
+    return Primitive(implementation.__name__, implementation)
 
 
 def _order(out: Writer, value: Any, parameter: inspect.Parameter) -> Any:

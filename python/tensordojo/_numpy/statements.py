@@ -1,37 +1,39 @@
 """Runs a function's statements, and writes what they do."""
 
 import ast
-import enum
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from types import FunctionType, MethodType
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from . import composites, elementwise, indexing, iteration, library, lists, liveness, signatures
-from .control import Control, rotation_in, without_break
-from .errors import UnsupportedError
+from . import (
+    composites,
+    elementwise,
+    indexing,
+    iteration,
+    library,
+    lists,
+    liveness,
+    raising,
+    shapes,
+    signatures,
+)
+from .control import Control
+from .errors import MISTAKES, UnsupportedError
 from .expressions import Evaluator, InnerFunction, Scope
-from .indices import Index
+from .growing import Lists, StoredList
 from .liveness import RESULT
+from .loops import Flow, Loops
 from .operators import is_known, operate, truth
 from .outside import Default, Outside
 from .source import Definition, definition_of, location_of
-from .values import Array, Selection, values_of
+from .values import Array, Selection, as_array, is_number, values_of
 from .writer import Writer
 
-# A loop that cannot stay a loop is written out, if it is no longer than this.
-_MOST_UNROLLED = 64
 _DEEPEST_CALLS = 40
-_NO_RETURN = "`return` cannot leave a loop under a condition on data; set a variable, and `break`"
-
-
-class Flow(enum.Enum):
-    ON = enum.auto()
-    CONTINUE = enum.auto()
-    RETURN = enum.auto()
 
 
 @runtime_checkable
@@ -43,19 +45,27 @@ class Inlined(Protocol):
 
 class Interpreter(Evaluator):
     def __init__(
-        self, out: Writer, outside: Outside, scope: Scope, callers: Sequence[Scope] = ()
+        self,
+        out: Writer,
+        outside: Outside,
+        made: Lists,
+        scope: Scope,
+        callers: Sequence[Scope] = (),
     ) -> None:
-        super().__init__(out, outside, scope)
+        super().__init__(out, outside, made, scope)
         self._callers = callers
-        self._captured: set[str] = set()
-        # How many loops and branches of unknown course this call is in, with those of its callers.
-        self._doubt = 0
+        self.captured: set[str] = set()
+        self._loops = Loops(self)
 
     def call(self, function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if isinstance(function, Inlined):
             return function._inline(self, args, kwargs)
+        if isinstance(function, MethodType) and isinstance(function.__self__, StoredList):
+            return function(*args, **kwargs)
         if isinstance(function, MethodType):
             return self.call(function.__func__, [function.__self__, *args], kwargs)
+        if isinstance(function, signatures.Primitive):
+            return signatures.call(self.out, function.name, function.implementation, args, kwargs)
         if isinstance(function, InnerFunction):
             return self._run(function, args, kwargs)
         if isinstance(function, functools.partial):
@@ -65,7 +75,7 @@ class Interpreter(Evaluator):
         ):
             return self.call(method, [function, *args], kwargs)
         if composite := composites.composite_for(function, args, kwargs):
-            return self._composite(function.__name__, composite, args, kwargs)
+            return self._composite(getattr(function, "__name__", "this"), composite, args, kwargs)
         if getattr(function, "__module__", None) in ("tensordojo._grad", "tensordojo._jit"):
             raise UnsupportedError(
                 f"call td.{function.__name__} outside the function, and use what it returns here"
@@ -77,23 +87,32 @@ class Interpreter(Evaluator):
             return self._run(self._outer_function(function), args, kwargs)
         owner = getattr(function, "__self__", None)
         if isinstance(owner, list) and function.__name__ == "append":
-            self._require_certainty("a list")
-            return function(self.out.settled(*args))
+            return self.lists.append(owner, self.out.settled(*args))
+        if (
+            isinstance(function, type)
+            and issubclass(function, tuple)
+            and _is_plain_record(function)
+        ):
+            fields = {name: self.out.settled(value) for name, value in kwargs.items()}
+            return function(*self.out.settled(tuple(args)), **fields)
         if isinstance(owner, dict) and function.__name__ in ("items", "keys", "values", "get"):
             return function(*map(self.known_key, args[:1]), *args[1:], **kwargs)
         is_search = isinstance(owner, tuple | list) and function.__name__ in ("index", "count")
-        if is_search and is_known([owner, args]):
+        if (is_search or is_number(owner)) and is_known([owner, args]):
             return function(*args, **kwargs)
         return library.call(self.out, function, args, kwargs)
 
     def _composite(self, name: str, composite: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """A fault in it is reported at the user's call."""
+        blamed = self.out.blamed
+        self.out.blamed = blamed or self.out.location
         try:
             return self._run(self._outer_function(composite), args, kwargs)
         except (UnsupportedError, TypeError) as error:
-            raise UnsupportedError(
-                f"{name} is not supported with these arguments: {error}"
-            ) from None
+            reason = f"{name} is not supported with these arguments: {error}"
+            raise UnsupportedError(reason, getattr(error, "remedies", None)) from None
+        finally:
+            self.out.blamed = blamed
 
     def _outer_function(self, function: Any) -> InnerFunction:
         defaults = self.outside.defaults(function)
@@ -122,8 +141,9 @@ class Interpreter(Evaluator):
             function.scope,
             variables,
         )
-        callee = Interpreter(self.out, self.outside, scope, [*self._callers, self.scope])
-        callee._captured, callee._doubt = liveness.captured(body), self._doubt
+        callers = [*self._callers, self.scope]
+        callee = Interpreter(self.out, self.outside, self.lists, scope, callers)
+        callee.captured = liveness.captured(body)
         location = self.out.location
         callee.execute([*body, ast.Return(None, lineno=node.lineno)], {RESULT})
         self.out.location = location
@@ -141,7 +161,7 @@ class Interpreter(Evaluator):
             except UnsupportedError as error:
                 error.location = error.location or location
                 raise
-            except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError) as error:
+            except MISTAKES as error:
                 unsupported = UnsupportedError(f"{type(error).__name__}: {error}")
                 unsupported.location = location
                 raise unsupported from error
@@ -155,24 +175,26 @@ class Interpreter(Evaluator):
         """None if the rest of the block is still to be run."""
         if isinstance(statement, ast.If):
             return self._if(statement, rest, live)
-        if isinstance(statement, ast.For):
-            if liveness.leaves_early(statement.body, ast.Break):
-                replacement = without_break(statement)
+        if isinstance(statement, ast.For | ast.While):
+            if replacement := self._loops.rewritten(statement):
                 self.scope.own_names |= liveness.assigned(replacement)
                 return self.execute([*replacement, *rest], live)
-            flow = self._for(statement, self._live_before([*statement.orelse, *rest], live))
-            return flow if flow is Flow.RETURN else self.execute([*statement.orelse, *rest], live)
+            flow = self._loops.run(statement, self._live_before(rest, live))
+            return flow if flow is Flow.RETURN else None
         if isinstance(statement, ast.With) and all(map(self._only_sets_warnings, statement.items)):
             return self.execute([*statement.body, *rest], live)
-        if isinstance(statement, ast.While):
-            return self._while(statement, self._live_before([statement, *rest], live))
         if isinstance(statement, ast.Return):
+            self._loops.leave_all()
             self.scope.variables[RESULT] = statement.value and self.out.settled(
-                self.evaluate(statement.value), "result"
+                self.evaluate_or_none(statement.value), "result"
             )
             return Flow.RETURN
         if isinstance(statement, ast.Continue):
             return Flow.CONTINUE
+        if isinstance(statement, ast.Break):
+            return self._loops.leave()
+        if isinstance(statement, ast.Assert) and not composites.has(self.scope.function):
+            return self.execute([raising.as_raise(statement), *rest], live)
         self._execute_simple(statement)
         return None
 
@@ -181,11 +203,11 @@ class Interpreter(Evaluator):
         return isinstance(manager, ast.Call) and self.evaluate(manager.func) is np.errstate
 
     def _live_before(self, block: Sequence[ast.stmt], live: set[str]) -> set[str]:
-        return liveness.live_before(block, live) | self._captured
+        return liveness.live_before(block, live, self._loops.jumps) | self.captured
 
     def _execute_simple(self, statement: ast.stmt) -> None:
         if isinstance(statement, ast.Assign):
-            value = self.evaluate(statement.value)
+            value = self.evaluate_or_none(statement.value)
             first = statement.targets[0]
             if (
                 len(statement.targets) > 1
@@ -201,28 +223,32 @@ class Interpreter(Evaluator):
         elif isinstance(statement, ast.AugAssign):
             self._update(statement)
         elif isinstance(statement, ast.Expr):
-            self.evaluate(statement.value)
+            self.evaluate_or_none(statement.value)
         elif isinstance(statement, ast.FunctionDef) and not statement.decorator_list:
             self.scope.variables[statement.name] = self.inner_function(statement)
         elif isinstance(statement, ast.Assert):
             self._assert(statement)
+        elif isinstance(statement, ast.Raise) and statement.exc:
+            raising.write_raise(self, statement.exc)
         elif not isinstance(statement, ast.Pass):
             raise UnsupportedError(
                 f"`{ast.unparse(statement).split()[0].rstrip(':')}` is not supported"
             )
 
     def _assert(self, statement: ast.Assert) -> None:
-        holds = truth(self.evaluate(statement.test))
+        """In a composite, it refuses the call. If only the call can tell, that raises."""
+        holds, message = truth(self.evaluate(statement.test)), getattr(statement.msg, "value", "")
         if holds is False:
-            message = getattr(statement.msg, "value", None)
-            raise UnsupportedError(message if isinstance(message, str) else "this assertion fails")
+            raise UnsupportedError(message)
         if holds is not True:
-            raise UnsupportedError("an assertion cannot depend on data")
+            self.out.fail_if(f"not {holds.element(())}", ValueError, message)
 
     def assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
             self.scope.variables[target.id] = self.out.settled(value, target.id)
-        elif isinstance(target, ast.Tuple | ast.List):
+            return
+        value = self.present(value)
+        if isinstance(target, ast.Tuple | ast.List):
             items = iteration.items_of(self.out, value)
             if len(items) != len(target.elts):
                 raise UnsupportedError(f"cannot unpack {len(items)} values into {len(target.elts)}")
@@ -230,33 +256,52 @@ class Interpreter(Evaluator):
                 self.assign(part, item)
         elif isinstance(target, ast.Subscript):
             owner = self.out.settled(self.evaluate(target.value))
-            if isinstance(owner, Array):
-                if lists.is_sequence(value):
-                    value = lists.from_sequence(self.out, value, owner.dtype)
-                indexing.write(self.out, owner, self.key(target.slice), value)
+            if isinstance(owner, Array | Selection):
+                self._write(as_array(owner), self.key(target.slice), value)
             else:
-                self._require_certainty("a list")
-                if not isinstance(owner, list):
-                    raise UnsupportedError(
-                        "only an array, or a list that the function made, can be changed"
-                    )
-                key = self.known_key(self.evaluate(target.slice))
-                is_slice = isinstance(key, slice)
-                owner[key] = (
-                    iteration.items_of(self.out, value) if is_slice else self.out.settled(value)
-                )
+                self._set_item(owner, target.slice, value)
+        elif isinstance(target, ast.Attribute) and target.attr in ("shape", "real", "imag"):
+            self._set_attribute(self.evaluate(target.value), target.attr, value)
         else:
             raise UnsupportedError(f"assigning to `{ast.unparse(target)}` is not supported")
 
-    def _require_certainty(self, what: str) -> None:
-        if self._doubt:
+    def _write(self, array: Array, key: Any, value: Any) -> None:
+        if lists.is_sequence(value):
+            value = lists.from_sequence(self.out, value, array.dtype)
+        indexing.write(self.out, array, key, value)
+
+    def _set_item(self, owner: Any, subscript: ast.expr, value: Any) -> None:
+        if isinstance(owner, StoredList):
+            raise UnsupportedError("a list that grows in a loop can be changed only by `append`")
+        if not isinstance(owner, list):
             raise UnsupportedError(
-                f"{what} cannot be changed in a long loop, or under a condition on data"
+                "only an array, or a list that the function made, can be changed"
             )
+        self.lists.require_certainty(owner)
+        key = self.known_key(self.evaluate(subscript))
+        is_slice = isinstance(key, slice)
+        owner[key] = iteration.items_of(self.out, value) if is_slice else self.out.settled(value)
+
+    def _set_attribute(self, owner: Any, name: str, value: Any) -> None:
+        if not isinstance(owner, Array | Selection):
+            raise UnsupportedError(f"assigning to an object's .{name} is not supported")
+        array = as_array(owner)
+        if name != "shape":
+            self._write(library.attribute(self.out, array, name), ..., value)
+            return
+        reshaped = shapes.reshape(self.out, array, value)
+        is_given = array.place and array.place.buffer.is_argument
+        if self.out.blocks or is_given or not reshaped.place:
+            raise UnsupportedError("the shape of this array cannot be set here; use reshape")
+        for scope in (*self._callers, self.scope):
+            scope.variables |= {
+                key: reshaped for key, old in scope.variables.items() if old is array
+            }
 
     def _update(self, statement: ast.AugAssign) -> None:
         target, kind = statement.target, type(statement.op)
         owner = self.evaluate(target.value) if isinstance(target, ast.Subscript) else None
+        owner = as_array(owner) if isinstance(owner, Selection) else owner
         key = (
             self.key(target.slice)
             if isinstance(target, ast.Subscript) and isinstance(owner, Array)
@@ -267,7 +312,7 @@ class Interpreter(Evaluator):
             if isinstance(owner, Array)
             else self.evaluate(target)
         )
-        if isinstance(old, list):
+        if isinstance(old, list | StoredList):
             raise UnsupportedError("a list can be extended only by append")
         old = self.out.settled(old) if self.may_store(statement.value) else old
         change = self.evaluate(statement.value)
@@ -289,15 +334,8 @@ class Interpreter(Evaluator):
         else:
             self.assign(target, new)
 
-    def _control(self) -> Control:
+    def control(self) -> Control:
         return Control(self.out, self.scope, self._callers)
-
-    def _in_doubt(self, block: Sequence[ast.stmt], live: set[str]) -> Flow:
-        self._doubt += 1
-        try:
-            return self.execute(block, live)
-        finally:
-            self._doubt -= 1
 
     def _if(self, statement: ast.If, rest: Sequence[ast.stmt], live: set[str]) -> Flow | None:
         holds = truth(self.evaluate(statement.test))
@@ -313,95 +351,28 @@ class Interpreter(Evaluator):
         flows: list[Flow] = []
 
         def side(block: list[ast.stmt]) -> Any:
-            return lambda: flows.append(self._in_doubt([*block, *following], needed))
+            return lambda: flows.append(self.execute([*block, *following], needed))
 
-        self._control().branch(holds, [side(block) for block in sides], needed)
-        if flows.count(Flow.RETURN) == 1:
-            raise UnsupportedError(_NO_RETURN)
-        return (
-            flows[0]
-            if takes_rest and flows[0] is Flow.RETURN
-            else Flow.CONTINUE
-            if takes_rest
-            else None
-        )
+        self.control().branch(holds, [side(block) for block in sides], needed)
+        if not takes_rest:
+            return None
+        return Flow.RETURN if Flow.RETURN in flows else Flow.CONTINUE
 
     def choose(self, condition: Array, yes: ast.expr, no: ast.expr) -> Any:
         name, line = "%chosen", self.out.location.line
 
         def side(value: ast.expr) -> Any:
-            return lambda: self._in_doubt(
+            return lambda: self.execute(
                 [ast.Assign([ast.Name(name, ast.Store())], value, lineno=line)], set()
             )
 
-        self._control().branch(condition, [side(yes), side(no)], {name, *self.scope.variables})
+        self.control().branch(condition, [side(yes), side(no)], {name, *self.scope.variables})
         return self.scope.variables.pop(name)
 
-    def _for(self, loop: ast.For, after: set[str]) -> Flow:
-        items = iteration.over(self.out, self.out.settled(self.evaluate(loop.iter)))
-        live = liveness.live_at_head(loop, after)
-        rest: Iterable[Any] = items
-        if isinstance(items, iteration.Iteration):
-            count = items.length.value
-            done = self._keep_as_loop(loop, items, after) if count is None or count > 1 else 0
-            rest = map(items.at, map(Index, range(done, count or 0)))
-        for item in rest:
-            self.assign(loop.target, item)
-            if self.execute(loop.body, live) is Flow.RETURN:
-                return Flow.RETURN
-        return Flow.ON
 
-    def _keep_as_loop(self, loop: ast.For, items: iteration.Iteration, after: set[str]) -> int:
-        """Returns how many steps that covers. Arrays that change places in each step are back in
-        their own after a few, so the loop may take that many at a time."""
-        live, count = liveness.live_at_head(loop, after), items.length.value
-
-        def step(item: Any) -> None:
-            self.assign(loop.target, item)
-            if self._in_doubt(loop.body, live) is Flow.RETURN:
-                raise UnsupportedError(_NO_RETURN)
-
-        def steps(positions: list[Index]) -> None:
-            for position in positions:
-                step(items.at(position))
-
-        period = rotation_in(loop)
-        if period and count and count >= 2 * period:
-            groups = iteration.in_groups(items, period)
-            if not self._attempt(lambda: self._control().loop(loop, groups, steps, after)):
-                return count - count % period
-        failure = self._attempt(lambda: self._control().loop(loop, items, step, after))
-        if failure and (count is None or count > _MOST_UNROLLED):
-            raise failure
-        return 0 if failure else count or 0
-
-    def _attempt(self, write: Callable[[], None]) -> UnsupportedError | None:
-        mark, variables = self.out.mark(), self.scope.variables
-        try:
-            write()
-        except UnsupportedError as failure:
-            self.out.take_back(mark)
-            self.scope.variables = variables
-            return failure
-        return None
-
-    def _while(self, loop: ast.While, live: set[str]) -> Flow | None:
-        advice = "use `for` with a most number of steps, and `break`"
-        for _ in range(_MOST_UNROLLED):
-            holds = truth(self.evaluate(loop.test))
-            if (
-                not isinstance(holds, bool)
-                or loop.orelse
-                or liveness.leaves_early(loop.body, ast.Break)
-            ):
-                raise UnsupportedError(
-                    f"this `while` depends on data, or has `break` or `else`; {advice}"
-                )
-            if not holds:
-                return None
-            if self.execute(loop.body, live) is Flow.RETURN:
-                return Flow.RETURN
-        raise UnsupportedError(f"this `while` takes over {_MOST_UNROLLED} steps; {advice}")
+def _is_plain_record(kind: type) -> bool:
+    """Whether it is a named tuple whose making runs no code of the user's."""
+    return "_fields" in vars(kind) and "__init__" not in vars(kind)
 
 
 def _signature_of(node: Definition, defaults: dict[str, Any]) -> inspect.Signature:

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import elementwise, indexing, lists, products, reductions, signatures, ufuncs
 from .errors import UnsupportedError
-from .indices import Atom, Index
+from .indices import ZERO
 from .signatures import Implementation
 from .values import BOOL, UINT, Array, DType, Values, as_array
 from .writer import Writer
@@ -94,9 +94,7 @@ def _one_by_one(out: Writer, ufunc: np.ufunc, arrays: list[Array]) -> None:
         operands = [replace(each, place=None) for each in arrays]
         out.store(arrays[0], ufuncs.apply(out, ufunc, *operands))
         return
-    name, length = out.fresh("j"), arrays[0].shape[0]
-    at = Index.of(Atom(name, (Index(0),), (length - 1,)))
-    with out.block(f"for {name} in 0..{length}:"):
+    with out.loop("j", ZERO, arrays[0].shape[0]) as at:
         _one_by_one(out, ufunc, [indexing.elements_at(out, each, at) for each in arrays])
 
 

@@ -1,11 +1,12 @@
 """NumPy's universal functions: the types in which they work, and the functions made of a few."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import choices, forms, ranges
+from . import choices, forms, masks, ranges
 from .elementwise import combined, common_type, converted, where
 from .errors import UnsupportedError
 from .values import (
@@ -16,7 +17,9 @@ from .values import (
     DType,
     Operand,
     Values,
+    as_array,
     is_number,
+    real_type,
     specimen,
     values_of,
 )
@@ -24,6 +27,10 @@ from .writer import Writer
 
 # A form that names an operand more often than this is given one that is stored.
 _MOST_MENTIONS = 6
+# Each of these repeats both parts of a complex operand, so an operand with more is stored.
+_MOST_COMPLEX_STEPS = 2
+_COMPLEX_STEP = re.compile(r"[*/]+|\b(exp|log|sqrt|sin|cos|tanh|abs)\(")
+_KEEP_PARTS_APART = (np.add, np.subtract, np.negative, np.positive, np.conjugate)
 _LOGICAL = (np.logical_and, np.logical_or, np.logical_xor)
 
 
@@ -41,6 +48,8 @@ def _apply(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], wanted: Any)
     if ufunc in forms.COMPARISONS and all(map(_is_integral, operands)):
         return _compare_integers(ufunc, operands)
     working = common_type(*operands) if dtype == BOOL else dtype
+    if dtype.kind == "c" or common_type(*operands).kind == "c":
+        return _on_complex(out, ufunc, operands, dtype)
     for each in operands:
         ranges.require_fit(out, each, working)
     form = forms.form_of(ufunc, working)
@@ -53,8 +62,30 @@ def _apply(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], wanted: Any)
     return combined(form, operands, [working] * len(operands), dtype)
 
 
+def _is_long(out: Writer, value: Any) -> bool:
+    array = values_of(value)
+    return len(_COMPLEX_STEP.findall(array.element(out.point(array.shape)))) > _MOST_COMPLEX_STEPS
+
+
+def _on_complex(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], dtype: DType) -> Any:
+    working = dtype if dtype.kind == "c" else common_type(*operands)
+    form, last = forms.form_of(ufunc, working), operands[-1]
+    if ufunc not in _KEEP_PARTS_APART:
+        operands = tuple(out.settled(each) if _is_long(out, each) else each for each in operands)
+    if ufunc is np.power and is_number(last) and (last == 0.5 or last in range(-99, 100)):
+        form = "sqrt({0})" if last == 0.5 else f"{{0}} ** {int(last.real)}"
+        return combined(form, operands[:1], [working], dtype)
+    # A real operand stays real, which halves a product's work.
+    types = [
+        working if values_of(each).dtype.kind == "c" else real_type(working) for each in operands
+    ]
+    if working not in types or ufunc is np.power:
+        types[0] = working
+    return combined(form, operands, types, dtype)
+
+
 def _is_integral(value: Any) -> bool:
-    return np.asarray(specimen(value)).dtype.kind != "f"
+    return np.asarray(specimen(value)).dtype.kind not in "fc"
 
 
 def _compare_integers(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
@@ -73,9 +104,13 @@ def _compare_integers(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
     return combined(form, operands, [INT, INT], BOOL)
 
 
-def choose(out: Writer, condition: Operand, x: Operand, y: Operand, /) -> Any:
+def choose(out: Writer, condition: Operand, *sides: Operand) -> Any:
     """np.where."""
-    return choices.for_each_type(lambda *sides: where(condition, *sides), x, y)
+    if not sides:
+        return masks.nonzero(out, as_array(condition))
+    if len(sides) != 2:
+        raise UnsupportedError("np.where takes both `x` and `y`, or neither")
+    return choices.for_each_type(lambda *each: where(condition, *each), *sides)
 
 
 def _within(out: Writer, bound: Any, dtype: DType, *, is_upper: bool) -> Any:
@@ -135,7 +170,7 @@ def around(out: Writer, a: Values, decimals: int = 0) -> Any:
         return a if rounded is sample else converted(a, sample.dtype)
     if decimals == 0:
         return apply(out, np.rint, a)
-    real = a if sample.dtype.kind == "f" else converted(a, FLOAT)
+    real = a if sample.dtype.kind in "fc" else converted(a, FLOAT)
     first, second = (np.multiply, np.true_divide) if decimals > 0 else (np.true_divide, np.multiply)
     scale = 10.0 ** abs(decimals)
     whole = apply(out, np.rint, apply(out, first, real, scale))

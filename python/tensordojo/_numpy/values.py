@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from .errors import UnsupportedError
+from .errors import Location, Remedy, UnsupportedError
 from .indices import ONE, ZERO, Index, larger, smaller
 
 DType = np.dtype[Any]
@@ -17,12 +17,13 @@ Point = Sequence[Index]
 # The notation has no uint64, so its bits are kept in an i64.
 _TYPE_NAMES = {
     "float64": "f64", "float32": "f32", "float16": "f16", "bool": "bool",
+    "complex128": "c128", "complex64": "c64",
     "int64": "i64", "int32": "i32", "int16": "i16", "int8": "i8",
     "uint64": "i64", "uint32": "u32", "uint16": "u16", "uint8": "u8",
 }  # fmt: skip
 
 BOOL, INT, FLOAT = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)
-UINT = np.dtype(np.uint64)
+UINT, COMPLEX = np.dtype(np.uint64), np.dtype(np.complex128)
 
 # An array, what a mask picks, or a number. One of Python's takes its precision from what it meets.
 Operand = Annotated[Any, "operand"]
@@ -41,8 +42,19 @@ def type_name(dtype: DType) -> str:
     return _TYPE_NAMES[dtype.name]
 
 
+def real_type(dtype: DType) -> DType:
+    """That of a complex number's parts. Any other is its own."""
+    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
+
+
 def cast_text(text: str, source: DType, target: DType) -> str:
     name = type_name(target)
+    if source.kind == "c" and target == BOOL:
+        return f"({text} != 0)"
+    if source.kind == "c" and target.kind != "c":
+        return cast_text(f"real({text})", real_type(source), target)
+    if target.kind == "c" and source.kind != "c":
+        return f"{name}({cast_text(text, source, real_type(target))})"
     if source == UINT and target.kind == "f":
         return f"{name}(f64({text} >> 32 & 0xFFFFFFFF) * {2.0**32} + f64({text} & 0xFFFFFFFF))"
     if source.kind == "f" and target == UINT:
@@ -81,6 +93,8 @@ class Place:
     is_whole: bool = False
     # Why it must not be changed through this view.
     refusal: str = ""
+    # `real` or `imag`, if it is a view of just that part of complex elements.
+    part: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +139,8 @@ class Array:
     def rearranged(self, shape: Sequence[Index], source: Callable[[Point], Point]) -> "Array":
         """`source` gives the old point of each new one. A view stays a view."""
         old = self.place
-        place = old and Place(
-            old.buffer, lambda point: old.subscripts(source(point)), refusal=old.refusal
+        place = old and replace(
+            old, subscripts=lambda point: old.subscripts(source(point)), is_whole=False
         )
         return Array(
             tuple(shape),
@@ -135,6 +149,10 @@ class Array:
             place,
             may_be_turned=self.may_be_turned,
         )
+
+    def resized(self, shape: Sequence[Index]) -> "Array":
+        """The leading part of each axis."""
+        return self if tuple(shape) == self.shape else self.rearranged(shape, lambda point: point)
 
     def broadcast(self, shape: Shape) -> "Array":
         if shape == self.shape:
@@ -170,11 +188,28 @@ def _spread(at: Index, own: Index, new: Index) -> Index:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`values[mask]`, whose length is not known. Equal keys mean equal masks."""
+    """`values[mask]`, left where it is for as long as nothing needs it gathered.
+
+    Equal keys mean equal masks.
+    """
 
     values: Array
     mask: Array
     key: object
+    # Of the subscripts that it comes from.
+    origins: frozenset[Location]
+
+    def needs_gathering(self) -> UnsupportedError:
+        remedies = {(Remedy.GATHER, origin): True for origin in self.origins}
+        return UnsupportedError("what this mask picks cannot be used here", remedies)
+
+
+@dataclass(frozen=True)
+class Maybe:
+    """None on some paths, and a value on the others."""
+
+    is_none: Any
+    value: Any
 
 
 def view_of(buffer: Buffer, shape: Shape) -> Array:
@@ -191,7 +226,7 @@ def view_of(buffer: Buffer, shape: Shape) -> Array:
         shape,
         buffer.dtype,
         lambda point: buffer.access(subscripts(point)),
-        Place(buffer, subscripts, True),
+        Place(buffer, subscripts, not any(length.reads_data for length in shape)),
         may_be_turned=buffer.may_be_turned,
     )
 
@@ -201,12 +236,15 @@ def shape_text(shape: Sequence[Index]) -> str:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, bool | int | float | np.bool_ | np.number)
+    return isinstance(value, bool | int | float | complex | np.bool_ | np.number)
 
 
 def literal(value: Any, dtype: DType) -> str:
     if dtype == BOOL:
         return str(bool(value))
+    if dtype.kind == "c":
+        parts = [literal(part, real_type(dtype)) for part in (value.real, value.imag)]
+        return f"complex({', '.join(parts)})"
     if dtype.kind == "f":
         return f"{type_name(dtype)}({float(value)!r})"
     if not math.isfinite(value) or not -(2**63) <= int(value) < 2**64:
@@ -228,11 +266,7 @@ def as_array(value: object) -> Array:
             (), dtype, lambda _: text, is_settled=True, is_weak=not isinstance(value, np.generic)
         )
     if isinstance(value, Selection):
-        raise UnsupportedError(
-            "the length of what a mask picks is not known, "
-            "so it can only be summed up, searched for an extreme, "
-            "or assigned under the same mask"
-        )
+        raise value.needs_gathering()
     raise UnsupportedError(f"expected an array or a number, not {type(value).__name__}")
 
 

@@ -2,15 +2,17 @@
 
 import contextlib
 import itertools
-import math
+import json
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from .errors import Location, NeedsValuesError, UnsupportedError
-from .indices import ONE, ZERO, Atom, Index
+from tensordojo._core import Error
+
+from .errors import Location, NeedsValuesError, Remedies, Remedy, UnsupportedError
+from .indices import ONE, ZERO, Atom, Index, clamped
 from .values import (
     Array,
     Buffer,
@@ -27,7 +29,10 @@ from .values import (
 
 _NOTATION = """inf nan size inout const kernel require strict sizes stream prefetch shared step as
 sum prod max min argmax argmin exp expm1 log log1p sqrt tanh erf sin cos atan2 abs floor ceil round
-isnan f64 f32 f16 bf16 i64 i32 i16 i8 u32 u16 u8 bool"""
+isnan f64 f32 f16 bf16 i64 i32 i16 i8 u32 u16 u8 bool c64 c128 complex real imag conj angle
+while break raise solve inv det slogdet cholesky qr lstsq eigh svd fft ifft argsort"""
+
+Note = TypeVar("Note")
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,32 @@ class Line:
     declares: Buffer | None = None
     # It clears what np.empty made, which is needed only if that is not all written before use.
     is_optional: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    is_loop: bool
+    # How many times it runs, if that is known before the call.
+    runs: Index | None
+    start: "Mark"
+
+
+class Mark(NamedTuple):
+    """How much had been written at some moment."""
+
+    lines: int
+    stored: int
+    notes: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A `raise` in the kernel."""
+
+    number: int
+    # From the call's arguments and the contents of the kernel's reports.
+    exception: Callable[[dict[str, Any], list[Any]], BaseException]
+    needs_reports: bool = False
 
 
 class Caller(Protocol):
@@ -60,8 +91,11 @@ def ranges_text(indices: Point, shape: Sequence[Index]) -> str:
 class Writer:
     caller: Caller
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, remedies: Remedies) -> None:
         self.location = location
+        # While a composite is read: the user's call of it.
+        self.blamed: Location | None = None
+        self.remedies = remedies
         self.lines: list[Line] = []
         # Kernels that this one calls.
         self.callees: list[str] = []
@@ -71,13 +105,27 @@ class Writer:
         self.has_turned = False
         # Whether only the low bits of the integer that is being computed will be used.
         self.is_modular = False
-        # How many loops are open that stay loops.
-        self.loops = 0
+        # Those that are open, from the outermost.
+        self.blocks: tuple[Block, ...] = ()
+        # What the lines bring with them, such as failures. It is taken back when they are.
+        self.notes: list[Any] = []
+        # By a mask's key: where it holds.
+        self.positions: dict[object, Any] = {}
         self._depth = 1
         self._names = set(_NOTATION.split())
         self._facts: list[Index] = []
         self._integers: dict[str, Index] = {}
         self._indices: list[str] = []
+
+    @property
+    def loops(self) -> int:
+        return sum(block.is_loop for block in self.blocks)
+
+    def takes(self, remedy: Remedy, place: object) -> bool:
+        return (remedy, place) in self.remedies
+
+    def noted(self, kind: type[Note]) -> list[Note]:
+        return [note for note in self.notes if isinstance(note, kind)]
 
     def fresh(self, hint: str) -> str:
         stem = re.sub(r"[^A-Za-z0-9]+", "_", hint).strip("_")
@@ -88,30 +136,79 @@ class Writer:
         return name
 
     def add(self, text: str, **more: Any) -> None:
-        self.lines.append(Line(self._depth, text, self.location, **more))
+        self.lines.append(Line(self._depth, text, self.blamed or self.location, **more))
 
     @contextlib.contextmanager
-    def block(self, head: str, facts: Sequence[Index] = ()) -> Iterator[None]:
+    def block(
+        self, head: str, facts: Sequence[Index] = (), runs: Index | None = None
+    ) -> Iterator[None]:
         self.add(head)
-        loops = self.loops
-        self.loops += head.startswith("for ")
-        known = self._facts
-        self._facts, self._depth, self._integers = [*known, *facts], self._depth + 1, {}
+        outer = self._facts, self._depth, self.blocks, self.positions
+        is_loop = head.startswith(("for ", "while "))
+        self.blocks = (*self.blocks, Block(is_loop, runs, self.mark()))
+        self._facts, self._depth, self._integers = [*self._facts, *facts], self._depth + 1, {}
+        self.positions = {} if is_loop else dict(self.positions)
         try:
             yield
             self.add("pass")
         finally:
-            self._facts, self._depth, self._integers = known, self._depth - 1, {}
-            self.loops = loops
+            self._facts, self._depth, self.blocks, self.positions = outer
+            self._integers = {}
 
-    def mark(self) -> tuple[int, int]:
-        return len(self.lines), len(self.stored)
+    @contextlib.contextmanager
+    def loop(self, hint: str, start: Index, stop: Index) -> Iterator[Index]:
+        name = self.fresh(hint)
+        with self.block(f"for {name} in {start}..{stop}:"):
+            yield Index.of(Atom(name, (start,), (stop - 1,)))
 
-    def take_back(self, mark: tuple[int, int]) -> None:
-        for buffer in self.stored[mark[1] :]:
+    def leave_gap(self) -> str:
+        """For lines that can be written only later."""
+        gap = f"# {self.fresh('gap')}"
+        self.add(gap)
+        return gap
+
+    @contextlib.contextmanager
+    def filling(self, gap: str) -> Iterator[None]:
+        at = next(at for at, line in enumerate(self.lines) if line.text == gap)
+        depth, later = self._depth, self.lines[at + 1 :]
+        self._depth = self.lines[at].depth
+        del self.lines[at:]
+        try:
+            yield
+        finally:
+            self._depth = depth
+            self.lines += later
+
+    def add_failure(
+        self, exception: Callable[..., BaseException], *, needs_reports: bool = False
+    ) -> str:
+        """Returns the tag by which the kernel's error will be known."""
+        failure = Failure(len(self.noted(Failure)), exception, needs_reports)
+        self.notes.append(failure)
+        return f"[failure {failure.number}]"
+
+    def fail(self, text: str, exception: Callable[..., BaseException], **more: bool) -> None:
+        """`text` is for callers of the C library."""
+        self.add(f"raise {json.dumps(f'{self.add_failure(exception, **more)} {text}')}")
+
+    def fail_if(self, condition: str, kind: type[Exception], message: str) -> None:
+        with self.block(f"if {condition}:"):
+            self.fail(message, lambda *_: kind(message))
+
+    def refuse_if(self, condition: str, reason: str) -> None:
+        """For what Python could do, and the kernel cannot."""
+        message = (self.blamed or self.location).describe(reason)
+        with self.block(f"if {condition}:"):
+            self.fail(reason, lambda *_: Error(message))
+
+    def mark(self) -> Mark:
+        return Mark(len(self.lines), len(self.stored), len(self.notes))
+
+    def take_back(self, mark: Mark) -> None:
+        for buffer in self.stored[mark.stored :]:
             buffer.stores -= 1
-        del self.lines[mark[0] :], self.stored[mark[1] :]
-        self._integers = {}
+        del self.lines[mark.lines :], self.stored[mark.stored :], self.notes[mark.notes :]
+        self._integers, self.positions = {}, {}
 
     def proves(self, nonnegative: Index) -> bool:
         return any((nonnegative - fact).least() >= 0 for fact in (ZERO, *self._facts))
@@ -132,12 +229,13 @@ class Writer:
         """A length that is read from data gets room for the most that it can be."""
         rooms = []
         for length in shape:
-            if length.reads_data and not math.isfinite(length.most()):
+            room = length.room() if length.reads_data else length
+            if room is None:
                 raise UnsupportedError(
                     "the length of this array is read from data, and has no limit"
                 )
             if length != ONE:
-                rooms.append(Index(int(length.most())) if length.reads_data else length)
+                rooms.append(room)
         may_be_turned = (turned or self.has_turned) and len(rooms) > 1
         buffer = Buffer(self.fresh(hint), dtype, tuple(rooms), may_be_turned=may_be_turned)
         self.add(buffer.declaration(), declares=buffer)
@@ -166,6 +264,8 @@ class Writer:
             raise UnsupportedError(refusal)
         buffer.stores += 1
         self.stored.append(buffer)
+        if target.place.part:
+            target, value = _with_other_part(target, value, operator)
         self.define(target, value, operator)
 
     def stored_copy(self, value: Array, hint: str) -> Array:
@@ -190,7 +290,7 @@ class Writer:
                 values.dtype,
                 lambda at: f"({values.element(at)} if {mask.element(at)} else {nothing})",
             )
-            return Selection(self.stored_copy(chosen, hint), mask, value.key)
+            return replace(value, values=self.stored_copy(chosen, hint), mask=mask)
         if type(value) is tuple:
             return tuple(self.settled(each, hint) for each in value)
         return value
@@ -198,6 +298,8 @@ class Writer:
     def index(self, value: Any) -> Index:
         if isinstance(value, Index):
             return value
+        if isinstance(value, Selection):
+            raise value.needs_gathering()
         if not isinstance(value, Array):
             return Index(operator.index(value))
         if value.shape or value.dtype.kind not in "iu":
@@ -213,6 +315,10 @@ class Writer:
             self._integers[text] = Index.of(Atom(f"i64({name})", lows, reads_data=True))
         return self._integers[text]
 
+    def length(self, count: Array, most: Index) -> Index:
+        """What a counter holds now."""
+        return clamped(f"i64({self.stored_copy(count, 'length').element(())})", ZERO, most)
+
     def number(self, value: Any, what: str) -> int:
         known = self.index(value).value
         if known is None:
@@ -224,3 +330,24 @@ class Writer:
 
     def shape(self, value: Any) -> Shape:
         return tuple(map(self.index, value if isinstance(value, tuple | list) else [value]))
+
+
+def _with_other_part(target: Array, value: Array, operator: str) -> tuple[Array, Array]:
+    """The notation writes complex numbers only whole."""
+    place, zero = target.place, literal(0, target.dtype)
+    assert place
+    if operator not in ("=", "+=", "-="):
+        raise UnsupportedError(f"this update of .{place.part} is not supported")
+    whole = Array(
+        target.shape, place.buffer.dtype, lambda at: place.buffer.access(place.subscripts(at))
+    )
+
+    def element(at: Point) -> str:
+        parts = {
+            part: f"{part}({whole.element(at)})" if operator == "=" else zero
+            for part in ("real", "imag")
+        }
+        parts[place.part] = value.broadcast(target.shape).element_as(target.dtype, at)
+        return f"complex({parts['real']}, {parts['imag']})"
+
+    return whole, replace(whole, element=element)

@@ -3,17 +3,17 @@
 import numpy as np
 
 # In units of the coarsest precision among a program's types.
-_ROUNDINGS = {"float16": 4, "float32": 16, "float64": 32}
+_ROUNDINGS = {"float16": 4, "float32": 16, "float64": 32, "complex64": 16, "complex128": 32}
 
 
 def _largest(values):
-    sizes = [np.abs(np.asarray(each, float)) for each in values if _is_numeric(each)]
+    sizes = [np.abs(np.asarray(each, complex)) for each in values if _is_numeric(each)]
     return max((each[np.isfinite(each)].max(initial=1) for each in sizes), default=1)
 
 
 def _is_numeric(value):
     try:
-        return np.asarray(value).dtype.kind in "biuf"
+        return np.asarray(value).dtype.kind in "biufc"
     except ValueError:
         return False
 
@@ -63,23 +63,22 @@ class Comparison:
         return None if self._are_close(mine, given) else f"{what} is {ours!r}, not {theirs!r}"
 
     def _are_close(self, ours, theirs):
-        if "f" not in (ours.dtype.kind, theirs.dtype.kind):
+        if not {"f", "c"} & {ours.dtype.kind, theirs.dtype.kind}:
             return ours.tolist() == theirs.tolist()
         names = {ours.dtype.name, theirs.dtype.name}
         # A narrow operand or integer may be computed in a narrow float, and then widened.
         names |= self._draw.dtypes if self._draw.degree or self._draw.is_widened else set()
-        coarsest = min(names & _ROUNDINGS.keys())
+        coarsest = max(names & _ROUNDINGS.keys(), key=lambda name: np.finfo(name).eps)
         limits = np.finfo(coarsest)
         relative = _ROUNDINGS[coarsest] * float(limits.eps) * (4 if self._draw.degree else 1)
         absolute = min(relative * self._floor, 1e300) + 4 * float(limits.smallest_subnormal)
         with np.errstate(all="ignore"):
-            return np.allclose(
-                ours.astype(float), theirs.astype(float), relative, absolute, equal_nan=True
-            )
+            wide = [each.astype(np.result_type(each, float)) for each in (ours, theirs)]
+            return np.allclose(*wide, relative, absolute, equal_nan=True)
 
 
 def _is_pythons(value):
-    return type(value) in (bool, int, float)
+    return type(value) in (bool, int, float, complex)
 
 
 def _shares(result, array):

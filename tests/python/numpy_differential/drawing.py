@@ -10,6 +10,7 @@ DTYPES = {
     "i": ["int8", "int16", "int32", "int64"],
     "u": ["uint8", "uint16", "uint32", "uint64"],
     "f": ["float16", "float32", "float64"],
+    "c": ["complex64", "complex128"],
 }
 ANY = "biuff"
 
@@ -39,6 +40,8 @@ def draw_values(rng, shape, dtype, reach):
     low = 0 if reach == TAME or kind == "u" else -9
 
     def element():
+        if kind == "c":
+            return complex(round(rng.uniform(-3, 3), 3), round(rng.uniform(-3, 3), 3))
         if kind == "b":
             return rng.random() < 0.5
         if rng.random() < share:
@@ -150,6 +153,7 @@ class Draw(random.Random):
     def array(self, shape, kinds=ANY, dtype=None):
         """A parameter or a view of one. uint64 is not taken as an argument, so it is converted."""
         dtype = dtype or self.dtype(kinds)
+        self.dtypes.add(dtype)
         if dtype == "uint64":
             return f"{self.stored(shape, 'int64')}.astype(np.uint64)"
         if not shape or self.chance(0.65):
@@ -168,6 +172,8 @@ class Draw(random.Random):
     def number(self, kinds=ANY):
         """One of Python's, as a literal or as an argument."""
         kind, reach = self.choice(kinds), self.reach
+        if kind == "c":
+            return self.parameter(lambda rng: draw_values(rng, (), "complex128", reach).item())
         if kind == "f" and self.chance():
             return self.parameter(lambda rng: draw_values(rng, (), "float64", reach).item())
         if kind in "fb":

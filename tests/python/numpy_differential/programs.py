@@ -1,5 +1,6 @@
 """A drawn program, and what NumPy makes of it."""
 
+import cmath
 import linecache
 import math
 import random
@@ -10,7 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import elementwise, language, reductions, shapes  # noqa: F401 (they add their recipes)
+from . import (  # noqa: F401 (they add their recipes)
+    complex_numbers,
+    elementwise,
+    language,
+    reductions,
+    routines,
+    samples,
+    shapes,
+)
 from .drawing import Draw
 from .recipes import RECIPES
 
@@ -40,10 +49,7 @@ class Outcome:
         if self.error:
             return isinstance(self.error, MemoryError) or bool(_UNCHECKED.search(str(self.error)))
         results = self.result if isinstance(self.result, tuple | list) else [self.result]
-        return any(
-            isinstance(each, complex) or (type(each) is int and abs(each) >= 2**63)
-            for each in results
-        )
+        return any(type(each) is int and abs(each) >= 2**63 for each in results)
 
 
 class Program:
@@ -87,7 +93,7 @@ class Program:
         self.source = head + "".join(f"    {line}\n" for line in lines)
         file = f"<program {self.label}, form {zlib.crc32(self.source.encode())}>"
         linecache.cache[file] = (len(self.source), None, self.source.splitlines(True), file)
-        scope = {"np": np, "math": math, "__name__": "drawn"}
+        scope = {"np": np, "math": math, "cmath": cmath, "__name__": "drawn"}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", SyntaxWarning)
             exec(compile(self.source, file, "exec"), scope)
@@ -105,7 +111,13 @@ class Program:
     def is_unspecified(self, outcome):
         """A Python integer that a branch picked is not checked against the type that it meets."""
         is_picked = not self.draw.has_one_type and isinstance(outcome.error, OverflowError)
-        return is_picked or outcome.is_unspecified()
+        # In Python, a power of a negative float may be complex.
+        is_root = type(outcome.result) is complex and self.name in (
+            "power",
+            "python:pow",
+            "python_numbers",
+        )
+        return is_picked or is_root or outcome.is_unspecified()
 
     def arguments(self, turn):
         rng = random.Random(f"{self.label}/{turn}")
@@ -123,5 +135,7 @@ class Program:
 
 # Statements have more forms than a function has, so they come round more often.
 _BROAD = "updates subscripts assignment branches loops sequences python_numbers masked .at clip"
-_NAMES = [*RECIPES, *_BROAD.split() * 4]
-ROUND = len(_NAMES)
+_QUICK = [*(name for name in RECIPES if name not in routines.NAMES), *_BROAD.split() * 4]
+# These come last in a round, since each takes seconds to build.
+_NAMES = [*_QUICK, *routines.NAMES]
+QUICK, ROUND = len(_QUICK), len(_NAMES)

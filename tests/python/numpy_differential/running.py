@@ -108,7 +108,7 @@ def _run_together(programs, tally):
 def _expect_error(program, error, tally):
     try:
         result = td.jit(program.function, threads=1)(*program.arguments(0))
-    except td.Error:
+    except (td.Error, type(error)):
         tally.end(program, "both raise")
     else:
         tally.fail(program, 0, f"it gives {result!r} where NumPy raises {error!r}")

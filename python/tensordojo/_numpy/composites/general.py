@@ -1,34 +1,15 @@
-"""Functions that can be written with NumPy's others. They are read as a user's are, not run.
+"""Arrays that are repeated, averaged, compared or searched."""
 
-`index` makes an integer argument known, and a failed assertion's message is the refusal.
-"""
-
-import math
-from collections.abc import Callable
 from operator import index
 from typing import Any
 
 import numpy as np
 
-from .operators import is_known
-
-
-def _integers(given: Any) -> list[int]:
-    return [index(each) for each in (given if isinstance(given, (tuple, list)) else [given])]
-
-
-def _axes(given: Any, rank: int) -> list[int]:
-    axes = _integers(given)
-    assert all(-rank <= axis < rank for axis in axes), "an axis is out of bounds"
-    return [axis % rank for axis in axes]
-
-
-def _holds(flag: Any) -> bool:
-    return flag if isinstance(flag, bool) else index(flag) != 0
+from .arguments import axes_in, holds, integers
 
 
 def tile(A: Any, reps: Any) -> Any:
-    array, given = np.asarray(A), _integers(reps)
+    array, given = np.asarray(A), integers(reps)
     assert all(count >= 0 for count in given), "a count cannot be negative"
     counts = [1] * (array.ndim - len(given)) + given
     pairs = list(zip(counts, [1] * (len(given) - array.ndim) + list(array.shape), strict=True))
@@ -39,7 +20,7 @@ def tile(A: Any, reps: Any) -> Any:
 
 def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     array = np.ravel(a) if axis is None or np.ndim(a) == 0 else np.asarray(a)
-    (along,), counts = _axes(0 if axis is None else axis, array.ndim), _integers(repeats)
+    (along,), counts = axes_in(0 if axis is None else axis, array.ndim), integers(repeats)
     assert all(count >= 0 for count in counts), "a count cannot be negative"
     before, length, after = array.shape[:along], array.shape[along], array.shape[along + 1 :]
     if len(counts) != 1:
@@ -61,8 +42,8 @@ def meshgrid(*xi: Any, copy: Any = True, sparse: Any = False, indexing: str = "x
         np.reshape(x, [shape[axis] if each == axis else 1 for each in range(rank)])
         for x, axis in zip(xi, axes, strict=True)
     ]
-    grids = lines if _holds(sparse) else [np.broadcast_to(line, shape) for line in lines]
-    return tuple([grid.copy() if _holds(copy) else grid for grid in grids])
+    grids = lines if holds(sparse) else [np.broadcast_to(line, shape) for line in lines]
+    return tuple([grid.copy() if holds(copy) else grid for grid in grids])
 
 
 def cross(
@@ -96,7 +77,7 @@ def _weights_for(a: Any, weights: Any, axis: Any) -> Any:
     if weights.shape == a.shape:
         return weights
     assert axis is not None, "weights of another shape need `axis`"
-    axes = _axes(axis, a.ndim)
+    axes = axes_in(axis, a.ndim)
     assert weights.shape == tuple([a.shape[each] for each in axes]), "the weights do not fit"
     order = [at for each in list(range(a.ndim)) for at, own in enumerate(axes) if own == each]
     shape = [length if each in axes else 1 for each, length in enumerate(a.shape)]
@@ -108,16 +89,16 @@ def average(
 ) -> Any:
     if weights is None:
         result = np.mean(a, axis, keepdims=keepdims)
-        if not _holds(returned):
+        if not holds(returned):
             return result
         total = result.dtype.type(np.size(a) / result.size)
     else:
         array = np.asarray(a)
         spread = _weights_for(array, np.asarray(weights), axis)
-        dtype = np.result_type(array if array.dtype.kind == "f" else np.float64, spread)
+        dtype = np.result_type(array if array.dtype.kind in "fc" else np.float64, spread)
         total = np.sum(spread, axis, dtype, keepdims=keepdims)
         result = np.sum(np.multiply(array, spread, dtype=dtype), axis, keepdims=keepdims) / total
-    return (result, np.broadcast_to(total, result.shape).copy()) if _holds(returned) else result
+    return (result, np.broadcast_to(total, result.shape).copy()) if holds(returned) else result
 
 
 def cov(
@@ -130,48 +111,16 @@ def cov(
     dtype: Any = None,
 ) -> Any:
     assert np.ndim(m) <= 2 and (y is None or np.ndim(y) <= 2), "there are too many dimensions"
-    working = np.float64 if dtype is None else dtype
+    given = [np.asarray(each) for each in (m, y) if each is not None]
+    working = np.result_type(np.float64, *given) if dtype is None else dtype
     rows = np.array(m, working, copy=None, ndmin=2)
-    rows = rows if _holds(rowvar) or np.ndim(m) == 1 else rows.T
+    rows = rows if holds(rowvar) or np.ndim(m) == 1 else rows.T
     if y is not None:
         more = np.array(y, working, ndmin=2)
-        rows = np.concatenate([rows, more if _holds(rowvar) or len(more) == 1 else more.T])
-    lost = index(ddof) if ddof is not None else 0 if _holds(bias) else 1
+        rows = np.concatenate([rows, more if holds(rowvar) or len(more) == 1 else more.T])
+    lost = index(ddof) if ddof is not None else 0 if holds(bias) else 1
     centred = rows - rows.mean(1, keepdims=True)
-    return np.squeeze(centred @ centred.T / max(rows.shape[1] - lost, 0))
-
-
-def _vector_norm(x: Any, order: Any, axis: Any, keepdims: Any) -> Any:
-    if order is None or order == 2:
-        return np.sqrt(np.sum(np.square(x), axis, keepdims=keepdims))
-    if order == np.inf or order == -np.inf:
-        return (np.max if order > 0 else np.min)(np.abs(x), axis, keepdims=keepdims)
-    if order == 0 or order == 1:
-        return np.sum(np.abs(x) if order else x != 0, axis, x.dtype, keepdims=keepdims)
-    total = np.sum(np.abs(x) ** order, axis, keepdims=keepdims)
-    # At zero the slope is 0, as that of the usual norm is.
-    return np.where(total == 0, 0 if order > 0 else np.inf, total ** (1 / order))
-
-
-def _matrix_norm(x: Any, order: Any, axes: list[int], keepdims: Any) -> Any:
-    if order is None or order == "fro":
-        return _vector_norm(x, None, tuple(axes), keepdims)
-    assert order in (1, -1, np.inf, -np.inf), "this norm of a matrix needs its singular values"
-    sums = np.sum(np.abs(x), axes[0 if abs(order) == 1 else 1], keepdims=True)
-    return (np.max if order > 0 else np.min)(sums, tuple(axes), keepdims=keepdims)
-
-
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
-    if ord is None and axis is None:
-        return _vector_norm(np.multiply(x, 1.0), None, None, keepdims)
-    array = np.multiply(x, 1.0)
-    order = index(ord) if isinstance(ord, (int, np.integer)) else ord
-    axes = list(range(array.ndim)) if axis is None else _axes(axis, array.ndim)
-    assert len(axes) in (1, 2), "a norm takes one axis or two"
-    if len(axes) == 2:
-        return _matrix_norm(array, order, axes, keepdims)
-    assert not isinstance(order, str), "this is a norm of matrices"
-    return _vector_norm(array, order, axes[0], keepdims)
+    return np.squeeze(centred @ centred.T.conj() / max(rows.shape[1] - lost, 0))
 
 
 def nansum(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: Any = False) -> Any:
@@ -181,7 +130,10 @@ def nansum(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: Any = False
 def nan_to_num(
     x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
-    array = np.array(x) if _holds(copy) else np.asarray(x)
+    array = np.array(x) if holds(copy) else np.asarray(x)
+    if array.dtype.kind == "c":
+        nan_to_num(array.real, False, nan, posinf, neginf)
+        nan_to_num(array.imag, False, nan, posinf, neginf)
     if array.dtype.kind == "f":
         limits = np.finfo(array.dtype)
         high, low = (
@@ -195,7 +147,7 @@ def nan_to_num(
 
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
     values = np.asarray(y)
-    (along,) = _axes(axis, values.ndim)
+    (along,) = axes_in(axis, values.ndim)
     if x is None:
         widths = dx
     elif np.ndim(x) == 1:
@@ -219,56 +171,39 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any =
     x = np.asarray(a) if isinstance(a, (tuple, list)) else a
     y = (np.asarray(b) if isinstance(b, (tuple, list)) else b) * 1.0
     close = np.less_equal(abs(x - y), atol + rtol * abs(y)) & np.isfinite(y) | (x == y)
-    return close | np.isnan(x) & np.isnan(y) if _holds(equal_nan) else close
+    return close | np.isnan(x) & np.isnan(y) if holds(equal_nan) else close
 
 
 def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False) -> Any:
     return bool(np.all(np.isclose(a, b, rtol, atol, equal_nan)))
 
 
-def _math_isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
-    x, y = float(a), float(b)
-    tolerance = max(rel_tol * max(abs(x), abs(y)), abs_tol)
-    return x == y or (math.isfinite(x) and math.isfinite(y) and abs(x - y) <= tolerance)
+def _grid_line(start: Any, stop: Any, step: Any) -> Any:
+    """An imaginary step is a number of points."""
+    first = 0 if start is None else start
+    if isinstance(step, complex):
+        return np.linspace(first, stop, int(abs(step)))
+    return np.arange(first, stop, 1 if step is None else step)
 
 
-def _nearest_decimal(x: float, digits: int) -> float:
-    """Python rounds the exact product with the power of ten, so that is taken in two parts."""
-    assert 0 <= digits <= 10, "one of Python's floats can be rounded to from 0 to 10 decimals"
-    scale = 10.0**digits
-    below, leading = np.floor(x * scale), float(np.float32(x))
-    excess = (leading * scale - (below + 0.5)) + (x - leading) * scale
-    nearest = below + 1 if excess > 0 or (excess == 0 and below % 2 == 1) else below
-    return math.copysign(nearest / scale, x) if abs(x) * scale < 2.0**52 else x
+def _grid_lines(bounds: list[Any]) -> list[Any]:
+    lines = [_grid_line(*each) for each in bounds]
+    return [line.astype(np.result_type(*lines)) for line in lines]
 
 
-def _round(number: Any, ndigits: Any = None) -> Any:
-    assert not isinstance(number, np.ndarray), "an array is rounded by np.round"
-    is_float = np.result_type(number).kind == "f"
-    if ndigits is None:
-        return int(np.rint(number)) if is_float else int(number)
-    if isinstance(number, np.generic):
-        return np.round(number, ndigits)
-    if is_float:
-        return _nearest_decimal(number, index(ndigits))
-    unit = 10 ** max(-index(ndigits), 0)
-    below, rest = divmod(number, unit)
-    return unit * (below + (2 * rest + below % 2 > unit))
+def mgrid(bounds: list[Any], is_tuple: bool) -> Any:
+    lines = _grid_lines(bounds)
+    return np.stack(np.meshgrid(*lines, indexing="ij", copy=False)) if is_tuple else lines[0]
 
 
-_OF_NUMPY: list[Callable[..., Any]] = [
-    tile, repeat, meshgrid, cross, convolve, average, cov, nansum, nan_to_num, trapezoid, polyval,
-    isclose, allclose,
-]  # fmt: skip
-_OF_PYTHON: dict[Any, Callable[..., Any]] = {round: _round, math.isclose: _math_isclose}
-_FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    **{getattr(np, each.__name__): each for each in _OF_NUMPY if hasattr(np, each.__name__)},
-    np.linalg.norm: norm,
-}
+def ogrid(bounds: list[Any], is_tuple: bool) -> Any:
+    lines = _grid_lines(bounds)
+    return np.meshgrid(*lines, indexing="ij", sparse=True) if is_tuple else lines[0]
 
 
-def composite_for(function: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-    """None if there is none, or if Python can make the call now."""
-    if function in _OF_PYTHON:
-        return None if is_known([args, kwargs]) else _OF_PYTHON[function]
-    return _FUNCTIONS.get(function)
+def flatnonzero(a: Any) -> Any:
+    return np.nonzero(np.ravel(a))[0]
+
+
+def argwhere(a: Any) -> Any:
+    return np.stack(np.nonzero(a), 1)
