@@ -1,1 +1,1 @@
-"""Races `td.jit` against NumPy, and `td.value_and_grad` against JAX, on NPBench's kernels."""
+"""Races `td.jit` against NumPy and Numba, and `td.value_and_grad` against JAX, on NPBench."""

@@ -20,12 +20,15 @@ k2mm k3mm lenet lu ludcmp mlp mvt resnet seidel_2d softmax symm syr2k syrk triso
 PEERS = {"jit": "NumPy", "grad": "JAX"}
 # A worker makes at least three calls of the peer, so this allows it a minute for each.
 MOST_SECONDS = 240
+# NPBench's names: without Python or with its objects, then parallel, then with prange.
+NUMBA_VARIANTS = ["n", "np", "npr", "o", "op", "opr"]
+SECONDS_FOR_A_VARIANT = 60
 
 Result = dict[str, Any]
 
 
-def run_worker(options: argparse.Namespace, name: str, preset: str) -> Result:
-    words = [options.mode, options.checkout, name, preset, options.budget]
+def run_worker(options: argparse.Namespace, name: str, preset: str, variants: list[str]) -> Result:
+    words = [options.mode, options.checkout, name, preset, options.budget, *variants]
     with tempfile.TemporaryDirectory() as empty_cache:
         try:
             done = subprocess.run(
@@ -33,7 +36,7 @@ def run_worker(options: argparse.Namespace, name: str, preset: str) -> Result:
                 env=os.environ | {"DOJO_CACHE": empty_cache},
                 capture_output=True,
                 text=True,
-                timeout=MOST_SECONDS + 2 * options.budget,
+                timeout=MOST_SECONDS + 2 * options.budget + SECONDS_FOR_A_VARIANT * len(variants),
             )
         except subprocess.TimeoutExpired:
             return {"failure": "out of time", "is_too_large": True}
@@ -45,10 +48,14 @@ def run_worker(options: argparse.Namespace, name: str, preset: str) -> Result:
 
 
 def measure(options: argparse.Namespace, name: str) -> Result:
-    result = run_worker(options, name, options.preset)
+    variants = options.numba if options.mode == "jit" else []
+    result = run_worker(options, name, options.preset, variants)
+    if "failure" in result and variants:
+        # One of Numba's may have crashed or hung.
+        return run_worker(options, name, options.preset, [])
     is_too_large = result.get("is_too_large") or result.get("peer", 0) > 60
     if is_too_large and options.mode == "grad" and options.preset != "S":
-        return run_worker(options, name, "S")
+        return run_worker(options, name, "S", [])
     return result
 
 
@@ -63,7 +70,14 @@ def row(name: str, result: Result, peer: str) -> dict[str, str]:
         "Error": f"{result['error']:.0e}" + ("" if result["right"] else " WRONG"),
         "First call, s": f"{result['first']:.1f}",
     }
-    if "against" in result:
+    if result.get("compared", 1) < 1:
+        cells["Error"] += f" on {result['compared']:.1%}"
+    if "against" not in result:
+        has_numba = "numba" in result
+        cells["Numba, ms"] = milliseconds(result["numba"]) if has_numba else ""
+        cells["Variant"] = result.get("variant", "")
+        cells["Over Numba"] = f"{result['numba'] / result['ours']:.2f}" if has_numba else ""
+    else:
         cells["JAX's, s"] = f"{result['peer_first']:.1f}" if has_peer else ""
         cells["Checked by"] = result["against"]
     return cells
@@ -80,6 +94,11 @@ def report(results: dict[str, Result], peer: str) -> str:
             f"{statistics.mean(speedups):.1f}, worst {min(speedups):.2f}. The median first call "
             f"takes {statistics.median(result['first'] for result in right):.1f} s."
         )
+    if speedups := [result["numba"] / result["ours"] for result in right if "numba" in result]:
+        blocks.append(
+            f"Against Numba's best variant, on {len(speedups)}: geometric mean "
+            f"{statistics.geometric_mean(speedups):.2f}, worst {min(speedups):.2f}."
+        )
     if ran:
         blocks.append(aligned([row(name, result, peer) for name, result in ran.items()]))
     failures = [f"- `{name}`: {results[name]['failure']}" for name in results if name not in ran]
@@ -93,6 +112,13 @@ def main() -> None:
     parser.add_argument("--preset", default="M", choices=["S", "M", "L", "paper"])
     parser.add_argument("--kernels", nargs="+", help="by default, all")
     parser.add_argument("--budget", type=float, default=0, help="seconds of search for each")
+    parser.add_argument(
+        "--numba",
+        nargs="*",
+        default=NUMBA_VARIANTS,
+        choices=NUMBA_VARIANTS,
+        help="the variants to try; by default, all",
+    )
     options = parser.parse_args()
     every = kernel_names(options.checkout)
     results = {}

@@ -8,9 +8,9 @@ import numpy as np
 
 import tensordojo as td
 
+from .agreement import distance, tolerance
 from .checkout import Kernel, copied
 from .clock import Contender, race, timed
-from .forward import distance, tolerance
 
 # JAX cannot differentiate these.
 WITHOUT_JAX = ["cholesky", "gramschmidt", "lu", "ludcmp"]

@@ -1,4 +1,4 @@
-"""Reads a kernel, its data and its JAX version from a checkout of NPBench."""
+"""Reads a kernel, its data, and its versions for JAX and Numba from a checkout of NPBench."""
 
 import importlib
 import inspect
@@ -38,6 +38,7 @@ class Kernel:
     def __init__(self, checkout: Path, name: str) -> None:
         sys.path.insert(0, str(checkout))
         self.name = name
+        self._checkout = checkout
         self._info = json.loads((checkout / f"bench_info/{name}.json").read_text())["benchmark"]
         self.function = self._imported("_numpy", self._info["func_name"])
         self.written: list[str] = _WRITTEN.get(name, self._info["output_args"])
@@ -55,6 +56,13 @@ class Kernel:
             made = self._imported("", init["func_name"])(*map(data.get, init["input_args"]))
             data |= zip(init["output_args"], as_tuple(made), strict=True)
         return {name: data[name] for name in self._info["input_args"]}
+
+    def has_numba_variant(self, variant: str) -> bool:
+        folder = self._checkout / "npbench/benchmarks" / self._info["relative_path"]
+        return bool((folder / f"{self._info['module_name']}_numba_{variant}.py").exists())
+
+    def numba_function(self, variant: str) -> Callable[..., Any]:
+        return self._imported(f"_numba_{variant}", self._info["func_name"])
 
     def jax_function(self) -> Callable[..., list[Any]]:
         """It returns the outputs. Without its own `jit`, a loop's length stays a number."""

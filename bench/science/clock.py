@@ -22,7 +22,8 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return result, time.perf_counter() - start
 
 
-def _turn(contender: Contender) -> float:
+def turn(contender: Contender) -> float:
+    """Its best call in a short while."""
     time.sleep(_PAUSE_SECONDS)
     end = time.perf_counter() + _TURN_SECONDS
     best = timed(contender())[1]
@@ -39,5 +40,5 @@ def race(contenders: dict[str, Contender]) -> dict[str, float]:
         if finished >= _LEAST_ROUNDS and time.perf_counter() > end:
             break
         for name, contender in contenders.items():
-            seconds[name].append(_turn(contender))
+            seconds[name].append(turn(contender))
     return {name: statistics.median(times) for name, times in seconds.items()}

@@ -1,4 +1,4 @@
-"""One kernel under `td.jit`, against NumPy."""
+"""One kernel under `td.jit`, against NumPy and Numba."""
 
 import functools
 from collections.abc import Callable
@@ -8,57 +8,62 @@ import numpy as np
 
 import tensordojo as td
 
-from .checkout import Kernel, as_tuple, copied
-from .clock import Contender, race, timed
+from .agreement import Reference, effects
+from .checkout import Kernel, copied
+from .clock import Contender, race, timed, turn
+
+Function = Callable[..., Any]
 
 
-def distance(ours: Any, theirs: Any) -> float:
-    """Relative, in the 2-norm. What is not finite must be the same."""
-    a, b = np.asarray(ours), np.asarray(theirs)
-    finite = np.isfinite(b)
-    if a.shape != b.shape or not np.array_equal(a[~finite], b[~finite], equal_nan=True):
-        return np.inf
-    a, b = (each[finite].astype(np.float64) for each in (a, b))
-    error = float(np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-300))
-    return error if np.isfinite(error) else np.inf
-
-
-def tolerance(arguments: dict[str, Any]) -> float:
-    is_single = any(getattr(value, "dtype", None) == np.float32 for value in arguments.values())
-    return 1e-4 if is_single else 1e-6
-
-
-def _effects(function: Callable[..., Any], arguments: dict[str, Any]) -> list[Any]:
-    own = copied(arguments)
-    returned = as_tuple(function(*own.values()))
-    return [*returned, *(value for value in own.values() if isinstance(value, np.ndarray))]
-
-
-def measure(kernel: Kernel, preset: str, budget: float) -> dict[str, Any]:
-    arguments = kernel.arguments(preset)
-    fast = td.jit(kernel.function, budget=budget)
-    ours, first_call = timed(lambda: _effects(fast, arguments))
-    theirs = _effects(kernel.function, arguments)
-    error = max(distance(a, b) for a, b in zip(ours, theirs, strict=True))
-    same_types = [np.asarray(each).dtype for each in ours] == [
-        np.asarray(each).dtype for each in theirs
-    ]
-    changed = {
+def _changed(arguments: dict[str, Any], reference: Reference) -> dict[str, Any]:
+    arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+    pairs = zip(reversed(arrays.items()), reversed(reference.effects), strict=False)
+    return {
         name: before
-        for (name, before), after in zip(
-            reversed(_arrays(arguments).items()), reversed(theirs), strict=False
-        )
+        for (name, before), after in pairs
         if not np.array_equal(before, after, equal_nan=True)
     }
-    del ours, theirs
 
-    def contender(function: Callable[..., Any]) -> Contender:
+
+def _right_variants(
+    kernel: Kernel, variants: list[str], arguments: dict[str, Any], reference: Reference
+) -> dict[str, Function]:
+    right = {}
+    for variant in filter(kernel.has_numba_variant, variants):
+        try:
+            function = kernel.numba_function(variant)
+            found = effects(function, arguments)
+        except Exception:  # Today's Numba refuses some, in as many ways.
+            continue
+        if reference.judge(found).is_right:
+            right[variant] = function
+    return right
+
+
+def measure(kernel: Kernel, preset: str, budget: float, variants: list[str]) -> dict[str, Any]:
+    arguments = kernel.arguments(preset)
+    fast = td.jit(kernel.function, budget=budget)
+    ours, first_call = timed(lambda: effects(fast, arguments))
+    reference = Reference(kernel.function, arguments)
+    verdict = reference.judge(ours)
+    same_types = [each.dtype for each in ours] == [each.dtype for each in reference.effects]
+    result = {
+        "preset": preset,
+        "right": same_types and verdict.is_right,
+        "error": verdict.error,
+        "compared": verdict.compared,
+        "first": first_call,
+    }
+    del ours
+    of_numba = _right_variants(kernel, variants, arguments, reference)
+    changed = _changed(arguments, reference)
+    del reference
+
+    def contender(function: Function) -> Contender:
         return lambda: functools.partial(function, *(arguments | copied(changed)).values())
 
-    seconds = race({"ours": contender(fast), "peer": contender(kernel.function)})
-    is_right = same_types and error <= tolerance(arguments)
-    return {"preset": preset, "right": is_right, "error": error, "first": first_call, **seconds}
-
-
-def _arrays(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+    contenders = {"ours": contender(fast), "peer": contender(kernel.function)}
+    if of_numba:
+        best = min(of_numba, key=lambda variant: turn(contender(of_numba[variant])))
+        result["variant"], contenders["numba"] = best, contender(of_numba[best])
+    return result | race(contenders)

@@ -11,10 +11,13 @@ from .checkout import Kernel
 
 
 def main() -> None:
-    mode, checkout, name, preset, budget = sys.argv[1:]
-    measure = forward.measure if mode == "jit" else backward.measure
+    mode, checkout, name, preset, budget, *variants = sys.argv[1:]
+    kernel = Kernel(Path(checkout), name)
     try:
-        result = measure(Kernel(Path(checkout), name), preset, float(budget))
+        if mode == "jit":
+            result = forward.measure(kernel, preset, float(budget), variants)
+        else:
+            result = backward.measure(kernel, preset, float(budget))
     except td.Error as error:
         result = {"failure": str(error).splitlines()[0].rpartition("error: ")[2]}
     print(json.dumps(result))
