@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from numpy_differential.running import unoptimising_compiler
 import tensordojo as td
 
 
@@ -10,6 +11,12 @@ def cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOJO_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def quick_builds(monkeypatch, tmp_path):
+    """For tests of what is read, to which the C compiler's optimiser adds only time."""
+    monkeypatch.setenv("CC", unoptimising_compiler(tmp_path))
 
 
 @pytest.fixture

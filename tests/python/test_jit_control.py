@@ -6,6 +6,8 @@ from against_numpy import assert_does_the_same
 
 import tensordojo as td
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 
 def newton(a, tolerance):
     x, steps = a.copy(), 0

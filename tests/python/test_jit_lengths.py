@@ -6,6 +6,8 @@ from against_numpy import assert_does_the_same, assert_same, differences
 
 import tensordojo as td
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 RANDOM = np.random.default_rng(0)
 
 

@@ -59,6 +59,8 @@ def _run_of(out: Writer, part: slice, length: Index, axis: int) -> _Run:
 
 
 def _position(out: Writer, given: Any, length: Index, axis: int) -> Index:
+    if isinstance(given, masks.Positions):
+        return masks.position_at(given, [], length)
     if isinstance(given, bool):
         raise UnsupportedError("True and False are not supported as subscripts")
     at = out.index(given)

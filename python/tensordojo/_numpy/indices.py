@@ -110,6 +110,10 @@ class Index:
             return rest
         return _opaque(f"(({rest}) % {divisor})", 0, divisor - 1, rest)
 
+    def with_replaced(self, variable: "Index", value: "Index") -> "Index":
+        factor = dict(self.terms).get(variable.terms[0][0], 0)
+        return self + (value - variable) * factor
+
     def _split(self, divisor: int) -> tuple["Index", "Index"]:
         multiples = tuple(
             (atom, factor // divisor) for atom, factor in self.terms if factor % divisor == 0

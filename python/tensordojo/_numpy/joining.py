@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-from . import choices
+from . import choices, indexing
 from .capacity import Capacity, Use
 from .errors import Remedy, UnsupportedError
-from .indices import Index, larger, smaller
+from .indices import ZERO, Index, clamped, larger
 from .outside import FrozenList
 from .values import (
     BOOL,
@@ -221,15 +221,22 @@ class Carriers:
                 array = as_array(value)
                 axes = list(zip(form.shape, array.shape, strict=True))
                 lengths |= {own.group: length for own, length in axes if isinstance(own, Varying)}
-                copies.append((carrier.resized(array.shape), array))
+                shape = list(map(self._length_in_carrier, form.shape, array.shape))
+                copies.append((carrier.resized(shape), array.resized(shape)))
                 if carrier.mixed:
                     copies.append((carrier.mixed.is_python, as_array(choices.is_python(value))))
-        for group in lengths.keys() & self._capacities.keys():
-            self._capacities[group].require(self._out, str(lengths[group]))
-            copies = [_within(self._rooms[group], lengths[group], *pair) for pair in copies]
-        counts = [(self._counts[group], as_array(length)) for group, length in lengths.items()]
-        _copy_all(self._out, [*copies, *counts])
+        for group, length in lengths.items():
+            if group in self._capacities:
+                self._capacities[group].require(self._out, str(length))
+            self._out.define(self._counts[group], as_array(length))
+        _copy_all(self._out, copies)
         return copies
+
+    def _length_in_carrier(self, own: Index | Varying, length: Index) -> Index:
+        """In a form which proves that it fits."""
+        if isinstance(own, Index) or length == ZERO or (own.room and not length.reads_data):
+            return length
+        return clamped(self._counts[own.group].element(()), ZERO, self._rooms[own.group])
 
     def contents(self, names: Iterable[str]) -> dict[str, Any]:
         """Numbers and lengths are read out, since the carriers will change and they must not."""
@@ -253,12 +260,6 @@ class Carriers:
             )
 
         return {name: read(name, self._forms[name], self._held[name]) for name in names}
-
-
-def _within(room: Index, length: Index, carrier: Array, value: Array) -> tuple[Array, Array]:
-    """The same copy, in a form which proves that it fits."""
-    shape = [smaller(each, room) if each == length else each for each in value.shape]
-    return carrier.resized(shape), value.resized(shape)
 
 
 def narrowed(value: Any, last: Any) -> Any:
@@ -291,7 +292,13 @@ def _copy_all(out: Writer, copies: list[tuple[Array, Array]]) -> None:
         for _, value in copies
     ]
     for (carrier, _), value in zip(copies, values, strict=True):
-        out.define(carrier, value)
+        if not carrier.shape or not carrier.shape[0].reads_data:
+            out.define(carrier, value)
+            continue
+        # Into an array statement the optimiser would inline a gather from the carrier itself, for
+        # which it must first copy all of the carrier's room.
+        with out.loop("j", ZERO, carrier.shape[0]) as at:
+            out.define(*(indexing.elements_at(out, each, at) for each in (carrier, value)))
 
 
 def twins(copies: list[tuple[Array, Array]], visible: list[Buffer]) -> set[Buffer]:

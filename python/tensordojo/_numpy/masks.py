@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from . import elementwise
 from .errors import UnsupportedError
-from .indices import ZERO, Index, clamped, product
+from .indices import ZERO, Atom, Index, clamped, product, smaller
 from .values import BOOL, INT, Array, Shape, as_array, shape_text
 from .writer import Writer
+
+_RUN = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Positions(Array):
-    """Subscripts that are known to be in bounds."""
+    """Subscripts that are clamped to their axis, and not checked."""
 
 
 def key_of(out: Writer, mask: Array) -> object:
@@ -32,6 +34,34 @@ def require_shape(out: Writer, mask: Array, shape: Shape) -> None:
             raise UnsupportedError(f"{message}: {shape_text(mask.shape)} and {shape_text(shape)}")
 
 
+def _search_run(
+    out: Writer,
+    mask: Array,
+    row: list[Index],
+    ends: tuple[Index, Index],
+    found: list[Array],
+    count: Array,
+) -> None:
+    """Masks tend to hold in runs, so the hits are first counted, which runs in lanes."""
+    start, stop = ends
+    hits, counter, (at,) = out.fresh("hits"), count.element(()), [Index.of(Atom(out.fresh("k")))]
+    out.add(f"{hits} = sum[{at} in {start}..{stop}](i32({mask.element([*row, at])}))")
+
+    def write_down(slot: Index, last: Index, ranges: str = "") -> None:
+        for places, position in zip(found, [*row, last], strict=True):
+            within = clamped(str(slot), ZERO, places.shape[0] - 1)
+            out.add(f"{places.element([within])} = {position}{ranges}")
+
+    slot = Index.of(Atom(counter))
+    with out.block(f"if {hits} == {stop - start}:"):
+        write_down(slot + at - start, at, f" for {at} in {start}..{stop}")
+        out.add(f"{counter} += {hits}")
+    # Each place is written down, and kept only if it counts, so that there is no branch.
+    with out.block(f"elif {hits} > 0:"), out.loop("j", start, stop) as last:
+        write_down(slot, last)
+        out.add(f"{counter} += {mask.element_as(INT, [*row, last])}")
+
+
 def _search(out: Writer, mask: Array) -> tuple[Array, ...]:
     most = product(mask.shape)
     room = most.room()
@@ -43,12 +73,11 @@ def _search(out: Writer, mask: Array) -> tuple[Array, ...]:
     count = out.allocate("count", INT, ())
     out.define(count, as_array(0))
     with contextlib.ExitStack() as loops:
-        point = [loops.enter_context(out.loop("j", ZERO, length)) for length in mask.shape]
-        # Each place is written down, and kept only if it counts, so that there is no branch.
-        slot = clamped(count.element(()), ZERO, room - 1)
-        for places, at in zip(found, point, strict=True):
-            out.add(f"{places.element([slot])} = {at}")
-        out.add(f"{count.element(())} += {mask.element_as(INT, point)}")
+        row = [loops.enter_context(out.loop("j", ZERO, length)) for length in mask.shape[:-1]]
+        runs = (mask.shape[-1] + (_RUN - 1)) // _RUN
+        start = loops.enter_context(out.loop("run", ZERO, runs)) * _RUN
+        stop = smaller(start + _RUN, mask.shape[-1])
+        _search_run(out, mask, row, (start, stop), found, count)
     length = out.length(count, most)
     return tuple(places.resized([length]) for places in found)
 

@@ -8,6 +8,7 @@ from . import elementwise, forms
 from .capacity import Capacity, Use
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Index
+from .masks import Positions
 from .signatures import Arrays, primitive
 from .values import BOOL, INT, UINT, Array, Buffer, DType, Point, literal, real_type, view_of
 from .writer import Writer
@@ -34,7 +35,8 @@ def _declared(out: Writer, hint: str, dtype: Any, shape: tuple[Index, ...]) -> A
     """Unlike a temporary, it keeps its dimensions of length 1."""
     if any(length.reads_data for length in shape):
         raise UnsupportedError("the shape of its argument must not depend on data")
-    buffer = Buffer(out.fresh(hint), np.dtype(dtype), shape)
+    may_be_turned = out.has_turned and len(shape) > 1
+    buffer = Buffer(out.fresh(hint), np.dtype(dtype), shape, may_be_turned=may_be_turned)
     out.add(buffer.declaration(), declares=buffer)
     return view_of(buffer, shape)
 
@@ -105,3 +107,10 @@ def from_parts(out: Writer, real: Array, imag: Array) -> Any:
     """Unlike `real + 1j * imag`, it keeps infinities and the signs of zeros."""
     dtype = np.result_type(real.dtype, imag.dtype, 1j)
     return elementwise.combined("complex({0}, {1})", [real, imag], [real_type(dtype)] * 2, dtype)
+
+
+@primitive
+def clipped(out: Writer, subscripts: Array) -> Array:
+    """Subscripts that stop at the ends of their axis. They need no check, so they run in lanes."""
+    integers = elementwise.converted(subscripts, INT)
+    return Positions(integers.shape, INT, integers.element)

@@ -8,6 +8,7 @@ import numpy as np
 from . import elementwise, indexing, lists, products, reductions, signatures, ufuncs
 from .errors import UnsupportedError
 from .indices import ZERO
+from .masks import Positions
 from .signatures import Implementation
 from .values import BOOL, UINT, Array, DType, Values, as_array
 from .writer import Writer
@@ -85,7 +86,8 @@ def _unshared(out: Writer, key: Any, array: Array) -> Any:
     if not isinstance(key, Array):
         return key
     is_apart = key.place and array.place and key.place.buffer is not array.place.buffer
-    return key if is_apart else out.stored_copy(key, "subscripts")
+    copy = key if is_apart else out.stored_copy(key, "subscripts")
+    return replace(key, element=copy.element) if isinstance(key, Positions) else copy
 
 
 def _one_by_one(out: Writer, ufunc: np.ufunc, arrays: list[Array]) -> None:

@@ -32,6 +32,8 @@ sum prod max min argmax argmin exp expm1 log log1p sqrt tanh erf sin cos atan2 a
 isnan f64 f32 f16 bf16 i64 i32 i16 i8 u32 u16 u8 bool c64 c128 complex real imag conj angle
 while break raise solve inv det slogdet cholesky qr lstsq eigh svd fft ifft argsort"""
 
+_SHORTEST_RUN = 4
+
 Note = TypeVar("Note")
 
 
@@ -247,14 +249,36 @@ class Writer:
             value = value.rearranged(value.shape[1:], lambda point: [ZERO, *point])
         if ZERO in target.shape:
             return
+        spread = value.broadcast(target.shape)
         point = self.point(target.shape)
-        ranges = ranges_text(point, target.shape)
-        element = value.broadcast(target.shape).element_as(target.dtype, point)
-        self.add(
-            f"{target.element(point)} {operator} {element}{' for ' if ranges else ''}{ranges}",
-            **more,
-        )
+        lengths = {at: length for at, length in zip(point, target.shape, strict=True) if at != ZERO}
+        while True:
+            text = f"{target.element(point)} {operator} {spread.element_as(target.dtype, point)}"
+            if not (split := self._split(text, point, lengths)):
+                break
+            point, lengths = split
+        ranges = ranges_text(list(lengths), list(lengths.values()))
+        self.add(f"{text}{' for ' if ranges else ''}{ranges}", **more)
         self._integers = self._integers if target.place and not target.place.buffer.stores else {}
+
+    def _split(
+        self, text: str, point: list[Index], lengths: dict[Index, Index]
+    ) -> tuple[list[Index], dict[Index, Index]] | None:
+        """An index that a reshape takes apart becomes two, so that the statement runs in lanes."""
+        for index, length in lengths.items():
+            found = re.search(rf"\(\({index}\) % (\d+)\)", text)
+            run = int(found[1]) if found else 0
+            if run < _SHORTEST_RUN or length.value is None or length.value % run:
+                continue
+            outer = Index.of(Atom(self.fresh("i"), (ZERO,), (length // run - 1,)))
+            inner = Index.of(Atom(self.fresh("i"), (ZERO,), (Index(run - 1),)))
+            parts = {outer: length // run, inner: Index(run)}
+            ranges = [parts if each == index else {each: lengths[each]} for each in lengths]
+            return (
+                [at.with_replaced(index, outer * run + inner) for at in point],
+                {each: own for part in ranges for each, own in part.items()},
+            )
+        return None
 
     def store(self, target: Array, value: Array, operator: str = "=") -> None:
         if target.place is None:

@@ -73,7 +73,9 @@ def slices_from_data(d, _):
 def then(d):
     """What is done with a number shows whether it computes as Python's or as NumPy's."""
     d.has_one_type = False
-    return d.choice(["t", "t", "t - 1", "t + t", "t > 2", "-t", f"t * {d.array((2,), 'if')}"])
+    # The manual says that a constant may become a float32, which float16 would show.
+    factors = d.array((2,), dtype=d.choice(["int8", "int32", "int64", "float32", "float64"]))
+    return d.choice(["t", "t", "t - 1", "t + t", "t > 2", "-t", f"t * {factors}"])
 
 
 def rivals(d):

@@ -206,4 +206,4 @@ def flatnonzero(a: Any) -> Any:
 
 
 def argwhere(a: Any) -> Any:
-    return np.stack(np.nonzero(a), 1)
+    return np.stack(np.nonzero(a)).T

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tensordojo._numpy.routines import order_of
+from tensordojo._numpy.routines import clipped, order_of
 
 from .arguments import axes_in, holds
 
@@ -41,7 +41,7 @@ def argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> 
 
 def sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
     array = _with_axis_last(a, axis)
-    return _with_axis_back(np.take_along_axis(array, argsort(array, -1, kind), -1), axis)
+    return _with_axis_back(np.take_along_axis(array, clipped(argsort(array, -1, kind)), -1), axis)
 
 
 def sort_in_place(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> None:
@@ -134,7 +134,7 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
     bits = int(math.log2(len(table))) + 1 if len(table) else 0
     for bit in range(bits):
         probes = counts + np.left_shift(1, bits - 1 - bit)
-        items = table[np.minimum(probes, len(table)) - 1]
+        items = table[clipped(probes - 1)]
         if side == "left":
             is_earlier = (items < values) | np.isnan(values) & ~np.isnan(items)
         else:

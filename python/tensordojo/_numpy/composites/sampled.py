@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tensordojo._numpy.routines import length_from_data
+from tensordojo._numpy.routines import clipped, length_from_data
 
 from .arguments import axes_in, holds
+
+# So many samples' bins are found at once, and stay in L1 until they are counted.
+_BLOCK = 1024
 
 
 def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
@@ -35,19 +38,34 @@ def _outer_edges(values: Any, limits: Any) -> tuple[Any, Any]:
     return (first - 0.5, last + 0.5) if first == last else (first, last)
 
 
+def _bin_by_edges(value: Any, guess: Any, edges: Any) -> Any:
+    """What lies outside gets the bin after the last."""
+    bins = len(edges) - 1
+    if not edges[0] <= value <= edges[-1]:
+        return bins
+    place = min(guess, bins - 1)
+    return place - (value < edges[place]) + (place < bins - 1 and value >= edges[place + 1])
+
+
 def _count_evenly(values: Any, weights: Any, edges: Any, counts: Any) -> None:
-    """A quotient finds the bin, and the edges correct its rounding."""
-    first, last, top = edges[0], edges[-1], len(counts) - 1
-    scale = len(counts) / (last - first)
-    for at in range(len(values)):
-        value = values[at]
-        if first <= value <= last:
-            place = max(min(int((value - first) * scale), top), 0)
-            if value < edges[place]:
-                place -= 1
-            elif value >= edges[place + 1] and place < top:
-                place += 1
-            counts[place] += 1 if weights is None else weights[at]
+    """A quotient finds the bin. Only where its rounding may matter are the edges consulted."""
+    first, last, bins = np.float64(edges[0]), np.float64(edges[-1]), len(counts)
+    scale = bins / (last - first)
+    doubt = 16 * np.finfo(edges.dtype).eps * max(abs(first), abs(last)) * scale
+    totals, guesses = np.zeros(bins + 1, counts.dtype), np.zeros(_BLOCK, np.int32)
+    for start in range(0, len(values), _BLOCK):
+        block = values[start : start + _BLOCK]
+        positions = (block - first) * scale
+        is_plain = (
+            (abs(positions - np.rint(positions)) > doubt) & (positions > 0) & (positions < bins)
+        )
+        guesses[: len(block)] = np.where(is_plain, positions, -1).astype(np.int32)
+        for at in range(len(block)):
+            place = guesses[at]
+            if place < 0:
+                place = _bin_by_edges(block[at], int(positions[at]), edges)
+            totals[clipped(place)] += 1 if weights is None else weights[start + at]
+    counts[:] = totals[:-1]
 
 
 def _count_by_search(values: Any, weights: Any, edges: Any, counts: Any) -> None:
@@ -107,12 +125,11 @@ def interp(
         knots, values = _one_period(knots, values, abs(period))
         points = points % abs(period)
     below = np.searchsorted(knots[1:-1], points, "right")
-    above = np.minimum(below + 1, len(knots) - 1)
-    slopes = (values[above] - values[below]) / (knots[above] - knots[below])
-    line = slopes * (points - knots[below]) + values[below]
+    start, low, high = knots[clipped(below)], values[clipped(below)], values[clipped(below + 1)]
+    line = (high - low) / (knots[clipped(below + 1)] - start) * (points - start) + low
     # An infinite value or slope makes NaN of what is plain.
-    is_plain = (points == knots[below]) | (values[above] == values[below]) & ~np.isnan(points)
-    line = np.where(np.isnan(line) & is_plain, values[below], line)
+    is_plain = (points == start) | (high == low) & ~np.isnan(points)
+    line = np.where(np.isnan(line) & is_plain, low, line)
     line = np.where(points == knots[-1], values[-1], line)
     line = np.where(points > knots[-1], values[-1] if right is None else right, line)
     return np.where(points < knots[0], values[0] if left is None else left, line)
