@@ -9,6 +9,8 @@ function(dojo_tests name)
   target_include_directories(${name}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${name}_tests PRIVATE DOJO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   dojo_compile_as_one(${name}_tests)
+  # Optimising them takes longer than it saves.
+  target_compile_options(${name}_tests PRIVATE -O0)
   dojo_warnings(${name}_tests)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT DOJO_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)

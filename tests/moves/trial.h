@@ -59,8 +59,9 @@ inline void fill(const Array& array, const std::string& name, std::uint32_t& sta
 inline Arguments arguments_for(const Program& program, const Sizes& sizes) {
   Arguments arguments{sizes, {}};
   std::uint32_t state = 1;
-  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
-    if (role == Role::Size) continue;
+  for (const Parameter& parameter : program.parameters) {
+    const Buffer& buffer = parameter.buffer;
+    if (parameter.role == Role::Size) continue;
     std::vector<std::int64_t> shape;
     for (const Index& dimension : buffer.shape) {
       shape.push_back(evaluate(dimension, sizes).value());

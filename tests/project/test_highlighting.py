@@ -34,6 +34,8 @@ def scopes(line):
         ("    y = 1.5e-3  # for x", "1.5e-3", "constant.numeric"),
         ("    y = 1.5e-3  # for x", "# for x", "comment"),
         ("    stream y[i] = x[i]", "stream", "keyword"),
+        ('    while x > 0: raise "# no"', "while", "keyword"),
+        ('    while x > 0: raise "# no"', '"# no"', "string"),
         ("    stream[i] = exp[i]", "stream", "variable"),
         ("    stream[i] = exp[i]", "exp", "variable"),
     ],

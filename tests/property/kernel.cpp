@@ -354,7 +354,10 @@ class Generator {
         update(outer);
       } else if (roll < 80) {
         const Axes axes = draft_.new_axes(1, outer + Axes{{"", largest_state()}});
-        nested("for " + expressions_.range(axes[0], outer), outer + axes, depth);
+        const std::string head = "for " + expressions_.range(axes[0], outer);
+        if (roll < 64) nested(head, outer + axes, depth);
+        if (roll >= 64 && roll < 72) break_out_of(head, outer + axes, depth);
+        if (roll >= 72) count_down(outer, depth);
       } else {
         nested("if " + expressions_.condition(outer, 1), outer, depth);
         if (roll < 90) nested("else", outer, depth);
@@ -364,6 +367,24 @@ class Generator {
 
   void nested(const std::string& head, const Axes& outer, int depth) {
     draft_.begin_block(head);
+    block(outer, depth - 1);
+    draft_.end_block();
+  }
+
+  void break_out_of(const std::string& head, const Axes& outer, int depth) {
+    draft_.begin_block(head);
+    block(outer, depth - 1);
+    draft_.line("if " + expressions_.condition(outer, 1) + ": break");
+    if (random_.percent(50)) update(outer);
+    draft_.end_block();
+  }
+
+  /// A `while` whose number of steps is read from data.
+  void count_down(const Axes& outer, int depth) {
+    const std::string left = draft_.fresh("left");
+    draft_.line(fmt::format("{}: i64 = {} % 4", left, expressions_.data_index(outer)));
+    draft_.begin_block(fmt::format("while {} > 0", left));
+    draft_.line(left + " -= 1");
     block(outer, depth - 1);
     draft_.end_block();
   }

@@ -56,7 +56,7 @@ void fill(const Array& array, const Contents& contents, std::size_t trial, Rando
 Arguments random_arguments(const Kernel& kernel, const Program& program, std::size_t trial,
                            Random& random) {
   Arguments arguments{kernel.trials[trial]};
-  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
+  for (const auto& [buffer, role, location, is_constant, has_parts] : program.parameters) {
     if (role == Role::Size) continue;
     std::vector<std::int64_t> shape;
     for (const Index& dimension : buffer.shape) {

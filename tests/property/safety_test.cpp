@@ -52,7 +52,7 @@ std::string random_source(Random& random) {
 
 bool runs(const Program& program, const Sizes& sizes) {
   Arguments arguments{sizes};
-  for (const auto& [buffer, role, location, is_constant] : program.parameters) {
+  for (const auto& [buffer, role, location, is_constant, has_parts] : program.parameters) {
     if (role == Role::Size) continue;
     const Array array(buffer.type, {evaluate(buffer.shape[0], sizes).value()});
     std::fill_n(array.data(), array.bytes(), std::byte{0});

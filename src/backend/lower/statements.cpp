@@ -6,6 +6,7 @@
 
 #include "backend/lower/gpu/fours.h"
 #include "backend/lower/memory.h"
+#include "backend/lower/pairs.h"
 #include "backend/lower/threading.h"
 #include "backend/lower/tiles.h"
 #include "backend/lower/transpose.h"
@@ -187,6 +188,29 @@ void lower_copies(std::span<const Stmt> copies, const Setting& setting) {
   }
 }
 
+/// Lowers the copies of an assignment together with as many that follow, if they write pairs.
+bool lower_pairs(std::span<const Stmt> evens, std::span<const Stmt> rest, const Setting& setting) {
+  if (!setting.group || rest.size() < evens.size()) return false;
+  for (std::size_t copy = 0; copy < evens.size(); ++copy) {
+    const auto* odd = rest[copy].as<Assign>();
+    for (int number = 0; number < setting.registers(); ++number) {
+      if (!odd || !writes_pairs(*evens[copy].as<Assign>(), *odd, setting.scope(number)))
+        return false;
+    }
+  }
+  for (int number = 0; number < setting.registers(); ++number) {
+    const Scope scope = setting.scope(number);
+    preload_columns({evens.begin(), 2 * evens.size()}, scope);
+    for (std::size_t copy = 0; copy < evens.size(); ++copy) {
+      const Assign& even = *evens[copy].as<Assign>();
+      const Value first = setting.frame->bind(new_value_of(even, scope));
+      const Value second = setting.frame->bind(new_value_of(*rest[copy].as<Assign>(), scope));
+      store_pairs(even.target, first, second, scope);
+    }
+  }
+  return true;
+}
+
 void lower_copies_on_gpu(std::span<const Stmt> copies, const Setting& setting) {
   if (copies.size() > 1) preload_fours(copies, setting.scope(0));
   while (!copies.empty()) {
@@ -337,6 +361,10 @@ void lower_block(const Block& block, const Setting& setting) {
           next = std::find_if(stmt, block.end(), [&](const Stmt& other) {
             return !other.as<Assign>() || other.as<Assign>()->name != assign.name;
           });
+          if (lower_pairs({stmt, next}, {next, block.end()}, setting)) {
+            next += next - stmt;
+            return;
+          }
           (setting.frame->context().kernel ? lower_copies_on_gpu : lower_copies)({stmt, next},
                                                                                  setting);
         },

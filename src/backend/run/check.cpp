@@ -4,6 +4,8 @@
 
 #include "backend/run/check/checker.h"
 #include "backend/run/check/survey.h"
+#include "backend/run/plain/program.h"
+#include "core/ir/control.h"
 #include "support/text.h"
 
 namespace dojo {
@@ -28,6 +30,15 @@ Fit probe(const Program& source, const check::Needs& needs, const Arguments& arg
   } catch (const reference::UnsuitableInputs&) {
     return Fit::Fails;
   }
+}
+
+bool finishes(plain::PlainProgram& plain, const Program& source, Arguments arguments) {
+  for (const std::string& name : check::outputs_of(source)) {
+    Array& array = arguments.arrays.at(name);
+    array = source.parameter(name)->role == Role::InOut ? array.clone()
+                                                        : Array(array.type(), array.shape());
+  }
+  return plain.run(arguments).finished;
 }
 
 }  // namespace
@@ -86,13 +97,17 @@ void check::fill_suitably(const Program& source, const Arguments& arguments, std
   const check::Needs needs = check::needs_of(source);
   std::optional<Distribution> fallback;
   Distribution distribution;
+  plain::PlainProgram plain(source, /*is_long=*/true);
   for (bool more = true; more;) {
     check::fill_inputs(source, needs, distribution, seed, arguments);
-    const Fit fit = probe(source, needs, arguments);
+    const bool may_not_end = has_while(source.body);
+    if (may_not_end && finishes(plain, source, arguments)) return;
+    const Fit fit = may_not_end ? Fit::Fails : probe(source, needs, arguments);
     if (fit == Fit::Suits) return;
     if (fit == Fit::Loose && !fallback) fallback = distribution;
     more = distribution.advance(needs, fit == Fit::Fails);
   }
+  if (has_while(source.body)) fail("{}", kNoSuitableInputs);
   check::fill_inputs(source, needs, fallback.value_or(Distribution{}), seed, arguments);
 }
 

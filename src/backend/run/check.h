@@ -15,6 +15,9 @@
 
 namespace dojo {
 
+inline constexpr std::string_view kNoSuitableInputs =
+    "no inputs were found that keep every subscript in bounds, raise nothing and end every loop";
+
 struct CheckOptions {
   /// Values of open sizes to try, beside those that the check picks. Some may be missing.
   Sizes typical;

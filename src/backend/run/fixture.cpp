@@ -66,7 +66,7 @@ Fixture::Fixture(Program source, const Sizes& sizes, std::uint64_t seed, double 
     check::survey(source_, arguments_, reference, {std::min(limit, kMostSampleWork), limit}, seed,
                   {}, keep);
   } catch (const reference::UnsuitableInputs&) {
-    fail("no inputs were found that keep every subscript in bounds");
+    fail("{}", kNoSuitableInputs);
   }
 }
 

@@ -66,7 +66,7 @@ std::size_t entry_named(const Build& built, const std::string& name) {
 }
 
 Task task_of(const Source& source, const BuildOptions& options) {
-  Program kernel = choose_kernel(read_module(source.text, source.file), options.kernel, source);
+  Program kernel = read_open_kernel(source, options);
   kernel.strict = specialise(kernel, options, source).strict;
   return task_for(std::move(kernel), options.sizes, options.typical, options.targets.picked());
 }

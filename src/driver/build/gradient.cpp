@@ -115,6 +115,11 @@ class MemoryPlanner {
   double kept_bytes_ = 0;
 };
 
+SourceOptions with_rules(SourceOptions options) {
+  options.is_for_gradient = true;
+  return options;
+}
+
 constexpr const char* kUnlimitedPlan = "memory: no limit, so every value that is needed is kept\n";
 
 std::vector<std::string> or_all_floats(std::vector<std::string> wrt, const Program& program) {
@@ -157,7 +162,7 @@ WrittenRequest written_request(const Source& source, const BuildOptions& options
                                const graph::Describing& describing) {
   WrittenRequest written{.options = options, .request = request};
   if (!source.is_onnx()) {
-    ChosenModel chosen = read_written_model(source, options);
+    ChosenModel chosen = read_written_model(source, with_rules(options));
     written.model.definition = std::move(chosen.definition);
     written.entry = chosen.entry;
     return written;
@@ -247,7 +252,7 @@ Build build_gradient(const Build& built, BuildOptions options,
   Gradient gradient;
   if (source.is_notation() && !chooses_model(source.text, options.kernel)) {
     // Only the source has the rules of its calls.
-    gradient = gradient_of(read_kernel(source, options), options, {wrt});
+    gradient = gradient_of(read_kernel(source, with_rules(options)), options, {wrt});
   } else if (built.has_schedule || !built.model) {
     gradient = gradient_of(built.entry().kernels.front(), options, {wrt});
   } else {
@@ -278,7 +283,7 @@ Gradient differentiate(const Source& source, const BuildOptions& options,
                                        {.is_for_gradient = true, .is_self_contained = true}));
   }
   try {
-    Program program = read_kernel(source, options);
+    Program program = read_kernel(source, with_rules(options));
     if (!options.name.empty()) program.name = as_identifier(options.name);
     return gradient_of(program, options, request);
   } catch (const SourceError& error) {

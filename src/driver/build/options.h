@@ -23,6 +23,7 @@ struct SourceOptions {
   std::map<std::string, std::string> inout;
   Precision precision = Precision::Full;
   std::map<std::string, StoredWeight> stored_weights;
+  bool is_for_gradient = false;
 };
 
 /// The targets of one library, with their threads and runner.

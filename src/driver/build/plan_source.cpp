@@ -68,7 +68,7 @@ SourcePlan plan_kernel(const Source& source, const SourceOptions& options, std::
                        bool rounds = false) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a kernel declares both itself");
-  Program written = choose_kernel(read_module(source.text, source.file), options.kernel, source);
+  Program written = read_open_kernel(source, options);
   for (const auto& [name, tensor] : options.constants) {
     if (written.parameter(name) == nullptr)
       fail("{} cannot be constant: it is not an input of {}", in_quotes(name), written.name);

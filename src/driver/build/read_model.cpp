@@ -134,7 +134,8 @@ GraphEntry read_onnx(const Source& source, const SourceOptions& options,
 ChosenModel read_written_model(const Source& source, const SourceOptions& options) {
   if (!options.shapes.empty() || !options.inout.empty())
     fail("--shape and --inout are for ONNX models; a model in the notation declares both itself");
-  ChosenModel chosen = read_model(source.text, source.file, options.kernel, options.sizes);
+  ChosenModel chosen =
+      read_model(source.text, source.file, options.kernel, options.sizes, options.is_for_gradient);
   ModelDefinition& model = chosen.definition;
   check_size_names(model.name, sizes_of(model), options.sizes);
   check_size_names(model.name, sizes_of(model), options.typical);

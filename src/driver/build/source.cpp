@@ -54,6 +54,11 @@ const Program& choose_kernel(const Module& module, const std::string& name, cons
   fail("{} has no kernel {}; it has {}", source.file, name, listed(names));
 }
 
+Program read_open_kernel(const Source& source, const SourceOptions& options) {
+  const Reading reading{options.kernel, options.sizes, options.is_for_gradient};
+  return choose_kernel(read_module(source.text, source.file, reading), options.kernel, source);
+}
+
 Program specialise(const Program& kernel, const SourceOptions& options, const Source& source) {
   check_size_names(kernel.name, kernel.all_sizes(), options.sizes);
   check_size_names(kernel.name, kernel.all_sizes(), options.typical);
@@ -75,8 +80,7 @@ Program specialise(const Program& kernel, const SourceOptions& options, const So
 Program read_kernel(const Source& source, const SourceOptions& options) {
   if (!source.is_notation() || chooses_model(source.text, options.kernel))
     fail("{} is a model, and only a kernel in the notation will do here", source.file);
-  const Module module = read_module(source.text, source.file);
-  return specialise(choose_kernel(module, options.kernel, source), options, source);
+  return specialise(read_open_kernel(source, options), options, source);
 }
 
 }  // namespace dojo

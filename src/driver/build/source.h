@@ -46,5 +46,7 @@ Program specialise(const Program& kernel, const SourceOptions& options, const So
 
 /// Reads, chooses and specialises. Fails on a model.
 Program read_kernel(const Source& source, const SourceOptions& options);
+/// The same before it is specialised.
+Program read_open_kernel(const Source& source, const SourceOptions& options);
 
 }  // namespace dojo

@@ -68,7 +68,8 @@ class Inliner {
         call_(*statement.value),
         callee_(callee_of(context, call_)),
         out_(out),
-        is_ruled_(callee_.syntax->rule && !context.is_under_rule) {
+        is_ruled_(callee_.syntax->rule && context.keeps_rules) {
+    context.calls_library = context.calls_library || callee_.library != nullptr;
     refuse_sparse_outputs();
     pair_up(statement.targets);
   }
@@ -88,11 +89,11 @@ class Inliner {
 
  private:
   void run_with_rule() {
-    context_.is_under_rule = true;
+    context_.keeps_rules = false;
     const std::string after = first_label(out_ | std::views::reverse);
     inline_body(context_, callee_, bindings(), call_.location, out_);
     RuledCall ruled = read_rule(context_, callee_, bindings(), call_.location);
-    context_.is_under_rule = false;
+    context_.keeps_rules = true;
     const std::size_t end = out_.size();
     finish_all();
     ruled.after = after;

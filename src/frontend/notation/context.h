@@ -42,8 +42,11 @@ struct Context {
   std::size_t visible = 0;
   /// Null unless the text is the library's.
   const Callees* library = nullptr;
-  /// Inside a call whose gradient has a rule, and inside a rule, no other rule matters.
-  bool is_under_rule = false;
+  bool calls_library = false;
+  /// Sizes that the text sees as numbers. The Program keeps them, and requires those values.
+  Sizes fixed;
+  /// Never inside a call that has a rule, or inside a rule.
+  bool keeps_rules = false;
   /// The flag that a `break` clears.
   std::optional<View> going;
 };

@@ -37,33 +37,60 @@ Statement call_of_itself(const KernelSyntax& kernel) {
   return {kernel.location, assignment};
 }
 
-Program read_kernel(const KernelSyntax& kernel, const Statements& body, const Callees& callees,
-                    Budget& budget, const std::string& file) {
-  Context context{callees, budget, &kernel,
-                  Program{.name = kernel.name, .strict = kernel.strict, .file = file}};
-  context.visible = callees.size();
-  at_location(kernel.location, [&] { read_signature(context); });
-  read_statements(context, body, context.program.body);
-  return context.program;
-}
+class FileElaborator {
+ public:
+  FileElaborator(const std::string& file, const Reading& reading)
+      : file_(file), reading_(reading) {}
 
-}  // namespace
-
-Module elaborate(const std::vector<KernelSyntax>& kernels, const std::string& file) {
-  Callees callees;
-  Budget budget;
-  Module module;
-  for (const KernelSyntax& kernel : kernels) {
-    if (const auto earlier = callees.find(kernel.name); earlier != callees.end()) {
+  Program add(const KernelSyntax& kernel, bool is_chosen) {
+    if (const auto earlier = callees_.find(kernel.name); earlier != callees_.end()) {
       fail_at(kernel.location, "'{}' already names a kernel, at {}", kernel.name,
               place(earlier->second.syntax->location));
     }
-    budget.count_statement(kernel.location);
-    Program program = read_kernel(kernel, kernel.body, callees, budget, file);
-    callees.emplace(kernel.name, Callee{&kernel, program, callees.size()});
-    // A rule applies to a call.
-    if (kernel.rule) program = read_kernel(kernel, {call_of_itself(kernel)}, callees, budget, file);
-    module.kernels.push_back(with_stored_blocks(program, kernel));
+    budget_.count_statement(kernel.location);
+    const Context open = read(kernel, kernel.body, {}, reading_.is_for_gradient);
+    const Sizes fixed = is_chosen && open.calls_library ? reading_.fixed : Sizes();
+    Program program = fixed.empty()
+                          ? open.program
+                          : read(kernel, kernel.body, fixed, reading_.is_for_gradient).program;
+    callees_.emplace(kernel.name, Callee{&kernel, open.program, callees_.size()});
+    if (kernel.rule) {
+      // A rule applies to a call. Reading one also finds its mistakes.
+      const Program ruled = read(kernel, {call_of_itself(kernel)}, fixed, true).program;
+      if (reading_.is_for_gradient) program = ruled;
+    }
+    return with_stored_blocks(program, kernel);
+  }
+
+ private:
+  Context read(const KernelSyntax& kernel, const Statements& body, const Sizes& fixed,
+               bool keeps_rules) {
+    Context context{callees_, budget_, &kernel,
+                    Program{.name = kernel.name, .strict = kernel.strict, .file = file_}};
+    context.visible = callees_.size();
+    context.keeps_rules = keeps_rules;
+    context.fixed = fixed;
+    at_location(kernel.location, [&] { read_signature(context); });
+    read_statements(context, body, context.program.body);
+    return context;
+  }
+
+  const std::string& file_;
+  const Reading& reading_;
+  Callees callees_;
+  Budget budget_;
+};
+
+}  // namespace
+
+Module elaborate(const std::vector<KernelSyntax>& kernels, const std::string& file,
+                 const Reading& reading) {
+  FileElaborator elaborator(file, reading);
+  Module module;
+  for (const KernelSyntax& kernel : kernels) {
+    const bool is_chosen =
+        reading.kernel.empty() ? &kernel == &kernels.back() : kernel.name == reading.kernel;
+    module.kernels.push_back(elaborator.add(kernel, is_chosen));
   }
   return module;
 }

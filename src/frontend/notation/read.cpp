@@ -26,8 +26,9 @@ auto read_syntax(std::string_view text, const std::string& file, const Read& rea
   }
 }
 
-Module finalised_kernels(const notation::FileSyntax& syntax, const std::string& file) {
-  Module module = notation::elaborate(syntax.kernels, file);
+Module finalised_kernels(const notation::FileSyntax& syntax, const std::string& file,
+                         const Reading& reading) {
+  Module module = notation::elaborate(syntax.kernels, file, reading);
   std::ranges::transform(module.kernels, module.kernels.begin(), finalise);
   return module;
 }
@@ -54,10 +55,10 @@ std::optional<ModelChoice> find_model(const notation::FileSyntax& syntax, const 
 
 }  // namespace
 
-Module read_module(std::string_view text, const std::string& file) {
+Module read_module(std::string_view text, const std::string& file, const Reading& reading) {
   return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
     if (syntax.kernels.empty()) fail("it has no kernel");
-    return finalised_kernels(syntax, file);
+    return finalised_kernels(syntax, file, reading);
   });
 }
 
@@ -69,7 +70,7 @@ Program read_printed(std::string_view text) {
   const std::string file = "<printed>";
   return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
     if (syntax.kernels.empty()) fail("it has no kernel");
-    return notation::elaborate(syntax.kernels, file).kernels.back();
+    return notation::elaborate(syntax.kernels, file, {}).kernels.back();
   });
 }
 
@@ -98,14 +99,14 @@ std::vector<std::string> model_names(std::string_view text) {
 }
 
 ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name,
-                       const Sizes& fixed) {
+                       const Sizes& fixed, bool is_for_gradient) {
   return read_syntax(text, file, [&](const notation::FileSyntax& syntax) {
     const std::optional<ModelChoice> choice = find_model(syntax, name);
     if (!choice)
       fail("{}", name.empty() ? "it does not end with a model" : "it has no model " + name);
     const notation::ModelSyntax model = notation::with_repeats_written_out(*choice->model, fixed);
-    return ChosenModel{notation::elaborate_model(model, finalised_kernels(syntax, file), file),
-                       choice->entry};
+    const Module module = finalised_kernels(syntax, file, {.is_for_gradient = is_for_gradient});
+    return ChosenModel{notation::elaborate_model(model, module, file), choice->entry};
   });
 }
 

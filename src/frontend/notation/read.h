@@ -5,12 +5,13 @@
 
 #include "core/ir/program.h"
 #include "core/model/model.h"
+#include "frontend/notation/reading.h"
 
 namespace dojo {
 
 /// Parses and checks every kernel of a `.dojo` text. An Error reads `file:3:18: error: ...`, with
 /// the line and a caret under it.
-Module read_module(std::string_view text, const std::string& file);
+Module read_module(std::string_view text, const std::string& file, const Reading& reading = {});
 
 /// The text's last kernel.
 Program read_program(std::string_view text, const std::string& file = "<text>");
@@ -33,6 +34,6 @@ std::vector<std::string> model_names(std::string_view text);
 
 /// That model. Unless an entry is named, its last is chosen.
 ChosenModel read_model(std::string_view text, const std::string& file, const std::string& name = "",
-                       const Sizes& fixed = {});
+                       const Sizes& fixed = {}, bool is_for_gradient = false);
 
 }  // namespace dojo

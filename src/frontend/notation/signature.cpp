@@ -36,7 +36,14 @@ std::vector<const SizeDefinition*> definitions_for_shapes(const KernelSyntax& ke
 }
 
 void bind_size(Context& context, const std::string& name, Location location) {
-  context.scope.bind(name, {location, SizeName{Index::variable(name)}});
+  Index value = Index::variable(name);
+  if (const auto fixed = context.fixed.find(name);
+      fixed != context.fixed.end() && fixed->second >= 0) {
+    context.program.requirements.push_back(
+        operate(Op::Equal, {index_value(value), index_value(fixed->second)}));
+    value = fixed->second;
+  }
+  context.scope.bind(name, {location, SizeName{value}});
   context.scope.claim_unique(name);
 }
 

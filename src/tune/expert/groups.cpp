@@ -32,6 +32,13 @@ std::vector<Use> uses_by(const Stage& stage) { return uses_in({Stmt::make(stage.
 
 enum class Link : std::uint8_t { Conflicts, None, Continues };
 
+/// As the parts of a complex number are, which one pass should read or write together.
+bool are_side_by_side(Access first, const Access& second) {
+  if (first.subscripts.empty() || first.subscripts.back() != 0) return false;
+  first.subscripts.back() = 1;
+  return first == second;
+}
+
 /// Whether `index` subscripts, in `next`, just the dimensions that the axis does in the group:
 /// always for what the group writes, and at least once in all.
 Link link_of(const Group& group, const Axis& axis, const Stage& next, const std::string& index) {
@@ -43,6 +50,10 @@ Link link_of(const Group& group, const Axis& axis, const Stage& next, const std:
       const auto place = std::ranges::find(subscripts, Index::variable(axis[member]));
       for (const Use& later : later_uses) {
         if (later.access.buffer != earlier.access.buffer) continue;
+        if (axis[member] == index && are_side_by_side(earlier.access, later.access)) {
+          is_linked = true;
+          continue;
+        }
         const bool agrees =
             place != subscripts.end() &&
             later.access.subscripts[place - subscripts.begin()] == Index::variable(index);

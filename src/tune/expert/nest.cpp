@@ -6,11 +6,24 @@
 #include "core/analysis/constant_work.h"
 #include "core/analysis/lanes.h"
 #include "core/analysis/marks.h"
+#include "core/ir/control.h"
 #include "core/moves/build.h"
 #include "tune/expert/repairs.h"
 
 namespace dojo::expert {
 namespace {
+
+/// Each lane would have its own copy of arrays that may be long, and go its own way through them.
+bool iterates_on_own_arrays(const Loop& loop) {
+  constexpr std::int64_t kLongestPrivate = 64;
+  const auto is_long = [](const Index& length) {
+    return length.as_constant().value_or(INT64_MAX) > kLongestPrivate;
+  };
+  return has_while(loop.body) && any_stmt(loop.body, [&](const Stmt& stmt) {
+           return stmt.as<Declare>() &&
+                  std::ranges::any_of(stmt.as<Declare>()->buffer.shape, is_long);
+         });
+}
 
 constexpr double kShortestPeriod = 64;
 constexpr std::int64_t kMostCases = 8;
@@ -100,7 +113,8 @@ class Describer {
     const Setting setting{player_.program(), outside};
     const bool is_plain = loop.marks == Marks{} && loop.range.step == 1;
     nest.is_free = is_plain && !carried_conflict(setting, loop);
-    nest.can_vectorise = is_plain && !has_marks(loop.body) && !vector_conflict(setting, loop);
+    nest.can_vectorise = is_plain && !has_marks(loop.body) && !iterates_on_own_arrays(loop) &&
+                         !vector_conflict(setting, loop);
 
     if (const Loop* terms = only_loop(loop.body); terms && !terms->marks.unit.empty()) {
       add_unit(nest, *terms, outside.inside(loop.range));

@@ -8,6 +8,7 @@
 #include "backend/run/check/sizes.h"
 #include "backend/run/plain/printer.h"
 #include "backend/run/plain/work.h"
+#include "core/ir/control.h"
 #include "core/ir/traverse.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -77,7 +78,7 @@ class OutputCoverage {
 
   /// Why some output has not been compared. One that was 0 on all inputs has been.
   std::optional<std::string> gap() const {
-    if (!has_run_) return "no inputs were found that keep every subscript in bounds";
+    if (!has_run_) return std::string(kNoSuitableInputs);
     for (const auto& [name, coverage] : best_) {
       if (coverage == Coverage::Compared) continue;
       if (chaotic_.contains(name)) {
@@ -204,6 +205,8 @@ class Checker {
   /// convinces. Returns the best outcome, with the work of all.
   ReferenceOutcome try_reference(const Sizes& sizes, const Effort& effort,
                                  Distribution distribution, bool insists = true) {
+    // Its bounds seldom decide when a `while` ends, so it cannot tell that a call will return.
+    if (has_while(subject_.source.body)) return {};
     const int variant = trials_++;
     ReferenceOutcome best;
     std::int64_t work = 0;

@@ -39,12 +39,6 @@ double elements_written(const Step& step, const Store& store) {
   return count;
 }
 
-bool may_not_end(std::span<const Step> steps) {
-  return std::ranges::any_of(steps, [](const Step& step) {
-    return step.kind == Step::Kind::While || may_not_end(step.body) || may_not_end(step.else_body);
-  });
-}
-
 void forget_box(Store& store, const Box& box, std::size_t axis, std::int64_t first) {
   if (axis == box.size()) {
     store.forget(first, 1);
@@ -183,16 +177,20 @@ void Reference::run_loop(const Step& step) {
 
 void Reference::run_while(const Step& step) {
   const Step& guarded = step.body.front();
-  ++loop_depth_;
   for (std::int64_t trip = 0;; ++trip) {
     const Estimate condition = evaluator_.evaluate(guarded.value, frame_);
-    if (!condition.is_exact() || evaluator_.budget.is_spent()) throw UnsuitableInputs();
+    if (!condition.is_exact() || evaluator_.budget.is_spent()) {
+      pass_over({&step, 1}, current_variables());
+      cut_short_ = true;
+      break;
+    }
     if (condition.integer == 0) break;
     frame_.variables[step.spans.front().variable] = trip;
     ++evaluator_.budget.used;
+    ++loop_depth_;
     run(guarded.body);
+    --loop_depth_;
   }
-  --loop_depth_;
 }
 
 bool Reference::defer(const Step& step) {
@@ -296,7 +294,6 @@ Box Reference::current_variables() const {
 }
 
 void Reference::pass_over(std::span<const Step> steps, Box variables) {
-  if (may_not_end(steps)) throw UnsuitableInputs();
   evaluator_.met_doubt = true;
   for_each_write(steps, std::move(variables), [&](int buffer, const Box& subscripts) {
     Store& store = writable(buffer);

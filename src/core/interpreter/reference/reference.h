@@ -27,7 +27,7 @@ struct Segment {
   std::int64_t position(int lane) const { return first + (lane * stride); }
 };
 
-/// The constructor and read() throw UnsuitableInputs if the program fails, or is not seen to end.
+/// The constructor and read() throw UnsuitableInputs if the program fails.
 class Reference {
  public:
   enum class Mode : std::uint8_t { OnDemand, Whole };

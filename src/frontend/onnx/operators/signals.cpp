@@ -73,8 +73,9 @@ Buffer transform_rows(Graph& graph, const Buffer& rows, bool is_inverse) {
   };
   const std::string array = fmt::format("{}[{}, {}]", type_name(complex_type(rows.type)),
                                         written("B", rows.shape[0]), written("N", rows.shape[1]));
-  const Program kernel = read_program(fmt::format(
-      "kernel transform(x: {0}) -> y: {0}:\n    y = {1}(x)\n", array, is_inverse ? "ifft" : "fft"));
+  const std::string text = fmt::format("kernel transform(x: {0}) -> y: {0}:\n    y = {1}(x)\n",
+                                       array, is_inverse ? "ifft" : "fft");
+  const Program kernel = read_module(text, "<transform>", {.is_for_gradient = true}).kernels.back();
   return add_call(graph, kernel, sizes, {rows}).front();
 }
 
