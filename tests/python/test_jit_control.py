@@ -11,8 +11,8 @@ pytestmark = pytest.mark.usefixtures("quick_builds")
 
 def newton(a, tolerance):
     x, steps = a.copy(), 0
-    while np.max(np.abs(x * x - a)) > tolerance:
-        x = 0.5 * (x + a / x)
+    while np.max(np.abs(excess := x * x - a)) > tolerance:
+        x = x - excess / (2 * x)
         steps += 1
     return x, steps
 

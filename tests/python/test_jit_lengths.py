@@ -23,11 +23,20 @@ def rows(a, v):
 def vector(x):
     y = x[x > 0]
     y[:1] = 5
+    small = same = x[x < 1]
+    small *= 2
     total = np.float64(0)
     for each in y:
         total += each
     x[x < 0] = np.cumsum(x[x < 0])
-    return y, total, np.diff(y), np.flatnonzero(x > 1), np.concatenate([y, x[:2]]), np.sort(y)
+    return (
+        y,
+        total + same.sum(),
+        np.diff(y),
+        np.flatnonzero(x > 1),
+        np.concatenate([y, x[:2]]),
+        np.sort(y),
+    )
 
 
 def escape_times(x):
@@ -68,6 +77,16 @@ def counted(x):
     return np.array(sums).reshape(-1, 1), np.stack(states, 1), np.concatenate(states), max(sums)
 
 
+def table(x):
+    rows = []
+    for i in range(65):
+        row = []
+        for j in range(65):
+            row += [x[i % 3] * j]
+        rows.append(row)
+    return np.array(rows), rows[2], np.ones((x > 1.5).sum())
+
+
 def waited(x, limit):
     log, sizes = [], np.zeros(0)
     while x.max() > limit:
@@ -80,7 +99,7 @@ def waited(x, limit):
 def test_lists_grow_and_a_call_that_runs_out_of_room_starts_afresh():
     x = RANDOM.random(3) + 1
     calls = [(x, 0.5), (x, 1e-9), (x, 9.0)]
-    assert_does_the_same(lambda x, limit: (counted(x), waited(x, limit)), *calls)
+    assert_does_the_same(lambda x, limit: (counted(x), table(x), waited(x, limit)), *calls)
 
 
 def keeps_one_array(x):

@@ -5,7 +5,7 @@ It is a size that the kernel takes. A call that runs out of room is made again w
 
 from dataclasses import dataclass
 
-from .indices import Index, open_size
+from .indices import ZERO, Index, clamped, open_size
 from .writer import Writer
 
 
@@ -37,7 +37,7 @@ class Capacity:
         """How much of it the lines so far fill, if that is known before the call."""
         counts = [note.count for note in out.noted(Use) if note.capacity is self]
         known = [count for count in counts if count is not None]
-        return sum(known, Index(0)) if len(known) == len(counts) else None
+        return sum(known, ZERO) if len(known) == len(counts) else None
 
 
 @dataclass(frozen=True)
@@ -45,3 +45,14 @@ class Use:
     capacity: Capacity
     # None if data decide it.
     count: Index | None
+
+
+def with_room(out: Writer, length: Index) -> Index:
+    """A length that data decide, in a form that has a limit."""
+    if not length.reads_data or length.room():
+        return length
+    capacity = Capacity.new(out, "length")
+    out.notes.append(Use(capacity, None))
+    out.fail_if(f"{length} < 0", ValueError, "negative dimensions are not allowed")
+    capacity.require(out, str(length))
+    return clamped(str(length), ZERO, capacity.size)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import elementwise, lists, ranges, shapes
+from .capacity import with_room
 from .errors import NeedsValuesError, UnsupportedError
 from .indices import ONE, ZERO, larger, plain, steps_between
 from .signatures import Order
@@ -16,7 +17,7 @@ from .writer import Writer
 def full(
     out: Writer, shape: Any, fill_value: Operand, dtype: Any = None, order: Order = "C"
 ) -> Array:
-    lengths = out.shape(shape)
+    lengths = tuple(with_room(out, length) for length in out.shape(shape))
     if any(length.most() < 0 for length in lengths):
         raise UnsupportedError("negative dimensions are not allowed")
     own = as_array(fill_value).dtype if dtype is None else np.dtype(dtype)
@@ -85,7 +86,7 @@ def arange(out: Writer, start: Any, stop: Any = None, step: Any = 1, dtype: Any 
     own = np.arange(*map(specimen, (start, start, step)), dtype=dtype).dtype
     if own.kind == "b":
         raise UnsupportedError("a range of booleans is not supported")
-    steps = lists.counting(first, stride, steps_between(first, end, stride))
+    steps = lists.counting(first, stride, with_room(out, steps_between(first, end, stride)))
     for position in range(min(steps.shape[0].value or 0, 2)):
         ranges.require_fit(out, (first + position * stride).value, own)
     return elementwise.converted(steps, own)
@@ -116,8 +117,9 @@ def linspace(
     dtype: Any = None,
     axis: int = 0,
 ) -> Any:
-    length = out.index(num)
-    if length.least() < 2 and out.number(length, "the number of points") < 0:
+    length = with_room(out, out.index(num))
+    may_be_short = length.least() < (2 if retstep else 0)
+    if may_be_short and out.number(length, "the number of points") < 0:
         raise UnsupportedError("the number of points cannot be negative")
     if dtype is not None and np.dtype(dtype).kind not in "fc":
         count = out.number(length, "the number of points")

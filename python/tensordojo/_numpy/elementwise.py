@@ -65,7 +65,7 @@ def _on_selections(
     if any(each.key != joint.key for each in selections) or any(other.shape for other in others):
         raise joint.needs_gathering()
     wholes = [each.values if isinstance(each, Selection) else each for each in operands]
-    return replace(joint, values=compute(wholes))
+    return replace(joint, values=compute(wholes), is_settled=False)
 
 
 def common_type(*operands: Any) -> DType:

@@ -128,6 +128,10 @@ class Evaluator(ABC):
             return value
         return self.outside.variable(self.scope.function, name)
 
+    def _namedexpr(self, node: ast.NamedExpr) -> Any:
+        self.assign(node.target, self.evaluate_or_none(node.value))
+        return self._name(node.target)
+
     def _attribute(self, node: ast.Attribute) -> Any:
         owner, name = self.evaluate(node.value), node.attr
         if isinstance(owner, Array | Index | Selection | np.ufunc):
@@ -295,6 +299,8 @@ class Evaluator(ABC):
 
     def _without_statements(self, node: ast.expr, facts: Sequence[Index]) -> Any:
         """A number that is one expression, which can then be left unevaluated. Otherwise None."""
+        if liveness.assigned([node]):
+            return None
         mark, value, is_simple = self.out.mark(), None, False
         with contextlib.suppress(PathEndsError), self.out.block("if True:", facts):
             value = self.evaluate(node)

@@ -23,6 +23,8 @@ class Column:
     shape: Shape
     dtype: DType
     is_weak: bool
+    # Of items that are themselves stored lists: the column of theirs.
+    inner: "Column | None" = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ def nested(change: Callable[..., Any], first: Any, *others: Any) -> Any:
 
 
 def _column_for(value: Any) -> Column:
+    if isinstance(value, StoredList) and isinstance(value.columns, Column):
+        return replace(_column_for(value.arrays()), inner=value.columns)
     if not is_number(value) and not isinstance(value, Array | Index | Selection):
         raise UnsupportedError(
             "a list that grows in a loop can hold only numbers, arrays and tuples of those"
@@ -57,13 +61,13 @@ def _column_for(value: Any) -> Column:
 
 def _widened(column: Column, value: Any) -> Column:
     other = _column_for(value)
-    if other.shape != column.shape:
+    if other.shape != column.shape or (other.inner is None) != (column.inner is None):
         raise UnsupportedError(
             "the items of a list that grows in a loop must have one shape, "
             f"not {shape_text(column.shape)} and {shape_text(other.shape)}"
         )
     dtype = np.result_type(column.dtype, other.dtype)
-    return Column(column.shape, dtype, column.is_weak and other.is_weak)
+    return Column(column.shape, dtype, column.is_weak and other.is_weak, other.inner)
 
 
 def needs_storing(origin: Origin, item: Any) -> UnsupportedError:
@@ -78,6 +82,8 @@ class StoredList:
         self._arrays = arrays
         # Loops that go over it.
         self._readers: set[Block] = set()
+        # Whether another list holds a copy of it.
+        self.is_copied = False
 
     def arrays(self) -> Any:
         """For each column, the array of what it holds now."""
@@ -93,10 +99,11 @@ class StoredList:
             return StoredList(self._out, self.columns, rows)
         position = self._out.index(key)
 
-        def item(column: Column, array: Array) -> Array:
-            return replace(
-                as_array(indexing.read(self._out, array, position)), is_weak=column.is_weak
-            )
+        def item(column: Column, array: Array) -> Any:
+            row = as_array(indexing.read(self._out, array, position))
+            if column.inner:
+                return StoredList(self._out, column.inner, row)
+            return replace(row, is_weak=column.is_weak)
 
         return nested(item, self.columns, arrays)
 
@@ -167,6 +174,8 @@ class GrowingList(StoredList):
 
     def append(self, item: Any) -> None:
         out, count = self._out, self._count.element(())
+        if self.is_copied:
+            raise UnsupportedError("a list cannot grow once it is in another that grows in a loop")
         if self._readers.intersection(out.blocks):
             raise UnsupportedError("a list cannot grow in a loop over itself; use `while`")
         columns = nested(_widened, self.columns, item)
@@ -180,6 +189,8 @@ class GrowingList(StoredList):
         last = clamped(count, ZERO, self._capacity.size - 1)
 
         def store(array: Array, value: Any) -> None:
+            if isinstance(value, StoredList):
+                value.is_copied, value = True, value.as_array()
             self._keep_unchanged(as_array(value))
             out.define(indexing.elements_at(out, array, last), as_array(value))
 

@@ -13,7 +13,7 @@ from . import choices, indexing
 from .capacity import Capacity, Use
 from .errors import Remedy, UnsupportedError
 from .indices import ZERO, Index, clamped, larger
-from .outside import FrozenList
+from .outside import FrozenList, rebuilt
 from .values import (
     BOOL,
     INT,
@@ -52,7 +52,11 @@ class Unset:
 
 
 def _is_fixed_sequence(value: Any) -> bool:
-    return type(value) in (tuple, FrozenList)
+    return isinstance(value, tuple | FrozenList)
+
+
+def _like(sequence: Any, items: Iterable[Any]) -> Any:
+    return rebuilt(sequence, list(items), frozen=True)
 
 
 def _may_be_none(value: Any) -> bool:
@@ -116,7 +120,7 @@ class Forms:
             isinstance(form, Form) and form.kind.dtype.kind in "fc" for form in forms
         ):
             raise UnsupportedError(f"{name} is a list on one path, and a tuple on another")
-        return tuple(forms) if tuple in kinds else FrozenList(forms)
+        return _like(given[0], forms) if len(kinds) == 1 else tuple(forms)
 
     def _shape(self, name: str, values: list[Any], earlier: Any) -> tuple[Index | Varying, ...]:
         shapes = [None if isinstance(each, Unset) else as_array(each).shape for each in values]
@@ -171,7 +175,7 @@ class Carriers:
             self._clear(form.value, held.value)
             return held
         if _is_fixed_sequence(form):
-            return type(form)(self._make(name, each) for each in form)
+            return _like(form, (self._make(name, each) for each in form))
         if not isinstance(form, Form):
             return form
         out, kind = self._out, form.kind
@@ -250,7 +254,7 @@ class Carriers:
                 is_none = read("is_none", form.is_none, carrier.is_none)
                 return Maybe(is_none, read(name, form.value, carrier.value))
             if _is_fixed_sequence(form):
-                return type(form)(read(name, *each) for each in zip(form, carrier, strict=True))
+                return _like(form, (read(name, *each) for each in zip(form, carrier, strict=True)))
             if not isinstance(form, Form):
                 return carrier
             if not form.shape:
@@ -267,7 +271,7 @@ def narrowed(value: Any, last: Any) -> Any:
     if isinstance(value, Maybe):
         return value if _may_be_none(last) else value.value
     if _is_fixed_sequence(value):
-        return type(value)(map(narrowed, value, last))
+        return _like(value, map(narrowed, value, last))
     if isinstance(value, Array) and value.mixed and choices.is_python(last) is False:
         return replace(choices.variants(value)[1], is_settled=True)
     return value

@@ -20,7 +20,9 @@ class Positions(Array):
 def key_of(out: Writer, mask: Array) -> object:
     """Equal keys mean equal masks."""
     changes = mask.place.buffer.stores if mask.place else len(out.stored)
-    return mask.element(out.point(mask.shape)), mask.shape, changes
+    # A loop may change it later in its body.
+    loops = tuple(block for block in out.blocks if block.is_loop)
+    return mask.element(out.point(mask.shape)), mask.shape, changes, loops
 
 
 def require_shape(out: Writer, mask: Array, shape: Shape) -> None:

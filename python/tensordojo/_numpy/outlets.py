@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .errors import UnsupportedError
-from .growing import StoredList, nested
+from .growing import Column, StoredList, nested
 from .indices import Index
 from .outside import Outside, is_tensor, mapped
 from .paths import Arguments, Getter
@@ -134,9 +134,14 @@ def _value(stand_in: Result, results: Sequence[Any]) -> Any:
     return result.view(np.uint64) if stand_in.like.dtype == UINT else result
 
 
+def _listed(column: Column, array: Any) -> list[Any]:
+    if column.inner:
+        return [_listed(column.inner, row) for row in array]
+    return list(array.tolist() if column.is_weak else array)
+
+
 def _items(column: Any, stand_in: Any, results: Sequence[Any]) -> list[Any]:
     if isinstance(stand_in, Result):
-        array = _value(stand_in, results)
-        return list(array.tolist() if column.is_weak else array)
+        return _listed(column, _value(stand_in, results))
     parts = [_items(*each, results) for each in zip(column, stand_in, strict=True)]
     return [type(column)(item) for item in zip(*parts, strict=True)]

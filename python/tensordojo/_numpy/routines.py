@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from . import elementwise, forms
-from .capacity import Capacity, Use
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Index
 from .masks import Positions
@@ -91,15 +90,6 @@ def order_of(out: Writer, a: Array) -> Array:
     (order,) = call_routine.implementation(out, "argsort", [_padded(keys, rooms)], (rooms, INT))
     result: Array = order.resized(a.shape)
     return result
-
-
-@primitive
-def length_from_data(out: Writer, count: Array) -> Index:
-    """An integer as the length of new arrays, for which room is found as the code runs."""
-    capacity = Capacity.new(out, "length")
-    out.notes.append(Use(capacity, None))
-    capacity.require(out, count.element(()))
-    return out.length(count, capacity.size)
 
 
 @primitive

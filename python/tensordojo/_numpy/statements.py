@@ -28,7 +28,7 @@ from .growing import Lists, StoredList
 from .liveness import RESULT
 from .loops import Flow, Loops
 from .operators import is_known, operate, truth
-from .outside import Default, Outside
+from .outside import Default, Outside, leaves
 from .source import Definition, definition_of, location_of
 from .values import Array, Selection, as_array, is_number, values_of
 from .writer import Writer
@@ -313,7 +313,10 @@ class Interpreter(Evaluator):
             else self.evaluate(target)
         )
         if isinstance(old, list | StoredList):
-            raise UnsupportedError("a list can be extended only by append")
+            self._extend(old, statement)
+            return
+        if isinstance(old, Selection) and self._is_shared(old):
+            raise old.needs_gathering()
         old = self.out.settled(old) if self.may_store(statement.value) else old
         change = self.evaluate(statement.value)
         change = lists.operand(self.out, change) if isinstance(old, Array) else change
@@ -333,6 +336,16 @@ class Interpreter(Evaluator):
             indexing.write(self.out, owner, key, new)
         else:
             self.assign(target, new)
+
+    def _extend(self, items: list[Any] | StoredList, statement: ast.AugAssign) -> None:
+        if not isinstance(statement.op, ast.Add):
+            raise UnsupportedError("a list can be extended only by `append` and `+=`")
+        for item in iteration.items_of(self.out, self.evaluate(statement.value)):
+            self.call(items.append, [item], {})
+
+    def _is_shared(self, value: Any) -> bool:
+        held = [scope.variables for scope in (*self._callers, self.scope)]
+        return sum(each is value for each in leaves(held)) > 1
 
     def control(self) -> Control:
         return Control(self.out, self.scope, self._callers)

@@ -198,6 +198,7 @@ class Selection:
     key: object
     # Of the subscripts that it comes from.
     origins: frozenset[Location]
+    is_settled: bool = False
 
     def needs_gathering(self) -> UnsupportedError:
         remedies = {(Remedy.GATHER, origin): True for origin in self.origins}

@@ -149,7 +149,7 @@ class Writer:
         is_loop = head.startswith(("for ", "while "))
         self.blocks = (*self.blocks, Block(is_loop, runs, self.mark()))
         self._facts, self._depth, self._integers = [*self._facts, *facts], self._depth + 1, {}
-        self.positions = {} if is_loop else dict(self.positions)
+        self.positions = dict(self.positions)
         try:
             yield
             self.add("pass")
@@ -306,7 +306,7 @@ class Writer:
         """The value in a form that later stores leave as it is, unless it is a view."""
         if isinstance(value, Array):
             return value if value.place or value.is_settled else self.stored_copy(value, hint)
-        if isinstance(value, Selection):
+        if isinstance(value, Selection) and not value.is_settled:
             values, mask = value.values, self.stored_copy(value.mask, "mask")
             nothing = literal(0, values.dtype)
             chosen = Array(
@@ -314,7 +314,7 @@ class Writer:
                 values.dtype,
                 lambda at: f"({values.element(at)} if {mask.element(at)} else {nothing})",
             )
-            return replace(value, values=self.stored_copy(chosen, hint), mask=mask)
+            return replace(value, values=self.stored_copy(chosen, hint), mask=mask, is_settled=True)
         if type(value) is tuple:
             return tuple(self.settled(each, hint) for each in value)
         return value

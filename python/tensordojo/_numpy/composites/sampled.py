@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tensordojo._numpy.routines import clipped, length_from_data
+from tensordojo._numpy.routines import clipped
 
 from .arguments import axes_in, holds
 
@@ -19,7 +19,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     assert index(minlength) >= 0, "'minlength' must not be negative"
     places = bins.astype(np.int64)
     assert np.all(places >= 0), "'list' argument must have no negative elements"
-    length = length_from_data(np.maximum(places.max(initial=-1) + 1, index(minlength)))
+    length = np.maximum(places.max(initial=-1) + 1, index(minlength))
     counts = np.zeros(length, np.int64 if weights is None else np.float64)
     assert weights is None or np.shape(weights) == bins.shape, "the weights do not fit"
     np.add.at(counts, places, 1 if weights is None else weights)
