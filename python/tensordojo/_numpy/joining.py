@@ -302,7 +302,8 @@ def _copy_all(out: Writer, copies: list[tuple[Array, Array]]) -> None:
         # Into an array statement the optimiser would inline a gather from the carrier itself, for
         # which it must first copy all of the carrier's room.
         with out.loop("j", ZERO, carrier.shape[0]) as at:
-            out.define(*(indexing.elements_at(out, each, at) for each in (carrier, value)))
+            target, source = (indexing.elements_at(out, each, at) for each in (carrier, value))
+            out.define(target, source)
 
 
 def twins(copies: list[tuple[Array, Array]], visible: list[Buffer]) -> set[Buffer]:
