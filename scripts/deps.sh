@@ -9,7 +9,7 @@ declare -A groups=(
            libxxhash-dev libsqlite3-dev libedit-dev libprotozero-dev coinor-libcbc-dev
            libcurl4-openssl-dev libarchive-dev libssl-dev libgtest-dev libgmock-dev
            libeigen3-dev libutf8proc-dev libcsv-dev libjsoncpp-dev libcpu-features-dev libcereal-dev
-           python3-dev python3-venv"
+           libtomlplusplus-dev python3-dev python3-venv"
   [test]="clang-19 libclang-rt-19-dev libomp-19-dev lld-19 llvm-19 qemu-user
           gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
           ocl-icd-opencl-dev pocl-opencl-icd oclgrind

@@ -22,7 +22,7 @@ _GROUPS = {
 }
 # The folders that are no component, with the components that they stand on.
 _CLIENTS = {
-    "src/cli": ["bundle", "cluster", "quantise", "scaling", "training"],
+    "src/cli": ["bundle", "cluster", "quantise", "scaling", "training", "transport"],
     "python/binding": ["driver", "training"],
     "include/dojo": [],
 }

@@ -23,6 +23,7 @@ _HEADERS = [
     "fmt/core.h",
     "nlohmann/json.hpp",
     "protozero/pbf_reader.hpp",
+    "toml++/toml.h",
 ]
 
 

@@ -76,7 +76,7 @@ set_tests_properties(package PROPERTIES ENVIRONMENT ${cache})
 if(DOJO_PYTHON)
   set(environment ${cache} DOJO=$<TARGET_FILE:dojo_cli>
                   PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
-  foreach(suite bench cli docs language models project python shipping)
+  foreach(suite bench cli docs language models project python shipping transport)
     add_test(NAME ${suite} COMMAND ${Python_EXECUTABLE} -m pytest -q
                                    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
     set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")

@@ -12,6 +12,7 @@
 #include "apps/scaling/read/read.h"
 #include "apps/scaling/study.h"
 #include "apps/training/recipe.h"
+#include "apps/transport/request.h"
 #include "dojo/options.h"
 #include "driver/build/gradient.h"
 #include "driver/build/sparsify.h"
@@ -80,6 +81,8 @@ struct GenerateFlags {
 void generate_command(const Invocation& invocation, const GenerateFlags& flags);
 
 void train_command(const Invocation& invocation, const training::Recipe& flags);
+
+void transport_command(const Invocation& invocation, const transport::Request& flags);
 
 struct TuneFlags {
   /// Empty if no library is to be written.

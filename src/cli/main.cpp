@@ -10,7 +10,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/grammar/parse.h"
-#include "driver/cluster/world.h"
+#include "support/launcher.h"
 
 namespace dojo::cli {
 namespace {
@@ -29,7 +29,7 @@ int report(const std::string& message, bool json, int status) {
 void carry_out(CommandLine& line) {
   Invocation& invocation = line.invocation;
   // Among ranks only the first need have the files, and it reads them itself.
-  const bool is_among_ranks = invocation.command == "tune" && cluster::is_launched_among_ranks();
+  const bool is_among_ranks = invocation.command == "tune" && is_launched_among_ranks();
   const std::vector<Array> constants =
       is_among_ranks ? std::vector<Array>{} : read_constants(invocation, invocation.options);
   line.command(invocation);

@@ -16,6 +16,7 @@
 #include "driver/cluster/lead.h"
 #include "driver/tune/strategy.h"
 #include "frontend/notation/source.h"
+#include "support/launcher.h"
 #include "support/text.h"
 
 namespace dojo::cli {
@@ -197,7 +198,7 @@ Tuning search_and_tell(const Source& source, const BuildOptions& options,
 
 void tune_command(const Invocation& invocation, const TuneFlags& flags) {
   const SearchOptions searching = with_a_budget(search_options(invocation.options));
-  if (cluster::is_launched_among_ranks()) return tune_among_ranks(invocation, flags, searching);
+  if (is_launched_among_ranks()) return tune_among_ranks(invocation, flags, searching);
   const auto [given, options] = read_buildable(invocation, !flags.directory.empty());
   const Source source = ready_to_tune(given, options, invocation, flags);
   conclude({search_and_tell(source, options, searching)}, invocation, flags, searching);

@@ -44,6 +44,7 @@ def lay_out_files(build):
         Path("build", name).symlink_to(build / name)
     for name in ("jacobi", "matmul", "softmax"):
         shutil.copy(ROOT / f"bench/suite/{name}.dojo", ".")
+    shutil.copy(ROOT / "examples/transport/chain_hr.dat", ".")
     Path("linear.dojo").write_text(_LINEAR)
     Path("app").write_text('#!/bin/sh\nseq "$1"00 >/dev/null\n')
     Path("app").chmod(0o755)

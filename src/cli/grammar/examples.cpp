@@ -12,6 +12,7 @@ void add_examples(CLI::App& app) {
       {"generate", "generate HuggingFaceTB/SmolLM2-135M-Instruct --prompt 'Why?'"},
       {"train",
        "train config.json --data sample.txt --steps 100 --batch 12 --context 64 -o trained"},
+      {"transport", "transport --hamiltonian chain_hr.dat --energies -3..3 --points 61"},
       {"run", "run softmax.dojo --input x=x.npy --output y=y.npy"},
       {"build", "build softmax.dojo --size M=512 -o out"},
       {"tune", "tune softmax.dojo --size M=512 --typical N=4096 --budget 30s -o out"},

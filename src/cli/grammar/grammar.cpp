@@ -4,6 +4,7 @@
 #include "cli/grammar/examples.h"
 #include "cli/grammar/shared_flags.h"
 #include "cli/grammar/train_flags.h"
+#include "cli/grammar/transport_flags.h"
 #include "cli/grammar/typed_flags.h"
 #include "cli/values.h"
 #include "support/version.h"
@@ -16,6 +17,7 @@ Grammar::Grammar() {
   add_model_flags(add_command("check", "Parse and type-check a file", check_command), invocation);
   add_generate_command();
   add_train_command();
+  add_transport_command();
   add_run_command();
   add_build_command();
   add_tune_command();
@@ -35,7 +37,7 @@ Grammar::Grammar() {
   add_targets_command();
   add_completion_command();
   for (const char* name : {"generate", "train", "run", "build", "tune", "learn", "sparsify",
-                           "quantize", "pack", "deploy", "scale", "play", "explain"}) {
+                           "quantize", "pack", "deploy", "scale", "play", "explain", "transport"}) {
     add_force_flag(*app.get_subcommand(name), invocation);
   }
   for (const char* name : {"build", "tune", "bench", "pack"}) {
@@ -48,6 +50,10 @@ Grammar::Grammar() {
   }
   app.get_subcommand("train")->get_option("--force")->description(
       "Start afresh in place of another run, and replace files that Dojo did not write");
+  app.get_subcommand("transport")
+      ->get_option("--force")
+      ->description(
+          "Start afresh in place of a checkpoint, and replace files that Dojo did not write");
   add_examples(app);
 }
 
@@ -106,6 +112,23 @@ void Grammar::add_train_command() {
   train.get_option("--seed")->description("Picks the random weights and the order of the data");
   add_train_flags(train, *flags.flags);
   add_precision_flag(train, invocation.options);
+}
+
+void Grammar::add_transport_command() {
+  const BoundFlags flags(transport_command);
+  CLI::App& transport =
+      add_command("transport", "Compute the current through a nanoscale device", flags.command);
+  remove_flags(transport,
+               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  add_file(transport, invocation, "A TOML file of matrices, bias, temperature and energies",
+           "DEVICE")
+      ->required(false);
+  add_transport_flags(transport, *flags.flags);
+  transport.callback([this, flags] {
+    if (invocation.files.empty() && flags->hamiltonian.empty())
+      throw CLI::RequiredError("DEVICE or --hamiltonian");
+    chosen = flags.command;
+  });
 }
 
 void Grammar::add_run_command() {

@@ -34,6 +34,7 @@ class Grammar {
                            const Command& action);
   void add_generate_command();
   void add_train_command();
+  void add_transport_command();
   void add_run_command();
   void add_build_command();
   void add_tune_command();

@@ -8,8 +8,8 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/launcher.h"
 #include "support/process.h"
-#include "support/text.h"
 
 namespace dojo::cluster {
 namespace {
@@ -17,31 +17,6 @@ namespace {
 constexpr std::string_view kRelaySource =
 #include "relay.c.inc"
     ;
-
-/// A batch script has SLURM_NTASKS too, but only what srun starts has the step's.
-int launched_ranks() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const auto value = environment_variable(name)) return std::atoi(value->c_str());
-  }
-  return 1;
-}
-
-void compile_relay(const std::filesystem::path& program) {
-  std::vector<std::string> command = words_of(environment_variable("MPICC").value_or("mpicc"));
-  constexpr std::string_view kAdvice =
-      "install it (on Debian: apt install libopenmpi-dev), name it in $MPICC, or set DOJO_MPI=0 "
-      "for each rank to tune alone";
-  if (command.empty() || !find_program(command.front())) {
-    fail("tuning among ranks needs MPI's C compiler, {}; {}",
-         command.empty() ? "mpicc" : in_quotes(command.front()), kAdvice);
-  }
-  const std::string source = program.string() + ".c";
-  write_file(source, kRelaySource);
-  command.insert(command.end(), {"-O1", source, "-o", program});
-  const ProcessResult result = run_process(command);
-  if (result.succeeded()) return;
-  fail("{} cannot compile an MPI program; {}:\n{}", command.front(), kAdvice, result.errors);
-}
 
 /// The control group's limits still hold.
 void use_all_cores() {
@@ -64,14 +39,10 @@ pid_t start_relay(const std::filesystem::path& program, const Descriptor& socket
 
 }  // namespace
 
-bool is_launched_among_ranks() {
-  return environment_variable("DOJO_MPI") != "0" && launched_ranks() > 1;
-}
-
 World::World() {
   use_all_cores();
   const TemporaryDirectory directory;
-  compile_relay(directory.path() / "relay");
+  compile_with_mpi(kRelaySource, directory.path() / "relay");
   auto [ours, theirs] = make_socket_pair();
   relay_ = start_relay(directory.path() / "relay", theirs);
   theirs.close();
@@ -86,10 +57,7 @@ World::World() {
     if (size_ > 1) return;
   }
   leave();
-  fail(
-      "MPI did not join this process to the {} that were launched; mpicc must be of the launcher's "
-      "MPI, and srun may need --mpi=pmix",
-      launched_ranks());
+  fail_to_join_ranks();
 }
 
 World::~World() {

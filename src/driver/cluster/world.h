@@ -5,9 +5,6 @@
 
 namespace dojo::cluster {
 
-/// Whether mpirun, mpiexec or srun started this process among others, and $DOJO_MPI is not 0.
-bool is_launched_among_ranks();
-
 class World {
  public:
   /// Compiles the relay with the site's mpicc, starts it, and waits for the other ranks. It also

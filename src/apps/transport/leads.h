@@ -1,0 +1,29 @@
+// Leads: blocks that repeat for ever.
+#pragma once
+
+#include "apps/transport/algebra.h"
+
+namespace dojo::transport {
+
+/// A(i, i), A(i, i + 1) and A(i + 1, i), for every i.
+struct Lead {
+  Blocks diagonal;
+  Blocks upper;
+  Blocks lower;
+};
+
+/// The block at the end of a lead, with all the others eliminated. Its inverse is the surface
+/// Green's function.
+struct Surfaces {
+  /// Of a lead that lies to the left of the device; and to the right.
+  Blocks left;
+  Blocks right;
+};
+
+/// By the decimation of López Sancho, López Sancho and Rubio: each step removes every other block.
+Surfaces decimate(const Algebra& algebra, Lead lead);
+
+/// The x of x = q + a x a', by doubling.
+Blocks solve_lyapunov(const Algebra& algebra, Blocks a, Blocks q);
+
+}  // namespace dojo::transport
