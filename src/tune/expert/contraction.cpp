@@ -55,7 +55,7 @@ std::optional<std::int64_t> usual_terms(const Nest& nest, const Shape& shape,
     const double most = std::min(fitting, kMostPackedTerms);
     return even_tile(roles.terms.front()->is_open ? most : terms, most, 16);
   }
-  const bool is_wide = roles.vector->extent > 2.0 * shape.width();
+  const bool is_wide = !nest.is_slight && roles.vector->extent > 2.0 * shape.width();
   const bool is_large =
       roles.vector->is_open || all_panel_bytes(nest, shape) > panel_budget(target);
   const double rows = trips(roles.reusing);

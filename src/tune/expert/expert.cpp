@@ -9,6 +9,7 @@
 #include "tune/expert/lookahead.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/online.h"
+#include "tune/expert/shares.h"
 #include "tune/expert/simplify.h"
 #include "tune/expert/stencils.h"
 #include "tune/expert/stored_panels.h"
@@ -56,6 +57,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   for (const expert::OnlinePass& pass : passes) {
     expert::open_online_pass(player, pass);
   }
+  player.set_shares(expert::weigh_statements(player));
   const expert::Frame frame = expert::tile_stencils(player);
   expert::open_in_groups(player);
   expert::join_block_passes(player, variances);

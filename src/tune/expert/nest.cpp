@@ -106,10 +106,11 @@ class Describer {
     }
   }
 
-  Nest describe(const Loop& loop, const Facts& outside) {
+  Nest describe(const Loop& loop, const Facts& outside, bool is_within_slight = false) {
     Nest nest{loop.range.name, player_.likely_extent(loop.range, outside.ranges())};
     nest.is_open = player_.is_guess(loop.range.extent()) || reads_data(loop.range.extent());
     nest.is_likely = player_.is_likely(nest.name);
+    nest.is_slight = player_.is_slight(loop.body).value_or(is_within_slight);
     const Setting setting{player_.program(), outside};
     const bool is_plain = loop.marks == Marks{} && loop.range.step == 1;
     nest.is_free = is_plain && !carried_conflict(setting, loop);
@@ -137,7 +138,7 @@ class Describer {
     collect_direct(loop.body, direct, loops);
     add_statements(nest, direct, inside);
     for (const Loop* inner : loops) {
-      nest.inner.push_back(describe(*inner, inside));
+      nest.inner.push_back(describe(*inner, inside, nest.is_slight));
     }
     return nest;
   }

@@ -47,6 +47,8 @@ struct Nest {
   bool is_open = false;
   /// It runs at the likely sizes. One that does not is kept small.
   bool is_likely = true;
+  /// It does little of a long kernel's work, so it gets one register and a few copies at most.
+  bool is_slight = false;
   /// Its iterations are independent.
   bool is_free = false;
   bool can_vectorise = false;

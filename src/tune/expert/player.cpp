@@ -207,6 +207,17 @@ bool Player::is_likely(const std::string& name) const {
   return is_likely(site.facts(program()));
 }
 
+std::optional<bool> Player::is_slight(const Block& block) const {
+  const auto holds = [&](const Names& names) {
+    return any_stmt(block, [&](const Stmt& stmt) {
+      return stmt.as<Assign>() && names.contains(stmt.as<Assign>()->name);
+    });
+  };
+  if (!shares_ || shares_->slight.empty()) return std::nullopt;
+  if (holds(shares_->heavy)) return false;
+  return holds(shares_->slight) ? std::optional(true) : std::nullopt;
+}
+
 bool Player::is_guess(const Index& index) const {
   return intersects(variables_of(index), guessed_);
 }

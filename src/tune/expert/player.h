@@ -12,6 +12,12 @@
 
 namespace dojo::expert {
 
+/// The names of statements, by how much of the work they do.
+struct Shares {
+  Names slight;
+  Names heavy;
+};
+
 /// The expert's side of the game: the program so far, and what guides its choices.
 class Player {
  public:
@@ -69,6 +75,10 @@ class Player {
   /// Whether the index depends on a size for which no typical value was given.
   bool is_guess(const Index& index) const;
 
+  void set_shares(Shares shares) { shares_ = std::make_shared<Shares>(std::move(shares)); }
+  /// Whether the block does too little to be worth long code. Nothing if no statement was weighed.
+  std::optional<bool> is_slight(const Block& block) const;
+
  private:
   Words play_move(const Move& move);
 
@@ -84,6 +94,7 @@ class Player {
   Sizes sizes_;
   Names guessed_;
   Names branched_;
+  std::shared_ptr<const Shares> shares_;
 };
 
 }  // namespace dojo::expert

@@ -11,6 +11,7 @@ namespace dojo::expert {
 namespace {
 
 constexpr int kMostCopies = 14;
+constexpr int kMostCopiesOfSlightNest = 3;
 /// Seen whole, a nest can also be reordered and tiled, so descending into it loses a tie.
 constexpr double kHandicapOfDescending = 1.03;
 /// Smaller tiles are tried first, and a larger one is more code, so it has to win by something.
@@ -48,7 +49,7 @@ class Chooser {
  private:
   /// In order of preference. Only a sum with no copies needs more than four to hide its latency.
   std::vector<int> register_counts(const Nest& loop, bool is_free) const {
-    if (!nest_.is_likely) return {1};
+    if (!nest_.is_likely || nest_.is_slight) return {1};
     std::vector<int> counts{4, 3, 2, 1};
     if (is_free && spine_.back()->accumulators > 0) counts.push_back(8);
     std::erase_if(counts, [&](int count) { return (count - 1) * lanes_ >= loop.extent; });
@@ -110,7 +111,8 @@ class Chooser {
       return transposes && extent > 1 ? std::vector{columns} : std::vector<int>{};
     }
     std::vector<int> counts;
-    for (int copies = 2; copies <= std::min(extent, kMostCopies); ++copies) {
+    const int most = nest_.is_slight ? kMostCopiesOfSlightNest : kMostCopies;
+    for (int copies = 2; copies <= std::min(extent, most); ++copies) {
       counts.push_back(copies);
     }
     return counts;
