@@ -77,6 +77,13 @@ def counted(x):
     return np.array(sums).reshape(-1, 1), np.stack(states, 1), np.concatenate(states), max(sums)
 
 
+def ragged(x):
+    parts = []
+    for count in range(12):
+        parts.append(x[: count % 3])
+    return parts + parts
+
+
 def table(x):
     rows = []
     for i in range(65):
@@ -99,7 +106,9 @@ def waited(x, limit):
 def test_lists_grow_and_a_call_that_runs_out_of_room_starts_afresh():
     x = RANDOM.random(3) + 1
     calls = [(x, 0.5), (x, 1e-9), (x, 9.0)]
-    assert_does_the_same(lambda x, limit: (counted(x), table(x), waited(x, limit)), *calls)
+    assert_does_the_same(
+        lambda x, limit: (counted(x), table(x), ragged(x), waited(x, limit)), *calls
+    )
 
 
 def keeps_one_array(x):

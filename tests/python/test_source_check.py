@@ -225,3 +225,22 @@ def test_the_users_own_inputs_check_what_no_drawn_ones_can():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         np.testing.assert_allclose(td.jit(f)(x), f(x))
+
+
+RELAXED = """
+def f(z):
+    steps = []
+    while np.abs(z).max() > 0.1:
+        z = z * (0.5 + 0.25j)
+        steps.append(z[0])
+    return z.conj(), steps
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [("z.conj()", "z", r"result\[0\]\[0\] is"), ("> 0.1", "> 0.06", "is a list of 6, but")],
+)
+def test_a_wrong_part_or_a_step_that_rounding_does_not_explain_is_caught(misread, old, new, reason):
+    with pytest.raises(td.Error, match=reason):
+        td.jit(misread(RELAXED, old, new))(np.array([1 + 1j, 0.5]))

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import joining, liveness
+from . import liveness
+from .carriers import Carriers, buffers_in, narrowed, reason_not_to_change, twins, with_heirs
 from .errors import PathEndsError, UnsupportedError
 from .expressions import Scope
 from .indices import Atom
-from .joining import Carriers, Forms, Unset
+from .joining import Forms, Unset
 from .values import Array, Buffer
 from .writer import Line, Writer
 
@@ -67,9 +68,7 @@ class Control:
     def _visible(self, variables: Variables, live: set[str]) -> list[Buffer]:
         others = [value for scope in self._callers for value in scope.variables.values()]
         return list(
-            joining.buffers_in(
-                [*others, *(value for name, value in variables.items() if name in live)]
-            )
+            buffers_in([*others, *(value for name, value in variables.items() if name in live)])
         )
 
     def branch(self, condition: Array, sides: Sequence[Callable[[], None]], live: set[str]) -> None:
@@ -118,7 +117,7 @@ class Control:
             with out.block(lines[0].text):
                 out.lines[-1:] = lines
                 copies = carriers.fill({name: end[name] for name in forms})
-            _freeze(joining.twins(copies, self._visible(end, live)))
+            _freeze(twins(copies, self._visible(end, live)))
         gone = {name: Unset(f"{name} is not set on every path") for name in changed}
         self._scope.variables = before | gone | carriers.contents(forms)
 
@@ -162,7 +161,7 @@ class Control:
             raise PathEndsError
         finals = carriers.contents(plan.forms)
         if loop.has_a_step and end is not None and not breaks:
-            finals = {name: joining.narrowed(value, end[name]) for name, value in finals.items()}
+            finals = {name: narrowed(value, end[name]) for name, value in finals.items()}
         gone = {
             name: Unset(f"{name} is set in a loop, and cannot be used after it")
             for name in loop.assigned - _set_among(before, sorted(loop.at_head | loop.after)).keys()
@@ -200,7 +199,7 @@ class Control:
         values |= _set_among(at.variables, sorted(needed - plan.carried))
         with self._out.filling(at.gap):
             copies = carriers.fill(values)
-        _freeze(joining.twins(copies, self._visible(at.variables, loop.after)))
+        _freeze(twins(copies, self._visible(at.variables, loop.after)))
 
     def _guard_sharing(
         self, loop: Loop, stores: int, entry: tuple[Variables, Any], turn: tuple[Variables, Any]
@@ -208,16 +207,16 @@ class Control:
         """Each of `entry` and `turn` is the variables there, and the copies that were made."""
         lasts = turn[1]
         at_first, at_last = (
-            joining.twins(copies, self._visible(variables, loop.at_head))
+            twins(copies, self._visible(variables, loop.at_head))
             for variables, copies in (entry, turn)
         )
-        shared = joining.with_heirs(at_first | at_last, lasts)
+        shared = with_heirs(at_first | at_last, lasts)
         for buffer in self._out.stored[stores:]:
             if buffer in shared:
-                raise UnsupportedError(joining.reason_not_to_change(buffer))
-        keeps_firsts = any(at_first.intersection(joining.buffers_in([last])) for _, last in lasts)
+                raise UnsupportedError(reason_not_to_change(buffer))
+        keeps_firsts = any(at_first.intersection(buffers_in([last])) for _, last in lasts)
         is_renewed = loop.has_a_step and not keeps_firsts
-        _freeze(joining.with_heirs(at_last, lasts) if is_renewed else shared)
+        _freeze(with_heirs(at_last, lasts) if is_renewed else shared)
 
 
 def _set_among(variables: Variables, names: Sequence[str]) -> Variables:
@@ -236,4 +235,4 @@ def _changed(start: Variables, end: Variables, live: Any) -> Variables:
 
 def _freeze(buffers: set[Buffer]) -> None:
     for buffer in buffers:
-        buffer.frozen = joining.reason_not_to_change(buffer)
+        buffer.frozen = reason_not_to_change(buffer)

@@ -26,6 +26,8 @@ class Remedy(enum.Enum):
     RETURN_BY_BREAK = enum.auto()
     # A list is held in a buffer.
     STORE_LIST = enum.auto()
+    # Where a stored list would not do, a short loop that grows one is written out after all.
+    WRITE_OUT = enum.auto()
     # A variable's length is carried along with its elements.
     CARRY_LENGTH = enum.auto()
 

@@ -10,7 +10,7 @@ from tensordojo._core import Error
 
 from . import paths
 from .capacity import Capacity
-from .errors import Location, NeedsValuesError, PathEndsError, Remedies, UnsupportedError
+from .errors import Location, NeedsValuesError, PathEndsError, Remedies, Remedy, UnsupportedError
 from .expressions import Scope
 from .growing import Lists
 from .indices import ONE, larger
@@ -194,5 +194,7 @@ def read_function(
         except UnsupportedError as error:
             tried.append(remedies)
             remedies = remedies | error.remedies
+            if remedies in tried and any(remedy is Remedy.STORE_LIST for remedy, _ in remedies):
+                remedies = {(Remedy.WRITE_OUT, None): True}
             if remedies in tried:
                 raise Error((error.location or location).describe(str(error))) from None

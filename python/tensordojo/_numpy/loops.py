@@ -19,6 +19,8 @@ from .writer import Writer
 
 # A loop that cannot stay a loop is written out, if it is no longer than this.
 _MOST_UNROLLED = 64
+# One that only grows a list is written out if it is no longer than this, or as a last resort.
+_MOST_FOR_A_LIST = 8
 
 
 class Flow(enum.Enum):
@@ -147,9 +149,14 @@ class Loops:
             if not self._attempt(lambda: self._write_for(frame, groups, frame.at_head, each=True)):
                 return count - count % period
         failure = self._attempt(lambda: self._write_for(frame, items, frame.at_head, each=False))
-        if failure and (count is None or count > _MOST_UNROLLED):
+        if failure and (count is None or count > self._most_unrolled(failure)):
             raise failure
         return 0 if failure else count or 0
+
+    def _most_unrolled(self, failure: UnsupportedError) -> int:
+        grows_a_list = any(remedy is Remedy.STORE_LIST for remedy, _ in failure.remedies)
+        is_last_resort = self._out.takes(Remedy.WRITE_OUT, None)
+        return _MOST_FOR_A_LIST if grows_a_list and not is_last_resort else _MOST_UNROLLED
 
     def _write_for(self, frame: _Frame, items: Iteration, live: set[str], *, each: bool) -> None:
         """With `each`, an item is a group of the loop's own."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import elementwise, forms, indexing, ranges, shapes, ufuncs
+from .assignments import ranges_text
 from .errors import UnsupportedError
 from .indices import ONE, ZERO, Index, product
 from .values import (
@@ -28,7 +29,7 @@ from .values import (
     type_name,
     values_of,
 )
-from .writer import Writer, ranges_text
+from .writer import Writer
 
 
 def reduction_text(word: str, indices: Point, shape: list[Index], term: str, dtype: DType) -> str:
@@ -240,9 +241,8 @@ def var(
     centre = mean(out, a, axis, result, keepdims=axis is not None and isinstance(a, Array))
     deviations = ufuncs.apply(out, np.subtract, a, out.settled(centre, "mean"))
     if values_of(deviations).dtype.kind == "c":
-        own, result = values_of(deviations).dtype, real_type(result) if dtype is None else result
-        form = "real({0}) ** 2 + imag({0}) ** 2"
-        terms = elementwise.combined(form, [deviations], [own], real_type(own))
+        result = real_type(result) if dtype is None else result
+        terms = ufuncs.squared_modulus(deviations)
     else:
         terms = ufuncs.apply(out, np.square, deviations)
     squares = total(out, terms, axis, result, keepdims=keepdims)

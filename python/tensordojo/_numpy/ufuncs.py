@@ -1,7 +1,7 @@
 """NumPy's universal functions: the types in which they work, and the functions made of a few."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .values import (
     FLOAT,
     INT,
     UINT,
+    Array,
     DType,
     Operand,
     Values,
@@ -27,11 +28,17 @@ from .writer import Writer
 
 # A form that names an operand more often than this is given one that is stored.
 _MOST_MENTIONS = 6
-# Each of these repeats both parts of a complex operand, so an operand with more is stored.
-_MOST_COMPLEX_STEPS = 2
+# Each of these repeats both parts of a complex operand, so one of them is stored before the next.
 _COMPLEX_STEP = re.compile(r"[*/]+|\b(exp|log|sqrt|sin|cos|tanh|abs)\(")
 _KEEP_PARTS_APART = (np.add, np.subtract, np.negative, np.positive, np.conjugate)
 _LOGICAL = (np.logical_and, np.logical_or, np.logical_xor)
+
+
+@dataclass(frozen=True, eq=False)
+class _Modulus(Array):
+    """That of a complex number, whose square needs no root."""
+
+    of: Array | None = None
 
 
 def apply(out: Writer, ufunc: np.ufunc, *operands: Any, dtype: Any = None) -> Any:
@@ -43,6 +50,11 @@ def apply(out: Writer, ufunc: np.ufunc, *operands: Any, dtype: Any = None) -> An
 def _apply(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], wanted: Any) -> Any:
     with np.errstate(all="ignore"):
         dtype = np.asarray(ufunc(*map(specimen, operands), dtype=wanted)).dtype
+    first, last = operands[0], operands[-1]
+    is_square = ufunc is np.square or (ufunc is np.power and is_number(last) and last == 2)
+    if is_square and isinstance(first, _Modulus) and not first.is_settled:
+        return converted(squared_modulus(first.of), dtype)
+    operands = tuple(out.settled(each) if isinstance(each, _Modulus) else each for each in operands)
     if ufunc in _LOGICAL:
         return combined(forms.form_of(ufunc, BOOL), operands, [BOOL, BOOL], BOOL)
     if ufunc in forms.COMPARISONS and all(map(_is_integral, operands)):
@@ -64,7 +76,9 @@ def _apply(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], wanted: Any)
 
 def _is_long(out: Writer, value: Any) -> bool:
     array = values_of(value)
-    return len(_COMPLEX_STEP.findall(array.element(out.point(array.shape)))) > _MOST_COMPLEX_STEPS
+    return array.dtype.kind == "c" and bool(
+        _COMPLEX_STEP.search(array.element(out.point(array.shape)))
+    )
 
 
 def _on_complex(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], dtype: DType) -> Any:
@@ -81,7 +95,15 @@ def _on_complex(out: Writer, ufunc: np.ufunc, operands: tuple[Any, ...], dtype: 
     ]
     if working not in types or ufunc is np.power:
         types[0] = working
-    return combined(form, operands, types, dtype)
+    result = combined(form, operands, types, dtype)
+    if ufunc is np.absolute and isinstance(result, Array):
+        return _Modulus(**vars(result), of=operands[0])
+    return result
+
+
+def squared_modulus(z: Any) -> Any:
+    own = values_of(z).dtype
+    return combined("real({0}) ** 2 + imag({0}) ** 2", [z], [own], real_type(own))
 
 
 def _is_integral(value: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from tensordojo._core import Error
 
+from .assignments import assignment_text, with_other_part
 from .errors import Location, NeedsValuesError, Remedies, Remedy, UnsupportedError
 from .indices import ONE, ZERO, Atom, Index, clamped
 from .values import (
@@ -18,7 +19,6 @@ from .values import (
     Buffer,
     DType,
     Formula,
-    Point,
     Selection,
     Shape,
     as_array,
@@ -31,8 +31,6 @@ _NOTATION = """inf nan size inout const kernel require strict sizes stream prefe
 sum prod max min argmax argmin exp expm1 log log1p sqrt tanh erf sin cos atan2 abs floor ceil round
 isnan f64 f32 f16 bf16 i64 i32 i16 i8 u32 u16 u8 bool c64 c128 complex real imag conj angle
 while break raise solve inv det slogdet cholesky qr lstsq eigh svd fft ifft argsort"""
-
-_SHORTEST_RUN = 4
 
 Note = TypeVar("Note")
 
@@ -80,14 +78,6 @@ class Caller(Protocol):
 
     def take(self, label: str, get: Formula) -> Any:
         """What `get` gives for this call. The kernel serves only calls for which it gives that."""
-
-
-def ranges_text(indices: Point, shape: Sequence[Index]) -> str:
-    return ", ".join(
-        f"{index} in 0..{length}"
-        for index, length in zip(indices, shape, strict=True)
-        if length != ONE
-    )
 
 
 class Writer:
@@ -249,36 +239,9 @@ class Writer:
             value = value.rearranged(value.shape[1:], lambda point: [ZERO, *point])
         if ZERO in target.shape:
             return
-        spread = value.broadcast(target.shape)
         point = self.point(target.shape)
-        lengths = {at: length for at, length in zip(point, target.shape, strict=True) if at != ZERO}
-        while True:
-            text = f"{target.element(point)} {operator} {spread.element_as(target.dtype, point)}"
-            if not (split := self._split(text, point, lengths)):
-                break
-            point, lengths = split
-        ranges = ranges_text(list(lengths), list(lengths.values()))
-        self.add(f"{text}{' for ' if ranges else ''}{ranges}", **more)
+        self.add(assignment_text(target, operator, value, point, self.fresh), **more)
         self._integers = self._integers if target.place and not target.place.buffer.stores else {}
-
-    def _split(
-        self, text: str, point: list[Index], lengths: dict[Index, Index]
-    ) -> tuple[list[Index], dict[Index, Index]] | None:
-        """An index that a reshape takes apart becomes two, so that the statement runs in lanes."""
-        for index, length in lengths.items():
-            found = re.search(rf"\(\({index}\) % (\d+)\)", text)
-            run = int(found[1]) if found else 0
-            if run < _SHORTEST_RUN or length.value is None or length.value % run:
-                continue
-            outer = Index.of(Atom(self.fresh("i"), (ZERO,), (length // run - 1,)))
-            inner = Index.of(Atom(self.fresh("i"), (ZERO,), (Index(run - 1),)))
-            parts = {outer: length // run, inner: Index(run)}
-            ranges = [parts if each == index else {each: lengths[each]} for each in lengths]
-            return (
-                [at.with_replaced(index, outer * run + inner) for at in point],
-                {each: own for part in ranges for each, own in part.items()},
-            )
-        return None
 
     def store(self, target: Array, value: Array, operator: str = "=") -> None:
         if target.place is None:
@@ -289,7 +252,7 @@ class Writer:
         buffer.stores += 1
         self.stored.append(buffer)
         if target.place.part:
-            target, value = _with_other_part(target, value, operator)
+            target, value = with_other_part(target, value, operator)
         self.define(target, value, operator)
 
     def stored_copy(self, value: Array, hint: str) -> Array:
@@ -354,24 +317,3 @@ class Writer:
 
     def shape(self, value: Any) -> Shape:
         return tuple(map(self.index, value if isinstance(value, tuple | list) else [value]))
-
-
-def _with_other_part(target: Array, value: Array, operator: str) -> tuple[Array, Array]:
-    """The notation writes complex numbers only whole."""
-    place, zero = target.place, literal(0, target.dtype)
-    assert place
-    if operator not in ("=", "+=", "-="):
-        raise UnsupportedError(f"this update of .{place.part} is not supported")
-    whole = Array(
-        target.shape, place.buffer.dtype, lambda at: place.buffer.access(place.subscripts(at))
-    )
-
-    def element(at: Point) -> str:
-        parts = {
-            part: f"{part}({whole.element(at)})" if operator == "=" else zero
-            for part in ("real", "imag")
-        }
-        parts[place.part] = value.broadcast(target.shape).element_as(target.dtype, at)
-        return f"complex({parts['real']}, {parts['imag']})"
-
-    return whole, replace(whole, element=element)

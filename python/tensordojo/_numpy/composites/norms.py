@@ -10,10 +10,12 @@ from .arguments import axes_in, holds
 
 def _vector_norm(x: Any, order: Any, axis: Any, keepdims: Any) -> Any:
     if order is None or order == 2:
-        squares = x.real**2 + x.imag**2 if x.dtype.kind == "c" else np.square(x)
+        squares = np.square(np.abs(x) if x.dtype.kind == "c" else x)
         return np.sqrt(np.sum(squares, axis, keepdims=keepdims))
     if order == np.inf or order == -np.inf:
-        return (np.max if order > 0 else np.min)(np.abs(x), axis, keepdims=keepdims)
+        if order > 0:
+            return np.max(np.abs(x), axis, keepdims=keepdims)
+        return np.min(np.abs(x), axis, keepdims=keepdims)
     if order == 0 or order == 1:
         return np.sum(np.abs(x) if order else x != 0, axis, x.real.dtype, keepdims=keepdims)
     total = np.sum(np.abs(x) ** order, axis, keepdims=keepdims)
