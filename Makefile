@@ -35,6 +35,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
 .PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
         bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
         models bench-models bench-narrow bench-language bench-jit bench-grad bench-checkpoints bench-faults \
+        bench-library \
         bench-agent embedding-server bench-sparse bench-pruning bench-training bench-optimisers \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch \
         torch-env test-torch torch-operators test-pretrained \
@@ -178,6 +179,10 @@ bench-jit bench-grad: all
 	build-bench/jax/bin/python -m pip install --quiet 'jax>=0.7' 'numpy>=2,<3' scipy numba
 	PYTHONPATH=bench:build/python build-bench/jax/bin/python -m science $(@:bench-%=%) "$(NPBENCH)" \
 	  $(BENCH_FLAGS)
+
+bench-library: deps all
+	PYTHONPATH=bench:build/python .venv/bin/python -m science.linalg
+	PYTHONPATH=bench:build/python .venv/bin/python -m science.signals
 
 bench-faults: deps all
 	PYTHONPATH=bench:build/python .venv/bin/python -m planted $(BENCH_FLAGS)

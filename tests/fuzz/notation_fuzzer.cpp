@@ -18,7 +18,7 @@ using Reader = Module (*)(std::string_view text, const std::string& file);
 
 /// Stops short of the analyses, which refuse most of what a fuzzer writes.
 Module read_unchecked(std::string_view text, const std::string& file) {
-  return notation::elaborate(notation::parse(notation::clean_source(text, file)).kernels, file);
+  return notation::elaborate(notation::parse(notation::clean_source(text, file)).kernels, file, {});
 }
 
 [[noreturn]] void report(const std::string& printed, const std::string& outcome) {

@@ -47,7 +47,9 @@ std::vector<std::string> float_parameters(const Program& program) {
 }
 
 Program gradient_of(const Program& program, const Plan& plan, bool returns_value) {
-  const Differentiator differentiator(program, float_parameters(program), returns_value);
+  Differentiator differentiator(program, float_parameters(program), returns_value);
+  // With no room, a `while` of a few steps fills its stack of checkpoints.
+  if (!plan.remade.empty()) differentiator.set_while_room({.bytes = 0});
   return read_program(to_text(differentiator.gradient(plan)));
 }
 

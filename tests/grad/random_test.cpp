@@ -129,11 +129,17 @@ class Author {
     arrays_.insert(arrays_.end(), 3, tensor);
   }
 
-  void nested(const std::string& head, const Words& scope) {
+  void nested(const std::string& head, const Words& scope, bool may_break = false,
+              const std::string& first = "pass") {
     const std::size_t visible = arrays_.size();
     line(head + ":");
     ++depth_;
+    line(first);
     block(scope, random_.below(3));
+    if (may_break && random_.percent(60)) {
+      line("if " + condition(scope) + ": break");
+      update(scope);
+    }
     --depth_;
     arrays_.resize(visible);
   }
@@ -145,10 +151,14 @@ class Author {
         update(scope);
       } else if (roll < 60) {
         define(scope);
-      } else if (roll < 88) {
+      } else if (roll < 82) {
         Words inside = scope;
         inside.push_back(fresh("n"));
-        nested("for " + range(inside.back(), scope), inside);
+        nested("for " + range(inside.back(), scope), inside, /*may_break=*/roll >= 76);
+      } else if (roll < 88) {
+        const std::string steps = fresh("steps");
+        line(fmt::format("{}: i64 = {}", steps, random_.pick({0, 1, 2, 7})));
+        nested(fmt::format("while {} > 0", steps), scope, /*may_break=*/true, steps + " -= 1");
       } else {
         nested("if " + condition(scope), scope);
         if (random_.percent(50)) nested("else", scope);

@@ -16,7 +16,7 @@ namespace dojo {
 inline Program elaborated(std::string_view text) {
   const std::string source = notation::clean_source(text, "t.dojo");
   try {
-    return notation::elaborate(notation::parse(source).kernels, "t.dojo").kernels.back();
+    return notation::elaborate(notation::parse(source).kernels, "t.dojo", {}).kernels.back();
   } catch (const SourceError& error) {
     throw Error(notation::render_error(error, source, "t.dojo"));
   }

@@ -90,7 +90,7 @@ TEST(Property, RequirementsHoldJustWhereTheInterpreterSucceeds) {
     const std::string source = random_source(random);
     SCOPED_TRACE(source);
     const Program program =
-        notation::elaborate(notation::parse(source).kernels, "k").kernels.back();
+        notation::elaborate(notation::parse(source).kernels, "k", {}).kernels.back();
     try {
       const Program safe = make_safe(program);
       expect_exact_requirements(program, safe);

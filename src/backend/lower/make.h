@@ -7,6 +7,9 @@
 
 namespace dojo::code {
 
+/// The stop of the For that a `while` becomes.
+inline constexpr std::int64_t kMostWhileSteps = std::int64_t{1} << 62;
+
 template <class T>
 Value make(ValueType type, T value) {
   return std::make_shared<const ValueNode>(ValueNode{type, std::move(value)});

@@ -256,11 +256,14 @@ Value holds_anywhere(const Expr& condition, const Setting& setting) {
 void lower_while(const Loop& loop, const Setting& setting) {
   const If* step = as_while(loop);
   if (step == nullptr) fail("the marks around loop {} keep it from stopping", loop.range.name);
-  const Range steps{loop.range.name, 0, std::int64_t{1} << 62};
+  const Range steps{loop.range.name, 0, code::kMostWhileSteps};
   add_loop(loop, steps, false, setting, [&](const Setting& inside) {
     const Value is_over = code::compute(Op::Not, {holds_anywhere(step->condition, inside)});
     inside.frame->add({code::Branch{is_over, {{code::Break{}}}}});
-    lower_if(*step, inside);
+    if (inside.scope(0).varies(step->condition)) return lower_if(*step, inside);
+    Setting going = inside;
+    going.facts = inside.scope(0).facts_given(step->condition, true);
+    lower_block(step->then_block, going);
   });
 }
 

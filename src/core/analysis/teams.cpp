@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/dependence.h"
+#include "core/ir/control.h"
 #include "core/ir/describe.h"
 #include "core/ir/match.h"
 
@@ -101,6 +102,8 @@ class TeamVerifier {
     if (around.differs(loop.range)) {
       inside.divergence = fmt::format("the bounds of loop {} differ from thread to thread", name);
     }
+    if (is_endless(loop.range))
+      inside.divergence = fmt::format("it is inside 'while' loop {}", name);
     if (!buffers_read(loop.range).empty()) {
       inside.device_only =
           fmt::format("the bounds of loop {} read data, which the host cannot", name);

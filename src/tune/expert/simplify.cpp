@@ -163,11 +163,23 @@ bool would_grow_too_large(const Player& player, const Assign& definition) {
   return nodes * copies > kLargestInlined && (copies > 1 || !has_reduction(definition.value));
 }
 
+/// A statement that gathers from its own target must first copy all of that.
+bool would_gather_in_place(const Assign& definition, const std::vector<Use>& reads) {
+  return any_expr(definition.value, [&](const Expr& part) {
+    const auto* gather = part.as<Load>();
+    return gather && std::ranges::any_of(gather->access.subscripts, reads_data) &&
+           std::ranges::any_of(reads, [&](const Use& read) {
+             return read.stmt.as<Assign>() && writes_any(read.stmt, {gather->access.buffer});
+           });
+  });
+}
+
 Call inlining_call(const Player& player, const Assign& definition) {
   const std::vector<Use> reads = reads_of(player, definition.target.buffer);
   const double repeats = repeats_of(player, definition, reads);
   if (reads.empty() || definition.value.as<Constant>()) return {true};
-  if (would_grow_too_large(player, definition)) return {};
+  if (would_grow_too_large(player, definition) || would_gather_in_place(definition, reads))
+    return {};
   if (has_reduction(definition.value)) {
     if (reads.size() > 1 || repeats >= 0.01 || !is_epilogue(definition, reads.front())) return {};
     // Two reductions in one loop share operands, but also the registers.

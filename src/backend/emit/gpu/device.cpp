@@ -5,7 +5,7 @@
 
 #include "backend/emit/block.h"
 #include "backend/emit/indices.h"
-#include "core/ir/control.h"
+#include "backend/lower/make.h"
 #include "emit_c.h"
 
 namespace dojo::emit {
@@ -97,12 +97,22 @@ class KernelPrinter : public BlockPrinter {
 
   void print_report(const code::ReportBadSubscript& report) override {
     set_status(errors_.bad_subscript(report.buffer));
-    if (has_while(unit().function.program.body)) out().line("return;");
   }
 
-  void print_raise(const Raise& raise) override {
-    set_status(errors_.raised(raise.message));
-    out().line("return;");
+  void print_raise(const Raise& raise) override { set_status(errors_.raised(raise.message)); }
+
+  /// A thread cannot leave while others may wait for it, so an error only ends its `while` loops.
+  void print_for(const code::For& loop) override {
+    const bool is_while = loop.range.stop == code::kMostWhileSteps;
+    if (!is_while || causes_of_failure(unit().function).empty())
+      return BlockPrinter::print_for(loop);
+    const code::Value status =
+        code::call(code::Primitive::Load, {Type::I32},
+                   {code::make({Type::I32}, code::Address{kStatusArray, Type::I32})});
+    code::For stopping = loop;
+    stopping.body.insert(stopping.body.begin(),
+                         {code::Branch{code::convert(Type::Bool, status), {{code::Break{}}}}});
+    BlockPrinter::print_for(stopping);
   }
 
   void set_status(const std::string& code) {

@@ -5,6 +5,7 @@
 #include "backend/run/check/random.h"
 #include "backend/run/check/sizes.h"
 #include "backend/run/check/survey.h"
+#include "core/ir/control.h"
 
 namespace dojo::check {
 namespace {
@@ -92,7 +93,10 @@ class PlainTrial {
     for (int pair = 0; pair < kMostPairs && is_unexplained(); ++pair) {
       if (pair >= kLeastPairs && outcome_.work > kMostNoiseWork) break;
       const std::uint64_t seed = seeds_.bits();
-      for (const double amplitude : {kNoiseAmplitude, -kNoiseAmplitude}) {
+      // Strong noise may keep a loop from ever meeting a tolerance that faint noise meets early.
+      const bool is_faint = pair >= kLeastPairs && pair % 2 == 0 && has_while(subject_.source.body);
+      const double strength = is_faint ? kNoiseAmplitude / (1 << (2 + pair % 8)) : kNoiseAmplitude;
+      for (const double amplitude : {strength, -strength}) {
         if (!is_unexplained()) break;
         const Arguments disturbed = call_.copy(Poison::First);
         if (!run_plainly(disturbed, {amplitude, seed}).finished) return false;
