@@ -56,9 +56,7 @@ def measure(function: str, shape: tuple[int, int], *, is_open: bool) -> str:
 
 
 def main() -> None:
-    print(
-        "| Function | Batch | Length | Sizes | Dojo, ms | NumPy, ms | Ratio | Difference | Build, s |"
-    )
+    print("| Function | Batch | Length | Sizes | Dojo, ms | NumPy, ms | Ratio | Error | Build, s |")
     print("|---|--:|--:|---|--:|--:|--:|--:|--:|")
     for is_open in (False, True):
         for shape in _FFT_SHAPES:

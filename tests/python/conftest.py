@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 from numpy_differential.running import unoptimising_compiler
+
 import tensordojo as td
 
 
