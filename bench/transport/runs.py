@@ -31,7 +31,7 @@ class Bench:
     rounds: int
 
     def results(self, *words: object) -> Any:
-        command = [self.dojo, "transport", *map(str, words), "--json"]
+        command = [str(self.dojo), "transport", *map(str, words), "--json"]
         return json.loads(subprocess.check_output(command))
 
     def prepare(self, device: Device, iterations: int = ITERATIONS) -> Path:

@@ -16,7 +16,7 @@ from .runs import Bench, iteration_seconds
 
 _BLOCKS, _POINTS = 16, 128
 # Of a rank, under weak scaling.
-_WIDTH, _OWN_POINTS = 32, 32
+_WIDTH, _OWN_POINTS = 32, 16
 # Each host has a full-duplex link of 100 Gb/s and 1 µs to a switch that never blocks.
 _PLATFORM = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
@@ -47,7 +47,7 @@ def race(bench: Bench, widths: list[int]) -> None:
     _keep_freed_memory()
     print_heading("Orbitals a block", "Energies", "Dojo, s", "NumPy and SciPy, s", "Ratio")
     for width in widths:
-        device = ribbon(width, _BLOCKS, min(_POINTS, 2048 // width))
+        device = ribbon(width, _BLOCKS, min(_POINTS, 2**16 // width**2))
         peer = Peer(device)
         contenders = [
             partial(bench.seconds, bench.prepare(device, 3)),

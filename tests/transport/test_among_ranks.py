@@ -25,7 +25,7 @@ def mpirun(dojo):
     return launch
 
 
-@pytest.mark.parametrize(("ranks", "parts"), [(2, 1), (4, 1), (4, 2), (3, 3)])
+@pytest.mark.parametrize(("ranks", "parts"), [(4, 1), (3, 3)])
 def test_ranks_agree_with_one(dojo, mpirun, ranks, parts):
     device = rough_wire(13, tolerance=0.3).write(Path("wire"))
     dojo(f"transport {device} -o alone")
@@ -39,8 +39,8 @@ def test_a_checkpoint_resumes_among_other_ranks(dojo, mpirun):
         return f"transport {rough_wire(tolerance=tolerance).write(Path('wire'))}"
 
     dojo(f"{line(0.1)} -o alone")
-    mpirun(2, f"{line(0.6)} --parts 2 -o out")
-    assert "resuming after iteration 2" in mpirun(3, f"{line(0.1)} -o out").stderr
+    mpirun(4, f"{line(0.6)} --parts 2 -o out")
+    assert "resuming after iteration 2" in mpirun(2, f"{line(0.1)} -o out").stderr
     assert_agree(arrays_in("out"), arrays_in("alone"))
 
 

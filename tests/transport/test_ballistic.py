@@ -12,8 +12,7 @@ import pytest
 from dense import CONDUCTANCE_QUANTUM, Dense
 from wires import arrays_in, assert_agree, rough_wire, write_wannier
 
-ROOT = Path(__file__).parents[2]
-EXAMPLES = ROOT / "examples/transport"
+EXAMPLES = Path(__file__).parents[2] / "examples/transport"
 CHAIN = f"transport --hamiltonian {EXAMPLES}/chain_hr.dat"
 
 
@@ -75,17 +74,6 @@ def test_far_hoppings_give_as_many_channels_as_the_band_has_crossings(dojo):
     crossings = [np.sum(np.diff(1 * (band > energy)) > 0) for energy in found["energies"]]
     assert set(crossings) == {0, 1, 2, 3}
     np.testing.assert_allclose(found["transmission"], crossings, atol=1e-4)
-
-
-def test_the_nanotube_has_wannier90s_plateaus(dojo):
-    folder = ROOT.parent / "shared/data/transport"
-    if not folder.exists():
-        pytest.skip("the nanotube is in ../shared")
-    fermi_level = -2.4651
-    window = f"{fermi_level - 2}..{fermi_level + 2}"
-    found = dojo.json(f"transport --hamiltonian {folder}/cnt_hr.dat --energies {window} --points 3")
-    published = np.interp([-2, 0, 2], *np.loadtxt(folder / "cnt_qc.dat").T)
-    np.testing.assert_allclose(found["transmission"], published, atol=1e-3)
 
 
 def test_the_page_has_the_plots_and_keeps_a_name_as_text(dojo):

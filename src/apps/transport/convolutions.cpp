@@ -5,9 +5,11 @@
 namespace dojo::transport {
 namespace {
 
-/// The elements that are transformed together. The library takes 16 at a time, and the Hilbert
-/// transform adds two rows.
+/// The elements that are transformed together. With the two rows that the Hilbert transform adds,
+/// they fill whole vectors. Long ones are fewer, to stay near L2.
 constexpr std::int64_t kChunk = 30;
+constexpr std::int64_t kChunkOfLongRows = 14;
+constexpr std::int64_t kMostShortEnergies = 256;
 
 SelfEnergy new_fields(std::int64_t energies, std::int64_t elements) {
   const std::vector<std::int64_t> shape{energies, elements};
@@ -18,7 +20,8 @@ SelfEnergy by_chunks(const Layout& layout,
                      const std::function<void(Range, const SelfEnergy&)>& fill) {
   const std::int64_t energies = layout.extents().energies;
   SelfEnergy whole = new_fields(energies, layout.transposed_elements().size());
-  layout.for_each_chunk(kChunk, [&](Range chunk) {
+  const std::int64_t size = energies > kMostShortEnergies ? kChunkOfLongRows : kChunk;
+  layout.for_each_chunk(size, [&](Range chunk) {
     const SelfEnergy fields = new_fields(energies, chunk.size());
     fill(chunk, fields);
     for (const auto part : kSelfEnergyParts) {
