@@ -117,7 +117,7 @@ def test_inv(dtype):
 def test_det(dtype):
     det = built("det", dtype)
     for batch, n in SQUARES:
-        a = draw(dtype, batch, n, n) / max(n, 1) ** 0.25
+        a = draw(dtype, batch, n, n) / max(n, 1) ** 0.5
         np.testing.assert_allclose(det(a), np.linalg.det(a), rtol=np.finfo(dtype).eps ** 0.5)
     for copies in (1, 5):
         assert not det(np.tile(singular_matrices(dtype), (copies, 1, 1))).any()
