@@ -1,7 +1,8 @@
 """The library's linear algebra, by residual and against NumPy.
 
-Builds take most of the time, so each function is tried at one type, with open sizes.
-DOJO_TEST_LINALG=all tries each at all four.
+Builds take most of the time, so each method is tried at one type, with open sizes. inv, slogdet and
+lstsq share theirs with other functions, and are left to test_linalg_rules.py.
+DOJO_TEST_LINALG=all tries every function at all four types.
 """
 
 import numpy as np
@@ -70,7 +71,7 @@ def in_canonical_phase(columns):
     return columns * canonical_phases(columns)
 
 
-@pytest.mark.parametrize("dtype", types_for("f8"))
+@pytest.mark.parametrize("dtype", types_for("c16"))
 class TestSolve:
     def test_residual(self, dtype):
         for batch, n in SQUARES:
@@ -104,7 +105,7 @@ class TestSolve:
         assert_solves(a[1:], x[1:], b[1:])
 
 
-@pytest.mark.parametrize("dtype", types_for("c16"))
+@pytest.mark.parametrize("dtype", types_for())
 def test_inv(dtype):
     for batch, n in SQUARES:
         a = draw(dtype, batch, n, n)
@@ -127,7 +128,7 @@ def test_det(dtype):
     )
 
 
-@pytest.mark.parametrize("dtype", types_for("c8"))
+@pytest.mark.parametrize("dtype", types_for())
 def test_slogdet(dtype):
     slogdet = built("slogdet", dtype)
     for batch, n in SQUARES:
@@ -137,7 +138,7 @@ def test_slogdet(dtype):
     np.testing.assert_equal(slogdet(singular_matrices(dtype)), ([0] * 4, [-np.inf] * 4))
 
 
-@pytest.mark.parametrize("dtype", types_for("c16"))
+@pytest.mark.parametrize("dtype", types_for("f8"))
 def test_cholesky(dtype):
     cholesky = built("cholesky", dtype)
     for batch, n in SQUARES:
@@ -222,7 +223,6 @@ class TestSvd:
             built("svd", dtype)(a)
 
 
-# It is mostly the SVD again, so by default only test_linalg_rules.py tries it.
 @pytest.mark.parametrize("dtype", types_for())
 def test_lstsq(dtype):
     for rows, columns, rank in [(7, 4, 4), (4, 7, 4), (6, 6, 2), (3, 5, 0), (0, 2, 0), (40, 35, 9)]:
