@@ -37,7 +37,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
         models bench-models bench-narrow bench-language bench-jit bench-grad bench-checkpoints bench-faults \
         bench-library \
         bench-agent embedding-server bench-sparse bench-pruning bench-training bench-optimisers \
-        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch \
+        bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch bench-transport \
         torch-env test-torch torch-operators test-pretrained \
         differential-numpy differential-onnx wheel deb test-targets test-wheel test-packages clean
 # The steps share apt and the build folder. Each is parallel within itself.
@@ -212,6 +212,10 @@ bench-cluster: configure models
 	cmake --build build -j $(JOBS) --target cluster_simulation
 	rm -rf build-bench/cluster
 	DOJO_CACHE=build-bench/cluster build/tests/cluster_simulation $(resnet)
+
+bench-transport: command
+	$(if $(filter simulated,$(PARTS)),cmake --build build --target transport_simulation)
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=bench .venv/bin/python -m transport $(or $(PARTS),race lengths ranks) $(BENCH_FLAGS)
 
 bench-scaling: command
 	test -x build-bench/extrap/bin/python || $(PYTHON) -m venv build-bench/extrap
