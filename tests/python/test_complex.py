@@ -42,6 +42,17 @@ def test_functions_agree_with_numpy(name, dtype, rtol):
         np.testing.assert_allclose(result, expected(z, w), rtol=rtol, err_msg=form)
 
 
+def test_arithmetic_lands_on_the_side_of_a_cut_that_numpy_does():
+    forms = ["1 - z", "-z + 1", "-2 * z", "z * 2", "1 / z", "z / -2", "z / 2", "1j * z * 1j"]
+    lines = "".join(
+        f"    y[{row}, i] = sqrt({form.replace('z', 'z[i]')})\n" for row, form in enumerate(forms)
+    )
+    kernel = td.compile(f"kernel f(z: c128[N]) -> y: c128[{len(forms)}, N]:\n{lines}")
+    z = np.array([4, -4, complex(4, -0.0), complex(-4, -0.0)])
+    for result, form in zip(kernel(z), forms, strict=True):
+        np.testing.assert_allclose(result, np.sqrt(eval(form, {"z": z})), err_msg=form)
+
+
 def test_nothing_overflows_on_the_way():
     kernel = td.compile("""
 kernel f(z: c128[N]) -> (size: f64[N], ratio: c128[N], root: c128[N]):

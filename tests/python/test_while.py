@@ -86,10 +86,9 @@ kernel drain(inout level: f32[N], amount: f32):
     if amount < -0.9:
         raise "a \"negative\" amount, 100%s */ é"
     level[i] -= amount
-    while True as step:
+    while step < 9 as step:
         if step > 5 and amount > 10:
             raise "too much"
-        if step > 8: break
 """)
     level = np.ones(9, np.float32)
     with pytest.raises(td.Error, match=re.escape('a "negative" amount, 100%s */ é')):

@@ -195,7 +195,7 @@ class Anonymiser {
     Pieces pieces;
     for (const Stmt& stmt : block) {
       pieces.push_back(
-          std::visit([this](const auto& node) { return statement(node); }, stmt.node().value));
+          std::visit([&](const auto& node) { return statement(node); }, stmt.node().value));
     }
     scope_.resize(depth);
     return in_order("do", pieces);

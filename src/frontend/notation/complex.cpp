@@ -70,8 +70,19 @@ struct Parts {
   Real im;
 };
 
+// The sign of an imaginary part of 0 picks the side of a cut, as in sqrt(1 - z). So these two keep
+// the zeros that decide it, as NumPy's arithmetic does.
+Real exact_sum(const Real& a, const Real& b) {
+  return a.is_zero() || b.is_zero() ? a.apply(Op::Add, b) : a + b;
+}
+
+Real exact_product(const Real& a, const Real& b) {
+  return a.is_zero() != b.is_zero() ? a.apply(Op::Mul, b) : a * b;
+}
+
 Parts operator*(const Parts& a, const Parts& b) {
-  return {(a.re * b.re) - (a.im * b.im), (a.re * b.im) + (a.im * b.re)};
+  return {(a.re * b.re) - (a.im * b.im),
+          exact_sum(exact_product(a.re, b.im), exact_product(a.im, b.re))};
 }
 
 Parts choose(const Real& condition, const Parts& yes, const Parts& no) {
@@ -80,12 +91,12 @@ Parts choose(const Real& condition, const Parts& yes, const Parts& no) {
 
 /// Smith's way, which squares nothing.
 Parts operator/(const Parts& a, const Parts& b) {
-  if (b.im.is_zero()) return {a.re / b.re, a.im / b.re};
+  if (b.im.is_zero()) return {a.re / b.re, exact_sum(a.im, -(a.re * (b.im / b.re))) / b.re};
   if (b.re.is_zero()) return {a.im / b.im, -a.re / b.im};
   const auto by_larger = [](const Parts& top, const Real& larger, const Real& smaller) {
     const Real ratio = smaller / larger;
     const Real scale = larger + (smaller * ratio);
-    return Parts{(top.re + (top.im * ratio)) / scale, (top.im - (top.re * ratio)) / scale};
+    return Parts{(top.re + (top.im * ratio)) / scale, exact_sum(top.im, -(top.re * ratio)) / scale};
   };
   return choose(b.re.apply(Op::Abs) < b.im.apply(Op::Abs), by_larger({a.im, -a.re}, b.im, -b.re),
                 by_larger(a, b.re, b.im));
@@ -109,7 +120,8 @@ Real is_origin(const Parts& z) { return z.re.equals(0).apply(Op::And, z.im.equal
 
 Parts exponential(const Parts& z) {
   const Parts phase{z.im.apply(Op::Cos), z.im.apply(Op::Sin)};
-  return z.re.is_zero() ? phase : phase * Parts{z.re.apply(Op::Exp), z.re.constant(0)};
+  if (z.re.is_zero()) return phase;
+  return {phase.re * z.re.apply(Op::Exp), phase.im * z.re.apply(Op::Exp)};
 }
 
 Parts logarithm(const Parts& z) { return {magnitude(z).apply(Op::Log), angle(z)}; }
@@ -171,8 +183,8 @@ Parts power(const Parts& base, const Parts& exponent) {
 
 Parts complex_result(Op op, const Parts& a, const Parts& b, Location location) {
   switch (op) {
-    case Op::Add: return {a.re + b.re, a.im + b.im};
-    case Op::Sub: return {a.re - b.re, a.im - b.im};
+    case Op::Add: return {a.re + b.re, exact_sum(a.im, b.im)};
+    case Op::Sub: return {a.re - b.re, exact_sum(a.im, -b.im)};
     case Op::Mul: return a * b;
     case Op::Div: return a / b;
     case Op::Pow: return power(a, b);
@@ -230,13 +242,17 @@ Real sum_by_terms(const std::vector<Range>& ranges, const Value& term, Location 
     return as_op(negation != nullptr ? negation->operands[0] : part, Op::Mul) != nullptr;
   };
   const auto* apply = term.expr.as<Apply>();
+  const auto is_zero = [](const Expr& part) { return is_constant(part, 0); };
+  // A sum has no use for the zeros that only carry a sign.
+  if (as_op(term.expr, Op::Mul) && std::ranges::any_of(apply->operands, is_zero))
+    return Real(term, location).constant(0);
   const auto sum_of = [&](std::size_t operand) {
     return sum_by_terms(ranges, {apply->operands[operand], term.weak}, location);
   };
   if (as_op(term.expr, Op::Neg)) return -sum_of(0);
   const bool joins = as_op(term.expr, Op::Add) || as_op(term.expr, Op::Sub);
   if (joins && std::ranges::all_of(apply->operands, is_product))
-    return sum_of(0).apply(apply->op, sum_of(1));
+    return apply->op == Op::Add ? sum_of(0) + sum_of(1) : sum_of(0) - sum_of(1);
   return {reduce_over(Reduction::Sum, ranges, term), location};
 }
 
@@ -284,8 +300,9 @@ Number apply_part_function(const std::string& name, const Number& number, Locati
 }
 
 Number complex_sum(const std::vector<Range>& ranges, const Number& term, Location location) {
-  return {sum_by_terms(ranges, term.real, location).value(),
-          sum_by_terms(ranges, *term.imaginary, location).value()};
+  const Parts sums{sum_by_terms(ranges, term.real, location),
+                   sum_by_terms(ranges, *term.imaginary, location)};
+  return number_like(term.real, sums, location);
 }
 
 }  // namespace dojo::notation

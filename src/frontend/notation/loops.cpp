@@ -45,6 +45,17 @@ void read_flagged(Context& context, const std::string& name,
   context.going = outer;
 }
 
+bool reduces(const NodePtr& node) {
+  return node->kind == NodeKind::Reduction || std::ranges::any_of(node->operands, reduces);
+}
+
+/// The Program's own condition is free of the count of steps, and of what will become loops.
+bool needs_flag(const WhileBlock& syntax) {
+  const auto is_count = [&](const NodePtr& name) { return name->name == syntax.name; };
+  return reduces(syntax.condition) || std::ranges::any_of(syntax.body, may_break) ||
+         std::ranges::any_of(free_names({syntax.condition}), is_count);
+}
+
 /// The bounds of a range are evaluated once.
 Index held_bound(Context& context, const Index& bound, const Binder& binder, Block& out) {
   if (!reads_data(bound)) return bound;
@@ -122,21 +133,26 @@ void read_for(Context& context, const ForBlock& syntax, Location location, Block
 
 void read_while(Context& context, const WhileBlock& syntax, Location location, Block& out) {
   const std::string name = syntax.name.empty() ? "step" : syntax.name;
-  const auto read_body = [&](const std::string& count) {
+  const auto name_steps = [&](const std::string& count) {
     if (!syntax.name.empty()) context.scope.bind(name, {location, IndexName{count}});
-    return read_block(context, syntax.body);
   };
-  const Expr condition = truth_of(read_value(context, *syntax.condition));
-  if (!has_reduction(condition) && std::ranges::none_of(syntax.body, may_break)) {
-    out.push_back(Stmt::make(read_steps(context, name, condition, read_body), location));
+  const auto read_condition = [&] { return truth_of(read_value(context, *syntax.condition)); };
+  if (!needs_flag(syntax)) {
+    const auto read_body = [&](const std::string& count) {
+      name_steps(count);
+      return read_block(context, syntax.body);
+    };
+    out.push_back(Stmt::make(read_steps(context, name, read_condition(), read_body), location));
     return;
   }
-  // A reduction will become loops, which need a statement to stand before.
   const auto read_step = [&](const std::string& count) {
-    if (is_constant(condition, 1)) return read_body(count);
+    name_steps(count);
+    const Expr condition = read_condition();
+    if (is_constant(condition, 1)) return read_block(context, syntax.body);
     Block step;
-    set_going(context, truth_of(read_value(context, *syntax.condition)), location, step);
-    step.push_back(Stmt::make(If{is_going(context, location), read_body(count)}, location));
+    set_going(context, condition, location, step);
+    step.push_back(
+        Stmt::make(If{is_going(context, location), read_block(context, syntax.body)}, location));
     return step;
   };
   read_flagged(context, name, read_step, location, out);
