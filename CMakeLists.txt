@@ -124,6 +124,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_link_libraries(dojo_target PRIVATE CpuFeatures::cpu_features)
 endif()
 target_link_libraries(dojo_language PRIVATE Eigen3::Eigen)
+target_link_libraries(dojo_transport PRIVATE Eigen3::Eigen)
 target_link_libraries(dojo_scaling PRIVATE Eigen3::Eigen PkgConfig::jsoncpp ${CSV_LIBRARY})
 dojo_add_fingerprint(dojo_worker)
 # The check works on long runs of elements, and relies on -O3 to vectorise them.

@@ -74,6 +74,10 @@ class Version:
     ) -> BaseException:
         """What Python would have raised."""
         tag = re.search(r"\[failure (\d+)\]", str(error))
+        if tag is None and re.search(r"a subscript of \S+ is out of bounds", str(error)):
+            # The array's name may be one that the reader made up.
+            reason = "in this function, a subscript that comes from data is out of bounds"
+            return Error(self.reading.location.describe(reason))
         if tag is None:
             return error_of_routine(str(error)) or error
         failure = self.reading.failures[int(tag[1])]

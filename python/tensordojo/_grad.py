@@ -113,6 +113,9 @@ class Gradient(Function):
         """A plan for memory holds only for the shapes that it was made for."""
         return super()._may_open_sizes() and self._memory is None
 
+    def _needs_value(self) -> bool:
+        return True
+
     def _in_python(self) -> None:
         return None
 

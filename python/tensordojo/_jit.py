@@ -228,7 +228,16 @@ class Function:
         return None
 
     def _read(self, arguments: Arguments, opened: OpenSizes | None = None) -> Reading:
-        return read_function(self._function, self._signature, arguments, opened or {})
+        return read_function(
+            self._function,
+            self._signature,
+            arguments,
+            opened or {},
+            needs_value=self._needs_value(),
+        )
+
+    def _needs_value(self) -> bool:
+        return False
 
     def _compile(self, reading: Reading, build: Builder) -> Version:
         def version_of(text: str) -> Version:

@@ -163,3 +163,15 @@ def of_matrices_only(x):
 def test_what_every_such_call_raises_needs_no_build():
     with pytest.raises(TypeError, match=r"expected a matrix, not \(3,\)"):
         td.grad(of_matrices_only)(np.ones(3))
+
+
+def root_by_return(a):
+    x = a + 1.0
+    while True:
+        x = (x + a / x) / 2
+        if abs(x * x - a) < 1e-12:
+            return x
+
+
+def test_the_gradient_of_what_a_loop_returns():
+    assert td.grad(root_by_return)(2.0) == pytest.approx(0.5 / np.sqrt(2))

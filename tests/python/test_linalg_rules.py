@@ -80,3 +80,14 @@ def test_values_and_slopes(gradient_of, function, rows, columns, dtype):
         assert_agrees(gradient, function, [a, b] if takes_b else [a])
     if function == "det":
         assert_agrees(gradient, function, [np.array([np.diag([1, 0, 2]), np.ones((3, 3))], dtype)])
+
+
+def test_the_vectors_of_equal_values_have_no_slope(gradient_of):
+    gradient = gradient_of(text_of("eigh", "f8", B=1, N=3), "a")
+    a, by_values = np.diag([1.0, 1, 2])[None], np.ones((1, 3))
+    by_vectors = np.zeros((1, 3, 3))
+    np.testing.assert_allclose(gradient(a, by_values, by_vectors)[0], np.eye(3))
+    by_vectors[0, 0, 2] = 1
+    assert gradient(a, 0 * by_values, by_vectors)[0, 2, 0] == pytest.approx(1)
+    by_vectors[0, 0, 0] = 1
+    assert np.isnan(gradient(a, by_values, by_vectors)).any()

@@ -52,6 +52,32 @@ def test_a_chain_has_one_channel_and_the_textbook_density_of_states(dojo):
     np.testing.assert_allclose(dos, expected, atol=1e-3)
 
 
+@pytest.mark.parametrize(("hopping", "broadening"), [(1, 1e-8), (2.7, 1e-12), (3000, 1e-5)])
+def test_a_slight_broadening_keeps_the_centre_of_the_band(dojo, hopping, broadening):
+    np.save("site.npy", [[0.0]])
+    np.save("hop.npy", [[-hopping]])
+    Path("wire.toml").write_text(f"""
+        hamiltonian = {{ diagonal = "site.npy", upper = "hop.npy" }}
+        broadening = {broadening}
+        energies = {{ low = {-hopping}, high = {hopping}, points = 5 }}
+    """)
+    printed = dojo.json("transport wire.toml")
+    np.testing.assert_allclose(printed["transmission"], 1, atol=1e-5)
+    assert printed["dos"][2] == pytest.approx(1 / (2 * np.pi * hopping), rel=1e-4)
+
+
+@pytest.mark.parametrize(("own", "neighbour"), [(0.0, 0.0), (1.0, 0.7)])
+def test_an_overlap_must_be_positive_definite(dojo, own, neighbour):
+    np.save("own.npy", [[own]])
+    np.save("neighbour.npy", [[neighbour]])
+    Path("wire.toml").write_text("""
+        hamiltonian = { diagonal = "own.npy", upper = "neighbour.npy" }
+        overlap = { diagonal = "own.npy", upper = "neighbour.npy" }
+        energies = { low = -1, high = 1, points = 5 }
+    """)
+    assert "overlap is not positive definite" in dojo.error("transport wire.toml")
+
+
 def test_a_cold_chain_carries_one_quantum_of_conductance(dojo):
     Path("cold.toml").write_text(f"""
         hamiltonian = "{EXAMPLES}/chain_hr.dat"

@@ -124,13 +124,14 @@ class _Reader:
         self._outside = Outside(self.out, arguments, fixed, opened)
         self._arguments = arguments
 
-    def read(self, signature: inspect.Signature) -> Reading:
+    def read(self, signature: inspect.Signature, *, needs_value: bool) -> Reading:
         out, outside, location = self.out, self._outside, self.out.location
         seen = {
             name: outside.follow(paths.argument(name), is_argument=True) for name in self._arguments
         }
         results = Results(out, outside)
-        returned = self._returned(inspect.BoundArguments(signature, seen), results)
+        bound = inspect.BoundArguments(signature, seen)
+        returned = self._returned(bound, results, needs_value=needs_value)
         outside.close()
         capacities = self._open_capacities()
         return Reading(
@@ -149,12 +150,15 @@ class _Reader:
             returned=returned,
         )
 
-    def _returned(self, bound: inspect.BoundArguments, results: Results) -> Any:
+    def _returned(
+        self, bound: inspect.BoundArguments, results: Results, *, needs_value: bool
+    ) -> Any:
         out, outside = self.out, self._outside
         caller = Interpreter(out, outside, Lists(out), Scope(self._plain, set()))
         function = outside.follow(paths.constant(self._plain.__name__, self._function))
         try:
-            return results.stand_in(caller.call(function, list(bound.args), bound.kwargs))
+            returned = caller.call(function, list(bound.args), bound.kwargs)
+            return results.stand_in(caller.present(returned) if needs_value else returned)
         except PathEndsError:
             failures = out.noted(Failure)
         if not failures:
@@ -178,9 +182,17 @@ class _Reader:
 
 
 def read_function(
-    function: Any, signature: inspect.Signature, arguments: Arguments, opened: OpenSizes
+    function: Any,
+    signature: inspect.Signature,
+    arguments: Arguments,
+    opened: OpenSizes,
+    *,
+    needs_value: bool,
 ) -> Reading:
-    """An integer argument stays a parameter, unless a shape or a bound needs its value."""
+    """An integer argument stays a parameter, unless a shape or a bound needs its value.
+
+    With `needs_value`, a path that returns None is an error when it is taken.
+    """
     fixed: frozenset[str] = frozenset()
     remedies: Remedies = {}
     tried: list[Remedies] = []
@@ -188,7 +200,7 @@ def read_function(
         reader = _Reader(function, arguments, fixed, opened, remedies)
         location = reader.out.location
         try:
-            return reader.read(signature)
+            return reader.read(signature, needs_value=needs_value)
         except NeedsValuesError as needed:
             fixed |= needed.arguments
         except UnsupportedError as error:

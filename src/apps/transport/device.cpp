@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "apps/transport/overlap.h"
 #include "apps/transport/wannier.h"
 #include "support/error.h"
 #include "support/npy.h"
@@ -181,6 +182,7 @@ Device read_device(const Settings& settings) {
   if (!settings.hamiltonian.wannier.empty()) device.cells_per_block = cells.value();
   if (settings.overlap) {
     device.overlap = laid_out(read_matrix(*settings.overlap, settings, cells), blocks, orbitals);
+    require_positive_definite(device.overlap);
   } else {
     device.overlap.diagonal.assign(blocks, identity_block(orbitals));
     device.overlap.upper.assign(blocks - 1, Array::zeros(Type::C128, {orbitals, orbitals}));

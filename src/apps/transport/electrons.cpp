@@ -1,5 +1,7 @@
 #include "apps/transport/electrons.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 
 namespace dojo::transport {
@@ -10,6 +12,20 @@ Contact contact_through(const Algebra& algebra, const Blocks& inward, const Bloc
   const Blocks retarded =
       algebra.product_adjoint(algebra.product(inward, algebra.inverse(surface)), inward);
   return {retarded, algebra.sum_adjoint(-1, retarded, 1, retarded)};
+}
+
+Surfaces with_least_broadening(const Algebra& algebra, double least,
+                               const std::function<Lead(double)>& lead_at) {
+  // These two are shares of the coupling between blocks.
+  constexpr double kFaintest = 1e-12;
+  constexpr double kStrongest = 1e-4;
+  const double coupling = algebra.norm(lead_at(0).upper);
+  double broadening = least;
+  do {
+    if (const auto surfaces = decimate_accurately(algebra, lead_at(broadening))) return *surfaces;
+    broadening = std::max(4 * broadening, kFaintest * coupling);
+  } while (broadening <= kStrongest * coupling);
+  fail("the decimation of a lead is not accurate at any slight broadening");
 }
 
 bool has_equal_ends(const Tridiagonal& matrix) {
@@ -67,11 +83,27 @@ Blocks Electrons::pencil_at(Range batch, Place place, double broadening, const A
 
 Surfaces Electrons::lead_surfaces(Range batch, Node block, Node link,
                                   const Array& potential) const {
-  const auto at = [&](Place place, double broadening) {
-    return pencil_at(batch, place, broadening, potential, potential);
+  const auto lead_at = [&](Range energies, double broadening) {
+    const auto at = [&](Place place, double imaginary) {
+      return pencil_at(energies, place, imaginary, potential, potential);
+    };
+    return Lead{at({block, block}, broadening), at({link, link + 1}, broadening),
+                algebra_.adjoint(at({link, link + 1}, -broadening))};
   };
-  return decimate(algebra_, {at({block, block}, broadening_), at({link, link + 1}, broadening_),
-                             algebra_.adjoint(at({link, link + 1}, -broadening_))});
+  const Lead lead = lead_at(batch, broadening_);
+  if (const auto surfaces = decimate_accurately(algebra_, lead)) return *surfaces;
+
+  // Only the energies that need more broadening get it.
+  const Surfaces all{recycled(Type::C128, lead.diagonal.shape()),
+                     recycled(Type::C128, lead.diagonal.shape())};
+  for (std::int64_t row = 0; row < batch.size(); ++row) {
+    const Surfaces one = with_least_broadening(algebra_, broadening_, [&](double broadening) {
+      return lead_at({batch.first + row, batch.first + row + 1}, broadening);
+    });
+    std::copy_n(complexes(one.left), one.left.count(), complexes(row_of(all.left, row)));
+    std::copy_n(complexes(one.right), one.right.count(), complexes(row_of(all.right, row)));
+  }
+  return all;
 }
 
 Contacts Electrons::find_contacts(Range batch) const {

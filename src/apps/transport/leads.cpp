@@ -9,6 +9,7 @@ namespace {
 constexpr int kMostDoublings = 80;
 /// What is left out goes as the square of this.
 constexpr double kNegligibleCoupling = 1e-9;
+constexpr double kLargestResidual = 1e-7;
 
 }  // namespace
 
@@ -29,6 +30,23 @@ Surfaces decimate(const Algebra& algebra, Lead lead) {
     if (coupling() <= negligible) return surfaces;
   }
   fail("the decimation of a lead did not converge");
+}
+
+std::optional<Surfaces> decimate_accurately(const Algebra& algebra, const Lead& lead) {
+  const auto holds = [&](const Blocks& surface, const Blocks& inward, const Blocks& outward) {
+    const Blocks through = algebra.product(inward, algebra.inverse(surface));
+    const Blocks expected = algebra.product(through, outward, -1, lead.diagonal);
+    const double scale = algebra.norm(surface) + algebra.norm(lead.diagonal);
+    return algebra.norm(algebra.sum(1, surface, -1, expected)) <= kLargestResidual * scale;
+  };
+  try {
+    const Surfaces surfaces = decimate(algebra, lead);
+    const bool both_hold = holds(surfaces.left, lead.lower, lead.upper) &&
+                           holds(surfaces.right, lead.upper, lead.lower);
+    return both_hold ? std::optional(surfaces) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 Blocks solve_lyapunov(const Algebra& algebra, Blocks a, Blocks q) {

@@ -1,6 +1,8 @@
 // Leads: blocks that repeat for ever.
 #pragma once
 
+#include <optional>
+
 #include "apps/transport/algebra.h"
 
 namespace dojo::transport {
@@ -22,6 +24,10 @@ struct Surfaces {
 
 /// By the decimation of López Sancho, López Sancho and Rubio: each step removes every other block.
 Surfaces decimate(const Algebra& algebra, Lead lead);
+
+/// The same, if they satisfy their own equation. Where the diagonal is nearly singular and the
+/// broadening is slight, a step makes huge terms, and what they cancel to is wrong.
+std::optional<Surfaces> decimate_accurately(const Algebra& algebra, const Lead& lead);
 
 /// The x of x = q + a x a', by doubling.
 Blocks solve_lyapunov(const Algebra& algebra, Blocks a, Blocks q);

@@ -162,7 +162,8 @@ Parts whole_power(const Parts& z, int exponent) {
   if (exponent < 0) return one / whole_power(z, -exponent);
   if (exponent <= 1) return exponent == 0 ? one : z;
   const Parts half = whole_power(z, exponent / 2);
-  const Parts square{half.re.squared() - half.im.squared(), z.re.constant(2) * half.re * half.im};
+  const Parts square{half.re.squared() - half.im.squared(),
+                     exact_product(z.re.constant(2) * half.re, half.im)};
   return exponent % 2 == 0 ? square : square * z;
 }
 
