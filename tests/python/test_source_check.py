@@ -33,11 +33,11 @@ def misread(monkeypatch):
         right, wrong = defined(text), defined(text.replace(old, new))
         read = _jit.read_function
 
-        def faulty(function, *call):
+        def faulty(function, *call, **options):
             # The check may have changed what `range` means, for both.
             wrong.__globals__["range"] = right.__globals__.get("range", range)
-            reading = read(wrong, *call)
-            reading.built_in.ranges += read(right, *call).built_in.ranges
+            reading = read(wrong, *call, **options)
+            reading.built_in.ranges += read(right, *call, **options).built_in.ranges
             return reading
 
         monkeypatch.setattr(_jit, "read_function", faulty)
