@@ -80,7 +80,8 @@ def test_scalars_sizes_and_inout_arrays(dojo):
     ("array", "flags", "message"),
     [
         (np.zeros((2, 3)), "", "x must be f32[N, M], but x.npy holds f64"),
-        (np.zeros((2, 3), np.complex64), "", "x.npy: its dtype, '<c8'"),
+        (np.zeros((2, 3), np.complex64), "", "but x.npy holds c64"),
+        (np.zeros((2, 3), "<U2"), "", "x.npy: its dtype, '<U2'"),
         (np.array([None]), "", "pickled"),
         (random(3), "", "x has shape [3], but must be f32[N, M]"),
         (random(2, 3), "--size M=4", "x has shape [2, 3], but its dimension 1 must be 4"),

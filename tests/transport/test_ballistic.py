@@ -66,6 +66,22 @@ def test_a_slight_broadening_keeps_the_centre_of_the_band(dojo, hopping, broaden
     assert printed["dos"][2] == pytest.approx(1 / (2 * np.pi * hopping), rel=1e-4)
 
 
+@pytest.mark.parametrize("broadening", [1e-5, 1e-9, 1e-12])
+@pytest.mark.parametrize("width", [3, 7])
+def test_a_strip_keeps_its_channels_where_its_leads_have_levels(dojo, width, broadening):
+    np.save("slice.npy", -np.eye(width, k=1) - np.eye(width, k=-1))
+    np.save("hop.npy", -np.eye(width))
+    Path("strip.toml").write_text(f"""
+        hamiltonian = {{ diagonal = "slice.npy", upper = "hop.npy" }}
+        broadening = {broadening}
+        energies = {{ low = {-(2**0.5)}, high = {2**0.5}, points = 3 }}
+    """)
+    levels = 2 * np.cos(np.pi * np.arange(1, width + 1) / (width + 1))
+    channels = [np.sum(abs(energy - levels) < 2) for energy in (-(2**0.5), 0, 2**0.5)]
+    transmission = dojo.json("transport strip.toml")["transmission"]
+    np.testing.assert_allclose(transmission, channels, atol=1e-6)
+
+
 @pytest.mark.parametrize(("own", "neighbour"), [(0.0, 0.0), (1.0, 0.7)])
 def test_an_overlap_must_be_positive_definite(dojo, own, neighbour):
     np.save("own.npy", [[own]])

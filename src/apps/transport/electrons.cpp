@@ -14,20 +14,6 @@ Contact contact_through(const Algebra& algebra, const Blocks& inward, const Bloc
   return {retarded, algebra.sum_adjoint(-1, retarded, 1, retarded)};
 }
 
-Surfaces with_least_broadening(const Algebra& algebra, double least,
-                               const std::function<Lead(double)>& lead_at) {
-  // These two are shares of the coupling between blocks.
-  constexpr double kFaintest = 1e-12;
-  constexpr double kStrongest = 1e-4;
-  const double coupling = algebra.norm(lead_at(0).upper);
-  double broadening = least;
-  do {
-    if (const auto surfaces = decimate_accurately(algebra, lead_at(broadening))) return *surfaces;
-    broadening = std::max(4 * broadening, kFaintest * coupling);
-  } while (broadening <= kStrongest * coupling);
-  fail("the decimation of a lead is not accurate at any slight broadening");
-}
-
 bool has_equal_ends(const Tridiagonal& matrix) {
   return matrix.diagonal.front().view() == matrix.diagonal.back().view() &&
          matrix.upper.front().view() == matrix.upper.back().view();
@@ -93,11 +79,11 @@ Surfaces Electrons::lead_surfaces(Range batch, Node block, Node link,
   const Lead lead = lead_at(batch, broadening_);
   if (const auto surfaces = decimate_accurately(algebra_, lead)) return *surfaces;
 
-  // Only the energies that need more broadening get it.
+  // The slower way is taken one energy at a time, and only where it is needed.
   const Surfaces all{recycled(Type::C128, lead.diagonal.shape()),
                      recycled(Type::C128, lead.diagonal.shape())};
   for (std::int64_t row = 0; row < batch.size(); ++row) {
-    const Surfaces one = with_least_broadening(algebra_, broadening_, [&](double broadening) {
+    const Surfaces one = surfaces_by_continuation(algebra_, broadening_, [&](double broadening) {
       return lead_at({batch.first + row, batch.first + row + 1}, broadening);
     });
     std::copy_n(complexes(one.left), one.left.count(), complexes(row_of(all.left, row)));

@@ -1,6 +1,7 @@
 // Leads: blocks that repeat for ever.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "apps/transport/algebra.h"
@@ -28,6 +29,11 @@ Surfaces decimate(const Algebra& algebra, Lead lead);
 /// The same, if they satisfy their own equation. Where the diagonal is nearly singular and the
 /// broadening is slight, a step makes huge terms, and what they cancel to is wrong.
 std::optional<Surfaces> decimate_accurately(const Algebra& algebra, const Lead& lead);
+
+/// Accurate at any broadening. Where decimation is not, it starts from a strong one, and Newton's
+/// method follows the surfaces down from there.
+Surfaces surfaces_by_continuation(const Algebra& algebra, double broadening,
+                                  const std::function<Lead(double)>& lead_at);
 
 /// The x of x = q + a x a', by doubling.
 Blocks solve_lyapunov(const Algebra& algebra, Blocks a, Blocks q);
