@@ -21,6 +21,10 @@ Module read_unchecked(std::string_view text, const std::string& file) {
   return notation::elaborate(notation::parse(notation::clean_source(text, file)).kernels, file, {});
 }
 
+Module read_checked(std::string_view text, const std::string& file) {
+  return read_module(text, file);
+}
+
 [[noreturn]] void report(const std::string& printed, const std::string& outcome) {
   std::fprintf(stderr, "printed:\n%s\nread back:\n%s\n", printed.c_str(), outcome.c_str());
   std::abort();
@@ -57,6 +61,6 @@ void try_reader(std::string_view text, Reader read) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   dojo::try_reader(text, dojo::read_unchecked);
-  dojo::try_reader(text, dojo::read_module);
+  dojo::try_reader(text, dojo::read_checked);
   return 0;
 }

@@ -64,7 +64,7 @@ TEST(Npy, RefusalsNameTheCause) {
       {"\x93NUMPY\x04\x00"s, "version 4"},
       {"\x93NUMPY\x02\x00\xff\xff\xff\xff"s, "over the limit"},
       {npy(header("'|O'", "(1,)")), "pickled"},
-      {npy(header("'<c8'", "(1,)")), "'<c8', is not one of Dojo's types"},
+      {npy(header("'<U2'", "(1,)")), "'<U2', is not one of Dojo's types"},
       {npy(header("[('a', '<f4')]", "(1,)")), "records"},
       {npy(header("'<f4'", "(-1,)")), "a dimension is not a size"},
       {npy(header("'<f4'", "(99999999999999999999,)")), "a dimension is not a size"},

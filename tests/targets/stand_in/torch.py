@@ -28,6 +28,9 @@ class Tensor:
     def is_neg(self):
         return False
 
+    def is_conj(self):
+        return False
+
     def stride(self):
         return tuple(step // self.array.itemsize for step in self.array.strides)
 
