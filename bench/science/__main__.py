@@ -18,7 +18,7 @@ DIFFERENTIATED = """adi atax bicg cavity_flow cholesky conv2d_bias correlation c
 doitgen durbin fdtd_2d gemm gemver gesummv go_fast gramschmidt hdiff heat_3d jacobi_1d jacobi_2d
 k2mm k3mm lenet lu ludcmp mlp mvt resnet seidel_2d softmax symm syr2k syrk trisolv trmm vadv"""
 PEERS = {"jit": "NumPy", "grad": "JAX"}
-# A worker makes at least three calls of the peer, so this allows it a minute for each.
+# A worker makes at least seven calls of the peer, so this allows it half a minute for each.
 MOST_SECONDS = 240
 # NPBench's names: without Python or with its objects, then parallel, then with prange.
 NUMBA_VARIANTS = ["n", "np", "npr", "o", "op", "opr"]

@@ -9,6 +9,8 @@ _ROUNDS = 5
 _LEAST_ROUNDS = 2
 _MOST_SECONDS = 6.0
 _TURN_SECONDS = 0.1
+# After a pause, a virtual machine's new pages can cost ten times the arithmetic.
+_LEAST_CALLS = 3
 # Long enough for the last contender's idle threads to stop spinning.
 _PAUSE_SECONDS = 0.15
 
@@ -26,7 +28,7 @@ def turn(contender: Contender) -> float:
     """Its best call in a short while."""
     time.sleep(_PAUSE_SECONDS)
     end = time.perf_counter() + _TURN_SECONDS
-    best = timed(contender())[1]
+    best = min(timed(contender())[1] for _ in range(_LEAST_CALLS))
     while time.perf_counter() < end:
         best = min(best, timed(contender())[1])
     return best
