@@ -10,6 +10,15 @@
 #include "support/version.h"
 
 namespace dojo::cli {
+namespace {
+
+/// For a command whose kernels are its own, and not the user's.
+void remove_kernel_flags(CLI::App& command) {
+  remove_flags(command,
+               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+}
+
+}  // namespace
 
 Grammar::Grammar() {
   app.set_version_flag("--version", fmt::format("dojo {}", version()));
@@ -75,8 +84,7 @@ void Grammar::add_generate_command() {
   const BoundFlags flags(generate_command);
   CLI::App& generate =
       add_command("generate", "Generate text with a language model", flags.command);
-  remove_flags(generate,
-               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  remove_kernel_flags(generate);
   add_file(generate, invocation, "A Hugging Face folder, a name on the hub, or a GGUF file",
            "MODEL");
   generate.get_option("--seed")->description("Picks the samples, at a temperature above 0");
@@ -105,8 +113,7 @@ void Grammar::add_generate_command() {
 void Grammar::add_train_command() {
   const BoundFlags flags(train_command);
   CLI::App& train = add_command("train", "Train or fine-tune a language model", flags.command);
-  remove_flags(train,
-               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  remove_kernel_flags(train);
   add_file(train, invocation,
            "A language model, or a lone config.json to start from random weights", "MODEL");
   train.get_option("--seed")->description("Picks the random weights and the order of the data");
@@ -118,8 +125,7 @@ void Grammar::add_transport_command() {
   const BoundFlags flags(transport_command);
   CLI::App& transport =
       add_command("transport", "Compute the current through a nanoscale device", flags.command);
-  remove_flags(transport,
-               {"FILE", "--size", "--typical", "--runner", "--kernel", "--name", "--strict"});
+  remove_kernel_flags(transport);
   add_file(transport, invocation, "A TOML file of matrices, bias, temperature and energies",
            "DEVICE")
       ->required(false);
