@@ -123,7 +123,7 @@ demo: command
 
 peers: deps-build
 	@scripts/torch.sh "$(PEERS)" 'onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4' \
-	  'scipy-openblas32>=0.3.30'
+	  'scipy-openblas32>=0.3.30' openvino
 
 tuners: deps-build
 	@scripts/tuners.sh "$(TUNERS)"

@@ -119,7 +119,7 @@ std::optional<Operand> read_ndarray(nb::handle object, const std::string& name) 
 }
 
 nb::object RecentBlocks::take(std::int64_t bytes) {
-  constexpr std::int64_t kSmallestKept = 4 << 20;
+  constexpr std::int64_t kSmallestKept = 64 << 10;
   if (bytes < kSmallestKept) return new_block(bytes);
   for (const nb::object& block : blocks_) {
     const bool is_idle = block.is_valid() && Py_REFCNT(block.ptr()) == 1;

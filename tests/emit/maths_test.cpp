@@ -164,6 +164,28 @@ class Maths : public testing::TestWithParam<Toolchain> {
   }
 };
 
+TEST_P(Maths, APowerThatADoubleHoldsIsExact) {
+  Points<double> points;
+  for (int base = -99; base < 100; ++base) {
+    double power = 1;
+    for (int exponent = 0; std::abs(power) < 0x1p53 && exponent < 64; ++exponent, power *= base) {
+      points.x.insert(points.x.end(), {1.0 * base, power * power});
+      points.y.insert(points.y.end(), {1.0 * exponent, std::abs(power) < 0x1p26 ? 0.5 : 1.0});
+    }
+  }
+  const auto count = std::ssize(points.x) / 16 * 16;
+  const Kernel kernel(function_for(Type::F64), GetParam());
+  const auto counts = std::ssize(lane_counts());
+  const auto first = (std::ranges::find(kFunctions, Op::Pow) - kFunctions.begin()) * counts;
+  for (std::int64_t choice = first; choice < first + counts; ++choice) {
+    std::vector<double> results(count);
+    ASSERT_EQ(kernel({points.x.data(), points.y.data(), results.data()}, {choice, count}), 0);
+    for (std::int64_t at = 0; at < count; ++at) {
+      ASSERT_EQ(results[at], std::pow(points.x[at], points.y[at])) << points.x[at];
+    }
+  }
+}
+
 TEST_P(Maths, SinglesAreWithinFourUlps) { check<float>(); }
 TEST_P(Maths, DoublesAreWithinFourUlps) { check<double>(); }
 

@@ -234,12 +234,20 @@ TEST(SplitReduction, LetsTheLoopRunInParallel) {
               Shows({"total.partial: f32[N]", "parallel:", "total += total.partial[i.join]"}));
 }
 
+TEST(SplitReduction, GivesEachIterationAWholeArray) {
+  const std::string columns =
+      "kernel k(x: f32[N, M], inout y: f32[M]):\n"
+      "    for i in 0..N:\n        for j in 0..M: y[j] += x[i, j]\n";
+  EXPECT_THAT(after(columns, {"split i 4", "split_reduction y i.outer", "parallel i.outer"}),
+              Shows({"y.partial: f32[(N + 3) // 4, M]",
+                     "parallel:", "y.partial[i.outer, j] +=", "for i.outer.join"}));
+}
+
 TEST(SplitReduction, Refusals) {
   EXPECT_THAT(refusal(kTotal, {"split_reduction x i"}), HasSubstr("more with it than accumulate"));
   EXPECT_THAT(
       refusal(kVector + kStrict + "    for i in 0..N: y[0] += x[i]\n", {"split_reduction y i"}),
       HasSubstr("accumulate in an order that may change"));
-  EXPECT_THAT(refusal(kRagged, {"split_reduction y j"}), HasSubstr("more than one element"));
   EXPECT_THAT(
       refusal(kVector + "    for i in 0..N step 2: y[0] += x[i]\n", {"split_reduction y i"}),
       HasSubstr("the loop has a step"));

@@ -25,7 +25,7 @@ TEST(Moves, ReadBackFromTheirText) {
 
 TEST(Moves, MalformedOnesAreRefused) {
   EXPECT_THAT(refusal(kWholeCopy, {"tile y"}),
-              HasSubstr("there is no move tile; the moves are bake, band"));
+              HasSubstr("there is no move tile; the moves are absorb, alias"));
   EXPECT_THAT(refusal(kWholeCopy, {"open", "split y.i"}), HasSubstr("an argument is missing"));
   EXPECT_THAT(refusal(kWholeCopy, {"open", "split y.i 2 2"}), HasSubstr("it takes LOOP SIZE"));
   for (const std::string size : {"2.5", "-1", "four", "99999999999999999999"}) {

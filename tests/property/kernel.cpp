@@ -36,6 +36,7 @@ class Generator {
     if (roll < 22) return pool();
     if (roll < 24) return variance();
     if (roll < 26) return convolve_deeply();
+    if (roll < 29) return pass_often();
     if (roll < 40) return reduce();
     if (roll < 54) return contract();
     if (roll < 59) return convolve();
@@ -210,6 +211,31 @@ class Generator {
     const auto count = static_cast<double>(volume(along));
     const double bound = count * Contents::kSmall * Contents::kSmall;
     define(row, {text, type, {bound, bound * rounding(type) * 4 * (count + 8)}}, type);
+  }
+
+  /// A symmetric product that is scaled, updated and copied, as a gradient's are.
+  void pass_often() {
+    const Type type = compute_type(draft_.float_type());
+    const Axes rows = draft_.new_axes(1, {});
+    const Axes columns = draft_.axes_over({rows[0].extent});
+    const Axes square = rows + columns;
+    const Axes along = draft_.new_axes(1, square);
+    const std::string x = draft_.add_input(type, shape_of(along + rows), true).name;
+    const std::string left = subscripted(x, along + rows);
+    std::string term = left + " * " + subscripted(x, along + columns);
+    if (random_.percent(50))
+      term = fmt::format("0 if isnan({0}) and {1} == 0 else {0}", term, left);
+    const auto count = static_cast<double>(volume(along));
+    const double bound = count * Contents::kSmall * Contents::kSmall;
+    const Estimate estimate{bound, bound * rounding(type) * 2 * (count + 8)};
+    const auto defined = [&](const std::string& text) {
+      return subscripted(define(square, {text, type, estimate}, type, false).name, square);
+    };
+    const std::string product = defined(fmt::format("sum[{}]({})", whole_ranges(along), term));
+    const std::string updated = defined(product + " * 0.5");
+    assign(fmt::format("{} += {} * 0.25", updated, product), square);
+    define(square, {updated, type, estimate}, type);
+    if (random_.percent(40)) assign(updated + " = 0", square);
   }
 
   Value with_epilogue(const Value& value, const Axes& axes) {

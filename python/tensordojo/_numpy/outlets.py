@@ -107,17 +107,21 @@ class Reports(Results):
 
 def filled(stand_in: Any, results: Sequence[Any], arguments: Arguments) -> Any:
     """What it stands for in one call."""
+    # A local function that called itself would keep the results until Python next collects cycles.
+    return mapped(lambda each: _filled_leaf(each, results, arguments), stand_in)
 
-    def leaf(each: Result | ResultList | Unchanged | Maybe) -> Any:
-        if isinstance(each, Maybe):
-            return None if leaf(each.is_none) else mapped(leaf, each.value)
-        if isinstance(each, Unchanged):
-            return each.get(arguments)
-        if isinstance(each, ResultList):
-            return _items(each.columns, each.results, results)
-        return _value(each, results)
 
-    return mapped(leaf, stand_in)
+def _filled_leaf(
+    stand_in: Result | ResultList | Unchanged | Maybe, results: Sequence[Any], arguments: Arguments
+) -> Any:
+    if isinstance(stand_in, Maybe):
+        is_none = _filled_leaf(stand_in.is_none, results, arguments)
+        return None if is_none else filled(stand_in.value, results, arguments)
+    if isinstance(stand_in, Unchanged):
+        return stand_in.get(arguments)
+    if isinstance(stand_in, ResultList):
+        return _items(stand_in.columns, stand_in.results, results)
+    return _value(stand_in, results)
 
 
 def _value(stand_in: Result, results: Sequence[Any]) -> Any:

@@ -56,8 +56,8 @@ std::vector<Template> parse_templates() {
   using namespace c_text;
   std::vector<Template> all;
   for (std::string_view text :
-       {wide, lanes, masks, arithmetic, conversions, memory, strides, exponentials, sigmoids,
-        trigonometry, runtime, teams, units, tiles, nibbles}) {
+       {wide, lanes, masks, arithmetic, conversions, memory, strides, exponentials, powers,
+        sigmoids, trigonometry, runtime, teams, units, tiles, nibbles}) {
     for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
       if (end > 0) add_line(text.substr(0, end), all);
       text.remove_prefix(end + 1);

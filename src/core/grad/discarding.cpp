@@ -3,54 +3,10 @@
 #include <algorithm>
 #include <span>
 
+#include "core/moves/careful_terms.h"
+
 namespace dojo::grad {
 namespace {
-
-/// The `v` of `0 if isnan(v) and ... else v`.
-std::optional<Expr> plain_term(const Expr& value) {
-  const Apply* choice = as_op(value, Op::Select);
-  const Apply* both = choice ? as_op(choice->operands[0], Op::And) : nullptr;
-  const Apply* test = both ? as_op(both->operands[0], Op::IsNan) : nullptr;
-  if (!test || test->operands[0] != choice->operands[2]) return std::nullopt;
-  return choice->operands[2];
-}
-
-/// Whether a register tile would use the elements of the term's operands more than once.
-bool reuses_operands(const Expr& term, const Names& summed, const Names& outer) {
-  std::vector<Names> used;
-  for_each_expr(term, [&](const Expr& part) {
-    Names indices = part.as<Load>() ? variables_of(part) : Names{};
-    if (!intersects(indices, summed)) return;
-    std::erase_if(indices, [&](const std::string& index) { return !outer.contains(index); });
-    used.push_back(indices);
-  });
-  const auto is_load = [](const Expr& factor) { return factor.as<Load>() != nullptr; };
-  const Apply* product = as_op(term, Op::Mul);
-  const bool is_bare = product && std::ranges::all_of(product->operands, is_load);
-  return std::ranges::any_of(used, [&](const Names& one) {
-    return std::ranges::any_of(used, [&](const Names& other) {
-      return !std::ranges::includes(one, other) && (is_bare || !std::ranges::includes(other, one));
-    });
-  });
-}
-
-/// Only terms whose NaN reaches the whole value are made plain, so that it can be noticed.
-Expr with_plain_terms(const Expr& value, Names summed, const Names& outer) {
-  if (const auto term = plain_term(value)) {
-    return reuses_operands(*term, summed, outer) ? *term : value;
-  }
-  if (const auto* sum = value.as<Reduce>(); sum && sum->reduction == Reduction::Sum) {
-    summed.merge(names_of(sum->ranges));
-    return reduce(Reduction::Sum, sum->ranges, with_plain_terms(sum->body, summed, outer));
-  }
-  const auto* apply = value.as<Apply>();
-  if (!apply || (apply->op != Op::Add && apply->op != Op::Select)) return value;
-  std::vector<Expr> operands = apply->operands;
-  for (Expr& operand : std::span(operands).last(2)) {
-    operand = with_plain_terms(operand, summed, outer);
-  }
-  return operate(apply->op, operands);
-}
 
 /// Whether the statement's target can hold its first attempt.
 bool can_be_repeated(const Assign& assign, const Draft& draft) {
@@ -63,9 +19,42 @@ bool can_be_repeated(const Assign& assign, const Draft& draft) {
          std::ranges::all_of(assign.ranges, picks_element);
 }
 
+/// 0 unless all the ranges are fixed.
+double fixed_points(const std::vector<Range>& ranges) {
+  double points = 1;
+  for (const Range& range : ranges) {
+    points *= static_cast<double>(range.extent().as_constant().value_or(0));
+  }
+  return points;
+}
+
+/// Where a large result has small factors, as a layer's gradient has in a small batch: a sum over
+/// those that is NaN unless they are all finite. If they are, no term needs care.
+std::optional<Expr> screen_of(const Assign& assign) {
+  constexpr double kSmallestScreened = 1 << 18;
+  constexpr double kLeastSaving = 16;
+  const auto* sum = assign.value.as<Reduce>();
+  const auto term = sum ? plain_term(sum->body) : std::nullopt;
+  const Apply* product = term ? as_op(*term, Op::Mul) : nullptr;
+  const double results = fixed_points(assign.ranges);
+  if (!product || results < kSmallestScreened) return std::nullopt;
+  std::vector<Range> all = assign.ranges;
+  all.insert(all.begin(), sum->ranges.begin(), sum->ranges.end());
+  if (!is_box(all) || fixed_points(all) <= 0) return std::nullopt;
+  std::vector<Expr> searches;
+  for (const Expr& factor : product->operands) {
+    std::vector<Range> ranges = all;
+    std::erase_if(ranges, [&](const Range& range) { return !depends_on(factor, range.name); });
+    if (ranges.empty() || fixed_points(ranges) * kLeastSaving > results) return std::nullopt;
+    searches.push_back(
+        reduce(Reduction::Sum, ranges, operate(Op::Mul, {factor, zero(factor.type())})));
+  }
+  return operate(Op::Add, searches);
+}
+
 Block in_two_attempts(const Stmt& stmt, const Facts& facts, Draft& draft) {
   Assign second = *stmt.as<Assign>();
-  const Expr plain = with_plain_terms(second.value, {}, names_of(second.ranges));
+  const Expr plain = with_plain_products(second);
   if (plain == second.value) return {stmt};
   Block block;
   Access first = second.target;
@@ -78,9 +67,16 @@ Block in_two_attempts(const Stmt& stmt, const Facts& facts, Draft& draft) {
     first = table->element;
   }
   block.push_back(statement(second.ranges, first, plain));
-  const Expr attempt = draft.read(first);
-  second.value = operate(Op::Select, {operate(Op::IsNan, {attempt}), second.value, attempt});
-  block.push_back(Stmt::make(second, stmt.location()));
+  const auto screen = first == second.target ? screen_of(second) : std::nullopt;
+  second.value = repaired(draft.read(first), second.value);
+  const Stmt repair = Stmt::make(second, stmt.location());
+  if (!screen) {
+    block.push_back(repair);
+    return block;
+  }
+  const Buffer found = draft.add(first.buffer + ".screen", plain.type(), {});
+  append(block, {declare(found, stmt.location()), statement({}, element(found), *screen),
+                 Stmt::make(If{operate(Op::IsNan, {read(found)}), {repair}}, stmt.location())});
   return block;
 }
 

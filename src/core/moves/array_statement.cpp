@@ -140,6 +140,44 @@ bool reads_own_writes(const Setting& setting, const Stmt& stmt) {
   return false;
 }
 
+bool writes_all_of(const Assign& statement, const Buffer& buffer) {
+  if (statement.target.buffer != buffer.name || statement.ranges.size() != buffer.shape.size())
+    return false;
+  for (std::size_t axis = 0; axis < buffer.shape.size(); ++axis) {
+    const Range& range = statement.ranges[axis];
+    const bool is_whole = range == Range{range.name, 0, buffer.shape[axis]};
+    if (!is_whole || statement.target.subscripts[axis] != index_of(range)) return false;
+  }
+  return true;
+}
+
+std::vector<std::size_t> order_in_memory(const Assign& statement) {
+  std::vector<std::size_t> order;
+  std::vector<std::size_t> windows;
+  const auto is_new = [&](std::size_t position) {
+    return std::ranges::count(order, position) + std::ranges::count(windows, position) == 0;
+  };
+  for (const Index& subscript : statement.target.subscripts) {
+    std::vector<std::size_t> moving;
+    for (std::size_t position = 0; position < statement.ranges.size(); ++position) {
+      if (depends_on(subscript, statement.ranges[position].name) && is_new(position))
+        moving.push_back(position);
+    }
+    if (moving.empty()) continue;
+    if (moving.size() == 1) {
+      order.insert(order.end(), windows.begin(), windows.end());
+      windows.clear();
+    }
+    order.push_back(moving.front());
+    windows.insert(windows.end(), moving.begin() + 1, moving.end());
+  }
+  order.insert(order.end(), windows.begin(), windows.end());
+  for (std::size_t position = 0; position < statement.ranges.size(); ++position) {
+    if (is_new(position)) order.push_back(position);
+  }
+  return order;
+}
+
 Block detached(Turn& turn, const Stmt& stmt, const Facts& facts) {
   Assign statement = *stmt.as<Assign>();
   const auto reads_target = [&](const Index& subscript) {

@@ -11,6 +11,13 @@ Names declared_names(const Program& program);
 /// Whether running the statement as plain loops could read an element that it has just written.
 bool reads_own_writes(const Setting& setting, const Stmt& stmt);
 
+/// Whether the statement's indices are the subscripts of its target, and cover that buffer.
+bool writes_all_of(const Assign& statement, const Buffer& buffer);
+
+/// The positions of a statement's ranges, in the order in which they walk its target. Those of a
+/// window come after the ones that slide it.
+std::vector<std::size_t> order_in_memory(const Assign& statement);
+
 /// Statements with the same effect as `stmt`, of which none reads what it writes.
 Block detached(Turn& turn, const Stmt& stmt, const Facts& facts);
 

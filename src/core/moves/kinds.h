@@ -7,6 +7,8 @@
 
 // In the order of their names.
 #define DOJO_EACH_MOVE(APPLY) \
+  APPLY(kAbsorb)              \
+  APPLY(kAlias)               \
   APPLY(kBake)                \
   APPLY(kBand)                \
   APPLY(kBindBlock)           \
@@ -17,6 +19,7 @@
   APPLY(kClose)               \
   APPLY(kComputeAt)           \
   APPLY(kDetach)              \
+  APPLY(kDrop)                \
   APPLY(kEnclose)             \
   APPLY(kFetchAhead)          \
   APPLY(kFission)             \
@@ -30,6 +33,7 @@
   APPLY(kLift)                \
   APPLY(kMask)                \
   APPLY(kMerge)               \
+  APPLY(kMirror)              \
   APPLY(kNarrow)              \
   APPLY(kOnlineSoftmax)       \
   APPLY(kOpen)                \
@@ -39,6 +43,7 @@
   APPLY(kPair)                \
   APPLY(kParallel)            \
   APPLY(kPartition)           \
+  APPLY(kPermute)             \
   APPLY(kPipeline)            \
   APPLY(kPrecompute)          \
   APPLY(kPrefetch)            \
@@ -63,6 +68,7 @@
   APPLY(kTrail)               \
   APPLY(kTranspose)           \
   APPLY(kTrickle)             \
+  APPLY(kTryPlain)            \
   APPLY(kUnroll)              \
   APPLY(kVectorise)           \
   APPLY(kWiden)               \

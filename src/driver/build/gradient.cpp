@@ -133,7 +133,11 @@ std::vector<std::string> or_all_floats(std::vector<std::string> wrt, const Progr
 
 Gradient gradient_of(const Program& program, const BuildOptions& options, GradientRequest request) {
   request.wrt = or_all_floats(request.wrt, program);
-  grad::Differentiator differentiator(program, request.wrt, request.returns_value);
+  // Closing loops takes memory, and a move would lose track of the calls that have rules.
+  const bool keeps_loops = request.memory || !program.ruled_calls.empty();
+  const Program subject =
+      keeps_loops ? program : with_loops_closed(program, options.targets.picked(), options.typical);
+  grad::Differentiator differentiator(subject, request.wrt, request.returns_value);
   differentiator.set_while_room({.sizes = options.typical});
   const std::string name = program.name + "_grad";
   if (!request.memory) return {name, to_text(differentiator.gradient()), kUnlimitedPlan};

@@ -2,6 +2,7 @@
 
 #include "core/analysis/marks.h"
 #include "tune/expert/blocks.h"
+#include "tune/expert/closing.h"
 #include "tune/expert/edges.h"
 #include "tune/expert/filters.h"
 #include "tune/expert/gpu/gpu.h"
@@ -9,6 +10,7 @@
 #include "tune/expert/lookahead.h"
 #include "tune/expert/loops.h"
 #include "tune/expert/online.h"
+#include "tune/expert/shared_passes.h"
 #include "tune/expert/shares.h"
 #include "tune/expert/simplify.h"
 #include "tune/expert/stencils.h"
@@ -64,11 +66,18 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
   for (const std::string& top : player.top_loops()) {
     expert::schedule_within(player, top, frame);
   }
+  expert::share_passes(player);
   expert::manage_traffic(player);
   expert::share_among_threads(player);
   expert::fetch_during_tiles(player);
   expert::partition_edges(player);
   return player.plan();
+}
+
+Program with_loops_closed(const Program& program, const Target& target, const Sizes& typical) {
+  expert::Player player(program, target, typical);
+  expert::close_loops_of_reductions(player);
+  return player.program();
 }
 
 Optimised finish_unmarked_nests(const Program& program, const Target& target,

@@ -18,6 +18,10 @@ struct Plan : Optimised {
 Plan play_expert(const Program& program, const Target& target, const Sizes& typical = {},
                  const Choices& choices = {});
 
+/// The program with its loops of reductions as whole array statements, where their temporaries
+/// stay small. The gradient of those is whole array statements too, and saves nothing.
+Program with_loops_closed(const Program& program, const Target& target, const Sizes& typical);
+
 inline Hardware hardware_of(const Target& target) {
   return target.is_gpu() ? Hardware::Gpu : Hardware::Cpu;
 }

@@ -8,6 +8,7 @@
 #include "core/moves/turn.h"
 #include "tune/expert/contraction.h"
 #include "tune/expert/order.h"
+#include "tune/expert/repairs.h"
 #include "tune/expert/simplify.h"
 #include "tune/expert/stage.h"
 
@@ -271,6 +272,18 @@ void join_last_group(const Player& player, std::vector<Group>& groups, std::size
   groups.pop_back();
 }
 
+/// It finds its array in cache anyway, and shared loops would only hinder the product before it.
+bool is_small_repair(const Player& player, const std::string& name) {
+  const Assign statement = player.assign(name);
+  if (!reduces_only_to_repair(statement)) return false;
+  const auto* attempt = statement.value.as<Apply>()->operands[2].as<Load>();
+  if (!attempt) return false;
+  const Buffer buffer = buffers_of(player.program()).at(attempt->access.buffer);
+  const auto is_guess = [&](const Index& length) { return player.is_guess(length); };
+  return std::ranges::none_of(buffer.shape, is_guess) &&
+         player.likely_bytes(buffer) <= panel_budget(player.target());
+}
+
 /// A group may start with a stage that has nothing to do with those before it, though its later
 /// ones do. The two are joined if neither loses a shared loop.
 std::vector<Group> join_whole_groups(const Player& player, const std::vector<Group>& apart) {
@@ -291,7 +304,7 @@ void open_in_groups(Player& player) {
   for (const std::string& statement : array_statements(player.program())) {
     merge_contiguous_reductions(player, statement);
     groups.push_back(group_of(plan_stage(player, statement)));
-    join_last_group(player, groups, 1);
+    if (!is_small_repair(player, statement)) join_last_group(player, groups, 1);
   }
   for (const Group& group : join_whole_groups(player, groups)) {
     open_group(player, group);

@@ -14,6 +14,7 @@ namespace {
 constexpr std::int64_t kLongestUnrolled = 7;
 constexpr std::int64_t kTileWidth = 64;
 constexpr std::int64_t kTileHeight = 256;
+constexpr double kBlocksPerThread = 8;
 
 /// How far a step of the loop jumps through memory, over all the operands.
 double jump_of(const Nest& loop, const Nest& top) {
@@ -56,6 +57,29 @@ void tile_transposition(Player& player, const Nest& nest, Shape& shape) {
   player.play(moves::interchange(across));
 }
 
+/// Where lanes run along a sum, two loops span the tile. If the outer one has fewer tiles, the
+/// inner one's operand would be read again for each, and threads would have too few to share. So a
+/// block of the inner one goes outside.
+void block_inner_rows(Player& player, const Nest& nest, const Words& order, Shape& shape) {
+  const std::vector<const Nest*> loops = free_loops(nest);
+  const Nest& outer = **std::ranges::find(loops, order[order.size() - 2], &Nest::name);
+  const Nest& inner = **std::ranges::find(loops, order.back(), &Nest::name);
+  const int copies = shape.copies_of(inner.name);
+  const double tiles = inner.extent / copies;
+  if (outer.is_open || outer.extent / shape.copies_of(outer.name) >= tiles) return;
+  double row_bytes = 0;
+  for (const Operand& operand : spine_of(nest).back()->operands) {
+    if (operand.uses(inner.name)) row_bytes += operand.element_bytes;
+  }
+  row_bytes *= trips(spine_of(nest)) / trips(loops);
+  const double fitting = panel_budget(player.target()) / 2 / row_bytes / copies;
+  const double fair = tiles / (kBlocksPerThread * player.target().threads);
+  const auto block = static_cast<std::int64_t>(std::max(std::min(fitting, fair), 1.0)) * copies;
+  const Tiles parts = player.play(moves::split(inner.name, block));
+  player.play(moves::interchange(outer.name));
+  std::ranges::find(shape.interleaved, inner.name, &Interleaving::loop)->loop = parts.inner;
+}
+
 void unroll_short_loops(Player& player, const Block& block) {
   for (const std::string& name : Player::loops_in(block)) {
     const Loop loop = player.loop(name);
@@ -71,7 +95,13 @@ void unroll_short_loops(Player& player, const Block& block) {
 
 void schedule_streaming(Player& player, const Nest& nest, Shape shape) {
   const Words present = names_of(free_loops(nest));
-  player.attempt_all([&] { reorder_loops(player, present, streaming_order(nest, shape)); });
+  const Words order = streaming_order(nest, shape);
+  const bool is_in_order = player.attempt_all([&] { reorder_loops(player, present, order); });
+  if (is_in_order && shape.interleaved.size() == 2) {
+    Shape blocked = shape;
+    if (player.attempt_all([&] { block_inner_rows(player, nest, order, blocked); }))
+      shape = blocked;
+  }
   const bool has_cases = std::ranges::any_of(free_loops(nest), &Nest::cases);
   if (!shape.interleaved.empty() && spine_of(nest).back()->accumulators == 0 && !has_cases) {
     Shape tiled = shape;

@@ -7,6 +7,7 @@
 #include "core/moves/sums.h"
 #include "core/moves/windows.h"
 #include "tune/expert/closing.h"
+#include "tune/expert/fewer_passes.h"
 #include "tune/expert/repairs.h"
 #include "tune/expert/units.h"
 
@@ -300,13 +301,19 @@ double likely_uses(const Player& player, const std::vector<Range>& ranges, const
 
 void simplify_statements(Player& player, const Names& kept_loops) {
   inline_temporaries(player, false);
-  if (close_loops_of_products(player, kept_loops)) inline_temporaries(player, false);
+  const bool has_closed = close_loops_of_products(player, kept_loops);
+  if (absorb_earlier_writes(player) || has_closed) inline_temporaries(player, false);
+  for (const std::string& statement : array_statements(player.program())) {
+    if (has_reduction(player.assign(statement).value)) player.attempt(moves::try_plain(statement));
+  }
   // It stores a window's border in the unit's own type, and so comes before any other is stored.
   group_terms_for_units(player);
   // The threads of a tile share its operands only if their loops have the same bounds.
   const bool is_gpu = player.target().is_gpu();
   if (!is_gpu) skip_masked_work(player);
   inline_temporaries(player, true);
+  compute_in_results(player);
+  if (!is_gpu) mirror_symmetric_products(player);
   for (const std::string& statement : array_statements(player.program())) {
     player.attempt(moves::detach(statement));
   }

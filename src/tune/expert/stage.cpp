@@ -54,6 +54,26 @@ bool reads_along_lanes(const Nest& innermost, const Shape& shape) {
          });
 }
 
+/// Where lanes run along the sum, the largest operand is read in place for each value of the
+/// indices that it lacks. If it overflows the cache, it counts as a panel that those reuse.
+void note_rereading(const Player& player, Stage& stage) {
+  const Buffers buffers = buffers_of(player.program());
+  std::optional<Access> largest;
+  double most = panel_budget(player.target());
+  for (const Use& use : uses_in({Stmt::make(stage.statement)})) {
+    const double bytes = player.likely_bytes(buffers.at(use.access.buffer));
+    if (use.ranges.size() == stage.statement.ranges.size() || bytes <= most) continue;
+    largest = use.access;
+    most = bytes;
+  }
+  if (!largest) return;
+  for (const Range& range : stage.statement.ranges) {
+    if (depends_on(*largest, range.name)) continue;
+    stage.reuse[range.name] = player.likely_extent(range, stage.statement.ranges);
+    stage.panel_bytes = most;
+  }
+}
+
 }  // namespace
 
 double Stage::reuse_after(const std::string& index) const {
@@ -94,6 +114,7 @@ Stage plan_stage(const Player& player, const std::string& statement) {
     stage.panel_bytes = all_panel_bytes(nest, shape);
     if (shape.is_on_tiles) stage.rows_on_tiles = shape.interleaved.front().copies;
   }
+  if (innermost.accumulators > 0 && shape.vector == innermost.name) note_rereading(player, stage);
   if (const auto terms = terms_per_block(trial, nest, shape)) {
     stage.blocking = blocking_for(player, stage.statement, *terms * innermost.terms_in_step());
   }

@@ -13,6 +13,8 @@ namespace {
 constexpr double kDoubtOfWorth = 16;
 constexpr double kWellBalanced = 0.85;
 constexpr double kCostliestWay = 1.5;
+/// Of a nest's work, what starting and joining the threads' own arrays of totals may come to.
+constexpr double kMostShareOfTotals = 0.02;
 
 // What threads share: a loop, the loop merged with the next, or the loops inside it.
 constexpr const char* kItself = "itself";
@@ -54,17 +56,44 @@ double balance_of(const Player& player, const std::string& name) {
   return extent / (rounds * threads);
 }
 
-bool run_in_parallel(Player& player, const std::string& name) {
-  if (player.attempt(moves::parallel(name))) return true;
-  const Loop loop = player.loop(name);
-  if (loop.marks != Marks{} || Player::loops_in(loop.body).empty()) return false;
-  return player.attempt_all([&] {
-    const Names own = buffers_declared(loop.body);
-    for (const std::string& total : buffers_written(loop.body)) {
-      if (!own.contains(total)) player.play(moves::split_reduction(total, name));
+/// What all iterations accumulate into, and what those hold between them.
+struct Totals {
+  Names names;
+  double array_elements = 0;
+};
+
+Totals totals_of(const Player& player, const Loop& loop) {
+  Totals totals;
+  const Names own = buffers_declared(loop.body);
+  const Buffers buffers = buffers_of(player.program());
+  for (const Use& use : uses_in(loop.body)) {
+    const Buffer& buffer = buffers.at(use.access.buffer);
+    if (!use.accumulate || own.contains(buffer.name)) continue;
+    const bool is_scatter = std::ranges::any_of(use.access.subscripts, reads_data);
+    if (depends_on(use.access, loop.range.name) && !is_scatter) continue;
+    const auto moves = [&](const Range& range) { return depends_on(use.access, range.name); };
+    if (totals.names.insert(buffer.name).second &&
+        (is_scatter || std::ranges::any_of(use.ranges, moves))) {
+      totals.array_elements += player.likely_bytes(buffer) / byte_size(buffer.type);
     }
-    player.play(moves::parallel(name));
-  });
+  }
+  return totals;
+}
+
+/// Each iteration gets totals of its own, or each thread does if those are arrays.
+void split_totals(Player& player, std::string name, const Totals& totals) {
+  if (totals.array_elements > 0) {
+    const Range range = player.loop(name).range;
+    const double share = player.likely_extent(range, {}) / player.target().threads;
+    name = player.play(moves::split(name, static_cast<std::int64_t>(std::ceil(share)))).outer;
+  }
+  for (const std::string& total : totals.names) {
+    const Partials partials = player.play(moves::split_reduction(total, name));
+    for (const std::string& row : partials.row_loops) {
+      player.attempt(moves::vectorise(row, lanes_of(player, row)));
+    }
+  }
+  player.play(moves::parallel(name));
 }
 
 /// A loop that may well run only once is merged with the next, so that any size keeps threads busy.
@@ -189,6 +218,19 @@ bool has_threads(const Loop& loop) {
 }
 
 }  // namespace
+
+bool run_in_parallel(Player& player, const std::string& name) {
+  if (player.attempt(moves::parallel(name))) return true;
+  const Loop loop = player.loop(name);
+  const Totals totals = totals_of(player, loop);
+  const double extra = totals.array_elements * player.target().threads;
+  if (loop.marks != Marks{} || (extra == 0 && Player::loops_in(loop.body).empty())) return false;
+  if (extra > 0 && (!loop.range.extent().as_constant() ||
+                    extra > kMostShareOfTotals * load_of(player, name).assignments)) {
+    return false;
+  }
+  return player.attempt_all([&] { split_totals(player, name, totals); });
+}
 
 void share_among_threads(Player& player) {
   if (player.target().threads == 1) return;

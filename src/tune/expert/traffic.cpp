@@ -6,6 +6,7 @@
 
 #include "core/analysis/uses.h"
 #include "tune/expert/overlap.h"
+#include "tune/expert/repairs.h"
 
 namespace dojo::expert {
 namespace {
@@ -67,22 +68,49 @@ bool writes_whole_lines(const Player& player, const Use& store, const Buffer& bu
   });
 }
 
-void stream_results(Player& player) {
+/// A repair seldom runs.
+std::vector<Use> usual_uses(const Block& block) {
+  std::vector<Use> uses = uses_in(block);
+  std::erase_if(uses, is_in_repair);
+  return uses;
+}
+
+Names read_by(const std::vector<Use>& uses) {
+  Names read;
+  for (const Use& use : uses) {
+    if (!use.writes || use.accumulate) read.insert(use.access.buffer);
+  }
+  return read;
+}
+
+/// It will have left the caches before a later nest reads it.
+bool outlasts_caches(const Player& player, const Buffer& buffer) {
+  return !is_guessed(player, buffer) &&
+         player.likely_bytes(buffer) >= 4.0 * static_cast<double>(player.target().l3_bytes);
+}
+
+void stream_stores(Player& player) {
+  if (!player.target().has_streaming_stores) return;
   const double pressure = cache_pressure(player);
-  if (!player.target().has_streaming_stores || pressure < 0.25) return;
   const Program program = player.program();
-  const Names read = buffers_read(program.body);
-  for (const Use& use : uses_in(program.body)) {
-    const Parameter* result = program.parameter(use.access.buffer);
-    if (!use.writes || !result || read.contains(use.access.buffer) ||
-        !is_large(player, result->buffer) || !writes_whole_lines(player, use, result->buffer)) {
-      continue;
-    }
-    // Near the cache's size, it depends on who else is using the cache.
-    const double other_cost = pressure < 1.5 ? 1.05 : 1.4;
-    if (player.choose_whether("stream " + statement_of(use), overflows_caches(player),
-                              other_cost)) {
-      player.attempt(moves::stream(statement_of(use)));
+  const Buffers buffers = buffers_of(program);
+  const Names read = read_by(usual_uses(program.body));
+  for (const Stmt& nest : program.body) {
+    const std::vector<Use> uses = usual_uses({nest});
+    const Names read_here = read_by(uses);
+    for (const Use& use : uses) {
+      const Buffer& buffer = buffers.at(use.access.buffer);
+      if (!use.writes || read_here.contains(buffer.name) || !is_large(player, buffer)) continue;
+      const bool is_final = program.parameter(buffer.name) && !read.contains(buffer.name);
+      const bool is_sure = outlasts_caches(player, buffer);
+      if (!(is_sure || (is_final && pressure >= 0.25)) || !writes_whole_lines(player, use, buffer))
+        continue;
+      // Near the cache's size, it depends on who else is using the cache.
+      const double other_cost = pressure < 1.5 && !is_sure ? 1.05 : 1.4;
+      if (player.choose_whether("stream " + statement_of(use), is_sure || overflows_caches(player),
+                                other_cost)) {
+        player.attempt(moves::stream(statement_of(use)));
+      }
     }
   }
 }
@@ -210,7 +238,7 @@ class Fetcher {
 }  // namespace
 
 void manage_traffic(Player& player) {
-  stream_results(player);
+  stream_stores(player);
   const std::vector<Overlap> overlaps = plan_overlaps(player);
   for (const Parameter& parameter : std::vector(player.program().parameters)) {
     const Buffer& buffer = parameter.buffer;

@@ -31,6 +31,12 @@ struct Packed {
   Words loops;
 };
 
+struct Partials {
+  std::string buffer;
+  /// Where they are arrays: the innermost loops that start them and that join them.
+  Words row_loops;
+};
+
 /// A move, and what its new names are read as. `Words` has them in the order of its description.
 template <class Result>
 struct Typed {
@@ -50,6 +56,12 @@ inline std::string Typed<std::string>::result_from(Words names) const {
 template <>
 inline Tiles Typed<Tiles>::result_from(Words names) const {
   return {std::move(names[0]), std::move(names[1])};
+}
+template <>
+inline Partials Typed<Partials>::result_from(Words names) const {
+  // After the buffer, the joining loop and two statements, each of those has a loop for each axis.
+  const std::size_t axes = (names.size() - 4) / 2;
+  return {names[0], axes == 0 ? Words{} : Words{names[3 + axes], names.back()}};
 }
 template <>
 inline std::vector<Packed> Typed<std::vector<Packed>>::result_from(Words names) const {
@@ -84,6 +96,8 @@ Move written(const MoveKind& kind, const Arguments&... arguments) {
   return move;
 }
 
+inline Typed<Words> absorb(const std::string& statement) { return {written(kAbsorb, statement)}; }
+inline Typed<Words> alias(const std::string& temporary) { return {written(kAlias, temporary)}; }
 inline Typed<Words> bake(const std::string& temporary) { return {written(kBake, temporary)}; }
 inline Typed<Words> widen(const std::string& temporary) { return {written(kWiden, temporary)}; }
 inline Typed<Words> band(const std::string& loop, std::int64_t size) {
@@ -106,6 +120,7 @@ inline Typed<Words> compute_at(const std::string& temporary, const std::string& 
   return {written(kComputeAt, temporary, loop)};
 }
 inline Typed<Words> detach(const std::string& statement) { return {written(kDetach, statement)}; }
+inline Typed<Words> drop(const std::string& statement) { return {written(kDrop, statement)}; }
 inline Typed<Words> enclose(const std::string& statement) { return {written(kEnclose, statement)}; }
 inline Typed<Words> fetch_ahead(const std::string& statement, const std::string& array,
                                 const std::string& loop, const std::string& host) {
@@ -136,6 +151,7 @@ inline Typed<Words> merge(const std::string& statement, const std::string& index
 }
 /// Gives the merged loop.
 inline Typed<std::string> merge(const std::string& loop) { return {written(kMerge, loop)}; }
+inline Typed<Words> mirror(const std::string& statement) { return {written(kMirror, statement)}; }
 inline Typed<Words> narrow(const std::string& place) { return {written(kNarrow, place)}; }
 inline Typed<Words> online_softmax(const std::string& statement, std::int64_t block,
                                    std::int64_t rows) {
@@ -174,6 +190,9 @@ inline Typed<Words> tensorise(const std::string& loop, const MatrixUnit& unit) {
 inline Typed<Words> parallel(const std::string& loop) { return {written(kParallel, loop)}; }
 /// Gives the second loop.
 inline Typed<std::string> partition(const std::string& loop) { return {written(kPartition, loop)}; }
+inline Typed<Words> permute(const std::string& statement, const Words& indices) {
+  return {written(kPermute, statement, indices)};
+}
 inline Typed<Words> pipeline(const std::string& loop, const std::string& at) {
   return {written(kPipeline, loop, at)};
 }
@@ -205,8 +224,7 @@ inline Typed<Tiles> split(const std::string& loop, std::int64_t size) {
 inline Typed<Words> split_argmax(const std::string& statement) {
   return {written(kSplitArgmax, statement)};
 }
-/// Gives the partial results.
-inline Typed<std::string> split_reduction(const std::string& array, const std::string& loop) {
+inline Typed<Partials> split_reduction(const std::string& array, const std::string& loop) {
   return {written(kSplitReduction, array, loop)};
 }
 inline Typed<Words> split_variance(const std::string& statement, const Blocks& blocks) {
@@ -226,6 +244,9 @@ inline Typed<Words> transpose(const std::string& temporary, std::int64_t a, std:
 inline Typed<Words> trickle(const std::string& statement, const std::string& array,
                             const std::string& loop, std::int64_t step) {
   return {written(kTrickle, statement, array, loop, step)};
+}
+inline Typed<Words> try_plain(const std::string& statement) {
+  return {written(kTryPlain, statement)};
 }
 inline Typed<Words> unroll(const std::string& loop, std::int64_t copies) {
   return {written(kUnroll, loop, copies)};

@@ -220,7 +220,7 @@ $T $name($T a, $T b) {
   return dojo_mod_by_lanes_$T(a, b);
 }
 
-//@helper floor_div_by_lanes(floor_div) mod_by_lanes(mod) pow_by_lanes(pow) atan2_by_lanes(atan2)
+//@helper floor_div_by_lanes(floor_div) mod_by_lanes(mod) pow_by_lanes(pow)
 $T $name($T a, $T b) {
   //@else
   $E left[$N], right[$N];

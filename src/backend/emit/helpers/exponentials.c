@@ -162,26 +162,3 @@ $T $name($T x) {
   const $T result = $log(sum) + $select($is_nan(lost), $splat(0), lost);
   return $select($equal(sum, $splat(1)), x, result);
 }
-
-//@helper pow
-$T $name($T a, $T b) {
-  //@when scalar float
-  return __builtin_pow$f(a, b);
-  //@when scalar
-  if ((i64)b < 0) return a == 1 || a == ($T)-1 ? (b & 1 ? a : 1) : 0;
-  $T result = 1;
-  for (; b != 0; b >>= 1, a = $mul(a, a)) {
-    if (b & 1) result = $mul(result, a);
-  }
-  return result;
-  //@when f32
-  const f64$x logarithm = dojo_log_f64$x(dojo_cast_f64$x_$T(a));
-  const f64$x power = dojo_exp_f64$x(dojo_mul_f64$x(logarithm, dojo_cast_f64$x_$T(b)));
-  const $T result = dojo_cast_$T_f64$x(power);
-  /* Negative bases and forms such as 0 ** 0 are left to libm. */
-  const $M is_rare = $is_nan(result) | dojo_less_$I(($I)a, ($I){0});
-  if (__builtin_expect(!dojo_any_$M(is_rare), 1)) return result;
-  return $select(is_rare, $pow_by_lanes(a, b), result);
-  //@else
-  return $pow_by_lanes(a, b);
-}

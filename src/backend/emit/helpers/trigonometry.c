@@ -71,22 +71,35 @@ $T $name($T x) {
   return $cos_by_lanes(x, is_huge, result);
 }
 
+//@helper atan_up_to_one
+$T $name($T slope) {
+  //@when f32
+  const $T z = slope * slope;
+  $horner(p, z, 0.0029203282f, -0.01636643f, 0.04320933f, -0.07551989f, 0.10665892f, -0.14211024f,
+          0.19993769f, -0.33333153f);
+  return $fma(p * z, slope, slope);
+  //@else
+  const $T z = slope * slope;
+  $horner(p, z, -1.1832505417555692e-05, 0.0001368724853148122, -0.0007518472526973822,
+          0.002622977891906089, -0.006575683344151699, 0.012756172907694298, -0.020238706986393514,
+          0.027567942297344678, -0.033750132001619734, 0.03872640214042632, -0.04308119655330471,
+          0.04752086773576656, -0.05261265735709454, 0.05882074956371294, -0.06666636435777692,
+          0.07692305354678655, -0.09090908969557403, 0.11111111107234799, -0.14285714285648404,
+          0.19999999999999554, -0.3333333333333333);
+  return $fma(p * z, slope, slope);
+}
+
 //@helper atan2
 $T $name($T y, $T x) {
   //@when scalar
   return __builtin_atan2$f(y, x);
-  //@when f32
+  //@else
   const $M is_steep = $greater($abs(y), $abs(x));
   const $T rise = $abs($select(is_steep, x, y)), run = $abs($select(is_steep, y, x));
   const $T slope = $select($equal(rise, run), $select($equal(run, $splat(0)), run, $splat(1)),
                            rise / run);
-  const $T z = slope * slope;
-  $horner(p, z, 0.0029203282f, -0.01636643f, 0.04320933f, -0.07551989f, 0.10665892f, -0.14211024f,
-          0.19993769f, -0.33333153f);
-  $T angle = $fma(p * z, slope, slope);
-  angle = $select(is_steep, 0x1.921fb6p0f - angle, angle);
-  angle = $select(dojo_less_$I(($I)x, ($I){0}), 0x1.921fb6p1f - angle, angle);
+  $T angle = $atan_up_to_one(slope);
+  angle = $select(is_steep, $splat(0x1.921fb54442d18p0) - angle, angle);
+  angle = $select(dojo_less_$I(($I)x, ($I){0}), $splat(0x1.921fb54442d18p1) - angle, angle);
   return $flip_sign(angle, y);
-  //@else
-  return $atan2_by_lanes(y, x);
 }

@@ -40,10 +40,10 @@ class PlainTrial {
     if (!disturb([&] { return status != 0 || has_suspects(); })) return outcome_;
     if (status != 0) call_.reject_status(status);
 
+    shake();
     for (const auto& [name, differences] : differences_) {
       if (const auto fault = differences.fault()) call_.reject_for(*fault);
     }
-    shake();
     for (const auto& [name, differences] : differences_) {
       outcome_.elements += expected.arrays.at(name).count();
       outcome_.close += differences.close();

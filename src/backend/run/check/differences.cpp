@@ -137,6 +137,24 @@ void Differences::observe_shaken(const Array& shaken) {
   const auto shown = static_cast<std::int64_t>(std::erase_if(loose_, shows));
   close_ += shown;
   telling_ += shown;
+  excuse_chaos(shaken);
+}
+
+/// Once errors have grown as large as the values, their spread has a long tail, of which a few
+/// runs with noise say nothing.
+void Differences::excuse_chaos(const Array& shaken) {
+  if (movements_.empty()) return;
+  const auto is_unsteady = [&](std::int64_t at) {
+    return movements_[at].farthest > allowance(at) + (kCloseShare * std::abs(expected_.real(at)));
+  };
+  std::int64_t unsteady = 0;
+  std::int64_t saturated = 0;
+  for (const std::int64_t at : loose_) {
+    if (!is_unsteady(at)) continue;
+    ++unsteady;
+    if (gap(shaken, at) <= kNoiseMargin * tolerance(at)) ++saturated;
+  }
+  if (2 * saturated > unsteady) std::erase_if(suspects_, is_unsteady);
 }
 
 std::optional<std::string> Differences::fault() const {

@@ -50,6 +50,7 @@ class Differences {
   /// What any right library may be off by, with no look at the program's sensitivity.
   double allowance(std::int64_t position) const;
   double tolerance(std::int64_t position) const;
+  void excuse_chaos(const Array& shaken);
   void classify(std::int64_t position, const std::optional<Array>& before);
 
   std::string name_;

@@ -7,6 +7,7 @@
 //         y[i] = t[i]                      y[i] = t
 #include <algorithm>
 
+#include "core/moves/array_statement.h"
 #include "core/moves/build.h"
 #include "core/moves/kinds.h"
 
@@ -46,7 +47,16 @@ class Shrinker {
   bool is_private_to(const Loop& loop, const Facts& facts) const {
     const auto is_other = [&](const Use& a, const Use&) { return a.access.buffer != buffer_.name; };
     return !buffers_read(loop.range).contains(buffer_.name) &&
-           !carried_conflict({program_, facts}, loop, is_other);
+           (starts_afresh(loop.body) || !carried_conflict({program_, facts}, loop, is_other));
+  }
+
+  /// Whether the first statement to use it is an array statement that overwrites all of it.
+  bool starts_afresh(const Block& body) const {
+    const auto first = std::ranges::find_if(
+        body, [&](const Stmt& stmt) { return buffers_mentioned({stmt}).contains(buffer_.name); });
+    const auto* statement = first == body.end() ? nullptr : first->as<Assign>();
+    return statement && !buffer_.shape.empty() && writes_all_of(*statement, buffer_) &&
+           !reads_buffer(*first, buffer_.name);
   }
 
   /// The declaration, with the least shape that `users` need, and then `users`.

@@ -120,7 +120,7 @@ void open_in_two_nests(Player& player, const std::string& statement, const Reduc
   }
   Words partials;
   for (const std::string& total : gathering.totals) {
-    partials.push_back(player.play(moves::split_reduction(total, gathering.blocks)));
+    partials.push_back(player.play(moves::split_reduction(total, gathering.blocks)).buffer);
   }
   player.play(moves::reorder(gathering.blocks, gathering.first));
   Words loops = own_loops(player, statement, whole.ranges.size());
