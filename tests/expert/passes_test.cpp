@@ -96,5 +96,45 @@ TEST(ExpertPasses, ComputesHalfOfASymmetricProduct) {
   EXPECT_THAT(to_text(program), testing::HasSubstr("c.mirror"));
 }
 
+/// The innermost sums that usually run test nothing, and step evenly through their operands.
+void expect_plain_terms(const std::string& source) {
+  const Program program = checked_schedule(source);
+  const Buffers buffers = buffers_of(program);
+  int reads = 0;
+  for (const Use& use : uses_in(program.body)) {
+    const auto* statement = use.stmt.as<Assign>();
+    if (!statement || !statement->accumulate || use.writes || expert::is_in_repair(use)) continue;
+    ++reads;
+    EXPECT_TRUE(use.guards.empty()) << to_text(program);
+    const Index offset = flat_offset(use.access.subscripts, buffers.at(use.access.buffer).shape);
+    for (const Range& range : use.ranges) {
+      EXPECT_TRUE(stride_of(offset, range.name)) << range.name << " in " << to_text(program);
+    }
+  }
+  EXPECT_GT(reads, 0);
+}
+
+TEST(ExpertConvolutions, TestNoBorderAtEachProduct) {
+  expect_plain_terms(R"(kernel f(x: f32[9, 21, 23], w: f32[20, 9, 3, 3]) -> y: f32[20, 21, 23]:
+    t[o, p, q] = sum[c, r, s](x[c, p + r - 1, q + s - 1] * w[o, c, r, s]
+        if 0 <= p + r - 1 < 21 and 0 <= q + s - 1 < 23 else 0) for p in 0..21, q in 0..23
+    y[o, p, q] = max(t[o, p, q], 0)
+)");
+}
+
+TEST(ExpertConvolutions, TakeATransposedOneInPhases) {
+  expect_plain_terms(R"(kernel f(x: f32[9, 50], w: f32[9, 20, 4]) -> y: f32[20, 100]:
+    t[o, p] = sum[c, r]((x[c, (p + 1 - r) // 2]
+        if (p + 1 - r) % 2 == 0 and 0 <= (p + 1 - r) // 2 < 50 else 0) * w[c, o, r]) for p in 0..100
+    y[o, p] = t[o, p] * tanh(t[o, p])
+)");
+}
+
+TEST(ExpertConvolutions, GiveGroupsALoopOfTheirOwn) {
+  expect_plain_terms(R"(kernel f(x: f32[52, 20], w: f32[96, 3, 5]) -> y: f32[50, 96]:
+    y[p, o] = sum[r, c](x[p + r, o // 24 * 5 + c] * w[o, r, c])
+)");
+}
+
 }  // namespace
 }  // namespace dojo

@@ -20,6 +20,12 @@ TEST(Absorb, KeepsTheRoundingOfANarrowArray) {
               HasSubstr("bf16(x[i])"));
 }
 
+TEST(Absorb, TakesInAWriteOfSomeOfTheElements) {
+  EXPECT_THAT(
+      after(kVector + "    y[i + 1] = x[i] for i in 0..N - 2\n    y[i] += x[i]\n", {"absorb y_2"}),
+      Shows({"y[i] = (x[i - 1] if 0 < i and i < N - 1 else y[i]) + x[i]"}));
+}
+
 TEST(Absorb, Refusals) {
   const auto why = [](const std::string& lines) {
     return refusal("kernel k(inout x: f32[N], inout y: f32[N]):\n" + lines, {"absorb y_2"});
@@ -27,7 +33,7 @@ TEST(Absorb, Refusals) {
   EXPECT_THAT(why("    y[i] = x[i]\n    x[i] = 1\n    y[i] += 1\n"), HasSubstr("x["));
   EXPECT_THAT(why("    y[i] = 1\n    x[i] = y[i]\n    y[i] += 1\n"), HasSubstr("does not update"));
   EXPECT_THAT(why("    y[i] = x[i]\n    y[i] += y[N - 1 - i]\n"), HasSubstr("other elements"));
-  EXPECT_THAT(why("    y[i] = x[i] for i in 1..N\n    y[i] += 1\n"), HasSubstr("other elements"));
+  EXPECT_THAT(why("    y[i] = x[i]\n    y[i] += 1 for i in 1..N\n"), HasSubstr("other elements"));
   EXPECT_THAT(why("    y[i] = sum[j](x[j])\n    y[i] += 1\n"), HasSubstr("y reduces"));
 }
 

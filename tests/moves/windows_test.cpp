@@ -85,5 +85,30 @@ TEST(Partition, RefusesATestOfDataOrOfAnInnerIndex) {
   }
 }
 
+TEST(Phases, TakeOnlyTheTapsThatReachEachPlace) {
+  const std::string head = "kernel k(x: f32[N], wild: f32[M, 3]) -> y: f32[M, 2 * N + 1]:\n";
+  const std::string test = " if (i - r) % 2 == 0 and 0 <= (i - r) // 2 < N else 0";
+  const std::string whole = "    y[o, i] = sum[r](x[(i - r) // 2] * wild[o, r]" + test + ") + 1\n";
+  EXPECT_THAT(after(head + whole, {"phases y"}),
+              testing::AllOf(Shows({"y[o, 2 * i] =", "x[i - r] * wild[o, 2 * r]",
+                                    "y[o, 2 * i + 1] =", "wild[o, 2 * r + 1]"}),
+                             Lacks("%")));
+  const std::string factor = "    y[o, i] = sum[r]((x[(i - r) // 2]" + test + ") * wild[o, r])\n";
+  EXPECT_THAT(after(head + factor, {"phases y"}), Shows({"y.phase", "if isnan(y.search):"}));
+  const std::string odd = "    y[o, i] = sum[r](wild[o, r] if (i - r) % 3 != 0 else 0)\n";
+  EXPECT_THAT(refusal(head + odd, {"phases y"}), HasSubstr("taps of several remainders"));
+}
+
+TEST(GuardOperand, LetsTheBorderBeStoredAndKeepsAnInfiniteWeightOutOfIt) {
+  const std::string head = "kernel k(x: f32[N], wild: f32[M, 3]) -> y: f32[M, N]:\n";
+  const std::string guard = " if 0 <= i + r - 1 < N else 0)\n";
+  EXPECT_THAT(after(head + "    y[o, i] = sum[r](x[i + r - 1] * wild[o, r]" + guard,
+                    {"guard_operand y", "border y"}),
+              Shows({"x.bordered[i + r] * wild[o, r]", "if isnan(y.search):", "as y.exact"}));
+  EXPECT_THAT(refusal(head + "    y[o, i] = sum[r in 0..3](x[i + r - 1] * x[i + r - 1]" + guard,
+                      {"guard_operand y"}),
+              HasSubstr("a factor that needs no guard"));
+}
+
 }  // namespace
 }  // namespace dojo::moves_test

@@ -118,13 +118,24 @@ class Generator {
     const Extent width =
         is_padded ? stride * axes[1].extent : stride * axes[1].extent + draft_.constant(2);
     const Tensor image = draft_.add_input(type, {inner[0].extent, width});
-    const Tensor filter = draft_.add_input(type, shape_of(Axes{axes[0]} + inner), is_padded);
-    const std::string pixel = fmt::format(
-        fmt::runtime(is_padded ? "({0}[{1}, {2} - 1] if 1 <= {2} <= {3} else 0)" : "{0}[{1}, {2}]"),
-        image.name, inner[0].name,
-        fmt::format("{} * {} + {}", stride.text, axes[1].name, inner[1].name), width.text);
-    const std::string text = fmt::format("sum[{}]({} * {})", whole_ranges(inner), pixel,
-                                         subscripted(filter.name, Axes{axes[0]} + inner));
+    const bool guards_product = is_padded && random_.percent(40);
+    const Tensor filter =
+        draft_.add_input(type, shape_of(Axes{axes[0]} + inner), is_padded && !guards_product);
+    const char* term = "{0}[{1}, {2}] * {4}";
+    if (is_padded) term = "({0}[{1}, {2} - 1] if 1 <= {2} <= {3} else 0) * {4}";
+    if (guards_product) term = "{0}[{1}, {2} - 1] * {4} if 1 <= {2} <= {3} else 0";
+    std::string place = fmt::format("{} * {} + {}", stride.text, axes[1].name, inner[1].name);
+    std::string limit = width.text;
+    if (is_padded && random_.percent(40)) {
+      // Transposed: only every second tap reaches a pixel.
+      const std::string spread = fmt::format("({} + 2 - {})", axes[1].name, inner[1].name);
+      place = spread + " // 2";
+      limit += fmt::format(" and {} % 2 == 0", spread);
+    }
+    const std::string text =
+        fmt::format("sum[{}]({})", whole_ranges(inner),
+                    fmt::format(fmt::runtime(term), image.name, inner[0].name, place, limit,
+                                subscripted(filter.name, Axes{axes[0]} + inner)));
     const Estimate product = multiplied(image.estimate, filter.estimate, Type::F32);
     const Value value{text, compute_type(type), summed(product, volume(inner), Type::F32)};
     define(axes, with_epilogue(value, axes), type);

@@ -183,7 +183,8 @@ void play_randomly(const Program& program, Hardware hardware, Random& random, Sc
   if (has_unit && random.percent(70)) return;
   play_each_often({"pair", "online_softmax", "winograd", "separate", "split_variance", "border",
                    "split_argmax", "mask", "mask", "narrow", "precompute", "detach"});
-  play_each_often({"drop", "alias", "try_plain", "mirror", "absorb"});
+  play_each_often({"drop", "alias", "try_plain", "mirror", "absorb", "phases", "guard_operand"});
+  player.play_one([](std::string_view kind) { return kind == "close"; });
   play_some(random.between(0, 2), is_rewrite);
   if (random.percent(90)) player.try_move({"open"});
   play_each_often({"narrow", "fuse", "reciprocal", "speculate"});

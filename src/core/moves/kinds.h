@@ -26,6 +26,7 @@
   APPLY(kFold)                \
   APPLY(kFuse)                \
   APPLY(kGroupTerms)          \
+  APPLY(kGuardOperand)        \
   APPLY(kHoist)               \
   APPLY(kInline)              \
   APPLY(kInterchange)         \
@@ -44,6 +45,7 @@
   APPLY(kParallel)            \
   APPLY(kPartition)           \
   APPLY(kPermute)             \
+  APPLY(kPhases)              \
   APPLY(kPipeline)            \
   APPLY(kPrecompute)          \
   APPLY(kPrefetch)            \

@@ -69,6 +69,20 @@ NanSearch along_memory(Expr term, std::vector<Range> ranges, const Facts& facts)
   return {std::move(term), std::move(ranges), facts.ranges().empty()};
 }
 
+Block rerun_unless_finite(Turn& turn, const Stmt& statement, const Expr& factor,
+                          const std::vector<Range>& ranges, const Facts& facts) {
+  if (!is_float(factor.type())) return {};
+  Assign exact = *statement.as<Assign>();
+  const Expr term = operate(Op::Mul, {factor, real_constant(0, factor.type())});
+  Block block;
+  const Expr found =
+      add_nan_search(turn, exact.name + ".search", along_memory(term, ranges, facts), facts, block);
+  exact.name = turn.fresh(exact.name + ".exact");
+  const If rerun{operate(Op::IsNan, {found}), {Stmt::make(exact, statement.location())}};
+  block.push_back(Stmt::make(rerun, statement.location()));
+  return block;
+}
+
 bool can_find_nan(const Program& program, const SkippedTerms& skipped, const Expr& term,
                   const Facts& facts) {
   const auto moves_live_part = [&](const Range& range) {

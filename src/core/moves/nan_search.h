@@ -26,6 +26,11 @@ Expr add_nan_search(Turn& turn, const std::string& stem, const NanSearch& search
 /// The same search along memory, and in lanes unless it is in a loop that might take them.
 NanSearch along_memory(Expr term, std::vector<Range> ranges, const Facts& facts);
 
+/// What follows code that has taken `factor` to be finite over `ranges`, in place of `statement`:
+/// a search, and the statement itself if that finds otherwise. It must not read its target.
+Block rerun_unless_finite(Turn& turn, const Stmt& statement, const Expr& factor,
+                          const std::vector<Range>& ranges, const Facts& facts);
+
 /// The terms of a reduction over `ranges` in which the last index is outside `live`.
 struct SkippedTerms {
   /// The indices of the statement, and of the reductions around this one.

@@ -150,6 +150,16 @@ bool close_loops_of_products(Player& player, const Names& kept) {
   return close_loops(player, kept, sums_products);
 }
 
-void close_loops_of_reductions(Player& player) { close_loops(player, {}, reduces); }
+void close_loops_of_reductions(Player& player) {
+  // A tie shares its slope in one way along a chain of `max=`, and in another within one `max`.
+  const auto may_tie = [](const Use& use) {
+    return use.accumulate == Reduction::Max || use.accumulate == Reduction::Min;
+  };
+  Names kept;
+  for (const Use& use : uses_in(player.program().body)) {
+    if (may_tie(use)) kept.merge(names_of(use.ranges));
+  }
+  close_loops(player, kept, reduces);
+}
 
 }  // namespace dojo::expert

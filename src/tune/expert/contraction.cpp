@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include "core/moves/turn.h"
@@ -30,6 +31,8 @@ constexpr std::array<std::int64_t, 5> kOtherPackedTerms{128, 256, 512, 1024, 204
 constexpr std::array<std::int64_t, 5> kOtherUnpackedTerms{4, 8, 16, 32, 64};
 /// One panel in so many may be padding.
 constexpr std::int64_t kPanelsPerPadding = 20;
+/// Addresses this far apart share a set of the first cache.
+constexpr std::int64_t kBytesOfCacheWay = 4096;
 /// As the choice of a tile's size, this means that there are no tiles.
 constexpr std::int64_t kAll = 1 << 24;
 
@@ -295,10 +298,25 @@ class Scheduler {
     const bool has_channels = terms.front()->extent >= 4 * terms.back()->extent;
     const bool slides =
         roles_.panels_are_constant && std::ranges::any_of(innermost_.operands, &Operand::is_window);
-    if ((has_channels || slides) && player_.choose_whether("window_outside " + name_, true, 1.05)) {
+    const bool is_better = !has_channels || !thrashes_along(*terms.front());
+    if ((has_channels || slides) &&
+        player_.choose_whether("window_outside " + name_, is_better, 1.05)) {
       std::ranges::rotate(order, has_channels ? order.begin() + 1 : order.end() - 1);
     }
     return order;
+  }
+
+  /// Whether the broadcasts of one pass along the loop would fall in too few sets of the first
+  /// cache to be there for the window's next tap.
+  bool thrashes_along(const Nest& channels) const {
+    const Target& target = player_.target();
+    return std::ranges::any_of(innermost_.operands, [&](const Operand& operand) {
+      const double step = std::abs(operand.stride(channels.name)) * operand.element_bytes;
+      if (operand.uses(roles_.vector->name) || !(step >= target.cache_line_bytes)) return false;
+      const auto spacing = std::gcd(static_cast<std::int64_t>(step), kBytesOfCacheWay);
+      return spacing >= kBytesOfCacheWay / 4 &&
+             channels.extent * static_cast<double>(spacing) > static_cast<double>(target.l1_bytes);
+    });
   }
 
   Player& player_;

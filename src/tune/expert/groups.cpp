@@ -256,6 +256,12 @@ bool fuse_one_reduction(Player& player) {
   });
 }
 
+/// Products that each write a part of one array pass nothing on, and each needs all its loops.
+bool are_phases(const Assign& first, const Assign& second) {
+  return first.target.buffer == second.target.buffer && has_reduction(first.value) &&
+         has_reduction(second.value) && !reads_buffer(Stmt::make(second), second.target.buffer);
+}
+
 /// Joins the last group to the one before, if they can share at least `least_axes`.
 void join_last_group(const Player& player, std::vector<Group>& groups, std::size_t least_axes) {
   if (groups.size() < 2) return;
@@ -265,6 +271,7 @@ void join_last_group(const Player& player, std::vector<Group>& groups, std::size
       !are_neighbours(player.program(), earlier.stages.back().statement.name, first)) {
     return;
   }
+  if (are_phases(earlier.stages.back().statement, groups.back().stages.front().statement)) return;
   Group larger = joined(earlier, groups.back(), player.target());
   if (larger.axes.size() < least_axes || !player.choose_whether("group " + first, true, 1.3))
     return;

@@ -38,6 +38,42 @@ std::string merge_downward(Player& player, std::string name) {
   return name;
 }
 
+/// The `c` of an `index // c` by which a sum's term picks its data, as a grouped convolution does.
+std::optional<std::int64_t> group_size_of(const Player& player, const Loop& loop) {
+  constexpr std::int64_t kSmallestGroup = 4;
+  const Buffers buffers = buffers_of(player.program());
+  std::optional<std::int64_t> size;
+  for (const Use& use : uses_in(loop.body)) {
+    const auto* statement = use.stmt.as<Assign>();
+    if (!statement || !statement->accumulate || use.ranges.empty()) continue;
+    const Index offset = flat_offset(use.access.subscripts, buffers.at(use.access.buffer).shape);
+    for_each_atom(offset, [&](const Atom& atom) {
+      if (atom->kind != AtomKind::Quotient || atom->operands[0] != index_of(loop.range)) return;
+      const std::int64_t divisor = atom->operands[1].as_constant().value_or(0);
+      if (divisor >= kSmallestGroup) size = divisor;
+    });
+  }
+  return size;
+}
+
+/// Gives the groups a loop of their own, so that each is a plain product. Returns the top loop.
+std::string split_groups(Player& player, std::string top) {
+  for (std::optional<Loop> loop = player.loop(top); loop;) {
+    const std::string name = loop->range.name;
+    if (const auto size = group_size_of(player, *loop); size && loop->range.start == 0) {
+      player.attempt_all([&] {
+        const Tiles parts = player.play(moves::split(name, *size));
+        player.attempt(moves::simplify(parts.outer));
+        if (name == top) top = parts.outer;
+      });
+      break;
+    }
+    const Loop* inner = only_loop(loop->body);
+    loop = inner ? std::optional(Loop(*inner)) : std::nullopt;
+  }
+  return top;
+}
+
 bool merge_one_pair(Player& player, const std::string& statement) {
   Words outer_indices;
   const Names kept = terms_of_units(player, player.assign(statement));
@@ -82,7 +118,7 @@ void reorder_loops(Player& player, Words present, const Words& wanted) {
 }
 
 std::string merge_contiguous_loops(Player& player, const std::string& top) {
-  std::string name = merge_downward(player, top);
+  std::string name = merge_downward(player, split_groups(player, top));
   const Words inner = Player::loops_in(player.loop(name).body);
   if (inner.size() == 1) merge_contiguous_loops(player, inner.front());
   return name;

@@ -29,7 +29,8 @@ void sort_by(std::vector<T>& values, Key key) {
 /// Interchanges perfectly nested loops from one order into another.
 void reorder_loops(Player& player, Words present, const Words& wanted);
 
-/// Merges the loops of a nest that together walk memory as one would. Returns the top loop's name.
+/// Merges the loops of a nest that together walk memory as one would, and splits one that
+/// goes through groups. Returns the top loop's name.
 std::string merge_contiguous_loops(Player& player, const std::string& top);
 /// The same for the indices of a statement's reductions.
 void merge_contiguous_reductions(Player& player, const std::string& statement);

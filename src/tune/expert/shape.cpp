@@ -82,14 +82,22 @@ class Chooser {
       for (const int copies : copy_counts(**first, accumulates, shape)) {
         shape.interleaved = {{(*first)->name, copies}};
         consider(shape, vector_is_free);
-        if (accumulates && !vector_is_free) try_second_interleaving(shape, first + 1);
+        if (accumulates && !vector_is_free && !is_batch(**first))
+          try_second_interleaving(shape, first + 1);
       }
     }
+  }
+
+  /// Its iterations share no operand.
+  bool is_batch(const Nest& loop) const {
+    return std::ranges::all_of(spine_.back()->operands,
+                               [&](const Operand& operand) { return operand.uses(loop.name); });
   }
 
   /// Where the lanes run along the sum, a tile needs two other loops to span it.
   void try_second_interleaving(Shape shape, std::vector<const Nest*>::const_reverse_iterator loop) {
     for (; loop != free_.crend(); ++loop) {
+      if (is_batch(**loop)) continue;
       for (const int copies : copy_counts(**loop, true, shape)) {
         shape.interleaved.resize(1);
         shape.interleaved.push_back({(*loop)->name, copies});

@@ -64,6 +64,15 @@ void separate_windows(Player& player, const std::string& name) {
   }
 }
 
+/// For a window whose test guards each whole product.
+std::optional<Player> with_border_of_product(Player player, const std::string& name) {
+  const Assign statement = player.assign(name);
+  if (!has_reduction(statement.value) || !player.is_likely(name)) return std::nullopt;
+  const bool is_stored =
+      player.attempt(moves::guard_operand(name)) && player.attempt(moves::border(name));
+  return is_stored ? std::optional(player) : std::nullopt;
+}
+
 /// A mask is followed only where it cuts a triangle. A thin border saves too little.
 void skip_masked_work(Player& player) {
   // A matrix unit does the whole square sooner than vectors would do half.
@@ -81,7 +90,28 @@ void skip_masked_work(Player& player) {
     if (reduces_only_to_repair(player.assign(statement))) continue;
     separate_windows(player, statement);
     player.attempt(moves::border(statement));
-    if (!is_on_unit(statement)) player.attempt(moves::narrow(statement));
+    Player in_phases = player;
+    const bool has_better_way = is_on_unit(statement) ||
+                                with_border_of_product(player, statement) ||
+                                in_phases.attempt(moves::phases(statement));
+    if (!has_better_way) player.attempt(moves::narrow(statement));
+  }
+}
+
+/// Each statement becomes several, so this comes after it has taken in its epilogue.
+void untest_convolutions(Player& player) {
+  for (const std::string& name : array_statements(player.program())) {
+    if (!has_reduction(player.assign(name).value) || !player.is_likely(name)) continue;
+    const Words before = array_statements(player.program());
+    if (!player.attempt(moves::phases(name))) continue;
+    for (const std::string& phase : array_statements(player.program())) {
+      const bool is_new = phase == name || std::ranges::count(before, phase) == 0;
+      if (is_new && player.is_likely(phase)) player.attempt(moves::border(phase));
+    }
+  }
+  for (const std::string& name : array_statements(player.program())) {
+    const std::optional<Player> bordered = with_border_of_product(player, name);
+    if (bordered && player.choose_whether("border " + name, true, 1.3)) player = *bordered;
   }
 }
 
@@ -313,7 +343,10 @@ void simplify_statements(Player& player, const Names& kept_loops) {
   if (!is_gpu) skip_masked_work(player);
   inline_temporaries(player, true);
   compute_in_results(player);
-  if (!is_gpu) mirror_symmetric_products(player);
+  if (!is_gpu) {
+    untest_convolutions(player);
+    mirror_symmetric_products(player);
+  }
   for (const std::string& statement : array_statements(player.program())) {
     player.attempt(moves::detach(statement));
   }

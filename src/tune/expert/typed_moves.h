@@ -136,6 +136,9 @@ inline Typed<Words> fold(const std::string& temporary, std::int64_t dimension) {
 inline Typed<Words> fuse(const std::string& first, const std::string& second) {
   return {written(kFuse, first, second)};
 }
+inline Typed<Words> guard_operand(const std::string& statement) {
+  return {written(kGuardOperand, statement)};
+}
 inline Typed<Words> hoist(const std::string& loop) { return {written(kHoist, loop)}; }
 inline Typed<Words> inline_temporary(const std::string& temporary) {
   return {written(kInline, temporary)};
@@ -193,6 +196,7 @@ inline Typed<std::string> partition(const std::string& loop) { return {written(k
 inline Typed<Words> permute(const std::string& statement, const Words& indices) {
   return {written(kPermute, statement, indices)};
 }
+inline Typed<Words> phases(const std::string& statement) { return {written(kPhases, statement)}; }
 inline Typed<Words> pipeline(const std::string& loop, const std::string& at) {
   return {written(kPipeline, loop, at)};
 }

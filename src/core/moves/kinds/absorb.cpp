@@ -1,4 +1,4 @@
-// absorb STATEMENT takes the statement that last wrote the same elements into an update of them,
+// absorb STATEMENT takes the statement that last wrote some of the same elements into an update,
 // so that the array is passed over once.
 //
 //     a[i] = x[i] * 2          ->      a[j] = x[j] * 2 + y[j]
@@ -11,34 +11,60 @@
 namespace dojo {
 namespace {
 
-/// The range of each subscript, if they are just the statement's indices, over a box.
-std::optional<std::vector<Range>> ranges_by_subscript(const Assign& statement) {
-  std::vector<Range> ranges;
+/// A range, and the constant that a subscript adds to its index.
+struct Axis {
+  Range range;
+  std::int64_t offset = 0;
+
+  Index start() const { return range.start + offset; }
+  Index stop() const { return range.stop + offset; }
+};
+
+/// One for each subscript, if the statement writes a box, and each element of it once.
+std::optional<std::vector<Axis>> axes_of(const Assign& statement) {
+  std::vector<Axis> axes;
+  Names indices;
   for (const Index& subscript : statement.target.subscripts) {
-    const auto range = std::ranges::find(statement.ranges, subscript, index_of);
-    if (range == statement.ranges.end()) return std::nullopt;
-    ranges.push_back(*range);
+    const std::int64_t offset = subscript.constant_term();
+    const auto range = std::ranges::find(statement.ranges, subscript - offset, index_of);
+    if (range == statement.ranges.end() || !indices.insert(range->name).second) return std::nullopt;
+    axes.push_back({*range, offset});
   }
-  const bool is_one_to_one =
-      names_of(ranges).size() == ranges.size() && ranges.size() == statement.ranges.size();
-  if (ranges.empty() || !is_one_to_one || !is_box(ranges)) return std::nullopt;
-  return ranges;
+  if (axes.empty() || axes.size() != statement.ranges.size() || !is_box(statement.ranges))
+    return std::nullopt;
+  return axes;
 }
 
-/// The indices of the update, for those of the earlier statement.
-Substitution matching_indices(const Turn& turn, const Assign& earlier, const Assign& update) {
-  const auto theirs = ranges_by_subscript(earlier);
-  const auto ours = ranges_by_subscript(update);
-  if (!theirs || !ours) turn.refuse("the subscripts are not just the indices of a box");
+/// Where the earlier statement stands at an element of the update's.
+struct Match {
   Substitution indices;
-  for (std::size_t axis = 0; axis < ours->size(); ++axis) {
-    const Range& range = (*theirs)[axis];
-    if (range.start != (*ours)[axis].start || range.stop != (*ours)[axis].stop) {
-      turn.refuse("{} writes other elements", earlier.name);
-    }
-    indices[range.name] = index_of((*ours)[axis]);
+  /// That it wrote the element, unless it wrote them all.
+  std::optional<Expr> condition;
+
+  void require(const Index& low, const Index& high) {
+    const Expr test = operate(Op::Less, {index_value(low), index_value(high)});
+    condition = condition ? operate(Op::And, {*condition, test}) : test;
   }
-  return indices;
+};
+
+Match match_of(const Turn& turn, const Assign& earlier, const Assign& update, const Facts& facts) {
+  const auto theirs = axes_of(earlier);
+  const auto ours = axes_of(update);
+  if (!theirs || !ours) turn.refuse("the subscripts do not just walk a box");
+  Match match;
+  for (std::size_t axis = 0; axis < ours->size(); ++axis) {
+    const Axis& part = (*theirs)[axis];
+    const Axis& whole = (*ours)[axis];
+    if (!facts.proves_at_most(whole.start(), part.start()) ||
+        !facts.proves_at_most(part.stop(), whole.stop())) {
+      turn.refuse("{} writes other elements too", earlier.name);
+    }
+    const Index& subscript = update.target.subscripts[axis];
+    match.indices[part.range.name] = subscript - part.offset;
+    if (part.start() != whole.start()) match.require(part.start() - 1, subscript);
+    if (part.stop() != whole.stop()) match.require(subscript, part.stop());
+  }
+  return match;
 }
 
 void require_own_element(const Turn& turn, const Stmt& stmt) {
@@ -75,8 +101,10 @@ Program absorb(Turn& turn) {
   turn.refuse_if(order_conflict(turn.setting(site), {*last}, {last.base(), block.end()}));
 
   const Type stored = buffers_of(turn.program()).at(name).type;
-  const Substitution indices = matching_indices(turn, *earlier, update);
-  const Expr before = cast(stored, substitute(whole_value(*earlier, stored), indices));
+  const Match match = match_of(turn, *earlier, update, site.facts(turn.program()));
+  Expr before = cast(stored, substitute(whole_value(*earlier, stored), match.indices));
+  if (match.condition)
+    before = operate(Op::Select, {*match.condition, before, load(update.target, stored)});
   update.value = rewrite(whole_value(update, stored), [&](const Expr& part) {
     return part.as<Load>() && part.as<Load>()->access.buffer == name ? before : part;
   });
@@ -93,8 +121,9 @@ const MoveKind kAbsorb{
     .name = "absorb",
     .forms = {{MoveGroup::ArrayStatements,
                {{"STATEMENT"}},
-               "takes the statement that last wrote the same elements into this update of them",
-               "the array is used in between; that statement reduces, or its sources change; "
+               "takes the statement that last wrote some of the same elements into this update",
+               "the array is used in between; that statement reduces or writes other elements too, "
+               "or its sources change; "
                "either reads other elements of the array, or has checked subscripts"}},
     .play = absorb,
     .offer = offer_assign,
