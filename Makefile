@@ -33,7 +33,7 @@ llama_source := build-bench/llama_cpp_python-$(llama_version)
 resnet := build-bench/models/resnet18/resnet18.onnx
 
 .PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
-        bench bench-wider bench-extra bench-searches bench-tuned bench-game conformance \
+        bench bench-wider bench-extra bench-generated bench-searches bench-tuned bench-game conformance \
         models bench-models bench-narrow bench-language bench-jit bench-grad bench-checkpoints bench-faults \
         bench-library \
         bench-agent embedding-server bench-sparse bench-pruning bench-training bench-optimisers \
@@ -123,7 +123,8 @@ demo: command
 
 peers: deps-build
 	@scripts/torch.sh "$(PEERS)" 'onnxruntime>=1.24,<2' 'onnx>=1.19,<2' 'matplotlib>=3.8,<4' \
-	  'scipy-openblas32>=0.3.30' openvino
+	  'scipy-openblas32>=0.3.30'
+	@$(peer) -m pip install --quiet openvino
 
 tuners: deps-build
 	@scripts/tuners.sh "$(TUNERS)"
@@ -131,7 +132,7 @@ tuners: deps-build
 bench: command peers
 	$(race) suite $(BENCH_FLAGS)
 
-bench-wider bench-extra: command peers
+bench-wider bench-extra bench-generated: command peers
 	$(race) $(@:bench-%=%) --resume $(BENCH_FLAGS)
 
 bench-searches: tuners
@@ -152,7 +153,7 @@ bench-models: command models
 	$(peer) -m zoo $(BENCH_FLAGS)
 
 bench-narrow: command models
-	$(peer) -m pip install --quiet openvino onnx-ir
+	$(peer) -m pip install --quiet onnx-ir
 	$(peer) -m zoo.export build-bench/models whisper
 	$(peer) -m narrow $(BENCH_FLAGS)
 

@@ -1,1 +1,1 @@
-"""Races Dojo against PyTorch, torch.compile and ONNX Runtime. See docs/benchmarks.md."""
+"""Races Dojo against PyTorch, torch.compile, ONNX Runtime and OpenVINO. See docs/benchmarks.md."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import chart, table
 from .cases import BENCH, SETS, Case, load_cases
+from .generated import write_cases
 from .lineup import Rules, line_up, search_of
 from .machine import describe_machine, describe_versions, sha256
 from .results import (
@@ -23,6 +24,8 @@ from .results import (
 )
 from .worker import Job, UnfairRaceError, Worker
 
+GENERATED = "generated"
+
 
 def _positive(text: str) -> int:
     if (value := int(text)) < 1:
@@ -33,7 +36,9 @@ def _positive(text: str) -> int:
 def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("race", description="Race Dojo against its peers.")
     add = parser.add_argument
-    add("set", choices=SETS)
+    add("set", choices=[*SETS, GENERATED])
+    add("--seed", type=int, default=0, help="of the generated cases; default: 0")
+    add("--count", type=_positive, default=200, help="of the generated cases; default: 200")
     add("--cases", nargs="+", metavar="NAME", help="default: all of the set")
     add("--threads", nargs="+", type=_positive, default=[1, 2], metavar="N", help="default: 1 2")
     add("--peers", nargs="*", choices=PEERS, default=list(FRAMEWORKS), help="default: %(default)s")
@@ -46,7 +51,11 @@ def _parse_options() -> argparse.Namespace:
     add("--resume", action="store_true", help="keep what a run under the same conditions measured")
     options = parser.parse_args()
 
-    known = load_cases(options.set)
+    options.output = (options.output or BENCH.parent / "build-bench" / options.set).resolve()
+    if options.set == GENERATED:
+        known = write_cases(options.seed, options.count, options.output / "cases")
+    else:
+        known = load_cases(options.set)
     if unknown := [name for name in options.cases or [] if name not in known]:
         parser.error(f"no case {', '.join(unknown)}; the cases are {', '.join(known)}")
     if options.dojo and not options.dojo.is_file():
@@ -55,7 +64,6 @@ def _parse_options() -> argparse.Namespace:
         parser.error("nobody is left to race")
     options.cases = [known[name] for name in options.cases or known]
     options.dojo = options.dojo and options.dojo.resolve()
-    options.output = (options.output or BENCH.parent / "build-bench" / options.set).resolve()
     return options
 
 

@@ -17,11 +17,21 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class PeerTexts:
+    """What `problem.Forms` holds, for a generated case."""
+
+    torch: str  # It defines `function`.
+    onnx: tuple[str, ...]
+    weights: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     kernel: str
     sizes: dict[str, int]
     source: Path
+    peer_texts: PeerTexts | None = None
 
     def parameters(self) -> list[Parameter]:
         """Reads the kernel's signature: arrays whose dimensions are sizes or numbers."""

@@ -11,8 +11,9 @@ from .results import DOJO, PEERS, Report, Result
 from .table import TITLES, threads_title
 
 _COLOURS = {DOJO: "#0072b2", "eager": "#d55e00", "compile": "#e69f00", "ort": "#555555"}
-_COLOURS |= {"openblas": "#56b4e9", "tvm": "#009e73", "halide": "#cc79a7"}
+_COLOURS |= {"openblas": "#56b4e9", "tvm": "#009e73", "halide": "#cc79a7", "openvino": "#882255"}
 _MARKERS = {"eager": "o", "compile": "^", "ort": "x", "openblas": "s", "tvm": "D", "halide": "v"}
+_MARKERS |= {"openvino": "+"}
 
 
 def png(report: Report) -> bytes:

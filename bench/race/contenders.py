@@ -111,6 +111,30 @@ def onnx_call(problem: Problem, body: str, threads: int) -> Call:
     return call
 
 
+def openvino_call(problem: Problem, body: str, threads: int) -> Call:
+    import openvino
+
+    core = openvino.Core()
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": "f32",
+        # It would pin the thread that all contenders share.
+        "ENABLE_CPU_PINNING": False,
+    }
+    model = core.compile_model(core.read_model(_onnx_model(problem, body)), "CPU", settings)
+    request = model.create_infer_request()
+    out = problem.out
+    for name, array in {**problem.inputs, "y": out}.items():
+        request.set_tensor(name, openvino.Tensor(array.numpy(), shared_memory=True))
+
+    def call() -> Tensor:
+        request.infer(share_outputs=True)
+        return out
+
+    return call
+
+
 def _onnx_model(problem: Problem, body: str) -> bytes:
     def declare(name: str, array: Tensor) -> str:
         return f"{_ONNX_TYPES[array.dtype]}{list(array.shape) or ''} {name}"

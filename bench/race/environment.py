@@ -27,6 +27,9 @@ def fair_environment(threads: int) -> dict[str, str]:
         # Otherwise whoever reuses the memory of a NumPy array gets huge pages by luck.
         "NUMPY_MADVISE_HUGEPAGE": "0",
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        # Otherwise the peers report their use over the network.
+        "OPENVINO_TELEMETRY_OPTOUT": "1",
+        "ORT_DISABLE_TELEMETRY": "1",
     }
     # What torch.compile builds is tied to its environment's paths, so it is kept there.
     environment.setdefault("TORCHINDUCTOR_CACHE_DIR", str(Path(sys.prefix) / "torch-compile-cache"))

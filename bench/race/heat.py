@@ -5,10 +5,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 
 from . import forms_extra, forms_suite, forms_wider
+from .cases import Case
 from .contenders import (
     Call,
     compiled_call,
@@ -17,8 +19,9 @@ from .contenders import (
     library_call,
     onnx_call,
     openblas_call,
+    openvino_call,
 )
-from .problem import Problem
+from .problem import Forms, Problem
 from .results import Timing
 from .timing import Turn, interleave
 from .worker import Job, Outcome, UnfairRaceError
@@ -39,9 +42,13 @@ def run_heat(job: Job) -> Outcome:
     entries: dict[str, _Entry] = {}
     failures: dict[str, str] = {}
     with torch.inference_mode():
-        problem = Problem(job.case, _FORMS[job.case.kernel])
+        problem = Problem(job.case, _forms_of_case(job.case))
         for contender in job.lineup:
             right, reasons = _check_forms(problem, _forms_of(contender, problem, job))
+            if not right and contender == "openvino":
+                # It has no f64, and lacks some of ONNX Runtime's operators.
+                print(f"{job.case.name}: openvino cannot race it", file=sys.stderr)
+                continue
             if not right:
                 failures[contender] = "; ".join(reasons)
                 continue
@@ -50,6 +57,14 @@ def run_heat(job: Job) -> Outcome:
             entries[contender] = _fastest(right)
         turns = interleave({name: entry.call for name, entry in entries.items()}, job.rounds)
     return {name: _timing(entry, turns[name]) for name, entry in entries.items()}, failures
+
+
+def _forms_of_case(case: Case) -> Forms:
+    if case.peer_texts is None:
+        return _FORMS[case.kernel]
+    names: dict[str, Any] = {"torch": torch, "F": torch.nn.functional}
+    exec(case.peer_texts.torch, names)
+    return Forms(names["function"], case.peer_texts.onnx, weights=case.peer_texts.weights)
 
 
 def _forms_of(contender: str, problem: Problem, job: Job) -> list[Callable[[], Call]]:
@@ -61,8 +76,9 @@ def _forms_of(contender: str, problem: Problem, job: Job) -> list[Callable[[], C
             return [partial(eager_call, problem, form) for form in eager_forms(problem)]
         case "compile":
             return [partial(compiled_call, problem)]
-        case "ort":
-            return [partial(onnx_call, problem, body, job.threads) for body in problem.forms.onnx]
+        case "ort" | "openvino":
+            runtime = onnx_call if contender == "ort" else openvino_call
+            return [partial(runtime, problem, body, job.threads) for body in problem.forms.onnx]
     return [partial(library_call, problem, library) for library in job.lineup[contender]]
 
 

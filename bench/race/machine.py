@@ -26,7 +26,8 @@ def describe_machine() -> dict[str, str]:
 
 
 def describe_versions(dojo: Path | None, peers: list[str]) -> dict[str, str]:
-    packages = ["torch", "onnxruntime", *(["scipy-openblas32"] if "openblas" in peers else [])]
+    optional = {"openblas": "scipy-openblas32", "openvino": "openvino"}
+    packages = ["torch", "onnxruntime", *(optional[peer] for peer in peers if peer in optional)]
     versions = {name: metadata.version(name) for name in packages}
     versions["python"] = platform.python_version()
     versions["cc"] = _version_of(*os.environ.get("CC", "cc").split())

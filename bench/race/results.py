@@ -13,6 +13,7 @@ EXPERT = "expert"
 OPEN = "open"
 OPENBLAS = "openblas"
 FRAMEWORKS = {"eager": "PyTorch", "compile": "torch.compile", "ort": "ONNX Runtime"}
+FRAMEWORKS |= {"openvino": "OpenVINO"}
 TUNERS = {"tvm": "TVM", "halide": "Halide"}
 PEERS = {**FRAMEWORKS, OPENBLAS: "OpenBLAS", **TUNERS}
 
@@ -65,6 +66,18 @@ class Summary:
     geometric_mean: float
     worst: float
     worst_case: str
+    share_level: float  # of the cases, those at 1.0 or more
+
+
+def summarise(results: list[Result]) -> Summary | None:
+    """They are all at one thread count."""
+    speedups = {result.case: speedup for result in results if (speedup := result.speedup())}
+    if not speedups:
+        return None
+    worst = min(speedups, key=speedups.__getitem__)
+    mean = statistics.geometric_mean(speedups.values())
+    level = statistics.mean(speedup >= 1 for speedup in speedups.values())
+    return Summary(results[0].threads, len(speedups), mean, speedups[worst], worst, level)
 
 
 @dataclass
@@ -81,12 +94,7 @@ class Report:
         return {n: [result for result in self.results if result.threads == n] for n in counts}
 
     def summary(self, threads: int) -> Summary | None:
-        speedups = {r.case: s for r in self.by_threads()[threads] if (s := r.speedup())}
-        if not speedups:
-            return None
-        worst = min(speedups, key=speedups.__getitem__)
-        mean = statistics.geometric_mean(speedups.values())
-        return Summary(threads, len(speedups), mean, speedups[worst], worst)
+        return summarise(self.by_threads()[threads])
 
     def to_json(self) -> str:
         summaries = [asdict(s) for n in self.by_threads() if (s := self.summary(n))]

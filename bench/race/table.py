@@ -1,6 +1,6 @@
 """A report as Markdown that also reads well in a terminal."""
 
-from .results import DOJO, EXPERT, FRAMEWORKS, OPEN, PEERS, Report, Result
+from .results import DOJO, EXPERT, FRAMEWORKS, OPEN, PEERS, Report, Result, summarise
 
 TITLES = {DOJO: "Dojo", EXPERT: "No search", OPEN: "Open size", **PEERS}
 
@@ -38,8 +38,11 @@ def markdown(report: Report) -> str:
             blocks.append(
                 f"Against the best peer, on {summary.cases} of {len(results)} cases: "
                 f"geometric mean {summary.geometric_mean:.2f}, "
-                f"worst {summary.worst:.2f} (`{summary.worst_case}`)."
+                f"worst {summary.worst:.2f} (`{summary.worst_case}`), "
+                f"and {summary.share_level:.0%} at 1.0 or more."
             )
+        if rows := _family_rows(results):
+            blocks.append(aligned(rows))
         blocks.append(aligned([_row(result, report) for result in results]))
         if rows := _specialist_rows(results, report.contenders):
             blocks.append(aligned(rows))
@@ -74,6 +77,25 @@ def _row(result: Result, report: Report) -> dict[str, str]:
         row["Share of it"] = "{:.0%} ({:.0%})".format(*shares) if result.limited_by else "-"
     row["Build, s"] = f"{result.build_seconds:.1f}" if result.build_seconds else "-"
     return row
+
+
+def _family_rows(results: list[Result]) -> list[dict[str, str]]:
+    """For generated cases, which have no sizes and are named by their family and a number."""
+    families: dict[str, list[Result]] = {}
+    for result in results:
+        if not result.sizes:
+            families.setdefault(result.case.rpartition("_")[0], []).append(result)
+    return [
+        {
+            "Family": family,
+            "Cases": str(summary.cases),
+            "Geometric mean": _ratio(summary.geometric_mean),
+            "At 1.0 or more": f"{summary.share_level:.0%}",
+            "Worst": _ratio(summary.worst),
+        }
+        for family, members in sorted(families.items())
+        if (summary := summarise(members))
+    ]
 
 
 def _specialist_rows(results: list[Result], contenders: list[str]) -> list[dict[str, str]]:

@@ -9,6 +9,7 @@ import pytest
 
 from race import table, timing
 from race.cases import SETS, load_cases
+from race.generated import write_cases
 from race.results import Report, Result, Timing, resumable_results
 
 
@@ -38,6 +39,23 @@ def test_dojo_accepts_every_source(set_name):
     for source in {case.source for case in load_cases(set_name).values()}:
         done = subprocess.run([os.environ["DOJO"], "check", source], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+
+
+def test_dojo_accepts_generated_cases_and_they_depend_only_on_seed_and_number(tmp_path):
+    cases = write_cases(5, 40, tmp_path / "many")
+    for case in cases.values():
+        command = [os.environ["DOJO"], "check", case.source]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    for seed, is_same in [(5, True), (6, False)]:
+        for name, case in write_cases(seed, 3, tmp_path / str(seed)).items():
+            assert (case.source.read_text() == cases[name].source.read_text()) == is_same
+
+
+def test_generated_cases_are_summed_up_by_family(report):
+    named = zip(report.results, ["chain_0", "chain_7", "norm_3"], strict=True)
+    report.results = [dataclasses.replace(each, case=name, sizes={}) for each, name in named]
+    assert "| chain  |     2 |           2.00 |            50% |  0.50 |" in table.markdown(report)
 
 
 def test_shapes_come_from_the_signature():
