@@ -154,7 +154,6 @@ bench-models: command models
 
 bench-narrow: command models
 	$(peer) -m pip install --quiet onnx-ir
-	$(peer) -m zoo.export build-bench/models whisper
 	$(peer) -m narrow $(BENCH_FLAGS)
 
 # llama.cpp is built here from source, since a generic build is several times slower.

@@ -12,7 +12,7 @@ from race.timing import interleave
 from zoo.runtimes import Entrant, Session
 from zoo.tasks import PROMPT_TOKENS, TASKS, Array, Arrays, Runtime
 
-from .openvino_runtime import OpenVino
+from zoo.openvino_runtime import OpenVino
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from zoo.tasks import TASKS
 
 from .measure import Figures, race
 from .models import converted, converted_to, original, task_of
-from .openvino_runtime import OpenVinoModel
+from zoo.openvino_runtime import OpenVinoModel
 from .table import Row, Table
 
 

@@ -1,1 +1,1 @@
-"""Races whole pretrained models against ONNX Runtime."""
+"""Races whole models against other runtimes."""

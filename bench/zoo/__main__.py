@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 from race.machine import describe_machine, describe_versions
 from race.results import write_atomically
@@ -12,20 +13,31 @@ from race.results import write_atomically
 from . import report
 from .building import build_library
 from .measure import PEER, race
+from .openvino_runtime import OpenVinoModel
 from .options import race_parser
-from .report import EXPERT, TUNED, Result
+from .report import EXPERT, PEERS, TUNED, Result
 from .runtimes import Entrant, Session
-from .tasks import MAIN_MODELS, TASKS, Task
+from .tasks import TASKS, Task
+from .torch_runtime import TorchModel
 
 FORMAT_VERSION = 1
 
 
 def _parse_options() -> argparse.Namespace:
-    parser = race_parser("zoo", "Race whole models against ONNX Runtime.", MAIN_MODELS)
+    parser = race_parser("zoo", "Race whole models against other runtimes.", TASKS)
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument(
         "--budget", type=int, default=0, metavar="SECONDS", help="also race a tuned build"
     )
     return parser.parse_args()
+
+
+def _peers_of(model: Path, chosen: list[str]) -> dict[str, Entrant]:
+    """ONNX Runtime always runs, since results are compared with its own."""
+    peers: dict[str, Entrant] = {"openvino": OpenVinoModel(model, "f32")}
+    if (module := model.with_suffix(".pt")).exists():
+        peers |= {"eager": TorchModel(module, False), "compile": TorchModel(module, True)}
+    return {PEER: Session(model)} | {name: peers[name] for name in chosen if name in peers}
 
 
 def _measure(task: Task, threads: int, options: argparse.Namespace) -> Result:
@@ -33,14 +45,14 @@ def _measure(task: Task, threads: int, options: argparse.Namespace) -> Result:
     verbs = {EXPERT: ["build"]}
     if options.budget:
         verbs[TUNED] = ["tune", "--budget", str(options.budget)]
-    entrants: dict[str, Entrant] = {PEER: Session(model)}
+    entrants = _peers_of(model, options.peers)
     seconds = {}
     for build, verb in verbs.items():
         directory = options.output.resolve() / f"{task.name}-{threads}-{build}"
         library = build_library(options.dojo, verb, model, task.flags, threads, directory)
         entrants[build], seconds[build] = library, library.build_seconds
     os.sync()  # Or the weights would be written out during the race.
-    figures = race(task.name, entrants, threads, options.rounds)
+    figures = race(task.name, entrants, [PEER, *verbs], threads, options.rounds)
     for build in verbs:
         figures[build].build_seconds = seconds[build]
     return Result(task.name, threads, figures)

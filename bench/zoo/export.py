@@ -12,26 +12,15 @@ from typing import Any
 
 import torch
 
-from .tasks import MAIN_MODELS
-
-
-class _Function(torch.nn.Module):  # type: ignore[misc]
-    """Gives a model plain tensors for arguments and results."""
-
-    def __init__(self, model: Any, call: Callable[..., Any]) -> None:
-        super().__init__()
-        self.model = model
-        self.call = call
-
-    def forward(self, *tensors: Any) -> Any:
-        return self.call(self.model, *tensors)
+from .networks import NETWORKS, StepWithCache
+from .tasks import TASKS
 
 
 def _export(
     module: Any,
     inputs: dict[str, Any],
     outputs: Sequence[str],
-    axes: Sequence[dict[int, str]],
+    axes: Sequence[Any],
     path: Path,
 ) -> None:
     torch.onnx.export(
@@ -40,50 +29,35 @@ def _export(
         path,
         input_names=list(inputs),
         output_names=list(outputs),
-        dynamic_shapes=(tuple(axes),),
+        dynamic_shapes=axes,
         verbose=False,
     )
 
 
-def _export_classifier(model: Any, call: Callable[..., Any], path: Path) -> None:
-    inputs = {"pixels": torch.randn(2, 3, 224, 224)}
-    _export(_Function(model, call), inputs, ["logits"], [{0: "batch"}], path)
+def _network(path: Path) -> None:
+    """Also keeps the module itself, for PyTorch to run."""
+    make, given, shape, result = NETWORKS[path.stem]
+    torch.manual_seed(0)
+    module = make().eval()
+    torch.save(module, path.with_suffix(".pt"))
+    _export(module, {given: torch.randn(2, *shape)}, [result], [{0: "batch"}], path)
 
 
-def _minilm(path: Path) -> None:
-    from huggingface_hub import hf_hub_download
+def _downloaded(repository: str, file: str) -> Callable[[Path], None]:
+    def download(path: Path) -> None:
+        from huggingface_hub import hf_hub_download
 
-    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), path)
+        shutil.copyfile(hf_hub_download(repository, file), path)
+
+    return download
 
 
 def _resnet18(path: Path) -> None:
     import timm
 
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True)
-    _export_classifier(model, lambda net, pixels: net(pixels), path)
+    _network(path)
     labels = timm.data.ImageNetInfo().label_descriptions()
     path.with_name("labels.txt").write_text("".join(f"{label}\n" for label in labels))
-
-
-def _transformers_classifier(name: str) -> Callable[[Path], None]:
-    def export(path: Path) -> None:
-        from transformers import AutoModelForImageClassification
-
-        model = AutoModelForImageClassification.from_pretrained(name)
-        _export_classifier(model, lambda net, pixels: net(pixels).logits, path)
-
-    return export
-
-
-def _step_with_cache(model: Any, tokens: Any, mask: Any, *past: Any) -> Any:
-    from transformers import DynamicCache
-
-    cache = DynamicCache()
-    for layer in range(len(past) // 2):
-        cache.update(past[2 * layer], past[2 * layer + 1], layer)
-    result = model(input_ids=tokens, attention_mask=mask, past_key_values=cache, use_cache=True)
-    present = [part for layer in cache.layers for part in (layer.keys, layer.values)]
-    return result.logits, *present
 
 
 def _gpt2(path: Path) -> None:
@@ -101,24 +75,16 @@ def _gpt2(path: Path) -> None:
         inputs[f"past_{part}"] = torch.randn(2, heads, 5, model.config.n_embd // heads)
         axes.append({0: "batch", 2: "past"})
     outputs = ["logits"] + [f"present_{part}" for part in parts]
-    _export(_Function(model, _step_with_cache), inputs, outputs, axes, path)
+    _export(StepWithCache(model), inputs, outputs, (*axes[:2], tuple(axes[2:])), path)
 
 
-def _whisper_encoder(path: Path) -> None:
-    from transformers import AutoModel
+_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
-    encoder = AutoModel.from_pretrained("openai/whisper-tiny", dtype=torch.float32).get_encoder()
-    module = _Function(encoder, lambda net, features: net(features).last_hidden_state)
-    _export(module, {"features": torch.randn(2, 80, 3000)}, ["states"], [{0: "batch"}], path)
-
-
-EXPORTERS: dict[str, Callable[[Path], None]] = {
-    "minilm": _minilm,
+EXPORTERS: dict[str, Callable[[Path], None]] = dict.fromkeys(NETWORKS, _network) | {
+    "minilm": _downloaded("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
     "resnet18": _resnet18,
-    "resnet50": _transformers_classifier("microsoft/resnet-50"),
-    "vit": _transformers_classifier("google/vit-base-patch16-224"),
     "gpt2": _gpt2,
-    "whisper": _whisper_encoder,
+    "piper": _downloaded("rhasspy/piper-voices", _VOICE),
 }
 
 
@@ -136,5 +102,5 @@ def exported(name: str, directory: Path) -> Path:
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[2:] or MAIN_MODELS:
+    for chosen in sys.argv[2:] or TASKS:
         print(exported(chosen, Path(sys.argv[1])))

@@ -34,12 +34,12 @@ class Figures:
 
 
 def race(
-    name: str, entrants: Mapping[str, Entrant], threads: int, rounds: int
+    name: str, entrants: Mapping[str, Entrant], weighed: list[str], threads: int, rounds: int
 ) -> dict[str, Figures]:
     timing = functools.partial(_time, name, entrants, threads, rounds)
     figures = in_new_process(timing, fair_environment(threads))
-    for key, entrant in entrants.items():
-        weighing = functools.partial(_peak_bytes, name, entrant, threads)
+    for key in weighed:
+        weighing = functools.partial(_peak_bytes, name, entrants[key], threads)
         figures[key].peak_bytes = in_new_process(weighing, os.environ.copy())
     return figures
 
@@ -62,6 +62,8 @@ def _time(
     work = _work_of(name)
     calls = {key: functools.partial(work, each.open(threads)) for key, each in entrants.items()}
     expected = calls[PEER]()
+    for call in calls.values():
+        call()  # Some compile at their first.
     figures = {}
     for key, turns in interleave(calls, rounds).items():
         found = calls[key]()

@@ -9,6 +9,7 @@ from .measure import PEER, Figures
 
 EXPERT = "expert"
 TUNED = "tuned"
+PEERS = {PEER: "ONNX Runtime", "openvino": "OpenVINO", "eager": "PyTorch", "compile": "Inductor"}
 TOLERANCE = 1e-4
 
 
@@ -19,12 +20,16 @@ class Result:
     figures: dict[str, Figures]
 
     def speedup(self, build: str) -> float:
-        return self.figures[PEER].seconds / self.figures[build].seconds
+        best = min(each.seconds for name, each in self.figures.items() if name in PEERS)
+        return best / self.figures[build].seconds
+
+    def builds(self) -> list[Figures]:
+        return [each for name, each in self.figures.items() if name not in PEERS]
 
     def agrees(self) -> bool:
         return all(
             each.error <= TOLERANCE and each.same_tokens is not False
-            for each in self.figures.values()
+            for each in self.builds()
         )
 
 
@@ -51,10 +56,12 @@ def _summary(results: list[Result]) -> str:
 
 def row(result: Result) -> dict[str, str]:
     peer, expert = result.figures[PEER], result.figures[EXPERT]
-    ours = [figures for build, figures in result.figures.items() if build != PEER]
-    cells = {
-        "Model": result.model,
-        "ONNX Runtime, ms": milliseconds(peer.seconds),
+    ours = result.builds()
+    cells = {"Model": result.model}
+    for name, title in PEERS.items():
+        has_run = name in result.figures
+        cells[f"{title}, ms"] = milliseconds(result.figures[name].seconds) if has_run else "-"
+    cells |= {
         "Dojo, ms": milliseconds(expert.seconds),
         "Speed-up": f"{result.speedup(EXPERT):.2f}",
     }

@@ -10,6 +10,7 @@ Array = np.ndarray[Any, Any]
 Arrays = dict[str, Array]
 
 SENTENCE_TOKENS = 128
+PHONEMES = 100
 PROMPT_TOKENS = 32
 NEW_TOKENS = 16
 CACHE_PARTS = [f"{part}_{layer}" for layer in range(12) for part in "kv"]
@@ -59,6 +60,21 @@ def _listen(random: np.random.Generator) -> Work:
     return lambda runtime: runtime.run(inputs)
 
 
+def _tag(random: np.random.Generator) -> Work:
+    inputs = {"steps": random.standard_normal((16, 100, 128), np.float32)}
+    return lambda runtime: runtime.run(inputs)
+
+
+def _speak(random: np.random.Generator) -> Work:
+    """With its noise scaled to 0, so that all runtimes say the same."""
+    inputs: Arrays = {
+        "input": random.integers(1, 120, (1, PHONEMES)),
+        "input_lengths": np.array([PHONEMES]),
+        "scales": np.array([0, 1, 0], np.float32),
+    }
+    return lambda runtime: runtime.run(inputs)
+
+
 def _generate(random: np.random.Generator) -> Work:
     prompt = random.integers(0, 50_000, (1, PROMPT_TOKENS))
 
@@ -90,8 +106,12 @@ TASKS = {
         Task("resnet50", _classify, _ONE),
         Task("vit", _classify, _ONE),
         Task("gpt2", _generate, _ONE + _GENERATION + _cache_flags(), generates=True),
+        Task("mobilenet_v2", _classify, _ONE),
+        Task("mobilenet_v3", _classify, _ONE),
+        Task("efficientnet_b0", _classify, _ONE),
+        Task("unet", _classify, _ONE),
+        Task("lstm", _tag, ["--size", "batch=16"]),
         Task("whisper", _listen, _ONE),
+        Task("piper", _speak, ["--size", "batch_size=1"]),
     )
 }
-# What `make models` exports and `make bench-models` races.
-MAIN_MODELS = ("minilm", "resnet18", "resnet50", "vit", "gpt2")

@@ -74,6 +74,15 @@ TEST(CheckCalls, PassesRightCodeAtManySizes) {
   EXPECT_THAT(report.caveats, IsEmpty());
 }
 
+TEST(CheckCalls, FindsAnUnwrittenWorkspaceBehindCodeThatRepairsNans) {
+  const auto mischief = [](const Call& call) {
+    float stale = 0;
+    if (call.workspace != nullptr) std::memcpy(&stale, call.workspace, sizeof stale);
+    if (call.n > 0 && !std::isnan(stale)) call.y[0] += stale;
+  };
+  EXPECT_THAT(verdict_after(mischief), HasSubstr("y[0]"));
+}
+
 TEST(CheckCalls, NamesElementValuesToleranceAndSizes) {
   const auto mischief = [](const Call& call) {
     if (call.n == 1234) call.y[1000] = 7;

@@ -154,7 +154,8 @@ TestBench::Verdict TestBench::call_poisoned(const Library& library, bool again) 
   }
   restore_updated();
   const auto used = static_cast<std::int64_t>(workspace_bytes(library));
-  check::fill_with_nan(Array(Type::U8, {used}, {std::shared_ptr<void>(), workspace_.data()}));
+  check::fill_with(check::Stale::Nan,
+                   Array(Type::U8, {used}, {std::shared_ptr<void>(), workspace_.data()}));
 
   const Stopwatch stopwatch;
   const int code = watched([&] { return call(library); });

@@ -122,6 +122,8 @@ class Search {
     try_batch({root});
     if (root->has_fault()) give_up("the plain program could not be timed: " + root->record.fault);
     if (!root->is_timed()) return true;
+    // A twin of known code is not recorded, but every move that is learnt starts from this one.
+    if (root->binary.empty()) backend_.add(root->record);
     own_leader_ = root;
     searcher_ = settings_.searcher({problem_, planner_, root, history_, problem_.seed});
     return true;

@@ -34,7 +34,7 @@ class PlainTrial {
     if (!result.finished || !ends_however_it_rounds(result)) return outcome_;
 
     // Code that repairs a NaN would repair the first poison, which the reference's calls use.
-    const int status = call_.make(Poison::Second);
+    const int status = call_.make(Poison::Second, Stale::Large);
     if (status == 0) list_differences(expected, result);
     // A subscript that is computed from floats may be out of bounds by a rounding.
     if (!disturb([&] { return status != 0 || has_suspects(); })) return outcome_;

@@ -1,5 +1,6 @@
 #include "backend/run/check/against_reference.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "backend/run/check/compare.h"
@@ -20,8 +21,10 @@ class ReferenceTrial {
     try {
       reference_.emplace(subject_.source, call_.originals(), effort_.limit);
       outcome.called = true;
-      if (call(Poison::First)) {
+      if (call(Poison::First, Stale::Nan)) {
         const Positions suspects = scan_outputs();
+        if (call_.has_workspace() && are_all_finite(suspects))
+          call_again(Poison::First, Stale::Large);
         outcome.tally = survey(subject_.source, call_.arguments(), *reference_, effort_, seed_,
                                suspects, [this](const auto&... element) { compare(element...); });
         outcome.cut_short = reference_->was_cut_short();
@@ -37,10 +40,18 @@ class ReferenceTrial {
 
  private:
   /// Returns false if the code refuses inputs that may well be bad.
-  bool call(Poison poison) {
-    const int status = call_.make(poison);
+  bool call(Poison poison, Stale stale) {
+    const int status = call_.make(poison, stale);
     if (status != 0) judge_refusal(status);
     return status == 0;
+  }
+
+  void call_again(Poison poison, Stale stale) {
+    if (!call(poison, stale)) call_.reject_for("the library refuses arguments that it took before");
+  }
+
+  static bool are_all_finite(const Positions& suspects) {
+    return std::ranges::all_of(suspects, [](const auto& output) { return output.second.empty(); });
   }
 
   /// A sample may miss the one bad subscript, so only a whole run can show that there is none.
@@ -70,8 +81,7 @@ class ReferenceTrial {
     }
     if (poisoned.empty()) return suspects;
 
-    if (!call(Poison::Second))
-      call_.reject_for("the library refuses arguments that it took before");
+    call_again(Poison::Second, Stale::Nan);
     for (const auto& entry : poisoned) {
       const Array& array = call_.arguments().arrays.at(entry.first);
       for_each_holding(Poison::Second, array, [&](std::int64_t position) {

@@ -77,9 +77,9 @@ Arguments GuardedCall::copy(Poison poison) const {
   return copied;
 }
 
-int GuardedCall::make(Poison poison) {
+int GuardedCall::make(Poison poison, Stale stale) {
   reset_outputs(arguments_, poison);
-  if (workspace_) fill_with_nan(*workspace_);
+  if (workspace_) fill_with(stale, *workspace_);
 
   std::vector<std::pair<std::string, Array>> regions;
   for (const auto& [name, guarded] : guarded_) {

@@ -36,7 +36,8 @@ class GuardedCall {
   GuardedCall(const Subject& subject, const Trial& trial);
 
   /// Returns the code's status. It may be made again. Rejects code that writes outside an array.
-  int make(Poison poison);
+  int make(Poison poison, Stale stale);
+  bool has_workspace() const { return workspace_ && workspace_->count() > 0; }
 
   const Arguments& arguments() const { return arguments_; }
   /// The same, but with the first values of the arrays that a call updates.

@@ -57,8 +57,8 @@ void fill_with(Poison poison, const Array& array) {
   std::memset(array.data(), byte_of(poison, array.type()), array.bytes());
 }
 
-void fill_with_nan(const Array& array) {
-  std::memset(array.data(), byte_of(Poison::First, Type::F32), array.bytes());
+void fill_with(Stale stale, const Array& array) {
+  std::memset(array.data(), stale == Stale::Nan ? 0xFF : 0x47, array.bytes());
 }
 
 void for_each_holding(Poison poison, const Array& array, const PositionVisitor& visit) {

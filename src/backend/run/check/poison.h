@@ -15,9 +15,14 @@ enum class Poison : std::uint8_t {
   Second,
 };
 
+/// What a workspace holds before a call, read as any float type.
+enum class Stale : std::uint8_t {
+  Nan,    ///< It shows even in a product with 0.
+  Large,  ///< It shows where code repairs results that are not finite.
+};
+
 void fill_with(Poison poison, const Array& array);
-/// With bytes that are a NaN in any float type, whatever the type of the array.
-void fill_with_nan(const Array& array);
+void fill_with(Stale stale, const Array& array);
 void for_each_holding(Poison poison, const Array& array,
                       const std::function<void(std::int64_t)>& visit);
 /// A few positions, from the first to the last, that hold a NaN or an infinity.

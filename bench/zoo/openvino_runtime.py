@@ -1,10 +1,10 @@
-"""Runs a model with OpenVINO, in its default precision."""
+"""Runs a model with OpenVINO."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from zoo.tasks import CACHE_PARTS, Array, Arrays, cache_shape
+from .tasks import CACHE_PARTS, Array, Arrays, cache_shape
 
 _PRODUCTS = ("Convolution", "FullyConnected", "MatMul")
 
@@ -12,20 +12,27 @@ _PRODUCTS = ("Convolution", "FullyConnected", "MatMul")
 @dataclass(frozen=True)
 class OpenVinoModel:
     model: Path
+    precision: str | None = None  # by default OpenVINO's own, which may be bf16
 
     def open(self, threads: int) -> "OpenVino":
-        return OpenVino(self.model, threads)
+        return OpenVino(self, threads)
 
 
 class OpenVino:
     """Compiles at the first call, with every shape fixed that can be, as suits it best."""
 
-    def __init__(self, model: Path, threads: int) -> None:
+    def __init__(self, source: OpenVinoModel, threads: int) -> None:
         import openvino
 
         self._core = openvino.Core()
-        self._model = self._core.read_model(model)
-        self._settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
+        self._model = self._core.read_model(source.model)
+        self._settings = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,  # It would pin the thread that all contenders share.
+        }
+        if source.precision:
+            self._settings["INFERENCE_PRECISION_HINT"] = source.precision
         self._request: Any = None
 
     def run(self, inputs: Arrays) -> Array:
