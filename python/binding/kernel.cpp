@@ -1,6 +1,8 @@
 #include "binding/kernel.h"
 
 #include <algorithm>
+#include <cstring>
+#include <numeric>
 #include <string_view>
 #include <utility>
 
@@ -8,6 +10,7 @@
 #include "binding/layout.h"
 #include "binding/ndarrays.h"
 #include "binding/tensors.h"
+#include "core/ir/implicit.h"
 
 namespace dojo::python {
 
@@ -78,8 +81,25 @@ class PythonKernel::Call {
 
   nb::object run(const nb::args& positional, const nb::kwargs& keywords) {
     bind(positional, keywords);
+    const std::optional<std::size_t> room = signature_.find_size(kMaxExtent);
+    const bool chooses_room = room && sizes_[*room] == Signature::kUnknown;
+    if (chooses_room) sizes_[*room] = kernel_.max_extent_;
     solve_sizes();
     find_device();
+    if (chooses_room) {
+      kernel_.max_extent_ = call_with_enough_room(sizes_[*room], [&](std::int64_t max_extent) {
+        sizes_[*room] = max_extent;
+        call();
+      });
+    } else {
+      call();
+    }
+    write_back();
+    return results();
+  }
+
+ private:
+  void call() {
     std::vector<void*> pointers;
     // A model's weights come last.
     pointers.reserve(slots_.size() + 1);
@@ -95,11 +115,8 @@ class PythonKernel::Call {
       const nb::gil_scoped_release unlocked;
       kernel_.callable_.call(pointers.data(), sizes_);
     }
-    write_back();
-    return results();
   }
 
- private:
   template <class... Args>
   [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) const {
     fail("{}: {}", signature_.name(), fmt::format(format, std::forward<Args>(args)...));
@@ -163,6 +180,8 @@ class PythonKernel::Call {
 
   void bind_results(nb::handle out) {
     if (out.is_none()) return;
+    if (signature_.has_shapes_from_data())
+      refuse("out cannot be given, since the shape of a result depends on the data");
     const bool is_tuple = PyTuple_Check(out.ptr());
     const std::size_t count = is_tuple ? nb::len(out) : 1;
     if (count != kernel_.result_count_) {
@@ -340,7 +359,20 @@ class PythonKernel::Call {
   nb::object result(std::size_t slot) const {
     const Argument& argument = arguments_[slot];
     if (argument.callers) return argument.callers->owner;
-    const Operand& array = *argument.own;
+    return slots_[slot].shape_slot ? to_python(filled_part_of(slot)) : to_python(*argument.own);
+  }
+
+  /// A copy, which keeps none of the room that was set aside.
+  Operand filled_part_of(std::size_t slot) const {
+    const Operand& written = *arguments_[*slots_[slot].shape_slot].own;
+    const Shape shape(reinterpret_cast<const std::int64_t*>(written.data), written.shape.front());
+    Operand part = allocate(slots_[slot].type, shape);
+    const std::int64_t count = std::reduce(shape.begin(), shape.end(), 1L, std::multiplies());
+    std::memcpy(part.data, arguments_[slot].own->data, count * byte_size(slots_[slot].type));
+    return part;
+  }
+
+  nb::object to_python(const Operand& array) const {
     if (array.is_on_device) return array.owner;
     if (returns_tensors_ || array.type == Type::BF16) return to_tensor(array);
     return array.shape.empty() ? to_numpy_scalar(array) : array.owner;
@@ -351,9 +383,9 @@ class PythonKernel::Call {
     if (kernel_.result_count_ == 1) return result(first_result());
     nb::list list;
     for (std::size_t slot = first_result(); slot < slots_.size(); ++slot) {
-      list.append(result(slot));
+      if (!slots_[slot].is_shape) list.append(result(slot));
     }
-    return nb::tuple(list);
+    return list.size() == 1 ? nb::object(list[0]) : nb::tuple(list);
   }
 
   const PythonKernel& kernel_;

@@ -7,6 +7,7 @@
 #include "binding/local_library.h"
 #include "binding/ndarrays.h"
 #include "driver/call/callable.h"
+#include "driver/call/room.h"
 
 namespace dojo::python {
 
@@ -40,6 +41,8 @@ class PythonKernel {
   /// The parameters in order, and then the other open sizes, which are passed only by keyword.
   std::vector<Entry> entries_;
   std::size_t parameter_count_ = 0;
+  /// What the calls so far have needed.
+  mutable std::int64_t max_extent_ = kFirstMaxExtent;
   std::size_t result_count_ = 0;
   /// By slot.
   mutable std::map<std::size_t, RecentBlocks> recent_results_;

@@ -3,7 +3,9 @@
 #include "cli/json.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
+#include "core/ir/implicit.h"
 #include "driver/build/plan_source.h"
+#include "driver/call/room.h"
 #include "driver/call/signature.h"
 #include "support/text.h"
 
@@ -16,6 +18,26 @@ void call(const Build& built, const Arguments& arguments) {
   if (code == 0) return;
   fail("{}: {}{}", built.program.name, library.error_string(code),
        arguments.sizes.empty() ? "" : " (at " + assignments(arguments.sizes) + ")");
+}
+
+Arguments call_with_room(const Build& built, const Signature& signature, Arguments arguments) {
+  call_with_enough_room(kFirstMaxExtent, [&](std::int64_t max_extent) {
+    std::vector<std::int64_t> sizes;
+    for (const std::string& size : signature.sizes()) {
+      sizes.push_back(size == kMaxExtent ? max_extent : arguments.sizes.at(size));
+    }
+    arguments = signature.complete(arguments, sizes);
+    call(built, arguments);
+  });
+  return arguments;
+}
+
+void keep_filled_parts(const Signature& signature, Arguments& arguments) {
+  for (const Signature::Slot& slot : signature.slots()) {
+    if (!slot.shape_slot) continue;
+    Array& result = arguments.arrays.at(slot.name);
+    result = filled_part(result, arguments.arrays.at(signature.slots()[*slot.shape_slot].name));
+  }
 }
 
 std::string scalar_text(const Array& scalar) {
@@ -35,7 +57,7 @@ std::string scalar_text(const Array& scalar) {
 void print_unsaved(const Signature& signature, const Arguments& arguments,
                    const Invocation& invocation, const RunFlags& flags) {
   for (const Signature::Slot& slot : signature.slots()) {
-    if (!slot.is_written() || flags.outputs.contains(slot.name)) continue;
+    if (!slot.is_written() || slot.is_shape || flags.outputs.contains(slot.name)) continue;
     if (!slot.is_scalar()) {
       warn({fmt::format("{0} was not saved; add --output {0}=FILE.npy", slot.name)});
     } else if (!invocation.json) {
@@ -54,11 +76,19 @@ void run_command(const Invocation& invocation, const RunFlags& flags) {
   const Signature signature(program);
   check_input_names(program, flags.inputs);
   check_output_names(program, invocation, flags);
-  const Arguments arguments = gather_arguments(signature, flags.inputs);
+  NamedValues inputs = flags.inputs;
+  const bool chooses_room = signature.find_size(kMaxExtent) &&
+                            inputs.emplace(kMaxExtent, std::to_string(kFirstMaxExtent)).second;
+  Arguments arguments = gather_arguments(signature, inputs);
   require_room_for_outputs(arguments, invocation, flags);
 
   const Build built = build_and_tell(source, options);
-  call(built, arguments);
+  if (chooses_room) {
+    arguments = call_with_room(built, signature, arguments);
+  } else {
+    call(built, arguments);
+  }
+  keep_filled_parts(signature, arguments);
 
   write_outputs(arguments, invocation, flags);
   print_unsaved(signature, arguments, invocation, flags);

@@ -11,6 +11,7 @@
 #include "backend/emit/plan.h"
 #include "backend/emit/text.h"
 #include "backend/emit/weights.h"
+#include "core/ir/implicit.h"
 
 namespace dojo::emit {
 namespace {
@@ -31,20 +32,6 @@ std::string address_text(const code::ArrayAddress& address) {
   return address.offset == 0 ? base : fmt::format("dojo_at({}, {})", base, address.offset);
 }
 
-std::string sizes_text(const code::CallKernel& call) {
-  std::vector<std::string> sizes;
-  for (const std::size_t size : call.sizes) {
-    sizes.push_back(fmt::format("sizes[{}]", size));
-  }
-  return sizes.empty() ? "NULL" : fmt::format("DOJO_LIST({})", joined(sizes));
-}
-
-/// Empty if the kernel is always called.
-std::string test_text(const code::CallKernel& call) {
-  if (!call.test) return "";
-  return fmt::format("if (sizes[{}] {} 1) ", call.test->size, call.test->is_one ? "==" : "!=");
-}
-
 class StepPrinter {
  public:
   StepPrinter(const code::HostFunction& host, const std::vector<CalledKernel>& kernels, Unit& unit)
@@ -58,6 +45,28 @@ class StepPrinter {
   }
 
  private:
+  std::string size_text(const code::SizeAddress& size) const {
+    if (!size.is_found) return fmt::format("sizes[{}]", size.number);
+    return fmt::format("((int64_t *)slots[{}])[{}]", host_.found_region, size.number);
+  }
+
+  std::string sizes_text(const code::CallKernel& call) const {
+    std::vector<std::string> sizes;
+    for (const code::SizeAddress& size : call.sizes) {
+      sizes.push_back(size_text(size));
+    }
+    return sizes.empty() ? "NULL" : fmt::format("DOJO_LIST({})", joined(sizes));
+  }
+
+  /// Empty if the kernel is always called.
+  std::string test_text(const code::CallKernel& call) const {
+    std::vector<std::string> tests;
+    for (const auto& [size, is_one] : call.tests) {
+      tests.push_back(fmt::format("{} {} 1", size_text(size), is_one ? "==" : "!="));
+    }
+    return tests.empty() ? "" : fmt::format("if ({}) ", fmt::join(tests, " && "));
+  }
+
   /// The kernels' own workspace is as large as any of them needs.
   void print_layout() {
     const std::size_t regions = host_.interface.workspace.size();
@@ -71,8 +80,12 @@ class StepPrinter {
     out_.line("i64 scratch = 0;");
     std::set<std::tuple<std::size_t, std::string, std::string>> measured;
     for (const code::CallKernel& call : host_.calls) {
-      if (measured.emplace(call.kernel, sizes_text(call), test_text(call)).second)
-        print_measure_of(call);
+      if (call.is_late || !measured.emplace(call.kernel, sizes_text(call), test_text(call)).second)
+        continue;
+      out_.line("{}{{", test_text(call));
+      print_measure_of(call);
+      out_.line("scratch = {}(scratch, bytes[0]);", unit_.helpers.function("max", {Type::I64}));
+      out_.close();
     }
     out_.line("bool overflow = false;");
     out_.line("offsets[{}] = {}(offsets[{}], scratch, 1, &overflow);", regions + 1,
@@ -88,12 +101,9 @@ class StepPrinter {
         has_needs ? unit_.errors.code("ERROR_LAYER_SIZES",
                                       "the sizes do not suit the layer " + call.layer)
                   : unit_.errors.too_large();
-    out_.line("{}{{", test_text(call));
     out_.line("int64_t bytes[{}];", call.arrays.size() + 1);
     out_.line("if ({}_measure({}, bytes) != 0) return {};", kernels_[call.kernel].name,
               sizes_text(call), refusal);
-    out_.line("scratch = {}(scratch, bytes[0]);", unit_.helpers.function("max", {Type::I64}));
-    out_.close();
   }
 
   /// The C compiler's time for one function grows with the square of its calls.
@@ -127,12 +137,38 @@ class StepPrinter {
                                upload.argument, upload.bytes);
       }
       out_.paste(fmt::format("    /* {} */\n", comment_text(call.layer)));
-      out_.line("case {}: {}{}return {};", number, uploads, test_text(call), call_text(call));
-      if (call.test) out_.line("return 0;");
+      if (call.is_late || !call.findings.empty()) {
+        print_case_with_data(number, call);
+      } else {
+        out_.line("case {}: {}{}return {};", number, uploads, test_text(call), call_text(call));
+      }
+      if (!call.tests.empty()) out_.line("return 0;");
     }
     out_.line("default: return 0;");
     out_.close();
     end_function();
+  }
+
+  void print_case_with_data(std::size_t number, const code::CallKernel& call) {
+    out_.line("case {}: {}{{", number, test_text(call));
+    if (call.is_late) print_measure_of(call);
+    out_.line("const int status = {};", call_text(call));
+    out_.line("if (status != 0) return status;");
+    for (std::size_t at = 0; at < call.findings.size(); ++at) {
+      const auto& [size, error] = call.findings[at];
+      const std::string value = fmt::format("((int64_t *){})[{}]", address_text(call.found_at), at);
+      if (!error.empty()) out_.line("if ({} < 0) return {};", value, code_of(error));
+      if (size) out_.line("{} = {};", size_text(*size), value);
+    }
+    if (call.repeats_from) out_.line("{}return -1 - {};", test_text(call), *call.repeats_from);
+    out_.line("return 0;");
+    out_.close();
+  }
+
+  /// One code stands for any lack of room, so that a caller can try again.
+  std::string code_of(const std::string& error) {
+    if (!error.starts_with(kBeyondMaxExtent)) return unit_.errors.raised(error);
+    return unit_.errors.code("ERROR_MAX_EXTENT", std::string(kBeyondMaxExtent));
   }
 
   std::string call_text(const code::CallKernel& call) {
@@ -141,9 +177,9 @@ class StepPrinter {
     for (const code::ArrayAddress& address : call.arrays) {
       arrays.push_back(address_text(address));
     }
-    const std::string text =
-        fmt::format("{}DOJO_ARRAYS({}), {}, slots[{}])", kernel.start_of_call, joined(arrays),
-                    sizes_text(call), host_.interface.workspace.size());
+    const std::string text = fmt::format(
+        "{}DOJO_ARRAYS({}), {}, slots[{}])", kernel.start_of_call, joined(arrays), sizes_text(call),
+        call.is_late ? host_.late_region : host_.interface.workspace.size());
     const std::vector<std::string>& causes = kernel.causes_of_failure;
     if (causes.empty()) return text;
     const std::string message =

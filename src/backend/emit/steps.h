@@ -26,7 +26,7 @@ struct CalledKernel {
 ///                          const dojo_memory *slots, const int64_t *sizes);
 ///
 /// The first checks the sizes, and gives the start of each part of the workspace, that of the
-/// kernels' own part, and the end.
+/// kernels' own part, and the end. The second gives a code, or `-1 - step` to go back to a step.
 std::string print_steps(const code::HostFunction& host, const std::vector<CalledKernel>& kernels,
                         Unit& unit);
 

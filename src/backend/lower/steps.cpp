@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/lower/lower.h"
+#include "core/analysis/found_sizes.h"
 
 namespace dojo {
 namespace {
@@ -44,6 +45,7 @@ class StepLowerer {
     for (const Step& step : plan_.steps) {
       add_call(step);
     }
+    if (!plan_.found_sizes.empty()) add_late_regions();
     return std::move(host_);
   }
 
@@ -57,13 +59,59 @@ class StepLowerer {
       call.arrays.push_back(address_of(step.arrays[call.arrays.size()], parameter));
     }
     for (const std::string& size : step.sizes) {
-      call.sizes.push_back(number_of(size));
+      call.sizes.push_back(address_of(size));
+      call.is_late = call.is_late || call.sizes.back().is_found;
     }
-    if (step.condition) call.test = {number_of(step.condition->size), step.condition->is_one};
+    for (const auto& [size, is_one] : step.conditions) {
+      call.tests.push_back({address_of(size), is_one});
+      call.is_late = call.is_late || call.tests.back().size.is_found;
+    }
+    for (const auto& [size, error] : step.findings) {
+      call.findings.push_back({.error = error});
+      if (!size.empty()) call.findings.back().size = address_of(size);
+    }
+    if (!step.findings.empty()) call.found_at = address_of(step.found_at, {});
+    if (step.repeats) call.repeats_from = start_of_loop(plan_.steps, step);
+    if (call.is_late) make_room_for(step);
   }
 
-  std::size_t number_of(const std::string& size) const {
-    return std::ranges::find(sizes_, size) - sizes_.begin();
+  code::SizeAddress address_of(const std::string& size) const {
+    const auto open = std::ranges::find(sizes_, size);
+    if (open != sizes_.end()) return {false, static_cast<std::size_t>(open - sizes_.begin())};
+    const auto found = std::ranges::find(plan_.found_sizes, size, &FoundSize::name);
+    return {true, static_cast<std::size_t>(found - plan_.found_sizes.begin())};
+  }
+
+  /// A late kernel cannot be asked what workspace it needs, so it gets the most that it could.
+  void make_room_for(const Step& step) {
+    constexpr std::int64_t kMostPadding = 256;
+    Substitution of_model;
+    for (const std::string& size : plan_.kernels[step.kernel].all_sizes()) {
+      of_model.emplace(size, Index::variable(step.sizes[of_model.size()]));
+    }
+    Index shared;
+    Index per_thread;
+    for (const code::Region& region : host_.kernels[step.kernel].workspace) {
+      Index bytes = byte_size(region.type);
+      for (const Index& extent : region.shape) {
+        bytes = bytes * max(largest_extent(substitute(extent, of_model), plan_.found_sizes), 0);
+      }
+      Index& total = region.per_thread ? per_thread : shared;
+      total = total + bytes + kMostPadding;
+    }
+    late_shared_ = max(late_shared_, shared + kMostPadding);
+    late_per_thread_ = max(late_per_thread_, per_thread);
+  }
+
+  /// The last two serve as one.
+  void add_late_regions() {
+    std::vector<code::Region>& workspace = host_.interface.workspace;
+    host_.found_region = workspace.size();
+    workspace.push_back({Type::I64, {std::ssize(plan_.found_sizes)}});
+    host_.late_region = workspace.size();
+    workspace.push_back({Type::U8, {late_shared_}});
+    workspace.push_back({Type::U8, {late_per_thread_}});
+    workspace.back().per_thread = true;
   }
 
   code::ArrayAddress address_of(const Place& place, const Parameter& parameter) {
@@ -105,6 +153,8 @@ class StepLowerer {
   std::vector<std::string> sizes_;
   code::HostFunction host_;
   std::map<std::size_t, std::size_t> regions_;
+  Index late_shared_;
+  Index late_per_thread_;
 };
 
 }  // namespace

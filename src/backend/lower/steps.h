@@ -27,23 +27,40 @@ struct Upload {
   std::int64_t bytes = 0;
 };
 
+/// Among the interface's Program::all_sizes(), or among the sizes that are found.
+struct SizeAddress {
+  bool is_found = false;
+  std::size_t number = 0;
+  auto operator<=>(const SizeAddress&) const = default;
+};
+
 struct CallKernel {
   /// That one of the model's sizes is 1, or that it is not.
   struct Test {
-    std::size_t size = 0;
+    SizeAddress size;
     bool is_one = false;
-    auto operator<=>(const Test&) const = default;
+  };
+
+  /// As dojo::Finding.
+  struct Finding {
+    std::optional<SizeAddress> size;
+    std::string error;
   };
 
   std::size_t kernel = 0;
   std::vector<ArrayAddress> arrays;
-  /// Among the interface's Program::all_sizes().
-  std::vector<std::size_t> sizes;
+  std::vector<SizeAddress> sizes;
   /// These come first.
   std::vector<Upload> uploads;
-  /// Unless this holds, the kernel is not called.
-  std::optional<Test> test;
+  /// Unless all these hold, the kernel is not called.
+  std::vector<Test> tests;
   std::string layer;
+  /// Its sizes, or whether it runs, are known only when its turn comes.
+  bool is_late = false;
+  std::vector<Finding> findings;
+  ArrayAddress found_at;
+  /// The call to go back to, if its tests still hold after it.
+  std::optional<std::size_t> repeats_from;
 };
 
 struct HostFunction {
@@ -51,6 +68,9 @@ struct HostFunction {
   Function interface;
   std::vector<Function> kernels;
   std::vector<CallKernel> calls;
+  /// The parts of the workspace that hold the found sizes, and that late calls work in.
+  std::size_t found_region = 0;
+  std::size_t late_region = 0;
 };
 
 }  // namespace dojo::code

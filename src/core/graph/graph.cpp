@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/analysis/found_sizes.h"
 #include "core/graph/constants.h"
 #include "core/graph/simplify.h"
 #include "core/ir/print.h"
@@ -49,7 +50,8 @@ Buffer seen_as(Type type, Buffer tensor) {
   return tensor;
 }
 
-/// One expression that picks among the elements by position.
+}  // namespace
+
 Expr table_of(const std::vector<Expr>& elements, const Indices& shape) {
   const Index position = flat_offset(indices_of(axes_of(shape)), shape);
   Expr table = elements.back();
@@ -59,8 +61,6 @@ Expr table_of(const std::vector<Expr>& elements, const Indices& shape) {
   }
   return table;
 }
-
-}  // namespace
 
 Index axis(std::size_t number) { return Index::variable(fmt::format("%i{}", number)); }
 
@@ -118,6 +118,19 @@ Index Graph::add_size(const std::string& name) {
   return Index::variable(name);
 }
 
+Index Graph::implicit_size(const std::string& name) {
+  return implicit_sizes.contains(name) ? Index(implicit_sizes.at(name)) : add_size(name);
+}
+
+Index Graph::add_found_size(const Index& bound) {
+  const FoundSize size{fmt::format("size {} of {}", names_++, layer),
+                       largest_extent(bound, found_sizes_)};
+  found_sizes_.push_back(size);
+  const Index value = Index::variable(size.name);
+  facts_ = facts_.given_nonnegative(value);
+  return value;
+}
+
 void Graph::require(const Expr& condition) {
   const Expr simpler = simplify(*this, condition, facts_);
   if (is_constant(simpler, 1) || std::ranges::count(requirements_, simpler) > 0) return;
@@ -134,6 +147,52 @@ void Graph::require_one_of(const std::vector<Expr>& cases) {
   }
   require(condition);
   facts_ = known;
+}
+
+Graph Graph::inner() const {
+  Graph graph;
+  graph.strict = strict;
+  graph.folds_constants = folds_constants;
+  graph.run_compiled = run_compiled;
+  graph.layer = layer;
+  graph.is_inner = true;
+  graph.implicit_sizes = implicit_sizes;
+  graph.sizes_ = sizes_;
+  graph.found_sizes_ = found_sizes_;
+  graph.facts_ = facts_;
+  graph.names_ = names_;
+  graph.trip = trip;
+  if (trip) graph.borrow(*this, trip->name);
+  return graph;
+}
+
+void Graph::borrow(const Graph& outer, const std::string& tensor) {
+  if (nodes_.contains(tensor)) return;
+  const Node& original = outer.node(tensor);
+  const auto is_shape = [&](const std::string& name) {
+    const Node& part = outer.node(name);
+    const bool is_small =
+        product_of(part.buffer.shape).as_constant().value_or(INT64_MAX) <= kMostListed;
+    return part.is_constant || (is_small && (part.as<Formula>() || part.as<View>()));
+  };
+  if (is_shape(tensor)) {
+    const std::vector<std::string> parts = outer.needed_by({tensor});
+    if (std::ranges::all_of(parts, is_shape)) {
+      for (const std::string& part : parts) {
+        nodes_.emplace(part, outer.node(part));
+      }
+      return;
+    }
+  }
+  nodes_.emplace(tensor, Node{original.buffer, Given{}, original.layer, false, original.serial});
+  inputs.push_back({tensor, tensor});
+}
+
+void Graph::continue_after(const Graph& inner) {
+  names_ = std::max(names_, inner.names_);
+  for (const std::string& size : inner.sizes_) {
+    add_size(size);
+  }
 }
 
 std::string Graph::new_name() { return fmt::format("%{}", names_++); }
@@ -298,6 +357,10 @@ void Graph::redefine(const std::string& name, const Expr& value) {
 
 std::vector<std::string> Graph::live_tensors() const {
   std::vector<std::string> roots;
+  // These go first, since a tensor may need a found size and read nothing that it came from.
+  for (const Findings& found : findings) {
+    roots.push_back(found.tensor);
+  }
   for (const Port& output : outputs) {
     roots.push_back(output.tensor);
   }
@@ -348,6 +411,9 @@ Readers readers_in(const Graph& graph) {
 
 Names pinned_tensors(const Graph& graph) {
   Names pinned = graph.kept;
+  for (const Findings& found : graph.findings) {
+    pinned.insert(found.tensor);
+  }
   for (const Port& output : graph.outputs) {
     pinned.insert(output.tensor);
   }

@@ -10,6 +10,7 @@
 
 #include "core/graph/terms.h"
 #include "core/interpreter/arguments.h"
+#include "core/ir/execution_plan.h"
 #include "support/array.h"
 
 namespace dojo::graph {
@@ -47,6 +48,8 @@ struct Procedure {
   bool appends = false;
 };
 
+struct Control;
+
 /// One call of a kernel that stays whole, because it has several outputs or no formula says it.
 struct Invocation {
   /// Its sizes are all parameters, and `sizes` has the graph's for each.
@@ -56,6 +59,8 @@ struct Invocation {
   /// An input leaves none, and a result is given none.
   std::vector<std::string> given;
   std::vector<std::string> left;
+  /// If this is set, it runs in place of a kernel.
+  std::shared_ptr<const Control> control;
 };
 
 /// One of the tensors that such a call leaves.
@@ -101,9 +106,17 @@ struct Port {
   std::string outcome;
 };
 
+/// A tensor of `i64` whose values the steps after it depend on.
+struct Findings {
+  std::string tensor;
+  std::vector<Finding> meanings;
+};
+
 /// The names of tensors and indices start with `%`, and those of sizes do not.
 Index axis(std::size_t number);
 std::vector<Range> axes_of(const Indices& shape);
+/// The formula that picks among the elements by position.
+Expr table_of(const std::vector<Expr>& elements, const Indices& shape);
 /// A formula's value at some subscripts, rounded as its tensor would store it.
 Expr value_at(const Node& node, const Indices& subscripts);
 /// The tensors that a node is defined from.
@@ -136,9 +149,23 @@ class Graph {
   RunCompiled run_compiled = nullptr;
   /// What the tensors that are defined from now on belong to.
   std::string layer;
+  /// In the order in which they must be computed. See data_sizes.h.
+  std::vector<Findings> findings;
+  /// It is a branch or a loop's body, so what it requires need not hold of every call.
+  bool is_inner = false;
+  /// Inside loops: a scalar that differs from one trip to the next.
+  std::optional<Buffer> trip;
+  /// The values that the user has fixed, of the sizes in core/ir/implicit.h.
+  Sizes implicit_sizes;
 
   Index add_size(const std::string& name);
+  /// The open ones.
   const std::vector<std::string>& sizes() const { return sizes_; }
+  /// One of those in core/ir/implicit.h.
+  Index implicit_size(const std::string& name);
+  /// Something must then find it.
+  Index add_found_size(const Index& bound);
+  const std::vector<FoundSize>& found_sizes() const { return found_sizes_; }
   /// A condition on sizes, which each call tests. Fails if it can never hold.
   void require(const Expr& condition);
   /// The same for a choice among cases, which would slow every proof if it were among the facts.
@@ -161,6 +188,14 @@ class Graph {
   /// A new tensor with the same elements, which is never taken for another.
   Buffer copy_of(const Buffer& tensor);
 
+  /// A graph for a branch or a loop's body, with this one's sizes and no tensors.
+  Graph inner() const;
+  /// Takes in a tensor of the graph around this one, under the same name. Constants and shapes
+  /// come with their definitions, and anything else becomes an input.
+  void borrow(const Graph& outer, const std::string& tensor);
+  /// Makes later names differ from an inner graph's, and takes over the open sizes that it added.
+  void continue_after(const Graph& inner);
+
   /// Ranges from 0, with indices that no others have until start_layer().
   std::vector<Range> new_ranges(const Indices& extents);
   std::string new_name();
@@ -174,7 +209,7 @@ class Graph {
   const std::string& storage_of(const std::string& name) const;
   /// Gives a tensor another formula, simplified.
   void redefine(const std::string& name, const Expr& value);
-  /// The tensors that the outputs and outcomes need, each after its sources.
+  /// The tensors that the findings, outputs and outcomes need, each after its sources.
   std::vector<std::string> live_tensors() const;
   /// The same for some roots. The sources of a stored tensor are not needed.
   std::vector<std::string> needed_by(const std::vector<std::string>& roots) const;
@@ -189,17 +224,36 @@ class Graph {
   std::map<std::string, Node> nodes_;
   std::map<std::tuple<Type, Indices, Expr>, std::string> formulas_;
   std::vector<std::string> sizes_;
+  std::vector<FoundSize> found_sizes_;
   std::vector<Expr> requirements_;
   Facts facts_;
   std::size_t names_ = 0;
   std::size_t ranges_ = 0;
 };
 
+/// A graph that runs inside another.
+struct Body {
+  Graph graph;
+  /// The outer graph's tensor for each of its inputs, and then for each of its outputs.
+  std::vector<std::string> tensors;
+};
+
+/// A choice between two bodies, of which the first runs if `flag` holds 1; or one body, which runs
+/// for as long as it does.
+struct Control {
+  std::vector<Body> bodies;
+  /// A tensor of one `i64`, and the found size that takes its value.
+  std::string flag;
+  std::string size;
+
+  bool is_loop() const { return bodies.size() == 1; }
+};
+
 /// For each live tensor, those that are defined from it.
 using Readers = std::map<std::string, Names>;
 Readers readers_in(const Graph& graph);
-/// The tensors that must exist in memory as they are: outputs, outcomes, those that are kept, and
-/// what views, procedures and whole kernels read.
+/// The tensors that must exist in memory as they are: outputs, outcomes, findings, those that are
+/// kept, and what views, procedures and whole kernels read.
 Names pinned_tensors(const Graph& graph);
 
 /// Nothing if a dimension is open.

@@ -126,6 +126,10 @@ class KernelMaker {
         Scope inside = scope;
         const Range range = enter(loop->range, fmt::format("step{}", loops_++), inside);
         renamed.push_back(Stmt::make(Loop{range, {}, statements(loop->body, inside)}));
+      } else if (const auto* branch = stmt.as<If>()) {
+        renamed.push_back(
+            Stmt::make(If{value(branch->condition, scope), statements(branch->then_block, scope),
+                          statements(branch->else_block, scope)}));
       } else {
         renamed.push_back(statement(*stmt.as<Assign>(), scope));
       }

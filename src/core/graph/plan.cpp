@@ -1,6 +1,8 @@
 #include "core/graph/plan.h"
 
+#include "core/analysis/found_sizes.h"
 #include "core/graph/constants.h"
+#include "core/graph/data_sizes.h"
 #include "core/graph/passes.h"
 #include "core/graph/simplify.h"
 #include "core/graph/single.h"
@@ -26,7 +28,10 @@ void separate_results(Graph& graph) {
   const auto claim = [&](std::string& tensor) {
     const Node& storage = graph.node(graph.storage_of(tensor));
     const bool is_computed = !storage.is_constant && !storage.as<Given>();
-    if (is_computed && claimed.insert(storage.buffer.name).second) return;
+    // Room for the largest view may be too little for the largest tensor behind it.
+    const bool may_overflow =
+        graph.node(tensor).as<View>() != nullptr && has_found_size(graph, storage.buffer.shape);
+    if (is_computed && !may_overflow && claimed.insert(storage.buffer.name).second) return;
     tensor = graph.copy_of(graph.node(tensor).buffer).name;
   };
   for (Port& input : graph.inputs) {
@@ -70,11 +75,14 @@ Program interface_of(const Graph& graph, const std::string& name) {
                     .sizes = graph.sizes(),
                     .requirements = graph.requirements(),
                     .strict = graph.strict};
+  std::erase_if(interface.requirements, [&](const Expr& condition) {
+    return depends_on_found(variables_of(condition), graph.found_sizes());
+  });
   Names taken(graph.sizes().begin(), graph.sizes().end());
   const auto add = [&](const Port& port, Role role) {
     const Buffer& tensor = graph.node(port.tensor).buffer;
     interface.parameters.push_back(
-        {{claim_name(port.name, taken), tensor.type, tensor.shape}, role});
+        {{claim_name(port.name, taken), tensor.type, largest_shape(graph, tensor.shape)}, role});
   };
   for (const Port& input : graph.inputs) {
     add(input, input.outcome.empty() ? Role::Input : Role::InOut);
@@ -99,7 +107,9 @@ ExecutionPlan plan_model(Graph graph, const Program& interface, const Sizes& typ
   GraphPlayer player(graph);
   if (moves.empty()) play_expert(player);
   replay(player, moves);
-  ExecutionPlan plan = plan_steps(graph, interface, player.groups(), Memory::Reused, typical);
+  const auto plan_body = [&](const Graph& body) { return plan_model(body, {}, typical); };
+  ExecutionPlan plan =
+      plan_steps(graph, interface, player.groups(), {Memory::Reused, typical, plan_body});
   for (const std::string& size : graph.appended_sizes) {
     add_steps_for_one(plan, size);
   }
@@ -119,12 +129,15 @@ ExecutionPlan plan_plainly(Graph graph, const Program& interface, const Sizes& t
   simplify_graph(graph);
   GraphPlayer player(graph);
   choose_fusions(player);
-  return plan_steps(graph, interface, player.groups(), Memory::Reused, typical);
+  const auto plan_body = [&](const Graph& body) { return plan_plainly(body, {}, typical); };
+  return plan_steps(graph, interface, player.groups(), {Memory::Reused, typical, plan_body});
 }
 
 ExecutionPlan plan_unoptimised(Graph graph, const Program& interface) {
   separate_results(graph);
-  return plan_steps(graph, interface, GraphPlayer(graph).groups(), Memory::Separate, {});
+  const auto plan_body = [](const Graph& body) { return plan_unoptimised(body, {}); };
+  return plan_steps(graph, interface, GraphPlayer(graph).groups(),
+                    {Memory::Separate, {}, plan_body});
 }
 
 }  // namespace dojo::graph

@@ -107,6 +107,10 @@ class Simplifier {
       if (const auto* loop = stmt.as<Loop>()) {
         simpler.push_back(
             Stmt::make(Loop{loop->range, {}, statements(loop->body, facts.inside(loop->range))}));
+      } else if (const auto* branch = stmt.as<If>()) {
+        simpler.push_back(
+            Stmt::make(If{value(branch->condition, facts), statements(branch->then_block, facts),
+                          statements(branch->else_block, facts)}));
       } else if (const auto* original = stmt.as<Assign>()) {
         const Facts inside = facts.inside(original->ranges);
         Assign changed = *original;

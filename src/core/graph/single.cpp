@@ -31,14 +31,14 @@ void add_steps_for_one(ExecutionPlan& model, const std::string& size) {
   for (Step step : std::exchange(model.steps, {})) {
     const Program kernel = model.kernels[step.kernel];
     const auto place = std::ranges::find(step.sizes, size) - step.sizes.begin();
-    const bool is_open = place < std::ssize(step.sizes) && !step.condition;
+    const bool is_open = place < std::ssize(step.sizes) && step.conditions.empty();
     const std::optional<Program> single = is_open && gains_from_one(kernel)
                                               ? with_size_one(kernel, kernel.all_sizes()[place])
                                               : std::nullopt;
     if (single) {
-      step.condition = {size, false};
+      step.conditions = {{size, false}};
       model.steps.push_back(step);
-      step.condition->is_one = true;
+      step.conditions = {{size, true}};
       step.sizes.erase(step.sizes.begin() + place);
       step.kernel = std::ranges::find(model.kernels, *single) - model.kernels.begin();
       if (step.kernel == model.kernels.size()) model.kernels.push_back(*single);

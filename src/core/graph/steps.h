@@ -9,8 +9,15 @@ namespace dojo::graph {
 /// Whether tensors may share a slot, or be updated where they lie.
 enum class Memory : std::uint8_t { Reused, Separate };
 
-/// `typical` has a value for every size, which guides only the sharing of memory.
+struct Planning {
+  Memory memory = Memory::Reused;
+  /// A value for every open size, which guides only the sharing of memory.
+  Sizes typical;
+  /// Plans a branch or a loop's body.
+  std::function<ExecutionPlan(const Graph&)> plan_body;
+};
+
 ExecutionPlan plan_steps(Graph& graph, const Program& interface, std::vector<Group> groups,
-                         Memory memory, const Sizes& typical);
+                         const Planning& planning);
 
 }  // namespace dojo::graph

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/analysis/finalise.h"
+#include "core/graph/data_sizes.h"
 #include "core/graph/definition.h"
 #include "core/graph/kernel.h"
 #include "core/graph/passes.h"
@@ -160,6 +161,7 @@ class Describer {
 }  // namespace
 
 BoundModel describe(Graph graph, const std::string& name, const Describing& describing) {
+  require_static(graph, "be written in the notation, or differentiated");
   graph.folds_constants = false;
   for (const std::string& tensor : graph.live_tensors()) {
     Node& node = graph.node(tensor);

@@ -5,6 +5,9 @@
 namespace dojo {
 namespace {
 
+/// Inputs that were drawn at random may never let a loop end.
+constexpr int kMostTrips = 10'000;
+
 class StepRunner {
  public:
   StepRunner(const ExecutionPlan& plan, const Arguments& arguments)
@@ -16,21 +19,44 @@ class StepRunner {
     }
     for (const Step& step : plan.steps) {
       for (const Place& place : step.arrays) {
-        last_uses_[place] = &step;
+        // A step that may be in a loop frees nothing.
+        last_uses_[place] = step.conditions.empty() ? &step : nullptr;
       }
     }
   }
 
-  void run(const Step& step, const RunKernel& run_kernel) {
-    if (!step.condition || step.condition->holds_at(sizes_))
+  void run(const RunKernel& run_kernel) {
+    int trips = 0;
+    for (std::size_t next = 0; next < plan_.steps.size();) {
+      const Step& step = plan_.steps[next++];
+      if (!step.runs_at(sizes_)) continue;
       run_kernel(step.kernel, arguments_of(step));
+      read_findings(step);
+      free_after(step);
+      if (!step.repeats || !step.runs_at(sizes_)) continue;
+      if (++trips > kMostTrips) fail("the loop {} does not end soon", step.layer);
+      next = start_of_loop(plan_.steps, step);
+    }
+  }
+
+ private:
+  void read_findings(const Step& step) {
+    if (step.findings.empty()) return;
+    const Array values = memory_at(step.found_at).part(0, Type::I64, {std::ssize(step.findings)});
+    for (std::int64_t at = 0; at < values.count(); ++at) {
+      const auto& [size, error] = step.findings[at];
+      if (!error.empty() && values.integer(at) < 0) throw Error(error);
+      if (!size.empty()) sizes_[size] = values.integer(at);
+    }
+  }
+
+  void free_after(const Step& step) {
     for (const Place& place : step.arrays) {
       if (place.kind == Place::Kind::Constant) drop_pages(plan_.constants[place.number]);
       if (last_uses_.at(place) == &step) memory_.erase(place);
     }
   }
 
- private:
   Arguments arguments_of(const Step& step) {
     const Program& kernel = plan_.kernels[step.kernel];
     Arguments arguments{sizes_of(step, kernel, sizes_)};
@@ -57,7 +83,7 @@ class StepRunner {
   }
 
   const ExecutionPlan& plan_;
-  const Sizes& sizes_;
+  Sizes sizes_;
   std::map<Place, Array> memory_;
   std::map<Place, const Step*> last_uses_;
 };
@@ -65,10 +91,7 @@ class StepRunner {
 }  // namespace
 
 void run_steps(const ExecutionPlan& plan, const Arguments& arguments, const RunKernel& run_kernel) {
-  StepRunner runner(plan, arguments);
-  for (const Step& step : plan.steps) {
-    runner.run(step, run_kernel);
-  }
+  StepRunner(plan, arguments).run(run_kernel);
 }
 
 }  // namespace dojo

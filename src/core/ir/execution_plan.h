@@ -1,8 +1,8 @@
 // Kernels that run one after another, on arguments, constants and a shared workspace.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,11 +20,27 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-/// That one of the model's sizes is 1, or that it is not.
+/// A size that a step finds in the data. Memory is set aside for its bound, which is in terms of
+/// the open sizes.
+struct FoundSize {
+  std::string name;
+  Index bound;
+};
+
+/// What one of the `i64` values that a step has written means.
+struct Finding {
+  /// Unless this is empty, the size takes the value.
+  std::string size;
+  /// Unless this is empty, a negative value ends the call with it.
+  std::string error;
+};
+
+/// That one of the model's sizes, open or found, is 1, or that it is not.
 struct StepCondition {
   std::string size;
   bool is_one = false;
   bool holds_at(const Sizes& sizes) const { return (sizes.at(size) == 1) == is_one; }
+  bool operator==(const StepCondition&) const = default;
 };
 
 /// One call of a kernel.
@@ -36,9 +52,27 @@ struct Step {
   std::vector<std::string> sizes;
   /// What the user knows it by. It may be any text.
   std::string layer;
-  /// Unless this holds, the step is skipped.
-  std::optional<StepCondition> condition;
+  /// Unless all these hold, the step is skipped.
+  std::vector<StepCondition> conditions;
+  std::vector<Finding> findings;
+  /// The array that holds their values.
+  Place found_at;
+  /// It ends a loop, which goes round again if the size that it finds is 1.
+  bool repeats = false;
+
+  bool runs_at(const Sizes& sizes) const {
+    return std::ranges::all_of(conditions, [&](const auto& each) { return each.holds_at(sizes); });
+  }
 };
+
+/// The first step of the loop that `last` ends.
+inline std::size_t start_of_loop(const std::vector<Step>& steps, const Step& last) {
+  const StepCondition goes_on{last.findings.front().size, true};
+  const auto is_inside = [&](const Step& step) {
+    return std::ranges::count(step.conditions, goes_on) > 0;
+  };
+  return std::ranges::find_if(steps, is_inside) - steps.begin();
+}
 
 /// The values of the sizes of the step's kernel, given the model's.
 inline Sizes sizes_of(const Step& step, const Program& kernel, const Sizes& of_model) {
@@ -57,6 +91,7 @@ struct ExecutionPlan {
   std::vector<Array> constants;
   /// The bytes of each part of the workspace. Arrays share one if they are not live together.
   std::vector<Index> slots;
+  std::vector<FoundSize> found_sizes;
 };
 
 }  // namespace dojo

@@ -35,7 +35,7 @@ double middle_of(std::vector<double> samples) {
 
 Work work_of_step(const Step& step, const EntrySummary& model, const Sizes& of_model) {
   const Program& kernel = model.kernels[step.kernel];
-  return count_work(kernel, sizes_of(step, kernel, of_model));
+  return count_work(kernel, sizes_of(step, kernel, model.with_found(of_model)));
 }
 
 /// The signature of the export that runs part of a model.
@@ -105,7 +105,7 @@ Arguments plausible_arguments(const Program& interface, const Sizes& sizes, std:
 Work work_of(const EntrySummary& model, const Sizes& sizes) {
   Work total;
   for (const Step& step : model.steps) {
-    if (step.condition && !step.condition->holds_at(sizes)) continue;
+    if (!step.runs_at(model.with_found(sizes))) continue;
     const Work work = work_of_step(step, model, sizes);
     total.operations += work.operations;
     total.bytes_read += work.bytes_read;
@@ -131,7 +131,7 @@ ModelBenchmark bench_model(const Build& built, std::uint64_t seed, double second
       {middle_of(whole), std::ranges::min(whole), std::ssize(whole)}, {}, runner.workspace_bytes()};
   for (std::size_t number = 0; number < steps.size(); ++number) {
     const Step& step = steps[number];
-    if (step.condition && !step.condition->holds_at(built.entry().typical)) continue;
+    if (!step.runs_at(built.entry().with_found(built.entry().typical))) continue;
     benchmark.layers.push_back(
         {step.layer, step.kernel, middle_of(by_step[number]),
          work_of_step(step, built.entry(), built.entry().typical).operations});

@@ -6,6 +6,7 @@
 #include "backend/lower/lower.h"
 #include "backend/run/compile.h"
 #include "core/analysis/finalise.h"
+#include "core/analysis/found_sizes.h"
 #include "core/analysis/work.h"
 #include "core/interpreter/interpret.h"
 #include "core/interpreter/steps.h"
@@ -23,9 +24,10 @@ constexpr double kWorkWorthVectors = 1e8;
 std::map<std::size_t, std::pair<double, Sizes>> PlainModel::work_by_kernel(
     const Sizes& sizes) const {
   std::map<std::size_t, std::pair<double, Sizes>> kernels;
+  const Sizes largest = with_largest(sizes, plan_.found_sizes);
   for (const Step& step : plan_.steps) {
     auto& [total, own_sizes] = kernels[step.kernel];
-    own_sizes = sizes_of(step, plan_.kernels[step.kernel], sizes);
+    own_sizes = sizes_of(step, plan_.kernels[step.kernel], largest);
     const Work work = count_work(plan_.kernels[step.kernel], own_sizes);
     total += work.operations + work.bytes_read + work.bytes_written;
   }

@@ -4,8 +4,11 @@
 #include <ranges>
 
 #include "core/analysis/finalise.h"
+#include "core/analysis/found_sizes.h"
+#include "core/graph/data_sizes.h"
 #include "core/graph/passes.h"
 #include "core/graph/plan.h"
+#include "core/ir/implicit.h"
 #include "core/ir/print.h"
 #include "core/sparse/model.h"
 #include "core/target/units.h"
@@ -34,7 +37,7 @@ Sizes with_typical_guesses(const Program& interface, const Sizes& typical) {
   fix_sizes(interface, typical);
   return with_guesses(interface, typical, [&](const std::string& size) {
     std::vector<std::int64_t> guesses{128, 64, 32, 16, 8, 4, 2, 1, 256, 512, 1024, 4096, 65'536};
-    if (is_batch(interface, size)) guesses.insert(guesses.begin(), 1);
+    if (is_batch(interface, size) && size != kMaxExtent) guesses.insert(guesses.begin(), 1);
     return guesses;
   });
 }
@@ -61,7 +64,9 @@ ExecutionPlan plan_of_one_step(const Program& kernel, const SourceOptions& optio
 }
 
 EntrySummary summary_of(const ExecutionPlan& plan, const Sizes& typical) {
-  return {plan.interface, plan.kernels, plan.steps, typical};
+  Sizes found = with_largest(typical, plan.found_sizes);
+  std::erase_if(found, [&](const auto& size) { return typical.contains(size.first); });
+  return {plan.interface, plan.kernels, plan.steps, typical, found};
 }
 
 SourcePlan plan_kernel(const Source& source, const SourceOptions& options, std::size_t targets = 1,
@@ -134,6 +139,9 @@ std::string wiring_of(const std::vector<std::vector<ExecutionPlan>>& variants) {
     for (const Index& bytes : plan.slots) {
       text += to_text(bytes) + '\n';
     }
+    for (const FoundSize& size : plan.found_sizes) {
+      text += to_text(size.bound) + '\n';
+    }
     for (const Array& constant : plan.constants) {
       text += fmt::format(
           "{} ", numbers.emplace(std::pair(constant.data(), constant.bytes()), numbers.size())
@@ -169,6 +177,7 @@ SourcePlan plan_graphs(ModelGraphs graphs, const BuildOptions& options, bool ski
   plan.summary.variants.resize(targets.size());
   for (GraphEntry& entry : graphs.entries) {
     const Sizes typical = with_typical_guesses(entry.interface, entry.typical);
+    if (targets.front().is_gpu()) graph::require_static(entry.graph, "be built for a GPU");
     round_operands(entry, options, typical, plan);
     if (!graphs.is_compared_by_caller)
       plan.unoptimised.push_back(graph::plan_unoptimised(entry.graph, entry.interface));
@@ -261,8 +270,13 @@ PlanSummary read_form(const Source& source, const SourceOptions& options) {
 
 Task task_of(const EntrySummary& entry, std::size_t kernel, const Target& target) {
   const Step& first = *std::ranges::find(entry.steps, kernel, &Step::kernel);
-  return task_for(entry.kernels[kernel], {}, sizes_of(first, entry.kernels[kernel], entry.typical),
-                  target);
+  const Program& program = entry.kernels[kernel];
+  Sizes typical = sizes_of(first, program, entry.with_found(entry.typical));
+  // A guess at a found size may not suit it, nor need a branch take the model's typical sizes.
+  const auto breaks = [&](const Expr& need) { return holds(need, typical) == false; };
+  if (!entry.typical_found.empty() && std::ranges::any_of(program.requirements, breaks))
+    typical = with_typical_guesses(program, {});
+  return task_for(program, {}, typical, target);
 }
 
 Sizes with_guesses(const Program& interface, Sizes sizes,

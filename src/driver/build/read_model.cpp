@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "backend/emit/names.h"
+#include "core/graph/data_sizes.h"
 #include "core/graph/in_place.h"
 #include "core/graph/plan.h"
 #include "driver/build/host_code.h"
@@ -119,6 +120,7 @@ GraphEntry read_onnx(const Source& source, const SourceOptions& options,
   std::optional<std::int64_t> capacity;
   if (options.sizes.contains(graph::kCapacity)) capacity = options.sizes.at(graph::kCapacity);
   for (const auto& [input, output] : options.inout) {
+    graph::require_static(imported.graph, "take --inout");
     graph::update_in_place(imported.graph, input, output, capacity);
   }
 

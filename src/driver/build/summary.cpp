@@ -7,19 +7,48 @@ namespace dojo {
 namespace {
 
 std::string encode_step(const Step& step) {
-  const Record condition =
-      step.condition ? Record{step.condition->size, step.condition->is_one ? "1" : "0"} : Record{};
+  Record conditions;
+  for (const auto& [size, is_one] : step.conditions) {
+    conditions.insert(conditions.end(), {size, is_one ? "1" : "0"});
+  }
+  Record findings;
+  for (const auto& [size, error] : step.findings) {
+    findings.insert(findings.end(), {size, error});
+  }
   return encode_record({std::to_string(step.kernel), step.layer, encode_record(step.sizes),
-                        encode_record(condition)});
+                        encode_record(conditions), encode_record(findings),
+                        step.repeats ? "1" : "0"});
 }
 
 Step decode_step(RecordReader fields) {
   Step step{.kernel = static_cast<std::size_t>(fields.number())};
   step.layer = fields.text();
   step.sizes = fields.nested().rest();
-  if (RecordReader condition = fields.nested(); !condition.is_done())
-    step.condition = StepCondition{condition.text(), condition.number() == 1};
+  for (RecordReader conditions = fields.nested(); !conditions.is_done();) {
+    step.conditions.push_back({conditions.text(), conditions.number() == 1});
+  }
+  for (RecordReader findings = fields.nested(); !findings.is_done();) {
+    step.findings.push_back({findings.text(), findings.text()});
+  }
+  step.repeats = fields.number() == 1;
   return step;
+}
+
+std::string encode_sizes(const Sizes& sizes) {
+  Record record;
+  for (const auto& [size, value] : sizes) {
+    record.insert(record.end(), {size, std::to_string(value)});
+  }
+  return encode_record(record);
+}
+
+Sizes decode_sizes(RecordReader fields) {
+  Sizes sizes;
+  while (!fields.is_done()) {
+    const std::string size = fields.text();
+    sizes[size] = fields.number();
+  }
+  return sizes;
 }
 
 std::string encode_entry(const EntrySummary& entry) {
@@ -31,12 +60,9 @@ std::string encode_entry(const EntrySummary& entry) {
   for (const Step& step : entry.steps) {
     steps.push_back(encode_step(step));
   }
-  Record typical;
-  for (const auto& [size, value] : entry.typical) {
-    typical.insert(typical.end(), {size, std::to_string(value)});
-  }
   return encode_record({encode_interface(entry.interface), encode_record(kernels),
-                        encode_record(steps), encode_record(typical)});
+                        encode_record(steps), encode_sizes(entry.typical),
+                        encode_sizes(entry.typical_found)});
 }
 
 EntrySummary decode_entry(RecordReader fields) {
@@ -47,10 +73,8 @@ EntrySummary decode_entry(RecordReader fields) {
   for (RecordReader steps = fields.nested(); !steps.is_done();) {
     entry.steps.push_back(decode_step(steps.nested()));
   }
-  for (RecordReader typical = fields.nested(); !typical.is_done();) {
-    const std::string size = typical.text();
-    entry.typical[size] = typical.number();
-  }
+  entry.typical = decode_sizes(fields.nested());
+  entry.typical_found = decode_sizes(fields.nested());
   return entry;
 }
 

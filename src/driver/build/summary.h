@@ -26,6 +26,13 @@ struct EntrySummary {
   std::vector<Step> steps;
   /// Unless it is a kernel, a value for every open size: the user's, or else a guess.
   Sizes typical;
+  /// The bound of each found size, at those.
+  Sizes typical_found;
+
+  Sizes with_found(Sizes open) const {
+    open.insert(typical_found.begin(), typical_found.end());
+    return open;
+  }
 };
 
 struct PlanSummary {

@@ -42,7 +42,8 @@ Record with_layout(Record key, const WeightsLayout& layout) {
 }  // namespace
 
 ExecutionPlan WeightsPacker::add(const ExecutionPlan& plan, const std::vector<Stages>& stages) {
-  ExecutionPlan staged{.interface = plan.interface, .slots = plan.slots};
+  ExecutionPlan staged{
+      .interface = plan.interface, .slots = plan.slots, .found_sizes = plan.found_sizes};
   std::vector<std::size_t> programs;
   for (const Stages& kernel : stages) {
     staged.kernels.push_back(kernel.run);

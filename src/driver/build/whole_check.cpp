@@ -1,11 +1,13 @@
 #include "driver/build/whole_check.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
 #include "backend/run/check/failure.h"
 #include "backend/run/check/sizes.h"
+#include "core/ir/implicit.h"
 #include "driver/build/comparison.h"
 #include "driver/build/plain_model.h"
 #include "driver/build/plan_source.h"
@@ -20,6 +22,10 @@ constexpr double kMostEmulatedWork = 2e8;
 
 /// Integers are often indices or masks, and floats may be arguments of a logarithm.
 enum class Draw : std::uint8_t { Mixed, Positive, Zeros };
+using Draws = std::array<Draw, 3>;
+constexpr Draws kUsualDraws{Draw::Mixed, Draw::Positive, Draw::Zeros};
+/// The usual first draw makes a flag true.
+constexpr Draws kDrawsOfFalseFlags{Draw::Zeros, Draw::Positive, Draw::Mixed};
 
 Array drawn_array(const Parameter& parameter, const Sizes& sizes, Draw draw,
                   std::mt19937_64& random) {
@@ -75,11 +81,11 @@ class WholeChecker {
   const CheckReport& report() const { return report_; }
 
   /// False if nothing could be compared at those sizes.
-  bool check_at(const Sizes& sizes) {
+  bool check_at(const Sizes& sizes, const Draws& draws = kUsualDraws) {
     if (!suits(sizes)) return false;
     std::string complaint;
     for (int attempt = 0; attempt < kWholeTrials; ++attempt) {
-      std::optional<Trial> trial = draw_trial(sizes);
+      std::optional<Trial> trial = draw_trial(sizes, draws);
       if (!trial) return false;
       complaint = complaint_of(*trial);
       if (!complaint.empty() && widen(*trial)) complaint = complaint_of(*trial);
@@ -91,7 +97,7 @@ class WholeChecker {
 
   /// Each is the norm of a change over that of the output. Empty if there are no inputs to try.
   std::vector<std::string> changes_at(const Sizes& sizes) {
-    const std::optional<Trial> trial = suits(sizes) ? draw_trial(sizes) : std::nullopt;
+    const std::optional<Trial> trial = suits(sizes) ? draw_trial(sizes, kUsualDraws) : std::nullopt;
     if (!trial) return {};
     const worker::Called called = library_.worker.run(job_for(*trial));
     std::vector<std::string> changes;
@@ -116,9 +122,9 @@ class WholeChecker {
   }
 
   /// The first whose outputs are all finite, or else the first that the model takes.
-  std::optional<Trial> draw_trial(const Sizes& sizes) {
+  std::optional<Trial> draw_trial(const Sizes& sizes, const Draws& draws) {
     std::optional<Trial> first;
-    for (const Draw draw : {Draw::Mixed, Draw::Positive, Draw::Zeros}) {
+    for (const Draw draw : draws) {
       Trial trial{{sizes}};
       try {
         for (const Parameter& parameter : interface_.parameters) {
@@ -238,6 +244,7 @@ Sizes small_sizes(const Program& interface, const EntrySummary& entry, const Siz
   return with_guesses(interface, given, [&](const std::string& size) {
     ++least;
     const std::int64_t usual = entry.typical.contains(size) ? entry.typical.at(size) : 128;
+    if (size == kMaxExtent) return std::vector{usual};
     return std::vector<std::int64_t>{least, 8, 16, 32, 64, usual};
   });
 }
@@ -264,11 +271,15 @@ CheckReport check_whole(const ExecutionPlan& unoptimised, const EntrySummary& en
                         const BuiltEntry& library, std::uint64_t seed) {
   const Program& interface = unoptimised.interface;
   WholeChecker checker(unoptimised, library, seed);
-  if (!checker.check_at(small_sizes(interface, entry, {}))) checker.check_at(entry.typical);
+  const Sizes small = small_sizes(interface, entry, {});
+  if (!checker.check_at(small)) checker.check_at(entry.typical);
+  if (!entry.typical_found.empty()) checker.check_at(small, kDrawsOfFalseFlags);
   Names tested;
   for (const Step& step : entry.steps) {
-    if (step.condition && tested.insert(step.condition->size).second)
-      checker.check_at(small_sizes(interface, entry, {{step.condition->size, 1}}));
+    for (const auto& [size, is_one] : step.conditions) {
+      if (entry.typical.contains(size) && tested.insert(size).second)
+        checker.check_at(small_sizes(interface, entry, {{size, 1}}));
+    }
   }
   return checker.report();
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 
+#include "core/ir/implicit.h"
 #include "core/ir/print.h"
 #include "support/half.h"
 #include "support/text.h"
@@ -62,6 +64,7 @@ class Signature::Solver {
       for_each_given([&](const Given& given) { progress = solve_one(given) || progress; });
     }
     for_each_given([&](const Given& given) { verify(given); });
+    if (any_unknown()) draw_seed();
     if (any_unknown()) fail_for_unknowns();
   }
 
@@ -87,6 +90,11 @@ class Signature::Solver {
 
   bool any_unknown() const { return std::ranges::count(sizes_, kUnknown) > 0; }
   bool is_unknown(const SizeUse& use) const { return sizes_[use.size] == kUnknown; }
+
+  void draw_seed() {
+    const std::optional<std::size_t> seed = signature_.find_size(kRandomSeed);
+    if (seed && sizes_[*seed] == kUnknown) sizes_[*seed] = std::random_device()();
+  }
 
   void check_ranks() const {
     for (std::size_t position = 0; position < shapes_.size(); ++position) {
@@ -222,6 +230,14 @@ Signature::Signature(const Program& program) : name_(program.name), sizes_(progr
       slot.dimensions.push_back(make_dimension(dimension, sizes_));
     }
   }
+  for (Slot& slot : slots_) {
+    if (slot.role == Role::Result) slot.shape_slot = find_slot(shape_result_of(slot.name));
+    if (slot.shape_slot) slots_[*slot.shape_slot].is_shape = true;
+  }
+}
+
+bool Signature::has_shapes_from_data() const {
+  return std::ranges::any_of(slots_, &Slot::is_shape);
 }
 
 std::optional<std::size_t> Signature::find_slot(std::string_view name) const {

@@ -44,6 +44,9 @@ class Signature {
     Type type = Type::F32;
     Role role = Role::Input;
     std::vector<Dimension> dimensions;
+    /// Of a result whose shape depends on data: the slot that is given that shape.
+    std::optional<std::size_t> shape_slot;
+    bool is_shape = false;
 
     bool is_scalar() const { return dimensions.empty(); }
     bool is_written() const { return role != Role::Input; }
@@ -59,9 +62,11 @@ class Signature {
   std::optional<std::size_t> find_slot(std::string_view name) const;
   std::optional<std::size_t> find_size(std::string_view name) const;
 
+  bool has_shapes_from_data() const;
+
   /// Gives the unknown sizes the values that the shapes imply. There is one entry of `shapes` for
   /// each slot, empty where the caller has no array. Fails, naming the array and the dimension, if
-  /// a shape disagrees; and if a size cannot be told.
+  /// a shape disagrees; and if a size cannot be told. A seed that is unknown is drawn at random.
   void solve(std::span<const std::optional<Shape>> shapes, std::span<std::int64_t> sizes) const;
 
   /// Writes a slot's dimensions to `shape`. Fails if one is negative.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/graph/constants.h"
+#include "core/graph/data_sizes.h"
 #include "core/graph/simplify.h"
 #include "core/ir/print.h"
 #include "frontend/onnx/sizes.h"
@@ -20,6 +21,8 @@ T only_value(const std::vector<T>& values, const std::string& name, const char* 
   if (values.size() != 1) fail("its attribute {} must be one {}", name, kind);
   return values.front();
 }
+
+bool reads_a_tensor(const Expr& value) { return !buffers_read(value).empty(); }
 
 [[noreturn]] void fail_for_unknown(const Graph& graph, const Buffer& value,
                                    const std::string& input) {
@@ -96,8 +99,7 @@ std::vector<Expr> Call::known_elements(std::size_t position) const {
 Indices Call::sizes_in(std::size_t position) const {
   Indices sizes;
   for (const Expr& element : known_elements(position)) {
-    if (!buffers_read(element).empty())
-      fail_for_unknown(graph, input(position), node_.inputs[position]);
+    if (reads_a_tensor(element)) fail_for_unknown(graph, input(position), node_.inputs[position]);
     const std::optional<Index> size = as_size(element);
     if (!size) {
       fail("its input {} holds {}, which is not arithmetic on sizes; fix those with --size",
@@ -106,6 +108,35 @@ Indices Call::sizes_in(std::size_t position) const {
     sizes.push_back(*size);
   }
   return sizes;
+}
+
+bool Call::is_data(std::size_t position) const {
+  // A gradient has its weights as inputs, and must learn which of them set shapes.
+  if (!has(position) || graph.has_slopes) return false;
+  return std::ranges::any_of(known_elements(position), reads_a_tensor);
+}
+
+std::vector<Expr> Call::values_in(std::size_t position) const {
+  std::vector<Expr> values;
+  for (const Expr& element : known_elements(position)) {
+    values.push_back(cast(Type::I64, element));
+  }
+  return values;
+}
+
+Indices Call::extents_in(std::size_t position) const {
+  // Room is set aside for max_extent along each.
+  constexpr int kMostFromData = 2;
+  if (!is_data(position)) return sizes_in(position);
+  const std::vector<Expr> values = values_in(position);
+  if (std::ranges::count_if(values, reads_a_tensor) > kMostFromData) return sizes_in(position);
+  Indices extents;
+  for (const Expr& value : values) {
+    const std::optional<Index> known = reads_a_tensor(value) ? std::nullopt : as_size(value);
+    if (!known) require_of_data(graph, at_most(0, value), "an extent is negative");
+    extents.push_back(known ? *known : find_unbounded_size(graph, value));
+  }
+  return extents;
 }
 
 Index Call::size_in(std::size_t position) const {
@@ -182,6 +213,12 @@ Array Call::tensor(const std::string& name) {
   const proto::Attribute* found = attribute(name, true);
   if (!found->tensor) fail("its attribute {} must be a tensor", name);
   return file_.elements(*found->tensor);
+}
+
+Subgraph Call::subgraph(const std::string& name) {
+  const proto::Attribute* found = attribute(name, true);
+  if (!found->graph) fail("its attribute {} must be a graph", name);
+  return open_subgraph(*found->graph);
 }
 
 std::optional<Numbers> Call::integers_from(const std::string& name, std::size_t position) {

@@ -19,6 +19,10 @@ using Attributes = std::map<std::string, const proto::Attribute*>;
 /// A node's inputs or outputs. An optional one may be absent.
 using Values = std::vector<std::optional<Buffer>>;
 
+/// Imports a node's subgraph into a graph from Graph::inner(), and returns its outputs.
+using Subgraph =
+    std::function<std::vector<Buffer>(Graph& inner, const std::vector<Buffer>& inputs)>;
+
 /// Whatever is missing or of the wrong kind is an Error.
 class Call {
  public:
@@ -33,6 +37,7 @@ class Call {
 
   Graph& graph;
   const std::int64_t opset;
+  std::function<Subgraph(const proto::Graph&)> open_subgraph;
 
   std::size_t input_count() const { return inputs_.size(); }
   bool has(std::size_t position) const { return position < inputs_.size() && inputs_[position]; }
@@ -49,6 +54,12 @@ class Call {
   Numbers integers_in(std::size_t position) const;
   std::int64_t integer_in(std::size_t position) const;
   std::vector<double> reals_in(std::size_t position) const;
+  /// Whether the values of such an input are known only when the model runs.
+  bool is_data(std::size_t position) const;
+  /// The elements of such an input, as `i64`.
+  std::vector<Expr> values_in(std::size_t position) const;
+  /// As sizes_in(), but one or two may be found in the data.
+  Indices extents_in(std::size_t position) const;
 
   // Attributes. Without a default, one is required.
   bool has_attribute(const std::string& name) const { return attributes_.contains(name); }
@@ -64,6 +75,8 @@ class Call {
   std::vector<double> reals(const std::string& name);
   std::vector<std::string> texts(const std::string& name);
   Array tensor(const std::string& name);
+  /// It must be asked for before Graph::inner() is.
+  Subgraph subgraph(const std::string& name);
   /// What early opsets give as an attribute and later ones as an input; nothing if neither does.
   std::optional<Numbers> integers_from(const std::string& name, std::size_t position);
   /// Says that an attribute makes no difference to the result.

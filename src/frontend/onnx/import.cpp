@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/graph/data_sizes.h"
+#include "core/ir/implicit.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/walker.h"
 #include "support/text.h"
@@ -63,6 +65,9 @@ class Importer {
     graph.strict = options_.strict;
     graph.run_compiled = options_.run_compiled;
     graph.has_slopes = options_.has_slopes;
+    for (const char* size : {kMaxExtent, kRandomSeed}) {
+      if (options_.sizes.contains(size)) graph.implicit_sizes[size] = options_.sizes.at(size);
+    }
     Walker::Scope scope;
     add_inputs(graph, scope);
     for (const Index& margin : margins_) {
@@ -72,6 +77,7 @@ class Importer {
     for (std::size_t position = 0; position < outputs.size(); ++position) {
       graph.outputs.push_back({main.outputs[position].name, outputs[position].name});
     }
+    add_shape_outputs(graph);
     if (options_.open_weights) drop_unread_weights(graph);
     return graph;
   }
@@ -105,6 +111,7 @@ class Importer {
     if (options_.open_weights) add_weights(graph, scope);
     for (const auto& [name, value] : options_.sizes) {
       if (std::ranges::count(named_, name) > 0 || options_.later_sizes.contains(name)) continue;
+      if (graph.implicit_sizes.contains(name)) continue;
       fail("the model has no size {}; {}", name,
            named_.empty() ? "it has no open sizes" : "its sizes are " + listed(named_));
     }

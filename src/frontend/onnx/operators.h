@@ -16,7 +16,9 @@ using Operators = std::map<std::string, std::function<void(Call&)>>;
   APPLY(activations)                     \
   APPLY(arithmetic)                      \
   APPLY(attention)                       \
+  APPLY(control)                         \
   APPLY(convolutions)                    \
+  APPLY(detection)                       \
   APPLY(gathers)                         \
   APPLY(losses)                          \
   APPLY(microsoft_attention)             \
@@ -26,11 +28,13 @@ using Operators = std::map<std::string, std::function<void(Call&)>>;
   APPLY(pools)                           \
   APPLY(products)                        \
   APPLY(quantisation)                    \
+  APPLY(random)                          \
   APPLY(recurrences)                     \
   APPLY(reductions)                      \
   APPLY(resampling)                      \
   APPLY(resize)                          \
   APPLY(scans)                           \
+  APPLY(selections)                      \
   APPLY(shapes)                          \
   APPLY(signals)                         \
   APPLY(slices)                          \

@@ -10,29 +10,6 @@
 namespace dojo::onnx {
 namespace {
 
-void add_values_read(const proto::Node& node, std::vector<std::string>& names);
-
-/// What a subgraph takes from around it. Its own values hide those of the same name.
-std::vector<std::string> outer_values_of(const proto::Graph& graph) {
-  std::vector<std::string> names;
-  std::set<std::string> own;
-  for (const proto::Node& node : graph.nodes) {
-    add_values_read(node, names);
-    own.insert(node.outputs.begin(), node.outputs.end());
-  }
-  for (const proto::ValueInfo& output : graph.outputs) {
-    names.push_back(output.name);
-  }
-  for (const proto::ValueInfo& input : graph.inputs) {
-    own.insert(input.name);
-  }
-  for (const proto::Tensor& initializer : graph.initializers) {
-    own.insert(initializer.name);
-  }
-  std::erase_if(names, [&](const std::string& name) { return own.contains(name); });
-  return names;
-}
-
 void add_values_read(const proto::Node& node, std::vector<std::string>& names) {
   names.insert(names.end(), node.inputs.begin(), node.inputs.end());
   for (const proto::Attribute& attribute : node.attributes) {
@@ -54,6 +31,26 @@ std::map<std::string, const proto::Node*> writers_in(const proto::Graph& graph) 
 }
 
 }  // namespace
+
+std::vector<std::string> outer_values_of(const proto::Graph& graph) {
+  std::vector<std::string> names;
+  std::set<std::string> own;
+  for (const proto::Node& node : graph.nodes) {
+    add_values_read(node, names);
+    own.insert(node.outputs.begin(), node.outputs.end());
+  }
+  for (const proto::ValueInfo& output : graph.outputs) {
+    names.push_back(output.name);
+  }
+  for (const proto::ValueInfo& input : graph.inputs) {
+    own.insert(input.name);
+  }
+  for (const proto::Tensor& initializer : graph.initializers) {
+    own.insert(initializer.name);
+  }
+  std::erase_if(names, [&](const std::string& name) { return own.contains(name); });
+  return names;
+}
 
 std::string name_of(const proto::Node& node) {
   return !node.name.empty() || node.outputs.empty() ? node.name : node.outputs.front();

@@ -10,6 +10,9 @@ namespace dojo::onnx {
 /// and on a value that two nodes write.
 std::vector<const proto::Node*> needed_nodes(const proto::Graph& graph);
 
+/// What a subgraph takes from around it. Its own values hide those of the same name.
+std::vector<std::string> outer_values_of(const proto::Graph& graph);
+
 /// A node's own name, or else that of its first output.
 std::string name_of(const proto::Node& node);
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/graph/data_sizes.h"
 #include "core/ir/print.h"
 
 namespace dojo::onnx {
@@ -65,8 +66,11 @@ std::optional<Index> size_arithmetic(const Apply& apply) {
 Index unify(graph::Graph& graph, const Index& a, const Index& b) {
   if (a == b) return a;
   if ((a - b).as_constant()) fail("dimensions of {} and {} do not match", to_text(a), to_text(b));
-  solve_for_a_size(graph, a, b);
-  resolve_an_extreme(graph, a - b);
+  // Otherwise it need not hold of every call, or cannot be tested before one.
+  if (!graph.is_inner && !graph::has_found_size(graph, {a, b})) {
+    solve_for_a_size(graph, a, b);
+    resolve_an_extreme(graph, a - b);
+  }
   graph.require(graph::same(a, b));
   return b.as_constant() ? b : a;
 }

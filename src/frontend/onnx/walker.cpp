@@ -1,7 +1,9 @@
 #include "frontend/onnx/walker.h"
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include "frontend/onnx/import.h"
 #include "frontend/onnx/operators.h"
@@ -43,6 +45,22 @@ std::int64_t opset_in(const Walker::Scope& scope) {
   return found->second;
 }
 
+Walker::Scope scope_inside(const Walker::Scope& scope) {
+  return {.function_attributes = scope.function_attributes,
+          .opsets = scope.opsets,
+          .prefix = scope.prefix,
+          .depth = scope.depth + 1};
+}
+
+std::vector<Buffer> named_outputs(const Values& values) {
+  std::vector<Buffer> outputs;
+  for (const std::optional<Buffer>& output : values) {
+    if (!output) fail("an output of the graph has no name");
+    outputs.push_back(*output);
+  }
+  return outputs;
+}
+
 }  // namespace
 
 std::vector<Buffer> Walker::walk_model(Scope scope) {
@@ -50,10 +68,7 @@ std::vector<Buffer> Walker::walk_model(Scope scope) {
   if (scope.opsets.contains("")) opset_in(scope);
   std::vector<Buffer> outputs;
   try {
-    for (const std::optional<Buffer>& output : walk(file_.model().graph, scope)) {
-      if (!output) fail("an output of the graph has no name");
-      outputs.push_back(*output);
-    }
+    outputs = named_outputs(walk(file_.model().graph, scope));
   } catch (const Unavailable&) {
     fail_with_problems();
   }
@@ -89,14 +104,14 @@ void Walker::visit(const proto::Node& node, const Rounding& rounding, Scope& sco
     if (!problem.empty()) report(printable(kind) + problem, scope.prefix + name_of(node));
     scope.failed.insert(node.outputs.begin(), node.outputs.end());
   };
-  const bool is_known = kind == "If" || all_operators().contains(kind);
+  const bool is_known = all_operators().contains(kind);
   if (!is_known && !function_for(node)) return give_up(" is not supported");
   try {
     const Values outputs = import_node(node, scope);
     if (outputs.size() < node.outputs.size()) fail("it has more outputs than its body gives");
     for (std::size_t position = 0; position < node.outputs.size(); ++position) {
       std::optional<Buffer> value = outputs[position];
-      if (value) value = rounding.apply(graph_, node, position, *value);
+      if (value) value = rounding.apply(*graph_, node, position, *value);
       scope.values[node.outputs[position]] = value;
     }
   } catch (const Unavailable&) {
@@ -112,10 +127,11 @@ void Walker::visit(const proto::Node& node, const Rounding& rounding, Scope& sco
 Values Walker::import_node(const proto::Node& node, Scope& scope) {
   if (const proto::Function* function = function_for(node))
     return call_function(*function, node, scope);
-  if (node.op_type == "If") return take_branch(node, scope);
-  Call call(graph_, file_, node, inputs_of(node, scope), attributes_of(node, scope),
+  Call call(*graph_, file_, node, inputs_of(node, scope), attributes_of(node, scope),
             opset_in(scope));
-  graph_.start_layer(scope.prefix + name_of(node));
+  if (const std::optional<Values> outputs = take_known_branch(call, node, scope)) return *outputs;
+  call.open_subgraph = [&](const proto::Graph& body) { return open_subgraph(body, scope); };
+  graph_->start_layer(scope.prefix + name_of(node));
   all_operators().at(kind_of(node))(call);
   return call.finish();
 }
@@ -152,25 +168,45 @@ Values Walker::call_function(const proto::Function& function, const proto::Node&
   return walk(function.body, inner);
 }
 
-Values Walker::take_branch(const proto::Node& node, Scope& scope) {
-  const Attributes attributes = attributes_of(node, scope);
-  const Call call(graph_, file_, node, inputs_of(node, scope), {}, opset_in(scope));
+std::optional<Values> Walker::take_known_branch(Call& call, const proto::Node& node, Scope& scope) {
+  if (node.op_type != "If") return std::nullopt;
   bool holds = false;
   try {
     holds = call.integer_in(0) != 0;
   } catch (const Error&) {
-    fail(
-        "only a condition that is known when the model is built is supported; if it depends on "
-        "open sizes, fix those with --size");
+    return std::nullopt;
   }
+  const Attributes attributes = attributes_of(node, scope);
   const auto branch = attributes.find(holds ? "then_branch" : "else_branch");
   if (branch == attributes.end() || !branch->second->graph) fail("a branch is missing");
-  Scope inner{.outer = &scope,
-              .function_attributes = scope.function_attributes,
-              .opsets = scope.opsets,
-              .prefix = scope.prefix,
-              .depth = scope.depth + 1};
+  Scope inner = scope_inside(scope);
+  inner.outer = &scope;
   return walk(*branch->second->graph, inner);
+}
+
+Subgraph Walker::open_subgraph(const proto::Graph& body, Scope& scope) {
+  Scope around = scope_inside(scope);
+  for (const std::string& name : outer_values_of(body)) {
+    around.values[name] = value_named(name, scope);
+  }
+  return [this, &body, around](Graph& inner, const std::vector<Buffer>& inputs) {
+    if (inputs.size() != body.inputs.size())
+      fail("its body has {} inputs, and must have {}", body.inputs.size(), inputs.size());
+    Scope own = around;
+    for (const auto& [name, value] : own.values) {
+      if (value) inner.borrow(*graph_, value->name);
+    }
+    for (std::size_t position = 0; position < inputs.size(); ++position) {
+      own.values[body.inputs[position].name] = inputs[position];
+    }
+    return walk_inner(inner, body, std::move(own));
+  };
+}
+
+std::vector<Buffer> Walker::walk_inner(Graph& inner, const proto::Graph& body, Scope scope) {
+  const auto go_back = [this](Graph* outer) { graph_ = outer; };
+  const std::unique_ptr<Graph, decltype(go_back)> outer(std::exchange(graph_, &inner), go_back);
+  return named_outputs(walk(body, scope));
 }
 
 Values Walker::inputs_of(const proto::Node& node, Scope& scope) {
@@ -189,8 +225,8 @@ std::optional<Buffer> Walker::value_named(const std::string& name, Scope& scope)
     // Were a weight's numbers folded into the code, each checkpoint would need code of its own.
     const Array data = file_.elements(*stored->second);
     const Buffer tensor =
-        graph_.add_stored(data, is_float(data.type()) && data.count() > kMostElementsOfASetting);
-    graph_.node(tensor.name).label = name;
+        graph_->add_stored(data, is_float(data.type()) && data.count() > kMostElementsOfASetting);
+    graph_->node(tensor.name).label = name;
     return scope.values[name] = tensor;
   }
   if (scope.outer == nullptr) fail("nothing defines the value {}", in_quotes(name));

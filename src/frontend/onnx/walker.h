@@ -24,7 +24,7 @@ class Walker {
     int depth = 0;
   };
 
-  Walker(Graph& graph, File& file) : graph_(graph), file_(file) {}
+  Walker(Graph& graph, File& file) : graph_(&graph), file_(file) {}
 
   /// `scope` holds the model's inputs. Goes on past a node that fails, so as to name them all.
   std::vector<Buffer> walk_model(Scope scope);
@@ -37,14 +37,17 @@ class Walker {
   void visit(const proto::Node& node, const Rounding& rounding, Scope& scope);
   Values import_node(const proto::Node& node, Scope& scope);
   Values call_function(const proto::Function& function, const proto::Node& node, Scope& scope);
-  Values take_branch(const proto::Node& node, Scope& scope);
+  std::optional<Values> take_known_branch(Call& call, const proto::Node& node, Scope& scope);
+  Subgraph open_subgraph(const proto::Graph& body, Scope& scope);
+  std::vector<Buffer> walk_inner(Graph& inner, const proto::Graph& body, Scope scope);
   const proto::Function* function_for(const proto::Node& node) const;
   Values inputs_of(const proto::Node& node, Scope& scope);
   std::optional<Buffer> value_named(const std::string& name, Scope& scope);
   void report(const std::string& problem, const std::string& node);
   [[noreturn]] void fail_with_problems() const;
 
-  Graph& graph_;
+  /// The one that is being added to.
+  Graph* graph_;
   File& file_;
   std::size_t visits_ = 0;
   /// Each problem with the nodes that have it, in the order found.

@@ -22,6 +22,10 @@ static int $name$_steps(void *const *arguments, const int64_t *sizes, void *work
   for (int slot = 0; slot <= $slots$; ++slot) slots[slot] = aligned + offsets[slot];
   for (int step = first; step < end && status == 0; ++step) {
     status = $name$_step(NULL, step, arguments, slots, sizes);
+    if (status >= 0) continue;
+    /* A loop goes round again, unless only a part of it was asked for. */
+    if (-1 - status >= first) step = -2 - status;
+    status = 0;
   }
   if (allocates) DOJO_FREE(workspace);
   return status;

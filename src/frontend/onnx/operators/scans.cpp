@@ -1,4 +1,5 @@
 // Operators that take one step after another along an axis.
+#include "core/graph/data_sizes.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/tensors.h"
 
@@ -52,11 +53,20 @@ Buffer top_positions(Graph& graph, const Buffer& keys, std::size_t axis, const I
   });
 }
 
+Index top_count(Call& call, const Index& extent) {
+  if (call.has_attribute("k")) return call.integer("k");
+  if (!call.is_data(1)) return call.size_in(1);
+  const Expr count = cast(Type::I64, call.scalar(1));
+  require_of_data(call.graph, both(at_most(0, count), at_most(count, index_value(extent))),
+                  "k is negative, or beyond the length of its axis");
+  return find_size(call.graph, count, extent);
+}
+
 void import_top_k(Call& call) {
   Graph& graph = call.graph;
   const Buffer& x = call.input(0);
   const std::size_t axis = axis_at(call.integer("axis", -1), x.shape.size());
-  const Index count = call.has_attribute("k") ? Index(call.integer("k")) : call.size_in(1);
+  const Index count = top_count(call, x.shape[axis]);
   call.ignore("sorted");
   graph.require(not_above(count, x.shape[axis]));
   if (x.type == Type::Bool) fail("it cannot rank bool");

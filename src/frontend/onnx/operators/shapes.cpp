@@ -89,14 +89,14 @@ void import_transpose(Call& call) {
 }
 
 void import_expand(Call& call) {
-  const Indices shape = broadcast_shapes(call.graph, call.input(0).shape, call.sizes_in(1));
+  const Indices shape = broadcast_shapes(call.graph, call.input(0).shape, call.extents_in(1));
   const Buffer x = stretched(call.graph, call.input(0), shape);
   call.give(x.type, shape, [&](const Indices& at) { return read_broadcast(x, at); });
 }
 
 void import_tile(Call& call) {
   const Buffer& x = call.input(0);
-  const Indices repeats = call.sizes_in(1);
+  const Indices repeats = call.extents_in(1);
   if (repeats.size() != x.shape.size())
     fail("it needs one repeat for each of {} dimensions", x.shape.size());
   Buffer tiled = x;

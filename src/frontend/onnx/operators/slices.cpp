@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/graph/data_sizes.h"
 #include "core/ir/print.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/sizes.h"
@@ -55,26 +56,63 @@ Index slice_bound(Graph& graph, const Index& bound, const Index& extent, const I
   return graph.facts().simplify(min(max(counted_from_start(graph, bound, extent), low), high));
 }
 
+/// The elements that a slice takes along one axis.
+struct Cut {
+  Index start;
+  Index count;
+};
+
+Cut known_cut(Graph& graph, const Range& written, const Index& extent) {
+  const std::int64_t step = written.step;
+  const Index high = step > 0 ? extent : extent - 1;
+  const Index start = slice_bound(graph, written.start, extent, min(0, high), high);
+  const Index stop = slice_bound(graph, written.stop, extent, step > 0 ? 0 : -1, high);
+  return {start, max(Range{"", start, stop, step}.extent(), 0)};
+}
+
+Cut cut_from_data(Graph& graph, const Expr& first, const Expr& end, std::int64_t step,
+                  const Index& extent) {
+  const auto bound = [&](const Expr& value, double low) {
+    const Expr from_start = choose(less(value, 0), value + index_value(extent), value);
+    return clamped(from_start, low, index_value(step > 0 ? extent : extent - 1));
+  };
+  const Buffer start = graph.define(Type::I64, {}, [&](const Indices&) { return bound(first, 0); });
+  const Expr count =
+      -binary(Op::FloorDiv, read(start) - bound(end, step > 0 ? 0 : -1), index_value(step));
+  return {to_index(read(start)), find_size(graph, maximum(count, 0), extent)};
+}
+
+Cut cut_of(Call& call, std::size_t entry, std::int64_t step, const Index& extent) {
+  if (!call.is_data(1) && !call.is_data(2)) {
+    const Index start = sizes_from(call, "starts", 1).at(entry);
+    return known_cut(call.graph, {"", start, sizes_from(call, "ends", 2).at(entry), step}, extent);
+  }
+  const Expr first = call.values_in(1).at(entry);
+  const Expr end = call.values_in(2).at(entry);
+  const bool is_known = buffers_read(first).empty() && buffers_read(end).empty();
+  if (is_known && as_size(first) && as_size(end))
+    return known_cut(call.graph, {"", *as_size(first), *as_size(end), step}, extent);
+  return cut_from_data(call.graph, first, end, step, extent);
+}
+
 void import_slice(Call& call) {
   const Buffer& x = call.input(0);
-  const Indices starts = sizes_from(call, "starts", 1);
-  const Indices ends = sizes_from(call, "ends", 2);
-  const Numbers axes = call.integers_from("axes", 3).value_or(first_axes(starts.size()));
-  const Numbers steps = call.has(4) ? call.integers_in(4) : Numbers(starts.size(), 1);
+  call.ignore("ends");
+  const std::size_t entries =
+      call.has_attribute("starts") ? call.integers("starts").size() : call.values_in(1).size();
+  const Numbers axes = call.integers_from("axes", 3).value_or(first_axes(entries));
+  const Numbers steps = call.has(4) ? call.integers_in(4) : Numbers(entries, 1);
   axes_at(axes, x.shape.size());
 
   Indices shape = x.shape;
   Indices source = indices_of(axes_of(shape));
-  for (std::size_t entry = 0; entry < starts.size(); ++entry) {
+  for (std::size_t entry = 0; entry < entries; ++entry) {
     const std::size_t axis = axis_at(axes.at(entry), shape.size());
     const std::int64_t step = std::clamp(steps.at(entry), -kEndless, kEndless);
     if (step == 0) fail("a step is 0");
-    const Index& extent = x.shape[axis];
-    const Index high = step > 0 ? extent : extent - 1;
-    const Index start = slice_bound(call.graph, starts[entry], extent, min(0, high), high);
-    const Index stop = slice_bound(call.graph, ends.at(entry), extent, step > 0 ? 0 : -1, high);
-    shape[axis] = max(Range{"", start, stop, step}.extent(), 0);
-    source[axis] = start + (source[axis] * step);
+    const Cut cut = cut_of(call, entry, step, x.shape[axis]);
+    shape[axis] = cut.count;
+    source[axis] = cut.start + (source[axis] * step);
   }
   call.give(x.type, shape, [&](const Indices&) { return read(x, source); });
 }

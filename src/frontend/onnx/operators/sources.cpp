@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/graph/data_sizes.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/tensors.h"
 
@@ -39,7 +40,7 @@ void import_constant_of_shape(Call& call) {
       call.has_attribute("value") ? call.tensor("value") : array_of(Type::F32, Numbers{0}, true);
   if (value.count() != 1) fail("its value must have one element");
   const Buffer fill = call.graph.add_stored(value.reshaped({}));
-  call.give(fill.type, call.sizes_in(0), [&](const Indices&) { return read(fill); });
+  call.give(fill.type, call.extents_in(0), [&](const Indices&) { return read(fill); });
 }
 
 void import_shape(Call& call) {
@@ -59,7 +60,17 @@ void import_shape(Call& call) {
   });
 }
 
+Index range_length_from_data(Call& call) {
+  const Expr span = call.scalar(1) - call.scalar(0);
+  const Expr step = call.scalar(2);
+  require_of_data(call.graph, binary(Op::NotEqual, step, 0), "the step of a range is 0");
+  const Expr count =
+      is_float(step.type()) ? unary(Op::Ceil, span / step) : -binary(Op::FloorDiv, -span, step);
+  return find_unbounded_size(call.graph, maximum(cast(Type::I64, count), 0));
+}
+
 Index range_length(Call& call) {
+  if (call.is_data(0) || call.is_data(1) || call.is_data(2)) return range_length_from_data(call);
   const auto is_constant = [&](const Buffer& input) {
     return call.graph.node(input.name).is_constant;
   };
