@@ -35,7 +35,7 @@ resnet := build-bench/models/resnet18/resnet18.onnx
 .PHONY: all deps deps-build deps-lint configure command test lint docs fuzz demo peers tuners \
         bench bench-wider bench-extra bench-generated bench-searches bench-tuned bench-game conformance \
         models bench-models bench-narrow bench-language bench-jit bench-grad bench-checkpoints bench-faults \
-        bench-library \
+        bench-library bench-costs policy \
         bench-agent embedding-server bench-sparse bench-pruning bench-training bench-optimisers \
         bench-shipping bench-cluster bench-scaling bench-simulated bench-gpu bench-torch bench-transport \
         torch-env test-torch torch-operators test-pretrained \
@@ -216,6 +216,14 @@ bench-cluster: configure models
 bench-transport: command
 	$(if $(filter simulated,$(PARTS)),cmake --build build --target transport_simulation)
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=bench .venv/bin/python -m transport $(or $(PARTS),race lengths ranks) $(BENCH_FLAGS)
+
+bench-costs: deps command
+	cmake --build build --target cost_survey
+	scripts/survey_costs.sh build-bench/costs
+
+policy: deps command
+	PYTHONPATH=bench .venv/bin/python -m learning.built_in build/dojo build-bench/policy \
+	  src/tune/learn/built_in_policy.json
 
 bench-scaling: command
 	test -x build-bench/extrap/bin/python || $(PYTHON) -m venv build-bench/extrap

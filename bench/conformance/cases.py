@@ -22,9 +22,7 @@ _RANDOM = {
     "RandomUniform",
     "RandomUniformLike",
 }
-_CONTROL_FLOW = {"If", "Loop", "Scan", "SequenceMap"}
-_SHAPED_BY_DATA = {"Compress", "ImageDecoder", "NonMaxSuppression", "NonZero", "Unique"}
-_LEFT_OUT = _TRAINING | _RANDOM | _CONTROL_FLOW | _SHAPED_BY_DATA
+_LEFT_OUT = _TRAINING | _RANDOM
 
 # The positions of the inputs that only set a shape or an axis.
 _SHAPE_INPUTS = {
@@ -33,6 +31,7 @@ _SHAPE_INPUTS = {
     "HammingWindow": [0], "HannWindow": [0], "MaxUnpool": [2], "OneHot": [1], "Pad": [1, 3],
     "Range": [0, 1, 2], "Reshape": [1], "Resize": [1, 2, 3], "STFT": [1, 3], "Slice": [1, 2, 3, 4],
     "Split": [1], "Squeeze": [1], "Tile": [1], "TopK": [1], "Unsqueeze": [1], "Upsample": [1],
+    "Unpack": [1],
 }  # fmt: skip
 
 
@@ -48,16 +47,29 @@ class Case:
     atol: float
 
 
+def _values_read(node: Any) -> list[str]:
+    inner = [each for attribute in node.attribute for each in attribute.g.node]
+    return [*node.input, *(name for each in inner for name in _values_read(each))]
+
+
+def _all_nodes(graph: Any) -> list[Any]:
+    nodes = []
+    for node in graph.node:
+        nodes += [each for attribute in node.attribute for each in _all_nodes(attribute.g)]
+        nodes.append(node)
+    return nodes
+
+
 def _shape_inputs(graph: Any) -> set[str]:
     """The values from which shapes and axes are computed."""
     needed: set[str] = set()
-    for node in reversed(graph.node):
+    for node in reversed(_all_nodes(graph)):
         positions = (
             [1] if node.op_type.startswith("Reduce") else _SHAPE_INPUTS.get(node.op_type, [])
         )
         needed.update(name for place, name in enumerate(node.input) if place in positions)
         if node.op_type not in ("Shape", "Size") and needed.intersection(node.output):
-            needed.update(node.input[:1] if node.op_type == "CastLike" else node.input)
+            needed.update(node.input[:1] if node.op_type == "CastLike" else _values_read(node))
     return needed & {value.name for value in graph.input}
 
 

@@ -17,11 +17,11 @@ Of the {total} tests that count, {passed} pass ({share:.1%}) and {refused} are r
 In {disputed}, Dojo misses the test's value but agrees with ONNX's own reference evaluator on the
 test's graph. That leaves {wrong} wrong answers.
 
-A test counts if its inputs and outputs are plain tensors of Dojo's types, and it has no training,
-random or control-flow operator and none whose output's shape depends on data. Inputs that only
-set a shape or an axis are made constants. The tolerances are the tests' own, but at least 2^-8
-for `f16` and 2^-6 for `bf16`; that of `DFT` allows 1e-7 of the largest value, which is the noise
-in its expected zeros. A test of a function's expanded body counts under that function.
+A test counts if its inputs and outputs are plain tensors of Dojo's types, and it has no training
+or random operator. Inputs that only set a shape or an axis are made constants. The tolerances are
+the tests' own, but at least 2^-8 for `f16` and 2^-6 for `bf16`; that of `DFT` allows 1e-7 of the
+largest value, which is the noise in its expected zeros. A test of a function's expanded body counts
+under that function.
 """
 
 

@@ -22,6 +22,7 @@ class Search:
     method: str = "agent"
     encoder: str = "structure"
     is_pretrained: bool = False
+    policy: str = "none"  # unless it is pretrained
 
 
 SEARCHES = {
@@ -29,6 +30,7 @@ SEARCHES = {
     "anneal": Search("Annealing", "anneal"),
     "fresh": Search("Agent, structure, fresh"),
     "pretrained": Search("Agent, structure, pretrained", is_pretrained=True),
+    "built-in": Search("Agent, structure, built-in", policy="built-in"),
     "language-fresh": Search("Agent, language, fresh", encoder="language"),
     "language-pretrained": Search(
         "Agent, language, pretrained", encoder="language", is_pretrained=True
@@ -48,7 +50,7 @@ class Runner:
         if not saved.exists():
             flags = [*arguments_for(kernel), *self._flags(SEARCHES[name]), f"--seed={seed}"]
             with tempfile.TemporaryDirectory() as cache:
-                report = self._run(Path(cache), "tune", *flags, *limits)["search"]
+                report = self.run(Path(cache), "tune", *flags, *limits)["search"]
             if report["ending"] in ("failed", "interrupted"):
                 sys.exit(f"error: {saved.stem}: the search ended as {report['ending']}")
             saved.parent.mkdir(parents=True, exist_ok=True)
@@ -62,7 +64,7 @@ class Runner:
     def _flags(self, search: Search) -> list[str]:
         if search.method != "agent":
             return [f"--search={search.method}"]
-        policy = self._policy(search.encoder) if search.is_pretrained else "none"
+        policy = self._policy(search.encoder) if search.is_pretrained else search.policy
         return ["--search=agent", f"--policy={policy}", *self._encoder_flags(search.encoder)]
 
     def _encoder_flags(self, encoder: str) -> list[str]:
@@ -75,7 +77,7 @@ class Runner:
             self._gather(cache)
             (cache / "done").touch()
         if not policy.exists():
-            self._run(cache, "learn", "-o", str(policy), *self._encoder_flags(encoder))
+            self.run(cache, "learn", "-o", str(policy), *self._encoder_flags(encoder))
         return policy
 
     def _gather(self, cache: Path) -> None:
@@ -83,10 +85,10 @@ class Runner:
             print(f"training on {kernel}", file=sys.stderr)
             flags = [*arguments_for(kernel), "--search=agent", "--budget=2h"]
             for start, count in [("plain", TRAINING_MEASUREMENTS), ("expert", 30)]:
-                self._run(cache, "tune", *flags, f"--start={start}", f"--measurements={count}")
-        self._run(cache, "learn")
+                self.run(cache, "tune", *flags, f"--start={start}", f"--measurements={count}")
+        self.run(cache, "learn")
 
-    def _run(self, cache: Path, *arguments: str) -> Report:
+    def run(self, cache: Path, *arguments: str) -> Report:
         environment = os.environ | {"DOJO_CACHE": str(cache)}
         command = [self.dojo, *arguments, "--json"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from race.table import aligned, milliseconds, threads_title
 
 from .measure import PEER, Figures
+from .tasks import TASKS
 
 EXPERT = "expert"
 TUNED = "tuned"
 PEERS = {PEER: "ONNX Runtime", "openvino": "OpenVINO", "eager": "PyTorch", "compile": "Inductor"}
-TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Result:
 
     def agrees(self) -> bool:
         return all(
-            each.error <= TOLERANCE and each.same_tokens is not False
+            each.error <= TASKS[self.model].tolerance and each.same_tokens is not False
             for each in self.builds()
         )
 

@@ -12,6 +12,7 @@ from .tasks import CACHE_PARTS, NEW_TOKENS, PROMPT_TOKENS, Array, Arrays, Runtim
 
 EXPORT = "raced"
 _MOST_DIMENSIONS = 8
+_MAX_EXTENT = 1024
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class DojoRuntime:
         self._cache: Arrays = {}
 
     def run(self, inputs: Arrays, **known: int) -> Array:
+        known |= {"max_extent": _MAX_EXTENT, "random_seed": 0}
         arrays = []
         for parameter in self._signature["parameters"]:
             if parameter["role"] != "result":
@@ -62,6 +64,8 @@ class DojoRuntime:
         results = self._new_results(sizes)
         pointers = [ctypes.c_void_p(array.ctypes.data) for array in arrays + results]
         self._call("run", self._handle, *pointers, *sizes)
+        if results[-1].dtype == np.int64:  # the shape of the first, which fills a part of its room
+            return results[0].ravel()[: results[-1].prod()].reshape(results[-1])
         return results[0]
 
     def decode(self, inputs: Arrays, past: int) -> Array:
@@ -76,7 +80,8 @@ class DojoRuntime:
             if parameter["role"] == "result":
                 shape = (ctypes.c_int64 * _MOST_DIMENSIONS)()
                 self._call("result_shape", len(results), *sizes, shape)
-                results.append(np.empty(shape[: len(parameter["shape"])], np.float32))
+                dtype = np.int64 if parameter["type"] == "i64" else np.float32
+                results.append(np.empty(shape[: len(parameter["shape"])], dtype))
         return results
 
     def _call(self, function: str, *arguments: object) -> None:

@@ -33,6 +33,7 @@ class Task:
     make_work: Callable[[np.random.Generator], Work]
     flags: list[str] = field(default_factory=list)  # for `dojo build`
     generates: bool = False  # the work gives a row of logits for each token
+    tolerance: float = 1e-4  # of the largest output
 
 
 def cache_shape(length: int) -> tuple[int, ...]:
@@ -112,6 +113,7 @@ TASKS = {
         Task("unet", _classify, _ONE),
         Task("lstm", _tag, ["--size", "batch=16"]),
         Task("whisper", _listen, _ONE),
-        Task("piper", _speak, ["--size", "batch_size=1"]),
+        # Its waveform magnifies rounding: the peers too differ by over 1e-4.
+        Task("piper", _speak, ["--size", "batch_size=1"], tolerance=1e-3),
     )
 }

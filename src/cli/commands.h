@@ -43,7 +43,10 @@ using NamedValues = std::map<std::string, std::string>;
 void check_command(const Invocation& invocation);
 void show_command(const Invocation& invocation);
 void grad_command(const Invocation& invocation, const GradientRequest& request);
-void targets_command(const Invocation& invocation);
+struct TargetsFlags {
+  bool measures = false;
+};
+void targets_command(const Invocation& invocation, const TargetsFlags& flags);
 
 struct RunFlags {
   NamedValues inputs;

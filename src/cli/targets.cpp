@@ -4,8 +4,10 @@
 #include "cli/json.h"
 #include "cli/report.h"
 #include "core/target/file.h"
+#include "driver/bench/host_costs.h"
 #include "driver/build/pipeline.h"
 #include "support/cores.h"
+#include "support/files.h"
 
 namespace dojo::cli {
 namespace {
@@ -51,9 +53,21 @@ void print_statuses(const std::vector<TargetStatus>& statuses) {
   fmt::print("\n{}", notes);
 }
 
+void measure_host() {
+  const std::optional<std::filesystem::path> file = host_costs_file();
+  if (!file) fail("there is no cache directory for the costs; set $DOJO_CACHE");
+  const std::string text = to_target_file(with_measured_costs(target_named("host")));
+  make_directories(file->parent_path());
+  write_file(*file, text);
+  fmt::print("{}", text);
+  fmt::print(stderr, "builds for host now go by these costs; remove {} to undo that\n",
+             file->string());
+}
+
 }  // namespace
 
-void targets_command(const Invocation& invocation) {
+void targets_command(const Invocation& invocation, const TargetsFlags& flags) {
+  if (flags.measures) return measure_host();
   if (!invocation.files.empty()) {
     Options options = invocation.options;
     options.target = invocation.files.front();

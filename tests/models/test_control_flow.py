@@ -52,6 +52,19 @@ def test_branches_differ_in_their_shapes_and_in_what_they_require(shop):
         td.compile("model.onnx")(TRUE, many, past, shop.floats(8))
 
 
+def test_an_input_that_a_branch_ignores_may_have_any_shape(shop):
+    shop.save(
+        """f (bool cached, float[N] x, float[N] past) => (float[N] y) {
+            y = If(cached) <then_branch = a () => (float[N] p) { p = Add(x, past) },
+                            else_branch = b () => (float[N] q) { q = Neg(x) }>
+        }"""
+    )
+    x = shop.floats(5)
+    shop.assert_agrees({"cached": TRUE, "x": x, "past": x}, {"cached": FALSE, "x": x, "past": x[:0]})
+    with pytest.raises(td.Error, match="requirement N_in_branch == N"):
+        td.compile("model.onnx")(TRUE, x, x[:3])
+
+
 def test_a_loop_ends_on_data_and_stacks_its_rows(shop):
     shop.save(
         """f (float[N] a, float[N] b, float limit) => (float[N] p, float[N] q, float[T, N] all) {

@@ -374,11 +374,16 @@ void Grammar::add_scale_command() {
 void Grammar::add_targets_command() {
   CLI::App& targets =
       *app.add_subcommand("targets", "List the targets, and what this machine can do with each");
-  add_file(targets, invocation, "Print this target as a file that can be edited", "TARGET")
-      ->required(false)
-      ->check(target_mistake);
+  const BoundFlags flags(targets_command);
+  CLI::Option* const target =
+      add_file(targets, invocation, "Print this target as a file that can be edited", "TARGET");
+  target->required(false)->check(target_mistake);
+  targets
+      .add_flag("--measure", flags->measures,
+                "Time this machine's instructions and caches, for later builds to go by")
+      ->excludes(target);
   add_json_flag(targets, invocation);
-  targets.callback([this] { chosen = targets_command; });
+  targets.callback([this, flags] { chosen = flags.command; });
 }
 
 void Grammar::add_game_commands() {

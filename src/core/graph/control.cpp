@@ -132,6 +132,8 @@ class LoopBuilder {
     while (finds_more_varying(trip)) {
       trip = define_trip();
     }
+    if (loop_.known_most_trips && graph_.facts().proves_at_most(*loop_.known_most_trips, 0))
+      return without_trips(trip);
     const bool runs_all =
         loop_.known_most_trips && is_always(graph_, loop_.starts) && is_always(body_, trip.goes_on);
     const Index room = trip.rows.empty() ? Index() : room_for_rows(runs_all);
@@ -163,6 +165,16 @@ class LoopBuilder {
 
   static bool is_always(const Graph& graph, const Expr& condition) {
     return is_constant(simplify(graph, condition, graph.facts()), 1);
+  }
+
+  /// Its body might not even compile, with nothing to read.
+  std::vector<Buffer> without_trips(const Trip& trip) const {
+    std::vector<Buffer> results = starts_;
+    for (const Buffer& row : trip.rows) {
+      results.push_back(graph_.define(row.type, joined({0}, largest_shape(body_, row.shape)),
+                                      [&](const Indices&) { return number(0, row.type); }));
+    }
+    return results;
   }
 
   Buffer add_state(Type type, const Indices& shape) {

@@ -19,10 +19,25 @@ struct Costs {
   double gathered_lane = 4;
   /// The share of the shorter of loading and arithmetic that the longer does not hide.
   double imperfect_overlap = 0.15;
-  /// Of a cache line that comes from L2.
+  /// Of a cache line that comes from L2, from L3 and from memory.
   double l2_line = 1.25;
+  double l3_line = 2.5;
+  double memory_line = 5.5;
   /// Of waking and joining threads.
   double waking_threads = 4096;
+
+  /// Only the search's cost model reads these, which are fitted to timings of whole kernels.
+  /// Of starting on a row in L3 and in memory, with several under way at once.
+  double l3_row = 6;
+  double memory_row = 30;
+  /// In lines read: one that is written is first read, and later written back.
+  double written_line = 1.6;
+  /// The share of the shorter of computing and fetching that the longer does not hide.
+  double unhidden_fetch = 0.3;
+  /// Of a test or an address.
+  double control = 0.25;
+  /// In instructions. A chain of fewer overlaps with the next chain.
+  double look_ahead = 200;
 
   /// Of a GPU's multiprocessor, by its makers' figures.
   double products_per_cycle = 128;

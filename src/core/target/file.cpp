@@ -38,7 +38,15 @@ constexpr CostName kCpuCosts[] = {
     {"gathered_lane", &Costs::gathered_lane},
     {"imperfect_overlap", &Costs::imperfect_overlap},
     {"l2_line", &Costs::l2_line},
+    {"l3_line", &Costs::l3_line},
+    {"memory_line", &Costs::memory_line},
     {"waking_threads", &Costs::waking_threads},
+    {"l3_row", &Costs::l3_row},
+    {"memory_row", &Costs::memory_row},
+    {"written_line", &Costs::written_line},
+    {"unhidden_fetch", &Costs::unhidden_fetch},
+    {"control", &Costs::control},
+    {"look_ahead", &Costs::look_ahead},
 };
 constexpr CostName kGpuCosts[] = {
     {"products_per_cycle", &Costs::products_per_cycle},

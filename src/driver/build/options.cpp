@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/run/executor.h"
+#include "driver/build/targets.h"
 #include "support/text.h"
 
 namespace dojo {
@@ -44,7 +45,7 @@ Targets targets_of(const Options& options) {
   }
   Targets targets{.list = options.target};
   for (const std::string& name : variant_names_in(options.target)) {
-    Target& target = targets.variants.emplace_back(target_named(name));
+    Target& target = targets.variants.emplace_back(target_with_known_costs(name));
     if (options.threads > 0 && !target.is_gpu()) target.threads = options.threads;
     if (!options.runner.empty()) target.runner = words_of(options.runner);
   }

@@ -30,7 +30,9 @@ std::optional<std::filesystem::path> policy_file_for(const SearchOptions& option
   if (!options.policy.empty()) return options.policy;
   const auto usual = learn::usual_policy_file(learn::encoder_name(endpoint_for(options)));
   std::error_code counts_as_absent;
-  return usual && std::filesystem::exists(*usual, counts_as_absent) ? usual : std::nullopt;
+  if (usual && std::filesystem::exists(*usual, counts_as_absent)) return *usual;
+  if (options.endpoint.empty()) return learn::kBuiltInPolicy;
+  return std::nullopt;
 }
 
 search::SearcherFactory searcher_for(const SearchOptions& options) {

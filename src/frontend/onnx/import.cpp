@@ -5,6 +5,7 @@
 
 #include "core/graph/data_sizes.h"
 #include "core/ir/implicit.h"
+#include "frontend/onnx/order.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/walker.h"
 #include "support/text.h"
@@ -31,6 +32,7 @@ class Importer {
       if (value < 0) fail("the size {} cannot be negative, and is {}", name, value);
       solved_[name] = value;
     }
+    find_placeholders();
   }
 
   Import run() {
@@ -48,6 +50,32 @@ class Importer {
   }
 
  private:
+  /// Callers pass any array for an input that their branch ignores, as they do for the cache in a
+  /// merged decoder's first step. So its sizes are its own until a branch reads it.
+  void find_placeholders() {
+    const proto::Graph& main = file_.model().graph;
+    for (const proto::ValueInfo& input : main.inputs) {
+      if (input.data_type == number_of_type(Type::Bool) && !options_.constants.contains(input.name))
+        placeholders_.merge(inputs_of_one_branch(main, input.name));
+    }
+    for (const proto::ValueInfo& input : main.inputs) {
+      if (!input.shape || placeholders_.contains(input.name)) continue;
+      for (const proto::Dimension& dimension : *input.shape) {
+        common_sizes_.insert(dimension.name);
+      }
+    }
+  }
+
+  Index size_of_input(Graph& graph, const std::string& input, const std::string& name) {
+    Index size = size_named(graph, name);
+    if (!placeholders_.contains(input) || !common_sizes_.contains(name) || size.as_constant())
+      return size;
+    const std::string own = name + "_in_branch";
+    Index in_branch = size_named(graph, own);
+    if (in_branch.as_variable()) sizes_in_branches_[*in_branch.as_variable()] = size;
+    return in_branch;
+  }
+
   void learn(const Discovery& discovery) {
     if (discovery.size.empty()) {
       margins_.push_back(discovery.value);
@@ -73,7 +101,8 @@ class Importer {
     for (const Index& margin : margins_) {
       graph.require(as_comparison(substitute(margin, solved_)));
     }
-    const std::vector<Buffer> outputs = Walker(graph, file_).walk_model(std::move(scope));
+    const std::vector<Buffer> outputs =
+        Walker(graph, file_, sizes_in_branches_).walk_model(std::move(scope));
     for (std::size_t position = 0; position < outputs.size(); ++position) {
       graph.outputs.push_back({main.outputs[position].name, outputs[position].name});
     }
@@ -192,7 +221,8 @@ class Importer {
         const bool is_named = !dimension.name.empty() && dimension.name != "?";
         const std::string name =
             is_named ? dimension.name : fmt::format("{}_{}", input.name, shape.size());
-        shape.push_back(dimension.value ? Index(*dimension.value) : size_named(graph, name));
+        shape.push_back(dimension.value ? Index(*dimension.value)
+                                        : size_of_input(graph, input.name, name));
       }
     } else {
       fail("the file gives it no shape; give one with --shape");
@@ -231,6 +261,10 @@ class Importer {
   /// The initializers that must be constant.
   Names settings_;
   std::vector<std::string> named_;
+  /// The inputs that only one branch reads, and the sizes that the other inputs name.
+  Names placeholders_;
+  Names common_sizes_;
+  Substitution sizes_in_branches_;
 };
 
 }  // namespace

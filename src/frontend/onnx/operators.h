@@ -20,11 +20,13 @@ using Operators = std::map<std::string, std::function<void(Call&)>>;
   APPLY(convolutions)                    \
   APPLY(detection)                       \
   APPLY(gathers)                         \
+  APPLY(linear_attention)                \
   APPLY(losses)                          \
   APPLY(microsoft_attention)             \
   APPLY(microsoft_quantised)             \
   APPLY(microsoft_transformers)          \
   APPLY(normalisations)                  \
+  APPLY(packing)                         \
   APPLY(pools)                           \
   APPLY(products)                        \
   APPLY(quantisation)                    \

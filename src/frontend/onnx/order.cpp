@@ -52,6 +52,34 @@ std::vector<std::string> outer_values_of(const proto::Graph& graph) {
   return names;
 }
 
+std::set<std::string> inputs_of_one_branch(const proto::Graph& graph, const std::string& flag) {
+  std::map<std::string, int> branches;
+  std::vector<std::string> always;
+  for (const proto::Node& node : graph.nodes) {
+    if (node.op_type != "If" || node.inputs != std::vector{flag}) {
+      add_values_read(node, always);
+      continue;
+    }
+    for (const proto::Attribute& attribute : node.attributes) {
+      if (!attribute.graph) continue;
+      for (const std::string& value : outer_values_of(*attribute.graph)) {
+        branches[value] |= attribute.name == "then_branch" ? 1 : 2;
+      }
+    }
+  }
+  std::set<std::string> inputs;
+  for (const proto::ValueInfo& input : graph.inputs) {
+    if (branches[input.name] == 1 || branches[input.name] == 2) inputs.insert(input.name);
+  }
+  for (const std::string& value : always) {
+    inputs.erase(value);
+  }
+  for (const proto::ValueInfo& output : graph.outputs) {
+    inputs.erase(output.name);
+  }
+  return inputs;
+}
+
 std::string name_of(const proto::Node& node) {
   return !node.name.empty() || node.outputs.empty() ? node.name : node.outputs.front();
 }

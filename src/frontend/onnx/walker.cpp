@@ -193,14 +193,24 @@ Subgraph Walker::open_subgraph(const proto::Graph& body, Scope& scope) {
     if (inputs.size() != body.inputs.size())
       fail("its body has {} inputs, and must have {}", body.inputs.size(), inputs.size());
     Scope own = around;
-    for (const auto& [name, value] : own.values) {
-      if (value) inner.borrow(*graph_, value->name);
+    for (auto& [name, value] : own.values) {
+      if (value) value = borrowed(inner, *value);
     }
     for (std::size_t position = 0; position < inputs.size(); ++position) {
       own.values[body.inputs[position].name] = inputs[position];
     }
     return walk_inner(inner, body, std::move(own));
   };
+}
+
+Buffer Walker::borrowed(Graph& inner, Buffer tensor) const {
+  inner.borrow(*graph_, tensor.name);
+  for (Index& extent : tensor.shape) {
+    const Index wanted = substitute(extent, sizes_in_branches_);
+    if (wanted != extent) inner.require(same(std::exchange(extent, wanted), wanted));
+  }
+  inner.node(tensor.name).buffer.shape = tensor.shape;
+  return tensor;
 }
 
 std::vector<Buffer> Walker::walk_inner(Graph& inner, const proto::Graph& body, Scope scope) {

@@ -24,7 +24,9 @@ class Walker {
     int depth = 0;
   };
 
-  Walker(Graph& graph, File& file) : graph_(&graph), file_(file) {}
+  /// `sizes_in_branches` has what some sizes must be in a branch that reads a tensor with them.
+  Walker(Graph& graph, File& file, Substitution sizes_in_branches)
+      : graph_(&graph), file_(file), sizes_in_branches_(std::move(sizes_in_branches)) {}
 
   /// `scope` holds the model's inputs. Goes on past a node that fails, so as to name them all.
   std::vector<Buffer> walk_model(Scope scope);
@@ -39,6 +41,7 @@ class Walker {
   Values call_function(const proto::Function& function, const proto::Node& node, Scope& scope);
   std::optional<Values> take_known_branch(Call& call, const proto::Node& node, Scope& scope);
   Subgraph open_subgraph(const proto::Graph& body, Scope& scope);
+  Buffer borrowed(Graph& inner, Buffer tensor) const;
   std::vector<Buffer> walk_inner(Graph& inner, const proto::Graph& body, Scope scope);
   const proto::Function* function_for(const proto::Node& node) const;
   Values inputs_of(const proto::Node& node, Scope& scope);
@@ -49,6 +52,7 @@ class Walker {
   /// The one that is being added to.
   Graph* graph_;
   File& file_;
+  Substitution sizes_in_branches_;
   std::size_t visits_ = 0;
   /// Each problem with the nodes that have it, in the order found.
   std::vector<std::pair<std::string, std::vector<std::string>>> problems_;

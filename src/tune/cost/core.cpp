@@ -9,9 +9,6 @@ namespace dojo::cost {
 namespace {
 
 // In cycles, beyond the target's own costs.
-constexpr double kControlCycles = 0.25;
-/// A chain of fewer instructions than the core looks ahead overlaps with the next chain.
-constexpr double kLookAhead = 200;
 /// A longer body must be decoded again in each step.
 constexpr double kDecodedInstructions = 3000;
 constexpr double kDecoding = 1.4;
@@ -55,7 +52,7 @@ double step_cycles(const Body& body, const Tile& tile, const Target& target) {
   const double count = all.arithmetic + all.loads + all.stores + all.control;
   double latency = 0;
   for (const auto& [name, chain] : body.chains) {
-    const double exposed = std::min(1.0, chain.length * count / kLookAhead);
+    const double exposed = std::min(1.0, chain.length * count / target.costs.look_ahead);
     latency = std::max(latency, chain.latency * copies_of(chain.queued, tile) * exposed);
   }
   double memory = (all.loads / target.loads_per_cycle) + (all.stores * target.costs.store);
@@ -63,7 +60,7 @@ double step_cycles(const Body& body, const Tile& tile, const Target& target) {
   const double arithmetic = all.arithmetic / target.operations_per_cycle;
   const double busy = std::max(memory, arithmetic) +
                       (target.costs.imperfect_overlap * std::min(memory, arithmetic)) +
-                      (all.control * kControlCycles);
+                      (all.control * target.costs.control);
   return std::max(busy, latency) * (count > kDecodedInstructions ? kDecoding : 1);
 }
 

@@ -11,8 +11,6 @@
 namespace dojo {
 namespace {
 
-/// The part of the shorter of computing and fetching that the longer does not hide.
-constexpr double kUnhidden = 0.3;
 /// A library wakes its threads only for work that takes this many times as long.
 constexpr double kWorthWaking = 2.5;
 /// Memory serves `n` cores `n` to this power times as fast as one.
@@ -27,8 +25,6 @@ struct Cycles {
   /// Prefetched lines that have yet to be hidden behind some work.
   double pending = 0;
 };
-
-double overlapped(double a, double b) { return std::max(a, b) + (kUnhidden * std::min(a, b)); }
 
 bool assigns(const Block& block) {
   return any_stmt(block, [](const Stmt& stmt) { return stmt.as<Assign>() != nullptr; });
@@ -65,6 +61,10 @@ class Predictor {
   }
 
  private:
+  double overlapped(double a, double b) const {
+    return std::max(a, b) + (target_.costs.unhidden_fetch * std::min(a, b));
+  }
+
   double shared(const Cycles& alone, const cost::Region& loop) const {
     const double waking = target_.costs.waking_threads * loop.entries;
     if (target_.threads == 1 || alone.all <= kWorthWaking * waking) return alone.all;

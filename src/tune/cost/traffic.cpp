@@ -15,10 +15,6 @@ struct Supply {
   /// For the start of a row, with several under way at once.
   double start = 0;
 };
-constexpr Supply kFromL3{2.5, 6};
-constexpr Supply kFromMemory{5.5, 30};
-/// A written line is first read, and later written back.
-constexpr double kWrittenLine = 1.6;
 constexpr double kStreamedLine = 3.5;
 /// A streaming store that fills part of a line goes to memory by itself.
 constexpr double kPartlyStreamedLine = 40;
@@ -66,7 +62,9 @@ class TrafficModel {
   TrafficModel(const Outline& outline, const References& references, const Target& target)
       : outline_(outline), line_bytes_(target.cache_line_bytes) {
     // Other cores, and other processes, take their share of the last cache.
-    supplies_ = {Supply{target.costs.l2_line}, kFromL3, kFromMemory};
+    written_line_ = target.costs.written_line;
+    supplies_ = {Supply{target.costs.l2_line}, Supply{target.costs.l3_line, target.costs.l3_row},
+                 Supply{target.costs.memory_line, target.costs.memory_row}};
     capacities_ = {static_cast<double>(target.l1_bytes), static_cast<double>(target.l2_bytes),
                    0.6 * static_cast<double>(target.l3_bytes)};
     for (const Region* region : outline.regions) {
@@ -211,7 +209,7 @@ class TrafficModel {
 
   /// A prefetch moves the transfers to where it stands, and spares the stalls.
   void charge(const Stream& stream, std::map<const Region*, Transfers>& result) const {
-    const double weight = stream.has(Touch::Write) ? kWrittenLine : 1;
+    const double weight = stream.has(Touch::Write) ? written_line_ : 1;
     const Stream* prefetch = prefetch_for(stream);
     const double row_lines = lines_in_a_row(stream);
     double further = 0;
@@ -242,6 +240,7 @@ class TrafficModel {
   double line_bytes_;
   std::array<double, 3> capacities_{};
   std::array<Supply, 3> supplies_{};
+  double written_line_ = 1;
   std::vector<Stream> streams_;
   /// What one step of each loop, or the whole call, takes of a cache.
   std::map<const Region*, double> room_;

@@ -1,6 +1,7 @@
 #include "tune/expert/expert.h"
 
 #include "core/analysis/marks.h"
+#include "tune/expert/bands.h"
 #include "tune/expert/blocks.h"
 #include "tune/expert/closing.h"
 #include "tune/expert/edges.h"
@@ -60,7 +61,8 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
     expert::open_online_pass(player, pass);
   }
   player.set_shares(expert::weigh_statements(player));
-  const expert::Frame frame = expert::tile_stencils(player);
+  expert::Frame frame = expert::tile_stencils(player);
+  expert::border_in_bands(player, frame);
   expert::open_in_groups(player);
   expert::join_block_passes(player, variances);
   for (const std::string& top : player.top_loops()) {

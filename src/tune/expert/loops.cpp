@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/analysis/marks.h"
+#include "tune/expert/by_channel.h"
 #include "tune/expert/contraction.h"
 #include "tune/expert/order.h"
 #include "tune/expert/shape_choice.h"
@@ -157,7 +158,10 @@ void schedule_nest(Player& player, const std::string& top, Words shared) {
   if (player.loop(top).marks != Marks{}) return;
   count_upward(player, top);
   const std::string name = merge_contiguous_loops(player, sink_if_along_memory(player, top));
-  const Nest nest = describe(player, name, shared);
+  Nest nest = describe(player, name, shared);
+  const std::size_t played = player.moves_played();
+  if (schedule_by_channel(player, nest)) return;
+  if (player.moves_played() != played) nest = describe(player, name, shared);
   const Shape shape = choose_shape(player, nest);
   if (!shape.vector.empty()) {
     if (is_contraction(nest, shape) &&

@@ -42,6 +42,10 @@ std::string merge_downward(Player& player, std::string name) {
 std::optional<std::int64_t> group_size_of(const Player& player, const Loop& loop) {
   constexpr std::int64_t kSmallestGroup = 4;
   const Buffers buffers = buffers_of(player.program());
+  // A loop within one group would be split for ever.
+  const std::int64_t most = player.facts_at(loop.range.name)
+                                .constant_upper_bound(loop.range.extent())
+                                .value_or(INT64_MAX);
   std::optional<std::int64_t> size;
   for (const Use& use : uses_in(loop.body)) {
     const auto* statement = use.stmt.as<Assign>();
@@ -50,7 +54,7 @@ std::optional<std::int64_t> group_size_of(const Player& player, const Loop& loop
     for_each_atom(offset, [&](const Atom& atom) {
       if (atom->kind != AtomKind::Quotient || atom->operands[0] != index_of(loop.range)) return;
       const std::int64_t divisor = atom->operands[1].as_constant().value_or(0);
-      if (divisor >= kSmallestGroup) size = divisor;
+      if (divisor >= kSmallestGroup && divisor < most) size = divisor;
     });
   }
   return size;

@@ -25,6 +25,7 @@ class Player {
 
   const Program& program() const { return state_.program; }
   Plan plan() const;
+  std::size_t moves_played() const { return state_.schedule.size(); }
   const Target& target() const { return *target_; }
 
   /// Plays a move and returns what it made. Throws a Refusal.

@@ -10,8 +10,8 @@ namespace {
 // In cycles, beyond the target's own costs.
 /// The core starts on the next sum while it finishes one of this many terms.
 constexpr double kOverlappedTerms = 16;
-/// What a cache line costs from beyond L2.
-constexpr double kDistantLine = 5;
+/// How often a line from beyond L2 comes from memory, and not from L3.
+constexpr double kShareFromMemory = 5.0 / 6;
 /// Prefetchers and cache sets serve this many rows at once best, and twice as many badly.
 constexpr int kBestStreams = 4;
 constexpr double kPageBytes = 4096;
@@ -198,7 +198,7 @@ class TileCostModel {
   double first_touch_cycles(const Operand& operand, const Nest& loop) const {
     if (!has_one_group_ || !is_far(operand) || operand.is_window || operand.stride(loop.name) != 1)
       return 0;
-    return kDistantLine * operand.element_bytes / target_.cache_line_bytes;
+    return distant_line() * operand.element_bytes / target_.cache_line_bytes;
   }
 
   /// Where the copies take neighbouring columns, lowering moves whole rows and transposes them.
@@ -220,7 +220,10 @@ class TileCostModel {
     const bool has_weights = std::ranges::any_of(innermost_.operands, &Operand::is_constant);
     return has_weights ? std::max(near_load(), kBesideFetches) : near_load();
   }
-  double distant_load() const { return kDistantLine * line_share(); }
+  double distant_line() const {
+    return std::lerp(target_.costs.l3_line, target_.costs.memory_line, kShareFromMemory);
+  }
+  double distant_load() const { return distant_line() * line_share(); }
   double line_share() const {
     return static_cast<double>(target_.vector_bytes) / target_.cache_line_bytes;
   }
@@ -258,8 +261,8 @@ class TileCostModel {
     if (innermost_.unit && std::isnan(operand.stride(innermost_.name)))
       return kPackedVector * innermost_.unit->terms;
     const bool transposes = operand.stride(innermost_.name) == 1 && !operand.is_window;
-    return kPackedVector +
-           (transposes ? target_.costs.transposed_vector : scattered_cycles(operand));
+    if (!transposes) return kPackedVector + scattered_cycles(operand);
+    return kPackedVector + target_.costs.transposed_vector + (is_far(operand) ? distant_load() : 0);
   }
 
   const Shape& shape_;

@@ -259,6 +259,10 @@ inline Typed<Words> vectorise(const std::string& loop, std::int64_t lanes) {
   return {written(kVectorise, loop, lanes)};
 }
 inline Typed<Words> winograd(const std::string& statement, const std::string& index,
+                             std::int64_t tile, const std::string& across, std::int64_t width) {
+  return {written(kWinograd, statement, index, tile, across, width)};
+}
+inline Typed<Words> winograd(const std::string& statement, const std::string& index,
                              std::int64_t tile) {
   return {written(kWinograd, statement, index, tile)};
 }

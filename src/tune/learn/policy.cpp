@@ -17,6 +17,10 @@ constexpr std::size_t kLargestPolicy = std::size_t{64} << 20U;
 /// Far beyond what training reaches, and far from where a product overflows.
 constexpr float kLargestWeight = 1e6F;
 
+constexpr std::string_view kBuiltInText =
+#include "built_in_policy.json.inc"
+    ;
+
 /// With `float` for its numbers, so that they are written with no more digits than they have.
 using PolicyJson = nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::string, bool,
                                         std::int64_t, std::uint64_t, float>;
@@ -87,7 +91,8 @@ std::optional<std::filesystem::path> usual_policy_file(const std::string& encode
 }
 
 Policy read_policy(const std::filesystem::path& file, const std::string& encoder) {
-  const std::string text = read_file(file, kLargestPolicy);
+  const std::string text =
+      file == kBuiltInPolicy ? std::string(kBuiltInText) : read_file(file, kLargestPolicy);
   try {
     Policy policy = parse_policy(text);
     if (policy.encoder != encoder) {

@@ -19,6 +19,9 @@ struct Policy {
   Network network_for(const Embedding& embedding) const;
 };
 
+/// In place of a file: the policy that comes with Dojo, for the encoder `structure`.
+inline constexpr const char* kBuiltInPolicy = "built-in";
+
 /// Where the policy for an encoder is kept, unless the user names a file.
 std::optional<std::filesystem::path> usual_policy_file(const std::string& encoder);
 

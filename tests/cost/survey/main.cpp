@@ -5,12 +5,15 @@
 #include <iostream>
 #include <numeric>
 #include <random>
+#include <span>
 
 #include "backend/lower/lower.h"
 #include "backend/run/check.h"
 #include "backend/run/compile.h"
 #include "backend/run/timing.h"
 #include "core/ir/print.h"
+#include "core/target/file.h"
+#include "driver/build/targets.h"
 #include "frontend/notation/read.h"
 #include "support/files.h"
 #include "tune/cost/cost.h"
@@ -25,7 +28,7 @@ constexpr int kCandidates = 24;
 constexpr int kAttempts = 400;
 
 Target one_core() {
-  Target target = target_named("host");
+  Target target = target_with_known_costs("host");
   target.threads = 1;
   return target;
 }
@@ -120,29 +123,71 @@ double rank_correlation(const std::vector<double>& a, const std::vector<double>&
   return covariance(x, y) / std::sqrt(covariance(x, x) * covariance(y, y));
 }
 
-void score(const fs::path& directory) {
-  std::vector<double> predicted;
-  std::vector<double> measured;
-  double predicting = 0;
-  int slow = 0;
-  int mistaken = 0;
-  for (const Program& program : candidates_in(directory)) {
-    const auto number = static_cast<int>(measured.size());
-    measured.push_back(std::stod(read_file(file_of(directory, number, "seconds"))));
-    const Target target = one_core();
-    const Stopwatch watch;
-    predicted.push_back(predict_cycles(program, {}, target));
-    predicting += watch.seconds();
-    const double slowdown = measured.back() / measured.front();
-    const double foreseen = predicted.back() / predicted.front();
-    fmt::print(stderr, "{:2} measured {:6.2f} predicted {:6.2f}\n", number, slowdown, foreseen);
-    slow += slowdown >= 3 ? 1 : 0;
-    mistaken += slowdown >= 3 && foreseen <= 1 ? 1 : 0;
+struct Sample {
+  std::string name;
+  std::vector<Program> programs;
+  std::vector<double> seconds;
+};
+
+/// A kernel with fewer candidates says little.
+std::vector<Sample> samples_in(std::span<const std::string> directories) {
+  constexpr std::size_t kFewestCandidates = 8;
+  std::vector<Sample> samples;
+  for (const fs::path directory : directories) {
+    Sample sample{directory.filename(), candidates_in(directory)};
+    for (int number = 0; number < std::ssize(sample.programs); ++number) {
+      sample.seconds.push_back(std::stod(read_file(file_of(directory, number, "seconds"))));
+    }
+    if (sample.programs.size() >= kFewestCandidates) samples.push_back(std::move(sample));
   }
-  fmt::print("| {} | {} | {:.2f} | {} | {} | {:.2f} | {:.2f} |\n", directory.filename().string(),
-             measured.size(), rank_correlation(predicted, measured), slow, mistaken,
-             predicted.front() / measured.front() / 1e9,
-             1e3 * predicting / static_cast<double>(measured.size()));
+  return samples;
+}
+
+double score_of(const Sample& sample, const Target& target) {
+  std::vector<double> predicted;
+  predicted.reserve(sample.programs.size());
+  for (const Program& program : sample.programs) {
+    predicted.push_back(predict_cycles(program, {}, target));
+  }
+  const double correlation = rank_correlation(predicted, sample.seconds);
+  return std::isnan(correlation) ? 0 : correlation;
+}
+
+double mean_score(const std::vector<Sample>& samples, const Target& target) {
+  double total = 0;
+  for (const Sample& sample : samples) {
+    total += score_of(sample, target);
+  }
+  return total / static_cast<double>(samples.size());
+}
+
+void score(const std::vector<Sample>& samples) {
+  const Target target = one_core();
+  for (const Sample& sample : samples) {
+    fmt::print("| {} | {} | {:.2f} |\n", sample.name, sample.programs.size(),
+               score_of(sample, target));
+  }
+  fmt::print("Mean rank correlation, over {} kernels: {:.3f}\n", samples.size(),
+             mean_score(samples, target));
+}
+
+/// Coordinate descent on the costs that no probe measures. A step must gain more than noise would.
+void fit(const std::vector<Sample>& samples) {
+  constexpr double kLeastGain = 0.003;
+  Target target = one_core();
+  double best = mean_score(samples, target);
+  for (const double factor : {2.0, 0.5, 2.0, 0.5, 1.5, 1 / 1.5}) {
+    for (const auto cost : {&Costs::l3_row, &Costs::memory_row, &Costs::written_line,
+                            &Costs::unhidden_fetch, &Costs::control, &Costs::look_ahead}) {
+      Target trial = target;
+      trial.costs.*cost *= factor;
+      const double reached = mean_score(samples, trial);
+      if (reached < best + kLeastGain) continue;
+      best = reached;
+      target = trial;
+    }
+  }
+  fmt::print("{}Mean rank correlation, as fitted: {:.3f}\n", to_target_file(target), best);
 }
 
 void survey(const std::vector<std::string>& words) {
@@ -155,10 +200,10 @@ void survey(const std::vector<std::string>& words) {
     sample(words[1], fix_sizes(read_program(read_file(words[2]), words[2]), sizes));
   } else if (words.size() == 2 && words[0] == "time") {
     time_candidates(words[1]);
-  } else if (words.size() == 2 && words[0] == "score") {
-    score(words[1]);
+  } else if (words.size() >= 2 && (words[0] == "score" || words[0] == "fit")) {
+    (words[0] == "fit" ? fit : score)(samples_in(std::span(words).subspan(1)));
   } else {
-    fail("usage: cost_survey sample DIR FILE SIZE=VALUE... | time DIR | score DIR");
+    fail("usage: cost_survey sample DIR FILE SIZE=VALUE... | time DIR | score DIR... | fit DIR...");
   }
 }
 

@@ -1,7 +1,8 @@
 // winograd STATEMENT INDEX TILE computes TILE neighbouring results of a sliding filter of R taps
 // with TILE + R - 1 products for each other term of the sum, in place of TILE * R. It names the
 // transformed filter and input, their products, the products' peaks, and the plain statement,
-// which runs if a product is not finite.
+// which runs if a product is not finite. With a second INDEX and TILE, the products are themselves
+// computed in this way, along that index.
 //
 //     y[k, p] = sum[c, r](x[c, p + r] * w[k, c, r])
 //
@@ -63,11 +64,30 @@ Expr matrix_row(const ToomCook::Matrix& matrix, const Range& row, const std::vec
   return result;
 }
 
+struct Tiled {
+  std::string index;
+  int tile = 0;
+};
+
+Tiled tiled_at(const Turn& turn, std::size_t word) {
+  return {turn.word(word), static_cast<int>(turn.number(word + 1, 2, kMostToomCookPoints - 1))};
+}
+
+Correlation correlation_for(const Turn& turn, const Assign& statement, const Tiled& tiled) {
+  const auto found = find_correlation(statement, tiled.index);
+  if (!found || found->tap_count() < 2 || found->tap_count() >= kMostToomCookPoints)
+    turn.refuse("no filter of 2 to {} taps slides along {}", kMostToomCookPoints - 1, tiled.index);
+  const int largest = kMostToomCookPoints + 1 - found->tap_count();
+  if (tiled.tile > largest) turn.refuse("a tile along {} may be at most {}", tiled.index, largest);
+  return *found;
+}
+
 class Winograd {
  public:
-  Winograd(Turn& turn, const Site& site, Correlation correlation, int tile)
+  Winograd(Turn& turn, const Site& site, Assign statement, Correlation correlation, int tile)
       : turn_(turn),
-        statement_(*site.stmt().as<Assign>()),
+        site_(site),
+        statement_(std::move(statement)),
         location_(site.stmt().location()),
         facts_(site.facts(turn.program())),
         found_(std::move(correlation)),
@@ -87,22 +107,39 @@ class Winograd {
     });
   }
 
-  Block rewritten() {
-    const Expr filter = transformed_filter();
-    const Expr input = transformed_input();
-    const Expr term = operate(Op::Mul, {input, filter});
-    const Ranges tiles = leading_ + Ranges{tiling_.outer};
-    const Ranges within = Ranges{point_} + used_by(found_.sum, others_);
-    const Expr product =
-        store("product", tiles + within, reduce(Reduction::Sum, found_.terms, term));
+  Block rewritten(const std::optional<Tiled>& across) {
+    const Expr product = add_products();
+    if (across) transform_products(*across);
     const Expr peak =
-        store("peak", tiles, reduce(Reduction::Max, within, operate(Op::Abs, {product})));
+        store("peak", tiles(), reduce(Reduction::Max, within_tile(), operate(Op::Abs, {product})));
     add_results(product);
-    add_repair(reduce(Reduction::Max, tiles, peak));
+    add_repair(reduce(Reduction::Max, tiles(), peak));
     return block_;
   }
 
  private:
+  Ranges tiles() const { return leading_ + Ranges{tiling_.outer}; }
+  Ranges within_tile() const { return Ranges{point_} + used_by(found_.sum, others_); }
+
+  Expr add_products() {
+    const Expr filter = transformed_filter();
+    const Expr term = operate(Op::Mul, {transformed_input(), filter});
+    return store("product", tiles() + within_tile(), reduce(Reduction::Sum, found_.terms, term));
+  }
+
+  /// What goes wrong in there shows in the products, so it needs no repair of its own.
+  void transform_products(const Tiled& across) {
+    const Assign products = *block_.back().as<Assign>();
+    block_.pop_back();
+    Winograd inner(turn_, site_, products, correlation_for(turn_, products, across), across.tile);
+    for (const Stmt& stmt : block_) {
+      if (const auto* declaration = stmt.as<Declare>())
+        inner.buffers_[declaration->buffer.name] = declaration->buffer;
+    }
+    inner.add_results(inner.add_products());
+    append(block_, inner.block_);
+  }
+
   /// Defines a temporary with a dimension for each range, and returns its element.
   Expr store(const std::string& role, const Ranges& ranges, const Expr& value) {
     Buffer buffer{turn_.fresh(statement_.name + "." + role), value.type()};
@@ -123,7 +160,7 @@ class Winograd {
 
   /// Every operand that the new statements read, the old one must have been sure to read.
   void require_safe(const Expr& value, const Ranges& ranges) const {
-    if (!can_speculate(value, facts_.inside(ranges), buffers_of(turn_.program()))) {
+    if (!can_speculate(value, facts_.inside(ranges), buffers_)) {
       turn_.refuse("its operands are not always in bounds");
     }
   }
@@ -213,7 +250,9 @@ class Winograd {
   }
 
   Turn& turn_;
-  const Assign& statement_;
+  const Site& site_;
+  Assign statement_;
+  Buffers buffers_ = buffers_of(turn_.program());
   Location location_;
   Facts facts_;
   Correlation found_;
@@ -246,34 +285,35 @@ Program winograd(Turn& turn) {
   turn.refuse_if_strict();
   const Site site = turn.assign(0);
   const Assign& statement = *site.stmt().as<Assign>();
-  const auto found = find_correlation(statement, turn.word(1));
-  if (!found || found->tap_count() < 2 || found->tap_count() >= kMostToomCookPoints) {
-    turn.refuse("no filter of 2 to {} taps slides along {}", kMostToomCookPoints - 1, turn.word(1));
-  }
-  const auto tile = turn.number(2, 2, kMostToomCookPoints + 1 - found->tap_count());
+  const Tiled along = tiled_at(turn, 1);
+  const Correlation found = correlation_for(turn, statement, along);
+  const auto across = turn.argument_count() > 3 ? std::optional(tiled_at(turn, 3)) : std::nullopt;
   require_repeatable(turn, statement);
   const Facts facts = site.facts(turn.program());
-  Index terms = found->tap_count();
-  for (const Range& range : found->terms) {
+  Index terms = found.tap_count();
+  for (const Range& range : found.terms) {
     terms = terms * facts.simplify(max(range.extent(), 0));
   }
   if (!facts.proves_at_most(kLeastWinogradTerms, terms)) {
     turn.refuse("its sum may have fewer than {} terms", kLeastWinogradTerms);
   }
   return replace(turn.program(), site,
-                 Winograd(turn, site, *found, static_cast<int>(tile)).rewritten());
+                 Winograd(turn, site, statement, found, along.tile).rewritten(across));
 }
 
 Offers offers_of_winograd(const Site& site) {
   const auto* statement = site.stmt().as<Assign>();
   if (!statement) return {};
   Offers offers;
+  std::optional<std::string> first;
   for (const Range& range : statement->ranges) {
     const auto found = find_correlation(*statement, range.name);
     if (!found || feeds_fragile_operation(*site.path.front().block, found->sum)) continue;
     for (const char* tile : {"2", "4", "6"}) {
       offers.push_back({statement->name, range.name, tile});
     }
+    if (first) offers.push_back({statement->name, *first, "4", range.name, "4"});
+    first = range.name;
   }
   return offers;
 }
@@ -287,7 +327,11 @@ const MoveKind kWinograd{
                "computes `TILE` results of a sliding filter of `R` taps with `TILE + R - 1` "
                "products",
                "no filter slides along the index; `TILE + R` is over 9; the sum may have fewer "
-               "than 48 terms"}},
+               "than 48 terms"},
+              {MoveGroup::Identities,
+               {{"STATEMENT"}, {"INDEX"}, {"TILE"}, {"INDEX"}, {"TILE"}},
+               "the same in two dimensions",
+               "the same, for either index"}},
     .play = winograd,
     .offer = offers_of_winograd,
     .traits = {.mixes_neighbours = true},

@@ -40,6 +40,19 @@ class AttentionImporter {
         converted(graph_, stages.at(call_.integer("qk_matmul_output_mode", 0)), queries_.type));
   }
 
+  /// Its subgraphs are written into this one, between the two products.
+  void run_flexibly() {
+    const auto modified = [&](const char* name, const Buffer& tensor) {
+      if (!call_.has_attribute(name)) return tensor;
+      const Buffer changed = call_.subgraph(name)(graph_, {tensor}).at(0);
+      require_shape(graph_, changed, shape_);
+      return converted(graph_, changed, real_);
+    };
+    const Buffer scores = modified("score_mod", scaled_products());
+    const Buffer weights = modified("prob_mod", softmax_of(graph_, scores, {3}));
+    call_.give(converted(graph_, weighted_values(weights), queries_.type));
+  }
+
  private:
   Buffer headed(std::size_t position, const char* heads) {
     call_.ignore(heads);
@@ -158,6 +171,9 @@ void import_rotary_embedding(Call& call) {
 
 void add_attention(Operators& operators) {
   operators["Attention"] = [](Call& call) { AttentionImporter(call).run(); };
+  operators["ai.onnx.preview.FlexAttention"] = [](Call& call) {
+    AttentionImporter(call).run_flexibly();
+  };
   operators["RotaryEmbedding"] = import_rotary_embedding;
 }
 

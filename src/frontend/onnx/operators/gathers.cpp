@@ -76,13 +76,33 @@ void import_gather_nd(Call& call) {
   call.give(x.type, slices.shape(), [&](const Indices& at) { return read(x, slices.pointed(at)); });
 }
 
-std::optional<Reduction> scatter_reduction(Call& call) {
-  const std::map<std::string, Reduction> kinds{{"add", Reduction::Sum},
-                                               {"mul", Reduction::Product},
-                                               {"max", Reduction::Max},
-                                               {"min", Reduction::Min}};
-  const auto kind = kinds.find(call.choice("reduction", {"none", "add", "mul", "max", "min"}));
-  return kind == kinds.end() ? std::nullopt : std::optional(kind->second);
+using PlaceOfUpdate = std::function<Indices(const Indices&)>;
+
+/// An element's first value counts as one of those that are averaged.
+Buffer scattered_mean(Graph& graph, const Buffer& x, const Buffer& updates,
+                      const PlaceOfUpdate& place) {
+  const Type wide = is_float(x.type) ? Type::F64 : Type::I64;
+  const auto ones = [&](const Indices& shape) {
+    return graph.define(wide, shape, [&](const Indices&) { return number(1, wide); });
+  };
+  const Buffer totals = scattered(graph, converted(graph, x, wide), converted(graph, updates, wide),
+                                  Reduction::Sum, place);
+  const Buffer counts = scattered(graph, ones(x.shape), ones(updates.shape), Reduction::Sum, place);
+  return elementwise(graph, x.type, {totals, counts}, [&](const Exprs& each) {
+    return binary(is_float(wide) ? Op::Div : Op::FloorDiv, each[0], each[1]);
+  });
+}
+
+void give_scattered(Call& call, const PlaceOfUpdate& place) {
+  const std::map<std::string, std::optional<Reduction>> kinds{{"none", std::nullopt},
+                                                              {"add", Reduction::Sum},
+                                                              {"mul", Reduction::Product},
+                                                              {"max", Reduction::Max},
+                                                              {"min", Reduction::Min}};
+  const std::string kind = call.choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+  call.give(kind == "mean"
+                ? scattered_mean(call.graph, call.input(0), call.input(2), place)
+                : scattered(call.graph, call.input(0), call.input(2), kinds.at(kind), place));
 }
 
 void import_scatter_elements(Call& call) {
@@ -90,15 +110,13 @@ void import_scatter_elements(Call& call) {
   const Buffer& indices = call.input(1, x.shape.size());
   const std::size_t axis = axis_at(call.integer("axis", 0), x.shape.size());
   require_shape(call.graph, call.input(2), indices.shape);
-  call.give(scattered(call.graph, x, call.input(2), scatter_reduction(call),
-                      [&](const Indices& at) { return pointed_along(x, indices, axis, at); }));
+  give_scattered(call, [&](const Indices& at) { return pointed_along(x, indices, axis, at); });
 }
 
 void import_scatter_nd(Call& call) {
   const SliceIndices slices(call.input(0), call.input(1), 0);
   require_shape(call.graph, call.input(2), slices.shape());
-  call.give(scattered(call.graph, call.input(0), call.input(2), scatter_reduction(call),
-                      [&](const Indices& at) { return slices.pointed(at); }));
+  give_scattered(call, [&](const Indices& at) { return slices.pointed(at); });
 }
 
 void import_tensor_scatter(Call& call) {

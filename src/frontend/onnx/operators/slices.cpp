@@ -171,23 +171,36 @@ Buffer padded(Graph& graph, const Buffer& x, const Indices& before, const Indice
   });
 }
 
+/// Applies the negative pads, so that the others repeat only what is left.
+Buffer cropped(Graph& graph, const Buffer& x, Indices& before, const Indices& after) {
+  Indices shape = x.shape;
+  Indices source = indices_of(axes_of(shape));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Index skipped = graph.facts().simplify(max(-before[axis], 0));
+    shape[axis] = shape[axis] - skipped - max(-after[axis], 0);
+    source[axis] = source[axis] + skipped;
+    before[axis] = before[axis] + skipped;
+  }
+  return graph.define(x.type, shape, [&](const Indices&) { return read(x, source); });
+}
+
 void import_pad(Call& call) {
-  const Buffer& x = call.input(0);
+  Buffer x = call.input(0);
   const std::string mode = call.choice("mode", {"constant", "edge", "reflect", "wrap"});
   const Indices pads = sizes_from(call, "pads", 1);
   const Numbers axes = call.has(3) ? call.integers_in(3) : first_axes(x.shape.size());
   if (pads.size() != 2 * axes_at(axes, x.shape.size()).size())
     fail("it needs two pads for each axis");
-  const auto crops = [](const Index& pad) { return pad.as_constant().value_or(0) < 0; };
-  if (mode != "constant" && std::ranges::any_of(pads, crops))
-    fail("negative pads need the mode constant");
   Indices before(x.shape.size());
+  Indices after(x.shape.size());
   Indices shape = x.shape;
   for (std::size_t entry = 0; entry < axes.size(); ++entry) {
     const std::size_t axis = axis_at(axes[entry], shape.size());
     before[axis] = pads[entry];
-    shape[axis] = shape[axis] + pads[entry] + pads[axes.size() + entry];
+    after[axis] = pads[axes.size() + entry];
+    shape[axis] = shape[axis] + before[axis] + after[axis];
   }
+  if (mode != "constant") x = cropped(call.graph, x, before, after);
   const bool has_fill = call.has(2) && product_of(call.input(2).shape) != 0;
   const Expr fill = has_fill ? call.scalar(2) : number(call.real("value", 0), x.type);
   call.give(padded(call.graph, x, before, shape, mode, fill));
