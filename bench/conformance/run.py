@@ -15,6 +15,7 @@ from conformance.cases import Case
 
 # The expected values of 16-bit floats were rounded after every step of NumPy's, and Dojo's are not.
 _NARROW_TOLERANCE = {"float16": 2.0**-8, "bfloat16": 2.0**-6}
+_HANG_SECONDS = 300
 
 
 class Verdict(enum.Enum):
@@ -88,7 +89,9 @@ def run_case(case: Case, dojo: str) -> Outcome:
             ]
         for number, name in enumerate(case.outputs):
             command += ["--output", f"{name}=out{number}.npy"]
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, check=False, timeout=_HANG_SECONDS
+        )
         if result.returncode != 0:
             is_refusal = (
                 result.stderr.startswith("model.onnx: error: ") and "<kernel>" not in result.stderr

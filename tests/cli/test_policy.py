@@ -33,6 +33,11 @@ def test_it_learns_from_what_any_search_has_stored(dojo, fresh_cache):
     assert not (fresh_cache / "policies/structure.json").exists()
 
 
+def test_the_agent_starts_from_the_built_in_policy(dojo, fresh_cache):
+    search = dojo.json(AGENT)["search"]
+    assert (search["policy"], len(search["speeds"])) == ("built-in", 4)
+
+
 def test_it_replaces_no_other_kind_of_file(dojo):
     source = Path("twice.dojo").read_text()
     assert "that exists, and is not a policy" in dojo.error("learn softmax.dojo -o twice.dojo")

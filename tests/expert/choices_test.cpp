@@ -67,6 +67,23 @@ kernel conv(x: f32[18, 30, 64], const w: f32[72, 64, 3, 3]) -> y: f32[16, 28, 72
   EXPECT_THAT(check_choices(program, {}, 2), IsSupersetOf({"bake", "trickle"}));
 }
 
+TEST(Choices, OfAPaddedConvolutionByChannel) {
+  const Program program = read_program(R"(
+kernel by_channel(x: f32[19, 21, 35], const w: f32[35, 3, 3]) -> y: f32[10, 21, 35]:
+    y[i, j, c] = sum[p, q]((x[2 * i + p - 1, j + q - 1, c]
+        if 0 <= 2 * i + p - 1 < 19 and 0 <= j + q - 1 < 21 else 0) * w[c, p, q])
+)");
+  EXPECT_THAT(check_choices(program, {}, 2), IsSupersetOf({"border", "compute_at", "bake"}));
+}
+
+TEST(Choices, OfGroupsWhoseSizeDividesOtherSubscripts) {
+  const Program program = read_program(R"(
+kernel heads(x: f32[16, 4, 5], k: f32[2, 4]) -> y: f32[16, 5]:
+    y[h, v] = sum[d](x[h, d, v] * k[h // 8, d]) for h in 0..16
+)");
+  EXPECT_THAT(check_choices(program), Contains("vectorise"));
+}
+
 TEST(Choices, OfAProductWithConstantWeights) {
   const Program program = read_program(R"(
 kernel linear(x: f32[101, 20], const w: f32[20, 130]) -> y: f32[101, 130]:

@@ -60,13 +60,13 @@ def test_external_data_stays_in_the_folder(shop, tmp_path, monkeypatch, way):
 
 def test_every_unsupported_node_is_named_at_once(shop):
     shop.save("""g (float[N] x) => (float[N] y) {
-      a = NonZero(x)
+      a = StringSplit(x)
       b = local.Mystery(a)
       c = Relu<novelty = 1>(x)
       y = Add(b, c)
     }""")
     assert shop.refusal().splitlines() == [
-        "model.onnx: error: NonZero is not supported (node 'a')",
+        "model.onnx: error: StringSplit is not supported (node 'a')",
         "model.onnx: error: local.Mystery is not supported (node 'b')",
         "model.onnx: error: Relu: its attribute 'novelty' is not supported (node 'c')",
     ]

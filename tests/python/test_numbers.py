@@ -90,6 +90,21 @@ def test_a_running_sum_that_a_later_maximum_shrinks_does_not_overflow(attention)
     assert_same_places(found, expected)
 
 
+def test_winograd_in_two_dimensions_keeps_its_bound_and_a_nan_in_place():
+    game = td.Game("""
+        kernel conv(x: f32[13, 16, 24], w: f32[3, 3, 24, 8]) -> y: f32[11, 14, 8]:
+            y[i, j, f] = sum[r, s, c](x[i + r, j + s, c] * w[r, s, c, f])
+        """)
+    game.play("winograd y i 4 j 4")
+    conv = game.compile()
+    x, w = RANDOM.random((13, 16, 24), np.float32), RANDOM.random((3, 3, 24, 8), np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(x.astype(np.float64), (3, 3), (0, 1))
+    error = abs(conv(x, w) - np.einsum("ijcrs,rscf->ijf", windows, w))
+    assert (error <= 32 * 2.0**-24 * w.sum((0, 1, 2))).all()
+    x[6, 6, 0] = np.nan
+    assert np.isnan(conv(x, w)).sum() == 9 * 8
+
+
 def test_a_filter_of_zeros_and_ones_keeps_a_root_real():
     """Winograd's identity would leave -1e-7 where the sum is 0."""
     root = td.compile(

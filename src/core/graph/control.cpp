@@ -217,6 +217,11 @@ class LoopBuilder {
     return trip;
   }
 
+  bool varies(std::size_t tensor, std::size_t axis) const {
+    return std::ranges::any_of(
+        varying_, [&](const Varying& each) { return each.tensor == tensor && each.axis == axis; });
+  }
+
   bool finds_more_varying(const Trip& trip) {
     const std::size_t known = varying_.size();
     for (std::size_t tensor = 0; tensor < carried_.size(); ++tensor) {
@@ -225,8 +230,7 @@ class LoopBuilder {
       require_alike(before, after, fmt::format("it carries its value {}", tensor));
       for (std::size_t axis = 0; axis < before.shape.size(); ++axis) {
         const Index& start = starts_[tensor].shape[axis];
-        if (before.shape[axis] != start || body_.facts().proves_equal(start, after.shape[axis]))
-          continue;
+        if (varies(tensor, axis) || body_.facts().proves_equal(start, after.shape[axis])) continue;
         const Index first = largest_shape(graph_, {start}).front();
         varying_.push_back({tensor, axis, max(first, graph_.implicit_size(kMaxExtent))});
       }

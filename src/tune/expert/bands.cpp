@@ -49,7 +49,7 @@ std::int64_t rows_of_band(const Player& player, const Sliding& sliding) {
   const double threads = player.target().threads;
   const double bands = threads * std::ceil(rows / std::max(fitting, kFewestRowsOfBand) / threads);
   const auto rule = static_cast<std::int64_t>(std::ceil(rows / bands));
-  return player.choose_number("band " + sliding.reader.name, rule, {rule / 2, 2 * rule});
+  return player.choose_number("border_rows " + sliding.reader.name, rule, {rule / 2, 2 * rule});
 }
 
 /// Each band reads the filter again, and would pack it again unless it is baked.
@@ -87,7 +87,7 @@ void border_in_bands(Player& player, Frame& frame) {
     const auto sliding = sliding_over(player, buffers_of(player.program()).at(buffer));
     if (!sliding || sliding->bytes <= panel_budget(player.target())) continue;
     const bool rule = has_light_filter(player, sliding->reader, buffer);
-    if (player.choose_whether("bands " + buffer, rule, 1.2))
+    if (player.choose_whether("border_bands " + buffer, rule, 1.2))
       player.attempt_all([&] { play_bands(player, buffer, *sliding, frame); });
   }
 }

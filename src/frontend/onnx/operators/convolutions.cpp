@@ -1,3 +1,4 @@
+#include "frontend/onnx/interpolation.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/windows.h"
@@ -102,9 +103,71 @@ void import_causal_conv(Call& call) {
             [&](const Indices& at) { return read(whole, replaced(at, 2, at[2] + x.shape[2])); });
 }
 
+/// The picture at a real position, between its pixels. There are zeros around it.
+Expr sample_between(const Buffer& x, const Indices& known, const Exprs& position) {
+  const std::size_t axis = known.size() - 2;
+  if (axis == position.size()) return read(x, known);
+  const Expr low = unary(Op::Floor, position[axis]);
+  const Index& extent = x.shape[known.size()];
+  const auto side = [&](const Expr& pixel) {
+    const Expr is_inside = both(at_most(0, pixel), less(pixel, counted(extent, pixel.type())));
+    const Expr value = sample_between(x, joined(known, {nearest_inside(pixel, extent)}), position);
+    return choose(is_inside, value * interpolation_weight(position[axis] - pixel, false, 0), 0);
+  };
+  return side(low) + side(low + 1);
+}
+
+/// Gathers the moved taps of every window, for one product with the filter.
+void import_deform_conv(Call& call) {
+  constexpr std::size_t kMostAxes = 3;
+  Graph& graph = call.graph;
+  const Buffer& x = call.input(0);
+  const Buffer& filter = call.input(1, x.shape.size());
+  call.ignore("kernel_shape");
+  const Window window = sliding_window(call, part_of(x.shape, 2), part_of(filter.shape, 2));
+  const auto rank = std::ssize(window.axes);
+  if (window.axes.size() > kMostAxes) fail("it has over {} spatial axes", kMostAxes);
+  const Index taps = product_of(window.taps());
+  const Index offset_groups = positive(call.integer("offset_group", 1), "offset_group");
+  const Index channels = exact_share(graph, x.shape[1], offset_groups);
+  const auto shape_with = [&](const Index& second) {
+    return joined({x.shape[0], second}, window.outputs());
+  };
+  require_shape(graph, call.input(2), shape_with(offset_groups * taps * rank));
+  if (call.has(4)) require_shape(graph, call.input(4), shape_with(offset_groups * taps));
+
+  const Indices shape = joined(shape_with(x.shape[1]), window.taps());
+  const Buffer gathered = graph.define(compute_type(x.type), shape, [&](const Indices& at) {
+    const Indices place = part_of(at, 2, 2 + rank);
+    const Indices tap = part_of(at, 2 + rank);
+    const Index row = (floor_div(at[1], channels) * taps) + flat_offset(tap, window.taps());
+    Exprs position;
+    for (const Index& usual : window.positions(place, tap)) {
+      const Index own = (row * rank) + std::ssize(position);
+      const Expr offset = read(call.input(2), joined({at[0], own}, place));
+      position.push_back(counted(usual, offset.type()) + offset);
+    }
+    const Expr value = sample_between(x, part_of(at, 0, 2), position);
+    return call.has(4) ? value * read(call.input(4), joined({at[0], row}, place)) : value;
+  });
+  const Index groups = positive(call.integer("group", 1), "group");
+  const Index filters = exact_share(graph, filter.shape[0], groups);
+  unify(graph, x.shape[1], filter.shape[1] * groups);
+  const std::vector<Range> terms = graph.new_ranges(part_of(filter.shape, 1));
+  call.give(x.type, shape_with(filter.shape[0]), [&](const Indices& at) {
+    const Indices term = indices_of(terms);
+    const Index channel = (floor_div(at[1], filters) * filter.shape[1]) + term[0];
+    const Expr product = read(gathered, joined(replaced(at, 1, channel), part_of(term, 1))) *
+                         read(filter, joined({at[1]}, term));
+    const Expr total = reduce(Reduction::Sum, terms, product);
+    return call.has(3) ? total + read(call.input(3, 1), {at[1]}) : total;
+  });
+}
+
 }  // namespace
 
 void add_convolutions(Operators& operators) {
+  operators["DeformConv"] = import_deform_conv;
   operators["Conv"] = import_conv;
   operators["ConvTranspose"] = import_conv_transpose;
   operators["Col2Im"] = import_col2im;

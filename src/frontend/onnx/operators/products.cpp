@@ -2,6 +2,7 @@
 #include <cctype>
 #include <numeric>
 
+#include "frontend/onnx/library.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/tensors.h"
@@ -171,9 +172,21 @@ void import_einsum(Call& call) {
   call.give(converted(call.graph, contracted(call.graph, operands, equation), call.input(0).type));
 }
 
+void import_det(Call& call) {
+  Graph& graph = call.graph;
+  const Buffer& x = call.input(0);
+  const Index order = unify(graph, x.shape.at(x.shape.size() - 2), x.shape.back());
+  const Indices batch = part_of(x.shape, 0, x.shape.size() - 2);
+  const Type type = compute_type(x.type);
+  const Buffer all = graph.reshape(converted(graph, x, type), {product_of(batch), order, order});
+  const Buffer found = call_library(graph, "det", all, {type, all.shape}, {type, {all.shape[0]}});
+  call.give(converted(graph, graph.reshape(found, batch), x.type));
+}
+
 }  // namespace
 
 void add_products(Operators& operators) {
+  operators["Det"] = import_det;
   operators["MatMul"] = [](Call& call) {
     call.give(matrix_product(call.graph, call.input(0), call.input(1), call.input(0).type));
   };

@@ -2,8 +2,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/graph/calls.h"
-#include "frontend/notation/read.h"
+#include "frontend/onnx/library.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/tensors.h"
 
@@ -63,20 +62,9 @@ Buffer transform_by_table(Graph& graph, const Buffer& x, const Transform& transf
   });
 }
 
-/// The library's transform of each row. What is fixed goes into its text, for it to choose by.
 Buffer transform_rows(Graph& graph, const Buffer& rows, bool is_inverse) {
-  Substitution sizes;
-  const auto written = [&](const std::string& name, const Index& extent) {
-    if (const auto number = extent.as_constant()) return std::to_string(*number);
-    sizes[name] = extent;
-    return name;
-  };
-  const std::string array = fmt::format("{}[{}, {}]", type_name(complex_type(rows.type)),
-                                        written("B", rows.shape[0]), written("N", rows.shape[1]));
-  const std::string text = fmt::format("kernel transform(x: {0}) -> y: {0}:\n    y = {1}(x)\n",
-                                       array, is_inverse ? "ifft" : "fft");
-  const Program kernel = read_module(text, "<transform>", {.is_for_gradient = true}).kernels.back();
-  return add_call(graph, kernel, sizes, {rows}).front();
+  const Declared signals{complex_type(rows.type), part_of(rows.shape, 0, 2)};
+  return call_library(graph, is_inverse ? "ifft" : "fft", rows, signals, signals);
 }
 
 Buffer transform_by_fft(Graph& graph, const Buffer& x, const Transform& transform) {
