@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from race.timing import interleave
+from zoo.openvino_runtime import OpenVino
 from zoo.runtimes import Entrant, Session
 from zoo.tasks import PROMPT_TOKENS, TASKS, Array, Arrays, Runtime
-
-from zoo.openvino_runtime import OpenVino
 
 
 @dataclass(frozen=True)

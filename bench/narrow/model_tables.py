@@ -9,12 +9,12 @@ from pathlib import Path
 from race.environment import fair_environment
 from zoo.building import build_library
 from zoo.measure import in_new_process
+from zoo.openvino_runtime import OpenVinoModel
 from zoo.runtimes import EXPORT, Entrant, Library, Session
 from zoo.tasks import TASKS
 
 from .measure import Figures, race
 from .models import converted, converted_to, original, task_of
-from zoo.openvino_runtime import OpenVinoModel
 from .table import Row, Table
 
 

@@ -60,7 +60,9 @@ def test_an_input_that_a_branch_ignores_may_have_any_shape(shop):
         }"""
     )
     x = shop.floats(5)
-    shop.assert_agrees({"cached": TRUE, "x": x, "past": x}, {"cached": FALSE, "x": x, "past": x[:0]})
+    shop.assert_agrees(
+        {"cached": TRUE, "x": x, "past": x}, {"cached": FALSE, "x": x, "past": x[:0]}
+    )
     with pytest.raises(td.Error, match="requirement N_in_branch == N"):
         td.compile("model.onnx")(TRUE, x, x[:3])
 
@@ -106,6 +108,24 @@ def test_what_a_loop_carries_may_grow(shop):
     shop.assert_agrees(*({"n": np.array(n), "x": shop.floats(rows, 4)} for n, rows in sizes))
 
 
+def test_each_carried_tensor_has_extents_of_its_own(shop):
+    shop.save(
+        """f (int64 n, float[A, 3] a, float[B, 3] b) => (float[C, 3] x, float[D, 3] y) {
+            x, y = Loop(n, "", a, b) <
+                body = step (int64 i, bool c, float[U, 3] u, float[V, 3] v)
+                        => (bool more, float[P, 3] u2, float[Q, 3] v2) {
+                    u2 = Concat<axis = 0>(v, a)
+                    v2 = Slice(u, one, end)
+                    more = Identity(c)
+                }>
+        }""",
+        one=[1],
+        end=[2**62],
+    )
+    a, b = shop.floats(2, 3), shop.floats(5, 3)
+    shop.assert_agrees(*({"n": np.array(n), "a": a, "b": b} for n in (0, 1, 2, 9)))
+
+
 def test_a_max_extent_that_the_caller_names_is_a_limit(shop):
     shop.save(GROWING, w=shop.floats(4, 4))
     model = td.compile("model.onnx")
@@ -117,9 +137,11 @@ def test_a_max_extent_that_the_caller_names_is_a_limit(shop):
 def test_loops_and_branches_nest(shop):
     shop.save(
         """f (int64 n, float[N] x) => (float[N] y) {
-            y = Loop(n, "", x) <body = outer (int64 i, bool c, float[N] u) => (bool c2, float[N] u2) {
+            y = Loop(n, "", x) <body = outer (int64 i, bool c, float[N] u)
+                => (bool c2, float[N] u2) {
                 c2 = Identity(c)
-                u2 = Loop(i, "", u) <body = inner (int64 j, bool d, float[N] v) => (bool d2, float[N] v2) {
+                u2 = Loop(i, "", u) <body = inner (int64 j, bool d, float[N] v)
+                    => (bool d2, float[N] v2) {
                     d2 = Identity(d)
                     total = ReduceSum<keepdims = 0>(v)
                     is_large = Greater(total, three)
@@ -137,10 +159,13 @@ def test_loops_and_branches_nest(shop):
 
 def test_a_scan_goes_along_any_axis_either_way(shop):
     shop.save(
-        """f (float[B, 6] h, float[B, T, 6] x, float[T] gains) => (float[B, 6] last, float[B, 6, T] y) {
+        """f (float[B, 6] h, float[B, T, 6] x, float[T] gains)
+            => (float[B, 6] last, float[B, 6, T] y) {
             last, y = Scan(h, x, gains) <num_scan_inputs = 2, scan_input_axes = [1, 0],
-                scan_input_directions = [1, 0], scan_output_axes = [-1], scan_output_directions = [1],
-                body = step (float[B, 6] s, float[B, 6] row, float gain) => (float[B, 6] s2, float[B, 6] out) {
+                scan_input_directions = [1, 0], scan_output_axes = [-1],
+                    scan_output_directions = [1],
+                body = step (float[B, 6] s, float[B, 6] row, float gain)
+                    => (float[B, 6] s2, float[B, 6] out) {
                     mixed = MatMul(s, w)
                     total = Add(mixed, row)
                     s2 = Tanh(total)
@@ -162,7 +187,9 @@ def test_what_cannot_be_done_with_a_branch_is_named(shop):
     shop.save(CACHED, first=[0])
     assert "cannot be written in the notation" in shop.dojo("show model.onnx", status=1)
     assert "cannot take --inout" in shop.refusal("--inout past=y")
-    assert "cannot be built for a GPU" in shop.dojo("build model.onnx --target cuda -o out", status=1)
+    assert "cannot be built for a GPU" in shop.dojo(
+        "build model.onnx --target cuda -o out", status=1
+    )
     shop.save(
         """f (bool c, float[N, 1] x) => (float[N] y) {
             y = If(c) <then_branch = a () => (float[N] p) { p = Squeeze(x, last) },

@@ -24,6 +24,27 @@ def test_a_mask_picks_any_number_of_elements(shop):
     shop.assert_agrees(*({"x": x} for x in (shop.floats(9, 33), ones, -ones, ones[:0])))
 
 
+def test_extents_from_data_broadcast_as_any_others(shop):
+    shop.save(
+        """f (float[N] x, bool[N] p, bool[N] q, int64[1] n) => (float[K] y, float[3] z) {
+            a = Compress(x, p)
+            b = Compress(x, q)
+            y = Add(a, b)
+            z = Expand(three, n)
+        }""",
+        three=shop.floats(3),
+    )
+    x, first = shop.floats(4), np.arange(4)
+    calls = [
+        {"x": x, "p": first < a, "q": first < b, "n": np.array([n])}
+        for a, b, n in ((0, 1, 1), (1, 0, 3), (1, 4, 1), (3, 3, 3))
+    ]
+    shop.assert_agrees(*calls)
+    for wrong in ({"n": np.array([2])}, {"p": first < 2}):
+        with pytest.raises(td.Error, match="do not meet the requirement"):
+            td.compile("model.onnx")(calls[-1] | wrong)
+
+
 def test_the_command_saves_only_what_was_found(shop):
     shop.save("f (int64 n) => (int64[K] y) { y = Range(zero, n, two) }", zero=0, two=2)
     shop.dojo("run model.onnx --input n=999 --output y=y.npy")
@@ -53,7 +74,8 @@ def test_c_callers_give_room_and_get_the_shape(shop):
 def test_slices_and_counts_may_come_from_data(shop):
     shop.save(
         """f (float[N, 3] x, int64[1] a, int64[1] b, int64[1] k, bool[N] keep)
-                => (float[A, 3] forth, float[B, 3] back, float[K, 3] top, float[C, 3] some, float[K] z) {
+                => (float[A, 3] forth, float[B, 3] back, float[K, 3] top, float[C, 3] some,
+                    float[K] z) {
             forth = Slice(x, a, b, first, two)
             back = Slice(x, b, a, first, minus)
             top, positions = TopK<axis = 0>(x, k)
@@ -93,17 +115,21 @@ def test_boxes_are_suppressed(shop, centres):
 @pytest.mark.parametrize("setting", ["sampling_ratio = 0", 'sampling_ratio = 2, mode = "max"'])
 def test_regions_are_aligned(shop, setting):
     shop.save(
-        f"""f (float[2, 5, H, W] x, float[R, 4] regions, int64[R] owners) => (float[R, 5, 3, 4] y) {{
+        f"""f (float[2, 5, H, W] x, float[R, 4] regions, int64[R] owners)
+            => (float[R, 5, 3, 4] y) {{
             y = RoiAlign<output_height = 3, output_width = 4, spatial_scale = 0.5, {setting}>(
                 x, regions, owners)
         }}"""
     )
     low = shop.random.uniform(-4, 30, (11, 2))
     regions = np.hstack([low, low + shop.random.uniform(0.5, 25, (11, 2))]).astype(np.float32)
-    shop.assert_agrees({"x": shop.floats(2, 5, 19, 23), "regions": regions, "owners": np.arange(11) % 2})
+    shop.assert_agrees(
+        {"x": shop.floats(2, 5, 19, 23), "regions": regions, "owners": np.arange(11) % 2}
+    )
 
 
-RANDOM = """f (float[N] p) => (float[N] a, float[N] b, double[N] u, float[N] coin, int32[1, 50000] k) {
+RANDOM = """f (float[N] p) => (float[N] a, float[N] b, double[N] u, float[N] coin, int32[1,
+    50000] k) {
     a = RandomNormalLike<mean = 3.0, scale = 2.0>(p)
     b = RandomNormalLike(p)
     u = RandomUniformLike<low = -1.0, high = 4.0, dtype = 11>(p)

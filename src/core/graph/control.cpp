@@ -142,8 +142,9 @@ class LoopBuilder {
 
     std::vector<Buffer> written = write_counters();
     const std::size_t first_result = written.size();
+    const Buffer extents = written.back();
     for (std::size_t number = 0; number < starts_.size(); ++number) {
-      const Indices shape = shape_of(graph_, number, written.back());
+      const Indices shape = shape_of(graph_, number, extents);
       written.push_back(control_.write(starts_[number].type, shape, starts_[number].name));
     }
     for (const Buffer& row : trip.rows) {

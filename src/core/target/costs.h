@@ -26,7 +26,7 @@ struct Costs {
   /// Of waking and joining threads.
   double waking_threads = 4096;
 
-  /// Only the search's cost model reads these, which are fitted to timings of whole kernels.
+  /// Only the search's cost model reads the next six.
   /// Of starting on a row in L3 and in memory, with several under way at once.
   double l3_row = 6;
   double memory_row = 30;

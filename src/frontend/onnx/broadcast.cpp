@@ -1,5 +1,6 @@
 #include "frontend/onnx/broadcast.h"
 
+#include "core/graph/data_sizes.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/tensors.h"
 
@@ -11,13 +12,20 @@ bool may_stretch(const Graph& graph, const Index& extent, const Index& other) {
   return extent != other && graph.facts().allows({extent - 1, 1 - extent, other - 2});
 }
 
+/// 1 stretches to 0 too. That complicates every later shape, so it is allowed for only where the
+/// data may well select nothing.
+Index joint_extent(const Graph& graph, const Index& a, const Index& b) {
+  constexpr std::int64_t kLongest = std::int64_t{1} << 31;
+  return has_found_size(graph, {a, b}) ? min(max(a, b), min(a, b) * kLongest) : max(a, b);
+}
+
 /// It is stretched() that then requires each to be 1 or the whole.
 Index broadcast_extents(Graph& graph, const Index& a, const Index& b) {
   if (a == b || b == 1) return a;
   if (a == 1) return b;
   const bool first_may = may_stretch(graph, a, b);
   const bool second_may = may_stretch(graph, b, a);
-  if (first_may && second_may) return graph.facts().simplify(max(a, b));
+  if (first_may && second_may) return graph.facts().simplify(joint_extent(graph, a, b));
   if (!first_may && !second_may) return unify(graph, a, b);
   return first_may ? b : a;
 }

@@ -19,7 +19,7 @@ Plan play_expert(const Program& program, const Target& target, const Sizes& typi
                  const Choices& choices = {});
 
 /// The program with its loops of reductions as whole array statements, where their temporaries
-/// stay small. The gradient of those is whole array statements too, and saves nothing.
+/// stay small. The gradient of those is whole array statements too, which saves far less.
 Program with_loops_closed(const Program& program, const Target& target, const Sizes& typical);
 
 inline Hardware hardware_of(const Target& target) {

@@ -13,12 +13,6 @@ constexpr std::int64_t kLargestAbsorbed = 200;
 constexpr double kFewestMirroredRows = 192;
 constexpr double kFewestMirroredTerms = 96;
 
-std::int64_t nodes_of(const Expr& value) {
-  std::int64_t nodes = 0;
-  for_each_expr(value, [&](const Expr&) { ++nodes; });
-  return nodes;
-}
-
 double likely_terms(const Player& player, const Assign& statement) {
   double most = 0;
   for (const Expr& reduction : outermost_reductions(statement.value)) {

@@ -286,8 +286,7 @@ bool is_small_repair(const Player& player, const std::string& name) {
   const auto* attempt = statement.value.as<Apply>()->operands[2].as<Load>();
   if (!attempt) return false;
   const Buffer buffer = buffers_of(player.program()).at(attempt->access.buffer);
-  const auto is_guess = [&](const Index& length) { return player.is_guess(length); };
-  return std::ranges::none_of(buffer.shape, is_guess) &&
+  return !player.has_guessed_shape(buffer) &&
          player.likely_bytes(buffer) <= panel_budget(player.target());
 }
 

@@ -218,6 +218,10 @@ std::optional<bool> Player::is_slight(const Block& block) const {
   return holds(shares_->slight) ? std::optional(true) : std::nullopt;
 }
 
+bool Player::has_guessed_shape(const Buffer& buffer) const {
+  return std::ranges::any_of(buffer.shape, [&](const Index& extent) { return is_guess(extent); });
+}
+
 bool Player::is_guess(const Index& index) const {
   return intersects(variables_of(index), guessed_);
 }

@@ -75,6 +75,7 @@ class Player {
   bool is_likely(const std::string& name) const;
   /// Whether the index depends on a size for which no typical value was given.
   bool is_guess(const Index& index) const;
+  bool has_guessed_shape(const Buffer& buffer) const;
 
   void set_shares(Shares shares) { shares_ = std::make_shared<Shares>(std::move(shares)); }
   /// Whether the block does too little to be worth long code. Nothing if no statement was weighed.

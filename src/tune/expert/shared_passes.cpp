@@ -169,8 +169,7 @@ void share_passes(Player& player) {
   const double smallest = kSmallestShared * static_cast<double>(player.target().l2_bytes);
   std::vector<Buffer> large;
   for (const auto& [name, buffer] : buffers_of(player.program())) {
-    const auto is_guess = [&](const Index& length) { return player.is_guess(length); };
-    if (player.likely_bytes(buffer) > smallest && std::ranges::none_of(buffer.shape, is_guess))
+    if (player.likely_bytes(buffer) > smallest && !player.has_guessed_shape(buffer))
       large.push_back(buffer);
   }
   if (large.empty()) return;

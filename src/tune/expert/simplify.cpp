@@ -189,9 +189,8 @@ bool would_grow_too_large(const Player& player, const Assign& definition) {
   const std::string& temporary = definition.target.buffer;
   const auto copies =
       std::ssize(uses_of(temporary, find_declare(player.program().body, temporary)->after())) - 1;
-  std::int64_t nodes = 0;
-  for_each_expr(definition.value, [&](const Expr&) { ++nodes; });
-  return nodes * copies > kLargestInlined && (copies > 1 || !has_reduction(definition.value));
+  return nodes_of(definition.value) * copies > kLargestInlined &&
+         (copies > 1 || !has_reduction(definition.value));
 }
 
 /// A statement that gathers from its own target must first copy all of that.
@@ -292,6 +291,12 @@ void branch_on_window(Player& player, const std::string& statement) {
 }
 
 }  // namespace
+
+std::int64_t nodes_of(const Expr& value) {
+  std::int64_t nodes = 0;
+  for_each_expr(value, [&](const Expr&) { ++nodes; });
+  return nodes;
+}
 
 Words array_statements(const Program& program) {
   Words names;

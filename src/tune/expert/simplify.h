@@ -19,4 +19,6 @@ std::optional<Assign> definition_of(const Program& program, const std::string& t
 /// Moves a statement up to just after the last one that it depends on, or the work on constants.
 void move_up(Player& player, const std::string& statement);
 
+std::int64_t nodes_of(const Expr& value);
+
 }  // namespace dojo::expert

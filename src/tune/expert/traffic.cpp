@@ -17,17 +17,12 @@ constexpr double kShortestStreamedRun = 1024;
 constexpr std::int64_t kStreamBytesAhead = 4096;
 constexpr std::int64_t kRowBytesAhead = 8192;
 
-bool is_guessed(const Player& player, const Buffer& buffer) {
-  return std::ranges::any_of(buffer.shape,
-                             [&](const Index& size) { return player.is_guess(size); });
-}
-
 /// The arrays' size over the last cache's. It counts only those whose size is known: streaming a
 /// small one would slow its next reader.
 double cache_pressure(const Player& player) {
   double bytes = 0;
   for (const Parameter& parameter : player.program().parameters) {
-    if (!is_guessed(player, parameter.buffer)) bytes += player.likely_bytes(parameter.buffer);
+    if (!player.has_guessed_shape(parameter.buffer)) bytes += player.likely_bytes(parameter.buffer);
   }
   return bytes / static_cast<double>(player.target().l3_bytes);
 }
@@ -85,7 +80,7 @@ Names read_by(const std::vector<Use>& uses) {
 
 /// It will have left the caches before a later nest reads it.
 bool outlasts_caches(const Player& player, const Buffer& buffer) {
-  return !is_guessed(player, buffer) &&
+  return !player.has_guessed_shape(buffer) &&
          player.likely_bytes(buffer) >= 4.0 * static_cast<double>(player.target().l3_bytes);
 }
 
@@ -195,7 +190,8 @@ class Fetcher {
   /// The processor's own prefetcher starts afresh on each page. Helping it gains a tenth on some
   /// processors and loses as much on others, so this is left to a search.
   void fetch_along_stream(const Use& use) {
-    if (!can_fetch_in(use) || cache_pressure(player_) < 0.25 || is_guessed(player_, input_)) return;
+    if (!can_fetch_in(use) || cache_pressure(player_) < 0.25 || player_.has_guessed_shape(input_))
+      return;
     const Loop loop = *vector_loop_of(player_, use);
     const int element = byte_size(input_.type);
     if (loop.range != use.ranges.back() || step_of(use, loop.range.name) != element ||
@@ -242,7 +238,8 @@ void manage_traffic(Player& player) {
   const std::vector<Overlap> overlaps = plan_overlaps(player);
   for (const Parameter& parameter : std::vector(player.program().parameters)) {
     const Buffer& buffer = parameter.buffer;
-    if (parameter.role == Role::Input && (is_guessed(player, buffer) || is_large(player, buffer))) {
+    if (parameter.role == Role::Input &&
+        (player.has_guessed_shape(buffer) || is_large(player, buffer))) {
       Fetcher(player, buffer, overlaps).run();
     }
   }

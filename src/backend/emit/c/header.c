@@ -11,8 +11,8 @@ $includes$
 extern "C" {
 #endif
 
-/* What a call returns. Nothing is written after any error but a bad subscript, after which the
- * results are unspecified. */
+/* What a call returns. Nothing is written after any error but one that the data cause, such as a
+ * bad subscript, after which the results are unspecified. */
 enum {
 $codes$};
 $alias$

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/graph/data_sizes.h"
 #include "frontend/onnx/operators.h"
 #include "frontend/onnx/sizes.h"
 #include "frontend/onnx/tensors.h"
@@ -89,7 +90,13 @@ void import_transpose(Call& call) {
 }
 
 void import_expand(Call& call) {
-  const Indices shape = broadcast_shapes(call.graph, call.input(0).shape, call.extents_in(1));
+  const Indices wanted = call.extents_in(1);
+  const Indices shape = broadcast_shapes(call.graph, call.input(0).shape, wanted);
+  for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+    const Index& whole = shape[shape.size() - wanted.size() + axis];
+    if (has_found_size(call.graph, {wanted[axis]}))
+      call.graph.require_one_of({same(wanted[axis], whole), same(wanted[axis], 1)});
+  }
   const Buffer x = stretched(call.graph, call.input(0), shape);
   call.give(x.type, shape, [&](const Indices& at) { return read_broadcast(x, at); });
 }

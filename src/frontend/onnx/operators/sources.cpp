@@ -61,8 +61,9 @@ void import_shape(Call& call) {
 }
 
 Index range_length_from_data(Call& call) {
-  const Expr span = call.scalar(1) - call.scalar(0);
-  const Expr step = call.scalar(2);
+  const Type wide = is_float(call.input(0).type) ? Type::F64 : Type::I64;
+  const Expr span = cast(wide, call.scalar(1)) - cast(wide, call.scalar(0));
+  const Expr step = cast(wide, call.scalar(2));
   require_of_data(call.graph, binary(Op::NotEqual, step, 0), "the step of a range is 0");
   const Expr count =
       is_float(step.type()) ? unary(Op::Ceil, span / step) : -binary(Op::FloorDiv, -span, step);
