@@ -259,3 +259,32 @@ def test_only_the_layer_that_fails_its_check_gets_a_plainer_schedule(
     with pytest.warns(RuntimeWarning, match="layer 'first' .* which is slower") as warned:
         shop.assert_agrees({"x": shop.floats(9, 32)})
     assert len(warned) == 1
+
+
+@pytest.mark.parametrize(
+    "norm",
+    [
+        "n = GroupNormalization<num_groups = 4>(c, scale, bias)",
+        """groups = Reshape(c, grouped)
+           normal = InstanceNormalization(groups, four, four)
+           shape = Shape(c)
+           n = Reshape(normal, shape)""",
+    ],
+)
+def test_a_group_norm_leaves_the_channels_last(shop, norm):
+    shop.save(
+        f"""g (float[N, 3, H, 9] x) => (float[N, 24, H, 9] y) {{
+            c = Conv<pads = [1, 1, 1, 1]>(x, first)
+            {norm}
+            y = Conv(n, second)
+        }}""",
+        opset=21,
+        first=shop.floats(24, 3, 3, 3),
+        second=shop.floats(24, 24, 1, 1),
+        scale=shop.floats(24),
+        bias=shop.floats(24),
+        four=shop.floats(4),
+        grouped=[0, 4, -1],
+    )
+    shop.assert_agrees({"x": shop.floats(2, 3, 7, 9) + 3})
+    assert "play layout" in shop.dojo("show model.onnx")

@@ -46,7 +46,7 @@ void turn_filter(Player& player, const Nest& nest, const Operand& filter) {
 void take_channels_first(Player& player, const Nest& nest) {
   const std::vector<const Nest*> free = free_loops(nest);
   const Nest& columns = *free[free.size() - 2];
-  const double most = (player.target().vector_registers / 2) - 2;
+  const int most = (player.target().vector_registers / 2) - 2;
   const int rule = static_cast<int>(std::ceil(columns.extent / std::ceil(columns.extent / most)));
   const auto copies = player.choose_number("columns " + nest.name, rule, {rule / 2});
   const Words present = names_of(free);

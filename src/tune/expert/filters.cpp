@@ -66,7 +66,9 @@ double transformed_cost(const Player& player, const Assign& statement, const Til
   }
   const double filters = likely_uses(player, statement.ranges, found.input);
   const bool bakes = is_baked(player, found);
-  const double overhead = kTransformCost * static_cast<double>(tiling.size()) *
+  // Along memory, a second transform also turns its rows.
+  const bool turns = tiling.size() > 1 && tiling.back().found.along == statement.ranges.back();
+  const double overhead = kTransformCost * static_cast<double>(tiling.size()) * (turns ? 2 : 1) *
                           ((1 / terms) + (1 / filters) + (bakes ? 0 : 1 / uses));
   const double lanes =
       static_cast<double>(player.target().vector_bytes) / byte_size(found.sum.type());

@@ -51,9 +51,59 @@ void import_rms_normalisation(Call& call) {
   }));
 }
 
+/// Whether it is an image that an earlier layer computes, whose channels may well come last.
+bool may_have_any_layout(const Graph& graph, const Buffer& x) {
+  constexpr std::int64_t kFewestChannels = 16;
+  return x.shape.size() >= 4 && x.shape[1].as_constant() >= kFewestChannels &&
+         graph.node(x.name).as<Formula>() != nullptr;
+}
+
+/// A group norm from the statistics of each channel. A reshape into groups would fix the layout.
+/// The scale and the bias have an element for each channel or for each group.
+Buffer normalised_by_channel(Call& call, const Buffer& x, const Index& groups) {
+  Graph& graph = call.graph;
+  const Index width = exact_share(graph, x.shape[1], groups);
+  const Axes pixels = axes_from(2, x.shape.size());
+  const auto over_group = [&](const Buffer& means) {
+    const std::vector<Range> members = graph.new_ranges({width});
+    return graph.define(means.type, means.shape, [&](const Indices& at) {
+      const Index member = (floor_div(at[1], width) * width) + index_of(members.front());
+      return reduce(Reduction::Sum, members, read(means, replaced(at, 1, member))) /
+             counted(width, means.type);
+    });
+  };
+  const Buffer mean = over_group(mean_of(graph, x, pixels));
+  const Buffer centred =
+      elementwise(graph, mean.type, {x, mean}, [](const Exprs& each) { return each[0] - each[1]; });
+  const Buffer factor = inverse_deviation(call, over_group(mean_square_of(graph, centred, pixels)));
+  const auto parameter = [&](std::size_t position) {
+    const Buffer& given = call.input(position, 1);
+    const Index share = exact_share(graph, x.shape[1], given.shape[0]);
+    return graph.define(mean.type, replaced(mean.shape, 0, 1),
+                        [&](const Indices& at) { return read(given, {floor_div(at[1], share)}); });
+  };
+  return affine(graph, x.type, standardised(graph, x, mean, factor), parameter(1), parameter(2));
+}
+
+/// PyTorch exports a group norm as an instance norm of `[batch, groups, rest]`.
+std::optional<Buffer> image_behind(const Graph& graph, const Buffer& x) {
+  Buffer image = graph.node(graph.storage_of(x.name)).buffer;
+  image.type = x.type;
+  const std::int64_t groups = x.shape.at(1).as_constant().value_or(0);
+  const bool is_grouped = x.shape.size() == 3 && groups > 0 && may_have_any_layout(graph, image) &&
+                          image.shape[0] == x.shape[0] &&
+                          *image.shape[1].as_constant() % groups == 0;
+  return is_grouped ? std::optional(image) : std::nullopt;
+}
+
 void import_instance_normalisation(Call& call) {
   Graph& graph = call.graph;
   const Buffer& x = call.input(0);
+  if (const std::optional<Buffer> image = image_behind(graph, x)) {
+    require_shape(graph, call.input(1), {x.shape[1]});
+    require_shape(graph, call.input(2), {x.shape[1]});
+    return call.give(graph.reshape(normalised_by_channel(call, *image, x.shape[1]), x.shape));
+  }
   const Moments moments = moments_of(graph, x, axes_from(2, x.shape.size()));
   const Buffer normal =
       standardised(graph, x, moments.mean, inverse_deviation(call, moments.variance));
@@ -66,18 +116,19 @@ void import_group_normalisation(Call& call) {
   call.ignore("stash_type");
   const Index groups = positive(call.integer("num_groups"), "num_groups");
   const Index width = exact_share(graph, x.shape.at(1), groups);
+  // Before opset 21 the scale and bias had one element for each group.
+  const Indices shape{groups, call.opset >= 21 ? width : 1, 1};
+  require_shape(graph, call.input(1), {product_of(shape)});
+  require_shape(graph, call.input(2), {product_of(shape)});
+  if (may_have_any_layout(graph, x)) return call.give(normalised_by_channel(call, x, groups));
   const Buffer grouped =
       graph.reshape(x, {x.shape[0], groups, width, product_of(part_of(x.shape, 2))});
   const Moments moments = moments_of(graph, grouped, {2, 3});
   const Buffer normal =
       standardised(graph, grouped, moments.mean, inverse_deviation(call, moments.variance));
-  // Before opset 21 the scale and bias had one element for each group.
-  const Indices shape{groups, call.opset >= 21 ? width : 1, 1};
-  const auto parameter = [&](std::size_t position) {
-    require_shape(graph, call.input(position), {product_of(shape)});
-    return graph.reshape(call.input(position), shape);
-  };
-  call.give(graph.reshape(affine(graph, x.type, normal, parameter(1), parameter(2)), x.shape));
+  const Buffer result = affine(graph, x.type, normal, graph.reshape(call.input(1), shape),
+                               graph.reshape(call.input(2), shape));
+  call.give(graph.reshape(result, x.shape));
 }
 
 void give_running_average(Call& call, std::size_t position, const Buffer& current) {
