@@ -1,6 +1,7 @@
 """Operators whose results have shapes that depend on data, and random ones."""
 
 import ctypes
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def test_the_command_saves_only_what_was_found(shop):
 def test_c_callers_give_room_and_get_the_shape(shop):
     shop.save("f (int64 n) => (int64[K] y) { y = Range(zero, n, two) }", zero=0, two=2)
     shop.dojo("build model.onnx -o out")
-    library, handle = ctypes.CDLL("out/libmodel.so"), ctypes.c_void_p()
+    library, handle = ctypes.CDLL(Path("out/libmodel.so").resolve()), ctypes.c_void_p()
     library.model_error_string.restype = ctypes.c_char_p
     assert library.model_load(b"out/model.weights", ctypes.byref(handle)) == 0
     y, shape = np.full(7, -1), np.zeros(1, np.int64)
