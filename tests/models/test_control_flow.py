@@ -54,17 +54,18 @@ def test_branches_differ_in_their_shapes_and_in_what_they_require(shop):
 
 def test_an_input_that_a_branch_ignores_may_have_any_shape(shop):
     shop.save(
-        """f (bool cached, float[N] x, float[N] past) => (float[N] y) {
+        """f (bool cached, float[N] x, float[N] past, float[N] new) => (float[N] y) {
             y = If(cached) <then_branch = a () => (float[N] p) { p = Add(x, past) },
-                            else_branch = b () => (float[N] q) { q = Neg(x) }>
+                            else_branch = b () => (float[N] q) { q = Sub(x, new) }>
         }"""
     )
     x = shop.floats(5)
     shop.assert_agrees(
-        {"cached": TRUE, "x": x, "past": x}, {"cached": FALSE, "x": x, "past": x[:0]}
+        {"cached": TRUE, "x": x, "past": x, "new": x[:1]},
+        {"cached": FALSE, "x": x, "past": x[:0], "new": -x},
     )
-    with pytest.raises(td.Error, match="requirement N_in_branch == N"):
-        td.compile("model.onnx")(TRUE, x, x[:3])
+    with pytest.raises(td.Error, match="requirement N_if_true == N"):
+        td.compile("model.onnx")(TRUE, x, x[:3], x)
 
 
 def test_a_loop_ends_on_data_and_stacks_its_rows(shop):

@@ -70,7 +70,7 @@ class Importer {
     Index size = size_named(graph, name);
     if (!placeholders_.contains(input) || !common_sizes_.contains(name) || size.as_constant())
       return size;
-    const std::string own = name + "_in_branch";
+    const std::string own = name + (placeholders_.at(input) ? "_if_true" : "_if_false");
     Index in_branch = size_named(graph, own);
     if (in_branch.as_variable()) sizes_in_branches_[*in_branch.as_variable()] = size;
     return in_branch;
@@ -262,7 +262,7 @@ class Importer {
   Names settings_;
   std::vector<std::string> named_;
   /// The inputs that only one branch reads, and the sizes that the other inputs name.
-  Names placeholders_;
+  std::map<std::string, bool> placeholders_;
   Names common_sizes_;
   Substitution sizes_in_branches_;
 };

@@ -52,7 +52,8 @@ std::vector<std::string> outer_values_of(const proto::Graph& graph) {
   return names;
 }
 
-std::set<std::string> inputs_of_one_branch(const proto::Graph& graph, const std::string& flag) {
+std::map<std::string, bool> inputs_of_one_branch(const proto::Graph& graph,
+                                                 const std::string& flag) {
   std::map<std::string, int> branches;
   std::vector<std::string> always;
   for (const proto::Node& node : graph.nodes) {
@@ -67,9 +68,10 @@ std::set<std::string> inputs_of_one_branch(const proto::Graph& graph, const std:
       }
     }
   }
-  std::set<std::string> inputs;
+  std::map<std::string, bool> inputs;
   for (const proto::ValueInfo& input : graph.inputs) {
-    if (branches[input.name] == 1 || branches[input.name] == 2) inputs.insert(input.name);
+    const int readers = branches[input.name];
+    if (readers == 1 || readers == 2) inputs[input.name] = readers == 1;
   }
   for (const std::string& value : always) {
     inputs.erase(value);
